@@ -1,0 +1,180 @@
+package tensor
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// Tensor is a dense row-major array in host memory.
+type Tensor struct {
+	dtype DType
+	shape Shape
+	data  []byte // aligned for dtype
+}
+
+// Zeros returns a tensor of zeros. Like make, it panics on a negative size.
+func Zeros(dtype DType, shape ...int) *Tensor {
+	if err := checkShape(shape); err != nil {
+		panic("tensor.Zeros: " + err.Error())
+	}
+	size := Shape(shape).Size() * dtype.Size()
+	words := make([]int64, (size+7)/8)
+	return &Tensor{dtype, slices.Clone(shape), asBytes(words)[:size]}
+}
+
+// Scalar returns a tensor with no axes that holds value.
+func Scalar[T Element](value T) *Tensor {
+	return &Tensor{DTypeOf[T](), nil, asBytes([]T{value})}
+}
+
+// Vector returns a tensor with one axis that shares values.
+func Vector[T Element](values ...T) *Tensor {
+	return &Tensor{DTypeOf[T](), Shape{len(values)}, asBytes(values)}
+}
+
+// New returns a tensor of the given shape that shares values.
+func New[T Element](values []T, shape ...int) (*Tensor, error) {
+	return FromBytes(DTypeOf[T](), asBytes(values), shape...)
+}
+
+// Must returns t, and panics if err is not nil. It is for literals:
+//
+//	tensor.Must(tensor.New([]float32{1, 2, 3, 4}, 2, 2))
+func Must(t *Tensor, err error) *Tensor {
+	if err != nil {
+		panic(err)
+	}
+	return t
+}
+
+// FromBytes returns a tensor of the elements in data, which are in this
+// machine's byte order, a bool being 0 or 1. It shares data if that is aligned.
+func FromBytes(dtype DType, data []byte, shape ...int) (*Tensor, error) {
+	if err := checkShape(shape); err != nil {
+		return nil, err
+	}
+	if want := Shape(shape).Size(); len(data) != want*dtype.Size() {
+		return nil, fmt.Errorf("shape %v holds %d elements, not %d", Shape(shape), want, len(data)/dtype.Size())
+	}
+	t := &Tensor{dtype, slices.Clone(shape), data}
+	if uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(dtype.Size()) != 0 {
+		return t.Clone(), nil
+	}
+	return t, nil
+}
+
+func checkShape(shape Shape) error {
+	if !shape.Known() {
+		return fmt.Errorf("shape %v has an unknown size", shape)
+	}
+	return shape.Validate()
+}
+
+func asBytes[T Element](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*DTypeOf[T]().Size())
+}
+
+// Data returns t's elements, shared. It returns nil if T is not t's element type.
+func Data[T Element](t *Tensor) []T {
+	if t.dtype != DTypeOf[T]() {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(t.data))), t.Len())
+}
+
+// DType returns the element type.
+func (t *Tensor) DType() DType { return t.dtype }
+
+// Shape returns the shape, which the caller must not change.
+func (t *Tensor) Shape() Shape { return t.shape }
+
+// Len returns the number of elements.
+func (t *Tensor) Len() int { return len(t.data) / t.dtype.Size() }
+
+// Bytes returns the elements' memory, shared.
+func (t *Tensor) Bytes() []byte { return t.data }
+
+// Clone returns a copy that shares nothing with t.
+func (t *Tensor) Clone() *Tensor {
+	clone := Zeros(t.dtype, t.shape...)
+	copy(clone.data, t.data)
+	return clone
+}
+
+// Reshape returns t's elements, shared, under another shape. One size may be
+// -1, which stands for whatever is left.
+func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
+	sizes := slices.Clone(shape)
+	if open := slices.Index(sizes, -1); open >= 0 {
+		sizes[open] = 1
+		if rest := Shape(sizes).Size(); rest > 0 {
+			sizes[open] = t.Len() / rest
+		}
+	}
+	reshaped, err := FromBytes(t.dtype, t.data, sizes...)
+	if err != nil {
+		return nil, fmt.Errorf("the %d elements of shape %v do not fill shape %v", t.Len(), t.shape,
+			strings.ReplaceAll(fmt.Sprint(shape), " ", ","))
+	}
+	return reshaped, nil
+}
+
+// Rows returns the entries from start up to stop along the first axis, shared.
+func (t *Tensor) Rows(start, stop int) (*Tensor, error) {
+	if len(t.shape) == 0 || start < 0 || stop < start || stop > t.shape[0] {
+		return nil, fmt.Errorf("shape %v has no rows %d:%d", t.shape, start, stop)
+	}
+	row := t.shape[1:].Size() * t.dtype.Size()
+	return &Tensor{t.dtype, append(Shape{stop - start}, t.shape[1:]...), t.data[start*row : stop*row]}, nil
+}
+
+// Float returns element i, counted row-major, as a float64. True is 1.
+func (t *Tensor) Float(i int) float64 {
+	switch t.dtype {
+	case Float32:
+		return float64(Data[float32](t)[i])
+	case Float64:
+		return Data[float64](t)[i]
+	}
+	return float64(t.Int(i))
+}
+
+// Int returns element i, counted row-major, as an int64. Floats are truncated.
+func (t *Tensor) Int(i int) int64 {
+	switch t.dtype {
+	case Int32:
+		return int64(Data[int32](t)[i])
+	case Int64:
+		return Data[int64](t)[i]
+	case Bool:
+		return int64(t.data[i])
+	}
+	return int64(t.Float(i))
+}
+
+// Text returns element i in the fewest digits that read back exactly.
+func (t *Tensor) Text(i int) string {
+	switch {
+	case t.dtype == Bool:
+		return strconv.FormatBool(t.Int(i) != 0)
+	case t.dtype.IsInteger():
+		return strconv.FormatInt(t.Int(i), 10)
+	}
+	return strconv.FormatFloat(t.Float(i), 'g', -1, 8*t.dtype.Size())
+}
+
+// String writes the type and the first elements, as in "f32[2,2] [1 2 3 4]".
+func (t *Tensor) String() string {
+	const most = 24
+	var shown []string
+	for i := range min(t.Len(), most) {
+		shown = append(shown, t.Text(i))
+	}
+	if t.Len() > most {
+		shown = append(shown, "…")
+	}
+	return fmt.Sprintf("%s%v [%s]", t.dtype.Short(), t.shape, strings.Join(shown, " "))
+}
