@@ -1,0 +1,187 @@
+// Package parallel spreads the tasks of a loop over a bounded number of threads.
+//
+// A Pool needs no closing: its helper goroutines start on demand, linger for
+// some tens of microseconds in case another loop follows, and then exit. The
+// caller always takes part and never waits for a helper that has yet to start,
+// so a loop finishes even when no other thread is free. Which worker runs which
+// task is unspecified, so a result must depend on the task number alone.
+package parallel
+
+import (
+	"errors"
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+// spinTime is about the cost of waking a sleeping thread: waiting any longer
+// in a busy loop would waste more than it could save.
+const spinTime = 50 * time.Microsecond
+
+var errGoexit = errors.New("parallel: a task called runtime.Goexit")
+
+// Pool runs loops on up to a fixed number of threads. It is safe for concurrent
+// use. A nil Pool runs everything on the calling goroutine.
+type Pool struct {
+	threads int
+	help    func() // serve, bound once so that starting a helper does not allocate
+
+	busy    atomic.Bool  // a loop owns the fields below
+	helpers atomic.Int32 // helper goroutines alive
+
+	work    func(worker, task int)
+	tasks   int64
+	failure atomic.Pointer[failure]
+	done    chan struct{} // signalled by the last helper to leave, if the caller sleeps
+
+	seats   atomic.Int32 // worker numbers on offer; taking one grants access to the loop
+	present atomic.Int32 // the caller, plus seats neither withdrawn nor finished with
+	next    atomic.Int64 // the first task not yet handed out
+}
+
+// failure carries a panic from a helper to the caller.
+type failure struct{ value any }
+
+// New returns a pool of the given number of threads, the caller's included.
+// A number below one means runtime.GOMAXPROCS.
+func New(threads int) *Pool {
+	if threads < 1 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	p := &Pool{threads: threads, done: make(chan struct{}, 1)}
+	p.help = p.serve
+	return p
+}
+
+// Threads returns the most goroutines that one call of For uses.
+func (p *Pool) Threads() int {
+	if p == nil {
+		return 1
+	}
+	return p.threads
+}
+
+// For calls work once for each task in [0, tasks) and returns when all are done.
+//
+// The worker number lies in [0, Threads()) and is unique among the goroutines of
+// this call only, so it may index scratch space that belongs to the call. A call
+// made while another has the pool's threads, whether from inside work or from
+// another goroutine, runs inline. If work panics, the remaining tasks are dropped
+// and the panic resumes on the caller once the running ones have finished.
+//
+// For does not allocate, but work escapes: a caller that must not allocate
+// builds its closure once and reuses it.
+func (p *Pool) For(tasks int, work func(worker, task int)) {
+	seats := int32(min(p.Threads(), max(tasks, 1)) - 1)
+	if seats == 0 || !p.busy.CompareAndSwap(false, true) {
+		for task := range tasks {
+			work(0, task)
+		}
+		return
+	}
+	p.work, p.tasks = work, int64(tasks)
+	p.next.Store(0)
+	p.present.Store(seats + 1)
+	p.seats.Store(seats)
+	p.startHelpers(seats)
+
+	// Deferred, so that the caller's own panic keeps its stack and still waits.
+	defer p.finish()
+	p.drain(0)
+}
+
+func (p *Pool) startHelpers(wanted int32) {
+	if p.helpers.Load() >= wanted {
+		return
+	}
+	for p.helpers.Load() < wanted {
+		p.helpers.Add(1)
+		go p.help()
+		if p.seats.Load() == 0 {
+			return
+		}
+	}
+	// The scheduler reserves the newest goroutine for this thread, and other
+	// threads sleep before they steal it. Let an empty one take that place.
+	go func() {}()
+}
+
+func (p *Pool) drain(worker int) {
+	for {
+		task := p.next.Add(1) - 1
+		if task >= p.tasks {
+			return
+		}
+		p.work(worker, int(task))
+	}
+}
+
+// finish waits for the helpers that joined, frees the pool and passes on a
+// helper's panic.
+func (p *Pool) finish() {
+	p.next.Store(p.tasks)
+	p.present.Add(-p.seats.Swap(0))
+	spinUntil(func() bool { return p.present.Load() == 1 })
+	if p.present.Add(-1) != 0 {
+		<-p.done
+	}
+	failed := p.failure.Swap(nil)
+	p.work = nil
+	p.busy.Store(false)
+	if failed != nil {
+		panic(failed.value)
+	}
+}
+
+// serve is the life of a helper: it joins loops until none comes for spinTime.
+func (p *Pool) serve() {
+	for {
+		p.joinUntilIdle()
+		// A loop that began just now may have counted on this helper.
+		if p.seats.Load() == 0 {
+			return
+		}
+		p.helpers.Add(1)
+	}
+}
+
+func (p *Pool) joinUntilIdle() {
+	defer p.helpers.Add(-1)
+	for spinUntil(func() bool { return p.seats.Load() > 0 }) {
+		if seat := p.seats.Load(); seat > 0 && p.seats.CompareAndSwap(seat, seat-1) {
+			p.join(int(seat))
+		}
+	}
+}
+
+func (p *Pool) join(worker int) {
+	returned := false
+	defer func() {
+		if !returned {
+			value := recover()
+			if value == nil {
+				value = errGoexit
+			}
+			p.failure.CompareAndSwap(nil, &failure{value})
+			p.next.Store(p.tasks)
+		}
+		if p.present.Add(-1) == 0 {
+			p.done <- struct{}{}
+		}
+	}()
+	p.drain(worker)
+	returned = true
+}
+
+// spinUntil polls ready for about spinTime and reports whether it came true.
+func spinUntil(ready func() bool) bool {
+	if ready() {
+		return true
+	}
+	for start := time.Now(); time.Since(start) < spinTime; {
+		if ready() {
+			return true
+		}
+	}
+	return false
+}
