@@ -1,0 +1,49 @@
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+var errReadOnly = worded{"the file is read-only; save under another name, or allow writing to it", fs.ErrPermission}
+
+// worded is a system error in plain words. errors.Is still sees the cause.
+type worded struct {
+	words string
+	cause error
+}
+
+func (e worded) Error() string { return e.words }
+func (e worded) Unwrap() error { return e.cause }
+
+// plain rewords an error from package os, whose text would name the temporary file.
+func plain(err error) error {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inPath.Err
+	} else if inRename, ok := errors.AsType[*os.LinkError](err); ok {
+		err = inRename.Err
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return worded{"its folder does not exist", err}
+	case errors.Is(err, syscall.ENOTDIR):
+		return worded{"part of the path is a file, not a folder", err}
+	case errors.Is(err, fs.ErrPermission):
+		return worded{"you do not have permission to write there", err}
+	case errors.Is(err, syscall.ENOSPC):
+		return worded{"the disk is full", err}
+	case errors.Is(err, syscall.EROFS):
+		return worded{"the disk is read-only", err}
+	}
+	return err
+}
+
+// plainWriter rewords errors before the caller's function can wrap them.
+type plainWriter struct{ file *os.File }
+
+func (w plainWriter) Write(data []byte) (int, error) {
+	n, err := w.file.Write(data)
+	return n, plain(err)
+}
