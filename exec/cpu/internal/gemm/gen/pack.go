@@ -1,0 +1,63 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func scatter() {
+	function("scatterAVX2", "func(dst *float32, dstStride int, src *float32, runs int)",
+		"scatterAVX2 copies consecutive runs of 16 elements to places dstStride apart.")
+	dst, dstStride, src := param("dst"), strideParam("dstStride"), param("src")
+	loop("run", param("runs"), 1, func() {
+		for v := range 2 {
+			value := build.YMM()
+			build.VMOVUPS(operand.Mem{Base: src, Disp: v * vectorBytes}, value)
+			build.VMOVUPS(value, operand.Mem{Base: dst, Disp: v * vectorBytes})
+		}
+		build.ADDQ(operand.U8(2*vectorBytes), src)
+		build.ADDQ(dstStride, dst)
+	})
+	leave()
+}
+
+func transpose() {
+	function("transposeAVX2", "func(dst *float32, dstStride int, src *float32, srcStride, squares int)",
+		"transposeAVX2 turns 8 rows of 8*squares elements into 8*squares rows of 8.")
+	const half = lanes / 2
+	dst, dstStride := param("dst"), strideParam("dstStride")
+	src := newRowSet(param("src"), strideParam("srcStride"), lanes)
+	loop("square", param("squares"), 1, func() {
+		for _, offset := range []int{0, half * floatBytes} {
+			// Pairing rows as they load spares shuffles between the halves of a vector.
+			var paired [half]reg.VecVirtual
+			for row := range paired {
+				paired[row] = build.YMM()
+				build.VMOVUPS(src.at(row).Offset(offset), paired[row].AsX())
+				build.VINSERTF128(operand.U8(1), src.at(row+half).Offset(offset), paired[row], paired[row])
+			}
+			for _, column := range transposeHalves(paired) {
+				build.VMOVUPS(column, operand.Mem{Base: dst})
+				build.ADDQ(dstStride, dst)
+			}
+		}
+		src.advance(vectorBytes)
+	})
+	leave()
+}
+
+// transposeHalves transposes the 4 by 4 square in each half of four vectors.
+func transposeHalves(rows [4]reg.VecVirtual) [4]reg.VecVirtual {
+	// Interleaving rows two apart, twice over, is a transposition.
+	for range 2 {
+		var mixed [4]reg.VecVirtual
+		for i := range 2 {
+			mixed[2*i], mixed[2*i+1] = build.YMM(), build.YMM()
+			build.VUNPCKLPS(rows[i+2], rows[i], mixed[2*i])
+			build.VUNPCKHPS(rows[i+2], rows[i], mixed[2*i+1])
+		}
+		rows = mixed
+	}
+	return rows
+}

@@ -1,0 +1,84 @@
+package gemm
+
+type float interface{ float32 | float64 }
+
+// Matrix is a view of Data with the logical shape Rows by Cols. Element (i, j)
+// is Data[i*Stride+j], or Data[j*Stride+i] when Transposed.
+type Matrix[T float32 | float64] struct {
+	Data               []T
+	Rows, Cols, Stride int
+	Transposed         bool
+}
+
+// dense views the start of data as a matrix without gaps.
+func dense[T float](data []T, rows, cols int) Matrix[T] {
+	return Matrix[T]{Data: data[:rows*cols], Rows: rows, Cols: cols, Stride: cols}
+}
+
+func (m Matrix[T]) index(i, j int) int {
+	if m.Transposed {
+		return j*m.Stride + i
+	}
+	return i*m.Stride + j
+}
+
+// fits reports whether every element lies within Data.
+func (m Matrix[T]) fits() bool {
+	if m.Rows == 0 || m.Cols == 0 {
+		return true
+	}
+	return m.Rows > 0 && m.Cols > 0 && m.Stride >= 0 && m.index(m.Rows-1, m.Cols-1) < len(m.Data)
+}
+
+// block returns the view of rows by cols elements that starts at (i, j).
+func (m Matrix[T]) block(i, j, rows, cols int) Matrix[T] {
+	return Matrix[T]{m.Data[m.index(i, j):], rows, cols, m.Stride, m.Transposed}
+}
+
+func (m Matrix[T]) transpose() Matrix[T] {
+	return Matrix[T]{m.Data, m.Cols, m.Rows, m.Stride, !m.Transposed}
+}
+
+// row returns row i of a matrix that is not Transposed.
+func (m Matrix[T]) row(i int) []T {
+	return m.Data[i*m.Stride:][:m.Cols]
+}
+
+// untransposed returns m with Transposed cleared if that takes no copy, as for
+// a contiguous row vector, and otherwise m itself.
+func (m Matrix[T]) untransposed() Matrix[T] {
+	if m.Transposed && m.Rows == 1 && m.Stride == 1 {
+		return dense(m.Data, 1, m.Cols)
+	}
+	return m
+}
+
+// clear zeroes a matrix that is not Transposed.
+func (m Matrix[T]) clear() {
+	for i := range m.Rows {
+		clear(m.row(i))
+	}
+}
+
+// copyFrom fills a matrix that is not Transposed from one of the same shape.
+func (m Matrix[T]) copyFrom(src Matrix[T]) {
+	if !src.Transposed {
+		for i := range m.Rows {
+			copy(m.row(i), src.row(i))
+		}
+		return
+	}
+	// Few enough lines of src at a time to stay in cache whatever its stride.
+	const band = 8
+	for j := 0; j < m.Cols; j += band {
+		width := min(band, m.Cols-j)
+		for i := range m.Rows {
+			from := j*src.Stride + i
+			to := m.Data[i*m.Stride+j:][:width]
+			for x := range to {
+				to[x] = src.Data[from]
+				from += src.Stride
+			}
+		}
+	}
+}

@@ -1,0 +1,23 @@
+package gemm
+
+// A method is one way to multiply blocks, with the sizes that suit it.
+type method[T float] struct {
+	// apply stores a*b in c, or adds it when add is set. What it computes for an
+	// element must not depend on the size of c or on the element's place in it,
+	// because the cut into regions follows the thread count.
+	apply func(scratch []T, c, a, b Matrix[T], add bool)
+
+	scratch    int    // elements that apply needs
+	rows, cols extent // of c in one apply
+	depth      int    // most terms in one apply
+	span       int    // most terms summed in T before moving to float64
+	grain      int    // multiply-adds that are worth waking a thread for
+}
+
+// An extent bounds one side of a region.
+type extent struct {
+	unit  int // regions start at multiples of this
+	limit int // a multiple of unit
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

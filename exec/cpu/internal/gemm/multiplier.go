@@ -1,0 +1,160 @@
+package gemm
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+)
+
+// A multiplier runs the products of one element type.
+type multiplier[T float] struct {
+	choose     func(a, b Matrix[T]) *method[T]
+	products   sync.Pool
+	workspaces sync.Pool
+}
+
+// A product is the state that the tasks of one multiplication share.
+type product[T float] struct {
+	partition
+	ctx        context.Context
+	how        *method[T]
+	c, a, b    Matrix[T]
+	slabSums   []float64 // one dense result a slab, when there are several
+	workspaces *sync.Pool
+	task       func(worker, task int) // run, bound once so that it is allocated once
+}
+
+// A workspace is the memory of one running task.
+type workspace[T float] struct {
+	scratch []T
+	partial []T
+	sums    []float64
+}
+
+func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T]) error {
+	if c.Transposed || c.Rows != a.Rows || c.Cols != b.Cols || a.Cols != b.Rows {
+		panic("gemm: the shapes do not agree")
+	}
+	if !c.fits() || !a.fits() || !b.fits() {
+		panic("gemm: a matrix reaches outside its data")
+	}
+	if c.Rows == 0 || c.Cols == 0 {
+		return ctx.Err()
+	}
+	if a.Cols == 0 {
+		c.clear()
+		return ctx.Err()
+	}
+	a = a.untransposed()
+	if a.Transposed && c.Cols == 1 && c.Stride == 1 {
+		// As a row vector times a matrix, this reads the matrix in storage order.
+		c, a, b = dense(c.Data, 1, c.Rows), b.transpose(), a.transpose()
+	}
+
+	p, ok := m.products.Get().(*product[T])
+	if !ok {
+		p = &product[T]{workspaces: &m.workspaces}
+		p.task = p.run
+	}
+	p.ctx, p.how, p.c, p.a, p.b = ctx, m.choose(a, b), c, a, b
+	p.compute(pool)
+	p.ctx, p.c.Data, p.a.Data, p.b.Data = nil, nil, nil, nil
+	m.products.Put(p)
+	return ctx.Err()
+}
+
+func (p *product[T]) compute(pool *parallel.Pool) {
+	p.partition = newPartition(p.how, p.c.Rows, p.c.Cols, p.a.Cols, pool.Threads())
+	if !p.shared {
+		pool = nil
+	}
+	if p.slabs.parts == 1 {
+		pool.For(p.tasks(), p.task)
+		return
+	}
+	p.slabSums = resized(p.slabSums, p.slabs.parts*p.c.Rows*p.c.Cols)
+	pool.For(p.tasks(), p.task)
+	total := p.sumsOf(0)
+	for slab := 1; slab < p.slabs.parts; slab++ {
+		addTo(total, p.sumsOf(slab))
+	}
+	round(p.c, total)
+}
+
+func (p *product[T]) sumsOf(slab int) Matrix[float64] {
+	return dense(p.slabSums[slab*p.c.Rows*p.c.Cols:], p.c.Rows, p.c.Cols)
+}
+
+func (p *product[T]) run(_, task int) {
+	if p.ctx.Err() != nil {
+		return
+	}
+	region, slab := task/p.slabs.parts, task%p.slabs.parts
+	i, rows := p.rows.part(region / p.cols.parts)
+	j, cols := p.cols.part(region % p.cols.parts)
+	k, depth := p.slabs.part(slab)
+	c, a, b := p.c.block(i, j, rows, cols), p.a.block(i, k, rows, depth), p.b.block(k, j, depth, cols)
+
+	w, ok := p.workspaces.Get().(*workspace[T])
+	if !ok {
+		w = new(workspace[T])
+	}
+	w.scratch = resized(w.scratch, p.how.scratch)
+	switch {
+	case p.slabs.parts > 1:
+		p.sumSpans(w, p.sumsOf(slab).block(i, j, rows, cols), a, b)
+	case depth > p.how.span:
+		w.sums = resized(w.sums, rows*cols)
+		sums := dense(w.sums, rows, cols)
+		p.sumSpans(w, sums, a, b)
+		round(c, sums)
+	default:
+		p.sumBlocks(w, c, a, b)
+	}
+	p.workspaces.Put(w)
+}
+
+// sumSpans stores a*b in sums, rounding to T only within each span of the depth.
+func (p *product[T]) sumSpans(w *workspace[T], sums Matrix[float64], a, b Matrix[T]) {
+	w.partial = resized(w.partial, sums.Rows*sums.Cols)
+	partial := dense(w.partial, sums.Rows, sums.Cols)
+	sums.clear()
+	for k := 0; k < a.Cols && p.ctx.Err() == nil; k += p.how.span {
+		depth := min(p.how.span, a.Cols-k)
+		p.sumBlocks(w, partial, a.block(0, k, a.Rows, depth), b.block(k, 0, depth, b.Cols))
+		addTo(sums, partial)
+	}
+}
+
+// sumBlocks stores a*b in c, for a depth of at most one span.
+func (p *product[T]) sumBlocks(w *workspace[T], c, a, b Matrix[T]) {
+	for k := 0; k < a.Cols && p.ctx.Err() == nil; k += p.how.depth {
+		depth := min(p.how.depth, a.Cols-k)
+		p.how.apply(w.scratch, c, a.block(0, k, a.Rows, depth), b.block(k, 0, depth, b.Cols), k > 0)
+	}
+}
+
+func addTo[T float](sums Matrix[float64], terms Matrix[T]) {
+	for i := range sums.Rows {
+		to := sums.row(i)
+		for j, v := range terms.row(i) {
+			to[j] += float64(v)
+		}
+	}
+}
+
+func round[T float](c Matrix[T], sums Matrix[float64]) {
+	for i := range c.Rows {
+		to := c.row(i)
+		for j, v := range sums.row(i) {
+			to[j] = T(v)
+		}
+	}
+}
+
+// resized returns n elements of unspecified value, in s if it has room.
+func resized[T float](s []T, n int) []T {
+	return slices.Grow(s[:0], n)[:n]
+}

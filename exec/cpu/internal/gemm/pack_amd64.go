@@ -1,0 +1,50 @@
+//go:build !purego
+
+package gemm
+
+// lanes is the number of elements in a vector register.
+const lanes = 8
+
+// pack copies a block of b into panels that the kernel reads in sequence. The
+// last may be left partly unwritten, as the kernel masks those columns.
+func pack(packed []float32, b Matrix[float32]) panels {
+	done := 0
+	if whole := b.Cols / tileCols; whole > 0 && !b.Transposed {
+		for k := range b.Rows {
+			scatterAVX2(&packed[k*tileCols], panelSize, &b.Data[k*b.Stride], whole)
+		}
+		done = whole * tileCols
+	}
+	for j := done; j < b.Cols; j += tileCols {
+		cols := min(tileCols, b.Cols-j)
+		panel := Matrix[float32]{Data: packed[j/tileCols*panelSize:], Rows: b.Rows, Cols: cols, Stride: tileCols}
+		copyAVX2(panel, b.block(0, j, b.Rows, cols))
+	}
+	return panels{packed, panelSize, tileCols}
+}
+
+// withContiguousRows returns m, or if it is Transposed a copy that is not.
+func withContiguousRows(scratch []float32, stride int, m Matrix[float32]) Matrix[float32] {
+	if !m.Transposed {
+		return m
+	}
+	copied := Matrix[float32]{Data: scratch[:m.Rows*stride], Rows: m.Rows, Cols: m.Cols, Stride: stride}
+	copyAVX2(copied, m)
+	return copied
+}
+
+// copyAVX2 is copyFrom, with whole squares transposed in registers.
+func copyAVX2(dst, src Matrix[float32]) {
+	if !src.Transposed || dst.Rows < lanes || dst.Cols < lanes {
+		dst.copyFrom(src)
+		return
+	}
+	for j := 0; j < dst.Cols; j += lanes {
+		j := min(j, dst.Cols-lanes) // the last squares overlap their neighbours
+		transposeAVX2(&dst.Data[j], dst.Stride, &src.Data[j*src.Stride], src.Stride, dst.Rows/lanes)
+		if dst.Rows%lanes != 0 {
+			i := dst.Rows - lanes
+			transposeAVX2(&dst.Data[dst.index(i, j)], dst.Stride, &src.Data[src.index(i, j)], src.Stride, 1)
+		}
+	}
+}

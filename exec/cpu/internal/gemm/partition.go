@@ -1,0 +1,80 @@
+package gemm
+
+const (
+	// A result this small has too few regions to share, so a deep product is
+	// cut along its depth instead, into slabs with a partial result each.
+	maxSlabbedElements = 4096
+	maxSlabs           = 64
+
+	// With this many regions a thread, an uneven last round no longer matters.
+	ampleRegionsPerThread = 4
+	// Narrower regions than this read a too often for the work they do on it.
+	narrowRegion = 64
+)
+
+// A cut divides a length into nearly equal parts that start at multiples of unit.
+type cut struct{ length, unit, parts int }
+
+func newCut(length int, e extent) cut {
+	if length <= e.limit {
+		return cut{length, e.unit, 1}
+	}
+	return cut{length, e.unit, ceilDiv(length, e.limit)}
+}
+
+func (c cut) part(i int) (start, size int) {
+	if c.parts == 1 {
+		return 0, c.length
+	}
+	units := int64(ceilDiv(c.length, c.unit))
+	start = int(units*int64(i)/int64(c.parts)) * c.unit
+	end := int(units*int64(i+1)/int64(c.parts)) * c.unit
+	return start, min(end, c.length) - start
+}
+
+func (c cut) divisible() bool { return c.parts*c.unit < c.length }
+
+// A partition divides a product into tasks: each is one region of the result
+// over one slab of the depth. Only the slabs affect rounding, so they alone
+// ignore the thread count.
+type partition struct {
+	rows, cols, slabs cut
+	shared            bool // worth more than one thread
+}
+
+func newPartition[T float](how *method[T], rows, cols, depth, threads int) partition {
+	p := partition{
+		rows:  newCut(rows, how.rows),
+		cols:  newCut(cols, how.cols),
+		slabs: cut{depth, how.span, 1},
+	}
+	if depth > how.span && rows*cols <= maxSlabbedElements {
+		p.slabs.parts = min(maxSlabs, ceilDiv(depth, how.span))
+	}
+	work := int64(max(rows, how.rows.unit)) * int64(max(cols, how.cols.unit)) * int64(depth)
+	threads = int(min(int64(threads), work/int64(how.grain)))
+	p.shared = threads > 1
+	for p.shared && p.tasks()%threads != 0 && p.tasks() < ampleRegionsPerThread*threads {
+		if !p.refine() {
+			break
+		}
+	}
+	return p
+}
+
+func (p *partition) tasks() int { return p.rows.parts * p.cols.parts * p.slabs.parts }
+
+// refine adds a row or column of regions if it can. Columns come first, since
+// regions above one another each pack the same part of b.
+func (p *partition) refine() bool {
+	wide := p.cols.length/(p.cols.parts+1) >= min(narrowRegion, p.rows.length/p.rows.parts)
+	switch {
+	case p.cols.divisible() && (wide || !p.rows.divisible()):
+		p.cols.parts++
+	case p.rows.divisible():
+		p.rows.parts++
+	default:
+		return false
+	}
+	return true
+}
