@@ -1,0 +1,110 @@
+package ui
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+)
+
+// Entry is a text field that reports an edit once, when it is finished: on
+// Enter (Ctrl+Enter if it has several lines), on losing the focus, or before a
+// function key acts. Escape drops the edit and the focus.
+type Entry struct {
+	widget.Entry
+	// OnCommit receives the text, if that differs from what was last set or committed.
+	OnCommit func(text string)
+	// OnFunctionKey, if set, receives F1 to F12 in place of the canvas's key handler.
+	OnFunctionKey func(*fyne.KeyEvent)
+
+	committed string
+	intercept func(fyne.KeyName) bool // lets a list beside the field take keys first
+}
+
+// NewEntry returns a field of one line. commit may be nil.
+func NewEntry(text string, commit func(text string)) *Entry {
+	e := &Entry{OnCommit: commit, committed: text}
+	e.Text, e.Wrapping = text, fyne.TextWrap(fyne.TextTruncateClip)
+	e.ExtendBaseWidget(e)
+	return e
+}
+
+// NewMultiLineEntry returns a fixed-width field that shows the given number of lines.
+func NewMultiLineEntry(text string, lines int, commit func(text string)) *Entry {
+	e := NewEntry(text, commit)
+	e.MultiLine, e.Wrapping, e.TextStyle.Monospace = true, fyne.TextWrapWord, true
+	e.SetMinRowsVisible(lines)
+	return e
+}
+
+// SetText replaces the text without committing it. Escape returns to this text.
+func (e *Entry) SetText(text string) {
+	e.committed = text
+	if text != e.Text {
+		e.Entry.SetText(text)
+	}
+}
+
+// Editing reports whether the field holds an edit that is not yet committed.
+func (e *Entry) Editing() bool { return e.Text != e.committed }
+
+// Commit finishes the edit in progress, if there is one.
+func (e *Entry) Commit() {
+	if !e.Editing() {
+		return
+	}
+	e.committed = e.Text
+	if e.OnCommit != nil {
+		e.OnCommit(e.Text)
+	}
+}
+
+// SelectAll selects the text, so that typing replaces it.
+func (e *Entry) SelectAll() { e.Entry.TypedShortcut(&fyne.ShortcutSelectAll{}) }
+
+// AcceptsTab implements fyne.Tabbable: Tab always moves to the next field.
+func (e *Entry) AcceptsTab() bool { return false }
+
+// FocusLost implements fyne.Focusable.
+func (e *Entry) FocusLost() {
+	e.Entry.FocusLost()
+	e.Commit()
+}
+
+// TypedKey implements fyne.Focusable.
+func (e *Entry) TypedKey(event *fyne.KeyEvent) {
+	switch {
+	case e.intercept != nil && e.intercept(event.Name):
+	case event.Name == fyne.KeyEscape:
+		e.SetText(e.committed)
+		passKey(focusedCanvas(e), event)
+	case isFunctionKey(event.Name) && e.OnFunctionKey != nil:
+		e.Commit()
+		e.OnFunctionKey(event)
+	case isFunctionKey(event.Name), isEnter(event.Name) && !e.MultiLine:
+		e.commitAndPass(event)
+	default:
+		e.Entry.TypedKey(event)
+	}
+}
+
+// TypedShortcut implements fyne.Shortcutable.
+func (e *Entry) TypedShortcut(shortcut fyne.Shortcut) {
+	if keys, ok := shortcut.(*desktop.CustomShortcut); ok && isEnter(keys.KeyName) {
+		e.commitAndPass(&fyne.KeyEvent{Name: fyne.KeyReturn})
+		return
+	}
+	e.Entry.TypedShortcut(shortcut)
+}
+
+func (e *Entry) commitAndPass(event *fyne.KeyEvent) {
+	c := focusedCanvas(e)
+	if c == nil {
+		e.Commit()
+		return
+	}
+	// A dialog that the commit opens must not be answered by the same key.
+	top := c.Overlays().Top()
+	if e.Commit(); c.Overlays().Top() == top {
+		passKey(c, event)
+	}
+}

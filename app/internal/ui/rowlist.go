@@ -1,0 +1,135 @@
+package ui
+
+import (
+	"image/color"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/gradwire/gradwire/app/internal/ui/paint"
+)
+
+const (
+	rowHeight = 26
+	columnGap = 12
+)
+
+// Column describes one column of a RowList.
+type Column struct {
+	Title string
+	// Width is the room for the column. With none, it takes what the others
+	// leave and is set as prose; otherwise the bars take that.
+	Width float32
+}
+
+// Row is one line of a RowList.
+type Row struct {
+	Cells []string
+	Color color.NRGBA // of the text; the zero value is the ordinary colour
+	Bar   float64     // the length of a bar after the last column, from 0 to 1
+}
+
+// RowList is a table of text that draws only the rows in view. It has its own margins.
+type RowList struct {
+	widget.BaseWidget
+	OnTapped func(row int)
+
+	columns []Column
+	rows    []Row
+	hasBars bool
+	list    *list
+}
+
+// NewRowList returns a list that shows the text empty while it has no rows.
+func NewRowList(empty string, columns ...Column) *RowList {
+	r := &RowList{columns: columns}
+	r.list = newList(rowHeight, r.drawRow, func(row int, _ bool) {
+		if r.OnTapped != nil {
+			r.OnTapped(row)
+		}
+	})
+	r.list.empty = empty
+	r.ExtendBaseWidget(r)
+	return r
+}
+
+// Rows returns the rows last set.
+func (r *RowList) Rows() []Row { return r.rows }
+
+// SetRows replaces the rows, keeping the scroll position.
+func (r *RowList) SetRows(rows []Row) {
+	r.rows = rows
+	r.hasBars = slices.ContainsFunc(rows, func(row Row) bool { return row.Bar > 0 })
+	r.list.setCount(len(rows))
+	r.Refresh()
+}
+
+// Select highlights a row and scrolls to it; -1 highlights none.
+func (r *RowList) Select(row int) { r.list.selectRow(row) }
+
+// CreateRenderer implements fyne.Widget.
+func (r *RowList) CreateRenderer() fyne.WidgetRenderer {
+	return paint.NewRenderer(r, r.draw, fixedSize(200, 3*rowHeight))
+}
+
+// cells divides a line among the columns, narrowing them all if they do not fit.
+func (r *RowList) cells(line paint.Box) (cells []paint.Box, rest paint.Box) {
+	var fixed, flexible float32
+	for _, column := range r.columns {
+		if fixed += column.Width; column.Width == 0 {
+			flexible++
+		}
+	}
+	if r.hasBars {
+		flexible++
+	}
+	room, scale := line.W, float32(1)
+	if flexible > 0 {
+		room *= 0.8
+	}
+	if fixed > 0 && fixed > room {
+		scale = room / fixed
+	}
+	share := (line.W - fixed*scale) / max(flexible, 1)
+	for _, column := range r.columns {
+		width := column.Width * scale
+		if column.Width == 0 {
+			width = share
+		}
+		cell := line.CutLeft(width)
+		cell.CutRight(columnGap)
+		cells = append(cells, cell)
+	}
+	return cells, line
+}
+
+func (r *RowList) draw(p *paint.Painter, box paint.Box) {
+	if len(r.rows) > 0 {
+		cells, _ := r.cells(box.CutTop(rowHeight).Inset(Margin, 0))
+		for i, cell := range cells {
+			p.Text(cell, r.columns[i].Title, paint.SmallMono, colors.Muted)
+		}
+	}
+	p.Place(r.list, box)
+}
+
+func (r *RowList) drawRow(p *paint.Painter, index int, line paint.Box) {
+	row := r.rows[index]
+	ink := row.Color
+	if ink.A == 0 {
+		ink = colors.Text
+	}
+	cells, bar := r.cells(line)
+	for i := range min(len(cells), len(row.Cells)) {
+		font := paint.Mono
+		if r.columns[i].Width == 0 {
+			font = paint.Small
+		}
+		p.Text(cells[i], row.Cells[i], font, ink)
+	}
+	if row.Bar > 0 {
+		bar.W = max(bar.W*float32(min(row.Bar, 1)), 2)
+		p.Fill(bar.Inset(0, 7), 2, colors.Time)
+	}
+}

@@ -1,0 +1,91 @@
+package ui
+
+import (
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui/paint"
+)
+
+const (
+	tabHeight = 32
+	tabGap    = 24
+)
+
+// Tabs is a row of titles with the selected one underlined. It holds no
+// pages: show the right one in OnSelected.
+type Tabs struct {
+	hoverWidget
+	// OnSelected is called whenever the selection changes, by a click or by Select.
+	OnSelected func(index int)
+	// Gap is the space between titles.
+	Gap float32
+
+	titles   []string
+	selected int
+}
+
+// NewTabs returns tabs with the first one selected.
+func NewTabs(titles ...string) *Tabs {
+	t := &Tabs{titles: append([]string(nil), titles...), Gap: tabGap}
+	t.extend(t, t.tabAt)
+	return t
+}
+
+// Selected returns the index of the selected tab.
+func (t *Tabs) Selected() int { return t.selected }
+
+// Select selects a tab, and calls OnSelected if it was not selected before.
+func (t *Tabs) Select(index int) {
+	if index == t.selected || index < 0 || index >= len(t.titles) {
+		return
+	}
+	t.selected = index
+	t.Refresh()
+	if t.OnSelected != nil {
+		t.OnSelected(index)
+	}
+}
+
+// SetTitle changes the title of a tab.
+func (t *Tabs) SetTitle(index int, title string) {
+	t.titles[index] = title
+	t.Refresh()
+}
+
+// Tapped implements fyne.Tappable.
+func (t *Tabs) Tapped(event *fyne.PointEvent) { t.Select(t.tabAt(event.Position)) }
+
+// CreateRenderer implements fyne.Widget.
+func (t *Tabs) CreateRenderer() fyne.WidgetRenderer { return paint.NewRenderer(t, t.draw, t.minSize) }
+
+func (t *Tabs) minSize() fyne.Size {
+	width := -t.Gap
+	for _, title := range t.titles {
+		width += paint.Body.Width(title) + t.Gap
+	}
+	return fyne.NewSize(max(width, 0), tabHeight)
+}
+
+func (t *Tabs) tabAt(at fyne.Position) int {
+	end := -t.Gap / 2
+	for i, title := range t.titles {
+		if end += paint.Body.Width(title) + t.Gap; at.X < end {
+			return i
+		}
+	}
+	return -1
+}
+
+func (t *Tabs) draw(p *paint.Painter, box paint.Box) {
+	for i, title := range t.titles {
+		tab, ink := box.CutLeft(paint.Body.Width(title)), colors.Muted
+		box.CutLeft(t.Gap)
+		if i == t.selected || i == t.hovered {
+			ink = colors.Text
+		}
+		if underline := tab.CutBottom(2); i == t.selected {
+			p.Fill(underline, 0, colors.Accent)
+		}
+		p.Text(tab, title, paint.Body, ink)
+	}
+}

@@ -1,0 +1,124 @@
+// Package ui holds the parts from which the window is assembled: the theme,
+// buttons, tabs, fields, lists, the palette and dialogs.
+//
+// Nothing here knows of documents or operations, and every colour comes from
+// look.Dark. All of it belongs to the UI thread. Setters never call the
+// callbacks that report what the user did, except where their comment says so.
+//
+// The parts that take the keyboard pass on what they do not use: Enter and
+// Escape go to the open modal dialog, and with none open, function keys go to
+// the handler set with the canvas's SetOnTypedKey.
+package ui
+
+import (
+	"image/color"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/look"
+)
+
+// Margin is the space between a panel's edge and its content.
+const Margin = 16
+
+const (
+	controlHeight = 28
+	controlRadius = 5
+)
+
+var (
+	colors = look.Dark
+	faded  = look.Mix(colors.Panel, colors.Muted, 0.55)
+	chosen = look.Mix(colors.Panel, colors.Accent, 0.25)
+
+	regularFont = fyne.NewStaticResource("DejaVuSans.ttf", look.Regular)
+	boldFont    = fyne.NewStaticResource("DejaVuSans-Bold.ttf", look.Bold)
+	monoFont    = fyne.NewStaticResource("DejaVuSansMono.ttf", look.Mono)
+)
+
+var themeColors = map[fyne.ThemeColorName]color.NRGBA{
+	theme.ColorNameBackground:          colors.Panel,
+	theme.ColorNameButton:              colors.Hover,
+	theme.ColorNameDisabled:            faded,
+	theme.ColorNameDisabledButton:      colors.Card,
+	theme.ColorNameError:               colors.Problem,
+	theme.ColorNameFocus:               translucent(colors.Accent, 0x40),
+	theme.ColorNameForeground:          colors.Text,
+	theme.ColorNameForegroundOnError:   colors.Bar,
+	theme.ColorNameForegroundOnPrimary: colors.Bar,
+	theme.ColorNameForegroundOnSuccess: colors.Bar,
+	theme.ColorNameForegroundOnWarning: colors.Bar,
+	theme.ColorNameHeaderBackground:    colors.Panel,
+	theme.ColorNameHover:               translucent(colors.Muted, 0x28), // stock buttons blend it over their own colour
+	theme.ColorNameHyperlink:           colors.Accent,
+	theme.ColorNameInputBackground:     colors.Field,
+	theme.ColorNameInputBorder:         colors.Border,
+	theme.ColorNameMenuBackground:      colors.Card,
+	theme.ColorNameOverlayBackground:   colors.Card,
+	theme.ColorNamePlaceHolder:         colors.Muted,
+	theme.ColorNamePressed:             translucent(colors.Muted, 0x40),
+	theme.ColorNamePrimary:             colors.Accent,
+	theme.ColorNameScrollBar:           translucent(colors.Muted, 0x70),
+	theme.ColorNameScrollBarBackground: {},
+	theme.ColorNameSelection:           translucent(colors.Accent, 0x55),
+	theme.ColorNameSeparator:           colors.Border,
+	theme.ColorNameShadow:              translucent(colors.Bar, 0x70),
+	theme.ColorNameSuccess:             colors.Family("Sources"),
+	theme.ColorNameWarning:             colors.Paused,
+}
+
+var themeSizes = map[fyne.ThemeSizeName]float32{
+	theme.SizeNameText:            paint.Body.Size,
+	theme.SizeNameCaptionText:     11,
+	theme.SizeNameSubHeadingText:  paint.Heading.Size,
+	theme.SizeNameHeadingText:     18,
+	theme.SizeNameInlineIcon:      16,
+	theme.SizeNameInnerPadding:    6.5,
+	theme.SizeNameLineSpacing:     3,
+	theme.SizeNamePadding:         4,
+	theme.SizeNameInputRadius:     controlRadius,
+	theme.SizeNameSelectionRadius: 4,
+	theme.SizeNameScrollBar:       9,
+	theme.SizeNameScrollBarSmall:  4,
+	theme.SizeNameScrollBarRadius: 4,
+}
+
+// Theme returns the compact dark theme that makes stock widgets match this package's.
+func Theme() fyne.Theme { return darkTheme{} }
+
+type darkTheme struct{}
+
+func (darkTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
+	if known, ok := themeColors[name]; ok {
+		return known
+	}
+	return theme.DefaultTheme().Color(name, theme.VariantDark)
+}
+
+func (darkTheme) Font(style fyne.TextStyle) fyne.Resource {
+	switch {
+	case style.Symbol:
+		return theme.DefaultTheme().Font(style)
+	case style.Monospace:
+		return monoFont
+	case style.Bold:
+		return boldFont
+	}
+	return regularFont
+}
+
+func (darkTheme) Icon(name fyne.ThemeIconName) fyne.Resource { return theme.DefaultTheme().Icon(name) }
+
+func (darkTheme) Size(name fyne.ThemeSizeName) float32 {
+	if known, ok := themeSizes[name]; ok {
+		return known
+	}
+	return theme.DefaultTheme().Size(name)
+}
+
+func translucent(c color.NRGBA, alpha uint8) color.NRGBA {
+	c.A = alpha
+	return c
+}
