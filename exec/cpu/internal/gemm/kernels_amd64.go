@@ -15,9 +15,10 @@ func tileAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStr
 func dotsAVX2(c *float32, cStride int, a *float32, aStride int, x *float32, rows int, depth int, add bool)
 
 // scatterAVX2 copies consecutive runs of 16 elements to places dstStride apart.
+// It prefetches what lies ahead elements beyond each run.
 //
 //go:noescape
-func scatterAVX2(dst *float32, dstStride int, src *float32, runs int)
+func scatterAVX2(dst *float32, dstStride int, src *float32, runs int, ahead int)
 
 // transposeAVX2 turns 8 rows of 8*squares elements into 8*squares rows of 8.
 //

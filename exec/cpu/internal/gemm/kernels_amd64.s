@@ -2804,27 +2804,29 @@ rows_1_store:
 rows_1_skip:
 	RET
 
-// func scatterAVX2(dst *float32, dstStride int, src *float32, runs int)
-// Requires: AVX
-TEXT ·scatterAVX2(SB), NOSPLIT, $0-32
+// func scatterAVX2(dst *float32, dstStride int, src *float32, runs int, ahead int)
+// Requires: AVX, MMX+
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), CX
 	SHLQ $0x02, CX
 	MOVQ src+16(FP), DX
-	MOVQ runs+24(FP), BX
-	CMPQ BX, $0x01
+	MOVQ ahead+32(FP), BX
+	MOVQ runs+24(FP), SI
+	CMPQ SI, $0x01
 	JL   run_done
 
 run:
-	VMOVUPS (DX), Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(DX), Y0
-	VMOVUPS Y0, 32(AX)
-	ADDQ    $0x40, DX
-	ADDQ    CX, AX
-	SUBQ    $0x01, BX
-	CMPQ    BX, $0x01
-	JGE     run
+	PREFETCHT0 (DX)(BX*4)
+	VMOVUPS    (DX), Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(DX), Y0
+	VMOVUPS    Y0, 32(AX)
+	ADDQ       $0x40, DX
+	ADDQ       CX, AX
+	SUBQ       $0x01, SI
+	CMPQ       SI, $0x01
+	JGE        run
 
 run_done:
 	VZEROUPPER

@@ -109,7 +109,7 @@ func TestPackingMatchesTwins(t *testing.T) {
 	w := newTwins()
 	for count := range 5 {
 		if !w.agree(
-			func(dst *float32) { scatterAVX2(dst, 19, &w.a[0], count) },
+			func(dst *float32) { scatterAVX2(dst, 19, &w.a[0], count, rowsAhead) },
 			func(dst []float32) { scatterGo(dst, 19, w.a, count) },
 		) {
 			t.Errorf("scatter of %d runs", count)

@@ -2,8 +2,13 @@
 
 package gemm
 
-// lanes is the number of elements in a vector register.
-const lanes = 8
+const (
+	lanes = 8 // elements in a vector register
+
+	// The rows of a block are too short and far apart for the hardware to
+	// prefetch, so packing asks for them this early.
+	rowsAhead = 4
+)
 
 // pack copies a block of b into panels that the kernel reads in sequence. The
 // last may be left partly unwritten, as the kernel masks those columns.
@@ -11,7 +16,7 @@ func pack(packed []float32, b Matrix[float32]) panels {
 	done := 0
 	if whole := b.Cols / tileCols; whole > 0 && !b.Transposed {
 		for k := range b.Rows {
-			scatterAVX2(&packed[k*tileCols], panelSize, &b.Data[k*b.Stride], whole)
+			scatterAVX2(&packed[k*tileCols], panelSize, &b.Data[k*b.Stride], whole, rowsAhead*b.Stride)
 		}
 		done = whole * tileCols
 	}

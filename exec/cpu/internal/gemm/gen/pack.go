@@ -7,10 +7,13 @@ import (
 )
 
 func scatter() {
-	function("scatterAVX2", "func(dst *float32, dstStride int, src *float32, runs int)",
-		"scatterAVX2 copies consecutive runs of 16 elements to places dstStride apart.")
+	function("scatterAVX2", "func(dst *float32, dstStride int, src *float32, runs, ahead int)",
+		"scatterAVX2 copies consecutive runs of 16 elements to places dstStride apart.",
+		"It prefetches what lies ahead elements beyond each run.")
 	dst, dstStride, src := param("dst"), strideParam("dstStride"), param("src")
+	ahead := param("ahead")
 	loop("run", param("runs"), 1, func() {
+		build.PREFETCHT0(operand.Mem{Base: src, Index: ahead, Scale: floatBytes})
 		for v := range 2 {
 			value := build.YMM()
 			build.VMOVUPS(operand.Mem{Base: src, Disp: v * vectorBytes}, value)
