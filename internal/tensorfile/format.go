@@ -95,9 +95,7 @@ func isBinaryControl(r rune) bool {
 	return r < '\t' || r > '\r' && r < ' ' && r != dosEndOfFile
 }
 
-// errCutOff is for a file that ends before what its header promises.
-var errCutOff = errors.New("the file is cut off")
-
+// cutOff is the error for a file that ends before what its header promises.
 func cutOff(where string) error {
-	return fmt.Errorf("%w %s; download or save it again", errCutOff, where)
+	return fmt.Errorf("the file is cut off %s; download or save it again", where)
 }

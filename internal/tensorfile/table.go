@@ -3,7 +3,6 @@ package tensorfile
 import (
 	"fmt"
 	"iter"
-	"strings"
 
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/internal/userfile"
@@ -16,24 +15,18 @@ type table struct {
 	rows        []row
 	delimiter   byte
 	declared    bool // the file names its delimiter
-	header      row  // the line just above the values; its line is 0 if there is none
+	header      row  // the names of the columns; its line is 0 if there are none
 	left, right int  // the columns of values
 	mark        byte // the decimal mark
 	log         *notebook
 }
 
 func decodeTable(data []byte, log *notebook) (*tensor.Tensor, error) {
-	// Decoding makes up to three copies of the text.
-	if err := memory.Check(3 * int64(len(data))); err != nil {
-		return nil, fmt.Errorf("reading the table %w", err)
-	}
-	text := string(userfile.Text(data))
-	const bytesPerRow = 3 * 24 // a row, in a slice that is regrowing
-	if err := memory.Check(bytesPerRow * int64(strings.Count(text, "\n"))); err != nil {
+	if err := memory.Check(workingBytes(data)); err != nil {
 		return nil, fmt.Errorf("reading the table %w", err)
 	}
 	t := table{log: log}
-	t.rows, t.delimiter = splitRows(text, log)
+	t.rows, t.delimiter = splitRows(string(userfile.Text(data)), log)
 	if t.declared = t.delimiter != 0; !t.declared {
 		t.delimiter = sniffDelimiter(t.rows)
 	}
@@ -43,6 +36,26 @@ func decodeTable(data []byte, log *notebook) (*tensor.Tensor, error) {
 		}
 	}
 	return t.convert()
+}
+
+// workingBytes estimates the most that reading takes, apart from the tensor.
+func workingBytes(data []byte) int64 {
+	const (
+		copiesOfText = 3
+		// A slice that is regrowing takes about three times its final size.
+		bytesPerRow, bytesPerCell = 3 * 24, 3 * 16
+	)
+	var rows, cells, mostCells int64
+	for _, c := range data {
+		switch c {
+		case '\n', '\r':
+			rows, cells = rows+1, 0
+		case ',', ';', '\t', '|', ' ':
+			cells++
+			mostCells = max(mostCells, cells)
+		}
+	}
+	return copiesOfText*int64(len(data)) + bytesPerRow*rows + bytesPerCell*mostCells
 }
 
 func (t *table) cells(r row) []string { return splitCells(nil, r.text, t.delimiter) }

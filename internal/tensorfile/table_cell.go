@@ -3,6 +3,8 @@ package tensorfile
 import (
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // cellKind is what a cell of a text table holds.
@@ -60,7 +62,7 @@ func parseCell(cell string, mark byte) value {
 	if plain := parsePlain(cell, mark); plain.kind != textCell {
 		return plain
 	}
-	cell = typography.Replace(cell)
+	cell = typography.Replace(width.Narrow.String(cell))
 	if word, ok := words[strings.ToLower(cell)]; ok {
 		return word
 	}
@@ -120,14 +122,22 @@ func kindOf(cell string) cellKind {
 	return parseCell(cell, ',').kind
 }
 
-// census counts the cells that are values and those that are other text.
-func census(cells []string) (values, texts int) {
+// faultyNumber matches a cell such as "$1.50", "12 %" or "#DIV/0!", which is to
+// be reported, and never skipped as a heading or label.
+var faultyNumber = regexp.MustCompile(`^([-+]?[(\p{Sc}][-\d.,\s]+\)?|[-+]?\d[\d.,\s]*[-%\p{Sc}]|` + spreadsheetErrors + `)$`)
+
+const spreadsheetErrors = `#(N/A|NV|NAME\?|[A-Z/0]+!)`
+
+func isNumeric(cell string) bool { return kindOf(cell).isValue() || faultyNumber.MatchString(cell) }
+
+// tally counts the cells that are meant as values, and the rest that are not blank.
+func tally(cells []string) (numbers, texts int) {
 	for _, cell := range cells {
-		if kind := kindOf(cell); kind.isValue() {
-			values++
-		} else if kind == textCell {
+		if isNumeric(cell) {
+			numbers++
+		} else if cell != "" {
 			texts++
 		}
 	}
-	return values, texts
+	return numbers, texts
 }

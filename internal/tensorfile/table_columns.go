@@ -41,7 +41,8 @@ func (t *table) findColumns() error {
 			return t.ragged(r, len(cells), first, width)
 		}
 	}
-	for t.left+1 < t.right && t.isIndex(t.left, headings, width) {
+	const mostIndexColumns = 4
+	for end := min(t.right-1, t.left+mostIndexColumns); t.left < end && t.isIndex(t.left, headings, width); {
 		t.log.add(fmt.Sprintf("skipped column %d, an index or row names, which begins with %s", t.left+1, excerpt(t.cells(first)[t.left])))
 		t.left++
 	}

@@ -21,8 +21,9 @@ type row struct {
 
 var (
 	separatorLine = regexp.MustCompile(`(?i)^"?sep=([\t -~])"?[,;\t ]*$`)
-	// spreadsheetError matches a cell such as #DIV/0!, which must not pass for a comment.
-	spreadsheetError = regexp.MustCompile(`^#(N/A|NV|NAME\?|[A-Z/0]+!|#{2,})([,;\t]|$)`)
+	// startsWithError matches a row that begins like a comment but is none. A
+	// spreadsheet writes ### for a number that is too wide for its column.
+	startsWithError = regexp.MustCompile(`^(` + spreadsheetErrors + `([,;\t]|$)|#{3,}[,;\t])`)
 )
 
 // splitRows returns the lines that are not blank or comments, and the
@@ -39,10 +40,10 @@ func splitRows(text string, log *notebook) (rows []row, declared byte) {
 		case len(rows) == 0 && separatorLine.MatchString(r.text):
 			declared = separatorLine.FindStringSubmatch(r.text)[1][0]
 		case isComment(trimmed):
-			log.addOnce("comment", func() string { return fmt.Sprintf("skipped the comment on line %d, %s", r.line, excerpt(trimmed)) })
+			log.skipped("comment", r)
 		default:
 			if before, comment, found := strings.Cut(r.text, " # "); found && !strings.Contains(before, `"`) {
-				log.addOnce("comment", func() string { return fmt.Sprintf("skipped the comment on line %d, %s", r.line, excerpt(comment)) })
+				log.skipped("comment", row{r.line, "# " + comment})
 				r.text = before
 			}
 			rows = append(rows, r)
@@ -53,9 +54,14 @@ func splitRows(text string, log *notebook) (rows []row, declared byte) {
 
 func isComment(line string) bool {
 	if line[0] == '#' {
-		return !spreadsheetError.MatchString(line) || strings.Trim(line, "#") == ""
+		return !startsWithError.MatchString(line)
 	}
-	return line[0] == '%' || strings.HasPrefix(line, "//")
+	return line[0] == '%' || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```")
+}
+
+// skipped notes a line that holds no values.
+func (n *notebook) skipped(what string, r row) {
+	n.addOnce(what, func() string { return fmt.Sprintf("skipped the %s on line %d, %s", what, r.line, excerpt(r.text)) })
 }
 
 // cutLine keeps a quoted cell with line breaks, such as a wrapped heading, in one line.
@@ -120,7 +126,7 @@ func sniffDelimiter(rows []row) byte {
 		score := 0.0
 		for at := 0; at < len(rows); at += 1 + len(rows)/sampled {
 			cells = splitCells(cells[:0], strings.TrimSpace(rows[at].text), delimiter)
-			if values, texts := census(cells); len(cells) > 1 && values > 0 {
+			if values, texts := tally(cells); len(cells) > 1 && values > 0 {
 				score += float64(values) / float64(values+texts)
 			}
 		}

@@ -9,12 +9,7 @@ import (
 	"strings"
 )
 
-var (
-	// formattedNumber matches a cell such as "$1.50" or "12 %", which is a fault
-	// to report and not a heading to skip.
-	formattedNumber = regexp.MustCompile(`^[-+(\p{Sc}\s]*\d[\d.,\s]*[%)\p{Sc}]?$`)
-	totalLabel      = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt):?$`)
-)
+var totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt):?$`)
 
 // findRows leaves only the rows of values, and the header in t.header.
 func (t *table) findRows() error {
@@ -26,14 +21,7 @@ func (t *table) findRows() error {
 	if t.isNumberedHeader(start) {
 		start++
 	}
-	for i, r := range t.rows[:start] {
-		t.header = r
-		if i == start-1 {
-			t.log.add(fmt.Sprintf("skipped the header on line %d, %s", r.line, excerpt(r.text)))
-		} else {
-			t.log.addOnce("title", func() string { return fmt.Sprintf("skipped the title on line %d, %s", r.line, excerpt(r.text)) })
-		}
-	}
+	t.skipHeading(t.rows[:start], t.cells(t.rows[start]))
 	t.rows = t.rows[start:]
 	t.dropFooter()
 	for _, line := range empty {
@@ -43,15 +31,31 @@ func (t *table) findRows() error {
 			})
 		}
 	}
+	t.noteGapsInOneColumn()
 	return nil
 }
 
-// dropEmptyRows removes the rows of bare delimiters and returns their lines. A
-// lone "" stays, since that is how pandas writes NaN in a table of one column.
+// noteGapsInOneColumn is there because a spreadsheet saves a missing value in a
+// table of one column as a blank line, and skipping it shifts the later rows.
+func (t *table) noteGapsInOneColumn() {
+	if len(t.cells(t.rows[0])) > 1 {
+		return
+	}
+	for above, r := range t.rows[1:] {
+		if gap := t.rows[above].line + 1; gap < r.line {
+			t.log.addOnce("gap", func() string { return fmt.Sprintf("line %d gives no row; write nan there for a missing value", gap) })
+		}
+	}
+}
+
+// emptyCellAlone is how pandas writes NaN in a table of one column.
+const emptyCellAlone = `""`
+
+// dropEmptyRows removes the rows of bare delimiters and returns their lines.
 func (t *table) dropEmptyRows() (lines []int) {
-	filler := "\" \t" + string(rune(t.delimiter))
+	filler := "\" \t,;|" + string(rune(t.delimiter))
 	t.rows = slices.DeleteFunc(t.rows, func(r row) bool {
-		empty := strings.Trim(r.text, filler) == "" && r.text != `""`
+		empty := strings.Trim(r.text, filler) == "" && r.text != emptyCellAlone
 		if empty {
 			lines = append(lines, r.line)
 		}
@@ -63,54 +67,67 @@ func (t *table) dropEmptyRows() (lines []int) {
 // firstRowOfValues finds a row that surely holds data, then takes in the rows
 // above that look like it, so that a typo in the first is not taken for a header.
 func (t *table) firstRowOfValues() (int, error) {
-	anchor := slices.IndexFunc(t.rows, func(r row) bool {
-		values, texts := census(t.cells(r))
-		return values > 0 && texts == 0
-	})
-	if anchor < 0 {
-		// Every row has a label or a fault, so go by the last that has a number.
-		for anchor = len(t.rows) - 1; anchor >= 0 && !slices.ContainsFunc(t.cells(t.rows[anchor]), isNumeric); {
-			anchor--
-		}
+	if len(t.rows) == 0 {
+		return 0, errors.New("the file is empty but for comments or delimiters")
 	}
-	if anchor < 0 {
-		if len(t.rows) == 0 {
-			return 0, errors.New("the file is empty but for comments or delimiters")
+	// If every row has a label or a fault, the one with the most numbers stands in.
+	start, most := 0, 0
+	for at, r := range t.rows {
+		numbers, texts := tally(t.cells(r))
+		if numbers > most || numbers > 0 && texts == 0 {
+			start, most = at, numbers
 		}
-		last := t.rows[len(t.rows)-1]
-		return 0, fmt.Errorf("there is no row of numbers, only text such as %s on line %d; %s", excerpt(last.text), last.line, readable)
-	}
-	model := t.cells(t.rows[anchor])
-	start := anchor
-	for above := anchor - 1; above >= 0; above-- {
-		if r := t.rows[above]; r.text == `""` || resembles(t.cells(r), model) {
-			start = above
-		} else if countFunc(t.cells(r), isNumeric) == 0 {
-			break
-		} else if _, texts := census(model); texts > 0 && len(t.cells(r)) > 1 && t.delimiter != blanks && r.line+1 == t.rows[above+1].line && above > 0 {
-			// A ragged row among labelled ones must not hide those above it.
-			start = above
-		} else {
+		if numbers > 0 && texts == 0 {
 			break
 		}
+	}
+	if most == 0 {
+		return 0, fmt.Errorf("there is no row of numbers, only text such as %s on line %d; %s", excerpt(t.rows[0].text), t.rows[0].line, readable)
+	}
+	for model := t.rows[start]; start > 0 && t.resembles(t.rows[start-1], model); {
+		start--
 	}
 	return start, nil
 }
 
-func isNumeric(cell string) bool { return kindOf(cell).isValue() || formattedNumber.MatchString(cell) }
-
-func countFunc(cells []string, wanted func(string) bool) (count int) {
-	for _, cell := range cells {
-		if wanted(cell) {
-			count++
-		}
+// resembles reports a row that is more likely faulty data than a title or header.
+func (t *table) resembles(r, model row) bool {
+	if r.text == emptyCellAlone {
+		return true
 	}
-	return count
+	const digits = "0123456789"
+	if !strings.ContainsAny(r.text, digits) && strings.ContainsAny(model.text, digits) {
+		return false // such as the header "true,predicted"
+	}
+	cells, modelCells := t.cells(r), t.cells(model)
+	numbers, texts := tally(cells)
+	modelNumbers, modelTexts := tally(modelCells)
+	return 2*numbers >= modelNumbers && (len(cells) == len(modelCells) || numbers > texts || texts <= modelTexts)
 }
 
-// resembles reports a row as wide as model, with numbers in at least half as many cells.
-func resembles(cells, model []string) bool {
-	return len(cells) == len(model) && 2*countFunc(cells, isNumeric) >= countFunc(model, isNumeric)
+// skipHeading notes the lines above the values and picks the header among them:
+// the first that names the columns, since a line of units may follow it.
+func (t *table) skipHeading(heading []row, firstCells []string) {
+	if len(heading) == 0 {
+		return
+	}
+	_, width := filledSpan(firstCells)
+	header := slices.IndexFunc(heading, func(r row) bool {
+		cells := t.cells(r)
+		left, right := filledSpan(cells)
+		return t.delimiter != blanks && right == width && right-left > 1 && !slices.Contains(cells[left:right], "")
+	})
+	if header < 0 {
+		header = len(heading) - 1
+	}
+	t.header = heading[header]
+	for at, r := range heading {
+		if at < header {
+			t.log.skipped("title", r)
+		} else {
+			t.log.skipped("header", r)
+		}
+	}
 }
 
 // isNumberedHeader reports whether row at holds the names 0, 1, 2 and so on,
@@ -177,12 +194,12 @@ func (t *table) dropFooter() {
 			return
 		}
 		apart := last.line > above.line+1
-		isRemark := countFunc(cells, isNumeric) == 0 && (right != width || apart) ||
-			t.delimiter == blanks && right != width && apart
+		numbers, texts := tally(cells)
+		isRemark := numbers == 0 && (right != width || apart) || texts > numbers && right != width && apart
 		if !isRemark && !totalLabel.MatchString(cells[left]) {
 			return
 		}
-		t.log.addOnce("footer", func() string { return fmt.Sprintf("skipped the footer on line %d, %s", last.line, excerpt(last.text)) })
+		t.log.skipped("footer", last)
 		t.rows = t.rows[:len(t.rows)-1]
 	}
 }

@@ -121,7 +121,9 @@ func (t *table) badCell(c cell) error {
 	switch {
 	case kindOf(c.text).isValue():
 		return fmt.Errorf("%v does not use the decimal mark %q that other cells use; write them all one way", c, string(t.mark))
-	case formattedNumber.MatchString(c.text):
+	case strings.HasPrefix(c.text, "#"):
+		return fmt.Errorf("%v is a spreadsheet's error, not a number; correct that cell and save the sheet again", c)
+	case faultyNumber.MatchString(c.text):
 		return fmt.Errorf("%v is not a plain number; save the table with no currency, percent or other number format", c)
 	case c.line == t.rows[0].line && t.header.line == 0:
 		return fmt.Errorf("%v is not a number; correct it, or if the line is a header, begin it with #", c)

@@ -9,15 +9,15 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Text returns data as UTF-8 with \n line ends and no byte-order mark. Data
-// with no mark that is not valid UTF-8 is taken as Windows-1252. The result
-// shares data if nothing needs changing.
+// Text returns data as UTF-8 with \n line ends and no byte-order mark. Data that
+// is neither valid UTF-8 nor marked as UTF-16 is taken as Windows-1252. The
+// result shares data if nothing needs changing.
 func Text(data []byte) []byte {
+	data = bytes.TrimLeft(data, "\ufeff")
 	if !utf8.Valid(data) {
 		// These decoders replace what they cannot decode, so they never fail.
 		data, _, _ = transform.Bytes(unicode.BOMOverride(charmap.Windows1252.NewDecoder()), data)
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if bytes.IndexByte(data, '\r') < 0 {
 		return data
 	}
