@@ -1,0 +1,145 @@
+package render
+
+import (
+	"image/color"
+	"math"
+
+	"github.com/gradwire/gradwire/internal/look"
+)
+
+var (
+	titleStyle = style{bold, 12.5}
+	noteStyle  = style{regular, 10.5}
+	typeStyle  = style{mono, 10.5}
+	tagStyle   = style{regular, 9.5}
+	pauseStyle = style{regular, 11.5}
+)
+
+const (
+	labelGap     = 7
+	previewCells = 16
+	previewCell  = 5
+)
+
+// share fits two texts side by side. When they are too long, the first keeps
+// at least the given part of the room if it needs it.
+func share(first style, firstText string, second style, secondText string, room, part float64) (a, b label) {
+	if firstText == "" || secondText == "" {
+		return first.fit(firstText, room), second.fit(secondText, room)
+	}
+	room -= labelGap
+	a = first.fit(firstText, max(room*part, room-second.fit(secondText, room).width))
+	return a, second.fit(secondText, room-a.width)
+}
+
+func (f *frame) drawHeader(n *Node, box Rect) {
+	y := box.Min.Y + headerMiddle
+	f.roundRect(f.toPixels(sized(Point{box.Min.X + 8, y - 7}, 3.5, 14)), f.pixels, f.accent(n))
+	left, right := box.Min.X+17, box.Max.X-9
+	if n.HasBody {
+		f.mark(arrowhead, f.toPixel(Point{right - 4, y}), 3.4*f.pixels, f.tint(n, f.colors.Muted))
+		right -= 11
+	}
+	title, op := share(titleStyle, n.Title, noteStyle, n.Op, right-left, 0.68)
+	f.write(title, Point{left, y}, f.tint(n, f.colors.Text))
+	// The op shares the title's baseline.
+	drop := (titleStyle.size - noteStyle.size) * capHeight / 2
+	f.write(op, Point{right - op.width, y + drop}, f.tint(n, f.colors.Muted))
+}
+
+// drawLargeTitle stands in for all of a node's text when it is seen from afar.
+func (f *frame) drawLargeTitle(n *Node, box Rect) {
+	f.roundRect(f.toPixels(sized(box.Min.Add(Point{12, 11}), nodeWidth-24, 7)), 3*f.pixels, f.accent(n))
+	text := n.Title
+	if text == "" {
+		text = n.Op
+	}
+	title := style{regular, max(8/f.view.Zoom, 23)}.fit(text, nodeWidth-16)
+	f.write(title, box.Centre().Add(Point{-title.width / 2, 6}), f.tint(n, f.colors.Text))
+}
+
+// drawPortLabels writes each row: the input's name on the left, and the
+// output's name and type on the right. The type has first call on the room.
+func (f *frame) drawPortLabels(n *Node, box Rect) {
+	muted := f.tint(n, f.colors.Muted)
+	for row := range max(len(n.Inputs), len(n.Outputs)) {
+		y := inputPos(box, row).Y
+		if y < f.window.Min.Y-portPitch || y > f.window.Max.Y+portPitch {
+			continue
+		}
+		var in Input
+		var out Output
+		if len(n.Inputs) > 1 && row < len(n.Inputs) {
+			in = n.Inputs[row]
+		}
+		if row < len(n.Outputs) {
+			out = n.Outputs[row]
+		}
+		left, right := box.Min.X+textInset-1, box.Max.X-textInset
+		part := 0.78
+		if in.Name != "" && out.Name != "" {
+			part = 0.55
+		}
+		kind, _ := share(typeStyle, out.Type, noteStyle, in.Name+out.Name, right-left, part)
+		c := f.tint(n, f.colors.Text)
+		if out.Type == "?" && n.State != Blocked {
+			c = f.colors.Problem
+		}
+		f.write(kind, Point{right - kind.width, y}, c)
+		if kind.width > 0 {
+			right -= kind.width + labelGap
+		}
+		inName, outName := share(noteStyle, in.Name, noteStyle, out.Name, right-left, 0.5)
+		f.write(outName, Point{right - outName.width, y}, muted)
+		if c = muted; in.Wrong {
+			c = f.colors.Problem
+		}
+		f.write(inName, Point{left, y}, c)
+	}
+}
+
+func (f *frame) drawFooter(n *Node, box Rect) {
+	left, right, y := box.Min.X+textInset-1, box.Max.X-9, box.Max.Y-footerMiddle
+	values := n.Preview[:min(len(n.Preview), previewCells)]
+	limit := 0.0
+	for _, v := range values {
+		if size := math.Abs(v); size > limit && !math.IsInf(v, 0) {
+			limit = size
+		}
+	}
+	// A few values get wider cells, so that even a scalar can be seen.
+	cell := min(previewCells*previewCell/float64(max(len(values), 1)), 12)
+	strip := f.toPixels(sized(Point{left, y - 6}, cell*float64(len(values)), 12))
+	for i, v := range values {
+		c := f.tint(n, f.colors.Heat(v, limit))
+		if n.Stale {
+			c = look.Mix(c, f.colors.Card, 0.55)
+		}
+		f.fill(strip.Min.X+strip.Dx()*i/len(values), strip.Min.Y, strip.Min.X+strip.Dx()*(i+1)/len(values), strip.Max.Y, inkOf(c))
+	}
+	time := typeStyle.fit(n.Time, right-left-cell*float64(len(values))-4)
+	f.write(time, Point{right - time.width, y}, f.tint(n, f.colors.Time))
+}
+
+// drawTags draws the words above a node, and those that sit on its lower edge.
+func (f *frame) drawTags(n *Node, box Rect) {
+	if n.Paused {
+		f.mark(arrowhead, f.toPixel(box.Min.Add(Point{14, -13})), 4*f.pixels, f.colors.Paused)
+		f.write(pauseStyle.fit("paused before this node", nodeWidth), box.Min.Add(Point{24, -13}), f.colors.Paused)
+	}
+	right := box.Max.X - 10
+	tag := func(text string, c color.NRGBA) {
+		word := tagStyle.fit(text, nodeWidth)
+		pill := sized(Point{right - word.width - 12, box.Max.Y - 7}, word.width+12, 14)
+		f.roundRect(f.toPixels(pill), 7*f.pixels, look.Mix(f.colors.Canvas, c, 0.14))
+		f.outline(f.toPixels(pill), 7*f.pixels, f.thickness(1), 0, look.Mix(f.colors.Canvas, c, 0.5))
+		f.write(word, Point{pill.Min.X + 6, box.Max.Y - 0.5}, c)
+		right = pill.Min.X - 4
+	}
+	if n.IsOutput {
+		tag("output", f.tint(n, f.colors.Accent))
+	}
+	if n.Stale {
+		tag("stale", f.colors.Muted)
+	}
+}

@@ -1,0 +1,60 @@
+package render
+
+// The measures of the minimap, in screen units.
+const (
+	minimapWidth   = 148
+	minimapHeight  = 92
+	minimapMargin  = 14
+	minimapPadding = 8
+	minimapMaxZoom = 0.12
+)
+
+// minimap returns the minimap's place on a screen, and the viewport that puts
+// the scene there. An empty scene or a cramped screen has none.
+func (s *Scene) minimap(screen Point) (place Rect, view Viewport, shown bool) {
+	if len(s.nodes) == 0 || screen.X < 2*minimapWidth || screen.Y < 2*minimapHeight {
+		return Rect{}, Viewport{}, false
+	}
+	place = sized(screen.Sub(Point{minimapWidth + minimapMargin, minimapHeight + minimapMargin}), minimapWidth, minimapHeight)
+	room, size := place.grown(-minimapPadding).size(), s.bounds.size()
+	zoom := min(room.X/size.X, room.Y/size.Y, minimapMaxZoom)
+	return place, Viewport{s.bounds.Centre().Sub(place.Centre().Mul(1 / zoom)), zoom}, true
+}
+
+// MinimapAt reports whether a position, on a screen of the given size, is on
+// the minimap, and returns the world position that the minimap shows nearest to it.
+func (s *Scene) MinimapAt(at, screen Point) (world Point, inside bool) {
+	place, view, shown := s.minimap(screen)
+	if !shown {
+		return Point{}, false
+	}
+	return view.ToWorld(place.nearest(at)), place.Contains(at)
+}
+
+func (f *frame) drawMinimap() {
+	place, view, shown := f.scene.minimap(f.screen())
+	if !shown || !f.Minimap {
+		return
+	}
+	inner := place.grown(-3)
+	onMap := func(world Rect) Rect {
+		return Rect{inner.nearest(view.ToScreen(world.Min)).Mul(f.scale), inner.nearest(view.ToScreen(world.Max)).Mul(f.scale)}
+	}
+	panel, line := snap(Rect{place.Min.Mul(f.scale), place.Max.Mul(f.scale)}), max(round(f.scale), 1)
+	f.roundRect(panel, 5*f.scale, f.colors.Panel)
+	f.outline(panel, 5*f.scale, line, 0, f.colors.Border)
+	for i, box := range f.boxes {
+		f.fillRect(snap(onMap(box)), f.accent(&f.scene.nodes[i]))
+	}
+	for i, box := range f.boxes {
+		if c, alert := f.alert(&f.scene.nodes[i]); alert {
+			f.fillRect(snap(onMap(box)).Inset(-line), c)
+		}
+	}
+	// With everything in view, a frame round the view would say nothing.
+	if !f.window.Contains(f.scene.bounds.Min) || !f.window.Contains(f.scene.bounds.Max) {
+		seen := snap(onMap(f.window)).Inset(-line)
+		f.fillRect(seen, faded(f.colors.Text, 0.08))
+		f.outline(seen, 2*f.scale, line, 0, faded(f.colors.Text, 0.7))
+	}
+}

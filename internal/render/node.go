@@ -1,0 +1,171 @@
+package render
+
+import (
+	"image"
+	"image/color"
+
+	"github.com/gradwire/gradwire/internal/look"
+)
+
+// markReach is how far a node's ports, tags and glow stray from its box.
+const markReach = 32
+
+// tint returns a colour as it appears on n, which is dimmer if n is blocked.
+func (f *frame) tint(n *Node, c color.NRGBA) color.NRGBA {
+	if n.State == Blocked {
+		return look.Mix(c, f.colors.Canvas, 0.5)
+	}
+	return c
+}
+
+func (f *frame) accent(n *Node) color.NRGBA {
+	if n.IsGradient {
+		return f.tint(n, f.colors.Gradient)
+	}
+	return f.tint(n, f.colors.Family(n.Family))
+}
+
+// alert returns the colour that calls attention to n, if anything does.
+func (f *frame) alert(n *Node) (color.NRGBA, bool) {
+	switch {
+	case n.Paused:
+		return f.colors.Paused, true
+	case n.State == Problem:
+		return f.colors.Problem, true
+	}
+	return color.NRGBA{}, false
+}
+
+func (f *frame) drawNode(n *Node, box Rect) {
+	card := f.toPixels(box)
+	if f.detail == blocks {
+		f.drawBlock(n, card)
+		return
+	}
+	f.drawCard(n, card)
+	// Contents hang from the snapped card, so they do not shift within it as it moves.
+	inside := box.moved(Point{float64(card.Min.X), float64(card.Min.Y)}.Sub(f.toPixel(box.Min)).Mul(1 / f.pixels))
+	if f.detail == titles {
+		f.drawLargeTitle(n, inside)
+	} else {
+		f.drawHeader(n, inside)
+		f.drawPortLabels(n, inside)
+		f.drawFooter(n, inside)
+		f.drawTags(n, inside)
+	}
+	f.drawPorts(n, box)
+	f.drawBadges(n, box)
+}
+
+// drawBlock draws a node that is too small to read.
+func (f *frame) drawBlock(n *Node, card image.Rectangle) {
+	c, alert := f.alert(n)
+	switch {
+	case alert:
+		// One node in trouble must still show among thousands.
+		card = card.Inset(-round(f.scale))
+	case n.State == Warning:
+		c = f.colors.Time
+	case n.Lit:
+		c = look.Mix(f.accent(n), f.colors.Text, 0.5)
+	default:
+		c = look.Mix(f.accent(n), f.colors.Card, 0.3)
+	}
+	if f.Selected[n.ID] {
+		f.fillRect(card.Inset(-max(round(f.scale), 1)), f.colors.Text)
+	}
+	f.roundRect(card, 2*nodeRadius*f.pixels-1, c)
+	if n.Breakpoint {
+		f.mark(disc, Point{float64(card.Min.X), float64(card.Min.Y)}, 2.5*f.scale, f.colors.Problem)
+	}
+}
+
+// drawCard draws a node's background and outlines.
+func (f *frame) drawCard(n *Node, card image.Rectangle) {
+	radius, thick := nodeRadius*f.pixels, max(f.thickness(2), round(1.4*f.scale))
+	fill, border, width, dash := f.colors.Card, f.tint(n, f.colors.Border), f.thickness(1), 0
+	if n.Ghost {
+		fill, border, dash = look.Mix(fill, f.colors.Canvas, 0.6), f.tint(n, f.colors.Wire), max(f.thickness(5), 3)
+	}
+	if f.Hover.Part != Nothing && f.Hover.Node == n.ID {
+		border = look.Mix(border, f.colors.Muted, 0.45)
+	}
+	if n.Lit {
+		glow := f.colors.Accent
+		if n.IsGradient {
+			glow = f.colors.Gradient
+		}
+		fill, border = look.Mix(fill, glow, 0.12), look.Mix(border, glow, 0.6)
+		for spread := f.thickness(8); spread > 0; spread -= f.thickness(1) {
+			f.outline(card.Inset(-spread), radius+float64(spread), spread+1, 0, faded(glow, 0.05))
+		}
+	}
+	c, alert := f.alert(n)
+	selected := f.Selected[n.ID]
+	switch {
+	case alert:
+		border, width = c, thick
+	case selected:
+		border, width = f.colors.Accent, thick
+	}
+	if alert && selected {
+		f.outline(card.Inset(-2*thick), radius+float64(2*thick), thick, 0, f.colors.Accent)
+	}
+	f.roundRect(card, radius, f.tint(n, fill))
+	f.outline(card, radius, width, dash, border)
+}
+
+func (f *frame) drawPorts(n *Node, box Rect) {
+	for i, in := range n.Inputs {
+		c, form := f.tint(n, f.colors.Wire), disc
+		if in.Captured {
+			c, form = f.tint(n, f.colors.Family("Control")), diamond
+		}
+		if in.Wrong {
+			c = f.colors.Problem
+		}
+		f.drawPort(Hit{InputPort, Port{n.ID, i}}, inputPos(box, i), form, c, in.Optional)
+	}
+	for i := range n.Outputs {
+		f.drawPort(Hit{OutputPort, Port{n.ID, i}}, outputPos(box, i), disc, f.accent(n), false)
+	}
+}
+
+func (f *frame) drawPort(port Hit, at Point, form shape, c color.NRGBA, hollow bool) {
+	if !f.window.grown(2 * portRadius).Contains(at) {
+		return
+	}
+	centre, radius := f.toPixel(at), max(portRadius*f.pixels, 1.6*f.scale)
+	switch {
+	case f.refusal(port) != nil:
+		c = look.Mix(c, f.colors.Card, 0.75)
+	case f.Hover == port:
+		f.mark(disc, centre, 2.2*radius, faded(c, 0.3))
+		c = look.Mix(c, f.colors.Text, 0.3)
+	case f.Pull != nil && f.Pull.Anchor.Part != port.Part:
+		c = look.Mix(c, f.colors.Text, 0.45)
+	}
+	f.mark(form, centre, radius, c)
+	if hollow {
+		f.mark(form, centre, 0.62*radius, f.colors.Canvas)
+	}
+}
+
+// drawBadges draws the marks on a node's corners.
+func (f *frame) drawBadges(n *Node, box Rect) {
+	corner, radius := f.toPixel(box.Min), max(6.5*f.pixels, 3.5*f.scale)
+	switch {
+	case n.Breakpoint:
+		f.mark(disc, corner, radius, f.colors.Problem)
+	case f.Hover.Part == Corner && f.Hover.Node == n.ID:
+		f.mark(disc, corner, radius, faded(f.colors.Problem, 0.5))
+	}
+	if n.State == Warning {
+		at := Point{box.Max.X - 1, box.Min.Y + 1}
+		f.mark(disc, f.toPixel(at), 1.2*radius, f.colors.Time)
+		if f.detail == everything {
+			f.roundRect(f.toPixels(sized(at.Add(Point{-1, -5}), 2, 6)), f.pixels/2, f.colors.Canvas)
+			f.roundRect(f.toPixels(sized(at.Add(Point{-1, 3}), 2, 2)), f.pixels/2, f.colors.Canvas)
+		}
+	}
+}

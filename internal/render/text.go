@@ -1,0 +1,151 @@
+package render
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+
+	"github.com/gradwire/gradwire/internal/look"
+)
+
+// typeface is a font and its measures. It is safe for concurrent use.
+type typeface struct {
+	font  *sfnt.Font
+	latin [256]letter
+
+	mu     sync.Mutex
+	others map[rune]letter
+}
+
+// letter is the glyph that stands for a rune, and its advance in ems.
+type letter struct {
+	glyph   sfnt.GlyphIndex
+	advance float64
+}
+
+var (
+	regular = lazyTypeface(look.Regular)
+	bold    = lazyTypeface(look.Bold)
+	mono    = lazyTypeface(look.Mono)
+)
+
+func lazyTypeface(file []byte) func() *typeface {
+	return sync.OnceValue(func() *typeface {
+		parsed, err := sfnt.Parse(file)
+		if err != nil {
+			panic("render: a built-in font is damaged: " + err.Error())
+		}
+		t := &typeface{font: parsed, others: map[rune]letter{}}
+		for r := range t.latin {
+			t.latin[r] = t.lookUp(rune(r))
+		}
+		return t
+	})
+}
+
+func (t *typeface) letter(r rune) letter {
+	if int(r) < len(t.latin) {
+		return t.latin[r]
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	l, ok := t.others[r]
+	if !ok {
+		l = t.lookUp(r)
+		t.others[r] = l
+	}
+	return l
+}
+
+// lookUp gives white space a blank, and whatever cannot be shown a "�".
+func (t *typeface) lookUp(r rune) letter {
+	if unicode.IsSpace(r) {
+		r = ' '
+	}
+	glyph, err := t.font.GlyphIndex(nil, r)
+	if (err != nil || glyph == 0 || unicode.IsControl(r)) && r != unicode.ReplacementChar {
+		return t.lookUp(unicode.ReplacementChar)
+	}
+	em := fixed.I(int(t.font.UnitsPerEm()))
+	advance, err := t.font.GlyphAdvance(nil, glyph, em, font.HintingNone)
+	if err != nil {
+		return letter{}
+	}
+	return letter{glyph, float64(advance) / float64(em)}
+}
+
+// style is a typeface at a size. Text is measured in the unit of that size and
+// never in pixels, so it is cut and wrapped alike at every zoom.
+type style struct {
+	face func() *typeface
+	size float64
+}
+
+// maxLineBytes bounds the work on a line of marks that take no width.
+const maxLineBytes = 1024
+
+// prefix returns the length in bytes, and the width, of as much text as fits.
+func (s style) prefix(text string, room float64) (length int, width float64) {
+	face := s.face()
+	for i, r := range text {
+		next := width + face.letter(r).advance*s.size
+		if next > room+1e-6 || i > maxLineBytes {
+			return i, width
+		}
+		width = next
+	}
+	return len(text), width
+}
+
+// label is a line of text that has been measured.
+type label struct {
+	style
+	text  string
+	width float64
+}
+
+// fit returns text on one line, elided if it is wider than room.
+func (s style) fit(text string, room float64) label {
+	length, width := s.prefix(text, room)
+	if length == len(text) {
+		return label{s, text, width}
+	}
+	dots := s.face().letter('…').advance * s.size
+	if dots > room {
+		return label{style: s}
+	}
+	length, width = s.prefix(text, room-dots)
+	return label{s, text[:length] + "…", width + dots}
+}
+
+// wrap breaks text at newlines, at spaces, and within words that are too long.
+// The last line that it is allowed is elided. It also returns the widest width.
+func (s style) wrap(text string, room float64, maxLines int) (lines []label, widest float64) {
+	for text = strings.TrimSpace(text); text != ""; {
+		end := len(text)
+		if len(lines) < maxLines-1 {
+			end = s.lineEnd(text, room)
+		}
+		line := s.fit(strings.TrimSpace(text[:end]), room)
+		lines, widest = append(lines, line), max(widest, line.width)
+		text = strings.TrimSpace(text[end:])
+	}
+	return lines, widest
+}
+
+func (s style) lineEnd(text string, room float64) int {
+	end, _ := s.prefix(text, room)
+	if newline := strings.IndexByte(text[:end], '\n'); newline >= 0 {
+		return newline
+	}
+	if end < len(text) {
+		if space := strings.LastIndexAny(text[:end+1], " \n"); space > 0 {
+			return space
+		}
+	}
+	return end
+}
