@@ -1,0 +1,172 @@
+// Package canvas is the Fyne widget in which a graph is seen and edited.
+//
+// The widget owns the viewport, the hover, the selection and the gesture in
+// progress. It never changes the scene: it reports each finished gesture once,
+// and its owner answers with SetScene. A cancelled gesture reports nothing.
+//
+// Positions of type render.Point are in the world. Those of type fyne.Position
+// are absolute in the window, as pop-ups need. Like any widget, a Canvas
+// belongs to Fyne's goroutine.
+package canvas
+
+import (
+	"image"
+	"maps"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	fynecanvas "fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/render"
+)
+
+// Canvas shows a scene and turns the pointer and keys into gestures. Any of
+// its callbacks may be nil, and any but Accepts may call its methods.
+type Canvas struct {
+	widget.BaseWidget
+
+	// OnSelect reports that the user changed the selection. Select and SetScene
+	// do not call it.
+	OnSelect func(ids []string)
+	// OnMove reports nodes that were dragged, by a whole number of world units.
+	OnMove func(ids []string, by render.Point)
+	// OnConnect reports a new wire. The input may hold one already.
+	OnConnect func(from, to render.Port)
+	// OnRewire reports a wire that was picked up and dropped on another input.
+	OnRewire func(old render.Wire, to render.Port)
+	// OnDisconnect reports a wire that was cut, or picked up and dropped on nothing.
+	OnDisconnect func(render.Wire)
+	// OnDropWire reports a new wire from an output, dropped on empty space.
+	OnDropWire func(from render.Port, world render.Point, window fyne.Position)
+	// Accepts says why a wire may not be made. It is asked at most once in a
+	// drag about each port, and only about those in view.
+	Accepts func(from, to render.Port) error
+	// OnRefuse reports, instead of OnConnect or OnRewire, what Accepts said
+	// against the port that a wire was dropped on.
+	OnRefuse func(error)
+	// OnOpen reports a double click on a node.
+	OnOpen func(id string)
+	// OnSearch reports a double click on empty space, or Shift+A.
+	OnSearch func(world render.Point, window fyne.Position)
+	// OnMenu reports a right click. The id is that of the node under it, which
+	// is by then in the selection, or else "".
+	OnMenu func(id string, world render.Point, window fyne.Position)
+	// OnBreakpoint reports a click on a node's top left corner.
+	OnBreakpoint func(id string)
+	// OnViewport reports every change of the viewport, whoever made it.
+	OnViewport func(render.Viewport)
+	// OnKey and OnShortcut receive the keys that the canvas has no use for.
+	OnKey      func(key *fyne.KeyEvent, held fyne.KeyModifier)
+	OnShortcut func(fyne.Shortcut)
+
+	scene    *render.Scene
+	view     render.Viewport
+	selected map[string]bool // replaced, never changed, so that it can be shared
+	ghost    *render.Node
+	onSized  func() // a move of the viewport that must wait for a size
+
+	pointer   render.Point // in screen units
+	hovering  bool
+	hover     render.Hit
+	press     *press
+	lastClick click
+	keys      heldKeys
+
+	painter *render.Painter
+	raster  *fynecanvas.Raster
+	image   *image.RGBA
+}
+
+var (
+	_ desktop.Mouseable  = (*Canvas)(nil)
+	_ desktop.Hoverable  = (*Canvas)(nil)
+	_ desktop.Cursorable = (*Canvas)(nil)
+	_ desktop.Keyable    = (*Canvas)(nil)
+	_ fyne.Draggable     = (*Canvas)(nil)
+	_ fyne.Scrollable    = (*Canvas)(nil)
+	_ fyne.Shortcutable  = (*Canvas)(nil)
+)
+
+// New returns an empty canvas at 100%.
+func New(colors *look.Colors) *Canvas {
+	c := &Canvas{scene: render.NewScene(nil, nil), view: render.Viewport{Zoom: 1}, painter: render.NewPainter(colors)}
+	c.raster = fynecanvas.NewRaster(c.draw)
+	// The image matches the screen pixel for pixel, so smoothing could only blur it.
+	c.raster.ScaleMode = fynecanvas.ImageScalePixels
+	c.raster.SetMinSize(fyne.NewSize(120, 90))
+	c.ExtendBaseWidget(c)
+	return c
+}
+
+// CreateRenderer implements fyne.Widget.
+func (c *Canvas) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(c.raster) }
+
+// SetScene shows another scene. The viewport stays, and so do the selection
+// and the gesture in progress, as far as their nodes still exist.
+func (c *Canvas) SetScene(scene *render.Scene) {
+	if scene == nil {
+		scene = render.NewScene(nil, nil)
+	}
+	c.scene = scene
+	if c.press != nil && !c.press.gesture.fits(scene) {
+		c.cancel()
+	}
+	c.updateHover()
+	c.Select(slices.Collect(maps.Keys(c.selected))...)
+}
+
+// Selection returns the ids of the selected nodes, in the scene's order.
+func (c *Canvas) Selection() []string {
+	var ids []string
+	nodes := c.scene.Nodes()
+	for i := 0; i < len(nodes) && len(ids) < len(c.selected); i++ {
+		if c.selected[nodes[i].ID] {
+			ids = append(ids, nodes[i].ID)
+		}
+	}
+	return ids
+}
+
+// Select replaces the selection. It ignores ids that are not in the scene.
+func (c *Canvas) Select(ids ...string) {
+	c.selected = make(map[string]bool, len(ids))
+	for _, id := range ids {
+		if c.scene.Node(id) != nil {
+			c.selected[id] = true
+		}
+	}
+	c.Refresh()
+}
+
+// choose replaces the selection on the user's behalf.
+func (c *Canvas) choose(ids ...string) {
+	before := c.selected
+	c.Select(ids...)
+	if c.OnSelect != nil && !maps.Equal(before, c.selected) {
+		c.OnSelect(c.Selection())
+	}
+}
+
+// ShowDrop draws a ghost of a node, at its Pos, while it is dragged in from
+// outside. Nil hides the ghost.
+func (c *Canvas) ShowDrop(node *render.Node) {
+	if node != nil || c.ghost != nil {
+		c.ghost = node
+		c.Refresh()
+	}
+}
+
+func (c *Canvas) draw(width, height int) image.Image {
+	if area := image.Rect(0, 0, width, height); c.image == nil || c.image.Rect != area {
+		c.image = image.NewRGBA(area)
+	}
+	overlay := render.Overlay{Selected: c.selected, Hover: c.hover, Drop: c.ghost, Minimap: true}
+	if c.press != nil && c.press.dragged {
+		c.press.gesture.show(&overlay)
+	}
+	c.painter.Draw(c.image, c.scene, c.view, float64(width)/max(c.screen().X, 1), overlay)
+	return c.image
+}

@@ -1,0 +1,108 @@
+package canvas
+
+import (
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+)
+
+// heldKeys are the keys that change what other input means.
+type heldKeys struct{ space, shift bool }
+
+func (k *heldKeys) set(key fyne.KeyName, down bool) {
+	switch key {
+	case fyne.KeySpace:
+		k.space = down
+	case desktop.KeyShiftLeft, desktop.KeyShiftRight:
+		k.shift = down
+	}
+}
+
+// modifiers prefers the driver's answer, which covers keys that went down
+// before the canvas had the focus. Failing that only Shift matters, because
+// the other modifiers turn a key into a shortcut.
+func (k *heldKeys) modifiers() fyne.KeyModifier {
+	if driver, ok := fyne.CurrentApp().Driver().(desktop.Driver); ok {
+		return driver.CurrentKeyModifiers()
+	}
+	if k.shift {
+		return fyne.KeyModifierShift
+	}
+	return 0
+}
+
+// FocusGained implements fyne.Focusable.
+func (c *Canvas) FocusGained() {}
+
+// FocusLost implements fyne.Focusable. Releases will now go elsewhere.
+func (c *Canvas) FocusLost() {
+	c.keys = heldKeys{}
+	c.cancel()
+}
+
+// KeyDown implements desktop.Keyable.
+func (c *Canvas) KeyDown(e *fyne.KeyEvent) { c.keys.set(e.Name, true) }
+
+// KeyUp implements desktop.Keyable.
+func (c *Canvas) KeyUp(e *fyne.KeyEvent) { c.keys.set(e.Name, false) }
+
+// TypedKey implements fyne.Focusable.
+func (c *Canvas) TypedKey(e *fyne.KeyEvent) {
+	switch held := c.keys.modifiers(); {
+	case e.Name == fyne.KeyEscape && c.press != nil:
+		c.cancel()
+	case e.Name == fyne.KeyHome:
+		c.FrameAll()
+	case e.Name == fyne.KeySpace:
+	case e.Name == fyne.KeyPeriod && held == 0, e.Name == fyne.KeyA && held == fyne.KeyModifierShift:
+		// TypedRune follows.
+	case c.OnKey != nil:
+		c.OnKey(e, held)
+	}
+}
+
+// TypedRune implements fyne.Focusable. Shift+A waits for its rune, which would
+// otherwise be typed into the search box that the key had opened.
+func (c *Canvas) TypedRune(r rune) {
+	switch shifted := c.keys.modifiers()&fyne.KeyModifierShift != 0; {
+	case r == '.':
+		c.frame(c.Selection()...)
+	case (r == 'A' || r == 'a' && shifted) && c.OnSearch != nil:
+		world, _ := c.Pointer()
+		c.cancel()
+		c.OnSearch(world, c.WindowAt(world))
+	}
+}
+
+// TypedShortcut implements fyne.Shortcutable.
+func (c *Canvas) TypedShortcut(shortcut fyne.Shortcut) {
+	if _, all := shortcut.(*fyne.ShortcutSelectAll); all {
+		nodes := c.scene.Nodes()
+		ids := make([]string, len(nodes))
+		for i := range nodes {
+			ids[i] = nodes[i].ID
+		}
+		c.choose(ids...)
+	} else if c.OnShortcut != nil {
+		c.OnShortcut(shortcut)
+	}
+}
+
+// keepMenuShut follows an Alt+click. Fyne opens the main menu when Alt comes
+// up, even after a click, and tells no widget. An animation ticks between the
+// events and the drawing of each frame, so it can shut the menu unseen.
+func (c *Canvas) keepMenuShut() {
+	window, ok := fyne.CurrentApp().Driver().CanvasForObject(c).(interface{ DismissMenu() bool })
+	if !ok {
+		return
+	}
+	watch := &fyne.Animation{Duration: time.Minute}
+	watch.Tick = func(float32) {
+		if c.keys.modifiers()&fyne.KeyModifierAlt == 0 {
+			window.DismissMenu()
+			watch.Stop()
+		}
+	}
+	watch.Start()
+}

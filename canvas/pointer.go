@@ -1,0 +1,197 @@
+package canvas
+
+import (
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+
+	"github.com/gradwire/gradwire/internal/render"
+)
+
+// slack is how far, in screen units, the pointer may slip during a click.
+const slack = 4
+
+// press is a button that went down on the canvas and has not come up.
+//
+// Fyne reports a drag through Dragged or MouseMoved, depending on the button,
+// and its end through MouseUp, DragEnd, both or neither. All of them lead to
+// move and release, which do nothing without a press.
+type press struct {
+	button  desktop.MouseButton
+	start   render.Point // in screen units
+	dragged bool
+	gesture gesture
+}
+
+// click is remembered to detect a double click. Fyne's own detection would
+// hold back every single click.
+type click struct {
+	when time.Time
+	at   render.Point
+	node string
+}
+
+// MouseDown implements desktop.Mouseable.
+func (c *Canvas) MouseDown(e *desktop.MouseEvent) {
+	if window := fyne.CurrentApp().Driver().CanvasForObject(c); window != nil && window.Focused() != c {
+		window.Focus(c)
+	}
+	if earlier := c.press; earlier != nil {
+		c.cancel()
+		// A second button only calls off a left drag. Any other press was
+		// released where the canvas could not see it.
+		if earlier.button == desktop.MouseButtonPrimary && e.Button != earlier.button {
+			return
+		}
+	}
+	c.pointer, c.hovering = pointOf(e.Position), true
+	if g := c.begin(e); g != nil {
+		c.press = &press{button: e.Button, start: c.pointer, gesture: g}
+	}
+}
+
+// begin works out what a press means.
+func (c *Canvas) begin(e *desktop.MouseEvent) gesture {
+	world := c.view.ToWorld(c.pointer)
+	switch {
+	case e.Button == desktop.MouseButtonSecondary:
+		return &pan{Canvas: c, grip: world, menu: true}
+	case e.Button == desktop.MouseButtonTertiary, e.Button == desktop.MouseButtonPrimary && c.keys.space:
+		return &pan{Canvas: c, grip: world}
+	case e.Button != desktop.MouseButtonPrimary:
+		return nil
+	case c.onMinimap():
+		return &steer{Canvas: c}
+	case e.Modifier&fyne.KeyModifierAlt != 0:
+		c.cut(world)
+		return nil
+	}
+	adding := e.Modifier&fyne.KeyModifierShift != 0
+	switch hit := c.scene.Hit(world, c.view.Zoom); hit.Part {
+	case render.Nothing:
+		return &box{Canvas: c, start: world, adding: adding}
+	case render.InputPort, render.OutputPort:
+		return c.beginPull(hit, adding)
+	default:
+		return c.beginMove(hit, world, adding)
+	}
+}
+
+// MouseUp implements desktop.Mouseable.
+func (c *Canvas) MouseUp(e *desktop.MouseEvent) {
+	if c.press != nil && c.press.button == e.Button {
+		c.move(e.Position)
+		c.release()
+	}
+}
+
+// Dragged implements fyne.Draggable.
+func (c *Canvas) Dragged(e *fyne.DragEvent) { c.move(e.Position) }
+
+// DragEnd implements fyne.Draggable.
+func (c *Canvas) DragEnd() { c.release() }
+
+// MouseIn implements desktop.Hoverable.
+func (c *Canvas) MouseIn(e *desktop.MouseEvent) { c.MouseMoved(e) }
+
+// MouseMoved implements desktop.Hoverable.
+func (c *Canvas) MouseMoved(e *desktop.MouseEvent) {
+	if c.press != nil && e.Button&c.press.button == 0 {
+		c.cancel()
+	}
+	c.hovering = true
+	c.move(e.Position)
+}
+
+// MouseOut implements desktop.Hoverable.
+func (c *Canvas) MouseOut() {
+	c.hovering = false
+	c.updateHover()
+}
+
+// Cursor implements desktop.Cursorable.
+func (c *Canvas) Cursor() desktop.Cursor {
+	switch {
+	case c.keys.space, c.hover.Part == render.Corner:
+		return desktop.PointerCursor
+	case c.hover.Part == render.InputPort, c.hover.Part == render.OutputPort:
+		return desktop.CrosshairCursor
+	}
+	return desktop.DefaultCursor
+}
+
+func (c *Canvas) move(to fyne.Position) {
+	c.pointer = pointOf(to)
+	if p := c.press; p != nil && (p.dragged || c.pointer.Sub(p.start).Len() > slack) {
+		p.dragged = true
+		p.gesture.drag()
+		c.Refresh()
+	}
+	c.updateHover()
+}
+
+func (c *Canvas) release() {
+	p := c.press
+	if p == nil {
+		return
+	}
+	c.cancel()
+	if p.dragged {
+		c.lastClick = click{}
+		p.gesture.drop()
+	} else {
+		p.gesture.click()
+	}
+}
+
+// cancel forgets the press. A gesture has changed nothing that needs undoing.
+func (c *Canvas) cancel() {
+	if c.press != nil {
+		c.press = nil
+		c.updateHover()
+		c.Refresh()
+	}
+}
+
+// updateHover redraws only if the pointer is over something new.
+func (c *Canvas) updateHover() {
+	var hover render.Hit
+	if c.hovering && (c.press == nil || !c.press.dragged) {
+		hover = c.underPointer()
+	}
+	if hover != c.hover {
+		c.hover = hover
+		c.Refresh()
+	}
+}
+
+func (c *Canvas) underPointer() render.Hit {
+	if !c.contains(c.pointer) || c.onMinimap() {
+		return render.Hit{}
+	}
+	return c.scene.Hit(c.view.ToWorld(c.pointer), c.view.Zoom)
+}
+
+func (c *Canvas) onMinimap() bool {
+	_, inside := c.scene.MinimapAt(c.pointer, c.screen())
+	return inside
+}
+
+// doubleClicked notes a click on a node, or on none, and reports whether it is
+// the second of a pair.
+func (c *Canvas) doubleClicked(node string) bool {
+	// Fyne's delay runs from release to release, which is tight for many hands.
+	patience := max(fyne.CurrentApp().Driver().DoubleTapDelay(), 400*time.Millisecond)
+	last := c.lastClick
+	if last.node == node && time.Since(last.when) <= patience && c.pointer.Sub(last.at).Len() <= slack {
+		c.lastClick = click{}
+		return true
+	}
+	c.lastClick = click{time.Now(), c.pointer, node}
+	return false
+}
+
+// afterEvent runs a callback that may open a pop-up. Fyne takes the focus away
+// from anything that gains it during MouseUp, so the callback waits its turn.
+func afterEvent(callback func()) { fyne.Do(callback) }

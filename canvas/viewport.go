@@ -1,0 +1,168 @@
+package canvas
+
+import (
+	"math"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/internal/render"
+)
+
+// Viewport returns the part of the world that is shown.
+func (c *Canvas) Viewport() render.Viewport { return c.view }
+
+// SetViewport shows another part of the world.
+func (c *Canvas) SetViewport(view render.Viewport) {
+	c.onSized = nil
+	if view = view.Clamped(); view == c.view {
+		return
+	}
+	c.view = view
+	c.updateHover()
+	c.Refresh()
+	if c.OnViewport != nil {
+		c.OnViewport(view)
+	}
+}
+
+// FrameAll brings every node into view, at no more than 100%.
+func (c *Canvas) FrameAll() { c.frame() }
+
+// frame brings the named nodes into view, or all if none is named.
+func (c *Canvas) frame(ids ...string) {
+	view := render.Viewport{Zoom: 1}
+	if bounds, found := c.scene.Bounds(ids...); found && c.sized() {
+		view = render.Fit(bounds, c.screen())
+	}
+	c.SetViewport(view)
+	c.repeatWhenSized(func() { c.frame(ids...) })
+}
+
+// Reveal pans a node to the centre, unless it is wholly in view already.
+func (c *Canvas) Reveal(id string) {
+	node := c.scene.Node(id)
+	if node == nil {
+		return
+	}
+	if !c.sized() || c.onSized != nil {
+		earlier := c.onSized
+		defer c.repeatWhenSized(func() {
+			if earlier != nil {
+				earlier()
+			}
+			c.Reveal(id)
+		})
+	}
+	box, seen := node.Box(), render.Span(c.view.Origin, c.view.ToWorld(c.screen()))
+	if c.sized() && (!seen.Contains(box.Min) || !seen.Contains(box.Max)) {
+		c.centreOn(box.Centre())
+	}
+}
+
+// repeatWhenSized arranges for move to follow each change of size until the
+// first frame is drawn. A window lays its content out several times on the way
+// to the screen, and only the last size counts.
+func (c *Canvas) repeatWhenSized(move func()) {
+	if c.image == nil || !c.sized() {
+		c.onSized = move
+	}
+}
+
+// Resize implements fyne.CanvasObject.
+func (c *Canvas) Resize(size fyne.Size) {
+	if c.image != nil && c.sized() {
+		c.onSized = nil
+	}
+	c.BaseWidget.Resize(size)
+	if c.onSized != nil {
+		c.onSized()
+	}
+}
+
+// Scrolled implements fyne.Scrollable. It zooms at the pointer.
+func (c *Canvas) Scrolled(e *fyne.ScrollEvent) {
+	const notch, notchesToDouble = 25, 4
+	notches := max(-notchesToDouble, min(float64(e.Scrolled.DY)/notch, notchesToDouble))
+	if notches == 0 {
+		return
+	}
+	zoom := c.view.Zoom * math.Exp2(notches/notchesToDouble)
+	// Stop at 100% on the way past, since text is sharpest there.
+	if (zoom-1)*(c.view.Zoom-1) < 0 || math.Abs(zoom-1) < 1e-9 {
+		zoom = 1
+	}
+	at := pointOf(e.Position)
+	c.pin(c.view.ToWorld(at), at, render.Viewport{Zoom: zoom}.Clamped().Zoom)
+}
+
+// Centre returns the world position in the middle of the view.
+func (c *Canvas) Centre() render.Point { return c.view.ToWorld(c.screen().Mul(0.5)) }
+
+// Pointer returns the world position of the pointer and true, or Centre and
+// false if the pointer is not over the canvas.
+func (c *Canvas) Pointer() (world render.Point, inside bool) {
+	if !c.hovering || !c.contains(c.pointer) {
+		return c.Centre(), false
+	}
+	return c.view.ToWorld(c.pointer), true
+}
+
+// WorldAt converts a window position, and reports whether it is on the canvas.
+func (c *Canvas) WorldAt(window fyne.Position) (world render.Point, inside bool) {
+	at := pointOf(window.Subtract(c.corner()))
+	return c.view.ToWorld(at), c.contains(at)
+}
+
+// WindowAt converts a world position.
+func (c *Canvas) WindowAt(world render.Point) fyne.Position {
+	at := c.view.ToScreen(world)
+	return c.corner().AddXY(float32(at.X), float32(at.Y))
+}
+
+// NodePosition returns the window position of the middle of a node, and
+// whether the node exists.
+func (c *Canvas) NodePosition(id string) (fyne.Position, bool) {
+	if node := c.scene.Node(id); node != nil {
+		return c.WindowAt(node.Box().Centre()), true
+	}
+	return fyne.Position{}, false
+}
+
+// InputPosition returns the window position of an input, and whether it exists.
+func (c *Canvas) InputPosition(port render.Port) (fyne.Position, bool) {
+	if exists(c.scene, render.Hit{Part: render.InputPort, Port: port}) {
+		return c.WindowAt(c.scene.Node(port.Node).InputPos(port.Index)), true
+	}
+	return fyne.Position{}, false
+}
+
+// OutputPosition returns the window position of an output, and whether it exists.
+func (c *Canvas) OutputPosition(port render.Port) (fyne.Position, bool) {
+	if exists(c.scene, render.Hit{Part: render.OutputPort, Port: port}) {
+		return c.WindowAt(c.scene.Node(port.Node).OutputPos(port.Index)), true
+	}
+	return fyne.Position{}, false
+}
+
+// pin puts a world position at a screen position.
+func (c *Canvas) pin(world, screen render.Point, zoom float64) {
+	c.SetViewport(render.Viewport{Origin: world.Sub(screen.Mul(1 / zoom)), Zoom: zoom})
+}
+
+func (c *Canvas) centreOn(world render.Point) { c.pin(world, c.screen().Mul(0.5), c.view.Zoom) }
+
+func (c *Canvas) corner() fyne.Position {
+	return fyne.CurrentApp().Driver().AbsolutePositionForObject(c)
+}
+
+func (c *Canvas) screen() render.Point {
+	return render.Point{X: float64(c.Size().Width), Y: float64(c.Size().Height)}
+}
+
+func (c *Canvas) sized() bool { return c.Size().Width > 0 && c.Size().Height > 0 }
+
+func (c *Canvas) contains(screen render.Point) bool {
+	return c.Visible() && render.Rect{Max: c.screen()}.Contains(screen)
+}
+
+func pointOf(p fyne.Position) render.Point { return render.Point{X: float64(p.X), Y: float64(p.Y)} }
