@@ -1,0 +1,131 @@
+package inspect
+
+import (
+	"context"
+	"image/color"
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui/paint"
+)
+
+const (
+	tallestPlot = 260
+	headroom    = 18 // above and below the line, for the labels of its range
+	mostDots    = 40 // beyond this many elements, the line alone shows them
+)
+
+// plot shows a view's elements as a line, in row-major order. Where several
+// share a column of the screen, it shows their whole range.
+type plot struct {
+	display
+	scan   job[envelope]
+	wanted int // stretches of the last scan started
+	area   paint.Box
+}
+
+func newPlot(pointed func()) *plot {
+	pl := &plot{}
+	pl.extend(pl, pl.elementAt, pointed)
+	return pl
+}
+
+// show leaves the scan to the next time that the plot is drawn.
+func (pl *plot) show(v *view) {
+	pl.setView(v)
+	pl.scan.clear()
+	pl.wanted = 0
+}
+
+func (pl *plot) elementAt(at fyne.Position) int {
+	e := pl.scan.result
+	if e == nil || !pl.area.Has(at) {
+		return -1
+	}
+	count := len(e.stretches)
+	return e.stretches[min(int((at.X-pl.area.X)/pl.area.W*float32(count)), count-1)].notable.position
+}
+
+func (pl *plot) CreateRenderer() fyne.WidgetRenderer {
+	return paint.NewRenderer(pl, pl.draw, displaySize)
+}
+
+func (pl *plot) x(stretch int) float32 {
+	return pl.area.X + pl.area.W*(float32(stretch)+0.5)/float32(len(pl.scan.result.stretches))
+}
+
+func (pl *plot) y(value float64) float32 {
+	return pl.area.Y + headroom + (pl.area.H-2*headroom)*float32(1-pl.scan.result.values.share(value))
+}
+
+func (pl *plot) draw(p *paint.Painter, box paint.Box) {
+	if pl.view == nil || box.W < 16 {
+		return
+	}
+	v, frame := pl.view, box.CutTop(min(box.H-20, tallestPlot))
+	pl.area = frame.Inset(4, 1)
+	if count := min(v.len(), int(pl.area.W)); count != pl.wanted {
+		pl.wanted = count
+		pl.scan.start(v.len(), func(ctx context.Context) *envelope { return trace(ctx, v, count) }, pl.Refresh)
+	}
+	p.Frame(frame, 5, colors.Canvas, colors.Border)
+	e := pl.scan.result
+	if e == nil {
+		p.Notice(frame, "Drawing…", colors.Muted)
+		return
+	}
+	if e.values.low < 0 && e.values.high > 0 {
+		p.Fill(paint.Box{X: pl.area.X, Y: pl.y(0), W: pl.area.W, H: 1}, 0, colors.Border)
+	}
+	pl.drawLine(p, e)
+	pl.drawMarker(p, e)
+	if !e.values.empty() {
+		labels := frame.Inset(7, 2)
+		low, high := rangeLabels(e.values)
+		p.Text(labels.CutTop(16), high, paint.SmallMono, colors.Muted)
+		p.Text(labels.CutBottom(16), low, paint.SmallMono, colors.Muted)
+	}
+	if axis := box.CutTop(20); v.len() > 1 {
+		p.Text(axis.CutLeft(axis.W/2), v.indexLabel(0), paint.SmallMono, colors.Muted)
+		p.TextRight(axis, v.indexLabel(v.len()-1), paint.SmallMono, colors.Muted)
+	}
+}
+
+func (pl *plot) drawLine(p *paint.Painter, e *envelope) {
+	for i, s := range e.stretches {
+		if s.values.empty() {
+			continue
+		}
+		x, top, bottom := pl.x(i), pl.y(s.values.high), pl.y(s.values.low)
+		if i > 0 && !e.stretches[i-1].values.empty() {
+			p.Line(fyne.NewPos(pl.x(i-1), pl.y(e.stretches[i-1].last)), fyne.NewPos(x, pl.y(s.first)), 1.25, colors.Accent)
+		}
+		if len(e.stretches) <= mostDots {
+			dot(p, x, top, 3, colors.Accent)
+		} else {
+			p.Fill(paint.Box{X: x - 0.5, Y: top, W: 1, H: max(bottom-top, 1)}, 0, colors.Accent)
+		}
+	}
+	// Faults come last, so that no neighbour hides them.
+	for i, s := range e.stretches {
+		if !isFinite(s.notable.value) {
+			p.Fill(paint.Box{X: pl.x(i) - 1, Y: pl.area.Y + headroom, W: 2, H: pl.area.H - 2*headroom}, 0, colors.Heat(s.notable.value, 0))
+		}
+	}
+}
+
+func (pl *plot) drawMarker(p *paint.Painter, e *envelope) {
+	i := slices.IndexFunc(e.stretches, func(s stretch) bool { return s.notable.position == pl.pointed() })
+	if i < 0 {
+		return
+	}
+	p.Fill(paint.Box{X: pl.x(i) - 0.5, Y: pl.area.Y, W: 1, H: pl.area.H}, 0, colors.Muted)
+	if value := e.stretches[i].notable.value; isFinite(value) {
+		dot(p, pl.x(i), pl.y(value), 4, colors.Text)
+	}
+}
+
+func dot(p *paint.Painter, x, y, radius float32, fill color.NRGBA) {
+	p.Fill(paint.Box{X: x, Y: y}.Inset(-radius, -radius), radius, fill)
+}
