@@ -1,0 +1,35 @@
+GOLANGCI_LINT_VERSION := 2.15.0
+
+.DEFAULT_GOAL := help
+.PHONY: help run build nogui test lint bench clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: build ## Build the editor and open it; ARGS=graph.json opens that file
+	@scripts/system-packages run
+	bin/gradwire $(ARGS)
+
+build: ## Build bin/gradwire
+	@scripts/system-packages build
+	go build -o bin/gradwire .
+
+nogui: ## Build bin/gradwire-nogui: the commands alone, in pure Go
+	CGO_ENABLED=0 go build -tags nogui -o bin/gradwire-nogui .
+
+test: ## Run every test, including those that drive the window under Xvfb
+	@scripts/system-packages test
+	go test ./...
+
+lint: ## Check with gofmt, go vet and golangci-lint
+	@scripts/system-packages build
+	@scripts/check-format
+	go vet ./...
+	scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run
+
+bench: ## Run the benchmarks, one package at a time so that none disturbs another
+	@scripts/system-packages build
+	go test -p 1 -run '^$$' -bench . ./...
+
+clean: ## Remove what was built
+	rm -rf bin .tools
