@@ -119,7 +119,11 @@ func (s *Select) choose(option string) {
 
 func (s *Select) minSize() fyne.Size {
 	const widest, trimmings = 220, 40
-	return fyne.NewSize(min(paint.Body.Width(s.selected), widest)+trimmings, controlHeight)
+	width := paint.Body.Width(s.selected)
+	for _, option := range s.options {
+		width = max(width, paint.Body.Width(option))
+	}
+	return fyne.NewSize(min(width, widest)+trimmings, controlHeight)
 }
 
 func (s *Select) draw(p *paint.Painter, box paint.Box) {

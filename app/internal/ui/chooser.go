@@ -96,6 +96,7 @@ func (b *browser) enter(typed string) error {
 
 // visit enters a folder, keeping a file name that was typed for it.
 func (b *browser) visit(folder string) {
+	b.modal.canvas.Focus(b.field)
 	stale := b.list.selected >= 0 && b.field.Text == b.entries[b.list.selected].typed()
 	if err := b.enter(folder); err != nil {
 		b.modal.setProblem(err.Error())
@@ -106,16 +107,14 @@ func (b *browser) visit(folder string) {
 
 // typed returns what the field shows for an entry.
 func (e folderEntry) typed() string {
-	switch name := e.name; {
-	case e.isFolder && name == "~":
-		return "./~/"
-	case e.isFolder:
-		return name + "/"
-	case name == "~":
-		return "./~"
-	default:
-		return name
+	name := e.name
+	if name == "~" {
+		name = "./~" // not the home folder
 	}
+	if e.isFolder {
+		name += "/"
+	}
+	return name
 }
 
 func (b *browser) propose(name string) {

@@ -93,7 +93,7 @@ func (d Dialog) show(c fyne.Canvas) *modal {
 func (m *modal) confirm() { m.answer(m.dialog.OnOK) }
 
 func (m *modal) answer(act func() error) {
-	if field, ok := m.canvas.Focused().(*Entry); ok {
+	if field := FocusedEntry(m.canvas); field != nil {
 		field.Commit()
 	}
 	var err error
@@ -125,7 +125,7 @@ func (m *modal) abandon() {
 
 func (m *modal) close() {
 	// A field that is never told keeps its cursor blinking, and the window repainting.
-	if field, ok := m.canvas.Focused().(*Entry); ok && topModal(m.canvas) == m {
+	if field := FocusedEntry(m.canvas); field != nil && topModal(m.canvas) == m {
 		field.Entry.FocusLost()
 	}
 	removeOverlay(m.canvas, m)

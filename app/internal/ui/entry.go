@@ -36,7 +36,15 @@ func NewMultiLineEntry(text string, lines int, commit func(text string)) *Entry 
 	return e
 }
 
-// SetText replaces the text without committing it. Escape returns to this text.
+// FocusedEntry returns the field that has c's keyboard, or nil. Fyne gives menu
+// shortcuts priority over it, so the actions for Copy, Paste, Undo and the like
+// should pass those to its TypedShortcut, and others should Commit it first.
+func FocusedEntry(c fyne.Canvas) *Entry {
+	field, _ := c.Focused().(*Entry)
+	return field
+}
+
+// SetText replaces the text, calling OnChanged but not OnCommit. Escape returns to this text.
 func (e *Entry) SetText(text string) {
 	e.committed = text
 	if text != e.Text {

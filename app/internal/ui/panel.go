@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
@@ -19,10 +21,11 @@ func Inset(x, y float32, content fyne.CanvasObject) *fyne.Container {
 
 // NewForm returns rows of a caption and a field, given in turn.
 func NewForm(captionsAndFields ...fyne.CanvasObject) *fyne.Container {
-	for i := 0; i < len(captionsAndFields); i += 2 {
-		captionsAndFields[i] = container.New(layout.NewCustomPaddedLayout(0, 0, 0, 8), captionsAndFields[i])
+	cells := slices.Clone(captionsAndFields)
+	for i := 0; i < len(cells); i += 2 {
+		cells[i] = container.New(layout.NewCustomPaddedLayout(0, 0, 0, 8), cells[i])
 	}
-	return container.New(layout.NewFormLayout(), captionsAndFields...)
+	return container.New(layout.NewFormLayout(), cells...)
 }
 
 func fixedSize(width, height float32) func() fyne.Size {

@@ -33,9 +33,9 @@ var (
 	faded  = look.Mix(colors.Panel, colors.Muted, 0.55)
 	chosen = look.Mix(colors.Panel, colors.Accent, 0.25)
 
-	regularFont = fyne.NewStaticResource("DejaVuSans.ttf", look.Regular)
-	boldFont    = fyne.NewStaticResource("DejaVuSans-Bold.ttf", look.Bold)
-	monoFont    = fyne.NewStaticResource("DejaVuSansMono.ttf", look.Mono)
+	regularFont = fyne.NewStaticResource("DejaVuSans.ttf", withLineGap(look.Regular))
+	boldFont    = fyne.NewStaticResource("DejaVuSans-Bold.ttf", withLineGap(look.Bold))
+	monoFont    = fyne.NewStaticResource("DejaVuSansMono.ttf", withLineGap(look.Mono))
 )
 
 var themeColors = map[fyne.ThemeColorName]color.NRGBA{
@@ -75,7 +75,7 @@ var themeSizes = map[fyne.ThemeSizeName]float32{
 	theme.SizeNameSubHeadingText:  paint.Heading.Size,
 	theme.SizeNameHeadingText:     18,
 	theme.SizeNameInlineIcon:      16,
-	theme.SizeNameInnerPadding:    6.5,
+	theme.SizeNameInnerPadding:    6,
 	theme.SizeNameLineSpacing:     3,
 	theme.SizeNamePadding:         4,
 	theme.SizeNameInputRadius:     controlRadius,
