@@ -145,23 +145,21 @@ func (p *Panel) draw(painter *paint.Painter, box paint.Box) {
 		return
 	}
 	p.drawTitle(painter, &box)
-	if p.value.Len() == 1 {
-		painter.Text(box.CutTop(figuresHeight), p.value.Text(0), paint.Font{Size: 20, Style: paint.Mono.Style}, colors.Text)
-	} else if p.value.Len() > 1 {
-		drawFigures(painter, box.CutTop(figuresHeight), p.value, p.summary.result)
-		// In a short panel the histogram gives way to the elements.
-		if height := min(box.H-280, histogramHeight); height >= 24 {
-			box.CutTop(10)
-			drawHistogram(painter, box.CutTop(height), p.summary.result)
-		}
+	if p.value.Len() <= 1 {
+		p.drawLoneValue(painter, box)
+		return
+	}
+	drawFigures(painter, box.CutTop(figuresHeight), p.value, p.summary.result)
+	// In a short panel the histogram gives way to the elements.
+	if height := min(box.H-280, histogramHeight); height >= 24 {
+		box.CutTop(10)
+		drawHistogram(painter, box.CutTop(height), p.summary.result)
 	}
 	box.CutTop(14)
 	p.drawControls(painter, &box)
 	p.drawFooter(painter, box.CutBottom(28))
 
 	switch shown, _ := p.shown(); {
-	case p.value.Len() == 0:
-		painter.Notice(box.CutTop(80), "This tensor has no elements", colors.Muted)
 	case p.view.len() == 0:
 		painter.Notice(box.CutTop(80), "This slice has no elements", colors.Muted)
 	case p.tabs.Selected() == tableTab:
@@ -171,6 +169,27 @@ func (p *Panel) draw(painter *paint.Painter, box paint.Box) {
 		box.CutTop(6)
 		painter.Place(shown, box)
 	}
+}
+
+// drawLoneValue stands in for the statistics and displays of a tensor with one element or none.
+func (p *Panel) drawLoneValue(painter *paint.Painter, box paint.Box) {
+	card := box.CutTop(72)
+	painter.Frame(card, 5, colors.Canvas, colors.Border)
+	if p.value.Len() == 0 {
+		painter.Notice(card, "This tensor has no elements", colors.Muted)
+	} else {
+		ink, font := colors.Text, paint.Font{Size: 22, Style: paint.Mono.Style}
+		if value := p.value.Float(0); !isFinite(value) {
+			ink = colors.Heat(value, 0)
+		}
+		if font.Width(p.value.Text(0)) > card.W-ui.Margin {
+			font.Size = 15
+		}
+		painter.TextCentre(card, p.value.Text(0), font, ink)
+	}
+	box.CutTop(6)
+	row := box.CutTop(24)
+	painter.Place(p.save, row.CutRight(p.save.MinSize().Width))
 }
 
 // drawTitle puts the description beside the title if both fit, and otherwise below it.
@@ -200,7 +219,8 @@ func (p *Panel) drawControls(painter *paint.Painter, box *paint.Box) {
 	}
 }
 
-// drawFooter lets a long readout take the link's place, since it must be read whole.
+// drawFooter shrinks a long readout, and during a hover lets it take the link's
+// place, since it must be read whole.
 func (p *Panel) drawFooter(painter *paint.Painter, row paint.Box) {
 	row.CutTop(4)
 	_, shown := p.shown()
@@ -208,5 +228,9 @@ func (p *Panel) drawFooter(painter *paint.Painter, row paint.Box) {
 	if paint.SmallMono.Width(readout)+width < row.W || shown.hovered < 0 {
 		painter.Place(p.save, row.CutRight(width))
 	}
-	painter.Text(row, readout, paint.SmallMono, colors.Text)
+	font := paint.SmallMono
+	for font.Size > 8 && font.Width(readout) > row.W {
+		font.Size--
+	}
+	painter.Text(row, readout, font, colors.Text)
 }

@@ -116,6 +116,8 @@ func (t *table) arrange(box paint.Box) {
 	if v.hasColumns() {
 		body.CutTop(cellHeight - 2)
 		characters = max(characters, len(strconv.Itoa(v.columnSpan().greatest())))
+	} else {
+		body.CutTop(6)
 	}
 	if len(v.kept) > 0 {
 		body.CutLeft(min(monoWidth(v.longestRowLabel())+8, body.W/2))
@@ -190,6 +192,6 @@ func (t *table) drawCell(p *paint.Painter, position int, cell paint.Box) {
 		outline = colors.Text
 	}
 	// The colour stops short of its brightest, on which light text is hard to read.
-	p.Frame(cell, 0, colors.Heat(value*0.85, t.limit), outline)
+	p.Frame(cell, 0, colors.Heat(value*0.8, t.limit), outline)
 	p.TextRight(cell.Inset(cellPadding-1, 0), t.format.text(flat), paint.SmallMono, ink)
 }

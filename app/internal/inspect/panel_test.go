@@ -1,0 +1,134 @@
+package inspect
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/test"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// newTestPanel returns a panel in a window, and the queue of its UI thread.
+func newTestPanel(t *testing.T) (*Panel, chan func()) {
+	t.Helper()
+	test.NewTempApp(t).Settings().SetTheme(ui.Theme())
+	queue := make(chan func(), 16)
+	onUIThread = func(work func()) { queue <- work }
+	p := NewPanel("No value yet", func(string, *tensor.Tensor) {})
+	test.NewTempWindow(t, p).Resize(fyne.NewSize(320, 640))
+	t.Cleanup(func() {
+		p.Clear("")
+		onUIThread = fyne.Do
+	})
+	return p, queue
+}
+
+func texts(object fyne.CanvasObject) (found []string) {
+	switch object := object.(type) {
+	case *canvas.Text:
+		return []string{object.Text}
+	case fyne.Widget:
+		for _, child := range test.WidgetRenderer(object).Objects() {
+			found = append(found, texts(child)...)
+		}
+	}
+	return found
+}
+
+func expectShown(t *testing.T, p *Panel, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if shown := texts(p); !slices.Contains(shown, want) {
+			t.Errorf("%q is not among %q", want, shown)
+		}
+	}
+}
+
+func enterSlice(p *Panel, text string) {
+	p.slice.SetText("")
+	test.Type(p.slice, text)
+	p.slice.TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+}
+
+func TestPanelShowsAValueAndItsSlice(t *testing.T) {
+	p, _ := newTestPanel(t)
+	expectShown(t, p, "No value yet")
+	p.SetValue("logits", counting(100, 10), "cpu")
+	expectShown(t, p, "logits", "i32[100,10] · 3.9 KiB · cpu", "999")
+
+	enterSlice(p, "[200]")
+	expectShown(t, p, "index 200 is outside axis 0, of size 100")
+	enterSlice(p, "[5:5]")
+	expectShown(t, p, "This slice has no elements")
+	enterSlice(p, "[-2:, 7:]")
+	test.TapAt(p.table, fyne.NewPos(p.table.body.X+5, p.table.body.Y+5))
+	expectShown(t, p, "98", "987", "[98, 7] = 987")
+
+	p.SetValue("logits", tensor.Zeros(tensor.Int32, 100, 10), "cpu")
+	expectShown(t, p, "[98, 7] = 0")
+	if p.SetValue("other", counting(3), "cpu"); p.slice.Text != "" || p.sliceProblem != "" {
+		t.Errorf("another value kept the slice %q", p.slice.Text)
+	}
+	p.Clear("Gone")
+	expectShown(t, p, "Gone")
+}
+
+func TestEveryKindOfTensorDrawsInEveryTabAtEverySize(t *testing.T) {
+	p, _ := newTestPanel(t)
+	values := []*tensor.Tensor{
+		counting(), counting(0), counting(3, 0), counting(1, 1), counting(29), counting(1, 5000), counting(5000, 2),
+		counting(2, 3, 4), counting(2, 1, 2, 3, 2, 2), tensor.Zeros(tensor.Bool, 4, 4), tensor.Zeros(tensor.Float32, 9),
+		tensor.Vector(math.NaN(), math.NaN()), tensor.Vector(math.Inf(1), -math.MaxFloat64, math.MaxFloat64),
+		tensor.Vector(5e-324, 1e-323), tensor.Vector[int64](math.MaxInt64, math.MaxInt64-1),
+	}
+	for _, size := range []fyne.Size{{}, p.MinSize(), fyne.NewSize(360, 800)} {
+		p.Resize(size)
+		for _, value := range values {
+			for tab := range 3 {
+				p.tabs.Select(tab)
+				p.SetValue("x", value, "")
+				_, shown := p.shown()
+				shown.Tapped(&fyne.PointEvent{Position: fyne.NewPos(140, 30)})
+				if written := strings.Join(texts(p), "|"); size.Width > 0 && strings.Count(written, "…") != strings.Count(written, "Save as…") {
+					t.Errorf("%v in tab %d at %v has text cut short: %s", value, tab, size, written)
+				}
+			}
+		}
+	}
+}
+
+func TestHugeTablesScrollToTheirLastElement(t *testing.T) {
+	p, _ := newTestPanel(t)
+	value := tensor.Zeros(tensor.Bool, 100_000_000)
+	tensor.Data[bool](value)[value.Len()-1] = true
+	for _, shape := range [][]int{{-1}, {1, -1}, {10_000, -1}} {
+		p.SetValue("huge", tensor.Must(value.Reshape(shape...)), "cpu")
+		p.table.down.To(math.Inf(1))
+		p.table.across.To(math.Inf(1))
+		p.table.Refresh()
+		if shown := texts(p.table); len(shown) > 200 || !slices.Contains(shown, "true") {
+			t.Errorf("shape %v shows %q", shape, shown)
+		}
+	}
+}
+
+func TestLargeScansArriveLaterAndStaleOnesNever(t *testing.T) {
+	p, queue := newTestPanel(t)
+	p.SetValue("large", counting(smallScan+1), "cpu")
+	expectShown(t, p, "…")
+	(<-queue)()
+	expectShown(t, p, "131072")
+
+	p.SetValue("stale", counting(smallScan+2), "cpu")
+	stale := <-queue
+	p.SetValue("small", counting(3), "cpu")
+	if stale(); p.summary.result.max != 2 {
+		t.Errorf("the maximum shown is %v", p.summary.result.max)
+	}
+}
