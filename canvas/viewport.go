@@ -30,11 +30,9 @@ func (c *Canvas) FrameAll() { c.frame() }
 
 // frame brings the named nodes into view, or all if none is named.
 func (c *Canvas) frame(ids ...string) {
-	view := render.Viewport{Zoom: 1}
-	if bounds, found := c.scene.Bounds(ids...); found && c.sized() {
-		view = render.Fit(bounds, c.screen())
+	if c.sized() {
+		c.SetViewport(c.scene.Frame(c.screen(), ids...))
 	}
-	c.SetViewport(view)
 	c.repeatWhenSized(func() { c.frame(ids...) })
 }
 

@@ -8,11 +8,12 @@ import (
 )
 
 var (
-	titleStyle = style{bold, 12.5}
-	noteStyle  = style{regular, 10.5}
-	typeStyle  = style{mono, 10.5}
-	tagStyle   = style{regular, 9.5}
-	pauseStyle = style{regular, 11.5}
+	titleStyle    = style{bold, 12.5}
+	noteStyle     = style{regular, 10.5}
+	typeStyle     = style{mono, 10.5}
+	longTypeStyle = style{mono, 9} // tried before a type is elided
+	tagStyle      = style{regular, 9.5}
+	pauseStyle    = style{regular, 11.5}
 )
 
 const (
@@ -81,6 +82,9 @@ func (f *frame) drawPortLabels(n *Node, box Rect) {
 			part = 0.55
 		}
 		kind, _ := share(typeStyle, out.Type, noteStyle, in.Name+out.Name, right-left, part)
+		if kind.text != out.Type {
+			kind, _ = share(longTypeStyle, out.Type, noteStyle, in.Name+out.Name, right-left, part)
+		}
 		c := f.tint(n, f.colors.Text)
 		if out.Type == "?" && n.State != Blocked {
 			c = f.colors.Problem

@@ -1,5 +1,7 @@
 package render
 
+import "slices"
+
 // The measures of the minimap, in screen units.
 const (
 	minimapWidth   = 148
@@ -29,6 +31,27 @@ func (s *Scene) MinimapAt(at, screen Point) (world Point, inside bool) {
 		return Point{}, false
 	}
 	return view.ToWorld(place.nearest(at)), place.Contains(at)
+}
+
+// Frame is like Fit on the Bounds of the named nodes, but leaves none of them
+// under the minimap. With no node to frame, it shows the origin at 100%.
+func (s *Scene) Frame(screen Point, ids ...string) Viewport {
+	bounds, found := s.Bounds(ids...)
+	if !found {
+		return Viewport{Zoom: 1}
+	}
+	view := Fit(bounds, screen)
+	place, _, shown := s.minimap(screen)
+	covered := Rect{view.ToWorld(place.Min), view.ToWorld(place.Max)}
+	hidden := func(box Rect) bool { return box.overlaps(covered) && box.overlaps(bounds) }
+	if !shown || !slices.ContainsFunc(s.boxes, hidden) {
+		return view
+	}
+	above, beside := Fit(bounds, Point{screen.X, place.Min.Y}), Fit(bounds, Point{place.Min.X, screen.Y})
+	if beside.Zoom > above.Zoom {
+		return beside
+	}
+	return above
 }
 
 func (f *frame) drawMinimap() {

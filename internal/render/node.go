@@ -95,9 +95,9 @@ func (f *frame) drawCard(n *Node, card image.Rectangle) {
 		if n.IsGradient {
 			glow = f.colors.Gradient
 		}
-		fill, border = look.Mix(fill, glow, 0.12), look.Mix(border, glow, 0.6)
+		fill, border = look.Mix(fill, glow, 0.1), look.Mix(border, glow, 0.6)
 		for spread := f.thickness(8); spread > 0; spread -= f.thickness(1) {
-			f.outline(card.Inset(-spread), radius+float64(spread), spread+1, 0, faded(glow, 0.05))
+			f.outline(card.Inset(-spread), radius+float64(spread), spread+1, 0, faded(glow, 0.035))
 		}
 	}
 	c, alert := f.alert(n)

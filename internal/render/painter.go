@@ -141,12 +141,12 @@ func (f *frame) write(l label, at Point, c color.NRGBA) {
 
 func (f *frame) drawGrid() {
 	f.fill(0, 0, f.width, f.height, inkOf(f.colors.Canvas))
-	step := 20.0
-	for step*f.view.Zoom < 14 {
+	step := 24.0
+	for step*f.view.Zoom < 17 {
 		step *= 2
 	}
 	first := f.toPixel(Point{math.Floor(f.window.Min.X/step) * step, math.Floor(f.window.Min.Y/step) * step})
-	k, dot := inkOf(f.colors.Grid), max(round(1.5*f.scale), 1)
+	k, dot := inkOf(f.colors.Grid), max(round(1.6*f.scale), 1)
 	for y := first.Y; y < float64(f.height); y += step * f.pixels {
 		for x := first.X; x < float64(f.width); x += step * f.pixels {
 			left, top := round(x)-dot/2, round(y)-dot/2
