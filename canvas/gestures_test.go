@@ -174,9 +174,13 @@ func TestStrayAndMissingReleases(t *testing.T) {
 
 	r.down(left, bodyX)
 	r.moveTo(xy(-100, 60))
+	r.window.Canvas().Unfocus()
 	r.DragEnd()
 	r.button, r.dragging = 0, false
 	r.want("move [x] {-200 0}")
+	if r.window.Canvas().Focused() != r.Canvas {
+		t.Error("a release outside cost the canvas its focus")
+	}
 
 	r.down(right, empty)
 	r.moveTo(empty.Add(xy(10, 0)))

@@ -35,10 +35,14 @@ func (k *heldKeys) modifiers() fyne.KeyModifier {
 // FocusGained implements fyne.Focusable.
 func (c *Canvas) FocusGained() {}
 
-// FocusLost implements fyne.Focusable. Releases will now go elsewhere.
-func (c *Canvas) FocusLost() {
-	c.keys = heldKeys{}
-	c.cancel()
+// FocusLost implements fyne.Focusable. Key releases will now go elsewhere. A
+// drag goes on, because Fyne takes the focus just before it ends one outside.
+func (c *Canvas) FocusLost() { c.keys = heldKeys{} }
+
+func (c *Canvas) takeFocus() {
+	if window := fyne.CurrentApp().Driver().CanvasForObject(c); window != nil && window.Focused() != c {
+		window.Focus(c)
+	}
 }
 
 // KeyDown implements desktop.Keyable.

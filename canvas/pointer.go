@@ -34,9 +34,7 @@ type click struct {
 
 // MouseDown implements desktop.Mouseable.
 func (c *Canvas) MouseDown(e *desktop.MouseEvent) {
-	if window := fyne.CurrentApp().Driver().CanvasForObject(c); window != nil && window.Focused() != c {
-		window.Focus(c)
-	}
+	c.takeFocus()
 	if earlier := c.press; earlier != nil {
 		c.cancel()
 		// A second button only calls off a left drag. Any other press was
@@ -89,8 +87,14 @@ func (c *Canvas) MouseUp(e *desktop.MouseEvent) {
 // Dragged implements fyne.Draggable.
 func (c *Canvas) Dragged(e *fyne.DragEvent) { c.move(e.Position) }
 
-// DragEnd implements fyne.Draggable.
-func (c *Canvas) DragEnd() { c.release() }
+// DragEnd implements fyne.Draggable. It finds a press only if the button came
+// up outside the canvas, which also costs the canvas its focus.
+func (c *Canvas) DragEnd() {
+	if c.press != nil {
+		c.takeFocus()
+		c.release()
+	}
+}
 
 // MouseIn implements desktop.Hoverable.
 func (c *Canvas) MouseIn(e *desktop.MouseEvent) { c.MouseMoved(e) }
@@ -98,6 +102,7 @@ func (c *Canvas) MouseIn(e *desktop.MouseEvent) { c.MouseMoved(e) }
 // MouseMoved implements desktop.Hoverable.
 func (c *Canvas) MouseMoved(e *desktop.MouseEvent) {
 	if c.press != nil && e.Button&c.press.button == 0 {
+		c.takeFocus()
 		c.cancel()
 	}
 	c.hovering = true
