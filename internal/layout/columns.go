@@ -10,6 +10,7 @@ const (
 	// An edge that spans more columns than this gets no lane and no say in the
 	// order, which is what keeps the work linear.
 	longestLane = 8
+	laneHeight  = 40 // a wire runs about this far below the tops of its nodes
 	sweeps      = 4
 	lane        = -1 // in place of a node's index
 )
@@ -76,7 +77,7 @@ func (g *grid) connect(from, to int) {
 	for from != to {
 		next := to
 		if column := g.slots[from].column + 1; column < g.slots[to].column {
-			next, g.slots = len(g.slots), append(g.slots, slot{node: lane, column: column})
+			next, g.slots = len(g.slots), append(g.slots, slot{node: lane, column: column, size: Point{Y: laneHeight}})
 		}
 		g.slots[from].right = append(g.slots[from].right, next)
 		g.slots[next].left = append(g.slots[next].left, from)

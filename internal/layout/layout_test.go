@@ -96,6 +96,13 @@ func TestAvoidableCrossingIsRemoved(t *testing.T) {
 	}
 }
 
+func TestSkippedNodeStepsAside(t *testing.T) {
+	at := Layered(graphOf(3, Edge{0, 2}, Edge{0, 1}, Edge{1, 2}))
+	if wire := at[0].Y + card.Y/2; at[1].Y < wire+RowGap-1 {
+		t.Errorf("the wire is hidden in %v", at)
+	}
+}
+
 func TestIsolatedNodesArePacked(t *testing.T) {
 	for _, p := range Layered(graphOf(100)) {
 		if p.X > 2200 || p.Y > 1300 {
