@@ -1,0 +1,133 @@
+package exec
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gradwire/gradwire/ops"
+)
+
+// prepared is what a machine remembers of one instruction.
+type prepared struct {
+	call *ops.Call
+	// kernel is nil for a view.
+	kernel Kernel
+	bins   []*bin
+	done   bool
+}
+
+func (m *Machine) load(in *instruction) error {
+	data := cmp.Or(m.run.Feeds[in.node.Output(0)], in.node.Stored())
+	buffer, err := m.plan.device.Upload(data)
+	if err == nil {
+		m.give(datum{&cell{refs: 1, buffer: buffer}, data.Shape()})
+	}
+	return err
+}
+
+func (m *Machine) compute(in *instruction, state *prepared) error {
+	if state.call == nil || in.dynamic {
+		if err := m.prepare(in, state); err != nil {
+			return err
+		}
+	}
+	if state.kernel == nil {
+		m.give(datum{m.get(in.in[0]).retained().cell, state.call.Outputs[0].Shape})
+		return nil
+	}
+	l := &m.launch
+	l.In, l.Out = l.In[:0], l.Out[:0]
+	for _, s := range in.in {
+		var buffer Buffer
+		if s != nil {
+			buffer = m.get(s).buffer
+		}
+		l.In = append(l.In, buffer)
+	}
+	for i, b := range state.bins {
+		c, err := m.heap.take(b)
+		if err != nil {
+			return fmt.Errorf("%v: %w", state.call.Outputs[i].Type, err)
+		}
+		m.give(datum{c, state.call.Outputs[i].Shape})
+		l.Out = append(l.Out, c.buffer)
+	}
+	if in.call.Def.Random {
+		if err := m.setKey(in); err != nil {
+			return err
+		}
+	}
+	return state.kernel(l)
+}
+
+func (m *Machine) setKey(in *instruction) error {
+	var passes int64
+	for _, pass := range m.passes {
+		passes = passes*ops.PassFactor + pass
+	}
+	if given := in.in[len(in.call.Def.Inputs)-1]; given != nil {
+		if _, err := m.number(given); err != nil {
+			return err
+		}
+		passes = m.word[0]
+	}
+	m.launch.Key = mix(mix(mix(in.stream, m.run.Seed), m.run.Number), uint64(passes))
+	return nil
+}
+
+// prepare finds the kernel and the sizes of the results. A dynamic step keeps
+// those for as long as its inputs stay alike.
+func (m *Machine) prepare(in *instruction, state *prepared) error {
+	call, binOf := in.call, m.heap.bin
+	if in.dynamic {
+		operands, err := m.operands(in)
+		if err != nil || state.call != nil && slices.EqualFunc(operands, state.call.Inputs, sameOperand) {
+			return err
+		}
+		if call, err = in.node.Recheck(operands, ops.Context{Sizes: m.plan.sizes}); err != nil {
+			return err
+		}
+		binOf = m.heap.unforeseen
+	}
+	next := prepared{call: call}
+	for _, out := range call.Outputs {
+		if !out.Shape.Known() {
+			return fmt.Errorf("the size of its result %v is still unknown", out.Type)
+		}
+	}
+	if !isView(call) {
+		var err error
+		if next.kernel, err = m.plan.device.Prepare(call); err != nil {
+			return err
+		}
+		for _, out := range call.Outputs {
+			next.bins = append(next.bins, binOf(byteSize(out.DType, out.Shape)))
+		}
+	}
+	*state = next
+	return nil
+}
+
+func sameOperand(a, b ops.Operand) bool {
+	return a.Shape.Equal(b.Shape) && slices.Equal(a.Known, b.Known)
+}
+
+// operands describes the inputs as they are now.
+func (m *Machine) operands(in *instruction) ([]ops.Operand, error) {
+	operands := slices.Clone(in.call.Inputs)
+	for i, s := range in.in {
+		switch {
+		case s == nil || s.Stack > 0:
+		case in.call.Def.SetsAttr(i):
+			data, err := m.download(m.get(s), s.DType)
+			if err != nil {
+				return nil, err
+			}
+			operands[i] = ops.OperandOf(data)
+		default:
+			operands[i].Shape = m.get(s).shape
+		}
+	}
+	return operands, nil
+}

@@ -1,0 +1,141 @@
+package exec
+
+import (
+	"fmt"
+
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// datum is a value in a running machine. The zero datum is a slot with nothing in it.
+type datum struct {
+	*cell
+	shape tensor.Shape
+}
+
+// cell is a tensor's memory or one entry of a stack, shared by reference count.
+type cell struct {
+	refs   int
+	buffer Buffer
+	// home takes the cell back when it is dead. An upload has none.
+	home *bin
+	// A stack's entry holds its top and the rest. The empty stack holds neither.
+	top  datum
+	rest *cell
+}
+
+func (d datum) retained() datum {
+	d.refs++
+	return d
+}
+
+// bin holds dead cells of one size, so that a steady run allocates nothing.
+type bin struct {
+	size int
+	idle []*cell
+}
+
+const (
+	// cellCost is about what the host spends on a cell besides its buffer.
+	cellCost = 128
+	// askEvery is how much may be allocated between looks at the memory left, and how much must stay free.
+	askEvery = 32 << 20
+)
+
+// heap hands out a machine's cells.
+type heap struct {
+	device  Device
+	bins    map[int]*bin
+	entries bin
+	// unasked counts the bytes allocated since the device was last asked what it has left.
+	unasked int
+	// sinceTrim counts the bytes allocated for sizes that a plan could not foresee.
+	sinceTrim int
+	dying     []*cell
+}
+
+func (h *heap) bin(size int) *bin {
+	if h.bins[size] == nil {
+		h.bins[size] = &bin{size: size}
+	}
+	return h.bins[size]
+}
+
+// take returns a cell with one reference.
+func (h *heap) take(b *bin) (*cell, error) {
+	if last := len(b.idle) - 1; last >= 0 {
+		c := b.idle[last]
+		b.idle, c.refs = b.idle[:last], 1
+		return c, nil
+	}
+	if err := h.makeRoom(b.size + cellCost); err != nil {
+		return nil, err
+	}
+	if b == &h.entries {
+		return &cell{refs: 1, home: b}, nil
+	}
+	buffer, err := h.device.Allocate(b.size)
+	return &cell{refs: 1, buffer: buffer, home: b}, err
+}
+
+func (h *heap) makeRoom(size int) error {
+	if h.unasked += size; h.unasked < askEvery {
+		return nil
+	}
+	h.unasked = 0
+	if int64(size+askEvery) > h.device.Available() {
+		h.trim()
+		if left := h.device.Available(); int64(size+askEvery) > left {
+			return fmt.Errorf("out of memory: it needs %s more, and only %s is available", human.Bytes(int64(size)), human.Bytes(max(left-askEvery, 0)))
+		}
+	}
+	return nil
+}
+
+// unforeseen returns the bin for a size found at run time. Sizes that keep
+// changing would each leave a dead buffer behind, so those are freed now and then.
+func (h *heap) unforeseen(size int) *bin {
+	if h.sinceTrim += size + cellCost; h.sinceTrim > askEvery {
+		h.trim()
+	}
+	return h.bin(size)
+}
+
+// trim frees the dead cells.
+func (h *heap) trim() {
+	for _, b := range h.bins {
+		for _, c := range b.idle {
+			h.device.Free(c.buffer)
+		}
+		b.idle = nil
+	}
+	h.entries.idle, h.sinceTrim = nil, 0
+}
+
+// release drops a reference to c, which may be nil. A long stack dies without recursion.
+func (h *heap) release(c *cell) {
+	for {
+		if c != nil {
+			if c.refs--; c.refs == 0 {
+				h.bury(c)
+			}
+		}
+		last := len(h.dying) - 1
+		if last < 0 {
+			return
+		}
+		c, h.dying = h.dying[last], h.dying[:last]
+	}
+}
+
+func (h *heap) bury(c *cell) {
+	if c.rest != nil {
+		h.dying = append(h.dying, c.rest, c.top.cell)
+		c.top, c.rest = datum{}, nil
+	}
+	if c.home == nil {
+		h.device.Free(c.buffer)
+		return
+	}
+	c.home.idle = append(c.home.idle, c)
+}

@@ -1,0 +1,185 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gradwire/gradwire/ops"
+)
+
+// Run says which run of a plan this is.
+type Run struct {
+	Feeds Feeds
+	// Seed and Number decide what random ops draw.
+	Seed, Number uint64
+}
+
+// Machine runs a plan, whole or a node at a time. It keeps its buffers and
+// kernels from run to run. One goroutine at a time may use it.
+type Machine struct {
+	plan     *Plan
+	heap     heap
+	slots    []datum
+	prepared []prepared
+	run      Run
+	position int
+	// passes has the pass number of each loop being run, outermost first.
+	passes []int64
+	// moving holds values on their way between slots.
+	moving []datum
+	launch Launch
+	// helpers are the kernels that stack ops need, by op and type.
+	helpers map[string]Kernel
+	word    [1]int64
+}
+
+// NewMachine returns a machine that has finished no run. Close it to free its device memory.
+func NewMachine(plan *Plan) *Machine {
+	return &Machine{
+		plan:     plan,
+		heap:     heap{device: plan.device, bins: map[int]*bin{}},
+		slots:    make([]datum, len(plan.slots)),
+		prepared: make([]prepared, len(plan.code)),
+		position: len(plan.code),
+		helpers:  map[string]Kernel{},
+	}
+}
+
+// Start forgets the last run and stops before the first node of a new one.
+// The fed tensors must not change until the run's values have been read.
+func (m *Machine) Start(run Run) error {
+	if !m.plan.Accepts(run.Feeds) {
+		return errors.New("the feeds differ from those that the plan was compiled for")
+	}
+	for _, s := range m.plan.slots {
+		if !s.constant {
+			m.set(s, datum{})
+		}
+	}
+	m.run, m.position, m.passes = run, 0, m.passes[:0]
+	return nil
+}
+
+// Close frees the machine's buffers. It can still be started again.
+func (m *Machine) Close() {
+	m.drop(m.plan.slots)
+	m.heap.trim()
+	clear(m.prepared)
+	m.position = len(m.plan.code)
+}
+
+// Next returns the node that is about to run, or nil when the run is over.
+// After an error it is the node that failed.
+func (m *Machine) Next() *ops.Node {
+	if m.position == len(m.plan.code) {
+		return nil
+	}
+	return m.plan.code[m.position].source
+}
+
+// Passes returns the pass number of each loop that is being run, outermost first.
+func (m *Machine) Passes() []int64 { return slices.Clone(m.passes) }
+
+// Step runs the next node. For a loop or case it stops at the first node inside.
+func (m *Machine) Step(ctx context.Context) error { return m.advance(ctx, true) }
+
+// Finish runs to the end. After a cancelled ctx, it can be called again to go on.
+func (m *Machine) Finish(ctx context.Context) error { return m.advance(ctx, false) }
+
+func (m *Machine) advance(ctx context.Context, oneNode bool) (err error) {
+	code := m.plan.code
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = code[m.position].faultf("its kernel panicked: %v", cause)
+		}
+		// Whatever a failed instruction had taken.
+		for _, d := range m.moving {
+			m.heap.release(d.cell)
+		}
+		m.moving = m.moving[:0]
+	}()
+	m.launch.Context = ctx
+	for m.position < len(code) {
+		in := code[m.position]
+		if err := m.execute(ctx, in); err != nil {
+			return in.fault(err)
+		}
+		if oneNode && m.position < len(code) && code[m.position].begins {
+			break
+		}
+	}
+	return m.plan.device.Wait()
+}
+
+// execute does one instruction and moves on, or changes nothing and fails.
+func (m *Machine) execute(ctx context.Context, in *instruction) (err error) {
+	state := &m.prepared[m.position]
+	if state.done {
+		m.position++
+		return nil
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	switch in.does {
+	case doLoop:
+		return m.enterLoop(in)
+	case doTest:
+		return m.test(in)
+	case doRepeat:
+		return m.repeat(in)
+	case doCase:
+		return m.choose(in)
+	case doJoin:
+		return m.leave(in, in.block.results, in.block.dropAtEnd)
+	case doKernel:
+		err = m.compute(in, state)
+	case doLoad:
+		err = m.load(in)
+	case doAlias:
+		m.give(m.get(in.in[0]).retained())
+	case doIteration:
+		err = m.iteration(state)
+	case doPredicate:
+		err = m.ask(in)
+	default:
+		err = m.stackAction(in)
+	}
+	if err != nil {
+		return err
+	}
+	m.deliver(in.out)
+	m.drop(in.drop)
+	state.done = in.once
+	m.position++
+	return nil
+}
+
+func (m *Machine) get(s *slot) datum { return m.slots[s.index] }
+
+// set puts d, whose reference it takes over, into a slot.
+func (m *Machine) set(s *slot, d datum) {
+	old := m.slots[s.index].cell
+	m.slots[s.index] = d
+	if old != nil {
+		m.heap.release(old)
+	}
+}
+
+func (m *Machine) drop(slots []*slot) {
+	for _, s := range slots {
+		m.set(s, datum{})
+	}
+}
+
+// give adds a result of the instruction being run.
+func (m *Machine) give(d datum) { m.moving = append(m.moving, d) }
+
+// deliver puts what was given into slots, all at once.
+func (m *Machine) deliver(slots []*slot) {
+	for i, s := range slots {
+		m.set(s, m.moving[i])
+	}
+	m.moving = m.moving[:0]
+}

@@ -1,0 +1,122 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// ErrNotComputed is the cause of the error for a value whose node has not run.
+var ErrNotComputed = errors.New("has not run")
+
+func (m *Machine) find(v ops.Value) (*slot, datum, error) {
+	if err := v.Err(); err != nil {
+		return nil, datum{}, err
+	}
+	s := m.plan.kept[v]
+	if s == nil {
+		return nil, datum{}, v.Node().Errorf("is not among the values that the plan keeps")
+	}
+	if m.get(s).cell == nil {
+		return nil, datum{}, v.Node().Errorf("%w", ErrNotComputed)
+	}
+	return s, m.get(s), nil
+}
+
+// Value returns a copy of a kept value. A stack of tensors comes as one tensor,
+// with its entries along a new first axis from the bottom up.
+func (m *Machine) Value(v ops.Value) (t *tensor.Tensor, err error) {
+	s, d, err := m.find(v)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Stack == 0:
+		t, err = m.download(d, s.DType)
+	default:
+		t, err = m.downloadStack(d.cell, s.Type)
+	}
+	if err != nil {
+		return nil, v.Node().Errorf("%w", err)
+	}
+	return t, nil
+}
+
+// ValueInto copies a kept value into dst, which must have its type.
+func (m *Machine) ValueInto(dst *tensor.Tensor, v ops.Value) error {
+	s, d, err := m.find(v)
+	if err != nil {
+		return err
+	}
+	have := ops.Type{DType: s.DType, Shape: d.shape, Stack: s.Stack}
+	if dst == nil || !have.Fits(ops.Type{DType: dst.DType(), Shape: dst.Shape()}) {
+		return v.Node().Errorf("needs a buffer of %v", have)
+	}
+	return m.plan.device.Read(dst.Bytes(), d.buffer)
+}
+
+// Sample returns up to most elements of a kept tensor, evenly spaced, without
+// copying the rest where the host can see it. It returns nil for anything else.
+func (m *Machine) Sample(v ops.Value, most int) []float64 {
+	s := m.plan.kept[v]
+	if s == nil || s.Stack > 0 || m.get(s).cell == nil {
+		return nil
+	}
+	d := m.get(s)
+	t, err := tensor.FromBytes(s.DType, d.buffer.Host, d.shape...)
+	if err != nil {
+		if t, err = m.download(d, s.DType); err != nil {
+			return nil
+		}
+	}
+	sample := make([]float64, min(most, t.Len()))
+	for i := range sample {
+		sample[i] = t.Float((2*i + 1) * t.Len() / (2 * len(sample)))
+	}
+	return sample
+}
+
+func hostTensor(dtype tensor.DType, shape tensor.Shape) (*tensor.Tensor, error) {
+	if err := memory.Check(int64(byteSize(dtype, shape))); err != nil {
+		return nil, fmt.Errorf("a copy %w", err)
+	}
+	return tensor.Zeros(dtype, shape...), nil
+}
+
+func (m *Machine) download(d datum, dtype tensor.DType) (*tensor.Tensor, error) {
+	t, err := hostTensor(dtype, d.shape)
+	if err != nil {
+		return nil, err
+	}
+	return t, m.plan.device.Read(t.Bytes(), d.buffer)
+}
+
+func (m *Machine) downloadStack(stack *cell, t ops.Type) (*tensor.Tensor, error) {
+	if t.Stack > 1 {
+		return nil, errors.New("is a stack of stacks, which no one tensor can show")
+	}
+	var entries []datum
+	for ; stack.rest != nil; stack = stack.rest {
+		entries = append(entries, stack.top)
+	}
+	slices.Reverse(entries)
+	shape := slices.Clone(t.Shape)
+	for axis := range shape {
+		shape[axis] = max(shape[axis], 0)
+	}
+	if len(entries) > 0 {
+		shape = entries[0].shape
+	}
+	whole, err := hostTensor(t.DType, append(tensor.Shape{len(entries)}, shape...))
+	size := byteSize(t.DType, shape)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if !entries[i].shape.Equal(shape) {
+			return nil, fmt.Errorf("is a stack with entries of shapes %v and %v, which no one tensor can show", shape, entries[i].shape)
+		}
+		err = m.plan.device.Read(whole.Bytes()[i*size:(i+1)*size], entries[i].buffer)
+	}
+	return whole, err
+}

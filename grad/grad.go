@@ -1,0 +1,130 @@
+// Package grad derives gradients by symbolic reverse mode.
+//
+// A gradient is made of ordinary nodes in the objective's graph, so it can be
+// run, saved, stepped and differentiated again. Rules may depend on ranks and
+// element types but never on sizes: a gradient derived for one batch is right
+// for any other. A missing rule is an error, never a zero.
+package grad
+
+import (
+	"errors"
+
+	"github.com/gradwire/gradwire/internal/geom"
+	"github.com/gradwire/gradwire/ops"
+)
+
+// Result is what Derive made.
+type Result struct {
+	// Gradients has the gradient for each value asked for.
+	Gradients []ops.Value
+	// Flat lists the values asked for that reach the objective only through
+	// steps such as lt. Their gradients are zeros.
+	Flat []ops.Value
+	// Along has the gradient for each value on the way to the objective, outside bodies.
+	Along map[ops.Value]ops.Value
+}
+
+// Of returns the gradient of objective, which has one element, for each of wrt.
+func Of(objective ops.Value, wrt ...ops.Value) ([]ops.Value, error) {
+	result, err := Derive(objective, wrt...)
+	return result.Gradients, err
+}
+
+// Derive is Of with more to tell. Each of wrt is any float value that is wired to the objective.
+func Derive(objective ops.Value, wrt ...ops.Value) (Result, error) {
+	if err := objective.Err(); err != nil {
+		return Result{}, err
+	}
+	nodes := ops.Sort(objective)
+	if err := verifyRequest(objective, wrt, nodes); err != nil {
+		return Result{}, err
+	}
+	d := &deriver{graph: objective.Node().Graph(), flows: map[*ops.Node]*flow{}, copies: map[*ops.Node]bool{}}
+	s := d.newSweep(wrt)
+	d.deriving(objective.Node(), func() {
+		seed := objective.Scalar(1)
+		if objective.Type().Rank() > 0 {
+			seed = seed.BroadcastLike(objective)
+		}
+		s.add(objective, seed)
+	})
+	s.run(nodes)
+
+	result := Result{Along: s.gradients}
+	for _, v := range wrt {
+		if !s.gradients[v].Wired() {
+			result.Flat = append(result.Flat, v)
+		}
+		d.deriving(v.Node(), func() { result.Gradients = append(result.Gradients, s.gradientOrZeros(v)) })
+	}
+	for _, gradient := range result.Gradients {
+		d.fail(gradient.Err())
+	}
+	if d.err != nil {
+		return Result{}, d.err
+	}
+	return result, nil
+}
+
+func verifyRequest(objective ops.Value, wrt []ops.Value, nodes []*ops.Node) error {
+	if t := objective.Type(); !ops.Floats.Has(t) || !geom.Agree(t.Shape.Size(), 1) {
+		return objective.Node().Errorf("an objective must be one float, not %v: reduce it with sum or mean", t)
+	}
+	if len(wrt) == 0 {
+		return errors.New("there is nothing to take the gradient for")
+	}
+	wired := make(map[*ops.Node]bool, len(nodes))
+	for _, n := range nodes {
+		wired[n] = true
+	}
+	for _, v := range wrt {
+		switch err := v.Err(); {
+		case err != nil:
+			return err
+		case !v.Type().DType.IsFloat():
+			return v.Node().Errorf("is %v, and only floats have gradients", v.Type())
+		case !wired[v.Node()] && v.Node().Parent() != nil:
+			return v.Node().Errorf("is inside a loop or branch: ask for a value that goes into it or comes out of it")
+		case !wired[v.Node()]:
+			return v.Node().Errorf("is not wired to the objective %q", objective.Node().Name())
+		}
+	}
+	return nil
+}
+
+// Trainable returns the trainable float variables that objective depends on.
+func Trainable(objective ops.Value) []ops.Value {
+	var variables []ops.Value
+	for _, n := range ops.Sort(objective) {
+		if n.Op() == "variable" && n.Call().Bool("trainable") && n.Output(0).Type().DType.IsFloat() {
+			variables = append(variables, n.Output(0))
+		}
+	}
+	return variables
+}
+
+// deriver holds what the sweeps of one derivation share.
+type deriver struct {
+	graph *ops.Graph
+	flows map[*ops.Node]*flow
+	// copies are the nodes that were recomputed or expanded here, and stand for their Forward.
+	copies map[*ops.Node]bool
+	err    error
+}
+
+func (d *deriver) fail(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+// original returns the user's node behind n.
+func (d *deriver) original(n *ops.Node) *ops.Node {
+	if d.copies[n] {
+		return n.Forward()
+	}
+	return n
+}
+
+// deriving marks what build adds as part of the gradient of n.
+func (d *deriver) deriving(n *ops.Node, build func()) { d.graph.Deriving(d.original(n), build) }

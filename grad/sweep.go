@@ -1,0 +1,152 @@
+package grad
+
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/ops"
+)
+
+// sweep carries gradients backwards through one graph or recomputed body.
+type sweep struct {
+	*deriver
+	// varied holds the values that depend differentiably on those asked for.
+	varied    map[ops.Value]bool
+	gradients map[ops.Value]ops.Value
+	// shapedAs maps a value to an earlier one that has its shape whatever is fed.
+	shapedAs map[ops.Value]ops.Value
+}
+
+func (d *deriver) newSweep(wrt values) *sweep {
+	s := &sweep{d, map[ops.Value]bool{}, map[ops.Value]ops.Value{}, map[ops.Value]ops.Value{}}
+	for _, v := range wrt {
+		s.varied[v] = true
+	}
+	return s
+}
+
+func (s *sweep) add(v, gradient ops.Value) { s.gradients[v] = plus(s.gradients[v], gradient) }
+
+func (s *sweep) gradientOrZeros(v ops.Value) ops.Value { return orZeros(s.gradients[v], v) }
+
+// varies reports whether v is computed from something varied.
+func (s *sweep) varies(v ops.Value) bool {
+	return slices.ContainsFunc(s.sources(v), func(source ops.Value) bool { return s.varied[source] })
+}
+
+// run takes nodes in the order that they compute.
+func (s *sweep) run(nodes []*ops.Node) {
+	for _, n := range nodes {
+		for _, out := range n.Outputs() {
+			if s.varies(out) {
+				s.varied[out] = true
+			}
+		}
+		s.noteShape(n)
+	}
+	for _, n := range slices.Backward(nodes) {
+		dy := make(values, len(n.Call().Outputs))
+		for i, out := range n.Outputs() {
+			if s.varies(out) {
+				dy[i] = s.gradients[out]
+			}
+		}
+		if s.err == nil && slices.ContainsFunc(dy, ops.Value.Wired) {
+			s.deriving(n, func() { s.back(n, dy) })
+		}
+	}
+}
+
+func (s *sweep) back(n *ops.Node, dy values) {
+	rule, known := Lookup(n.Op())
+	switch {
+	case n.Op() == "while":
+		s.backLoop(n, dy)
+	case n.Op() == "case":
+		s.backCase(n, dy)
+	case known:
+		s.apply(rule, n, dy)
+	case n.Call().Def.Expand != nil:
+		s.backExpansion(n, dy)
+	default:
+		s.fail(s.original(n).Errorf("the op %s has no gradient rule", n.Op()))
+	}
+}
+
+func (s *sweep) apply(rule Rule, n *ops.Node, dy values) {
+	inputs := n.Inputs()
+	for i, gradient := range rule.Backward(n, dy) {
+		if i >= len(inputs) || !s.varied[inputs[i]] || !gradient.Wired() {
+			continue
+		}
+		if rule.Pointwise && s.shapeSource(inputs[i]) != s.shapeSource(n.Output(0)) && n.Output(0).Type().Rank() > 0 {
+			gradient = gradient.SumLike(inputs[i])
+		}
+		if s.fail(gradient.Err()); !gradient.Type().Fits(inputs[i].Type()) {
+			s.fail(s.original(n).Errorf("the gradient rule of %s gives %v for an input of %v", n.Op(), gradient.Type(), inputs[i].Type()))
+		}
+		s.add(inputs[i], gradient)
+	}
+}
+
+// backExpansion computes the op again from its parts, and goes back through those.
+func (s *sweep) backExpansion(n *ops.Node, dy values) {
+	outputs := n.Call().Def.Expand(n.Call(), n.Inputs())
+	inner := s.newSweep(nil)
+	for i, out := range outputs {
+		if s.fail(out.Err()); dy[i].Wired() {
+			inner.add(out, dy[i])
+		}
+	}
+	parts := ops.SortWithin(outputs, func(part *ops.Node) bool {
+		return !slices.ContainsFunc(n.Inputs(), func(v ops.Value) bool { return v.Node() == part })
+	})
+	for _, part := range parts {
+		s.copies[part] = true
+	}
+	for _, input := range n.Inputs() {
+		inner.varied[input] = s.varied[input]
+	}
+	inner.run(parts)
+	for _, input := range distinct(n.Inputs()) {
+		if s.varied[input] && inner.gradients[input].Wired() {
+			s.add(input, inner.gradients[input])
+		}
+	}
+}
+
+// noteShape spots a pointwise node that cannot be broadcasting, whose gradient
+// then needs no sumLike. Equal sizes would prove nothing: one may be a batch of 1.
+func (s *sweep) noteShape(n *ops.Node) {
+	if rule, _ := Lookup(n.Op()); !rule.Pointwise {
+		return
+	}
+	var source ops.Value
+	for _, input := range n.Inputs() {
+		switch {
+		case input.Type().Rank() == 0:
+		case !source.Wired():
+			source = s.shapeSource(input)
+		case source != s.shapeSource(input):
+			return
+		}
+	}
+	if source.Wired() {
+		s.shapedAs[n.Output(0)] = source
+	}
+}
+
+func (s *sweep) shapeSource(v ops.Value) ops.Value {
+	if source, ok := s.shapedAs[v]; ok {
+		return source
+	}
+	return v
+}
+
+func distinct(list values) values {
+	seen := make(map[ops.Value]bool, len(list))
+	return slices.DeleteFunc(slices.Clone(list), func(v ops.Value) bool {
+		repeated := seen[v]
+		seen[v] = true
+		return repeated
+	})
+}

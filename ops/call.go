@@ -1,0 +1,261 @@
+package ops
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// mostKnown is the longest value that checking follows: enough for any shape.
+const mostKnown = 64
+
+// Operand is what checking knows of a value.
+type Operand struct {
+	Type
+	// Wired is false for an optional input that was left out.
+	Wired bool
+	// Known holds the elements of a small integer tensor, where checking can tell them.
+	Known []int
+}
+
+// OperandOf describes data that is at hand.
+func OperandOf(t *tensor.Tensor) Operand {
+	return Operand{Type{DType: t.DType(), Shape: t.Shape()}, true, smallInts(t)}
+}
+
+func smallInts(t *tensor.Tensor) []int {
+	if t == nil || !t.DType().IsInteger() || t.Len() > mostKnown {
+		return nil
+	}
+	ints := make([]int, t.Len())
+	for i := range ints {
+		ints[i] = int(t.Int(i))
+	}
+	return ints
+}
+
+// Call is one use of an op: what its verifier, judge and kernels see. Its
+// attribute getters return the default, or else zero, for an attribute left out.
+type Call struct {
+	Def *Def
+	// Inputs has an entry for every port, wired or not.
+	Inputs []Operand
+	// Outputs is set once the judge has spoken.
+	Outputs []Operand
+
+	attrs   Attrs
+	pending map[string]bool // attributes wired to an input that is not Known
+	stored  *tensor.Tensor
+	context Context
+}
+
+// Context is what a call's types depend on, besides its inputs and attributes.
+type Context struct {
+	// Sizes gives the size of each named dimension.
+	Sizes map[string]int
+	// Fed is the data that a variable is taken to hold, so that shapes which follow from it resolve.
+	Fed *tensor.Tensor
+	// Carries are the types of the enclosing loop's carries.
+	Carries []Type
+	// Bodies has the output types of each of the node's own bodies.
+	Bodies [][]Type
+}
+
+func attr[T Attr](c *Call, name string) T {
+	value, _ := c.attrs[name].(T)
+	return value
+}
+
+// Has reports whether the attribute was given or has a default.
+func (c *Call) Has(name string) bool { return c.attrs[name] != nil }
+
+// Int returns an attribute of IntKind.
+func (c *Call) Int(name string) int { return int(attr[Int](c, name)) }
+
+// Float returns an attribute of FloatKind.
+func (c *Call) Float(name string) float64 { return float64(attr[Float](c, name)) }
+
+// Bool returns an attribute of BoolKind.
+func (c *Call) Bool(name string) bool { return bool(attr[Bool](c, name)) }
+
+// Text returns an attribute of TextKind.
+func (c *Call) Text(name string) string { return string(attr[Text](c, name)) }
+
+// Ints returns an attribute of IntsKind or BoundsKind, which the caller must not change.
+func (c *Call) Ints(name string) []int { return attr[Ints](c, name) }
+
+// Dims returns an attribute of DimsKind as it was written.
+func (c *Call) Dims(name string) Dims { return attr[Dims](c, name) }
+
+// DType returns an attribute of DTypeKind.
+func (c *Call) DType(name string) tensor.DType { return tensor.DType(attr[DType](c, name)) }
+
+// Shape returns an attribute of DimsKind with its names resolved.
+func (c *Call) Shape(name string) (tensor.Shape, error) {
+	dims := c.Dims(name)
+	if c.pending[name] {
+		return unknownShape(len(dims)), nil
+	}
+	if slices.ContainsFunc(dims, func(d Dim) bool { return d.Name == "" && d.Size < 0 }) {
+		return nil, fmt.Errorf("%s %v has a negative size; for a size that follows the data, write a name such as \"batch\"", name, dims)
+	}
+	shape := dims.Resolve(c.context.Sizes)
+	return shape, shape.Validate()
+}
+
+// Pending reports whether some attribute comes from an input that is known
+// only at run time. Such an attribute has the right length and no meaning.
+func (c *Call) Pending() bool { return len(c.pending) > 0 }
+
+// Blame marks err as the fault of input i, so that the editor can show which wire is wrong.
+func (c *Call) Blame(i int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Port: i, Err: err}
+}
+
+func (c *Call) blamef(i int, format string, args ...any) error {
+	return c.Blame(i, fmt.Errorf(format, args...))
+}
+
+// portName words input i for a message.
+func (c *Call) portName(i int) string {
+	port, _ := c.Def.Port(i)
+	if port.Variadic {
+		return fmt.Sprintf("input %d", i)
+	}
+	return port.Name
+}
+
+// check verifies and judges the call, and sets Outputs.
+func (c *Call) check(given Attrs) error {
+	if err := c.verifyPorts(); err != nil {
+		return err
+	}
+	if err := c.verifyAttrs(given); err != nil {
+		return err
+	}
+	if c.Def.Verify != nil {
+		if err := c.Def.Verify(c); err != nil {
+			return err
+		}
+	}
+	types, err := c.Def.Judge(c)
+	if err != nil {
+		return err
+	}
+	c.Outputs = make([]Operand, len(types))
+	for i, t := range types {
+		if err := t.Shape.Validate(); err != nil {
+			return err
+		}
+		c.Outputs[i] = Operand{Type: t, Wired: true}
+	}
+	if c.Def.Eval != nil && len(types) == 1 && Integers.Has(types[0]) {
+		if size := types[0].Shape.Size(); size >= 0 && size <= mostKnown {
+			c.Outputs[0].Known = c.Def.Eval(c)
+		}
+	}
+	return nil
+}
+
+func (c *Call) verifyPorts() error {
+	ports := c.Def.Inputs
+	for i := len(c.Inputs); i < len(ports) && (!ports[i].Variadic || !ports[i].Optional); i++ {
+		c.Inputs = append(c.Inputs, Operand{})
+	}
+	first := -1 // the first wired port that is Matched
+	for i, input := range c.Inputs {
+		port, exists := c.Def.Port(i)
+		switch {
+		case !input.Wired && (!exists || port.Optional && !port.Variadic):
+		case !exists:
+			return fmt.Errorf("takes at most %s, not %d", human.Count(len(ports), "input"), len(c.Inputs))
+		case !input.Wired && port.Variadic:
+			return c.blamef(i, "input %d is not wired", i)
+		case !input.Wired:
+			return c.blamef(i, "input %s is not wired", port.Name)
+		case !port.Accepts.Has(input.Type):
+			return c.blamef(i, "%s must be %v, not %v%s", c.portName(i), port.Accepts, input.Type, castHint(port, input.Type))
+		case port.Matched && first < 0:
+			first = i
+		case port.Matched && input.DType != c.Inputs[first].DType:
+			return c.blamef(i, "%s is %v but %s is %v: cast one of them",
+				c.portName(first), c.Inputs[first].DType, c.portName(i), input.DType)
+		}
+	}
+	return nil
+}
+
+func castHint(port Port, t Type) string {
+	if t.Stack > 0 || port.Accepts == Stacks {
+		return ""
+	}
+	return ": cast it"
+}
+
+func (c *Call) verifyAttrs(given Attrs) error {
+	if len(given) == 0 && len(c.Def.Attrs) == 0 {
+		return nil
+	}
+	c.attrs = make(Attrs, len(c.Def.Attrs))
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		def, err := c.Def.Attr(name)
+		if err != nil {
+			return err
+		}
+		if given[name] == nil {
+			continue
+		}
+		value, ok := coerce(given[name], def.Kind)
+		if !ok {
+			return fmt.Errorf("attribute %s must be %v", name, def.Kind)
+		}
+		c.attrs[name] = value
+	}
+	for i, input := range c.Inputs {
+		if input.Wired && c.Def.SetsAttr(i) {
+			if err := c.takeAttrFromInput(i); err != nil {
+				return c.Blame(i, err)
+			}
+		}
+	}
+	for _, def := range c.Def.Attrs {
+		switch {
+		case c.Has(def.Name):
+		case def.Required:
+			return fmt.Errorf("attribute %s is not set", def.Name)
+		case def.Default != nil:
+			c.attrs[def.Name] = def.Default
+		}
+	}
+	return nil
+}
+
+func (c *Call) takeAttrFromInput(i int) error {
+	input, name := c.Inputs[i], c.portName(i)
+	length := input.Shape.Size()
+	if input.Rank() > 1 || length < 0 || length > mostKnown {
+		return fmt.Errorf("%s must be a short vector of known length, not %v", name, input.Type)
+	}
+	entries := make(Ints, length)
+	for k := range entries {
+		entries[k] = 1
+		if input.Known != nil {
+			entries[k] = max(input.Known[k], Open+1)
+		}
+	}
+	if input.Known == nil && length > 0 {
+		if c.pending == nil {
+			c.pending = map[string]bool{}
+		}
+		c.pending[name] = true
+	}
+	def, _ := c.Def.Attr(name)
+	c.attrs[name], _ = coerce(entries, def.Kind)
+	return nil
+}

@@ -1,0 +1,196 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// Graph makes nodes. It does not list them: a graph is whatever its values depend on.
+type Graph struct {
+	sizes   map[string]int
+	open    *Body // where new nodes go; nil at the top level
+	forward *Node
+	named   map[scopedName]*Node
+	used    map[string]bool // names in any body, which made-up names avoid
+	counts  map[string]int
+}
+
+type scopedName struct {
+	body *Body
+	name string
+}
+
+// NewGraph returns an empty graph.
+func NewGraph() *Graph {
+	return &Graph{sizes: map[string]int{}, named: map[scopedName]*Node{}, used: map[string]bool{}, counts: map[string]int{}}
+}
+
+// SetSize gives a named dimension its size for nodes added from now on. Fed data overrides it.
+func (g *Graph) SetSize(name string, size int) { g.sizes[name] = size }
+
+// Sizes returns a copy of the sizes that SetSize gave.
+func (g *Graph) Sizes() map[string]int { return maps.Clone(g.sizes) }
+
+// Spec describes a node to Graph.Add. Only Op is always needed.
+type Spec struct {
+	Op     string
+	Name   string
+	Inputs []Value
+	Attrs  Attrs
+	// Value is a constant's or variable's stored value. A scalar fills the shape.
+	Value *tensor.Tensor
+	// Fed is data that a variable is taken to hold while checking.
+	Fed    *tensor.Tensor
+	Bodies []*Body
+	// FromDocument leaves out the Go file and line, which would only name the
+	// reader, and lets a variable stay in its body.
+	FromDocument bool
+}
+
+// Op adds a node by its op's name, and returns its first output.
+func (g *Graph) Op(op string, attrs Attrs, inputs ...Value) Value {
+	return g.Add(Spec{Op: op, Attrs: attrs, Inputs: inputs}).Output(0)
+}
+
+// Op adds a node whose first input is v, as Graph.Op does.
+func (v Value) Op(op string, attrs Attrs, others ...Value) Value {
+	if err := v.Err(); err != nil {
+		return failure(err)
+	}
+	return v.node.graph.Op(op, attrs, append([]Value{v}, others...)...)
+}
+
+// Add checks a node and adds it to the innermost open body, or to the top level,
+// where variables always go.
+// If that fails, or an input had failed, the node's Err says why.
+func (g *Graph) Add(spec Spec) *Node {
+	if err := spec.earlierFailure(); err != nil {
+		return &Node{err: err}
+	}
+	if loop := g.open.loop(); loop != g.open && loop != nil && (spec.Op == "carry" || spec.Op == "iteration") {
+		// A branch sees its loop's state as a captured value, like any other.
+		state := loop.add(spec.Op, spec.Attrs)
+		return g.Add(Spec{Op: "identity", Name: spec.Name, Inputs: []Value{state}, FromDocument: spec.FromDocument})
+	}
+	n := &Node{graph: g, parent: g.open, name: spec.Name, attrs: maps.Clone(spec.Attrs), bodies: slices.Clone(spec.Bodies)}
+	if spec.Op == "variable" && !spec.FromDocument {
+		n.parent = nil // one value for all passes, which a gradient can be taken for
+	}
+	if n.origin.forward = g.forward; g.forward == nil && !spec.FromDocument {
+		n.origin.callers = callers()
+	}
+	if n.name == "" {
+		n.name = g.freshName(spec.Op)
+	}
+	if err := g.check(n, spec); err != nil {
+		n.err = n.located(err)
+		return n
+	}
+	for _, body := range n.bodies {
+		body.owner = n
+	}
+	return n
+}
+
+func (spec Spec) earlierFailure() error {
+	for _, input := range spec.Inputs {
+		if input.Wired() && input.node.err != nil {
+			return input.node.err
+		}
+	}
+	for _, body := range spec.Bodies {
+		if body.err != nil {
+			return body.err
+		}
+	}
+	return nil
+}
+
+func (g *Graph) check(n *Node, spec Spec) (err error) {
+	if n.call.Def, err = Lookup(spec.Op); err != nil {
+		return err
+	}
+	if n.call.Def.Random && n.attrs["stream"] == nil {
+		n.attrs = n.Attrs()
+		n.attrs["stream"] = Text(n.name)
+	}
+	if spec.Value != nil && spec.Op != "constant" && spec.Op != "variable" {
+		return errors.New("only a constant or a variable holds a value")
+	}
+	n.call.stored = spec.Value
+	n.call.context = Context{Sizes: g.sizes, Fed: spec.Fed}
+	if n.call.context.Bodies, err = g.verifyBodies(spec); err != nil {
+		return err
+	}
+	if spec.Op == "carry" || spec.Op == "iteration" {
+		if g.open.loop() == nil {
+			return errors.New("belongs inside the body of a while loop")
+		}
+		n.call.context.Carries = g.open.carries
+	}
+	n.call.Inputs = make([]Operand, len(spec.Inputs), max(len(spec.Inputs), len(n.call.Def.Inputs)))
+	for i, input := range spec.Inputs {
+		if input.Wired() {
+			if err := g.verifyVisible(input); err != nil {
+				return n.call.Blame(i, err)
+			}
+			n.call.Inputs[i] = input.operand()
+		}
+	}
+	if err := n.call.check(n.attrs); err != nil {
+		return err
+	}
+	n.inputs = make([]Value, len(n.call.Inputs))
+	copy(n.inputs, spec.Inputs)
+	return g.claim(n, n.name)
+}
+
+func (g *Graph) verifyVisible(v Value) error {
+	switch {
+	case v.node.graph != g:
+		return fmt.Errorf("%v belongs to another graph", v.node)
+	case v.node.parent != nil && v.node.parent.closed:
+		return fmt.Errorf("%v cannot be used outside its loop or branch", v.node)
+	}
+	return nil
+}
+
+func (g *Graph) claim(n *Node, name string) error {
+	key := scopedName{n.parent, name}
+	if name == "" || g.named[key] != nil {
+		return fmt.Errorf("the name %q is empty or taken", name)
+	}
+	if old := (scopedName{n.parent, n.name}); g.named[old] == n {
+		delete(g.named, old)
+	}
+	g.named[key], g.used[name], n.name = n, true, name
+	return nil
+}
+
+func (g *Graph) freshName(op string) string {
+	for {
+		g.counts[op]++
+		if name := op + "_" + strconv.Itoa(g.counts[op]); !g.used[name] {
+			return name
+		}
+	}
+}
+
+// Expand builds the node's op from other ops, in a graph of its own. The
+// returned inputs are variables that stand for the node's inputs.
+func (n *Node) Expand() (inputs, outputs []Value) {
+	g := NewGraph()
+	g.forward = n
+	inputs = make([]Value, len(n.inputs))
+	for i, input := range n.call.Inputs {
+		if input.Wired {
+			inputs[i] = g.Input("", input.DType, input.Shape...)
+		}
+	}
+	return inputs, n.call.Def.Expand(&n.call, inputs)
+}

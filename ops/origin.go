@@ -1,0 +1,52 @@
+package ops
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"strings"
+)
+
+// origin is where a node came from.
+type origin struct {
+	// callers is resolved to a file and line only when someone asks.
+	callers []uintptr
+	forward *Node
+}
+
+// modulePrefix starts the name of every function in this module.
+var modulePrefix = strings.TrimSuffix(reflect.TypeFor[Node]().PkgPath(), "ops")
+
+func callers() []uintptr {
+	const deepestBuilder = 8
+	counters := make([]uintptr, deepestBuilder)
+	return counters[:runtime.Callers(3, counters)]
+}
+
+// Forward returns the node whose gradient this one is part of, or nil.
+func (n *Node) Forward() *Node { return n.origin.forward }
+
+// Position returns the Go file and line that made the node, or that made its
+// forward node. It is empty for a node from a document.
+func (n *Node) Position() string {
+	for n.origin.forward != nil {
+		n = n.origin.forward
+	}
+	frames := runtime.CallersFrames(n.origin.callers)
+	for more := len(n.origin.callers) > 0; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if !strings.HasPrefix(frame.Function, modulePrefix+"ops.") || strings.HasSuffix(frame.File, "_test.go") {
+			return fmt.Sprintf("%s:%d", frame.File, frame.Line)
+		}
+	}
+	return ""
+}
+
+// Deriving runs build, and records forward as the Forward of the nodes that it adds.
+func (g *Graph) Deriving(forward *Node, build func()) {
+	before := g.forward
+	defer func() { g.forward = before }()
+	g.forward = forward
+	build()
+}
