@@ -45,17 +45,37 @@ func (m *Machine) Value(v ops.Value) (t *tensor.Tensor, err error) {
 	return t, nil
 }
 
-// ValueInto copies a kept value into dst, which must have its type.
-func (m *Machine) ValueInto(dst *tensor.Tensor, v ops.Value) error {
-	s, d, err := m.find(v)
-	if err != nil {
-		return err
+// ValuesInto copies each kept value into the tensor beside it, which must have
+// its type. Those tensors may be ones that were fed, or that variables store.
+func (m *Machine) ValuesInto(dst []*tensor.Tensor, values []ops.Value) error {
+	// A value that is itself fed data could be overwritten before its turn.
+	var early map[int]*tensor.Tensor
+	for i, v := range values {
+		s, d, err := m.find(v)
+		if err != nil {
+			return err
+		}
+		have := ops.Type{DType: s.DType, Shape: d.shape, Stack: s.Stack}
+		if dst[i] == nil || !have.Fits(ops.Type{DType: dst[i].DType(), Shape: dst[i].Shape()}) {
+			return v.Node().Errorf("needs a buffer of %v", have)
+		}
+		if d.home == nil && i > 0 {
+			if early == nil {
+				early = map[int]*tensor.Tensor{}
+			}
+			if early[i], err = m.Value(v); err != nil {
+				return err
+			}
+		}
 	}
-	have := ops.Type{DType: s.DType, Shape: d.shape, Stack: s.Stack}
-	if dst == nil || !have.Fits(ops.Type{DType: dst.DType(), Shape: dst.Shape()}) {
-		return v.Node().Errorf("needs a buffer of %v", have)
+	for i, v := range values {
+		if early[i] != nil {
+			copy(dst[i].Bytes(), early[i].Bytes())
+		} else if err := m.plan.device.Read(dst[i].Bytes(), m.get(m.plan.kept[v]).buffer); err != nil {
+			return err
+		}
 	}
-	return m.plan.device.Read(dst.Bytes(), d.buffer)
+	return nil
 }
 
 // Sample returns up to most elements of a kept tensor, evenly spaced, without

@@ -92,17 +92,6 @@ func verifyRequest(objective ops.Value, wrt []ops.Value, nodes []*ops.Node) erro
 	return nil
 }
 
-// Trainable returns the trainable float variables that objective depends on.
-func Trainable(objective ops.Value) []ops.Value {
-	var variables []ops.Value
-	for _, n := range ops.Sort(objective) {
-		if n.Op() == "variable" && n.Call().Bool("trainable") && n.Output(0).Type().DType.IsFloat() {
-			variables = append(variables, n.Output(0))
-		}
-	}
-	return variables
-}
-
 // deriver holds what the sweeps of one derivation share.
 type deriver struct {
 	graph *ops.Graph

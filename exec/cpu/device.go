@@ -1,0 +1,158 @@
+// Package cpu is the back end that runs on the host's processors.
+//
+// It is Go and Go assembly, with no cgo. Work is cut into pieces by its size
+// alone, so results do not depend on the number of threads. Sums of float32 are
+// accumulated in float64, or in blocks where that would cost too much.
+package cpu
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
+	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// mostThreads is far above any machine, and keeps a mistyped count from exhausting memory.
+const mostThreads = 1024
+
+type device struct{ pool *parallel.Pool }
+
+// New returns the CPU as a device that uses the given number of threads, or every core if that is 0.
+func New(threads int) exec.Device { return &device{parallel.New(min(threads, mostThreads))} }
+
+func (d *device) Name() string {
+	name := "CPU · " + human.Count(d.pool.Threads(), "thread")
+	if gemm.Accelerated() {
+		name += " · AVX2"
+	}
+	return name
+}
+
+func (*device) Available() int64 { return memory.Available() }
+
+func (*device) Allocate(size int) (exec.Buffer, error) {
+	return exec.Buffer{Host: tensor.Zeros(tensor.Bool, size).Bytes()}, nil
+}
+
+func (*device) Upload(t *tensor.Tensor) (exec.Buffer, error) {
+	return exec.Buffer{Host: t.Bytes()}, nil
+}
+
+func (*device) Free(exec.Buffer) {}
+
+func (*device) Write(dst exec.Buffer, src []byte) error {
+	copy(dst.Host, src)
+	return nil
+}
+
+func (*device) Read(dst []byte, src exec.Buffer) error {
+	copy(dst, src.Host)
+	return nil
+}
+
+func (*device) Wait() error { return nil }
+
+func (*device) Supports(op string) bool {
+	_, ok := kernels.Get(op)
+	return ok
+}
+
+func (d *device) Prepare(call *ops.Call) (exec.Kernel, error) {
+	build, ok := kernels.Get(call.Def.Name)
+	if !ok {
+		return nil, fmt.Errorf("the CPU has no kernel for %s", call.Def.Name)
+	}
+	return build(d, call), nil
+}
+
+// The element types that kernels are written for. A bool is a uint8 that is 0 or 1.
+type (
+	float   interface{ float32 | float64 }
+	integer interface{ int32 | int64 }
+	number  interface{ float | integer }
+	element interface{ number | uint8 }
+)
+
+func view[T element](b exec.Buffer) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b.Host))), len(b.Host)/int(unsafe.Sizeof(T(0))))
+}
+
+// grain is about how many elements are worth handing to another thread.
+const grain = 1 << 15
+
+// over returns a kernel that covers [0, count) in pieces, where one item is about weight elements of work.
+func (d *device) over(count, weight int, body func(l *exec.Launch, from, to int)) exec.Kernel {
+	piece := max(grain/max(weight, 1), 1)
+	if count <= piece {
+		return func(l *exec.Launch) error {
+			body(l, 0, count)
+			return nil
+		}
+	}
+	return d.tasks((count+piece-1)/piece, func(l *exec.Launch, _, task int) {
+		body(l, task*piece, min((task+1)*piece, count))
+	})
+}
+
+// tasks returns a kernel that runs each task once, and stops early if it is cancelled.
+func (d *device) tasks(count int, body func(l *exec.Launch, worker, task int)) exec.Kernel {
+	var current *exec.Launch
+	work := func(worker, task int) {
+		if current.Context.Err() == nil {
+			body(current, worker, task)
+		}
+	}
+	return func(l *exec.Launch) error {
+		current = l
+		d.pool.For(count, work)
+		return l.Context.Err()
+	}
+}
+
+// poolWithin returns the threads that each of count tasks may use for itself.
+func (d *device) poolWithin(count int) *parallel.Pool {
+	if count == 1 {
+		return d.pool
+	}
+	return nil
+}
+
+// scratch is working memory for each worker, made when it is first used.
+type scratch[T any] struct {
+	size    int
+	workers [][]T
+}
+
+func newScratch[T any](d *device, size int) scratch[T] {
+	return scratch[T]{size, make([][]T, d.pool.Threads())}
+}
+
+func (s scratch[T]) of(worker int) []T {
+	if s.workers[worker] == nil {
+		s.workers[worker] = make([]T, s.size)
+	}
+	return s.workers[worker]
+}
+
+// then returns a kernel that runs each of kernels in turn.
+func then(kernels ...exec.Kernel) exec.Kernel {
+	return func(l *exec.Launch) error {
+		for _, kernel := range kernels {
+			if err := kernel(l); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func clearOutput(l *exec.Launch) error {
+	clear(l.Out[0].Host)
+	return nil
+}

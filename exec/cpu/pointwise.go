@@ -1,0 +1,198 @@
+package cpu
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/ops"
+)
+
+// floatFunctions are computed in float64 and rounded once.
+var floatFunctions = map[string]func(float64) float64{
+	"exp": math.Exp, "expm1": math.Expm1, "log": logarithm, "log1p": math.Log1p, "sqrt": math.Sqrt,
+	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
+	"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh,
+	"erf":      math.Erf,
+	"sigmoid":  sigmoid,
+	"gelu":     func(x float64) float64 { return x / 2 * math.Erfc(-x/math.Sqrt2) },
+	"softplus": func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
+}
+
+// logarithm is math.Log, whose assembly on amd64 misreads subnormal numbers.
+func logarithm(x float64) float64 {
+	const scale = 64
+	if x > 0 && x < 0x1p-1022 {
+		return math.Log(math.Ldexp(x, scale)) - scale*math.Ln2
+	}
+	return math.Log(x)
+}
+
+func sigmoid(x float64) float64 {
+	small := math.Exp(-math.Abs(x))
+	if x < 0 {
+		return small / (1 + small)
+	}
+	return 1 / (1 + small)
+}
+
+func init() {
+	for op, f := range floatFunctions {
+		register(op, byInput(unary(through[float32](f)), unary(through[float64](f))))
+	}
+	for op, f := range map[string]func(float64) float64{"floor": math.Floor, "ceil": math.Ceil} {
+		register(op, byInput(unary(through[float32](f)), unary(through[float64](f)), unary(same[int32]), unary(same[int64])))
+	}
+	register("neg", byInput(unary(neg[float32]), unary(neg[float64]), unary(neg[int32]), unary(neg[int64])))
+	register("abs", byInput(unary(abs[float32]), unary(abs[float64]), unary(abs[int32]), unary(abs[int64])))
+	register("sgn", byInput(unary(sgn[float32]), unary(sgn[float64]), unary(sgn[int32]), unary(sgn[int64])))
+	register("relu", byInput(unary(relu[float32]), unary(relu[float64]), unary(relu[int32]), unary(relu[int64])))
+
+	or, and := binary(greater[uint8]), binary(lesser[uint8])
+	register("add", byInput(binary(add[float32]), binary(add[float64]), binary(add[int32]), binary(add[int64]), or))
+	register("sub", byInput(binary(sub[float32]), binary(sub[float64]), binary(sub[int32]), binary(sub[int64])))
+	register("mul", byInput(binary(mul[float32]), binary(mul[float64]), binary(mul[int32]), binary(mul[int64]), and))
+	register("div", byInput(binary(div[float32]), binary(div[float64]), integerDivision[int32], integerDivision[int64]))
+	register("max", byInput(binary(greater[float32]), binary(greater[float64]), binary(greater[int32]), binary(greater[int64]), or))
+	register("min", byInput(binary(lesser[float32]), binary(lesser[float64]), binary(lesser[int32]), binary(lesser[int64]), and))
+	register("pow", byInput(binary(pairwise[float32](math.Pow)), binary(pairwise[float64](math.Pow)), binary(power[int32]), binary(power[int64])))
+	register("atan2", byInput(binary(pairwise[float32](math.Atan2)), binary(pairwise[float64](math.Atan2))))
+}
+
+func unary[From, To element](loop func(out []To, x []From)) builder {
+	return func(d *device, c *ops.Call) exec.Kernel {
+		return d.over(c.Outputs[0].Shape.Size(), 1, func(l *exec.Launch, from, to int) {
+			loop(view[To](l.Out[0])[from:to], view[From](l.In[0])[from:to])
+		})
+	}
+}
+
+func through[T float](f func(float64) float64) func(out, x []T) {
+	return func(out, x []T) {
+		for i, v := range x {
+			out[i] = T(f(float64(v)))
+		}
+	}
+}
+
+func same[T element](out, x []T) { copy(out, x) }
+
+func neg[T number](out, x []T) {
+	for i, v := range x {
+		out[i] = -v
+	}
+}
+
+func abs[T number](out, x []T) {
+	for i, v := range x {
+		out[i] = max(v, -v)
+	}
+}
+
+func sgn[T number](out, x []T) {
+	for i, v := range x {
+		out[i] = flag[T](v > 0) - flag[T](v < 0)
+	}
+}
+
+func relu[T number](out, x []T) {
+	for i, v := range x {
+		out[i] = max(v, 0)
+	}
+}
+
+func flag[T element](set bool) T {
+	var bit uint8
+	if set {
+		bit = 1
+	}
+	return T(bit)
+}
+
+// A binary loop reads a[i*da] and b[i*db], where each step is 0 or 1.
+func binary[From, To element](loop func(out []To, a, b []From, da, db int)) builder {
+	return func(d *device, c *ops.Call) exec.Kernel {
+		w := broadcastWalk(c.Outputs[0].Shape, c.Inputs[0].Shape, c.Inputs[1].Shape)
+		return d.over(w.count, 1, func(l *exec.Launch, at, end int) {
+			out, a, b := view[To](l.Out[0]), view[From](l.In[0]), view[From](l.In[1])
+			for at < end {
+				where, n := w.run(at, end)
+				loop(out[at:at+n], a[where[0]:], b[where[1]:], w.step[0], w.step[1])
+				at += n
+			}
+		})
+	}
+}
+
+func add[T number](out, a, b []T, da, db int) {
+	for i := range out {
+		out[i] = a[i*da] + b[i*db]
+	}
+}
+
+func sub[T number](out, a, b []T, da, db int) {
+	for i := range out {
+		out[i] = a[i*da] - b[i*db]
+	}
+}
+
+func mul[T number](out, a, b []T, da, db int) {
+	for i := range out {
+		out[i] = a[i*da] * b[i*db]
+	}
+}
+
+func div[T number](out, a, b []T, da, db int) {
+	for i := range out {
+		out[i] = a[i*da] / b[i*db]
+	}
+}
+
+// Go's max and min, unlike math.Max and math.Min, give NaN for any NaN.
+
+func greater[T element](out, a, b []T, da, db int) {
+	for i := range out {
+		out[i] = max(a[i*da], b[i*db])
+	}
+}
+
+func lesser[T element](out, a, b []T, da, db int) {
+	for i := range out {
+		out[i] = min(a[i*da], b[i*db])
+	}
+}
+
+func pairwise[T float](f func(a, b float64) float64) func(out, a, b []T, da, db int) {
+	return func(out, a, b []T, da, db int) {
+		for i := range out {
+			out[i] = T(f(float64(a[i*da]), float64(b[i*db])))
+		}
+	}
+}
+
+// power truncates the fraction that a negative exponent gives.
+func power[T integer](out, a, b []T, da, db int) {
+	for i := range out {
+		base, exponent, result := a[i*da], b[i*db], T(1)
+		if exponent < 0 {
+			result, exponent = flag[T](base == 1 || base == -1), exponent&1
+		}
+		for ; exponent > 0; exponent >>= 1 {
+			if exponent&1 == 1 {
+				result *= base
+			}
+			base *= base
+		}
+		out[i] = result
+	}
+}
+
+func integerDivision[T integer](d *device, c *ops.Call) exec.Kernel {
+	return then(func(l *exec.Launch) error {
+		if i := slices.Index(view[T](l.In[1]), 0); i >= 0 && len(l.Out[0].Host) > 0 {
+			return errors.New("integer division by zero" + place(c.Inputs[1], i))
+		}
+		return nil
+	}, binary(div[T])(d, c))
+}

@@ -1,0 +1,90 @@
+package cpu
+
+import (
+	"github.com/gradwire/gradwire/internal/geom"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// offsets has a number for each operand of a walk.
+type offsets [3]int
+
+// walk visits an index space in row-major order, in runs along which each
+// operand moves by a fixed stride. Axes that can be are merged, so runs are long.
+type walk struct {
+	count int
+	// sizes and strides describe the axes outside a run, innermost first.
+	sizes   []int
+	strides []offsets
+	length  int
+	step    offsets
+}
+
+// newWalk takes, for each operand, its stride along each axis of shape.
+func newWalk(shape tensor.Shape, strides ...[]int) *walk {
+	w := &walk{count: shape.Size(), length: 1}
+	for axis := len(shape) - 1; axis >= 0 && w.count > 0; axis-- {
+		if shape[axis] == 1 {
+			continue
+		}
+		var step offsets
+		last := len(w.sizes) - 1
+		continues := last >= 0
+		for operand, along := range strides {
+			step[operand] = along[axis]
+			continues = continues && step[operand] == w.strides[last][operand]*w.sizes[last]
+		}
+		if continues {
+			w.sizes[last] *= shape[axis]
+		} else {
+			w.sizes, w.strides = append(w.sizes, shape[axis]), append(w.strides, step)
+		}
+	}
+	if len(w.sizes) > 0 {
+		w.length, w.step, w.sizes, w.strides = w.sizes[0], w.strides[0], w.sizes[1:], w.strides[1:]
+	}
+	return w
+}
+
+// run returns where each operand is at position at, and how far the run goes on before end.
+func (w *walk) run(at, end int) (where offsets, n int) {
+	along, rest := at, 0
+	if at >= w.length {
+		along, rest = at%w.length, at/w.length
+	}
+	where = offsets{along * w.step[0], along * w.step[1], along * w.step[2]}
+	for axis := 0; rest > 0; axis++ {
+		index, stride := rest%w.sizes[axis], &w.strides[axis]
+		rest /= w.sizes[axis]
+		where[0] += index * stride[0]
+		where[1] += index * stride[1]
+		where[2] += index * stride[2]
+	}
+	return where, min(w.length-along, end-at)
+}
+
+// at returns where the first operand is at a position.
+func (w *walk) at(position int) int {
+	where, _ := w.run(position, position)
+	return where[0]
+}
+
+// stretched returns the strides that read a tensor of the given shape as if it were broadcast to rank axes.
+func stretched(shape tensor.Shape, rank int) []int {
+	padded := tensor.Shape(geom.Pad(shape, rank))
+	strides := padded.Strides()
+	for axis, size := range padded {
+		if size == 1 {
+			strides[axis] = 0
+		}
+	}
+	return strides
+}
+
+// broadcastWalk visits out while reading inputs of the given shapes. Along a run each moves by 0 or 1.
+func broadcastWalk(out tensor.Shape, inputs ...tensor.Shape) *walk {
+	strides := make([][]int, len(inputs))
+	for i, shape := range inputs {
+		strides[i] = stretched(shape, len(out))
+	}
+	return newWalk(out, strides...)
+}
