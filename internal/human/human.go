@@ -67,3 +67,11 @@ func Suggest(typed string, names []string) string {
 	}
 	return ""
 }
+
+// Rate writes billions of operations a second, or "" if there were none.
+func Rate(operations float64, d time.Duration) string {
+	if operations == 0 || d <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1f", operations/float64(d.Nanoseconds()))
+}

@@ -1,0 +1,82 @@
+package feed
+
+import (
+	"hash/fnv"
+	"math/rand/v2"
+
+	"github.com/gradwire/gradwire/internal/geom"
+	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// Unfed reports whether e is a valid variable with neither a value nor data.
+func Unfed(c *model.Checked, e *model.Entry) bool {
+	return e.Op != nil && e.Node.Op == "variable" && e.Node.Value == nil && c.Feeds[e.Op.Output(0)] == nil
+}
+
+// Zeros returns zeros of a valid variable's type.
+func Zeros(variable *model.Entry) (*tensor.Tensor, error) {
+	t := variable.Op.Output(0).Type()
+	if err := memory.Check(int64(t.Shape.Size() * t.DType.Size())); err != nil {
+		return nil, variable.Op.Errorf("%v %w", t, err)
+	}
+	return tensor.Zeros(t.DType, t.Shape...), nil
+}
+
+// Random returns Gaussian numbers of a valid variable's type. Indices and class
+// numbers are kept in range, and other integers are 0 or 1.
+func Random(c *model.Checked, variable *model.Entry, seed uint64) (*tensor.Tensor, error) {
+	data, err := Zeros(variable)
+	if err != nil {
+		return nil, err
+	}
+	name := fnv.New64a()
+	_, _ = name.Write(variable.JSONPath()) // a hash never fails
+	random := rand.New(rand.NewPCG(seed, name.Sum64()))
+	choices := choicesFor(c, variable.Op.Output(0))
+	if choices == 0 && !data.DType().IsFloat() {
+		choices = 2
+	}
+	for i := range data.Len() {
+		value := random.NormFloat64()
+		if choices > 0 {
+			value = float64(random.IntN(choices))
+		}
+		switch data.DType() {
+		case tensor.Float32:
+			tensor.Data[float32](data)[i] = float32(value)
+		case tensor.Float64:
+			tensor.Data[float64](data)[i] = value
+		case tensor.Int32:
+			tensor.Data[int32](data)[i] = int32(value)
+		case tensor.Int64:
+			tensor.Data[int64](data)[i] = int64(value)
+		default:
+			tensor.Data[bool](data)[i] = value != 0
+		}
+	}
+	return data, nil
+}
+
+// choicesFor returns how many values v may take where it is used as an index, or 0 if it is not.
+func choicesFor(c *model.Checked, v ops.Value) (choices int) {
+	for _, e := range c.Entries {
+		if e.Op == nil || len(e.Op.Inputs()) < 2 || e.Op.Inputs()[1] != v {
+			continue
+		}
+		size, shape := 0, e.Op.Inputs()[0].Type().Shape
+		switch {
+		case e.Node.Op == "gather":
+			axis, _ := geom.Axis(e.Op.Call().Int("axis"), len(shape))
+			size = shape[axis]
+		case e.Node.Op == "crossEntropy" && v.Type().Rank() == 1:
+			size = shape[1]
+		}
+		if size > 0 && (choices == 0 || size < choices) {
+			choices = size
+		}
+	}
+	return choices
+}

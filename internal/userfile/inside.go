@@ -1,0 +1,19 @@
+package userfile
+
+import "path/filepath"
+
+// Inside reports whether path is in dir or below it, once links are followed.
+// No path is inside the empty dir.
+func Inside(dir, path string) bool {
+	if dir == "" {
+		return false
+	}
+	if realPath, err := filepath.EvalSymlinks(path); err == nil {
+		if dir, err = filepath.EvalSymlinks(dir); err != nil {
+			return false
+		}
+		path = realPath
+	}
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}

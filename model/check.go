@@ -1,0 +1,304 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// Options gives a check what lies outside the document.
+type Options struct {
+	// Data returns what a variable is fed, or nil. An error becomes the variable's problem. It may be nil.
+	Data func(variable *Node) (*tensor.Tensor, error)
+	// Dims overrides the document's sizes for named dimensions. Data overrides both.
+	Dims map[string]int
+}
+
+// Check gives every type that can be known, the problems, and the checked graph of the valid part.
+func (d *Document) Check(options Options) *Checked {
+	c := &checker{
+		Checked: &Checked{Document: d, Feeds: exec.Feeds{}, byOp: map[*ops.Node]*Entry{}},
+		graph:   ops.NewGraph(),
+		data:    map[*Entry]*tensor.Tensor{},
+	}
+	c.Top = c.index(&d.Body, nil, nil)
+	c.link(c.Top)
+	c.bindSizes(options)
+	c.checkScope(c.Top, nil)
+	c.markStale()
+	for _, e := range c.Entries {
+		if e.Cause != nil && !e.Blocked() {
+			c.Problems = append(c.Problems, e.Cause)
+		}
+	}
+	c.checkOutputs()
+	return c.Checked
+}
+
+type checker struct {
+	*Checked
+	graph *ops.Graph
+	data  map[*Entry]*tensor.Tensor
+}
+
+// fail gives e a problem of its own, unless it has a cause already.
+func (e *Entry) fail(port int, err error) {
+	if e.Cause != nil || err == nil {
+		return
+	}
+	if located, ok := errors.AsType[*ops.Error](err); ok {
+		port, err = located.Port, located.Err
+	}
+	message := err.Error()
+	if _, unknown := ops.Lookup(e.Node.Op); unknown == nil {
+		message = e.Node.Op + ": " + message
+	}
+	e.Cause = &Problem{e, e.Node.ID, port, message}
+}
+
+func (c *checker) index(body *Body, owner *Entry, place Place) *Scope {
+	s := &Scope{Body: body, Owner: owner, Place: place, byID: make(map[string]*Entry, len(body.Nodes))}
+	for _, n := range body.Nodes {
+		e := &Entry{Node: n, Scope: s}
+		s.Entries, c.Entries = append(s.Entries, e), append(c.Entries, e)
+		if s.byID[n.ID] == nil {
+			s.byID[n.ID] = e
+		} else {
+			e.fail(-1, errors.New("another node has the same id"))
+		}
+		for i, inner := range n.Bodies {
+			e.Bodies = append(e.Bodies, c.index(inner, e, append(slices.Clip(place), Turn{n.ID, i})))
+		}
+	}
+	return s
+}
+
+// link records what each node needs. A loop needs whatever its body captures.
+func (c *checker) link(s *Scope) {
+	need := func(from *Entry, within *Scope, ref Ref) {
+		target := within.Resolve(ref.Node)
+		for target != nil && from != nil && from.Scope != target.Scope {
+			from = from.Scope.Owner
+		}
+		if target != nil && from != nil {
+			from.needs = append(from.needs, target)
+		}
+	}
+	for _, e := range s.Entries {
+		for _, ref := range e.Node.Inputs {
+			need(e, s, ref)
+		}
+		for _, body := range e.Bodies {
+			c.link(body)
+			for _, ref := range append(slices.Clip(body.Body.Outputs), body.Body.Condition) {
+				need(e, body, ref)
+			}
+		}
+	}
+}
+
+// order returns the scope's entries, each after those that it needs. One node of each cycle gets a problem.
+func (s *Scope) order() []*Entry {
+	type visit struct {
+		entry *Entry
+		left  []*Entry
+	}
+	const done = -1
+	order := make([]*Entry, 0, len(s.Entries))
+	depth := make(map[*Entry]int, len(s.Entries))
+	for stack := []visit{{left: s.Entries}}; len(stack) > 1 || len(stack[0].left) > 0; {
+		top := &stack[len(stack)-1]
+		if len(top.left) == 0 {
+			order, depth[top.entry], stack = append(order, top.entry), done, stack[:len(stack)-1]
+			continue
+		}
+		next := top.left[0]
+		top.left = top.left[1:]
+		switch at := depth[next]; {
+		case at == 0:
+			depth[next], stack = len(stack), append(stack, visit{next, next.needs})
+		case at != done && next.Cause == nil:
+			const mostNamed = 8
+			ids := []string{next.Node.ID}
+			for i := len(stack) - 1; i > at && len(ids) < mostNamed; i-- {
+				ids = append(ids, stack[i].entry.Node.ID)
+			}
+			if len(stack)-at > mostNamed {
+				ids = append(ids, "…")
+			}
+			wired := stack[min(at+1, len(stack)-1)].entry.Node.ID
+			next.fail(slices.IndexFunc(next.Node.Inputs, func(r Ref) bool { return r.Node == wired }),
+				fmt.Errorf("it is in a cycle: %s → %s. To repeat work, use a while loop", strings.Join(ids, " → "), next.Node.ID))
+		}
+	}
+	return order
+}
+
+// checkScope checks a body. unknownCarries is why the types of the nearest loop's carries are not known, if they are not.
+func (c *checker) checkScope(s *Scope, unknownCarries *Problem) {
+	for _, e := range s.order() {
+		if e.Node.Op == "carry" && e.Cause == nil {
+			e.Cause = unknownCarries
+		}
+		spec := c.spec(e)
+		for _, body := range e.Bodies {
+			spec.Bodies = append(spec.Bodies, c.checkBody(body, spec.Inputs, unknownCarries))
+		}
+		if e.Cause != nil {
+			continue
+		}
+		n := c.graph.Add(spec)
+		if e.fail(-1, n.Err()); e.Cause == nil {
+			e.Op, c.byOp[n] = n, e
+			if data := c.data[e]; data != nil {
+				c.Feeds[n.Output(0)] = data
+			}
+		}
+	}
+}
+
+// spec reads the node, and sets its cause if it finds one. A fault of its own counts before one above it.
+func (c *checker) spec(e *Entry) ops.Spec {
+	n := e.Node
+	spec := ops.Spec{Op: n.Op, Name: n.ID, Inputs: make([]ops.Value, len(n.Inputs)), FromDocument: true}
+	def, err := ops.Lookup(n.Op)
+	if e.fail(-1, err); err == nil {
+		spec.Attrs, err = e.attrs(def)
+		e.fail(-1, err)
+	}
+	if n.Value != nil && e.Cause == nil {
+		spec.Value, err = n.stored(c.Sizes)
+		e.fail(-1, err)
+	}
+	if spec.Fed = c.data[e]; spec.Fed == nil && n.Op == "variable" {
+		spec.Fed = spec.Value
+	}
+	var above *Problem
+	for i, ref := range n.Inputs {
+		v, cause, err := e.Scope.value(ref)
+		if e.fail(i, err); above == nil {
+			above = cause
+		}
+		spec.Inputs[i] = v
+	}
+	if unwired := slices.Index(n.Inputs, Ref{}); n.Op == "while" && unwired >= 0 {
+		e.fail(unwired, fmt.Errorf("input %d is not wired", unwired))
+	} else if n.Op == "while" && len(n.Inputs) == 0 {
+		e.fail(0, errors.New("input 0 is not wired"))
+	}
+	if e.Cause == nil {
+		e.Cause = above
+	}
+	return spec
+}
+
+func (e *Entry) attrs(def *ops.Def) (ops.Attrs, error) {
+	if len(e.Node.Attrs) == 0 && !def.Random {
+		return nil, nil
+	}
+	attrs := make(ops.Attrs, len(e.Node.Attrs))
+	for _, name := range slices.Sorted(maps.Keys(e.Node.Attrs)) {
+		attr, err := def.Attr(name)
+		if err != nil {
+			return nil, err
+		}
+		if attrs[name], err = notation.ParseAttr(attr, e.Node.Attrs[name]); err != nil {
+			return nil, err
+		}
+	}
+	if def.Random && attrs["stream"] == nil && e.Scope.Owner != nil {
+		attrs["stream"] = ops.Text(e.JSONPath()) // an id alone may repeat in another body
+	}
+	return attrs, nil
+}
+
+// value returns what ref means here, or the problem that blocks it, or what is wrong with ref itself.
+func (s *Scope) value(ref Ref) (v ops.Value, cause *Problem, err error) {
+	if ref.Node == "" {
+		return v, nil, nil
+	}
+	source := s.Resolve(ref.Node)
+	switch {
+	case source == nil:
+		return v, nil, fmt.Errorf("there is no node %q%s", ref.Node, s.suggest(ref.Node))
+	case source.Op == nil:
+		return v, source.Cause, nil
+	case ref.Output < 0 || ref.Output >= len(source.Op.Call().Outputs):
+		return v, nil, fmt.Errorf("node %q has no output %d", ref.Node, ref.Output)
+	}
+	return source.Op.Output(ref.Output), nil, nil
+}
+
+// suggest stays quiet in a large graph, where many missing nodes would make it slow.
+func (s *Scope) suggest(id string) string {
+	const mostCompared = 500
+	var ids []string
+	for _, e := range s.Entries[:min(len(s.Entries), mostCompared)] {
+		ids = append(ids, e.Node.ID)
+	}
+	return human.Suggest(id, ids)
+}
+
+// checkBody checks all of a body, even one whose owner has a problem. Only
+// what the condition and the outputs need can block the owner.
+func (c *checker) checkBody(s *Scope, start []ops.Value, unknownCarries *Problem) *ops.Body {
+	owner := s.Owner
+	var body *ops.Body
+	if owner.Node.Op == "case" {
+		body = c.graph.OpenBranch()
+	} else {
+		var carries []ops.Type
+		for _, v := range start {
+			carries = append(carries, v.Type())
+		}
+		body, unknownCarries = c.graph.OpenLoop(carries), owner.Cause
+	}
+	c.checkScope(s, unknownCarries)
+
+	end := func(what string, ref Ref) ops.Value {
+		v, cause, err := s.value(ref)
+		if err != nil {
+			owner.fail(-1, fmt.Errorf("%s of its body: %w", what, err))
+		}
+		if owner.Cause == nil {
+			owner.Cause = cause
+		}
+		return v
+	}
+	var condition ops.Value
+	if body.IsLoop() {
+		condition = end("the condition", s.Body.Condition)
+	}
+	var outputs, all []ops.Value
+	for i, ref := range s.Body.Outputs {
+		outputs = append(outputs, end(fmt.Sprintf("output %d", i), ref))
+	}
+	for _, e := range s.Entries {
+		if e.Op != nil {
+			all = append(all, e.Op.Output(0))
+		}
+	}
+	body.Close(condition, outputs, all...)
+	return body
+}
+
+func (c *checker) checkOutputs() {
+	named := map[string]Ref{}
+	for _, ref := range c.Document.Outputs {
+		_, _, err := c.Top.value(ref)
+		if earlier, taken := named[ref.Label()]; taken && ref.Name != "" && !earlier.SameValue(ref) {
+			err = errors.New("another output has the same name")
+		}
+		if named[ref.Label()] = ref; err != nil {
+			c.Problems = append(c.Problems, &Problem{ID: ref.Label(), Port: -1, Message: err.Error()})
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/ops"
+)
+
+// Checked is what checking a document found. It never changes.
+type Checked struct {
+	Document *Document
+	Top      *Scope
+	// Entries has every node in the document's order, each before those in its bodies.
+	Entries []*Entry
+	// Problems stop nodes from running. Warnings do not.
+	Problems, Warnings []*Problem
+	// Feeds holds the data that was given, in the variables' element types.
+	Feeds exec.Feeds
+	// Sizes has the size that each named dimension took.
+	Sizes map[string]int
+
+	byOp map[*ops.Node]*Entry
+}
+
+// Scope is a checked Body.
+type Scope struct {
+	Body *Body
+	// Owner is the loop or case that the body belongs to, or nil at the top level.
+	Owner   *Entry
+	Place   Place
+	Entries []*Entry
+
+	byID map[string]*Entry
+}
+
+// Entry is a checked Node.
+type Entry struct {
+	Node  *Node
+	Scope *Scope
+	// Op is the node in the checked graph, or nil if Cause is set.
+	Op *ops.Node
+	// Cause is the node's own problem, or the one above it that blocks it.
+	Cause  *Problem
+	Bodies []*Scope
+	// Stale marks a part of a gradient whose forward graph has changed since.
+	Stale bool
+
+	// needs lists the nodes of the same scope that this one, or anything in its bodies, refers to.
+	needs []*Entry
+}
+
+// Problem is something wrong, and where.
+type Problem struct {
+	// Entry is nil for a fault in the graph's outputs.
+	Entry *Entry
+	// ID is the node's id, or else the output's name.
+	ID string
+	// Port is the input at fault, or -1.
+	Port    int
+	Message string
+}
+
+func (p *Problem) Error() string {
+	if p.Entry == nil {
+		return fmt.Sprintf("output %q: %s", p.ID, p.Message)
+	}
+	return fmt.Sprintf("node %q: %s", p.Entry.Title(), p.Message)
+}
+
+// Blocked reports whether the node is held up by a problem that is not its own.
+func (e *Entry) Blocked() bool { return e.Cause != nil && e.Cause.Entry != e }
+
+// Err returns the problem that keeps the node, or a loop or case around it, from running.
+func (e *Entry) Err() error {
+	for ; e != nil; e = e.Scope.Owner {
+		if e.Cause != nil {
+			return e.Cause
+		}
+	}
+	return nil
+}
+
+// Path returns the ids of the enclosing loops and cases, and then the node's own.
+func (e *Entry) Path() []string {
+	path := make([]string, 0, len(e.Scope.Place)+1)
+	for _, turn := range e.Scope.Place {
+		path = append(path, turn.ID)
+	}
+	return append(path, e.Node.ID)
+}
+
+// Title returns Path as one line.
+func (e *Entry) Title() string { return strings.Join(e.Path(), " › ") }
+
+// Resolve returns the node that an id means here: in this body first, then in each enclosing one.
+func (s *Scope) Resolve(id string) *Entry {
+	for s.byID[id] == nil && s.Owner != nil {
+		s = s.Owner.Scope
+	}
+	return s.byID[id]
+}
+
+// EntryOf returns the entry for a node of the checked graph, or nil.
+func (c *Checked) EntryOf(n *ops.Node) *Entry { return c.byOp[n] }
+
+// At returns the scope at a place, or nil.
+func (c *Checked) At(place Place) *Scope {
+	scope := c.Top
+	for _, turn := range place {
+		owner := scope.byID[turn.ID]
+		if owner == nil || turn.Body >= len(owner.Bodies) {
+			return nil
+		}
+		scope = owner.Bodies[turn.Body]
+	}
+	return scope
+}
+
+// Target is an output of a node, under the name that it was asked for by.
+type Target struct {
+	Name   string
+	Entry  *Entry
+	Output int
+}
+
+// Value returns the target in the checked graph, or the problem that keeps it from running.
+func (t Target) Value() (ops.Value, error) {
+	if err := t.Entry.Err(); err != nil {
+		return ops.Value{}, err
+	}
+	v := t.Entry.Op.Output(t.Output)
+	return v, v.Err()
+}
+
+// Ref returns the reference to the target from its own body.
+func (t Target) Ref() Ref {
+	ref := Ref{Node: t.Entry.Node.ID, Output: t.Output}
+	if t.Name != ref.Node {
+		ref.Name = t.Name
+	}
+	return ref
+}
+
+// Outputs returns the graph's outputs, leaving out those that name no node. A
+// graph that lists none has as outputs the nodes that nothing uses.
+func (c *Checked) Outputs() []Target {
+	var targets []Target
+	taken := map[string]Ref{}
+	for _, ref := range c.Document.Outputs {
+		name := ref.Label()
+		if earlier, ok := taken[name]; ok && ref.Name == "" && !earlier.SameValue(ref) {
+			name = fmt.Sprintf("%s:%d", name, ref.Output)
+		}
+		if _, ok := taken[name]; !ok && c.Top.byID[ref.Node] != nil {
+			targets, taken[name] = append(targets, Target{name, c.Top.byID[ref.Node], ref.Output}), ref
+		}
+	}
+	if len(c.Document.Outputs) > 0 {
+		return targets
+	}
+	used := map[*Entry]bool{}
+	for _, e := range c.Top.Entries {
+		for _, needed := range e.needs {
+			used[needed] = true
+		}
+	}
+	for _, e := range slices.DeleteFunc(slices.Clone(c.Top.Entries), func(e *Entry) bool { return used[e] }) {
+		targets = append(targets, Target{Name: e.Node.ID, Entry: e})
+	}
+	return targets
+}

@@ -1,0 +1,229 @@
+// Package model holds the document: a graph as the user edits it and as it is saved.
+//
+// A Document may hold cycles, gaps and unknown ops, and it always saves. Fields
+// that this version does not know are kept. Checking one gives every type that
+// can be known, located problems, and the checked graph of its valid part.
+//
+// Documents share their nodes and bodies, so nothing here changes one in place
+// and neither should a caller: copy what is to change, as Document.Edit does.
+package model
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Document is a graph file in memory.
+type Document struct {
+	Body
+	// Dims gives named dimensions their size when no data does.
+	Dims map[string]int
+	// Gradients records what has been derived, in order.
+	Gradients []Gradient
+	// Dir is the folder of the file that the document came from, or empty.
+	Dir string
+}
+
+// Body is a list of nodes: the top level, the inside of a loop, or a branch.
+type Body struct {
+	Nodes []*Node
+	// Condition is what a loop tests on each pass.
+	Condition Ref
+	Outputs   []Ref
+
+	unknown unknownFields
+}
+
+// unknownFields is what a body's JSON held that no field above takes.
+type unknownFields struct {
+	own, view        fields
+	positions, feeds fields
+	breakpoints      []json.RawMessage
+}
+
+// fields are the members of a JSON object.
+type fields = map[string]json.RawMessage
+
+// Node is one use of an op.
+type Node struct {
+	ID, Op string
+	Inputs []Ref
+	// Attrs holds each attribute as JSON.
+	Attrs       map[string]json.RawMessage
+	Value       *Literal
+	OutputNames []string
+	Group       string
+	Origin      *Origin
+	// Bodies holds a loop's one body, or a case's branches.
+	Bodies []*Body
+
+	// These are saved beside the nodes, under "feeds" and "view".
+	Feed       *Feed
+	Position   *Position
+	Breakpoint bool
+
+	// branched says that Bodies was "branches" in the file, whatever Op is.
+	branched bool
+	unknown  fields
+}
+
+// Ref names an output of a node. The zero Ref is an input left unwired.
+type Ref struct {
+	Node   string
+	Output int
+	// Name is what an output of the whole graph is called, if not by its node's id.
+	Name string
+
+	unknown string // a JSON object's other members
+}
+
+// Label returns Name, or else the node's id.
+func (r Ref) Label() string {
+	if r.Name != "" {
+		return r.Name
+	}
+	return r.Node
+}
+
+// SameValue reports whether two references in one body name the same output.
+func (r Ref) SameValue(other Ref) bool { return r.Node == other.Node && r.Output == other.Output }
+
+// Position is the top left corner of a node on the canvas.
+type Position struct{ X, Y float64 }
+
+// Origin says where a node that the user did not make came from.
+type Origin struct {
+	// Gradient is the Label of the objective whose gradient the node is part of.
+	Gradient string
+	// Forward holds the ids on the way to the node that it differentiates or recomputes.
+	Forward []string
+	// GradientOf lists the nodes whose gradient is this node's first output.
+	GradientOf []string
+
+	unknown fields
+}
+
+// Gradient records one derivation, so that it can be found stale and made again.
+type Gradient struct {
+	Of  Ref
+	Wrt []Ref
+
+	// fingerprint sums up the graph that it was derived from.
+	fingerprint string
+	unknown     fields
+}
+
+// OutputName returns the name of the output that holds the gradient for wrt.
+func (g Gradient) OutputName(wrt Ref) string { return "d" + g.Of.Label() + "/d" + wrt.Label() }
+
+// Feed says which file a variable's data comes from.
+type Feed struct {
+	// Path is absolute in memory. It is saved relative to the graph where it can be.
+	Path string
+	// Key picks an array of a file that holds several; the variable's id by default.
+	Key string
+	// Rows is a Python slice of the first axis. Reshape may hold one -1. A Scale of 0 is none.
+	Rows    string
+	Reshape []int
+	Scale   float64
+
+	written string // Path as the file had it
+	unknown fields
+}
+
+// Clone returns a copy whose Inputs, Attrs and Bodies can be changed without changing n.
+func (n *Node) Clone() *Node {
+	clone := *n
+	clone.Inputs, clone.Bodies = slices.Clone(n.Inputs), slices.Clone(n.Bodies)
+	clone.Attrs = make(fields, len(n.Attrs))
+	maps.Copy(clone.Attrs, n.Attrs)
+	return &clone
+}
+
+// Clone returns a copy whose lists can be changed without changing b. The nodes are shared.
+func (b *Body) Clone() *Body {
+	clone := *b
+	clone.Nodes, clone.Outputs = slices.Clone(b.Nodes), slices.Clone(b.Outputs)
+	return &clone
+}
+
+// Index returns where the node with that id is in Nodes, or -1.
+func (b *Body) Index(id string) int {
+	return slices.IndexFunc(b.Nodes, func(n *Node) bool { return n.ID == id })
+}
+
+// Walk visits every node, each before those in its bodies.
+func (b *Body) Walk(visit func(*Node)) {
+	for _, n := range b.Nodes {
+		visit(n)
+		for _, inner := range n.Bodies {
+			inner.Walk(visit)
+		}
+	}
+}
+
+// Place locates a body by the way in from the top level, which is the empty Place.
+type Place []Turn
+
+// Turn enters one of a node's Bodies.
+type Turn struct {
+	ID   string
+	Body int
+}
+
+// Key returns text that differs for each node of a document, given its id in the place.
+func (p Place) Key(id string) string {
+	var key strings.Builder
+	for _, turn := range p {
+		key.WriteString(strconv.Quote(turn.ID) + strconv.Itoa(turn.Body))
+	}
+	return key.String() + strconv.Quote(id)
+}
+
+// At returns the body at a place, or nil.
+func (d *Document) At(place Place) *Body {
+	body := &d.Body
+	for _, turn := range place {
+		i := body.Index(turn.ID)
+		if i < 0 || turn.Body >= len(body.Nodes[i].Bodies) {
+			return nil
+		}
+		body = body.Nodes[i].Bodies[turn.Body]
+	}
+	return body
+}
+
+// Edit returns a document in which change has been applied to a Clone of the
+// body at place, which must exist. d stays as it was.
+func (d *Document) Edit(place Place, change func(*Body)) *Document {
+	edited := *d
+	edited.Body = *d.Clone()
+	body := &edited.Body
+	for _, turn := range place {
+		i := body.Index(turn.ID)
+		owner := body.Nodes[i].Clone()
+		body.Nodes[i], owner.Bodies[turn.Body] = owner, owner.Bodies[turn.Body].Clone()
+		body = owner.Bodies[turn.Body]
+	}
+	change(body)
+	return &edited
+}
+
+// FreeIDs returns a function that gives ids like the one wanted which are used
+// nowhere in the document, nor given before. Such an id can hide no other.
+func (d *Document) FreeIDs() func(wanted string) string {
+	used, tried := map[string]bool{}, map[string]int{}
+	d.Walk(func(n *Node) { used[n.ID] = true })
+	return func(wanted string) string {
+		id := wanted
+		for used[id] {
+			tried[wanted]++
+			id = wanted + "_" + strconv.Itoa(tried[wanted]+1)
+		}
+		used[id] = true
+		return id
+	}
+}

@@ -1,0 +1,100 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// Literal is a node's stored value. One that came as text is saved as that
+// text, so it keeps its digits whatever dtype the node is given meanwhile.
+type Literal struct {
+	text json.RawMessage
+	data *tensor.Tensor
+	// ref is the "valueRef" that data came from, and err why it could not be read.
+	ref json.RawMessage
+	err error
+
+	mutex sync.Mutex
+	read  *tensor.Tensor // in the dtype last asked for
+}
+
+// TextLiteral returns the value written in JSON as a number or nested lists.
+func TextLiteral(text []byte) (*Literal, error) {
+	if text = notation.QuoteNonFinite(text); !json.Valid(text) {
+		return nil, errors.New("the value is not valid JSON")
+	}
+	return &Literal{text: text}, nil
+}
+
+// TensorLiteral returns the value t, which must not change afterwards.
+func TensorLiteral(t *tensor.Tensor) *Literal { return &Literal{data: t} }
+
+// Tensor returns the value in an element type, shaped as it is nested. The caller must not change it.
+func (l *Literal) Tensor(dtype tensor.DType) (t *tensor.Tensor, err error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	switch {
+	case l.err != nil:
+		return nil, l.err
+	case l.read != nil && l.read.DType() == dtype:
+		return l.read, nil
+	case l.data != nil:
+		t, err = l.data.Convert(dtype)
+	default:
+		t, err = notation.ParseTensor(l.text, dtype)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its value is wrong: %w", err)
+	}
+	l.read = t
+	return t, nil
+}
+
+// JSON returns the value as one line of JSON, or nil if that would take more than about limit bytes.
+func (l *Literal) JSON(limit int) []byte {
+	switch {
+	case l.data != nil && l.data.Len() <= limit/8:
+		return notation.AppendTensor(nil, l.data, l.data.Shape())
+	case l.text != nil && len(l.text) <= limit:
+		return notation.OneLine(l.text)
+	}
+	return nil
+}
+
+// Declared returns the element type and shape that a variable's or constant's
+// attributes give. The shape is nil if it is left out or cannot be read.
+func (n *Node) Declared() (tensor.DType, ops.Dims) {
+	read := func(name string, kind ops.Kind) ops.Attr {
+		if n.Attrs[name] == nil {
+			return nil
+		}
+		value, _ := notation.ParseAttr(ops.AttrDef{Kind: kind}, n.Attrs[name]) // checking reports it
+		return value
+	}
+	dtype, _ := read("dtype", ops.DTypeKind).(ops.DType)
+	dims, _ := read("shape", ops.DimsKind).(ops.Dims)
+	return tensor.DType(dtype), dims
+}
+
+// stored returns the node's value, with a flat or empty list brought to the declared shape.
+func (n *Node) stored(sizes map[string]int) (*tensor.Tensor, error) {
+	dtype, dims := n.Declared()
+	t, err := n.Value.Tensor(dtype)
+	if err != nil || dims == nil {
+		return t, err
+	}
+	if rank := len(t.Shape()); rank == 0 || rank == len(dims) || rank > 1 && t.Len() > 0 {
+		return t, nil
+	}
+	shaped, err := t.Reshape(dims.Resolve(sizes)...)
+	if err != nil {
+		return nil, fmt.Errorf("its value has %d elements, which do not fill its shape %v", t.Len(), dims)
+	}
+	return shaped, nil
+}
