@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+)
+
+// targets returns the values that ids name, or the graph's outputs. Problems
+// that they depend on are an error, and the others are only mentioned.
+func (s *session) targets(ids []string) (names []string, values []ops.Value, err error) {
+	var targets []model.Target
+	for _, id := range ids {
+		target, err := s.Find(id)
+		if err != nil {
+			return nil, nil, err
+		}
+		targets = append(targets, target)
+	}
+	if len(ids) == 0 {
+		targets = s.Outputs()
+	}
+	broken := len(ids) == 0 && slices.ContainsFunc(s.Problems, func(p *model.Problem) bool { return p.Entry == nil })
+	for _, target := range targets {
+		v, err := target.Value()
+		if _, isProblem := errors.AsType[*model.Problem](err); err != nil && !isProblem && !broken {
+			return nil, nil, err
+		}
+		if broken = broken || err != nil; !slices.Contains(names, target.Name) {
+			names, values = append(names, target.Name), append(values, v)
+		}
+	}
+	if broken || len(targets) == 0 && len(s.Problems) > 0 {
+		return nil, nil, s.problems()
+	}
+	if len(targets) == 0 {
+		return nil, nil, fmt.Errorf("%s: the graph has no nodes", s.path)
+	}
+	s.mention(slices.Concat(s.Problems, s.Warnings))
+	return names, values, nil
+}
+
+// problems returns all the graph's problems as one error, or nil.
+func (s *session) problems() error {
+	var all []error
+	for _, problem := range s.Problems {
+		all = append(all, fmt.Errorf("%s: %w", s.path, problem))
+	}
+	return errors.Join(all...)
+}
+
+func (s *session) mention(problems []*model.Problem) {
+	for _, problem := range problems {
+		say(s.command, fmt.Sprintf("warning: %s: %v", s.path, problem))
+	}
+}
+
+// explain adds what to do about an input with no data.
+func explain(err error) error {
+	if errors.Is(err, exec.ErrUnfed) {
+		return fmt.Errorf("%w: use --input NAME=PATH, or --fill random", err)
+	}
+	return err
+}
+
+func (s *session) compile(values []ops.Value, plain bool) (*exec.Plan, exec.Run, error) {
+	plan, err := exec.Compile(s.device, exec.Options{Keep: values, Feeds: s.Feeds, Plain: plain})
+	return plan, exec.Run{Feeds: s.Feeds, Seed: s.seed}, explain(err)
+}
