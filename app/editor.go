@@ -1,0 +1,247 @@
+package app
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/canvas"
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+)
+
+// editor is one window and the document in it.
+type editor struct {
+	window     fyne.Window
+	canvas     *canvas.Canvas
+	palette    *ui.Palette
+	breadcrumb *ui.Breadcrumb
+	status     *ui.StatusBar
+	toolbar    *toolbar
+	side       *sidePanel
+	bottom     *bottomPanel
+	// background runs work off the UI thread, and then what it returns back on it.
+	background func(work func() (done func()))
+
+	doc, saved *model.Document
+	// path is empty for a document that has no file yet, and name is then what to propose.
+	path, name string
+	history    edit.History
+	checked    *model.Checked
+	feeds      *feedCache
+
+	// place is the body on the canvas.
+	place  model.Place
+	ghosts ghosts
+	views  map[string]render.Viewport // of the places that have been left
+
+	device exec.Device
+	run    runState
+	// note is the last thing that the user was told.
+	note        string
+	noteIsError bool
+}
+
+func inBackground(work func() (done func())) {
+	go func() { fyne.Do(work()) }()
+}
+
+// show starts on another document.
+func (e *editor) show(doc *model.Document, path string) {
+	e.commitField()
+	distinct, renamed := edit.Distinguish(doc)
+	e.doc, e.path, e.name = placed(distinct), absolute(path), "graph.json"
+	e.saved, e.history, e.place = e.doc, edit.History{}, nil
+	e.ghosts, e.views, e.note = ghosts{}, map[string]render.Viewport{}, ""
+	if len(renamed) > 0 {
+		e.saved = doc
+		e.note, e.noteIsError = "Nodes that shared an id with another are now "+strings.Join(renamed, ", "), true
+	}
+	e.forgetRun()
+	e.recheck()
+	e.choose()
+	e.canvas.FrameAll()
+}
+
+func (e *editor) state() edit.State {
+	return edit.State{Document: e.doc, Place: e.place, Selection: e.canvas.Selection()}
+}
+
+// apply makes an edit that may change results, so it ends any run. label words it for Undo.
+func (e *editor) apply(label string, doc *model.Document) {
+	e.forgetRun()
+	e.applyToView(label, doc)
+}
+
+// applyToView makes an edit that changes no result, such as a move.
+func (e *editor) applyToView(label string, doc *model.Document) {
+	e.history.Record(label, e.state())
+	e.doc, e.note = placed(doc), ""
+	e.recheck()
+}
+
+// applySelecting is apply that leaves id selected, with no moment at which nothing is.
+func (e *editor) applySelecting(label string, doc *model.Document, id string) {
+	e.forgetRun()
+	e.history.Record(label, e.state())
+	e.doc, e.note = placed(doc), ""
+	e.check()
+	e.canvas.SetScene(e.scene())
+	e.canvas.Select(id)
+	e.refresh()
+}
+
+func (e *editor) undo() { e.travel("Undid", "undo", e.history.Undo) }
+
+func (e *editor) redo() { e.travel("Redid", "redo", e.history.Redo) }
+
+func (e *editor) travel(did, do string, move func(edit.State) (edit.State, string)) {
+	state, label := move(e.state())
+	if label == "" {
+		e.tell("Nothing to %s", do)
+		return
+	}
+	e.forgetRun()
+	e.doc = state.Document
+	e.recheck()
+	e.enter(state.Place)
+	e.choose(state.Selection...)
+	e.tell("%s: %s", did, label)
+}
+
+func (e *editor) options() model.Options { return model.Options{Data: e.feeds.source(e.doc.Dir)} }
+
+func (e *editor) recheck() {
+	e.check()
+	e.refresh()
+}
+
+func (e *editor) check() {
+	e.checked = e.doc.Check(e.options())
+	e.feeds.dropUnused()
+	for e.checked.At(e.place) == nil {
+		e.place = e.place[:len(e.place)-1]
+	}
+	e.shareBreakpoints()
+}
+
+func (e *editor) scope() *model.Scope { return e.checked.At(e.place) }
+
+// refresh brings everything on screen up to date.
+func (e *editor) refresh() {
+	title := e.fileName()
+	if e.doc != e.saved {
+		title += " •"
+	}
+	e.window.SetTitle(title + " — " + appName)
+	crumbs := []string{title, "main graph"}
+	for depth, turn := range e.place {
+		crumb := turn.ID
+		if e.checked.At(e.place[:depth+1]).Owner.Node.Op == "case" {
+			crumb += fmt.Sprintf(", branch %d", turn.Body)
+		}
+		crumbs = append(crumbs, crumb)
+	}
+	e.breadcrumb.SetCrumbs(crumbs...)
+	e.toolbar.refresh()
+	e.bottom.refresh()
+	e.refreshStatus()
+	e.selectionChanged()
+}
+
+func (e *editor) selectionChanged() {
+	e.canvas.SetScene(e.scene())
+	e.side.refresh()
+}
+
+// choose selects nodes of the body on the canvas.
+func (e *editor) choose(ids ...string) {
+	e.canvas.Select(ids...)
+	e.selectionChanged()
+}
+
+// selection returns the ids of the selected nodes, without ghosts.
+func (e *editor) selection() []string { return slices.DeleteFunc(e.canvas.Selection(), isGhost) }
+
+// selected returns the one node that is selected, or that the one selected ghost stands for, or nil.
+func (e *editor) selected() *model.Entry {
+	if ids := e.canvas.Selection(); len(ids) == 1 {
+		return e.scope().Resolve(nodeID(ids[0]))
+	}
+	return nil
+}
+
+// enter shows another body.
+func (e *editor) enter(place model.Place) {
+	if slices.Equal(place, e.place) || e.checked.At(place) == nil {
+		return
+	}
+	e.commitField()
+	e.views[e.place.Key("")] = e.canvas.Viewport()
+	e.place = place
+	e.canvas.Select()
+	e.refresh()
+	if view, seen := e.views[place.Key("")]; seen {
+		e.canvas.SetViewport(view)
+	} else {
+		e.canvas.FrameAll()
+	}
+}
+
+// leave goes out to the body that is depth deep, with the loop or case that was left selected.
+func (e *editor) leave(depth int) {
+	if depth >= 0 && depth < len(e.place) {
+		left := e.place[depth].ID
+		e.enter(e.place[:depth])
+		e.choose(left)
+	}
+}
+
+// goTo brings a node into view and selects it.
+func (e *editor) goTo(entry *model.Entry) {
+	e.enter(entry.Scope.Place)
+	e.choose(entry.Node.ID)
+	e.canvas.Reveal(entry.Node.ID)
+}
+
+// commitField finishes the edit in whichever field has the keyboard.
+func (e *editor) commitField() {
+	if field := ui.FocusedEntry(e.window.Canvas()); field != nil {
+		field.Commit()
+	}
+}
+
+func (e *editor) tell(format string, args ...any) {
+	e.note, e.noteIsError = fmt.Sprintf(format, args...), false
+	e.refreshStatus()
+}
+
+// complain shows a small fault in the status bar.
+func (e *editor) complain(err error) {
+	e.note, e.noteIsError = err.Error(), true
+	e.refreshStatus()
+}
+
+// alert shows what the user must not miss.
+func (e *editor) alert(title, message string) {
+	ui.Dialog{Title: title, Content: ui.NewLabel(message).Wrapped()}.Show(e.window.Canvas())
+}
+
+func (e *editor) refreshStatus() {
+	parts := []string{e.note, e.run.summary(), human.Count(len(e.checked.Entries), "node")}
+	if count := len(e.checked.Problems); count > 0 {
+		parts = append(parts, human.Count(count, "problem"))
+	}
+	text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ·  ")
+	if e.note != "" && e.noteIsError || e.run.failure != nil {
+		e.status.SetError(text)
+	} else {
+		e.status.SetMessage(text)
+	}
+}

@@ -1,0 +1,293 @@
+package app
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// nodeForm edits the selected node. It is built again only when it needs other
+// fields, so that the keyboard stays where Tab has put it after an edit.
+type nodeForm struct {
+	*editor
+	content fyne.CanvasObject
+	column  *fyne.Container
+	scroll  *container.Scroll
+
+	entry *model.Entry
+	// builtFor says which node and which fields the column is for.
+	builtFor string
+	// updates put the entry's state into the fields. They do not count as the user's edits.
+	updates  []func(*model.Entry)
+	updating bool
+	fields   []*ui.Entry
+	problem  *ui.Label
+}
+
+func newNodeForm(e *editor) *nodeForm {
+	f := &nodeForm{editor: e, column: container.NewVBox()}
+	f.scroll = container.NewVScroll(ui.Inset(ui.Margin, 10, f.column))
+	f.content = f.scroll
+	return f
+}
+
+// fieldsFor differs for two nodes that need different fields.
+func fieldsFor(entry *model.Entry) string {
+	n := entry.Node
+	return fmt.Sprint(n.Op, len(n.Bodies), n.Feed != nil, strayAttrs(n))
+}
+
+func (f *nodeForm) show(entry *model.Entry) {
+	wanted := fmt.Sprint(len(f.canvas.Selection()))
+	if entry != nil {
+		wanted = keyOf(entry) + fieldsFor(entry)
+	}
+	if wanted != f.builtFor {
+		f.dropFocus()
+		f.builtFor, f.entry, f.updates, f.fields = wanted, entry, nil, nil
+		f.column.Objects = f.build(entry)
+		f.scroll.ScrollToTop()
+	}
+	f.entry, f.updating = entry, true
+	for _, update := range f.updates {
+		update(entry)
+	}
+	f.updating = false
+	f.column.Refresh()
+	f.scroll.Refresh()
+}
+
+// dropFocus takes the keyboard from a field that is about to go, without committing it.
+func (f *nodeForm) dropFocus() {
+	focused := f.window.Canvas().Focused()
+	_, isCheck := focused.(*ui.Check)
+	if f.updating = true; isCheck || slices.Contains(f.fields, ui.FocusedEntry(f.window.Canvas())) {
+		f.window.Canvas().Focus(f.canvas)
+	}
+	f.updating = false
+}
+
+func (f *nodeForm) focusName() {
+	f.window.Canvas().Focus(f.fields[0])
+	f.fields[0].SelectAll()
+}
+
+func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
+	if entry == nil {
+		hint := "Select a node to edit its attributes."
+		if count := len(f.selection()); count > 1 {
+			hint = human.Count(count, "node") + " are selected. Select one to edit its attributes."
+		}
+		return []fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}
+	}
+	n := entry.Node
+	parts := []fyne.CanvasObject{ui.NewHeading(n.Op)}
+	rows := []fyne.CanvasObject{ui.NewMuted("name"), f.field(func(n *model.Node) string { return n.ID }, f.setName)}
+	if def, err := ops.Lookup(n.Op); err == nil {
+		parts = append(parts, ui.NewMuted(def.Help).Wrapped())
+		for _, attr := range def.Attrs {
+			rows = append(rows, ui.NewMuted(attr.Name), f.attrField(attr))
+		}
+	} else {
+		rows = append(rows, ui.NewMuted("op"), f.field(func(n *model.Node) string { return n.Op }, func(op string) error {
+			f.edit("change the op", func(n *model.Node) { n.Op = strings.TrimSpace(op) })
+			return nil
+		}))
+	}
+	for _, name := range strayAttrs(n) {
+		rows = append(rows, ui.NewMuted(name), f.strayField(name))
+	}
+	parts = append(parts, ui.Inset(0, 6, ui.NewForm(rows...)))
+	if n.Op == "variable" || n.Op == "constant" {
+		parts = append(parts, f.valueSection()...)
+	}
+	if n.Op == "variable" {
+		parts = append(parts, f.feedSection(n.Feed != nil)...)
+	}
+	return slices.Concat(parts, f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
+}
+
+// strayAttrs lists the attributes that the node has and its op does not.
+func strayAttrs(n *model.Node) []string {
+	def, unknown := ops.Lookup(n.Op)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(n.Attrs)), func(name string) bool {
+		return unknown == nil && slices.ContainsFunc(def.Attrs, func(attr ops.AttrDef) bool { return attr.Name == name })
+	})
+}
+
+// edit changes the form's node, which may lie outside the body on the canvas.
+func (f *nodeForm) edit(what string, change func(*model.Node)) {
+	if id := f.entry.Node.ID; !f.updating {
+		f.apply(what+" of "+id, edit.Change(f.doc, f.entry.Scope.Place, change, id))
+	}
+}
+
+func (f *nodeForm) field(get func(*model.Node) string, set func(text string) error) *ui.Entry {
+	return f.bind(ui.NewEntry("", nil), get, set)
+}
+
+// bind keeps a field showing get. What set refuses stays in the field, with the reason under the form.
+func (f *nodeForm) bind(field *ui.Entry, get func(*model.Node) string, set func(text string) error) *ui.Entry {
+	field.OnCommit = func(text string) {
+		if f.updating || !slices.Contains(f.fields, field) {
+			return
+		}
+		if err := set(text); err != nil {
+			f.showProblem(err.Error())
+			f.complain(err)
+		}
+	}
+	f.fields = append(f.fields, field)
+	f.updates = append(f.updates, func(entry *model.Entry) {
+		if text := get(entry.Node); !field.Editing() && field.Text != text {
+			field.SetText(text)
+		}
+	})
+	return field
+}
+
+func (f *nodeForm) setName(name string) error {
+	entry := f.entry
+	if name = strings.TrimSpace(name); name == entry.Node.ID {
+		return nil
+	}
+	doc, err := edit.Rename(f.doc, entry.Scope.Place, entry.Node.ID, name)
+	if err != nil {
+		return err
+	}
+	// The canvas knows nodes by id, so the selection and the form must follow in one step.
+	f.builtFor = entry.Scope.Place.Key(name) + fieldsFor(entry)
+	if entry.Scope != f.scope() {
+		name = ghostOf(name)
+	}
+	f.applySelecting("rename "+entry.Node.ID, doc, name)
+	return nil
+}
+
+func (f *nodeForm) attrField(def ops.AttrDef) fyne.CanvasObject {
+	set := func(value json.RawMessage) {
+		f.edit("set "+def.Name, func(n *model.Node) { edit.SetAttr(n, def.Name, value) })
+	}
+	// current is the attribute as the node has it, or else its default.
+	current := func(entry *model.Entry) ops.Attr {
+		if value, err := notation.ParseAttr(def, entry.Node.Attrs[def.Name]); err == nil && value != nil {
+			return value
+		}
+		return def.Default
+	}
+	switch def.Kind {
+	case ops.BoolKind:
+		check := ui.NewCheck("", false, func(on bool) { set(notation.FormatAttr(ops.Bool(on))) })
+		f.updates = append(f.updates, func(entry *model.Entry) { check.SetChecked(current(entry) == ops.Bool(true)) })
+		return check
+	case ops.DTypeKind:
+		return f.dtypeField(def, current, set)
+	}
+	field := f.field(func(n *model.Node) string { return notation.AttrForTyping(n.Attrs[def.Name]) }, func(text string) error {
+		value, err := notation.AttrFromTyped(def, text)
+		if err == nil {
+			set(value)
+		}
+		return err
+	})
+	if field.PlaceHolder = def.Help; def.Default != nil {
+		field.PlaceHolder = notation.AttrForTyping(notation.FormatAttr(def.Default))
+	}
+	return field
+}
+
+func (f *nodeForm) dtypeField(def ops.AttrDef, current func(*model.Entry) ops.Attr, set func(json.RawMessage)) fyne.CanvasObject {
+	const unset = "as the operands"
+	var options []string
+	if def.Default == nil {
+		options = []string{unset}
+	}
+	for _, dtype := range tensor.DTypes() {
+		options = append(options, dtype.String())
+	}
+	chooser := ui.NewSelect(options, options[0], func(option string) {
+		if f.commitField(); option == unset {
+			set(nil)
+		} else {
+			set(notation.Quote(option))
+		}
+	})
+	f.updates = append(f.updates, func(entry *model.Entry) {
+		selected := unset
+		if dtype, ok := current(entry).(ops.DType); ok {
+			selected = tensor.DType(dtype).String()
+		}
+		chooser.SetOptions(options, selected)
+	})
+	return chooser
+}
+
+// strayField edits an attribute that no op declares. Emptying it removes the attribute.
+func (f *nodeForm) strayField(name string) fyne.CanvasObject {
+	return f.field(func(n *model.Node) string { return string(notation.OneLine(n.Attrs[name])) }, func(text string) (err error) {
+		var value json.RawMessage
+		if json.Valid([]byte(text)) {
+			value = json.RawMessage(text)
+		} else if strings.TrimSpace(text) != "" {
+			if value, err = notation.FromTyped(text); err != nil {
+				return err
+			}
+		}
+		f.edit("set "+name, func(n *model.Node) { edit.SetAttr(n, name, value) })
+		return nil
+	})
+}
+
+func (f *nodeForm) flags(entry *model.Entry) []fyne.CanvasObject {
+	stop := ui.NewCheck("Breakpoint", false, func(on bool) {
+		if id := f.entry.Node.ID; !f.updating {
+			f.applyToView("breakpoint at "+id, edit.Change(f.doc, f.entry.Scope.Place, func(n *model.Node) { n.Breakpoint = on }, id))
+		}
+	})
+	output := ui.NewCheck("Output of the graph", false, func(on bool) {
+		if id := f.entry.Node.ID; !f.updating {
+			f.applyToView("output "+id, edit.SetOutput(f.doc, id, on))
+		}
+	})
+	f.updates = append(f.updates, func(entry *model.Entry) {
+		stop.SetChecked(entry.Node.Breakpoint)
+		output.SetChecked(slices.ContainsFunc(f.doc.Outputs, func(r model.Ref) bool { return r.Node == entry.Node.ID }))
+	})
+	output.Hidden = entry.Scope.Owner != nil
+	return []fyne.CanvasObject{ui.Inset(0, 6, container.NewHBox(stop, output))}
+}
+
+func (f *nodeForm) problemLabel() fyne.CanvasObject {
+	f.problem = ui.NewLabel("").Wrapped()
+	f.problem.SetColor(look.Dark.Problem)
+	f.updates = append(f.updates, func(entry *model.Entry) {
+		switch {
+		case entry.Blocked():
+			f.showProblem("Waiting on " + entry.Cause.Error())
+		case entry.Cause != nil:
+			f.showProblem(entry.Cause.Message)
+		default:
+			f.showProblem("")
+		}
+	})
+	return f.problem
+}
+
+func (f *nodeForm) showProblem(message string) {
+	f.problem.SetText(message)
+	f.column.Refresh()
+}

@@ -1,0 +1,224 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+)
+
+func (e *editor) connectPalette() {
+	// held is the node that a dragged item would make, with its middle under the pointer.
+	held := func(item ui.Item, pointer fyne.Position) *render.Node {
+		world, inside := e.canvas.WorldAt(pointer)
+		if !inside {
+			return nil
+		}
+		n := &model.Node{ID: item.Name, Op: item.Name}
+		p := portsOf(n)
+		ghost := outline(n, p)
+		ghost.Pos = world.Sub(p.size().Mul(0.5))
+		return &ghost
+	}
+	e.palette.OnDrag = func(item ui.Item, pointer fyne.Position) { e.canvas.ShowDrop(held(item, pointer)) }
+	e.palette.OnDrop = func(item ui.Item, pointer fyne.Position) {
+		e.canvas.ShowDrop(nil)
+		if ghost := held(item, pointer); ghost != nil {
+			e.addNode(item.Name, ghost.Pos, model.Ref{})
+		}
+	}
+	e.palette.OnPicked = func(item ui.Item) { e.addNode(item.Name, e.canvas.Centre(), model.Ref{}) }
+	e.palette.OnHover = func(item ui.Item) {
+		if e.refreshStatus(); item.Name != "" {
+			e.status.SetMessage(item.Name + ": " + item.Help)
+		}
+	}
+}
+
+func (e *editor) connectCanvas() {
+	c := e.canvas
+	c.OnSelect = func([]string) { e.selectionChanged() }
+	c.OnMove = e.moveNodes
+	c.OnConnect = func(from, to render.Port) { e.rewire("connect", wiring{refTo(from), to}) }
+	c.OnDisconnect = func(w render.Wire) { e.rewire("disconnect", wiring{to: w.To}) }
+	c.OnRewire = func(old render.Wire, to render.Port) {
+		e.rewire("move a wire", wiring{refTo(old.From), to}, wiring{to: old.To})
+	}
+	c.OnDropWire = func(from render.Port, world render.Point, window fyne.Position) { e.search(world, window, refTo(from)) }
+	c.OnSearch = func(world render.Point, window fyne.Position) { e.search(world, window, model.Ref{}) }
+	c.OnBreakpoint = func(id string) { e.toggleBreakpoint(slices.DeleteFunc([]string{id}, isGhost)...) }
+	c.OnOpen = e.openNode
+	c.OnMenu = e.showMenu
+}
+
+func refTo(output render.Port) model.Ref {
+	return model.Ref{Node: nodeID(output.Node), Output: output.Index}
+}
+
+func (e *editor) searchAtPointer() {
+	world, _ := e.canvas.Pointer()
+	e.search(world, e.canvas.WindowAt(world), model.Ref{})
+}
+
+// search asks for an op to add, whose first input is wired to from if that is not zero.
+func (e *editor) search(world render.Point, window fyne.Position, from model.Ref) {
+	items := slices.DeleteFunc(paletteItems(), func(item ui.Item) bool {
+		return from.Node != "" && len(portsOf(&model.Node{Op: item.Name}).inputs) == 0
+	})
+	ui.ShowSearch(e.window.Canvas(), window, "Add a node", items, func(item ui.Item) { e.addNode(item.Name, world, from) })
+}
+
+func (e *editor) addNode(op string, at render.Point, from model.Ref) {
+	e.commitField()
+	at = e.freeSpot(at, portsOf(&model.Node{Op: op}).size())
+	doc, id := edit.Add(e.doc, e.place, op, model.Position(at))
+	if from.Node != "" {
+		doc = edit.Connect(doc, e.place, from, id, 0)
+	}
+	e.applySelecting("add "+id, doc, id)
+	e.side.tabs.Select(nodeTab)
+	e.window.Canvas().Focus(e.canvas)
+}
+
+func (e *editor) moveNodes(ids []string, by render.Point) {
+	for _, id := range ids {
+		if key := e.place.Key(id); isGhost(id) {
+			e.ghosts[key] = e.ghosts[key].Add(by)
+		}
+	}
+	if ids = slices.DeleteFunc(slices.Clone(ids), isGhost); len(ids) == 0 {
+		e.selectionChanged()
+		return
+	}
+	e.applyToView("move "+subject(ids), edit.Change(e.doc, e.place, func(n *model.Node) {
+		n.Position = &model.Position{X: n.Position.X + by.X, Y: n.Position.Y + by.Y}
+	}, ids...))
+}
+
+// subject words some nodes for Undo.
+func subject(ids []string) string {
+	if len(ids) == 1 {
+		return ids[0]
+	}
+	return human.Count(len(ids), "node")
+}
+
+// wiring puts from, or nothing if it is zero, on an input.
+type wiring struct {
+	from model.Ref
+	to   render.Port
+}
+
+func (e *editor) rewire(label string, changes ...wiring) {
+	doc, scope := e.doc, e.scope()
+	for _, w := range changes {
+		if w.to.Node == resultsID {
+			doc = edit.SetResult(doc, e.place, w.from, resultIndex(scope, w.to.Index))
+			continue
+		}
+		id, p := w.to.Node, portsOf(scope.Resolve(w.to.Node).Node)
+		switch ok := true; {
+		case w.to.Index >= p.own:
+			if doc, ok = edit.Recapture(doc, e.place, id, p.refs[w.to.Index], w.from); !ok {
+				e.complain(fmt.Errorf("a node inside %s is also called %q, and would hide this one: rename either", id, w.from.Node))
+				return
+			}
+		case w.from.Node == "":
+			doc = edit.Disconnect(doc, e.place, id, w.to.Index)
+		default:
+			doc = edit.Connect(doc, e.place, w.from, id, w.to.Index)
+		}
+	}
+	e.apply(label, doc)
+}
+
+func (e *editor) openNode(id string) {
+	switch entry := e.scope().Resolve(nodeID(id)); {
+	case entry == nil:
+		e.leave(len(e.place) - 1)
+	case isGhost(id):
+		e.goTo(entry)
+	case len(entry.Bodies) > 0:
+		e.enter(entry.Bodies[0].Place)
+	default:
+		e.side.tabs.Select(valueTab)
+	}
+}
+
+func (e *editor) deleteSelection() {
+	for _, id := range e.canvas.Selection() {
+		delete(e.ghosts, e.place.Key(id))
+	}
+	if ids := e.selection(); len(ids) > 0 {
+		e.apply("delete "+subject(ids), edit.Delete(e.doc, e.place, ids...))
+	} else {
+		e.selectionChanged()
+	}
+}
+
+func (e *editor) rename() {
+	if len(e.selection()) != 1 {
+		e.complain(errors.New("select one node to rename"))
+		return
+	}
+	e.side.tabs.Select(nodeTab)
+	e.side.form.focusName()
+}
+
+func (e *editor) wrapInLoop() {
+	ids := e.selection()
+	doc, id, err := edit.WrapInLoop(e.scope(), e.doc, ids...)
+	if err != nil {
+		e.complain(err)
+		return
+	}
+	e.applySelecting("wrap "+subject(ids)+" in a loop", doc, id)
+	e.tell("%s makes one pass. Double-click it to set how many", id)
+}
+
+func (e *editor) showMenu(id string, world render.Point, window fyne.Position) {
+	actions := []action{
+		{label: "Add a node…", do: func() { e.search(world, window, model.Ref{}) }},
+		{label: "Arrange", do: e.arrange},
+		{label: "Frame all", do: e.canvas.FrameAll},
+	}
+	if len(e.place) > 0 {
+		actions = append(actions, action{label: "Use a value from outside…", do: e.askCapture})
+	}
+	if id != "" && !isGhost(id) {
+		actions = e.nodeActions(e.scope().Resolve(id))
+	}
+	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", e.menuItems(actions)...), e.window.Canvas(), window)
+}
+
+func (e *editor) nodeActions(entry *model.Entry) []action {
+	actions := []action{{label: "Show value", do: func() { e.goTo(entry); e.side.tabs.Select(valueTab) }}}
+	for _, body := range entry.Bodies {
+		actions = append(actions, action{label: enterText(body), do: func() { e.enter(body.Place) }})
+	}
+	if entry.Node.Op == "variable" {
+		actions = append(actions, action{label: feedText, do: func() { e.askFeedFile(entry) }})
+	}
+	return append(actions,
+		action{label: "Toggle breakpoint", do: func() { e.toggleBreakpoint(e.selection()...) }},
+		action{},
+		action{label: "Rename", do: e.rename},
+		action{label: "Wrap selection in a loop", do: e.wrapInLoop},
+		action{label: "Delete", do: e.deleteSelection},
+	)
+}
+
+func enterText(body *model.Scope) string {
+	if body.Owner.Node.Op == "case" {
+		return fmt.Sprintf("Enter branch %d", body.Place[len(body.Place)-1].Body)
+	}
+	return "Enter the body"
+}

@@ -1,0 +1,296 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+)
+
+// runState is the run being stepped or looked at, and what else is using the
+// device. Its nodes are known by keyOf, so it outlives edits that change no result.
+type runState struct {
+	session *debugger.Session
+	// checked is the graph that the session runs, and nodes the part of it that can run.
+	checked *model.Checked
+	nodes   []*ops.Node
+	at      debugger.Stop
+	next    string
+	failure *runFailure
+
+	previews map[string][]float64
+	times    map[string]nodeTime
+
+	// cancel ends the work in the background, which activity words.
+	cancel   context.CancelFunc
+	activity string
+	moving   bool
+	// waiting is what to do once the variables' files have been read.
+	waiting func()
+	// number counts the runs, so that each draws new random numbers.
+	number uint64
+}
+
+type runFailure struct {
+	key, message string
+	entry        *model.Entry
+}
+
+func (r *runState) busy() bool { return r.activity != "" }
+
+func (r *runState) paused() bool {
+	return r.session != nil && r.at.Next != nil && r.failure == nil && !r.moving
+}
+
+func (r *runState) summary() string {
+	switch {
+	case r.busy():
+		return r.activity
+	case r.failure != nil:
+		return fmt.Sprintf("Failed at %s%s: %s", r.failure.entry.Title(), r.pass(), r.failure.message)
+	case r.paused():
+		return fmt.Sprintf("Paused at %s%s, step %d", strings.Join(r.at.Next.Path(), " › "), r.pass(), r.at.Steps+1)
+	case r.session == nil:
+		return ""
+	}
+	var total time.Duration
+	for _, took := range r.at.Times {
+		total += took
+	}
+	summary := fmt.Sprintf("Ran %s in %s", human.Count(r.at.Steps, "step"), human.Duration(total))
+	if skipped := len(r.checked.Entries) - len(r.nodes); skipped > 0 {
+		summary += fmt.Sprintf(", without %s that cannot run yet", human.Count(skipped, "node"))
+	}
+	return summary
+}
+
+func (r *runState) pass() string {
+	if len(r.at.Passes) == 0 {
+		return ""
+	}
+	return ", pass " + strings.ReplaceAll(strings.Trim(fmt.Sprint(r.at.Passes), "[]"), " ", " › ")
+}
+
+// forgetRun ends whatever is running, and drops its results.
+func (e *editor) forgetRun() {
+	if e.run.cancel != nil {
+		e.run.cancel()
+	}
+	if session := e.run.session; session != nil {
+		go session.Close() // it waits for the move that was cancelled
+	}
+	e.run = runState{number: e.run.number}
+}
+
+func (e *editor) stop() {
+	e.forgetRun()
+	e.note = ""
+	e.refresh()
+}
+
+func (e *editor) pause() {
+	if e.run.moving && e.run.session != nil {
+		e.run.session.Pause()
+	}
+}
+
+// occupy runs work in the background until it ends or the run is forgotten. What it returns is called only in the first case.
+func (e *editor) occupy(activity string, work func(ctx context.Context) (done func())) {
+	ctx, cancel := context.WithCancel(context.Background())
+	e.run.cancel, e.run.activity, e.note = cancel, activity, ""
+	e.toolbar.refresh()
+	e.refreshStatus()
+	e.background(func() func() {
+		done := work(ctx)
+		return func() {
+			defer cancel()
+			if ctx.Err() == nil {
+				e.run.activity, e.run.moving = "", false
+				done()
+				e.refresh()
+			}
+		}
+	})
+}
+
+// whenFed calls do with the graph checked against its files as they are now, once those have been read.
+func (e *editor) whenFed(do func()) {
+	if e.recheck(); !e.feeds.reading() {
+		do()
+		return
+	}
+	e.run.waiting, e.run.activity = do, "Reading data…"
+	e.refresh()
+}
+
+func (e *editor) resumeWaiting() {
+	if do := e.run.waiting; do != nil && !e.feeds.reading() {
+		e.run.waiting, e.run.activity = nil, ""
+		do()
+		e.refresh()
+	}
+}
+
+func (e *editor) moving(move debugger.Move) func() { return func() { e.move(move) } }
+
+// move steps the run, or starts one. The first step of a run only stops before its first node.
+func (e *editor) move(move debugger.Move) {
+	switch r := &e.run; {
+	case r.busy():
+	case r.paused() || r.session != nil && move == debugger.Back:
+		e.advance(move)
+	case move == debugger.Continue:
+		e.start(move)
+	case move == debugger.Over || move == debugger.Into:
+		e.start(debugger.Stay)
+	}
+}
+
+func (e *editor) start(move debugger.Move) {
+	e.forgetRun()
+	e.whenFed(func() {
+		checked, device, run := e.checked, e.device, e.nextRun()
+		nodes, err := runnable(checked)
+		if err != nil {
+			e.complain(err)
+			return
+		}
+		e.occupy("Compiling…", func(context.Context) func() {
+			session, err := debugger.Start(device, nodes, run)
+			return func() {
+				if e.run.checked = checked; err != nil {
+					e.failed(checked, err)
+					return
+				}
+				e.run.session, e.run.nodes = session, nodes
+				e.shareBreakpoints()
+				e.advance(move)
+			}
+		})
+	})
+}
+
+func (e *editor) nextRun() exec.Run {
+	e.run.number++
+	return exec.Run{Feeds: e.checked.Feeds, Number: e.run.number - 1}
+}
+
+// runnable returns the valid nodes that have all the data they need.
+func runnable(checked *model.Checked) ([]*ops.Node, error) {
+	var roots []ops.Value
+	for _, entry := range checked.Top.Entries {
+		if entry.Op != nil {
+			roots = append(roots, entry.Op.Output(0))
+		}
+	}
+	starved := map[*ops.Node]bool{}
+	for _, entry := range checked.Entries {
+		for outer := entry; outer != nil && feed.Unfed(checked, entry); outer = outer.Scope.Owner {
+			starved[outer.Op] = true
+		}
+	}
+	for _, n := range ops.Sort(roots...) {
+		starved[n] = starved[n] || slices.ContainsFunc(n.Operands(), func(v ops.Value) bool { return starved[v.Node()] })
+	}
+	var nodes []*ops.Node
+	for _, entry := range checked.Entries {
+		outermost := entry
+		for outermost.Scope.Owner != nil {
+			outermost = outermost.Scope.Owner
+		}
+		if entry.Err() == nil && !starved[outermost.Op] {
+			nodes = append(nodes, entry.Op)
+		}
+	}
+	if len(nodes) == 0 {
+		return nil, errors.New("nothing can run yet: give a variable a value or a file, and mend what is red")
+	}
+	return nodes, nil
+}
+
+func (e *editor) advance(move debugger.Move) {
+	session, checked := e.run.session, e.run.checked
+	e.run.moving, e.run.failure = true, nil
+	e.occupy("Running…", func(ctx context.Context) func() {
+		stop, err := session.Move(ctx, move)
+		previews := map[string][]float64{}
+		for n, sample := range stop.Previews {
+			previews[keyOf(checked.EntryOf(n))] = sample
+		}
+		times := timesOf(checked, stop.Times, nil)
+		return func() {
+			e.run.at, e.run.previews, e.run.times, e.run.next = stop, previews, times, ""
+			switch next := checked.EntryOf(stop.Next); {
+			case err != nil:
+				e.failed(checked, err)
+			case next != nil:
+				e.run.next = keyOf(next)
+				e.enter(next.Scope.Place)
+				e.canvas.Reveal(next.Node.ID)
+			case stop.Next == nil:
+				e.finished()
+			}
+		}
+	})
+}
+
+// finished shows a result, if the user was not looking at any node.
+func (e *editor) finished() {
+	if outputs := e.checked.Outputs(); len(e.canvas.Selection()) == 0 && len(e.place) == 0 && len(outputs) > 0 {
+		e.canvas.Select(outputs[0].Entry.Node.ID)
+		e.side.tabs.Select(valueTab)
+	}
+}
+
+// failed shows an error on the node that it names.
+func (e *editor) failed(checked *model.Checked, err error) {
+	located, ok := errors.AsType[*ops.Error](err)
+	if !ok || checked.EntryOf(located.Node) == nil {
+		e.complain(err)
+		return
+	}
+	entry := checked.EntryOf(located.Node)
+	e.run.failure = &runFailure{keyOf(entry), located.Err.Error(), entry}
+	e.goTo(entry)
+}
+
+func (e *editor) toggleBreakpoint(ids ...string) {
+	if len(ids) == 0 {
+		e.complain(errors.New("select a node to stop at"))
+		return
+	}
+	set := !e.scope().Resolve(ids[0]).Node.Breakpoint
+	e.applyToView("breakpoint at "+subject(ids), edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = set }, ids...))
+}
+
+// shareBreakpoints tells the session of the document's breakpoints.
+func (e *editor) shareBreakpoints() {
+	if e.run.session == nil {
+		return
+	}
+	nodes := map[*ops.Node]bool{}
+	for _, entry := range e.checked.Entries {
+		if n := e.run.nodeFor(entry); entry.Node.Breakpoint && n != nil {
+			nodes[n] = true
+		}
+	}
+	e.run.session.SetBreakpoints(nodes)
+}
+
+// nodeFor returns the session's own node for an entry of a later check, or nil.
+func (r *runState) nodeFor(entry *model.Entry) *ops.Node {
+	if scope := r.checked.At(entry.Scope.Place); scope != nil && scope.Resolve(entry.Node.ID) != nil {
+		return scope.Resolve(entry.Node.ID).Op
+	}
+	return nil
+}
