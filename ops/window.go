@@ -52,8 +52,8 @@ func registerWindowOps() {
 			Cost:    func(c *Call) float64 { return convolutionCost(c.Inputs[0], c.Inputs[1]) },
 			Example: example(strided, response, filters),
 		},
-		poolDef("maxpool", "The greatest element in each window. Padding is never chosen.", example(pooled, image)),
-		poolDef("avgpool", "The mean of each window. Padding is not counted.", example(pooled, image)),
+		poolDef("maxpool", Numbers, "The greatest element in each window. Padding is never chosen.", example(pooled, image)),
+		poolDef("avgpool", Floats, "The mean of each window. Padding is not counted.", example(pooled, image)),
 	)
 
 	undoesPool := undoing(func(c *Call) (tensor.Shape, error) { return pooledShape(c, c.Inputs[1].Shape) })
@@ -90,9 +90,9 @@ func registerWindowOps() {
 	)
 }
 
-func poolDef(name, help string, example func(*Graph, string) Value) Def {
+func poolDef(name string, accepts TypeSet, help string, example func(*Graph, string) Value) Def {
 	return Def{
-		Name: name, Help: help, Aliases: []string{"pool"}, Inputs: floatPorts("x"), Attrs: poolAttrs,
+		Name: name, Help: help, Aliases: []string{"pool"}, Inputs: []Port{{Name: "x", Accepts: accepts}}, Attrs: poolAttrs,
 		Judge: judgePool, Cost: costPerInput, Example: example,
 	}
 }

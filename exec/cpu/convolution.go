@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
+	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -14,75 +15,99 @@ func init() {
 	register("filterGradient", byInput(filterGradient[float32], filterGradient[float64]))
 }
 
-// patchBudget is how many elements of unfolded patches a worker holds at once: about its cache.
-const patchBudget = 1 << 17
+const (
+	// patchBudget is how many elements of unfolded patches a worker aims to hold at once: about its cache.
+	patchBudget = 1 << 17
+	// A product much narrower than leastColumns spends its time packing the
+	// filters, so deep patches may take up to patchLimit elements to be that wide.
+	leastColumns, patchLimit = 192, 1 << 23
+	// manyTaps is how many terms a float32 sum can take and stay accurate.
+	manyTaps = 256
+)
 
 // convolution makes each of the three convolutions a matrix product. For one
 // group of one image, response = filters × patches, where patches has a row for
 // each channel and tap and a column for each place of the window. The patches
-// are unfolded a band of response rows at a time.
+// are unfolded a band of the response at a time.
 type convolution[T float] struct {
 	*taps
 	flip bool
 	// planes counts the pairs of image and group. channels and filters are those of one group.
 	planes, groups, channels, filters int
-	bandRows, bands                   int
-	patches                           scratch[T]
+	// A band is bandRows whole rows or, where rows are long, one of the pieces of a row.
+	bandRows, bandColumns, pieces, bands int
 }
 
 // newConvolution returns nil if there is nothing to multiply, when the result is all zeros.
-func newConvolution[T float](d *device, c *ops.Call, image, filters, response tensor.Shape) *convolution[T] {
+func newConvolution[T float](c *ops.Call, image, filters, response tensor.Shape) *convolution[T] {
 	if image.Size() == 0 || filters.Size() == 0 || response.Size() == 0 {
 		return nil
 	}
 	window, _ := geom.NewWindow(c, filters[2:], nil)
 	v := &convolution[T]{taps: newTaps(window, image, response), flip: c.Bool("flip"), groups: c.Int("groups"), channels: filters[1]}
 	v.planes, v.filters = image[0]*v.groups, filters[0]/v.groups
-	// A product much narrower than this spends its time packing the filters.
-	const leastColumns = 192
-	v.bandRows = min(max(patchBudget/(v.depth()*v.width), (leastColumns+v.width-1)/v.width), v.rows)
-	v.bands = (v.rows + v.bandRows - 1) / v.bandRows
-	v.patches = newScratch[T](d, v.depth()*v.bandRows*v.width)
+	columns := max(patchBudget/v.depth(), min(leastColumns, patchLimit/v.depth()), 1)
+	v.bandRows = min(partsOf(columns, v.width), v.rows)
+	v.bandColumns = partsOf(v.width, max(v.width/columns, 1))
+	v.pieces = partsOf(v.width, v.bandColumns)
+	v.bands = partsOf(v.rows, v.bandRows) * v.pieces
 	return v
 }
 
+// partsOf divides, rounding up.
+func partsOf(total, part int) int { return (total + part - 1) / part }
+
 func (v *convolution[T]) depth() int { return v.channels * v.count }
 
-// band is some rows of the response to one group of one image.
-type band struct{ plane, first, rows int }
+func (v *convolution[T]) newPatches(d *device, tasks int) scratch[T] {
+	return newScratch[T](d, tasks, v.depth()*v.bandRows*v.bandColumns)
+}
+
+// band is part of the response to one group of one image.
+type band struct{ plane, top, rows, left, columns int }
+
+func (b band) size() int { return b.rows * b.columns }
 
 func (v *convolution[T]) band(plane, index int) band {
-	return band{plane, index * v.bandRows, min(v.bandRows, v.rows-index*v.bandRows)}
+	top, left := index/v.pieces*v.bandRows, index%v.pieces*v.bandColumns
+	return band{plane, top, min(v.bandRows, v.rows-top), left, min(v.bandColumns, v.width-left)}
 }
 
 func (v *convolution[T]) responseOf(b band, response []T) gemm.Matrix[T] {
 	size := v.rows * v.width
-	return gemm.Matrix[T]{Data: response[b.plane*v.filters*size+b.first*v.width:], Rows: v.filters, Cols: b.rows * v.width, Stride: size}
+	return gemm.Matrix[T]{Data: response[b.plane*v.filters*size+b.top*v.width+b.left:], Rows: v.filters, Cols: b.size(), Stride: size}
+}
+
+// planeOf returns the channels of one group of one image.
+func (v *convolution[T]) planeOf(plane int, image []T) []T {
+	size := v.channels * v.pixels
+	return image[plane*size:][:size]
 }
 
 func (v *convolution[T]) filtersOf(b band, filters []T) []T {
 	return filters[b.plane%v.groups*v.filters*v.depth():]
 }
 
-// eachLine pairs every row of the band's patches, one response row at a time, with the image plane that it reads.
-func (v *convolution[T]) eachLine(b band, patches, image []T, visit func(line, pixels []T, s span)) {
+// eachLine pairs every row of the band's patches, one response row at a time, with the pixels of the plane that it reads.
+func (v *convolution[T]) eachLine(b band, patches []T, visit func(line []T, s span)) {
 	for tap := range v.count {
-		slot := tap
+		slot, across := tap, v.across(tap, b.left, b.columns)
 		if v.flip {
 			slot = v.count - 1 - tap
 		}
 		for row := range b.rows {
-			s := v.meets(tap, b.first+row)
+			s := v.meets(across, tap, b.top+row)
 			for channel := range v.channels {
-				line := patches[((channel*v.count+slot)*b.rows+row)*v.width:][:v.width]
-				visit(line, image[(b.plane*v.channels+channel)*v.pixels:], s)
+				visit(patches[((channel*v.count+slot)*b.rows+row)*b.columns:][:b.columns], s)
+				s.start += v.pixels
 			}
 		}
 	}
 }
 
 func (v *convolution[T]) unfold(b band, patches, image []T) {
-	v.eachLine(b, patches, image, func(line, pixels []T, s span) {
+	pixels := v.planeOf(b.plane, image)
+	v.eachLine(b, patches, func(line []T, s span) {
 		if s.end-s.first < len(line) {
 			clear(line)
 		}
@@ -96,73 +121,88 @@ func (v *convolution[T]) unfold(b band, patches, image []T) {
 	})
 }
 
-func (v *convolution[T]) foldInto(b band, patches, image []T) {
-	v.eachLine(b, patches, image, func(line, pixels []T, s span) {
-		for j := s.first; j < s.end; j++ {
-			pixels[s.start+j*v.stride] += line[j]
-		}
-	})
-}
-
 func convolve[T float](d *device, c *ops.Call) exec.Kernel {
-	v := newConvolution[T](d, c, c.Inputs[0].Shape, c.Inputs[1].Shape, c.Outputs[0].Shape)
+	v := newConvolution[T](c, c.Inputs[0].Shape, c.Inputs[1].Shape, c.Outputs[0].Shape)
 	if v == nil {
 		return clearOutput
 	}
-	pool := d.poolWithin(v.planes * v.bands)
-	return d.tasks(v.planes*v.bands, func(l *exec.Launch, worker, task int) {
-		b, patches := v.band(task/v.bands, task%v.bands), v.patches.of(worker)
+	tasks := v.planes * v.bands
+	pool, unfolded := d.poolWithin(tasks), v.newPatches(d, tasks)
+	return d.tasks(tasks, func(l *exec.Launch, worker, task int) {
+		b, patches := v.band(task/v.bands, task%v.bands), unfolded.of(worker)
 		v.unfold(b, patches, view[T](l.In[0]))
 		product(l.Context, pool, v.responseOf(b, view[T](l.Out[0])),
-			dense(v.filtersOf(b, view[T](l.In[1])), v.filters, v.depth(), false), dense(patches, v.depth(), b.rows*v.width, false))
+			dense(v.filtersOf(b, view[T](l.In[1])), v.filters, v.depth(), false), dense(patches, v.depth(), b.size(), false))
 	})
 }
 
+// convolveBack gives each plane to one worker, since its bands overlap in the image.
 func convolveBack[T float](d *device, c *ops.Call) exec.Kernel {
-	v := newConvolution[T](d, c, c.Outputs[0].Shape, c.Inputs[1].Shape, c.Inputs[0].Shape)
+	v := newConvolution[T](c, c.Outputs[0].Shape, c.Inputs[1].Shape, c.Inputs[0].Shape)
 	if v == nil {
 		return clearOutput
 	}
-	pool := d.poolWithin(v.planes)
-	// Bands overlap in the image, so one worker does all those of a plane.
-	return then(clearOutput, d.tasks(v.planes, func(l *exec.Launch, worker, plane int) {
-		for index := range v.bands {
-			b, patches := v.band(plane, index), v.patches.of(worker)
-			product(l.Context, pool, dense(patches, v.depth(), b.rows*v.width, false),
-				dense(v.filtersOf(b, view[T](l.In[1])), v.depth(), v.filters, true), v.responseOf(b, view[T](l.In[0])))
-			v.foldInto(b, patches, view[T](l.Out[0]))
-		}
-	}))
+	pool, unfolded := d.poolWithin(v.planes), v.newPatches(d, v.planes)
+	if v.count <= manyTaps {
+		return d.tasks(v.planes, func(l *exec.Launch, worker, plane int) {
+			foldPlane(v, l, pool, plane, unfolded.of(worker), v.planeOf(plane, view[T](l.Out[0])))
+		})
+	}
+	sums := newScratch[float64](d, v.planes, v.channels*v.pixels)
+	return d.tasks(v.planes, func(l *exec.Launch, worker, plane int) {
+		foldPlane(v, l, pool, plane, unfolded.of(worker), sums.of(worker))
+		convert(v.planeOf(plane, view[T](l.Out[0])), sums.of(worker))
+	})
+}
+
+// foldPlane sets each pixel to the sum of what the response sends it through each tap.
+func foldPlane[T, Sum float](v *convolution[T], l *exec.Launch, pool *parallel.Pool, plane int, patches []T, pixels []Sum) {
+	clear(pixels)
+	for index := 0; index < v.bands && l.Context.Err() == nil; index++ {
+		b := v.band(plane, index)
+		product(l.Context, pool, dense(patches, v.depth(), b.size(), false),
+			dense(v.filtersOf(b, view[T](l.In[1])), v.depth(), v.filters, true), v.responseOf(b, view[T](l.In[0])))
+		v.eachLine(b, patches, func(line []T, s span) {
+			for j := s.first; j < s.end; j++ {
+				pixels[s.start+j*v.stride] += Sum(line[j])
+			}
+		})
+	}
 }
 
 // filterGradient splits the batch into shares that each keep their own float64 sums.
 func filterGradient[T float](d *device, c *ops.Call) exec.Kernel {
 	const mostShares, sumsBudget = 8, 1 << 20
-	v := newConvolution[T](d, c, c.Inputs[1].Shape, c.Outputs[0].Shape, c.Inputs[0].Shape)
+	v := newConvolution[T](c, c.Inputs[1].Shape, c.Outputs[0].Shape, c.Inputs[0].Shape)
 	if v == nil {
 		return clearOutput
 	}
 	images, size, groupSize := v.planes/v.groups, c.Outputs[0].Shape.Size(), v.filters*v.depth()
 	shares := max(min(images, mostShares, sumsBudget/size), 1)
-	sums, terms, pool := make([]float64, shares*size), newScratch[T](d, groupSize), d.poolWithin(shares*v.groups)
+	tasks := shares * v.groups
+	pool, unfolded, terms := d.poolWithin(tasks), v.newPatches(d, tasks), newScratch[T](d, tasks, groupSize)
+	shared := newScratch[float64](d, 1, shares*size)
 
-	accumulate := d.tasks(shares*v.groups, func(l *exec.Launch, worker, task int) {
-		own, term, patches := sums[task*groupSize:][:groupSize], terms.of(worker), v.patches.of(worker)
-		clear(own)
-		for plane := task; plane < v.planes && l.Context.Err() == nil; plane += shares * v.groups {
-			for index := range v.bands {
+	start := func(*exec.Launch) error {
+		clear(shared.of(0))
+		return nil
+	}
+	accumulate := d.tasks(tasks, func(l *exec.Launch, worker, task int) {
+		own, term, patches := shared.of(0)[task*groupSize:][:groupSize], terms.of(worker), unfolded.of(worker)
+		for plane := task; plane < v.planes; plane += tasks {
+			for index := 0; index < v.bands && l.Context.Err() == nil; index++ {
 				b := v.band(plane, index)
 				v.unfold(b, patches, view[T](l.In[1]))
 				product(l.Context, pool, dense(term, v.filters, v.depth(), false),
-					v.responseOf(b, view[T](l.In[0])), dense(patches, b.rows*v.width, v.depth(), true))
+					v.responseOf(b, view[T](l.In[0])), dense(patches, b.size(), v.depth(), true))
 				for i, value := range term {
 					own[i] += float64(value)
 				}
 			}
 		}
 	})
-	return then(accumulate, d.over(size, shares, func(l *exec.Launch, from, to int) {
-		out := view[T](l.Out[0])
+	return then(start, accumulate, d.over(size, shares, func(l *exec.Launch, from, to int) {
+		out, sums := view[T](l.Out[0]), shared.of(0)
 		for i := from; i < to; i++ {
 			var sum float64
 			for share := range shares {

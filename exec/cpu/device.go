@@ -21,10 +21,14 @@ import (
 // mostThreads is far above any machine, and keeps a mistyped count from exhausting memory.
 const mostThreads = 1024
 
-type device struct{ pool *parallel.Pool }
+type device struct {
+	pool *parallel.Pool
+	// scratchBytes adds up what one kernel asks for. Each builder gets a device of its own for it.
+	scratchBytes float64
+}
 
 // New returns the CPU as a device that uses the given number of threads, or every core if that is 0.
-func New(threads int) exec.Device { return &device{parallel.New(min(threads, mostThreads))} }
+func New(threads int) exec.Device { return &device{pool: parallel.New(min(threads, mostThreads))} }
 
 func (d *device) Name() string {
 	name := "CPU · " + human.Count(d.pool.Threads(), "thread")
@@ -68,7 +72,12 @@ func (d *device) Prepare(call *ops.Call) (exec.Kernel, error) {
 	if !ok {
 		return nil, fmt.Errorf("the CPU has no kernel for %s", call.Def.Name)
 	}
-	return build(d, call), nil
+	own := &device{pool: d.pool}
+	kernel := build(own, call)
+	if err := own.checkScratch(); err != nil {
+		return nil, err
+	}
+	return kernel, nil
 }
 
 // The element types that kernels are written for. A bool is a uint8 that is 0 or 1.
@@ -121,23 +130,6 @@ func (d *device) poolWithin(count int) *parallel.Pool {
 		return d.pool
 	}
 	return nil
-}
-
-// scratch is working memory for each worker, made when it is first used.
-type scratch[T any] struct {
-	size    int
-	workers [][]T
-}
-
-func newScratch[T any](d *device, size int) scratch[T] {
-	return scratch[T]{size, make([][]T, d.pool.Threads())}
-}
-
-func (s scratch[T]) of(worker int) []T {
-	if s.workers[worker] == nil {
-		s.workers[worker] = make([]T, s.size)
-	}
-	return s.workers[worker]
 }
 
 // then returns a kernel that runs each of kernels in turn.

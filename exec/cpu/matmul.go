@@ -20,9 +20,6 @@ type multiplier[T number] func(ctx context.Context, pool *parallel.Pool, p *geom
 
 func matmul[T number](multiply multiplier[T]) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
-		if c.Outputs[0].Shape.Size() == 0 {
-			return clearOutput
-		}
 		p := geom.NewProduct(c, c.Inputs[0].Shape, c.Inputs[1].Shape)
 		if p.BatchB.Size() == 1 && !p.TransposeA {
 			// One b for the whole batch: its matrices are the rows of one tall one.

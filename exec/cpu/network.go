@@ -13,16 +13,13 @@ func init() {
 	register("softmax", byInput(normalizing(softmax[float32]), normalizing(softmax[float64])))
 	register("logSoftmax", byInput(normalizing(logSoftmax[float32]), normalizing(logSoftmax[float64])))
 	register("standardize", byInput(standardize[float32], standardize[float64]))
-	register("oneHot", byOutput(oneHot[float32], oneHot[float64]))
+	registerChecking("oneHot", byOutput(oneHot[float32], oneHot[float64]))
 }
 
 // normalizing builds a kernel that rewrites each group, given its greatest element.
 func normalizing[T float](rewrite func(out, x []T, g groups, start int, top float64)) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
 		g := groupsOf(c)
-		if g.members.count == 0 {
-			return clearOutput
-		}
 		return g.each(d, func(l *exec.Launch, _, start int) {
 			x := view[T](l.In[0])
 			rewrite(view[T](l.Out[0]), x, g, start, float64(greatest(x, g, start)))

@@ -9,34 +9,6 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-// floatFunctions are computed in float64 and rounded once.
-var floatFunctions = map[string]func(float64) float64{
-	"exp": math.Exp, "expm1": math.Expm1, "log": logarithm, "log1p": math.Log1p, "sqrt": math.Sqrt,
-	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
-	"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh,
-	"erf":      math.Erf,
-	"sigmoid":  sigmoid,
-	"gelu":     func(x float64) float64 { return x / 2 * math.Erfc(-x/math.Sqrt2) },
-	"softplus": func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
-}
-
-// logarithm is math.Log, whose assembly on amd64 misreads subnormal numbers.
-func logarithm(x float64) float64 {
-	const scale = 64
-	if x > 0 && x < 0x1p-1022 {
-		return math.Log(math.Ldexp(x, scale)) - scale*math.Ln2
-	}
-	return math.Log(x)
-}
-
-func sigmoid(x float64) float64 {
-	small := math.Exp(-math.Abs(x))
-	if x < 0 {
-		return small / (1 + small)
-	}
-	return 1 / (1 + small)
-}
-
 func init() {
 	for op, f := range floatFunctions {
 		register(op, byInput(unary(through[float32](f)), unary(through[float64](f))))
@@ -56,8 +28,8 @@ func init() {
 	register("div", byInput(binary(div[float32]), binary(div[float64]), integerDivision[int32], integerDivision[int64]))
 	register("max", byInput(binary(greater[float32]), binary(greater[float64]), binary(greater[int32]), binary(greater[int64]), or))
 	register("min", byInput(binary(lesser[float32]), binary(lesser[float64]), binary(lesser[int32]), binary(lesser[int64]), and))
-	register("pow", byInput(binary(pairwise[float32](math.Pow)), binary(pairwise[float64](math.Pow)), binary(power[int32]), binary(power[int64])))
-	register("atan2", byInput(binary(pairwise[float32](math.Atan2)), binary(pairwise[float64](math.Atan2))))
+	register("pow", byInput(binary(pairwise[float32](floatPower)), binary(pairwise[float64](floatPower)), binary(power[int32]), binary(power[int64])))
+	register("atan2", byInput(binary(pairwise[float32](angle)), binary(pairwise[float64](angle))))
 }
 
 func unary[From, To element](loop func(out []To, x []From)) builder {
@@ -190,7 +162,7 @@ func power[T integer](out, a, b []T, da, db int) {
 
 func integerDivision[T integer](d *device, c *ops.Call) exec.Kernel {
 	return then(func(l *exec.Launch) error {
-		if i := slices.Index(view[T](l.In[1]), 0); i >= 0 && len(l.Out[0].Host) > 0 {
+		if i := slices.Index(view[T](l.In[1]), 0); i >= 0 {
 			return errors.New("integer division by zero" + place(c.Inputs[1], i))
 		}
 		return nil

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/registry"
@@ -52,7 +53,18 @@ func Register(op string, kernel Kernel) error {
 // Kernels lists the ops that have a CPU kernel.
 func Kernels() []string { return kernels.Names() }
 
-func register(op string, build builder) { registry.Must(kernels.Add(op, build)) }
+// register spares a builder the calls whose results are empty, which may have any number of rows of nothing.
+func register(op string, build builder) {
+	registerChecking(op, func(d *device, c *ops.Call) exec.Kernel {
+		if !slices.ContainsFunc(c.Outputs, func(out ops.Operand) bool { return out.Shape.Size() > 0 }) {
+			return clearOutput
+		}
+		return build(d, c)
+	})
+}
+
+// registerChecking is for an op that finds faults in its data even when its result is empty.
+func registerChecking(op string, build builder) { registry.Must(kernels.Add(op, build)) }
 
 // byInput picks among builders, listed in the order of tensor.DTypes, by the
 // first input's element type. The op's ports keep out the types left off the end.

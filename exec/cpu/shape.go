@@ -50,7 +50,7 @@ func init() {
 			return d.copy(c, shape, part, joined)
 		})
 	})
-	register("gather", gather)
+	registerChecking("gather", gather)
 	register("gatherGradient", byInput(scatter[float32], scatter[float64]))
 }
 
@@ -171,6 +171,9 @@ func (p positions) verify(l *exec.Launch) error {
 
 func gather(d *device, c *ops.Call) exec.Kernel {
 	p := newPositions(c, c.Inputs[0].Shape)
+	if c.Outputs[0].Shape.Size() == 0 {
+		return p.verify
+	}
 	count, bytes := p.operand.Shape.Size(), p.inner*c.Inputs[0].DType.Size()
 	return then(p.verify, d.over(p.outer*count, p.inner, func(l *exec.Launch, from, to int) {
 		for i := from; i < to; i++ {
@@ -181,11 +184,15 @@ func gather(d *device, c *ops.Call) exec.Kernel {
 
 // scatter visits the entries sorted by position, so that each sum is made in
 // float64 and in a fixed order, with no second copy of the result.
-func scatter[T float](_ *device, c *ops.Call) exec.Kernel {
+func scatter[T float](d *device, c *ops.Call) exec.Kernel {
 	p := newPositions(c, c.Outputs[0].Shape)
-	order, sums := geom.Count(p.operand.Shape.Size()), make([]float64, p.inner)
+	orders, rowSums := newScratch[int](d, 1, p.operand.Shape.Size()), newScratch[float64](d, 1, p.inner)
 	return then(p.verify, clearOutput, func(l *exec.Launch) error {
 		out, entries := view[T](l.Out[0]), view[T](l.In[0])
+		order, sums := orders.of(0), rowSums.of(0)
+		for i := range order {
+			order[i] = i
+		}
 		slices.SortFunc(order, func(a, b int) int {
 			if apart := p.at(l, a) - p.at(l, b); apart != 0 {
 				return apart

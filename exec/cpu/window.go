@@ -14,35 +14,34 @@ type taps struct {
 	count, pixels int
 	// rows and width are the result plane's, and stride is along a row.
 	rows, width, stride int
-	// spans has an entry for each tap along the last axis.
-	spans []span
 }
 
-// span is the part of a result row, from first up to end, for which a tap is
-// inside the image. Position j of the row then meets pixel start + j*stride.
+// span is the part of a line of the result, from first up to end, for which a
+// tap is inside the image. Position j of the line then meets pixel start + j*stride.
 type span struct{ first, end, start int }
 
 func newTaps(window geom.Window, image, out tensor.Shape) *taps {
 	image, out = image[2:], out[2:]
 	last := len(image) - 1
-	t := &taps{
+	return &taps{
 		window: window, image: image, out: out,
 		count: tensor.Shape(window.Size).Size(), pixels: image.Size(),
 		rows: out[:last].Size(), width: out[last], stride: window.Stride[last],
 	}
-	upTo := func(distance int) int { return min((max(distance, 0)+t.stride-1)/t.stride, t.width) }
-	for tap := range window.Size[last] {
-		start := tap*window.Dilation[last] - window.Before[last]
-		t.spans = append(t.spans, span{upTo(-start), upTo(image[last] - start), start})
-	}
-	return t
 }
 
-// meets returns the span of one tap, counted row-major, in one row of the result.
-func (t *taps) meets(tap, row int) span {
+// across returns the span of one tap, counted row-major, in the given columns of a row, by the last axis alone.
+func (t *taps) across(tap, left, columns int) span {
 	last := len(t.image) - 1
-	s := t.spans[tap%len(t.spans)]
-	tap /= len(t.spans)
+	start := left*t.stride + tap%t.window.Size[last]*t.window.Dilation[last] - t.window.Before[last]
+	upTo := func(distance int) int { return min((max(distance, 0)+t.stride-1)/t.stride, columns) }
+	return span{upTo(-start), upTo(t.image[last] - start), start}
+}
+
+// meets moves a tap's span from across to one row of the result.
+func (t *taps) meets(s span, tap, row int) span {
+	last := len(t.image) - 1
+	tap /= t.window.Size[last]
 	stride := t.image[last]
 	for axis := last - 1; axis >= 0; axis-- {
 		size := t.window.Size[axis]
