@@ -1,8 +1,12 @@
 package ops
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/tensor"
@@ -69,22 +73,22 @@ func (d Dims) Resolve(sizes map[string]int) tensor.Shape {
 // Bind checks that data of the given shape fits d, and records in sizes what
 // each name turns out to be. A name already in sizes must keep its size.
 func (d Dims) Bind(shape tensor.Shape, sizes map[string]int) error {
-	mismatch := fmt.Errorf("the data has shape %v, but the variable's shape is %v", shape, d)
+	mismatch := func() error { return fmt.Errorf("the data has shape %v, but the variable's shape is %v", shape, d) }
 	if len(d) != len(shape) {
-		return mismatch
+		return mismatch()
 	}
 	for axis, dim := range d {
 		size, bound := sizes[dim.Name]
 		switch {
 		case dim.Name == "" && dim.Size != shape[axis]:
-			return mismatch
+			return mismatch()
 		case dim.Name != "" && bound && size != shape[axis]:
-			return fmt.Errorf("%w, and other data has made %s %d", mismatch, dim.Name, size)
+			return fmt.Errorf("%w, and other data has made %s %d", mismatch(), dim.Name, size)
 		}
 	}
 	for axis, dim := range d {
 		if size, bound := sizes[dim.Name]; bound && size != shape[axis] {
-			return mismatch // one name on two axes of different sizes
+			return mismatch() // one name on two axes of different sizes
 		}
 		if dim.Name != "" {
 			sizes[dim.Name] = shape[axis]
@@ -95,16 +99,25 @@ func (d Dims) Bind(shape tensor.Shape, sizes map[string]int) error {
 
 // String writes the shape as "[batch,784]".
 func (d Dims) String() string {
-	text := "["
+	sizes := make([]string, len(d))
 	for axis, dim := range d {
-		if axis > 0 {
-			text += ","
-		}
-		if text += dim.Name; dim.Name == "" {
-			text += fmt.Sprint(dim.Size)
+		sizes[axis] = cmp.Or(dim.Name, strconv.Itoa(dim.Size))
+	}
+	return "[" + strings.Join(sizes, ",") + "]"
+}
+
+// clone returns a copy that shares no list with a, so that a caller's later changes cannot reach a node.
+func (a Attrs) clone() Attrs {
+	attrs := maps.Clone(a)
+	for name, value := range attrs {
+		switch list := value.(type) {
+		case Ints:
+			attrs[name] = slices.Clone(list)
+		case Dims:
+			attrs[name] = slices.Clone(list)
 		}
 	}
-	return text + "]"
+	return attrs
 }
 
 // Kind is the sort of value that an attribute takes.

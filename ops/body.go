@@ -19,8 +19,10 @@ type Body struct {
 	condition Value
 	outputs   []Value
 	captures  []Value
-	closed    bool
-	err       error
+	// drawing lists the random nodes, at any depth, whose streams are named by their paths.
+	drawing []*Node
+	closed  bool
+	err     error
 }
 
 // OpenLoop starts the body of a loop with carries of the given types. New nodes go into it until it is closed.

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -139,6 +140,11 @@ func (c *Call) check(given Attrs) error {
 	if err := c.verifyAttrs(given); err != nil {
 		return err
 	}
+	if c.Def.Random {
+		if err := c.verifyPass(); err != nil {
+			return err
+		}
+	}
 	if c.Def.Verify != nil {
 		if err := c.Def.Verify(c); err != nil {
 			return err
@@ -147,6 +153,9 @@ func (c *Call) check(given Attrs) error {
 	types, err := c.Def.Judge(c)
 	if err != nil {
 		return err
+	}
+	if len(types) == 0 {
+		return errors.New("its judge gave no output type")
 	}
 	c.Outputs = make([]Operand, len(types))
 	for i, t := range types {

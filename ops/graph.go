@@ -77,7 +77,7 @@ func (g *Graph) Add(spec Spec) *Node {
 		state := loop.add(spec.Op, spec.Attrs)
 		return g.Add(Spec{Op: "identity", Name: spec.Name, Inputs: []Value{state}, FromDocument: spec.FromDocument})
 	}
-	n := &Node{graph: g, parent: g.open, name: spec.Name, attrs: maps.Clone(spec.Attrs), bodies: slices.Clone(spec.Bodies)}
+	n := &Node{graph: g, parent: g.open, name: spec.Name, attrs: spec.Attrs.clone(), bodies: slices.Clone(spec.Bodies)}
 	if spec.Op == "variable" && !spec.FromDocument {
 		n.parent = nil // one value for all passes, which a gradient can be taken for
 	}
@@ -94,6 +94,7 @@ func (g *Graph) Add(spec Spec) *Node {
 	for _, body := range n.bodies {
 		body.owner = n
 	}
+	n.qualifyStreams()
 	return n
 }
 
@@ -116,8 +117,7 @@ func (g *Graph) check(n *Node, spec Spec) (err error) {
 		return err
 	}
 	if n.call.Def.Random && n.attrs["stream"] == nil {
-		n.attrs = n.Attrs()
-		n.attrs["stream"] = Text(n.name)
+		g.giveStream(n, spec.FromDocument)
 	}
 	if spec.Value != nil && spec.Op != "constant" && spec.Op != "variable" {
 		return errors.New("only a constant or a variable holds a value")
@@ -182,7 +182,7 @@ func (g *Graph) freshName(op string) string {
 }
 
 // Expand builds the node's op from other ops, in a graph of its own. The
-// returned inputs are variables that stand for the node's inputs.
+// returned inputs stand for the node's inputs.
 func (n *Node) Expand() (inputs, outputs []Value) {
 	g := NewGraph()
 	g.forward = n
@@ -190,6 +190,9 @@ func (n *Node) Expand() (inputs, outputs []Value) {
 	for i, input := range n.call.Inputs {
 		if input.Wired {
 			inputs[i] = g.Input("", input.DType, input.Shape...)
+		}
+		for range input.Stack {
+			inputs[i] = inputs[i].EmptyStack()
 		}
 	}
 	return inputs, n.call.Def.Expand(&n.call, inputs)

@@ -68,7 +68,7 @@ func init() {
 			},
 			Verify: func(c *Call) error {
 				if rate := c.Float("rate"); rate >= 0 && rate <= 1 {
-					return verifyPass(c)
+					return nil
 				}
 				return fmt.Errorf("rate must be from 0 to 1, not %v", c.Float("rate"))
 			},

@@ -192,9 +192,9 @@ var clipDef = Def{
 		{Name: "max", Kind: FloatKind, Help: "highest result; none by default"},
 	},
 	Verify: func(c *Call) error {
-		for _, name := range []string{"min", "max"} {
-			bound := c.Float(name)
-			if _, err := tensor.Scalar(bound).Convert(c.Inputs[0].DType); math.IsNaN(bound) || err != nil && !math.IsInf(bound, 0) {
+		for side, name := range []string{"min", "max"} {
+			bound, none := c.Float(name), math.Inf(2*side-1)
+			if _, err := tensor.Scalar(bound).Convert(c.Inputs[0].DType); math.IsNaN(bound) || err != nil && bound != none {
 				return errors.New(name + " must be a number that x's element type can hold")
 			}
 		}

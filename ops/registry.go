@@ -119,12 +119,12 @@ func Register(def Def) error {
 	if def.Judge == nil {
 		return fmt.Errorf("op %q has no judge", def.Name)
 	}
-	if i := slices.IndexFunc(def.Inputs, func(p Port) bool { return p.Variadic }); i >= 0 && i < len(def.Inputs)-1 {
-		return fmt.Errorf("op %q: only the last input can be variadic", def.Name)
-	}
 	if def.Random {
 		def.Attrs = append(slices.Clip(def.Attrs), randomAttrs...)
 		def.Inputs = append(slices.Clip(def.Inputs), randomPass)
+	}
+	if i := slices.IndexFunc(def.Inputs, func(p Port) bool { return p.Variadic }); i >= 0 && i < len(def.Inputs)-1 {
+		return fmt.Errorf("op %q: only the last input can be variadic, and that of a random op is its pass", def.Name)
 	}
 	def.Family = cmp.Or(def.Family, "Custom")
 	return defs.Add(def.Name, &def)

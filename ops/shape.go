@@ -3,6 +3,7 @@ package ops
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/geom"
@@ -119,6 +120,7 @@ func init() {
 			Name: "expandDims", Help: "Inserts axes of size 1.", Aliases: []string{"unsqueeze"},
 			Inputs: []Port{xPort},
 			Attrs:  []AttrDef{{Name: "axes", Kind: IntsKind, Required: true, Help: "where the new axes are in the result"}},
+			Verify: func(c *Call) error { return unknownShape(c.Inputs[0].Rank() + len(c.Ints("axes"))).Validate() },
 			Judge: func(c *Call) ([]Type, error) {
 				shape := slices.Clone(c.Inputs[0].Shape)
 				axes, err := geom.Distinct(c.Ints("axes"), len(shape)+len(c.Ints("axes")))
@@ -206,7 +208,10 @@ func judgePad(c *Call) ([]Type, error) {
 			return nil, fmt.Errorf("%s has %d entries, but %v has %d axes", name, len(amounts), x.Shape, x.Rank())
 		}
 		for axis, amount := range amounts {
-			shape[axis] += min(max(amount, -widest), widest)
+			if amount < -widest || amount > widest {
+				return nil, fmt.Errorf("%s has the amount %d, which is beyond the size of any tensor", name, amount)
+			}
+			shape[axis] += amount
 		}
 	}
 	for axis, size := range x.Shape {
@@ -263,7 +268,7 @@ func joinedShape(c *Call, first int) (tensor.Shape, error) {
 			case size == tensor.Unknown || shape[axis] == tensor.Unknown:
 				shape[axis] = tensor.Unknown
 			default:
-				shape[axis] += size
+				shape[axis] = min(shape[axis], math.MaxInt-size) + size // too big, if it would overflow
 			}
 		}
 	}

@@ -12,18 +12,7 @@ var (
 	dtypeAttr = AttrDef{Name: "dtype", Kind: DTypeKind, Default: DType(tensor.Float32), Help: "element type"}
 	shapeAttr = AttrDef{Name: "shape", Kind: DimsKind, Help: "sizes, or names such as batch"}
 	shapePort = attrPort("shape")
-
-	randomAttrs = []AttrDef{
-		{Name: "seed", Kind: IntKind, Default: Int(0), Help: "combined with the run's seed"},
-		{Name: "stream", Kind: TextKind, Help: "nodes with the same stream draw the same numbers; the node's own by default"},
-	}
-	// randomPass replaces the pass numbers of the enclosing loops, so that a recomputed pass draws the same.
-	randomPass = Port{Name: "pass", Accepts: Integers, Optional: true}
 )
-
-// PassFactor folds the pass numbers of nested loops into the one int64 that
-// keys a random draw: from the outermost loop in, key = key*PassFactor + pass.
-const PassFactor = 1_000_000_007
 
 // attrPort declares the input that can supply the attribute of that name.
 func attrPort(name string) Port { return Port{Name: name, Accepts: Integers, Optional: true} }
@@ -101,7 +90,7 @@ func randomSource(name, help, alias string) Def {
 			if !c.DType("dtype").IsFloat() {
 				return fmt.Errorf("dtype must be %v", Floats)
 			}
-			return verifyPass(c)
+			return nil
 		},
 		Judge: func(c *Call) ([]Type, error) {
 			shape, err := c.Shape("shape")
@@ -109,14 +98,6 @@ func randomSource(name, help, alias string) Def {
 		},
 		Example: example(Attrs{"shape": Sizes(2, 3)}),
 	}
-}
-
-func verifyPass(c *Call) error {
-	last := len(c.Def.Inputs) - 1
-	if pass := c.Inputs[last]; pass.Wired && (pass.DType != tensor.Int64 || pass.Rank() != 0) {
-		return c.blamef(last, "pass must be i64[], not %v", pass.Type)
-	}
-	return nil
 }
 
 // Input adds a variable that must be fed. A size of tensor.Unknown follows the

@@ -27,6 +27,10 @@ func (t *Tensor) setFrom(source *Tensor, i int) bool {
 	value := source.Float(i)
 	switch t.dtype {
 	case Float32:
+		if source.dtype == Int64 {
+			Data[float32](t)[i] = float32(source.Int(i)) // by way of float64 it would round twice
+			return true
+		}
 		Data[float32](t)[i] = float32(value)
 		return math.IsInf(value, 0) || !math.IsInf(float64(float32(value)), 0)
 	case Float64:
