@@ -40,11 +40,7 @@ func init() {
 	binary("max", func(a, b, _, dy v) (v, v) { return shareTies(a, b, a.Lt(b), b.Lt(a), dy) })
 	binary("min", func(a, b, _, dy v) (v, v) { return shareTies(a, b, a.Gt(b), b.Gt(a), dy) })
 	binary("pow", backPow)
-	binary("atan2", func(a, b, _, dy v) (v, v) {
-		radius := square(a).Add(square(b))
-		scaled := dy.Div(radius.Where(radius, radius.Scalar(1))) // the origin gets zeros
-		return scaled.Mul(b), scaled.Mul(a).Neg()
-	})
+	binary("atan2", backAtan2)
 	pointwise("where", func(s step) values {
 		return values{{}, s.x.Where(s.dy, s.dy.Scalar(0)), unless(s.x, s.dy)}
 	})
@@ -67,7 +63,7 @@ func init() {
 	unary("cosh", func(x, _, dy v) v { return dy.Mul(x.Sinh()) })
 	unary("tanh", func(_, y, dy v) v { return dy.Mul(oneMinus(square(y))) })
 	unary("asinh", func(x, _, dy v) v { return dy.Div(square(x).AddScalar(1).Sqrt()) })
-	unary("acosh", func(x, _, dy v) v { return dy.Div(x.SubScalar(1).Mul(x.AddScalar(1)).Sqrt()) })
+	unary("acosh", func(x, _, dy v) v { return dy.Div(x.Scalar(0).Sub(oneMinusSquare(x)).Sqrt()) }) // Neg would give -0 at ±1
 	unary("atanh", func(x, _, dy v) v { return dy.Div(oneMinusSquare(x)) })
 	unary("erf", func(x, _, dy v) v { return dy.Mul(square(x).Neg().Exp().MulScalar(2 / math.SqrtPi)) })
 	unary("relu", func(_, y, dy v) v { return unless(y.LteScalar(0), dy) })
@@ -96,6 +92,16 @@ func oneMinusSquare(x ops.Value) ops.Value { return oneMinus(x).Mul(x.AddScalar(
 func shareTies(a, b, aLoses, bLoses, dy ops.Value) (da, db ops.Value) {
 	shared := a.Eq(b).Where(dy.MulScalar(0.5), dy)
 	return unless(aLoses, shared), unless(bLoses, shared)
+}
+
+// backAtan2 scales the point to about 1, where its squares can neither overflow nor vanish. The origin gets zeros.
+func backAtan2(a, b, _, dy ops.Value) (da, db ops.Value) {
+	const largeScale = 1e30 // finite, so that an infinite coordinate stays one
+	size, one := a.Abs().Max(b.Abs()).StopGradient(), a.Scalar(1)
+	scale := size.Where(size.MinScalar(largeScale), one)
+	a, b = a.Div(scale), b.Div(scale)
+	scaled := dy.Div(size.Where(square(a).Add(square(b)), one))
+	return scaled.Mul(b).Div(scale), scaled.Mul(a).Div(scale).Neg()
 }
 
 // backPow follows PyTorch at 0. The sides that are not chosen are kept finite,

@@ -3,6 +3,7 @@ package grad
 import (
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // reduction is a step that reduces "axes" or "axis" of x.
@@ -47,7 +48,9 @@ func init() {
 	reducing("logSumExp", func(r reduction) ops.Value {
 		// Dividing by the sum mends what rounding y lost, which for large x is all of its fraction.
 		weights := r.x.Sub(r.lift(r.y).StopGradient()).Exp()
-		return r.lift(r.dy).Mul(weights.Div(r.over("sum", weights)))
+		total := r.over("sum", weights)
+		// The NaN weight of an infinite element must not spread to the others.
+		return r.lift(r.dy).Mul(weights.Div(total.GtScalar(0).Where(total, total.Scalar(1))))
 	})
 	registerFirst("cumsum", func(s step) ops.Value {
 		attrs := s.node.Attrs()
@@ -61,13 +64,22 @@ func backExtreme(r reduction) ops.Value {
 	return r.lift(r.dy).Div(r.over("sum", winners)).Mul(winners)
 }
 
-// backProd gives each element the product of the others, without dividing by a zero.
+// backProd gives each element the product of the others, without dividing by a
+// zero. It works in float64, since the whole product may be out of float32's range.
 func backProd(r reduction) ops.Value {
-	zero := r.x.EqScalar(0)
-	nonzero := zero.Where(r.x.Scalar(1), r.x)
+	x := converted(r.x, tensor.Float64)
+	zero := x.EqScalar(0)
+	nonzero := zero.Where(x.Scalar(1), x)
 	otherZeros := r.over("sum", zero).Sub(zero)
 	// With one other zero the factor is that element itself, which keeps second derivatives right.
-	zeros := zero.Where(r.x, r.x.Scalar(0))
-	factor := otherZeros.Where(r.over("sum", zeros).Sub(zeros).Mul(otherZeros.EqScalar(1)), r.x.Scalar(1))
-	return r.lift(r.dy).Mul(r.over("prod", nonzero).Div(nonzero).Mul(factor))
+	zeros := zero.Where(x, x.Scalar(0))
+	factor := otherZeros.Where(r.over("sum", zeros).Sub(zeros).Mul(otherZeros.EqScalar(1)), x.Scalar(1))
+	return r.lift(r.dy).Mul(converted(r.over("prod", nonzero).Div(nonzero).Mul(factor), r.x.Type().DType))
+}
+
+func converted(v ops.Value, dtype tensor.DType) ops.Value {
+	if v.Type().DType == dtype {
+		return v
+	}
+	return v.Cast(dtype)
 }

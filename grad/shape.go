@@ -28,7 +28,13 @@ func init() {
 	}
 	registerFirst("gather", func(s step) ops.Value { return s.like("gatherGradient", s.dy, s.in[1], s.x) })
 	registerFirst("gatherGradient", func(s step) ops.Value { return s.like("gather", s.dy, s.in[1]) })
-	register("concat", func(s step) values { return s.like("splitLike", append(values{s.dy}, s.in...)...).Node().Outputs() })
+	register("concat", func(s step) values {
+		split, parts := s.like("splitLike", append(values{s.dy}, s.in...)...).Node(), make(values, len(s.in))
+		for i := range parts {
+			parts[i] = split.Output(i)
+		}
+		return parts
+	})
 	registerMany("splitLike", func(n *ops.Node, dy values) values {
 		parts := make(values, len(dy))
 		for i := range parts {
