@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -75,7 +76,10 @@ func (h *heap) take(b *bin) (*cell, error) {
 		return &cell{refs: 1, home: b}, nil
 	}
 	buffer, err := h.device.Allocate(b.size)
-	return &cell{refs: 1, buffer: buffer, home: b}, err
+	if err != nil {
+		return nil, err
+	}
+	return &cell{refs: 1, buffer: buffer, home: b}, nil
 }
 
 func (h *heap) makeRoom(size int) error {
@@ -85,6 +89,7 @@ func (h *heap) makeRoom(size int) error {
 	h.unasked = 0
 	if int64(size+askEvery) > h.device.Available() {
 		h.trim()
+		memory.Reclaim()
 		if left := h.device.Available(); int64(size+askEvery) > left {
 			return fmt.Errorf("out of memory: it needs %s more, and only %s is available", human.Bytes(int64(size)), human.Bytes(max(left-askEvery, 0)))
 		}

@@ -203,7 +203,7 @@ func typesOf(slots []*slot) []ops.Type {
 // noteInputs records what the step's types assume, and forgets inputs whose elements it does not need.
 func (c *compiler) noteInputs(s *step) {
 	def := s.call.Def
-	var assumed []*expectation
+	known := s.out[0].Known != nil
 	for i, in := range s.in {
 		if in == nil {
 			continue
@@ -214,27 +214,17 @@ func (c *compiler) noteInputs(s *step) {
 		case port.TypeOnly && (in.static() || s.action == doEmptyStack):
 			s.in[i] = nil
 		case def.SetsAttr(i):
-			for _, expected := range in.assumed {
-				expected.decisive = true
-			}
-		default:
-			for _, expected := range in.assumed {
-				if !slices.Contains(assumed, expected) {
-					assumed = append(assumed, expected)
-				}
-			}
+			in.decide()
+		case known:
+			s.out[0].knownFrom = append(s.out[0].knownFrom, in)
 		}
 	}
-	if s.out[0].Known == nil {
-		return
-	}
-	if v := s.node.Output(0); def.Name == "variable" {
+	if v := s.node.Output(0); known && def.Name == "variable" {
 		if c.fed[v] == nil {
 			c.fed[v] = &expectation{variable: s.node, data: ops.OperandOf(s.node.Stored())}
 		}
-		assumed = []*expectation{c.fed[v]}
+		s.out[0].assumed = c.fed[v]
 	}
-	s.out[0].assumed = assumed
 }
 
 func (c *compiler) lowerBody(body *ops.Body, start []*slot) (*block, error) {

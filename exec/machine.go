@@ -91,7 +91,7 @@ func (m *Machine) advance(ctx context.Context, oneNode bool) (err error) {
 	code := m.plan.code
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = code[m.position].faultf("its kernel panicked: %v", cause)
+			err = code[min(m.position, len(code)-1)].faultf("its kernel panicked: %v", cause)
 		}
 		// Whatever a failed instruction had taken.
 		for _, d := range m.moving {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -254,6 +255,10 @@ func checkMemory(p *Plan, top *block) error {
 			}
 		}
 		if live > worthAsking && available < 0 {
+			available = p.device.Available()
+		}
+		if live > worthAsking && live > available {
+			memory.Reclaim()
 			available = p.device.Available()
 		}
 		if live > worthAsking && live > available {

@@ -111,14 +111,27 @@ func (p *Plan) Device() Device { return p.device }
 type slot struct {
 	index int
 	ops.Operand
-	// assumed lists the variables whose data Known follows from.
-	assumed []*expectation
-	kept    bool
+	// Known follows from that of the slots in knownFrom, or from what was assumed of a variable's data.
+	knownFrom []*slot
+	assumed   *expectation
+	kept      bool
 	// constant slots are computed once and last from run to run.
 	constant bool
 }
 
 func (s *slot) static() bool { return s.Stack > 0 || s.Shape.Known() }
+
+// decide records that the plan depends on the slot's Known, and so on the data behind it.
+func (s *slot) decide() {
+	for work := []*slot{s}; len(work) > 0; {
+		next := work[len(work)-1]
+		work = append(work[:len(work)-1], next.knownFrom...)
+		next.knownFrom = nil // followed once, however many shapes it decides
+		if next.assumed != nil {
+			next.assumed.decisive = true
+		}
+	}
+}
 
 // action is what a step or instruction does.
 type action uint8

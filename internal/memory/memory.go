@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -35,11 +36,16 @@ func Available() int64 {
 	return max(free, 0)
 }
 
+// Reclaim hands garbage back to the system, which until then counts it as in
+// use. It is slow, and is for just before refusing something.
+func Reclaim() { debug.FreeOSMemory() }
+
 // Check returns an error if size bytes are more than is available.
 func Check(size int64) error {
-	if size <= small {
+	if size <= small || size <= Available() {
 		return nil
 	}
+	Reclaim()
 	if free := Available(); size > free {
 		return fmt.Errorf("needs %s of memory, and only %s is available", human.Bytes(size), human.Bytes(free))
 	}
