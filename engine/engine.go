@@ -18,15 +18,21 @@ type Feeds = exec.Feeds
 
 var defaultDevice atomic.Pointer[exec.Device]
 
-func init() { SetDefault(cpu.New(0)) }
+func init() { SetDefault(nil) }
 
 // Default returns the back end that is used when none is named: at first the CPU, on every core.
 func Default() exec.Device { return *defaultDevice.Load() }
 
-// SetDefault replaces the default back end for programs compiled from now on.
-func SetDefault(device exec.Device) { defaultDevice.Store(&device) }
+// SetDefault replaces the default back end for programs compiled from now on. Nil brings back the CPU.
+func SetDefault(device exec.Device) {
+	if device == nil {
+		device = cpu.New(0)
+	}
+	defaultDevice.Store(&device)
+}
 
 // Evaluate computes values once on the default back end. feeds may be nil.
+// It is the first run of a new Program, so random ops draw the same in every call.
 func Evaluate(ctx context.Context, feeds Feeds, values ...ops.Value) ([]*tensor.Tensor, error) {
 	program, err := Compile(Options{}, values...)
 	if err != nil {
