@@ -74,10 +74,10 @@ func (e *editor) menus() []menu {
 		}},
 		{"Graph", []action{
 			{"Gradient…", key{ctrl | shift, fyne.KeyG}, e.askGradient},
-			{label: "Derive gradients again", do: e.deriveAgain},
-			{label: "Check gradient…", do: e.askGradcheck},
+			{"Derive gradients again", key{ctrl, fyne.KeyR}, e.deriveAgain},
+			{"Check gradient…", key{ctrl | shift, fyne.KeyK}, e.askGradcheck},
 			{},
-			{label: "Wrap selection in a loop", do: e.wrapInLoop},
+			{"Wrap selection in a loop", key{ctrl | shift, fyne.KeyL}, e.wrapInLoop},
 			{label: "Use a value from outside…", do: e.askCapture},
 		}},
 		{"Run", []action{

@@ -15,6 +15,7 @@ import (
 	"fyne.io/fyne/v2"
 	fyneapp "fyne.io/fyne/v2/app"
 
+	_ "github.com/gradwire/gradwire/app/internal/locale" // for what it does as it loads
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/cli"

@@ -54,6 +54,8 @@ func newBottomPanel(e *editor) *bottomPanel {
 		list.OnTapped = func(row int) {
 			if entry := list.entries[row]; entry != nil {
 				e.goTo(entry)
+			} else {
+				e.askDropLostOutputs()
 			}
 		}
 		pages = append(pages, list.RowList)
@@ -116,6 +118,22 @@ func (p *bottomPanel) listProblems(list *nodeList) {
 			list.add(entry, ui.Row{Cells: []string{entry.Title(), "has no data yet: give it a value or feed it a file"}, Color: look.Dark.Paused})
 		}
 	}
+}
+
+// askDropLostOutputs mends the one kind of problem that has no node to go to.
+func (e *editor) askDropLostOutputs() {
+	ui.Dialog{
+		Title: "Remove the faulty outputs?", OK: "Remove",
+		Content: ui.NewLabel("The graph lists outputs that name no value, or that share a name.").Wrapped(),
+		OnOK: func() error {
+			e.apply("remove faulty outputs", e.doc.Edit(nil, func(top *model.Body) {
+				top.Outputs = slices.DeleteFunc(top.Outputs, func(r model.Ref) bool {
+					return slices.ContainsFunc(e.checked.Problems, func(p *model.Problem) bool { return p.Entry == nil && p.ID == r.Label() })
+				})
+			}))
+			return nil
+		},
+	}.Show(e.window.Canvas())
 }
 
 func (p *bottomPanel) listTimes(list *nodeList) {

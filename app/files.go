@@ -48,16 +48,13 @@ func (e *editor) keepingWork(then func()) {
 		then()
 		return
 	}
-	var dismiss func()
-	// Each choice may open a dialog of its own, or close the window.
 	choice := func(do func()) func() error {
 		return func() error {
-			dismiss()
 			do()
 			return nil
 		}
 	}
-	dismiss = ui.Dialog{
+	ui.Dialog{
 		Title: "Save your changes?", Content: ui.NewLabel(e.fileName() + " has changes that are not saved.").Wrapped(),
 		OK: "Save", OnOK: choice(func() { e.save(then) }),
 		Other: "Discard", OnOther: choice(then),

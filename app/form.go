@@ -52,7 +52,7 @@ func fieldsFor(entry *model.Entry) string {
 }
 
 func (f *nodeForm) show(entry *model.Entry) {
-	wanted := fmt.Sprint(len(f.canvas.Selection()))
+	wanted := fmt.Sprint(len(f.canvas.Selection()), slices.Sorted(maps.Keys(f.checked.Sizes)))
 	if entry != nil {
 		wanted = keyOf(entry) + fieldsFor(entry)
 	}
@@ -92,18 +92,18 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 		if count := len(f.selection()); count > 1 {
 			hint = human.Count(count, "node") + " are selected. Select one to edit its attributes."
 		}
-		return []fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}
+		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
 	}
 	n := entry.Node
 	parts := []fyne.CanvasObject{ui.NewHeading(n.Op)}
-	rows := []fyne.CanvasObject{ui.NewMuted("name"), f.field(func(n *model.Node) string { return n.ID }, f.setName)}
+	rows := []fyne.CanvasObject{ui.NewMuted("name"), f.field(func(e *model.Entry) string { return e.Node.ID }, f.setName)}
 	if def, err := ops.Lookup(n.Op); err == nil {
 		parts = append(parts, ui.NewMuted(def.Help).Wrapped())
 		for _, attr := range def.Attrs {
 			rows = append(rows, ui.NewMuted(attr.Name), f.attrField(attr))
 		}
 	} else {
-		rows = append(rows, ui.NewMuted("op"), f.field(func(n *model.Node) string { return n.Op }, func(op string) error {
+		rows = append(rows, ui.NewMuted("op"), f.field(func(e *model.Entry) string { return e.Node.Op }, func(op string) error {
 			f.edit("change the op", func(n *model.Node) { n.Op = strings.TrimSpace(op) })
 			return nil
 		}))
@@ -136,12 +136,12 @@ func (f *nodeForm) edit(what string, change func(*model.Node)) {
 	}
 }
 
-func (f *nodeForm) field(get func(*model.Node) string, set func(text string) error) *ui.Entry {
+func (f *nodeForm) field(get func(*model.Entry) string, set func(text string) error) *ui.Entry {
 	return f.bind(ui.NewEntry("", nil), get, set)
 }
 
 // bind keeps a field showing get. What set refuses stays in the field, with the reason under the form.
-func (f *nodeForm) bind(field *ui.Entry, get func(*model.Node) string, set func(text string) error) *ui.Entry {
+func (f *nodeForm) bind(field *ui.Entry, get func(*model.Entry) string, set func(text string) error) *ui.Entry {
 	field.OnCommit = func(text string) {
 		if f.updating || !slices.Contains(f.fields, field) {
 			return
@@ -153,7 +153,7 @@ func (f *nodeForm) bind(field *ui.Entry, get func(*model.Node) string, set func(
 	}
 	f.fields = append(f.fields, field)
 	f.updates = append(f.updates, func(entry *model.Entry) {
-		if text := get(entry.Node); !field.Editing() && field.Text != text {
+		if text := get(entry); !field.Editing() && field.Text != text {
 			field.SetText(text)
 		}
 	})
@@ -197,7 +197,7 @@ func (f *nodeForm) attrField(def ops.AttrDef) fyne.CanvasObject {
 	case ops.DTypeKind:
 		return f.dtypeField(def, current, set)
 	}
-	field := f.field(func(n *model.Node) string { return notation.AttrForTyping(n.Attrs[def.Name]) }, func(text string) error {
+	field := f.field(func(e *model.Entry) string { return notation.AttrForTyping(e.Node.Attrs[def.Name]) }, func(text string) error {
 		value, err := notation.AttrFromTyped(def, text)
 		if err == nil {
 			set(value)
@@ -238,7 +238,7 @@ func (f *nodeForm) dtypeField(def ops.AttrDef, current func(*model.Entry) ops.At
 
 // strayField edits an attribute that no op declares. Emptying it removes the attribute.
 func (f *nodeForm) strayField(name string) fyne.CanvasObject {
-	return f.field(func(n *model.Node) string { return string(notation.OneLine(n.Attrs[name])) }, func(text string) (err error) {
+	return f.field(func(e *model.Entry) string { return string(notation.OneLine(e.Node.Attrs[name])) }, func(text string) (err error) {
 		var value json.RawMessage
 		if json.Valid([]byte(text)) {
 			value = json.RawMessage(text)
@@ -276,12 +276,12 @@ func (f *nodeForm) problemLabel() fyne.CanvasObject {
 	f.problem.SetColor(look.Dark.Problem)
 	f.updates = append(f.updates, func(entry *model.Entry) {
 		switch {
+		case entry == nil || entry.Cause == nil:
+			f.showProblem("")
 		case entry.Blocked():
 			f.showProblem("Waiting on " + entry.Cause.Error())
-		case entry.Cause != nil:
-			f.showProblem(entry.Cause.Message)
 		default:
-			f.showProblem("")
+			f.showProblem(entry.Cause.Message)
 		}
 	})
 	return f.problem

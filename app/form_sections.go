@@ -2,8 +2,10 @@ package app
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -23,9 +25,39 @@ func (f *nodeForm) button(text string, do func()) *ui.Button {
 	return ui.NewOutlinedButton(text, f.guarded(do))
 }
 
+// dimsSection edits the graph's named dimensions, while no one node is selected.
+func (f *nodeForm) dimsSection() []fyne.CanvasObject {
+	var rows []fyne.CanvasObject
+	for _, name := range slices.Sorted(maps.Keys(f.checked.Sizes)) {
+		rows = append(rows, ui.NewMuted(name), f.field(func(*model.Entry) string { return strconv.Itoa(f.checked.Sizes[name]) }, func(text string) error {
+			doc := *f.doc
+			doc.Dims = map[string]int{}
+			maps.Copy(doc.Dims, f.doc.Dims)
+			size, err := strconv.Atoi(strings.TrimSpace(text))
+			switch {
+			case strings.TrimSpace(text) == "":
+				delete(doc.Dims, name)
+			case err != nil || size < 0:
+				return fmt.Errorf("%s must be a whole number, 0 or more", name)
+			default:
+				doc.Dims[name] = size
+			}
+			f.apply("set "+name, &doc)
+			return nil
+		}))
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []fyne.CanvasObject{
+		ui.Inset(0, 8, ui.NewHeading("Named dimensions")), ui.NewForm(rows...), ui.NewMuted("Data that is fed overrides these sizes.").Wrapped(),
+	}
+}
+
 func (f *nodeForm) valueSection() []fyne.CanvasObject {
 	const longestShown = 4000
-	text := func(n *model.Node) string {
+	text := func(entry *model.Entry) string {
+		n := entry.Node
 		if n.Value == nil {
 			return ""
 		}

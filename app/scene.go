@@ -2,6 +2,7 @@ package app
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/human"
@@ -79,6 +80,13 @@ func outline(n *model.Node, p ports) render.Node {
 	node := render.Node{
 		ID: n.ID, Title: n.ID, Op: n.Op, Inputs: p.inputs, Outputs: make([]render.Output, p.outputs),
 		HasBody: len(n.Bodies) > 0, Breakpoint: n.Breakpoint, IsGradient: n.Origin != nil && len(n.Origin.Forward) > 0,
+	}
+	// A gradient node's id is long, and all of them begin alike.
+	if origin := n.Origin; node.IsGradient && strings.HasPrefix(n.ID, "d"+origin.Gradient+"/") {
+		node.Title, node.Op = n.Op, "for "+origin.Forward[len(origin.Forward)-1]
+		if of := strings.TrimPrefix(n.ID, "d"+origin.Gradient+"/d"); slices.Contains(origin.GradientOf, of) {
+			node.Title, node.Op = "∇ "+of, n.Op
+		}
 	}
 	if n.Position != nil {
 		node.Pos = render.Point(*n.Position)

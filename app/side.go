@@ -82,7 +82,7 @@ func (p *sidePanel) clear(placeholder string) {
 
 func (p *sidePanel) showGradient(of *model.Entry) {
 	for _, entry := range of.Scope.Entries {
-		if origin := entry.Node.Origin; origin != nil && (entry == of || slices.Contains(origin.GradientOf, of.Node.ID)) {
+		if origin := entry.Node.Origin; origin != nil && (entry == of && len(origin.Forward) > 0 || slices.Contains(origin.GradientOf, of.Node.ID)) {
 			p.showValue(entry)
 			return
 		}

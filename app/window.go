@@ -65,7 +65,7 @@ type toolbar struct {
 	*editor
 	content                          fyne.CanvasObject
 	play, back, over, into, out, end *ui.Button
-	gradient, profile                *ui.Button
+	gradient, profile, again         *ui.Button
 }
 
 const (
@@ -92,9 +92,10 @@ func newToolbar(e *editor) *toolbar {
 		end:      button("■ Stop", e.stop),
 		gradient: button("∇ Gradient", e.askGradient),
 		profile:  button("◷ Profile", e.profile),
+		again:    ui.NewOutlinedButton("Stale gradient: derive again", e.guarded(e.deriveAgain)),
 	}
 	t.content = container.NewHBox(t.play, t.back, t.over, t.into, t.out, t.end,
-		ui.Inset(12, 0, container.NewHBox(t.gradient, t.profile, button("▦ Arrange", e.arrange))), layout.NewSpacer(), deviceChooser(e))
+		ui.Inset(12, 0, container.NewHBox(t.gradient, t.profile, button("▦ Arrange", e.arrange))), t.again, layout.NewSpacer(), deviceChooser(e))
 	return t
 }
 
@@ -130,4 +131,8 @@ func (t *toolbar) refresh() {
 	t.out.SetEnabled(idle && run.paused() && run.at.Next.Parent() != nil)
 	t.end.SetEnabled(!idle || run.session != nil)
 	t.profile.SetEnabled(idle)
+	if stale := slices.ContainsFunc(t.checked.Top.Entries, func(entry *model.Entry) bool { return entry.Stale }); stale != t.again.Visible() {
+		t.again.Hidden = !stale
+		t.content.Refresh()
+	}
 }

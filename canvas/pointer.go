@@ -35,6 +35,7 @@ type click struct {
 // MouseDown implements desktop.Mouseable.
 func (c *Canvas) MouseDown(e *desktop.MouseEvent) {
 	c.takeFocus()
+	c.onSized = nil
 	if earlier := c.press; earlier != nil {
 		c.cancel()
 		// A second button only calls off a left drag. Any other press was

@@ -58,8 +58,8 @@ func (c *Canvas) Reveal(id string) {
 }
 
 // repeatWhenSized arranges for move to follow each change of size until the
-// first frame is drawn. A window lays its content out several times on the way
-// to the screen, and only the last size counts.
+// user works on the canvas. A window is laid out several times on the way to
+// the screen, and may then be tiled or maximised: only the last size counts.
 func (c *Canvas) repeatWhenSized(move func()) {
 	if c.image == nil || !c.sized() {
 		c.onSized = move
@@ -68,9 +68,6 @@ func (c *Canvas) repeatWhenSized(move func()) {
 
 // Resize implements fyne.CanvasObject.
 func (c *Canvas) Resize(size fyne.Size) {
-	if c.image != nil && c.sized() {
-		c.onSized = nil
-	}
 	c.BaseWidget.Resize(size)
 	if c.onSized != nil {
 		c.onSized()

@@ -85,8 +85,13 @@ func TestFrameAllWaitsForTheSizeThatIsDrawn(t *testing.T) {
 		t.Errorf("got %v", framed)
 	}
 	window.Canvas().Capture()
+	if window.Resize(fyne.NewSize(300, 200)); !inView(c, "x") || !inView(c, "sum") {
+		t.Errorf("a resize before any gesture shows %v", c.Viewport())
+	}
+	framed = c.Viewport()
+	c.MouseDown(&desktop.MouseEvent{Button: desktop.MouseButtonPrimary})
 	if window.Resize(fyne.NewSize(500, 400)); c.Viewport() != framed {
-		t.Error("a later resize framed again")
+		t.Error("a resize after a gesture framed again")
 	}
 }
 

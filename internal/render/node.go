@@ -19,7 +19,10 @@ func (f *frame) tint(n *Node, c color.NRGBA) color.NRGBA {
 }
 
 func (f *frame) accent(n *Node) color.NRGBA {
-	if n.IsGradient {
+	switch {
+	case n.Stale:
+		return f.tint(n, f.colors.Paused) // shows at zooms where the tag does not
+	case n.IsGradient:
 		return f.tint(n, f.colors.Gradient)
 	}
 	return f.tint(n, f.colors.Family(n.Family))

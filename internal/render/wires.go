@@ -72,8 +72,12 @@ func (f *frame) wireColor(l link) color.NRGBA {
 	case source.IsGradient || sink.IsGradient:
 		c = f.colors.Gradient
 	}
-	if sink.State == Blocked {
+	switch {
+	case sink.State == Blocked:
 		return faded(c, 0.5)
+	case sink.IsGradient && !source.IsGradient && !f.joinsSelection(l):
+		// These cross the whole graph, and would bury it.
+		return faded(c, 0.25)
 	}
 	return c
 }

@@ -45,7 +45,6 @@ var themeColors = map[fyne.ThemeColorName]color.NRGBA{
 	theme.ColorNameDisabledButton:      colors.Card,
 	theme.ColorNameError:               colors.Problem,
 	theme.ColorNameFocus:               translucent(colors.Accent, 0x40),
-	theme.ColorNameForeground:          colors.Text,
 	theme.ColorNameForegroundOnError:   colors.Bar,
 	theme.ColorNameForegroundOnPrimary: colors.Bar,
 	theme.ColorNameForegroundOnSuccess: colors.Bar,
@@ -91,6 +90,12 @@ func Theme() fyne.Theme { return darkTheme{} }
 type darkTheme struct{}
 
 func (darkTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
+	if name == theme.ColorNameForeground {
+		// Menus draw their keys with the low byte of 95% of this alpha, which for
+		// an opaque colour is nearly invisible. This one is opaque at 8 bits.
+		r, g, b, _ := colors.Text.RGBA()
+		return color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(b), A: 0xff70}
+	}
 	if known, ok := themeColors[name]; ok {
 		return known
 	}

@@ -1,0 +1,290 @@
+package app
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/test"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// rig is an editor with no display, whose background work waits until settle.
+type rig struct {
+	*editor
+	t       *testing.T
+	pending []func() func()
+}
+
+func newRig(t *testing.T, nodes string) *rig {
+	t.Helper()
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	test.NewTempApp(t).Settings().SetTheme(ui.Theme())
+	r := &rig{editor: newEditor(test.NewTempWindow(t, nil)), t: t}
+	r.window.Resize(fyne.NewSize(1280, 720))
+	r.background = func(work func() func()) { r.pending = append(r.pending, work) }
+	r.open(writeFile(t, "graph.json", `{"format": "gradwire", "version": 1, `+nodes+`}`))
+	r.settle()
+	return r
+}
+
+func (r *rig) settle() {
+	for len(r.pending) > 0 {
+		work := r.pending[0]
+		r.pending = r.pending[1:]
+		work()()
+	}
+}
+
+func (r *rig) runToEnd() {
+	r.move(debugger.Continue)
+	r.settle()
+}
+
+func (r *rig) valueOf(id string) string {
+	r.side.tabs.Select(valueTab)
+	r.choose(id)
+	r.settle()
+	return fmt.Sprint(r.side.value.Value())
+}
+
+func (r *rig) closeDialogs() {
+	for overlays := r.window.Canvas().Overlays(); overlays.Top() != nil; {
+		overlays.Remove(overlays.Top())
+	}
+}
+
+func (r *rig) wantShown(part string) {
+	r.t.Helper()
+	if seen := observe(r.editor); !seen.shows(part) {
+		r.t.Fatalf("%q is not among %v", part, seen.Texts)
+	}
+}
+
+// typeInto commits text in the form's field number i.
+func (r *rig) typeInto(i int, text string) {
+	r.side.tabs.Select(nodeTab)
+	field := r.side.form.fields[i]
+	field.Text = text
+	field.Commit()
+}
+
+func TestProblemsShowOnTheirNodesAndTheRestRuns(t *testing.T) {
+	r := newRig(t, `"nodes": [
+		{"id": "x", "op": "constant", "value": [1, 2, 3]},
+		{"id": "y", "op": "constant", "value": [1, 2]},
+		{"id": "unfed", "op": "variable"},
+		{"id": "starved", "op": "neg", "inputs": ["unfed"]},
+		{"id": "fine", "op": "neg", "inputs": ["x"]},
+		{"id": "shapes", "op": "add", "inputs": ["x", "y"]},
+		{"id": "below", "op": "neg", "inputs": ["shapes"]},
+		{"id": "open", "op": "add", "inputs": ["x"]},
+		{"id": "typo", "op": "sofmax", "inputs": ["x"], "note": "kept"},
+		{"id": "a", "op": "neg", "inputs": ["b"]},
+		{"id": "b", "op": "neg", "inputs": ["a"]}]`)
+	nodes := observe(r.editor).Nodes
+	for id, want := range map[string]string{"shapes": "[3] and [2]", "open": "b is not wired", "typo": `"softmax"`, "a": "cycle"} {
+		if !nodes[id].Wrong || !strings.Contains(nodes[id].Message, want) {
+			t.Errorf("%s shows %+v, want a problem with %q", id, nodes[id], want)
+		}
+	}
+	if nodes["below"].Wrong || nodes["b"].Wrong {
+		t.Error("a node below a problem is shown as a second one")
+	}
+	r.runToEnd()
+	if got := r.valueOf("fine"); got != "f32[3] [-1 -2 -3]" {
+		t.Errorf("the valid part gave %s", got)
+	}
+	r.valueOf("starved")
+	r.wantShown("starved did not run")
+
+	r.choose("typo")
+	r.typeInto(1, "softmax")
+	if r.scope().Resolve("typo").Cause != nil || !bytes.Contains(r.doc.Encode(), []byte(`"note": "kept"`)) {
+		t.Errorf("mending the op gave %s", r.doc.Encode())
+	}
+}
+
+func TestARunThatFailsShowsOnItsNode(t *testing.T) {
+	r := newRig(t, `"nodes": [
+		{"id": "n", "op": "constant", "attrs": {"dtype": "int32"}, "value": [4, 0]},
+		{"id": "q", "op": "div", "inputs": ["n", "n"]}]`)
+	r.runToEnd()
+	if q := observe(r.editor).Nodes["q"]; !q.Wrong || !strings.Contains(q.Message, "division by zero at [1]") {
+		t.Errorf("q shows %+v", q)
+	}
+	r.choose("n")
+	r.typeInto(2, "4 2")
+	r.runToEnd()
+	if got := r.valueOf("q"); got != "i32[2] [1 1]" {
+		t.Errorf("after mending, q is %s", got)
+	}
+}
+
+func TestAMoveKeepsTheRunAndAnEditEndsIt(t *testing.T) {
+	r := newRig(t, strings.TrimSuffix(sineGraph[strings.Index(sineGraph, `"nodes"`):], "}"))
+	r.toggleBreakpoint("wave")
+	r.runToEnd()
+	r.moveNodes([]string{"wave"}, render.Point{X: 30})
+	if !observe(r.editor).Nodes["wave"].Paused || r.valueOf("scaled") != "f32[2] [0.75 1.5]" {
+		t.Fatal("moving a node ended the run")
+	}
+	r.move(debugger.Continue) // its result must not land on the edited graph
+	r.rewire("connect", wiring{model.Ref{Node: "x"}, render.Port{Node: "wave"}})
+	r.settle()
+	if r.run.session != nil || r.run.busy() || observe(r.editor).Nodes["scaled"].Time != "" {
+		t.Errorf("the run outlived an edit: %s", r.run.summary())
+	}
+}
+
+func TestAFeedOutsideTheFolderWaitsToBeAllowed(t *testing.T) {
+	table := writeFile(t, "table.csv", "a,b\n1,2\n3,4\n5,6\n")
+	r := newRig(t, fmt.Sprintf(`"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": ["rows", 2]}}, {"id": "y", "op": "sum", "inputs": ["x"]}],
+		"feeds": {"x": {"path": %q, "rows": "1:"}}`, table))
+	if x := observe(r.editor).Nodes["x"]; !x.Wrong || len(r.checked.Feeds) > 0 {
+		t.Fatalf("the feed was read unasked: %+v", x)
+	}
+	r.feeds.allow(table)
+	r.runToEnd()
+	if got := r.valueOf("y"); got != "f32[] [18]" {
+		t.Errorf("y is %s", got)
+	}
+	if err := os.WriteFile(table, []byte("1,2\n10,20\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r.runToEnd()
+	if got := r.valueOf("y"); got != "f32[] [30]" {
+		t.Errorf("after the file changed, y is %s", got)
+	}
+}
+
+func TestFeedingANumPyFile(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "x", "op": "variable"}]`)
+	r.askFeed(r.scope().Resolve("x"), model.Feed{Path: absolute("../testdata/cases/files/table-fortran.npy"), Rows: "1:"})
+	r.settle()
+	r.wantShown("[1,3]")
+	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+	if got := r.valueOf("x"); got != "f32[1,3] [4 5 6]" {
+		t.Errorf("x is %s", got)
+	}
+}
+
+func TestAFailedSaveLosesNothing(t *testing.T) {
+	r := newRig(t, `"nodes": []`)
+	r.addNode("constant", render.Point{}, model.Ref{})
+	r.saveAs(filepath.Join(t.TempDir(), "missing", "graph.json"), func() { t.Error("it went on as if saved") })
+	r.wantShown("The graph was not saved")
+	if r.doc == r.saved || len(r.doc.Nodes) != 1 {
+		t.Error("the work is not kept as unsaved")
+	}
+}
+
+func TestExportInlinesWhatSaveKeepsBeside(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "w", "op": "variable", "attrs": {"shape": [100, 100]}}]`)
+	r.choose("w")
+	r.side.form.randomise()
+	want := r.scope().Resolve("w").Op.Stored()
+	r.save(nil)
+	r.askExport()
+	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+	for path, member := range map[string]string{r.path: `"valueRef"`, filepath.Join(filepath.Dir(r.path), "graph-export.json"): `"value"`} {
+		text, _ := os.ReadFile(path)
+		doc, err := model.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := doc.Nodes[0].Value.Tensor(tensor.Float32); err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) || !bytes.Contains(text, []byte(member)) {
+			t.Errorf("%s does not hold the value as %s: %v", path, member, err)
+		}
+	}
+}
+
+func TestBuildingACaseOnTheCanvas(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "x", "op": "constant", "value": 3}, {"id": "i", "op": "constant", "attrs": {"dtype": "int32"}, "value": 1}]`)
+	r.addNode("case", render.Point{}, model.Ref{Node: "i"})
+	for branch, op := range []string{"exp", "neg"} {
+		r.enter(model.Place{{ID: "case", Body: branch}})
+		r.addNode(op, render.Point{}, refTo(render.Port{Node: ghostOf("x")}))
+		r.canvas.OnConnect(render.Port{Node: op}, render.Port{Node: resultsID})
+	}
+	r.leave(0)
+	r.runToEnd()
+	if got := r.valueOf("case"); got != "f32[] [-3]" {
+		t.Errorf("the case gives %s, with problems %v", got, r.checked.Problems)
+	}
+}
+
+// Whatever is done in whatever order, nothing panics, and undoing it all restores the file.
+func TestRandomActions(t *testing.T) {
+	for seed := range uint64(4) {
+		r := newRig(t, `"nodes": []`)
+		r.openExample(exampleNames()[seed%2])
+		random, before := rand.New(rand.NewPCG(seed, 1)), r.doc.Encode()
+		for range 250 {
+			r.actAtRandom(random)
+			if random.IntN(3) > 0 {
+				r.settle()
+			}
+			r.closeDialogs()
+		}
+		if _, err := model.Decode(r.doc.Encode(), ""); err != nil {
+			t.Errorf("seed %d: the graph does not reopen: %v", seed, err)
+		}
+		for r.settle(); r.doc != r.saved; {
+			r.undo()
+		}
+		if !bytes.Equal(r.doc.Encode(), before) {
+			t.Errorf("seed %d: undoing everything gave\n%s", seed, r.doc.Encode())
+		}
+	}
+}
+
+func (r *rig) actAtRandom(random *rand.Rand) {
+	one := func(list ...string) string { return list[random.IntN(len(list))] }
+	nodes := r.scene().Nodes()
+	if len(nodes) == 0 || random.IntN(8) == 0 {
+		r.addNode(one("add", "sum", "concat", "case", "while", "constant", "carry", "dropout", "pop", "reshape"), render.Point{}, model.Ref{})
+		return
+	}
+	a, b := nodes[random.IntN(len(nodes))], nodes[random.IntN(len(nodes))]
+	from, to := render.Port{Node: a.ID, Index: random.IntN(max(len(a.Outputs), 1))}, render.Port{Node: b.ID, Index: random.IntN(max(len(b.Inputs), 1))}
+	r.choose(a.ID, one(a.ID, a.ID, b.ID))
+	actions := []func(){
+		r.undo, r.redo, r.deleteSelection, r.wrapInLoop, r.askGradient, r.deriveAgain, r.askCapture, r.stop,
+		r.moving(debugger.Into), r.moving(debugger.Into), r.moving(debugger.Back),
+		func() { r.openNode(a.ID) },
+		func() { r.leave(0) },
+		func() { r.side.tabs.Select(random.IntN(3)) },
+		func() { r.moveNodes([]string{a.ID}, render.Point{X: 10}) },
+		func() { r.toggleBreakpoint(r.selection()...) },
+		func() { r.showMenu(a.ID, a.Pos, fyne.Position{}) },
+		func() {
+			if objectives := r.objectives(); len(objectives) > 0 {
+				_ = r.derive(objectives[0], nil) // a refusal is a fair answer
+			}
+		},
+		func() {
+			if r.side.tabs.Select(nodeTab); len(r.side.form.fields) > 0 {
+				r.typeInto(random.IntN(len(r.side.form.fields)), one("", "2", "[1, 2", "batch 3", "loss", "-1", "é\"", "nan"))
+			}
+		},
+	}
+	if len(b.Inputs) > 0 {
+		actions = append(actions, func() { r.canvas.OnDisconnect(render.Wire{To: to}) })
+		if len(a.Outputs) > 0 {
+			actions = append(actions, slices.Repeat([]func(){func() { r.canvas.OnConnect(from, to) }}, 3)...)
+		}
+	}
+	actions[random.IntN(len(actions))]()
+}
