@@ -22,7 +22,7 @@ func (e *editor) askGradcheck() {
 	e.askObjective("Check a gradient against finite differences", "Check", e.gradcheck)
 }
 
-// objectives lists the nodes that could be one, the likeliest first: what is selected, then the user's own from the last.
+// objectives lists the nodes that could be one, the likeliest first: what is selected, the user's own from the last, then gradients.
 func (e *editor) objectives() (ids []string) {
 	var derived []string
 	for _, entry := range slices.Backward(e.checked.Top.Entries) {
@@ -31,12 +31,13 @@ func (e *editor) objectives() (ids []string) {
 		}
 		switch t, origin := entry.Op.Output(0).Type(), entry.Node.Origin; {
 		case !ops.Floats.Has(t) || t.Shape.Size() != 1:
+		case origin != nil && len(origin.GradientOf) > 0:
+			derived = append(derived, entry.Node.ID)
+		case origin != nil && origin.Gradient != "":
 		case entry == e.selected():
 			ids = slices.Insert(ids, 0, entry.Node.ID)
-		case origin == nil || origin.Gradient == "":
+		default:
 			ids = append(ids, entry.Node.ID)
-		case len(origin.GradientOf) > 0:
-			derived = append(derived, entry.Node.ID)
 		}
 	}
 	return append(ids, derived...)
