@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/human"
@@ -25,9 +24,10 @@ type Options struct {
 // Check gives every type that can be known, the problems, and the checked graph of the valid part.
 func (d *Document) Check(options Options) *Checked {
 	c := &checker{
-		Checked: &Checked{Document: d, Feeds: exec.Feeds{}, byOp: map[*ops.Node]*Entry{}},
+		Checked: &Checked{Document: d, Feeds: exec.Feeds{}, options: options, byOp: map[*ops.Node]*Entry{}},
 		graph:   ops.NewGraph(),
 		data:    map[*Entry]*tensor.Tensor{},
+		unknown: map[string]error{},
 	}
 	c.Top = c.index(&d.Body, nil, nil)
 	c.link(c.Top)
@@ -47,6 +47,10 @@ type checker struct {
 	*Checked
 	graph *ops.Graph
 	data  map[*Entry]*tensor.Tensor
+	// unknown has the error for each unknown op, and suggestions counts the
+	// missing nodes met so far: finding a nearest name is slow.
+	unknown     map[string]error
+	suggestions int
 }
 
 // fail gives e a problem of its own, unless it has a cause already.
@@ -58,7 +62,7 @@ func (e *Entry) fail(port int, err error) {
 		port, err = located.Port, located.Err
 	}
 	message := err.Error()
-	if _, unknown := ops.Lookup(e.Node.Op); unknown == nil {
+	if e.def != nil {
 		message = e.Node.Op + ": " + message
 	}
 	e.Cause = &Problem{e, e.Node.ID, port, message}
@@ -69,77 +73,21 @@ func (c *checker) index(body *Body, owner *Entry, place Place) *Scope {
 	for _, n := range body.Nodes {
 		e := &Entry{Node: n, Scope: s}
 		s.Entries, c.Entries = append(s.Entries, e), append(c.Entries, e)
-		if s.byID[n.ID] == nil {
+		if c.unknown[n.Op] == nil {
+			e.def, c.unknown[n.Op] = ops.Lookup(n.Op)
+		}
+		if first := s.byID[n.ID]; first == nil {
 			s.byID[n.ID] = e
 		} else {
-			e.fail(-1, errors.New("another node has the same id"))
+			// The first fails, so that nothing runs on a guess at which was meant.
+			first.fail(-1, fmt.Errorf("another node has the same id %q: rename one", n.ID))
+			e.Cause = first.Cause
 		}
 		for i, inner := range n.Bodies {
 			e.Bodies = append(e.Bodies, c.index(inner, e, append(slices.Clip(place), Turn{n.ID, i})))
 		}
 	}
 	return s
-}
-
-// link records what each node needs. A loop needs whatever its body captures.
-func (c *checker) link(s *Scope) {
-	need := func(from *Entry, within *Scope, ref Ref) {
-		target := within.Resolve(ref.Node)
-		for target != nil && from != nil && from.Scope != target.Scope {
-			from = from.Scope.Owner
-		}
-		if target != nil && from != nil {
-			from.needs = append(from.needs, target)
-		}
-	}
-	for _, e := range s.Entries {
-		for _, ref := range e.Node.Inputs {
-			need(e, s, ref)
-		}
-		for _, body := range e.Bodies {
-			c.link(body)
-			for _, ref := range append(slices.Clip(body.Body.Outputs), body.Body.Condition) {
-				need(e, body, ref)
-			}
-		}
-	}
-}
-
-// order returns the scope's entries, each after those that it needs. One node of each cycle gets a problem.
-func (s *Scope) order() []*Entry {
-	type visit struct {
-		entry *Entry
-		left  []*Entry
-	}
-	const done = -1
-	order := make([]*Entry, 0, len(s.Entries))
-	depth := make(map[*Entry]int, len(s.Entries))
-	for stack := []visit{{left: s.Entries}}; len(stack) > 1 || len(stack[0].left) > 0; {
-		top := &stack[len(stack)-1]
-		if len(top.left) == 0 {
-			order, depth[top.entry], stack = append(order, top.entry), done, stack[:len(stack)-1]
-			continue
-		}
-		next := top.left[0]
-		top.left = top.left[1:]
-		switch at := depth[next]; {
-		case at == 0:
-			depth[next], stack = len(stack), append(stack, visit{next, next.needs})
-		case at != done && next.Cause == nil:
-			const mostNamed = 8
-			ids := []string{next.Node.ID}
-			for i := len(stack) - 1; i > at && len(ids) < mostNamed; i-- {
-				ids = append(ids, stack[i].entry.Node.ID)
-			}
-			if len(stack)-at > mostNamed {
-				ids = append(ids, "…")
-			}
-			wired := stack[min(at+1, len(stack)-1)].entry.Node.ID
-			next.fail(slices.IndexFunc(next.Node.Inputs, func(r Ref) bool { return r.Node == wired }),
-				fmt.Errorf("it is in a cycle: %s → %s. To repeat work, use a while loop", strings.Join(ids, " → "), next.Node.ID))
-		}
-	}
-	return order
 }
 
 // checkScope checks a body. unknownCarries is why the types of the nearest loop's carries are not known, if they are not.
@@ -169,13 +117,17 @@ func (c *checker) checkScope(s *Scope, unknownCarries *Problem) {
 func (c *checker) spec(e *Entry) ops.Spec {
 	n := e.Node
 	spec := ops.Spec{Op: n.Op, Name: n.ID, Inputs: make([]ops.Value, len(n.Inputs)), FromDocument: true}
-	def, err := ops.Lookup(n.Op)
-	if e.fail(-1, err); err == nil {
-		spec.Attrs, err = e.attrs(def)
-		e.fail(-1, err)
+	err := c.unknown[n.Op]
+	if err == nil {
+		spec.Attrs, err = e.attrs()
 	}
-	if n.Value != nil && e.Cause == nil {
-		spec.Value, err = n.stored(c.Sizes)
+	if e.fail(-1, err); n.Value != nil && e.Cause == nil {
+		if data := c.data[e]; data != nil {
+			// Data of another batch size stands in for the value, which need not fit it.
+			spec.Value, err = n.Value.Tensor(data.DType())
+		} else {
+			spec.Value, err = n.stored(c.Sizes)
+		}
 		e.fail(-1, err)
 	}
 	if spec.Fed = c.data[e]; spec.Fed == nil && n.Op == "variable" {
@@ -183,7 +135,7 @@ func (c *checker) spec(e *Entry) ops.Spec {
 	}
 	var above *Problem
 	for i, ref := range n.Inputs {
-		v, cause, err := e.Scope.value(ref)
+		v, cause, err := c.value(e.Scope, ref)
 		if e.fail(i, err); above == nil {
 			above = cause
 		}
@@ -200,7 +152,8 @@ func (c *checker) spec(e *Entry) ops.Spec {
 	return spec
 }
 
-func (e *Entry) attrs(def *ops.Def) (ops.Attrs, error) {
+func (e *Entry) attrs() (ops.Attrs, error) {
+	def := e.def
 	if len(e.Node.Attrs) == 0 && !def.Random {
 		return nil, nil
 	}
@@ -228,7 +181,7 @@ func (s *Scope) value(ref Ref) (v ops.Value, cause *Problem, err error) {
 	source := s.Resolve(ref.Node)
 	switch {
 	case source == nil:
-		return v, nil, fmt.Errorf("there is no node %q%s", ref.Node, s.suggest(ref.Node))
+		return v, nil, fmt.Errorf("there is no node %q", ref.Node)
 	case source.Op == nil:
 		return v, source.Cause, nil
 	case ref.Output < 0 || ref.Output >= len(source.Op.Call().Outputs):
@@ -237,14 +190,23 @@ func (s *Scope) value(ref Ref) (v ops.Value, cause *Problem, err error) {
 	return source.Op.Output(ref.Output), nil, nil
 }
 
-// suggest stays quiet in a large graph, where many missing nodes would make it slow.
-func (s *Scope) suggest(id string) string {
-	const mostCompared = 500
-	var ids []string
-	for _, e := range s.Entries[:min(len(s.Entries), mostCompared)] {
-		ids = append(ids, e.Node.ID)
+// value is Scope.value with the nearest id in sight, for the first few nodes that are missing.
+func (c *checker) value(s *Scope, ref Ref) (v ops.Value, cause *Problem, err error) {
+	const mostSuggestions = 10
+	v, cause, err = s.value(ref)
+	if err == nil || s.Resolve(ref.Node) != nil || c.suggestions == mostSuggestions {
+		return v, cause, err
 	}
-	return human.Suggest(id, ids)
+	c.suggestions++
+	var ids []string
+	for ; ; s = s.Owner.Scope {
+		for _, e := range s.Entries {
+			ids = append(ids, e.Node.ID)
+		}
+		if s.Owner == nil {
+			return v, nil, fmt.Errorf("%w%s", err, human.Suggest(ref.Node, ids))
+		}
+	}
 }
 
 // checkBody checks all of a body, even one whose owner has a problem. Only
@@ -264,7 +226,7 @@ func (c *checker) checkBody(s *Scope, start []ops.Value, unknownCarries *Problem
 	c.checkScope(s, unknownCarries)
 
 	end := func(what string, ref Ref) ops.Value {
-		v, cause, err := s.value(ref)
+		v, cause, err := c.value(s, ref)
 		if err != nil {
 			owner.fail(-1, fmt.Errorf("%s of its body: %w", what, err))
 		}
@@ -292,13 +254,20 @@ func (c *checker) checkBody(s *Scope, start []ops.Value, unknownCarries *Problem
 
 func (c *checker) checkOutputs() {
 	named := map[string]Ref{}
-	for _, ref := range c.Document.Outputs {
-		_, _, err := c.Top.value(ref)
+	for i, ref := range c.Document.Outputs {
+		_, _, err := c.value(c.Top, ref)
+		if ref.Node == "" {
+			err = fmt.Errorf("entry %d of the outputs names no node", i)
+		}
 		if earlier, taken := named[ref.Label()]; taken && ref.Name != "" && !earlier.SameValue(ref) {
 			err = errors.New("another output has the same name")
 		}
 		if named[ref.Label()] = ref; err != nil {
 			c.Problems = append(c.Problems, &Problem{ID: ref.Label(), Port: -1, Message: err.Error()})
 		}
+	}
+	c.outputs, c.named = c.listOutputs(), map[string]Target{}
+	for _, output := range c.outputs {
+		c.named[output.Name] = output
 	}
 }

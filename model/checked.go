@@ -22,7 +22,11 @@ type Checked struct {
 	// Sizes has the size that each named dimension took.
 	Sizes map[string]int
 
-	byOp map[*ops.Node]*Entry
+	options Options
+	byOp    map[*ops.Node]*Entry
+	outputs []Target
+	// named has each of outputs under its name.
+	named map[string]Target
 }
 
 // Scope is a checked Body.
@@ -48,6 +52,8 @@ type Entry struct {
 	// Stale marks a part of a gradient whose forward graph has changed since.
 	Stale bool
 
+	// def is nil for an unknown op.
+	def *ops.Def
 	// needs lists the nodes of the same scope that this one, or anything in its bodies, refers to.
 	needs []*Entry
 }
@@ -146,7 +152,9 @@ func (t Target) Ref() Ref {
 
 // Outputs returns the graph's outputs, leaving out those that name no node. A
 // graph that lists none has as outputs the nodes that nothing uses.
-func (c *Checked) Outputs() []Target {
+func (c *Checked) Outputs() []Target { return slices.Clone(c.outputs) }
+
+func (c *Checked) listOutputs() []Target {
 	var targets []Target
 	taken := map[string]Ref{}
 	for _, ref := range c.Document.Outputs {

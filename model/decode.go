@@ -2,14 +2,18 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/ops"
 )
 
 const (
@@ -26,7 +30,10 @@ func Open(path string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(filepath.Dir(path))
+	if isONNX(path, data) {
+		return nil, fmt.Errorf("%s: this is an ONNX model, and this version of Gradwire does not read ONNX", path)
+	}
+	dir, err := Folder(path)
 	if err != nil {
 		return nil, err
 	}
@@ -37,15 +44,22 @@ func Open(path string) (*Document, error) {
 	return doc, nil
 }
 
+// isONNX knows a model by its name, or by its first field: a small IR version.
+func isONNX(path string, data []byte) bool {
+	const versionTag, newestPlausible = 0x08, 32
+	named := strings.EqualFold(filepath.Ext(path), ".onnx") && !bytes.HasPrefix(data, []byte("{"))
+	return named || len(data) > 2 && data[0] == versionTag && data[1] < newestPlausible
+}
+
 // Decode reads a graph file's contents. Its weights and feeds are relative to dir.
 func Decode(data []byte, dir string) (*Document, error) {
-	r := &reader{text: notation.QuoteNonFinite(userfile.Text(data)), dir: dir, weights: map[string]weightsFile{}}
+	// The document keeps slices of the text, so it needs a copy of its own.
+	r := &reader{text: bytes.Clone(notation.QuoteNonFinite(userfile.Text(data))), dir: dir, weights: map[string]weightsFile{}}
 	top, err := r.header()
 	if err != nil {
 		return nil, err
 	}
-	doc := &Document{Dir: dir}
-	r.take(top, "dims", &doc.Dims, "an object of names and sizes")
+	doc := &Document{Dir: dir, Dims: r.dims(top)}
 	for _, entry := range r.list(top, "gradients") {
 		doc.Gradients = append(doc.Gradients, r.gradient(entry))
 	}
@@ -64,18 +78,15 @@ type reader struct {
 	text    []byte
 	dir     string
 	weights map[string]weightsFile
-	// within is the node being read, for locating faults.
-	within json.RawMessage
-	err    error
+	err     error
 }
 
-func (r *reader) header() (top fields, err error) {
-	err = json.Unmarshal(r.text, &top)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, r.syntaxError(syntax)
+func (r *reader) header() (fields, error) {
+	if !json.Valid(r.text) {
+		return nil, r.syntaxError()
 	}
-	var format string
-	if err != nil || json.Unmarshal(top["format"], &format) != nil || format != formatName {
+	top := notation.Members(r.text)
+	if format, _ := notation.Unquote(top["format"]); format != formatName {
 		return nil, fmt.Errorf(`this is JSON, but not a Gradwire graph: it lacks "format": %q`, formatName)
 	}
 	var version float64
@@ -90,12 +101,13 @@ func (r *reader) header() (top fields, err error) {
 	return top, nil
 }
 
-func (r *reader) syntaxError(syntax *json.SyntaxError) error {
+func (r *reader) syntaxError() error {
+	syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(r.text, new(json.RawMessage)))
 	text := bytes.TrimRight(r.text, " \t\n")
 	switch {
 	case bytes.ContainsFunc(text[:min(len(text), 256)], func(c rune) bool { return c < '\t' }):
 		return errors.New("this is a binary file, not a Gradwire graph in JSON")
-	case syntax.Error() == "unexpected end of JSON input":
+	case syntax == nil || syntax.Error() == "unexpected end of JSON input":
 		return fmt.Errorf("line %d: the file ends too soon: it may have been cut off", r.line(len(text)))
 	}
 	return fmt.Errorf("line %d: not valid JSON: %w", r.line(int(syntax.Offset)-1), syntax)
@@ -103,34 +115,68 @@ func (r *reader) syntaxError(syntax *json.SyntaxError) error {
 
 func (r *reader) line(offset int) int { return 1 + bytes.Count(r.text[:max(offset, 0)], []byte("\n")) }
 
-// fail records a fault in part, which is a piece of the text.
+// fail records a fault in part, which is a slice of the text.
 func (r *reader) fail(part json.RawMessage, format string, args ...any) {
-	if r.err != nil {
-		return
+	if r.err == nil {
+		r.err = fmt.Errorf("line %d: %s", r.line(notation.Offset(r.text, part)), fmt.Sprintf(format, args...))
 	}
-	offset := max(bytes.Index(r.text, r.within), 0)
-	offset += max(bytes.Index(r.text[offset:], part), 0)
-	r.err = fmt.Errorf("line %d: %s", r.line(offset), fmt.Sprintf(format, args...))
 }
 
 // take moves a member of object into the value that into points to.
-func (r *reader) take(object fields, name string, into any, want string) {
+func take[T any](r *reader, object fields, name string, into *T, want string) {
 	if raw := object[name]; raw != nil && json.Unmarshal(raw, into) != nil {
 		r.fail(raw, "%q must be %s", name, want)
 	}
 	delete(object, name)
 }
 
-func (r *reader) list(object fields, name string) (entries []json.RawMessage) {
-	r.take(object, name, &entries, "a list")
+// member removes a member of object and returns it, or nil if it is missing or null.
+func member(object fields, name string) json.RawMessage {
+	raw := object[name]
+	if delete(object, name); isAbsent(raw) {
+		return nil
+	}
+	return raw
+}
+
+func (r *reader) textOf(object fields, name string) string {
+	raw := member(object, name)
+	text, ok := notation.Unquote(raw)
+	if raw != nil && !ok {
+		r.fail(raw, "%q must be text", name)
+	}
+	return text
+}
+
+func (r *reader) list(object fields, name string) []json.RawMessage {
+	raw := member(object, name)
+	entries, ok := notation.Entries(raw)
+	if raw != nil && !ok {
+		r.fail(raw, "%q must be a list", name)
+	}
 	return entries
 }
 
-func (r *reader) object(raw json.RawMessage, what string) (object fields) {
-	if json.Unmarshal(raw, &object) != nil || object == nil {
+// object gives nil for a nil raw.
+func (r *reader) object(raw json.RawMessage, what string) fields {
+	object := notation.Members(raw)
+	if raw != nil && object == nil {
 		r.fail(raw, "%s must be an object", what)
 	}
 	return object
+}
+
+func (r *reader) dims(top fields) map[string]int {
+	written := r.object(member(top, "dims"), `"dims"`)
+	dims := make(map[string]int, len(written))
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		value, _ := notation.ParseAttr(ops.AttrDef{Kind: ops.IntKind}, written[name])
+		size, whole := value.(ops.Int)
+		if dims[name] = int(size); !whole {
+			r.fail(written[name], "the size of the dimension %q must be a whole number", name)
+		}
+	}
+	return dims
 }
 
 func (r *reader) body(object fields, depth int) *Body {
@@ -145,8 +191,8 @@ func (r *reader) body(object fields, depth int) *Body {
 		b.Condition = r.ref(raw)
 		delete(object, "condition")
 	}
-	r.take(object, "feeds", &b.unknown.feeds, "an object")
-	r.take(object, "view", &b.unknown.view, "an object")
+	b.unknown.feeds = r.object(member(object, "feeds"), `"feeds"`)
+	b.unknown.view = r.object(member(object, "view"), `"view"`)
 	r.attach(b)
 	b.unknown.own = object
 	return b
@@ -155,17 +201,17 @@ func (r *reader) body(object fields, depth int) *Body {
 // attach moves feeds, positions and breakpoints onto the nodes that they name.
 func (r *reader) attach(b *Body) {
 	left := &b.unknown
-	if json.Unmarshal(left.view["positions"], &left.positions) == nil {
+	if left.positions = notation.Members(left.view["positions"]); left.positions != nil {
 		delete(left.view, "positions")
 	}
-	if json.Unmarshal(left.view["breakpoints"], &left.breakpoints) == nil {
+	var listed bool
+	if left.breakpoints, listed = notation.Entries(left.view["breakpoints"]); listed {
 		delete(left.view, "breakpoints")
 	}
 	byID := make(map[string]*Node, len(b.Nodes))
-	for _, n := range slices.Backward(b.Nodes) {
-		byID[n.ID] = n
-	}
-	for id, n := range byID {
+	for _, n := range b.Nodes {
+		id := n.ID
+		byID[id] = cmp.Or(byID[id], n)
 		var at []float64
 		if raw := left.positions[id]; raw != nil && json.Unmarshal(raw, &at) == nil && len(at) == 2 {
 			n.Position = &Position{at[0], at[1]}
@@ -177,8 +223,8 @@ func (r *reader) attach(b *Body) {
 		}
 	}
 	left.breakpoints = slices.DeleteFunc(left.breakpoints, func(raw json.RawMessage) bool {
-		var id string
-		if json.Unmarshal(raw, &id) != nil || byID[id] == nil {
+		id, _ := notation.Unquote(raw)
+		if byID[id] == nil {
 			return false
 		}
 		byID[id].Breakpoint = true
@@ -187,31 +233,28 @@ func (r *reader) attach(b *Body) {
 }
 
 func (r *reader) node(raw json.RawMessage, depth int) *Node {
-	outer := r.within
-	defer func() { r.within = outer }()
-	r.within = raw
-	n, object := &Node{}, r.object(raw, "a node")
-	if r.take(object, "id", &n.ID, "text"); n.ID == "" {
+	object := r.object(raw, "a node")
+	n := &Node{ID: r.textOf(object, "id")}
+	if n.ID == "" {
 		r.fail(raw, `a node has no "id"`)
 	}
 	before := r.err
-	r.take(object, "op", &n.Op, "text")
-	r.take(object, "attrs", &n.Attrs, "an object")
-	r.take(object, "group", &n.Group, "text")
-	r.take(object, "outputNames", &n.OutputNames, "a list of names")
+	n.Op, n.Group = r.textOf(object, "op"), r.textOf(object, "group")
+	n.Attrs = r.object(member(object, "attrs"), `"attrs"`)
+	take(r, object, "outputNames", &n.OutputNames, "a list of names")
 	n.Inputs = r.refs(object, "inputs")
+	// What another op has under these names is not ours to read.
+	var bodies []json.RawMessage
+	if n.Op == "case" {
+		bodies = r.list(object, "branches")
+	} else if n.Op == "while" && !isAbsent(object["body"]) {
+		bodies = append(bodies, member(object, "body"))
+	}
 	if before == nil && r.err != nil {
 		r.err = fmt.Errorf("%w, in node %q", r.err, n.ID)
 	}
 	n.Value = r.literal(object)
 	n.Origin = readOrigin(object)
-
-	name := "body"
-	bodies := []json.RawMessage{object[name]}
-	if n.branched = isAbsent(object[name]) || n.Op == "case" && object["branches"] != nil; n.branched {
-		name, bodies = "branches", r.list(object, "branches")
-	}
-	delete(object, name)
 	for _, body := range bodies {
 		if depth == deepestNesting {
 			r.fail(raw, "bodies are nested more than %d deep", deepestNesting)
@@ -219,7 +262,7 @@ func (r *reader) node(raw json.RawMessage, depth int) *Node {
 		}
 		n.Bodies = append(n.Bodies, r.body(r.object(body, "a body"), depth+1))
 	}
-	if n.branched = n.branched && len(n.Bodies) > 0; len(object) > 0 {
+	if len(object) > 0 {
 		n.unknown = object
 	}
 	return n
@@ -248,16 +291,15 @@ func (r *reader) refs(object fields, name string) (refs []Ref) {
 }
 
 func (r *reader) ref(raw json.RawMessage) (ref Ref) {
-	if json.Unmarshal(raw, &ref.Node) == nil {
-		return ref
+	if id, ok := notation.Unquote(raw); ok || isAbsent(raw) {
+		return Ref{Node: id}
 	}
-	var object fields
-	if json.Unmarshal(raw, &object) != nil || object["node"] == nil {
+	object := notation.Members(raw)
+	if object["node"] == nil {
 		r.fail(raw, `a reference must be an id, {"node": ID, "output": K} or null, not %.40s`, notation.OneLine(raw))
 	}
-	r.take(object, "node", &ref.Node, "an id")
-	r.take(object, "output", &ref.Output, "a whole number")
-	r.take(object, "name", &ref.Name, "text")
+	ref.Node, ref.Name = r.textOf(object, "node"), r.textOf(object, "name")
+	take(r, object, "output", &ref.Output, "a whole number")
 	ref.unknown = string(newMembers().rest(object).joined())
 	return ref
 }
@@ -267,11 +309,11 @@ func readOrigin(node fields) *Origin {
 	if isAbsent(node["origin"]) {
 		return nil
 	}
-	var quiet reader
+	quiet := &reader{}
 	o := &Origin{unknown: quiet.object(node["origin"], "")}
-	quiet.take(o.unknown, "gradient", &o.Gradient, "")
-	quiet.take(o.unknown, "forward", &o.Forward, "")
-	quiet.take(o.unknown, "gradientOf", &o.GradientOf, "")
+	o.Gradient = quiet.textOf(o.unknown, "gradient")
+	take(quiet, o.unknown, "forward", &o.Forward, "")
+	take(quiet, o.unknown, "gradientOf", &o.GradientOf, "")
 	if quiet.err != nil {
 		return nil
 	}
@@ -281,22 +323,15 @@ func readOrigin(node fields) *Origin {
 
 func (r *reader) feed(raw json.RawMessage) *Feed {
 	f := &Feed{unknown: r.object(raw, "a feed")}
-	if r.take(f.unknown, "path", &f.written, "text"); f.written == "" {
+	if f.written = r.textOf(f.unknown, "path"); f.written == "" {
 		r.fail(raw, `a feed has no "path"`)
 	}
-	r.take(f.unknown, "key", &f.Key, "text")
-	r.take(f.unknown, "rows", &f.Rows, `a slice such as "0:100"`)
-	r.take(f.unknown, "reshape", &f.Reshape, "a list of sizes")
-	r.take(f.unknown, "scale", &f.Scale, "a number")
+	f.Key = r.textOf(f.unknown, "key")
+	take(r, f.unknown, "rows", &f.Rows, `a slice such as "0:100"`)
+	take(r, f.unknown, "reshape", &f.Reshape, "a list of sizes")
+	take(r, f.unknown, "scale", &f.Scale, "a number")
 	f.Path = resolvePath(r.dir, f.written)
 	return f
-}
-
-func resolvePath(dir, written string) string {
-	if path := filepath.FromSlash(written); !filepath.IsAbs(path) {
-		return filepath.Join(dir, path)
-	}
-	return filepath.Clean(written)
 }
 
 func (r *reader) gradient(raw json.RawMessage) Gradient {
@@ -306,6 +341,6 @@ func (r *reader) gradient(raw json.RawMessage) Gradient {
 		delete(g.unknown, "of")
 	}
 	g.Wrt = r.refs(g.unknown, "wrt")
-	r.take(g.unknown, "fingerprint", &g.fingerprint, "text")
+	g.fingerprint = r.textOf(g.unknown, "fingerprint")
 	return g
 }

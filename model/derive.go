@@ -14,45 +14,65 @@ import (
 // every trainable variable that the objective reaches. An earlier gradient of
 // the same objective is made again, together with the new one.
 func (d *Document) Derive(options Options, of string, wrt ...string) (*Document, []string, error) {
-	checked := d.Check(options)
-	objective, err := checked.Find(of)
+	checked, request, err := d.Check(options).Request(of, wrt...)
 	if err != nil {
 		return nil, nil, err
 	}
-	targets, err := checked.Variables(objective, wrt...)
-	if err != nil {
-		return nil, nil, err
-	}
-	request := Gradient{Of: objective.Ref()}
-	for _, target := range append(targets, objective) {
-		if target.Entry.Scope != checked.Top && (target.Entry.Node.Op != "variable" || target == objective) {
-			return nil, nil, fmt.Errorf("node %q is inside a loop or branch, where it has no one value: choose a value that goes in or comes out", target.Entry.Title())
-		}
-	}
-	for _, target := range targets {
-		request.Wrt = append(request.Wrt, target.Ref())
-	}
-
-	derived := *d
+	derived := *checked.Document
 	if len(d.Outputs) == 0 {
 		// These were outputs by default, and would stop being so.
-		for _, output := range checked.Outputs() {
-			derived.Outputs = append(derived.Outputs, output.Ref())
-		}
+		derived.Outputs = each(checked.outputs, Target.Ref)
 	}
 	derived.Gradients = slices.Clone(d.Gradients)
 	at := slices.IndexFunc(d.Gradients, func(g Gradient) bool { return g.Of.Label() == request.Of.Label() })
 	if at < 0 {
 		at, derived.Gradients = len(d.Gradients), append(derived.Gradients, Gradient{})
 	}
-	required := request.Wrt
+	required := len(request.Wrt)
+	labels, values := map[string]bool{}, map[Ref]bool{}
+	for _, ref := range request.Wrt {
+		labels[ref.Label()], values[Ref{Node: ref.Node, Output: ref.Output}] = true, true
+	}
 	for _, earlier := range derived.Gradients[at].Wrt {
-		if !slices.ContainsFunc(request.Wrt, func(r Ref) bool { return r.Label() == earlier.Label() || r.SameValue(earlier) }) {
-			request.Wrt = append(slices.Clip(request.Wrt), earlier)
+		if !labels[earlier.Label()] && !values[Ref{Node: earlier.Node, Output: earlier.Output}] {
+			request.Wrt = append(request.Wrt, earlier)
 		}
 	}
-	derived.Gradients[at] = request
-	return derived.deriveFrom(options, at, required)
+	derived.Gradients[at].Of, derived.Gradients[at].Wrt = request.Of, request.Wrt
+	return derived.deriveFrom(checked.options, at, required)
+}
+
+// Request turns IDs, as Derive takes them, into references at the top level of
+// the document that it returns the check of. In that, no body holds a variable.
+func (c *Checked) Request(of string, wrt ...string) (*Checked, Gradient, error) {
+	objective, err := c.Find(of)
+	if err != nil {
+		return nil, Gradient{}, err
+	}
+	targets, err := c.Variables(objective, wrt...)
+	if err != nil {
+		return nil, Gradient{}, err
+	}
+	for i, target := range slices.Concat([]Target{objective}, targets) {
+		if target.Entry.Scope != c.Top && (i == 0 || target.Entry.Node.Op != "variable") {
+			return nil, Gradient{}, fmt.Errorf("node %q is inside a loop or branch, where it has no one value: choose a value that goes in or comes out", target.Entry.Title())
+		}
+	}
+	request := Gradient{Of: objective.Ref()}
+	hoisted, moved := c.hoistVariables()
+	if len(wrt) == 0 && hoisted != c {
+		// Only now can it be seen which of a body's variables it uses.
+		objective.Entry = hoisted.Top.byID[request.Of.Node]
+		targets, err = hoisted.Variables(objective)
+	}
+	for _, target := range targets {
+		ref := target.Ref()
+		if id := moved[target.Entry]; id != "" && id != ref.Node {
+			ref.Node, ref.Name = id, target.Name
+		}
+		request.Wrt = append(request.Wrt, ref)
+	}
+	return hoisted, request, err
 }
 
 // Variables returns what the IDs in wrt mean or, with none, the trainable variables that objective reaches.
@@ -61,13 +81,14 @@ func (c *Checked) Variables(objective Target, wrt ...string) (targets []Target, 
 	if err != nil {
 		return nil, err
 	}
+	seen := map[Target]bool{}
 	for _, id := range wrt {
 		target, err := c.Find(id)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(targets, target) {
-			targets = append(targets, target)
+		if !seen[target] {
+			targets, seen[target] = append(targets, target), true
 		}
 	}
 	if len(wrt) > 0 {
@@ -97,15 +118,16 @@ func (d *Document) DeriveAgain(options Options) (*Document, []string, error) {
 	if len(d.Gradients) == 0 {
 		return d, nil, nil
 	}
-	return d.deriveFrom(options, 0, nil)
+	checked, _ := d.Check(options).hoistVariables()
+	return checked.Document.deriveFrom(checked.options, 0, 0)
 }
 
 // deriveFrom makes gradient number first, and those after it, since they may
 // be gradients of it. One of those that cannot be made is left stale.
-func (d *Document) deriveFrom(options Options, first int, required []Ref) (*Document, []string, error) {
+func (d *Document) deriveFrom(options Options, first, required int) (*Document, []string, error) {
 	doc, warnings, err := d.derive(options, first, required)
 	for i := first + 1; i < len(d.Gradients) && err == nil; i++ {
-		if next, more, err := doc.derive(options, i, nil); err != nil {
+		if next, more, err := doc.derive(options, i, 0); err != nil {
 			warnings = append(warnings, fmt.Sprintf("the gradient of %q could not be made again: %v", d.Gradients[i].Of.Label(), err))
 		} else {
 			doc, warnings = next, append(warnings, more...)
@@ -114,11 +136,12 @@ func (d *Document) deriveFrom(options Options, first int, required []Ref) (*Docu
 	return doc, warnings, err
 }
 
-// derive replaces the nodes of one gradient. A variable that is not required is dropped if it has gone.
-func (d *Document) derive(options Options, index int, required []Ref) (*Document, []string, error) {
+// derive replaces the nodes of one gradient. Of its variables, any after the
+// required number is dropped if it has gone.
+func (d *Document) derive(options Options, index, required int) (*Document, []string, error) {
 	record := d.Gradients[index]
 	label := record.Of.Label()
-	doc := d.WithoutGradient(label).withVariablesHoisted()
+	doc := d.WithoutGradient(label)
 	checked := doc.Check(options)
 	objective, err := checked.topValue(record.Of)
 	if err != nil {
@@ -132,10 +155,10 @@ func (d *Document) derive(options Options, index int, required []Ref) (*Document
 	var wrt []ops.Value
 	asked := record.Wrt
 	record.Wrt = nil
-	for _, ref := range asked {
+	for i, ref := range asked {
 		v, err := checked.topValue(ref)
 		switch {
-		case (err != nil || !wired[v.Node()]) && !slices.Contains(required, ref):
+		case (err != nil || !wired[v.Node()]) && i >= required:
 			warnings = append(warnings, fmt.Sprintf("%q is no longer wired to %q, so its gradient is gone", ref.Label(), label))
 		case err != nil:
 			return nil, nil, err
@@ -151,7 +174,10 @@ func (d *Document) derive(options Options, index int, required []Ref) (*Document
 		warnings = append(warnings, fmt.Sprintf("%q reaches %q only through steps with no gradient, so its gradient is zeros", v.Node().Name(), label))
 	}
 	record.fingerprint = fingerprint(objective, wrt)
-	doc = doc.Edit(nil, func(top *Body) { checked.emitGradient(top, record, result) })
+	doc = doc.Edit(nil, func(top *Body) {
+		checked.emitGradient(top, record, result)
+		top.Outputs = mergeOutputs(d.Outputs, top)
+	})
 	doc.Gradients = slices.Clone(d.Gradients)
 	doc.Gradients[index] = record
 	return doc, warnings, nil
@@ -182,35 +208,26 @@ func (d *Document) WithoutGradient(objective string) *Document {
 	return doc
 }
 
-// withVariablesHoisted moves the variables in bodies to the top level. They
-// mean the same there, and a recomputed body can share them.
-func (d *Document) withVariablesHoisted() *Document {
-	uses := map[string]int{}
-	d.Walk(func(n *Node) { uses[n.ID]++ })
-	var hoisted []*Node
-	var hoist func(b *Body, inside bool)
-	hoist = func(b *Body, inside bool) {
-		b.Nodes = slices.DeleteFunc(b.Nodes, func(n *Node) bool {
-			if !inside || n.Op != "variable" || uses[n.ID] > 1 {
-				return false
-			}
-			hoisted = append(hoisted, n)
-			return true
-		})
-		for i, n := range b.Nodes {
-			if len(n.Bodies) > 0 {
-				b.Nodes[i] = n.Clone()
-			}
-			for k, inner := range n.Bodies {
-				b.Nodes[i].Bodies[k] = inner.Clone()
-				hoist(b.Nodes[i].Bodies[k], true)
-			}
+// mergeOutputs returns top's outputs in the order that they had before a
+// gradient was made again, with those that the user had made of its nodes.
+func mergeOutputs(before []Ref, top *Body) (outputs []Ref) {
+	now, known, exists := map[string]Ref{}, map[Ref]bool{}, map[string]bool{}
+	for _, ref := range top.Outputs {
+		now[ref.Label()], known[ref] = ref, true
+	}
+	for _, n := range top.Nodes {
+		exists[n.ID] = true
+	}
+	listed := map[Ref]bool{}
+	for _, ref := range slices.Concat(before, top.Outputs) {
+		if replacement, ok := now[ref.Label()]; ok && !known[ref] {
+			ref = replacement
+		}
+		if !listed[ref] && (known[ref] || exists[ref.Node]) {
+			outputs, listed[ref] = append(outputs, ref), true
 		}
 	}
-	return d.Edit(nil, func(top *Body) {
-		hoist(top, false)
-		top.Nodes = append(top.Nodes, hoisted...)
-	})
+	return outputs
 }
 
 // emitGradient adds the derived nodes to top. The gradient for a node x is named dOF/dx.
@@ -221,6 +238,8 @@ func (c *Checked) emitGradient(top *Body, record Gradient, result grad.Result) {
 		e.ids[n] = entry.Node.ID
 	}
 
+	var outputs []Ref
+	names := map[string]bool{}
 	for i, ref := range record.Wrt {
 		// Each has a node of its own, so that the node and the output have one name.
 		if v := result.Gradients[i]; e.ids[v.Node()] != "" || len(v.Node().Outputs()) > 1 {
@@ -231,8 +250,9 @@ func (c *Checked) emitGradient(top *Body, record Gradient, result grad.Result) {
 		if e.ids[result.Gradients[i].Node()] = output.Node; output.Node != name {
 			output.Name = name
 		}
-		top.Outputs = append(slices.DeleteFunc(top.Outputs, func(r Ref) bool { return r.Label() == name }), output)
+		outputs, names[name] = append(outputs, output), true
 	}
+	top.Outputs = append(slices.DeleteFunc(top.Outputs, func(r Ref) bool { return names[r.Label()] }), outputs...)
 	gradientOf := map[*ops.Node][]string{}
 	for _, entry := range c.Top.Entries {
 		if entry.Op == nil {

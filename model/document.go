@@ -23,7 +23,7 @@ type Document struct {
 	Dims map[string]int
 	// Gradients records what has been derived, in order.
 	Gradients []Gradient
-	// Dir is the folder of the file that the document came from, or empty.
+	// Dir is the Folder of the file that the document came from, or empty.
 	Dir string
 }
 
@@ -65,9 +65,7 @@ type Node struct {
 	Position   *Position
 	Breakpoint bool
 
-	// branched says that Bodies was "branches" in the file, whatever Op is.
-	branched bool
-	unknown  fields
+	unknown fields
 }
 
 // Ref names an output of a node. The zero Ref is an input left unwired.
@@ -141,6 +139,16 @@ func (n *Node) Clone() *Node {
 	clone.Attrs = make(fields, len(n.Attrs))
 	maps.Copy(clone.Attrs, n.Attrs)
 	return &clone
+}
+
+// Renamed returns a Clone with another id. Its feed still reads the array that it did.
+func (n *Node) Renamed(id string) *Node {
+	renamed := n.Clone()
+	if renamed.ID = id; n.Feed != nil && n.Feed.Key == "" {
+		feed := *n.Feed
+		feed.Key, renamed.Feed = n.ID, &feed
+	}
+	return renamed
 }
 
 // Clone returns a copy whose lists can be changed without changing b. The nodes are shared.

@@ -8,8 +8,11 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-// FromGraph returns the document of a graph that was built in Go: the outputs,
-// named as their nodes are, and all that they depend on.
+// FromGraph returns the document of a graph that was built in Go: the outputs and
+// all that they depend on. Each is named as its node is, with ":K" for a later output K.
+//
+// A gradient among them becomes plain nodes, which no edit marks stale. For one
+// that stays tied to its objective, pass the forward graph and call Document.Derive.
 func FromGraph(outputs ...ops.Value) (*Document, error) {
 	if len(outputs) == 0 {
 		return nil, errors.New("a graph needs an output")
@@ -18,6 +21,9 @@ func FromGraph(outputs ...ops.Value) (*Document, error) {
 		if err := v.Err(); err != nil {
 			return nil, err
 		}
+		if v.Node().Graph() != outputs[0].Node().Graph() {
+			return nil, v.Node().Errorf("belongs to another graph than the first output")
+		}
 		if v.Node().Parent() != nil {
 			return nil, v.Node().Errorf("is inside a loop or branch, so it cannot be an output")
 		}
@@ -25,7 +31,12 @@ func FromGraph(outputs ...ops.Value) (*Document, error) {
 	doc := &Document{Dims: outputs[0].Node().Graph().Sizes()}
 	free := doc.FreeIDs()
 	e := &emitter{ids: map[*ops.Node]string{}, name: func(n *ops.Node) string { return free(n.Name()) }}
-	doc.Nodes = e.nodes(ops.Sort(outputs...))
+	// The top level is named first, so that no body takes an input's or output's name.
+	top := ops.Sort(outputs...)
+	for _, n := range top {
+		e.ids[n] = e.name(n)
+	}
+	doc.Nodes = each(top, e.node)
 	for _, v := range outputs {
 		ref := e.ref(v)
 		if ref.Output > 0 {
@@ -52,26 +63,11 @@ func (e *emitter) ref(v ops.Value) Ref {
 	return Ref{Node: e.ids[v.Node()], Output: v.Index()}
 }
 
-func (e *emitter) refs(values []ops.Value) (refs []Ref) {
-	for _, v := range values {
-		refs = append(refs, e.ref(v))
-	}
-	return refs
-}
-
-func (e *emitter) nodes(list []*ops.Node) []*Node {
-	nodes := make([]*Node, len(list))
-	for i, n := range list {
-		nodes[i] = e.node(n)
-	}
-	return nodes
-}
-
 func (e *emitter) node(n *ops.Node) *Node {
 	if e.ids[n] == "" {
 		e.ids[n] = e.name(n)
 	}
-	node := &Node{ID: e.ids[n], Op: n.Op(), Inputs: e.refs(n.Inputs()), Attrs: fields{}}
+	node := &Node{ID: e.ids[n], Op: n.Op(), Inputs: each(n.Inputs(), e.ref), Attrs: fields{}}
 	for len(node.Inputs) > 0 && node.Inputs[len(node.Inputs)-1] == (Ref{}) {
 		node.Inputs = node.Inputs[:len(node.Inputs)-1]
 	}
@@ -87,8 +83,8 @@ func (e *emitter) node(n *ops.Node) *Node {
 		node.Origin = &Origin{Gradient: e.gradient, Forward: forward.Path()}
 	}
 	for _, body := range n.Bodies() {
-		inner := &Body{Nodes: e.nodes(body.Nodes())}
-		inner.Condition, inner.Outputs = e.ref(body.Condition()), e.refs(body.Outputs())
+		inner := &Body{Nodes: each(body.Nodes(), e.node)}
+		inner.Condition, inner.Outputs = e.ref(body.Condition()), each(body.Outputs(), e.ref)
 		node.Bodies = append(node.Bodies, inner)
 	}
 	return node

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/atomicfile"
 	"github.com/gradwire/gradwire/internal/notation"
@@ -27,12 +28,15 @@ func (d *Document) Export(path string) error { return d.write(path, true) }
 func (d *Document) Encode() []byte { return (&writer{dir: d.Dir}).document(d) }
 
 func (d *Document) write(path string, inline bool) (err error) {
+	if strings.EqualFold(filepath.Ext(path), ".onnx") {
+		return fmt.Errorf("%s: this version of Gradwire does not write ONNX: save the graph as .json", path)
+	}
 	w := &writer{}
-	if w.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
+	if w.dir, err = Folder(path); err != nil {
 		return err
 	}
-	if !inline {
-		if w.refs, err = writeWeights(d, filepath.Dir(path)); err != nil {
+	if !inline && !isStream(path) {
+		if w.refs, err = writeWeights(d, w.dir); err != nil {
 			return err
 		}
 	}
@@ -96,8 +100,8 @@ func listOf[T any](entries []T, write func(T) []byte) []byte {
 	return fmt.Appendf(nil, "[%s]", bytes.Join(each(entries, write), []byte(", ")))
 }
 
-func each[T any](entries []T, write func(T) []byte) [][]byte {
-	written := make([][]byte, len(entries))
+func each[From, To any](entries []From, write func(From) To) []To {
+	written := make([]To, len(entries))
 	for i, entry := range entries {
 		written[i] = write(entry)
 	}
@@ -185,7 +189,7 @@ func (w *writer) node(n *Node, indent string) []byte {
 		w.body(inner, b, indent+"  ")
 		return lines("{}", indent, inner.rest(b.unknown.own).list)
 	}
-	if len(n.Bodies) == 1 && n.Op != "case" && !n.branched {
+	if len(n.Bodies) == 1 && n.Op != "case" {
 		m.add("body", nested(n.Bodies[0], indent))
 	} else {
 		m.add("branches", lines("[]", indent, each(n.Bodies, func(b *Body) []byte { return nested(b, indent+"  ") })))

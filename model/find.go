@@ -31,6 +31,9 @@ func (c *Checked) Find(id string) (Target, error) {
 		for _, e := range c.Entries {
 			ids = append(ids, e.Node.ID)
 		}
+		for _, output := range c.outputs {
+			ids = append(ids, output.Name)
+		}
 		return Target{}, fmt.Errorf("there is no node or output %q%s", id, human.Suggest(id, ids))
 	}
 	var paths []string
@@ -44,10 +47,8 @@ func (c *Checked) matches(id string) (found []Target) {
 	if e := c.Top.byID[id]; e != nil {
 		return []Target{{Name: id, Entry: e}}
 	}
-	for _, output := range c.Outputs() {
-		if output.Name == id {
-			return []Target{output}
-		}
+	if output, ok := c.named[id]; ok {
+		return []Target{output}
 	}
 	var path []json.RawMessage
 	if json.Unmarshal([]byte(id), &path) == nil && len(path) > 0 {

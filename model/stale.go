@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -14,46 +15,68 @@ import (
 // markStale finds the gradients whose forward graph has changed. Each gets one
 // warning, or one problem if its nodes no longer fit, however many do not.
 func (c *checker) markStale() {
+	if len(c.Document.Gradients) == 0 {
+		return
+	}
+	parts := map[string][]*Entry{}
+	for _, e := range c.Entries {
+		if origin := e.Node.Origin; origin != nil && origin.Gradient != "" {
+			parts[origin.Gradient] = append(parts[origin.Gradient], e)
+		}
+	}
+	replaced := map[*Problem]*Problem{}
 	for _, record := range c.Document.Gradients {
-		label := record.Of.Label()
-		parts := slices.DeleteFunc(slices.Clone(c.Entries), func(e *Entry) bool {
-			return e.Node.Origin == nil || e.Node.Origin.Gradient != label
-		})
-		if len(parts) == 0 || c.current(record) {
-			continue
+		if own := parts[record.Of.Label()]; len(own) > 0 {
+			c.judgeGradient(record, own, replaced)
 		}
-		last := parts[len(parts)-1]
-		for last.Scope.Owner != nil {
-			last = last.Scope.Owner
-		}
-		notice := &Problem{last, last.Node.ID, -1, fmt.Sprintf("the gradient of %q is stale: the graph has changed since. Derive it again", label)}
-		replaced := map[*Problem]bool{}
-		for _, e := range parts {
-			if e.Stale = true; e.Cause != nil && !e.Blocked() {
-				notice.Entry, notice.ID, replaced[e.Cause] = e, e.Node.ID, true
-			}
-		}
-		for _, e := range c.Entries {
-			if replaced[e.Cause] {
-				e.Cause = notice
-			}
-		}
-		if len(replaced) == 0 {
-			c.Warnings = append(c.Warnings, notice)
+	}
+	for _, e := range c.Entries {
+		if cause := replaced[e.Cause]; cause != nil {
+			e.Cause = cause
 		}
 	}
 }
 
-func (c *checker) current(record Gradient) bool {
+// judgeGradient notes in replaced the one cause that stands for the problems of a gradient's parts.
+func (c *checker) judgeGradient(record Gradient, parts []*Entry, replaced map[*Problem]*Problem) {
+	current, cause := c.current(record)
+	if current {
+		return
+	}
+	faulty := slices.DeleteFunc(slices.Clone(parts), func(e *Entry) bool { return e.Cause == nil || e.Blocked() })
+	// While the forward graph has a problem, such as wrong data, nothing shows that it has changed.
+	if cause == nil {
+		for _, e := range parts {
+			e.Stale = true
+		}
+		at := parts[len(parts)-1]
+		for at.Scope.Owner != nil {
+			at = at.Scope.Owner
+		}
+		if len(faulty) > 0 {
+			at = faulty[len(faulty)-1]
+		}
+		cause = &Problem{at, at.Node.ID, -1, fmt.Sprintf("the gradient of %q is stale: the graph has changed since. Derive it again", record.Of.Label())}
+		if len(faulty) == 0 {
+			c.Warnings = append(c.Warnings, cause)
+		}
+	}
+	for _, e := range faulty {
+		replaced[e.Cause] = cmp.Or(replaced[cause], cause)
+	}
+}
+
+// current reports whether the forward graph is as it was, or else the problem that hides the answer.
+func (c *checker) current(record Gradient) (bool, *Problem) {
 	var values []ops.Value
 	for _, ref := range append([]Ref{record.Of}, record.Wrt...) {
-		v, err := c.topValue(ref)
-		if err != nil {
-			return false
+		v, cause, _ := c.Top.value(ref)
+		if !v.Wired() {
+			return false, cause
 		}
 		values = append(values, v)
 	}
-	return fingerprint(values[0], values[1:]) == record.fingerprint
+	return fingerprint(values[0], values[1:]) == record.fingerprint, nil
 }
 
 // fingerprint sums up all that a derivation depends on: ops, wiring,

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/internal/userfile"
 	"github.com/gradwire/gradwire/tensor"
@@ -17,8 +19,8 @@ import (
 const (
 	// mostInline is the number of elements above which a tensor is saved in the weights file.
 	mostInline = 4096
-	// longestText lets a value that someone wrote as text stay text for longer.
-	longestText = 1 << 20
+	// mostAsText lets a value that someone wrote as text stay text for longer.
+	mostAsText = 1 << 16
 )
 
 type weightsFile struct {
@@ -82,7 +84,7 @@ func writeWeights(d *Document, dir string) (map[*Node][]byte, error) {
 	name := fmt.Sprintf("weights-%x.safetensors", hash.Sum(nil)[:8])
 	refs := make(map[*Node][]byte, len(nodes))
 	for i, n := range nodes {
-		refs[n] = newMembers().text("file", name).text("key", arrays[i].Name).line()
+		refs[n] = newMembers().text("file", name).text("key", arrays[i].Name).rest(notation.Members(n.Value.ref)).line()
 	}
 	return refs, atomicfile.Write(filepath.Join(dir, name), encode)
 }
@@ -93,7 +95,7 @@ func (n *Node) largeValue() *tensor.Tensor {
 	case l == nil:
 	case l.data != nil && (l.ref != nil || l.data.Len() > mostInline):
 		return l.data
-	case len(l.text) > longestText && (n.Op == "variable" || n.Op == "constant"):
+	case bytes.Count(l.text, []byte(",")) >= mostAsText && (n.Op == "variable" || n.Op == "constant"):
 		dtype, _ := n.Declared()
 		t, _ := l.Tensor(dtype) // a faulty value stays as the text that it is
 		return t

@@ -90,7 +90,7 @@ func writeThrough(path string, write func(io.Writer) error) error {
 // replace writes a new file beside path's target and renames it. old is nil if
 // there is no such file yet.
 func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
-	target, err := followLinks(path)
+	target, err := Target(path)
 	if err != nil {
 		return plain(err)
 	}
@@ -132,9 +132,9 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	return nil
 }
 
-// followLinks differs from filepath.EvalSymlinks in that the target need not
-// exist. It never cleans a path, since ".." after a linked folder is not lexical.
-func followLinks(path string) (string, error) {
+// Target returns the file that Write replaces. Unlike with filepath.EvalSymlinks, it
+// need not exist. It never cleans a path, since ".." after a linked folder is not lexical.
+func Target(path string) (string, error) {
 	const mostLinks = 255
 	for range mostLinks {
 		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {

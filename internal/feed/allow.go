@@ -62,7 +62,7 @@ func Allow(path string) error {
 
 // KeepAllowed lets a copy of doc that this user saves at path read the feeds that doc can.
 func KeepAllowed(doc *model.Document, path string) error {
-	dir, err := filepath.Abs(filepath.Dir(path))
+	dir, err := model.Folder(path)
 	doc.Walk(func(n *model.Node) {
 		if n.Feed != nil && userfile.Inside(doc.Dir, n.Feed.Path) && !userfile.Inside(dir, n.Feed.Path) {
 			err = errors.Join(err, Allow(n.Feed.Path))

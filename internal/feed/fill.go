@@ -3,6 +3,7 @@ package feed
 import (
 	"hash/fnv"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/internal/memory"
@@ -28,6 +29,18 @@ func Zeros(variable *model.Entry) (*tensor.Tensor, error) {
 // Random returns Gaussian numbers of a valid variable's type. Indices and class
 // numbers are kept in range, and other integers are 0 or 1.
 func Random(c *model.Checked, variable *model.Entry, seed uint64) (*tensor.Tensor, error) {
+	return Randomizer(c, seed)(variable)
+}
+
+// Randomizer returns Random for many variables, looking through the graph only once.
+func Randomizer(c *model.Checked, seed uint64) func(variable *model.Entry) (*tensor.Tensor, error) {
+	choices := indexChoices(c)
+	return func(variable *model.Entry) (*tensor.Tensor, error) {
+		return draw(variable, seed, choices[variable.Op.Output(0)])
+	}
+}
+
+func draw(variable *model.Entry, seed uint64, choices int) (*tensor.Tensor, error) {
 	data, err := Zeros(variable)
 	if err != nil {
 		return nil, err
@@ -35,7 +48,6 @@ func Random(c *model.Checked, variable *model.Entry, seed uint64) (*tensor.Tenso
 	name := fnv.New64a()
 	_, _ = name.Write(variable.JSONPath()) // a hash never fails
 	random := rand.New(rand.NewPCG(seed, name.Sum64()))
-	choices := choicesFor(c, variable.Op.Output(0))
 	if choices == 0 && !data.DType().IsFloat() {
 		choices = 2
 	}
@@ -60,13 +72,14 @@ func Random(c *model.Checked, variable *model.Entry, seed uint64) (*tensor.Tenso
 	return data, nil
 }
 
-// choicesFor returns how many values v may take where it is used as an index, or 0 if it is not.
-func choicesFor(c *model.Checked, v ops.Value) (choices int) {
+// indexChoices returns how many values each index or class number may take.
+func indexChoices(c *model.Checked) map[ops.Value]int {
+	choices := map[ops.Value]int{}
 	for _, e := range c.Entries {
-		if e.Op == nil || len(e.Op.Inputs()) < 2 || e.Op.Inputs()[1] != v {
+		if e.Op == nil || len(e.Op.Inputs()) < 2 {
 			continue
 		}
-		size, shape := 0, e.Op.Inputs()[0].Type().Shape
+		size, shape, v := 0, e.Op.Inputs()[0].Type().Shape, e.Op.Inputs()[1]
 		switch {
 		case e.Node.Op == "gather":
 			axis, _ := geom.Axis(e.Op.Call().Int("axis"), len(shape))
@@ -74,9 +87,15 @@ func choicesFor(c *model.Checked, v ops.Value) (choices int) {
 		case e.Node.Op == "crossEntropy" && v.Type().Rank() == 1:
 			size = shape[1]
 		}
-		if size > 0 && (choices == 0 || size < choices) {
-			choices = size
+		for size > 0 && slices.Contains(passingOn, v.Node().Op()) {
+			v = v.Node().Inputs()[0]
+		}
+		if size > 0 && (choices[v] == 0 || size < choices[v]) {
+			choices[v] = size
 		}
 	}
 	return choices
 }
+
+// passingOn are the ops through which an index stays in range.
+var passingOn = []string{"cast", "reshape", "transpose", "slice", "expandDims", "identity"}

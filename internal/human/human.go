@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -47,13 +48,19 @@ func Count(n int, noun string) string {
 // Nearest returns the name that is the fewest edits from typed, or "" if none
 // is near enough to be what was meant.
 func Nearest(typed string, names []string) string {
-	best, least := "", len(typed)/2+2
+	const longestCompared = 200 // comparing takes the square of the length
+	length := utf8.RuneCountInString(typed)
+	if length > longestCompared {
+		return ""
+	}
+	best, least := "", length/2+2
 	for _, name := range names {
-		if gap := len(name) - len(typed); gap >= least || -gap >= least {
+		other := utf8.RuneCountInString(name)
+		if gap := other - length; gap >= least || -gap >= least {
 			continue
 		}
 		edits := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name))
-		if edits < least && edits < max(len(typed), len(name)) {
+		if edits < least && edits < max(length, other) {
 			best, least = name, edits
 		}
 	}

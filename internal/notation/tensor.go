@@ -103,9 +103,10 @@ func scan(text []byte, visit func(word []byte) error) (tensor.Shape, error) {
 func wordLength(text []byte) int {
 	if text[0] == '"' {
 		for at := 1; at < len(text); at++ {
-			if text[at] == '\\' {
+			switch text[at] {
+			case '\\':
 				at++
-			} else if text[at] == '"' {
+			case '"':
 				return at + 1
 			}
 		}

@@ -1,0 +1,45 @@
+package assets_test
+
+import (
+	"bytes"
+	"io/fs"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/gradwire/gradwire/assets"
+	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/model"
+)
+
+func TestExamplesAreSavedAsGradwireSavesAndRun(t *testing.T) {
+	names, err := fs.Glob(assets.Examples(), "*.json")
+	if err != nil || len(names) == 0 {
+		t.Fatalf("the examples are %v, %v", names, err)
+	}
+	for _, name := range names {
+		text, _ := fs.ReadFile(assets.Examples(), name) // Decode reports nothing read
+		doc, err := model.Decode(text, "")
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		if !bytes.Equal(doc.Encode(), text) {
+			t.Errorf("%s changes when it is saved", name)
+		}
+		for output, values := range doctest.Run(t, doc.Check(model.Options{})) {
+			for _, value := range values {
+				if math.IsNaN(value) || math.IsInf(value, 0) {
+					t.Errorf("%s: %s is %v", name, output, values)
+				}
+			}
+		}
+	}
+}
+
+func TestVersionIsThatOfTheApplicationsMetadata(t *testing.T) {
+	text, err := os.ReadFile("../FyneApp.toml")
+	if err != nil || !strings.Contains(string(text), "\nVersion = \""+assets.Version+"\"") {
+		t.Errorf("FyneApp.toml lacks the version %s: %v", assets.Version, err)
+	}
+}

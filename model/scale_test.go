@@ -1,0 +1,83 @@
+package model_test
+
+import (
+	"fmt"
+	"math"
+	"runtime/debug"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gradwire/gradwire/model"
+)
+
+// largeGraphs give the members of a file of about n nodes, each large in another way.
+var largeGraphs = map[string]func(n int) string{
+	"chain": func(n int) string {
+		return `"nodes": [{"id": "n0", "op": "variable", "attrs": {"trainable": true}, "value": 1}, ` +
+			repeated(n, `{"id": "n%[2]d", "op": "neg", "inputs": ["n%[1]d"]}`) +
+			fmt.Sprintf(`, {"id": "loss", "op": "sum", "inputs": ["n%d"]}], "view": {"positions": {%s}}`, n, repeated(n, `"n%d": [%d, 0]`))
+	},
+	"variables and outputs": func(n int) string {
+		return `"nodes": [{"id": "s0", "op": "constant", "value": 0}, ` +
+			repeated(n/2, `{"id": "w%[1]d", "op": "variable", "attrs": {"trainable": true}, "value": 1}, {"id": "s%[2]d", "op": "add", "inputs": ["s%[1]d", "w%[1]d"]}`) +
+			fmt.Sprintf(`], "outputs": [{"name": "loss", "node": "s%d"}, %s]`, n/2, repeated(n/2, `{"name": "o%d", "node": "s%d"}`))
+	},
+	"problems": func(n int) string {
+		return `"nodes": [{"id": "loss", "op": "variable", "attrs": {"trainable": true}, "value": 1}, ` +
+			repeated(n/2, `{"id": "a%[1]d", "op": "neg", "inputs": ["gone%[2]d"]}, {"id": "b%[1]d", "op": "Wobble"}`) + `], "outputs": ["loss"]`
+	},
+}
+
+// repeated formats each number below n, with the one after it.
+func repeated(n int, format string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = fmt.Sprintf(format, i, i+1)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func openDeriveAndSave(tb testing.TB, text []byte) {
+	doc := must(model.Decode(text, ""))
+	derived, _, err := doc.Derive(model.Options{}, "loss")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	if len(check(derived).Warnings) > 0 || len(derived.Encode()) < len(text)/2 {
+		tb.Fatal("the gradient is stale, or the file has shrunk")
+	}
+}
+
+// Twenty times the nodes take 400 times as long if anything is quadratic. The bound leaves room for a busy machine.
+func TestTimeIsLinearInTheNodes(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	for name, build := range largeGraphs {
+		fastest := func(n, tries int, enough time.Duration) time.Duration {
+			text, best := []byte(header+build(n)+"}"), time.Duration(math.MaxInt64)
+			for ; tries > 0 && best > enough; tries-- {
+				began := time.Now()
+				openDeriveAndSave(t, text)
+				best = min(best, time.Since(began))
+			}
+			return best
+		}
+		small := fastest(2000, 2, 0)
+		if large := fastest(40_000, 3, 80*small); large > 80*small {
+			t.Errorf("%s: %v for 2,000 nodes, but %v for 40,000", name, small, large)
+		}
+	}
+}
+
+func BenchmarkOpenDeriveAndSave(b *testing.B) {
+	for name, build := range largeGraphs {
+		for _, n := range []int{10_000, 100_000} {
+			text := []byte(header + build(n) + "}")
+			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
+				for b.Loop() {
+					openDeriveAndSave(b, text)
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package model_test
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+const editable = `
+	x = weight {"shape": ["n"]} = 1; k = constant = 2; scaled = mul x k
+	loop = while scaled;` + threePasses + `half = constant = 0.5; next = mul v half; out next; end
+	loss = sum loop; aside = neg x; out loss`
+
+// rewritten edits the saved text, as someone would in another program.
+func rewritten(t *testing.T, doc *model.Document, old, text string) *model.Document {
+	t.Helper()
+	if !bytes.Contains(doc.Encode(), []byte(old)) {
+		t.Fatalf("there is no %s in\n%s", old, doc.Encode())
+	}
+	return must(model.Decode(bytes.ReplaceAll(doc.Encode(), []byte(old), []byte(text)), ""))
+}
+
+func isStale(e *model.Entry) bool { return e.Stale }
+
+func TestAForwardEditMarksTheGradientStale(t *testing.T) {
+	derived := derive(t, doctest.Parse(t, editable), "loss")
+	for _, c := range []struct {
+		old, text      string
+		loss, gradient float64
+	}{
+		{`"scaled", "op": "mul"`, `"scaled", "op": "add"`, 0.375, 0.125},
+		{`"inputs": ["x", "k"]`, `"inputs": ["k", "x"]`, 0.25, 0.25},
+		{`"op": "sum", "inputs": ["loop"]`, `"op": "sum", "inputs": ["scaled"]`, 2, 2},
+		{`"op": "sum", "inputs": ["loop"]`, `"op": "sum", "inputs": ["loop"], "attrs": {"keepDims": true}`, 0.25, 0.25},
+		{`"half", "op": "constant", "value": 0.5`, `"half", "op": "constant", "value": 2`, 16, 16},
+		{`"n", "op": "constant", "attrs": {"dtype": "int64"}, "value": 3`, `"n", "op": "constant", "attrs": {"dtype": "int64"}, "value": 1`, 1, 1},
+		{`"outputs": ["next"]`, `"outputs": ["v"]`, 2, 2},
+		{`"shape": ["n"]`, `"shape": [1, 1]`, 0.25, 0.25},
+	} {
+		checked := check(rewritten(t, derived, c.old, c.text))
+		notices := slices.Concat(checked.Problems, checked.Warnings)
+		if len(notices) != 1 || !strings.Contains(notices[0].Message, `gradient of "loss" is stale`) {
+			t.Errorf("%s gives %v", c.text, notices)
+		}
+		for _, e := range checked.Entries {
+			if e.Stale != (e.Node.Origin != nil) {
+				t.Errorf("after %s, %s has Stale = %v", c.text, e.Title(), e.Stale)
+			}
+		}
+		again, _, err := checked.Document.DeriveAgain(model.Options{})
+		succeed(t, err)
+		doctest.Expect(t, again, doctest.Values{"loss": {c.loss}, "dloss/dx": {c.gradient}})
+	}
+}
+
+func TestOtherEditsLeaveTheGradientCurrent(t *testing.T) {
+	derived := derive(t, doctest.Parse(t, editable), "loss")
+	for _, c := range []struct {
+		old, text string
+		loss      float64
+		gradient  []float64
+	}{
+		{`"scaled"`, `"renamed"`, 0.25, []float64{0.25}},
+		{`"half"`, `"renamed"`, 0.25, []float64{0.25}},
+		{`"k", "op": "constant", "value": 2`, `"k", "op": "constant", "value": 8`, 1, []float64{1}},
+		{`"shape": ["n"]`, `"shape": [2]`, 0.5, []float64{0.25, 0.25}},
+		{`"aside", "op": "neg"`, `"aside", "op": "exp"`, 0.25, []float64{0.25}},
+		{`"version": 1,`, `"version": 1, "view": {"positions": {"x": [5, 5]}, "breakpoints": ["k"]},`, 0.25, []float64{0.25}},
+	} {
+		doctest.Expect(t, reopened(t, rewritten(t, derived, c.old, c.text)), doctest.Values{"loss": {c.loss}, "dloss/dx": c.gradient})
+	}
+}
+
+func TestAProblemInTheForwardGraphIsNotCalledStale(t *testing.T) {
+	checked := derive(t, doctest.Parse(t, editable), "loss").Check(feeding("x", tensor.Zeros(tensor.Float32, 2, 2)))
+	expectProblem(t, checked, "x", "the data has shape")
+	if slices.ContainsFunc(checked.Entries, isStale) {
+		t.Error("wrong data marked the gradient stale")
+	}
+}
+
+func TestDeriveAgainDropsAVariableThatIsNoLongerWired(t *testing.T) {
+	doc := rewritten(t, derive(t, doctest.Parse(t, product), "loss"), `["wx", "b"]`, `["wx", "x"]`)
+	again, warnings, err := doc.DeriveAgain(model.Options{})
+	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], `"b" is no longer wired`) {
+		t.Fatalf("got %v and the warnings %v", err, warnings)
+	}
+	doctest.Expect(t, again, doctest.Values{"loss": {50}, "dloss/dw": {25}})
+}
