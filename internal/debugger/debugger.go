@@ -52,7 +52,7 @@ type Session struct {
 	mutex   sync.Mutex
 	machine *exec.Machine
 	run     exec.Run
-	nodes   []*ops.Node
+	nodes   map[*ops.Node]bool
 	steps   int
 	// moved says that the session has reported a stop, so a breakpoint there is spent.
 	moved bool
@@ -62,14 +62,15 @@ type Session struct {
 // Start compiles nodes, which may lie in bodies, and stops before the first.
 func Start(device exec.Device, nodes []*ops.Node, run exec.Run) (*Session, error) {
 	var keep []ops.Value
+	listed := make(map[*ops.Node]bool, len(nodes))
 	for _, n := range nodes {
-		keep = append(keep, n.Outputs()...)
+		keep, listed[n] = append(keep, n.Outputs()...), true
 	}
 	plan, err := exec.Compile(device, exec.Options{Keep: keep, Feeds: run.Feeds, Plain: true})
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{machine: exec.NewMachine(plan), run: run, nodes: nodes}
+	s := &Session{machine: exec.NewMachine(plan), run: run, nodes: listed}
 	s.SetBreakpoints(nil)
 	return s, s.restart()
 }
@@ -114,7 +115,7 @@ func (s *Session) Move(ctx context.Context, move Move) (Stop, error) {
 	s.pausing.Store(false)
 
 	stop := Stop{s.machine.Next(), s.machine.Passes(), s.steps, maps.Clone(s.times), map[*ops.Node][]float64{}}
-	for _, n := range s.nodes {
+	for n := range s.nodes {
 		if sample := s.machine.Sample(n.Output(0), previewLength); sample != nil {
 			stop.Previews[n] = sample
 		}
@@ -152,6 +153,10 @@ func (s *Session) step(ctx context.Context) error {
 		return err
 	}
 	s.times[n] += time.Since(began)
+	// The checked graph has nodes of its own that hand a loop's state to a branch inside it.
+	if next := s.machine.Next(); next != nil && !s.nodes[next] && (next.Op() == "carry" || next.Op() == "iteration") {
+		return s.step(ctx)
+	}
 	s.steps++
 	return nil
 }

@@ -94,6 +94,9 @@ func Rename(doc *model.Document, place model.Place, old, id string) (*model.Docu
 	if strings.TrimSpace(id) == "" {
 		return nil, errors.New("a node needs a name")
 	}
+	if id == old {
+		return doc, nil
+	}
 	// The name must neither hide a node that is in sight here, nor be hidden further in.
 	taken := false
 	doc.At(place).Walk(func(n *model.Node) { taken = taken || n.ID == id })
@@ -109,26 +112,34 @@ func Rename(doc *model.Document, place model.Place, old, id string) (*model.Docu
 		}
 		return r
 	}
-	renamed := Change(doc, place, func(n *model.Node) { n.ID = id }, old).Edit(place, func(b *model.Body) { Redirect(b, follow) })
+	renamed := Change(doc, place, func(n *model.Node) { *n = *n.Renamed(id) }, old).Edit(place, func(b *model.Body) { Redirect(b, follow) })
 	renamed = renamed.Edit(nil, func(top *model.Body) { renameOrigins(top, place, old, id) })
 	if len(place) > 0 {
 		return renamed, nil
 	}
-	renamed.Gradients = slices.Clone(doc.Gradients)
-	for i, g := range renamed.Gradients {
-		// The objective keeps its label, by which the gradient's nodes are known.
-		if g.Of.Node == old {
-			g.Of.Name, g.Of.Node = g.Of.Label(), id
-		}
-		g.Wrt = slices.Clone(g.Wrt)
-		for k, ref := range g.Wrt {
-			if ref.Node == old {
-				g.Wrt[k].Name, g.Wrt[k].Node = ref.Label(), id
-			}
-		}
-		renamed.Gradients[i] = g
-	}
+	renamed.Gradients = redirectGradients(doc.Gradients, follow)
 	return renamed, nil
+}
+
+// redirectGradients passes the records' references through to. Each keeps its
+// label, by which the gradient's nodes and outputs are known.
+func redirectGradients(gradients []model.Gradient, to func(model.Ref) model.Ref) []model.Gradient {
+	gradients = slices.Clone(gradients)
+	for i, g := range gradients {
+		gradients[i].Of, gradients[i].Wrt = keepingLabel(g.Of, to), slices.Clone(g.Wrt)
+		for k, ref := range g.Wrt {
+			gradients[i].Wrt[k] = keepingLabel(ref, to)
+		}
+	}
+	return gradients
+}
+
+func keepingLabel(ref model.Ref, to func(model.Ref) model.Ref) model.Ref {
+	moved := to(ref)
+	if moved.Node != ref.Node {
+		moved.Name = ref.Label()
+	}
+	return moved
 }
 
 func renameOrigins(b *model.Body, place model.Place, old, id string) {
@@ -157,9 +168,11 @@ func renameOrigins(b *model.Body, place model.Place, old, id string) {
 // SetOutput makes a top-level node's first output an output of the graph, or none of its outputs one.
 func SetOutput(doc *model.Document, id string, isOutput bool) *model.Document {
 	return doc.Edit(nil, func(top *model.Body) {
-		top.Outputs = slices.DeleteFunc(top.Outputs, func(r model.Ref) bool { return r.Node == id })
-		if isOutput {
-			top.Outputs = append(top.Outputs, model.Ref{Node: id})
+		first := model.Ref{Node: id}
+		if !isOutput {
+			top.Outputs = slices.DeleteFunc(top.Outputs, func(r model.Ref) bool { return r.Node == id })
+		} else if !slices.ContainsFunc(top.Outputs, first.SameValue) {
+			top.Outputs = append(top.Outputs, first)
 		}
 	})
 }
@@ -173,12 +186,11 @@ func Distinguish(doc *model.Document) (*model.Document, []string) {
 	visit = func(b *model.Body) {
 		seen := make(map[string]bool, len(b.Nodes))
 		for i, n := range b.Nodes {
-			if seen[n.ID] || len(n.Bodies) > 0 {
-				n = n.Clone()
-			}
 			if seen[n.ID] {
-				n.ID = free(n.ID)
+				n = n.Renamed(free(n.ID))
 				renamed = append(renamed, n.ID)
+			} else if len(n.Bodies) > 0 {
+				n = n.Clone()
 			}
 			for k, inner := range n.Bodies {
 				n.Bodies[k] = inner.Clone()

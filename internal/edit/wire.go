@@ -2,6 +2,7 @@ package edit
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -10,9 +11,10 @@ import (
 // Connect wires from to an input of the node with that id. Wiring a loop's spare input gives it another carry.
 func Connect(doc *model.Document, place model.Place, from model.Ref, id string, port int) *model.Document {
 	return Change(doc, place, func(n *model.Node) {
+		free := sync.OnceValue(doc.FreeIDs)
 		for port >= len(n.Inputs) {
 			if n.Op == "while" && len(n.Bodies) == 1 && len(n.Bodies[0].Outputs) == len(n.Inputs) {
-				addCarry(n, doc.FreeIDs())
+				addCarry(n, free())
 			} else {
 				n.Inputs = append(n.Inputs, model.Ref{})
 			}
@@ -132,7 +134,8 @@ func Captures(bodies ...*model.Body) []model.Ref {
 }
 
 // Recapture makes the bodies of a loop or case use another value, which may be
-// the zero Ref, wherever they captured old. It reports false if one of them has a node that would hide it.
+// the zero Ref, wherever they captured old. If one of them has a node that would
+// hide it, it returns doc and false.
 func Recapture(doc *model.Document, place model.Place, id string, old, from model.Ref) (edited *model.Document, ok bool) {
 	ok = true
 	edited = Change(doc, place, func(n *model.Node) {
@@ -148,5 +151,8 @@ func Recapture(doc *model.Document, place model.Place, id string, old, from mode
 		})
 		n.Inputs = inputs
 	}, id)
-	return edited, ok
+	if !ok {
+		return doc, false
+	}
+	return edited, true
 }
