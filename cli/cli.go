@@ -84,6 +84,9 @@ func doing(work func(ctx context.Context, command *cobra.Command, args []string)
 		if _, misused := errors.AsType[usageError](err); err == nil || misused {
 			return err
 		}
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
 		return failure{err}
 	}
 }

@@ -51,6 +51,7 @@ func gradCommand() *cobra.Command {
 		if err := feed.KeepAllowed(derived, out); err != nil {
 			warnings = append(warnings, err.Error())
 		}
+		s.mention(slices.DeleteFunc(slices.Clone(s.Problems), func(p *model.Problem) bool { return p.Entry != nil && p.Entry.Stale }))
 		for _, warning := range warnings {
 			say(s.command, "warning: "+warning)
 		}
@@ -105,6 +106,9 @@ func gradcheckCommand() *cobra.Command {
 		found, err := gradcheck.Check(s.ctx, s.device, s.seed, s.Checked, f.of, f.wrt...)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.path, explain(err))
+		}
+		for _, note := range found.Notes {
+			say(s.command, note)
 		}
 		document := gradcheckReport{OK: found.Agrees(), Path: pathOf(found.Culprit)}
 		if found.Culprit != nil {

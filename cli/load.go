@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -91,7 +92,7 @@ func (s *session) load(f graphFlags) (err error) {
 	}
 	s.options.Data = func(n *model.Node) (*tensor.Tensor, error) { return s.data[n].data, s.data[n].err }
 	s.Checked = doc.Check(s.options)
-	for name := range s.options.Dims {
+	for _, name := range slices.Sorted(maps.Keys(s.options.Dims)) {
 		if !usesDim(doc, name) {
 			say(s.command, fmt.Sprintf("--dim %s has no effect: no shape has that name in it", name))
 		}
@@ -162,7 +163,7 @@ func (s *session) variable(id string) (*model.Node, error) {
 		return nil, err
 	}
 	if n := target.Entry.Node; n.Op != "variable" {
-		return nil, fmt.Errorf("node %q is a %s, and only a variable can be fed", id, n.Op)
+		return nil, fmt.Errorf("the op of node %q is %s, and only a variable can be fed", id, n.Op)
 	}
 	return target.Entry.Node, nil
 }
@@ -224,17 +225,15 @@ func (s *session) feedSaved(allowed bool) {
 }
 
 func (s *session) fillUnfed(random bool) {
+	fill := feed.Zeros
+	if random {
+		fill = feed.Randomizer(s.Checked, s.seed)
+	}
 	for _, e := range s.Entries {
-		if !feed.Unfed(s.Checked, e) {
-			continue
+		if feed.Unfed(s.Checked, e) {
+			data, err := fill(e)
+			s.data[e.Node] = fed{data, err}
 		}
-		var made fed
-		if random {
-			made.data, made.err = feed.Random(s.Checked, e, s.seed)
-		} else {
-			made.data, made.err = feed.Zeros(e)
-		}
-		s.data[e.Node] = made
 	}
 	s.recheck()
 }

@@ -79,7 +79,7 @@ func profileCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		document := profileReport{TotalMs: milliseconds(profile.Total)}
+		document := profileReport{milliseconds(profile.Total), []timedNode{}}
 		rows := [][]string{{"node", "op", "median", "calls", "GFLOP/s", "memory"}}
 		slowestFirst := func(a, b profiler.Node) int { return cmp.Compare(b.Median, a.Median) }
 		for _, n := range slices.SortedStableFunc(slices.Values(profile.Nodes), slowestFirst) {

@@ -10,21 +10,41 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// blame checks each node between the targets and the objective on its own, at
-// the values that it last met, and returns the first whose rule disagrees.
-func (c *checker) blame(wide *model.Checked, of model.Ref, targets []model.Target) (*model.Entry, error) {
-	objective, err := at(wide, of).Value()
+// blame checks on its own each node between the doubtful results' variables and
+// the objective, at the values that it last met. It returns the first whose rule
+// disagrees, and fails the doubtful results that pass through it.
+func (c *checker) blame(wide *model.Checked, request model.Gradient, results []Result) (*model.Entry, error) {
+	values, err := valuesOf(wide, append([]model.Ref{request.Of}, request.Wrt...)...)
 	if err != nil {
 		return nil, err
 	}
+	objective, wrt := values[0], values[1:]
 	varied := map[*ops.Node]bool{}
-	for _, target := range targets {
-		varied[at(wide, target.Ref()).Entry.Op] = true
+	for i, result := range results {
+		if result.doubtful() {
+			varied[wrt[i].Node()] = true
+		}
 	}
-	suspects := between(ops.Sort(objective), varied)
+	if len(varied) == 0 {
+		return nil, nil
+	}
+	nodes := ops.Sort(objective)
+	culprit, err := c.firstWrong(objective, between(nodes, varied), varied)
+	if culprit == nil {
+		return nil, err
+	}
+	for i, result := range results {
+		if result.Agrees && result.doubtful() && slices.Contains(between(nodes, map[*ops.Node]bool{wrt[i].Node(): true}), culprit) {
+			results[i].Agrees, results[i].blamed = false, true
+		}
+	}
+	return wide.EntryOf(culprit), nil
+}
+
+func (c *checker) firstWrong(objective ops.Value, suspects []*ops.Node, varied map[*ops.Node]bool) (*ops.Node, error) {
 	keep := []ops.Value{objective}
 	for _, n := range suspects {
-		keep = append(keep, n.Operands()...)
+		keep = append(append(keep, n.Output(0)), n.Operands()...)
 	}
 	plan, err := exec.Compile(c.device, exec.Options{Keep: keep, Plain: true})
 	if err != nil {
@@ -37,8 +57,11 @@ func (c *checker) blame(wide *model.Checked, of model.Ref, targets []model.Targe
 	}
 	for _, n := range suspects {
 		// A node that did not run, or that cannot be checked alone, is not shown to be wrong.
+		if machine.Sample(n.Output(0), 1) == nil {
+			continue
+		}
 		if agrees, err := c.checkAlone(n, machine, varied); err == nil && !agrees {
-			return wide.EntryOf(n), nil
+			return n, nil
 		}
 	}
 	return nil, c.ctx.Err()
@@ -56,8 +79,8 @@ func between(nodes []*ops.Node, varied map[*ops.Node]bool) (suspects []*ops.Node
 			suspects = append(suspects, between(body.Nodes(), varied)...)
 		}
 		onStacks := slices.ContainsFunc(append(n.Outputs(), operands...), func(v ops.Value) bool { return v.Type().Stack > 0 })
-		// At the top level a stopGradient was held constant, so it cannot be the cause.
-		if len(n.Bodies()) == 0 && len(operands) > 0 && !onStacks && (n.Op() != "stopGradient" || n.Parent() != nil) {
+		// A stopGradient is meant to disagree, and the differences held it constant.
+		if len(n.Bodies()) == 0 && len(operands) > 0 && !onStacks && n.Op() != "stopGradient" {
 			suspects = append(suspects, n)
 		}
 	}
@@ -84,13 +107,14 @@ func (c *checker) checkAlone(n *ops.Node, machine *exec.Machine, varied map[*ops
 	objective := g.Scalar(tensor.Float64, 0)
 	for _, out := range g.Add(spec).Outputs() {
 		if out.Type().DType.IsFloat() {
-			weights := out.ShapeOf().Op("normal", ops.Attrs{"dtype": ops.DType(tensor.Float64)})
+			// Weights of one sign keep the gradient at a tie between the slopes on its two sides.
+			weights := out.ShapeOf().Op("uniform", ops.Attrs{"dtype": ops.DType(tensor.Float64)}).AddScalar(0.5)
 			objective = objective.Add(out.Mul(weights).Sum())
 		}
 	}
 	for i, input := range n.Inputs() {
 		if varied[input.Node()] && input.Type().DType.IsFloat() {
-			if result, err := c.compare(objective, spec.Inputs[i], data[i], data[i].Clone()); err != nil || !result.Agrees {
+			if result, err := c.compare(subject{objective, spec.Inputs[i], data[i].Clone(), true}); err != nil || !result.Agrees {
 				return false, err
 			}
 		}

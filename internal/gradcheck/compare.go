@@ -14,106 +14,148 @@ import (
 )
 
 const (
-	// mostElements are tried of each value: its largest gradient, any that is not finite, and others at random.
+	// mostElements are tried of each value: one gradient that is largest or not finite, and others at random.
 	mostElements = 64
-	// stepSize is relative to the element, or absolute for one below 1.
-	stepSize          = 1e-6
-	relativeTolerance = 1e-4
-	absoluteTolerance = 1e-7
-	// roundingSteps is how many float64 roundings of the objective a difference may be off by.
-	roundingSteps = 16
+	// nearby is about how far each element is moved to get off a kink, relative as a step is.
+	nearby = 1e-3
+	// resolution is the share of the largest slope that the tolerance must be under, for agreeing to mean anything.
+	resolution = 1e-3
 )
 
 // Result is the check of one gradient.
 type Result struct {
 	Wrt    string
 	Agrees bool
-	// Checked counts the elements tried. Kinks counts those where the slopes on
-	// the two sides differ, and any gradient between them was accepted.
+	// Checked counts the elements tried. Kinks counts those that have no one
+	// slope, which were checked at a point nearby instead.
 	Checked, Kinks int
 	// Index is the element that agreed least, with its two values.
 	Index            []int
 	Derived, Numeric float64
+
+	misses int
+	// faint says that the slopes are too small, beside the objective, to show a wrong rule.
+	faint bool
+	// moved says that the values are from the point nearby, and blamed that only a check of one op failed.
+	moved, blamed bool
 }
 
-// compare nudges variable, whose stored value is data. scale gives each element's magnitude.
-func (c *checker) compare(objective, variable ops.Value, data, scale *tensor.Tensor) (Result, error) {
-	gradient := tensor.Zeros(tensor.Float64, data.Shape()...)
-	if slices.Contains(ops.Sort(objective), variable.Node()) {
-		derived, err := grad.Of(objective, variable)
-		if err != nil {
-			return Result{}, err
+// doubtful reports whether a wrong rule could hide behind this result.
+func (r Result) doubtful() bool { return !r.Agrees || r.Kinks > 0 || r.faint }
+
+// Summary words the result.
+func (r Result) Summary() string {
+	switch {
+	case r.blamed:
+		return "disagrees: it passes through a rule that is wrong when checked alone"
+	case !r.Agrees:
+		where := ""
+		if r.moved {
+			where = "with the values moved slightly, "
 		}
-		results, err := c.evaluate(derived...)
-		if err != nil {
-			return Result{}, err
-		}
-		gradient = results[0]
+		return fmt.Sprintf("disagrees: %sat %v it is %.6g, but finite differences give %.6g", where, tensor.Shape(r.Index), r.Derived, r.Numeric)
+	case r.Kinks > 0:
+		return fmt.Sprintf("agrees at %s, %d of them at a kink or the edge of a domain", human.Count(r.Checked, "element"), r.Kinks)
 	}
-	plan, err := exec.Compile(c.device, exec.Options{Keep: []ops.Value{objective}})
+	return "agrees at " + human.Count(r.Checked, "element")
+}
+
+// subject is an objective and a variable, whose stored value is nudged in place.
+type subject struct {
+	objective, variable ops.Value
+	// scale gives each element's magnitude.
+	scale *tensor.Tensor
+	// alone says that the objective is made of one op. Its gradient at a kink
+	// lies between the slopes on the two sides, where that of several, such as
+	// relu(x) - relu(-x), need not.
+	alone bool
+}
+
+// compare checks the gradient where the variable is and, if that leaves doubt, nearby.
+func (c *checker) compare(s subject) (Result, error) {
+	var gradient ops.Value
+	if slices.Contains(ops.Sort(s.objective), s.variable.Node()) {
+		derived, err := grad.Of(s.objective, s.variable)
+		if err != nil {
+			return Result{}, err
+		}
+		gradient = derived[0]
+	} else {
+		gradient = s.variable.ZerosLike()
+	}
+	plan, err := exec.Compile(c.device, exec.Options{Keep: []ops.Value{s.objective}})
 	if err != nil {
 		return Result{}, err
 	}
-	machine := exec.NewMachine(plan)
-	defer machine.Close()
-	measure := func() float64 {
-		if err == nil {
-			err = machine.Start(exec.Run{Seed: c.seed})
-		}
-		if err == nil {
-			err = machine.Finish(c.ctx)
-		}
-		if err != nil {
-			return 0
-		}
-		return machine.Sample(objective, 1)[0]
+	p := &prober{checker: c, subject: s, gradient: gradient, machine: exec.NewMachine(plan)}
+	defer p.machine.Close()
+	here, err := p.sweep()
+	if err != nil || !here.doubtful() && !s.alone || !here.Agrees && (s.alone || !finite(here.Derived)) {
+		return here, err
 	}
+	// One direction may lead out of the domain.
+	for _, direction := range []float64{1, -1} {
+		near, err := p.sweepNearby(direction)
+		switch {
+		case err != nil:
+			continue
+		case !near.Agrees && here.Agrees:
+			near.moved = true
+			return near, nil
+		case near.Agrees && !here.Agrees:
+			here.Agrees, here.Kinks = true, here.Kinks+here.misses // they were kinks inside the graph
+		}
+		break
+	}
+	return here, c.ctx.Err()
+}
 
-	centre, elements := measure(), tensor.Data[float64](data)
-	if err == nil && !finite(centre) {
-		return Result{}, objective.Node().Errorf("is %v, so it has no slope to compare with", centre)
+// sweepNearby moves each element by another amount, which also breaks ties.
+func (p *prober) sweepNearby(direction float64) (Result, error) {
+	elements := p.elements()
+	defer copy(elements, slices.Clone(elements))
+	random := rand.New(rand.NewPCG(2, 2))
+	for i := range elements {
+		if size := p.magnitude(i); finite(size) {
+			elements[i] += direction * nearby * size * (0.5 + random.Float64())
+		}
 	}
-	result, worst := Result{Agrees: true}, -1.0
+	return p.sweep()
+}
+
+// sweep compares the chosen elements at the variable's present value.
+func (p *prober) sweep() (Result, error) {
+	results, err := p.evaluate(p.gradient)
+	if err != nil {
+		return Result{}, err
+	}
+	gradient, centre := results[0], p.measure()
+	if p.err == nil && !finite(centre) {
+		return Result{}, p.objective.Node().Errorf("is %v, so it has no slope to compare with", centre)
+	}
+	result, worst, steepest, floor := Result{Agrees: true, Index: []int{}}, -1.0, 0.0, 0.0
 	for _, i := range chosenElements(tensor.Data[float64](gradient)) {
-		if !finite(scale.Float(i)) {
+		if !finite(p.magnitude(i)) {
 			continue // a mask, which no step moves
 		}
-		was, step := elements[i], stepSize*max(math.Abs(scale.Float(i)), 1)
-		elements[i] = was + step
-		right := (measure() - centre) / step
-		elements[i] = was - step
-		left := (centre - measure()) / step
-		elements[i] = was
-
 		derived := gradient.Float(i)
-		miss, kink := judge(derived, left, right, roundingSteps*0x1p-52*math.Abs(centre)/step)
-		if result.Checked++; kink {
+		s, miss, kink := p.judge(i, derived, centre)
+		switch result.Checked++; {
+		case kink:
 			result.Kinks++
+		case miss > 1:
+			result.misses++
+		default:
+			steepest, floor = max(steepest, math.Abs(s.central())), max(floor, s.floor)
 		}
 		if miss > worst {
 			worst, result.Agrees = miss, miss <= 1
-			result.Index, result.Derived, result.Numeric = data.Shape().Index(i), derived, (left+right)/2
+			result.Index, result.Derived, result.Numeric = append([]int{}, gradient.Shape().Index(i)...), derived, s.central()
 		}
 	}
+	result.faint = floor > resolution*steepest
+	err, p.err = p.err, nil
 	return result, err
-}
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
-// judge returns how many tolerances derived lies from the slopes on the two sides.
-func judge(derived, left, right, noise float64) (miss float64, kink bool) {
-	switch {
-	case !finite(left) || !finite(right):
-		return 0, true // the edge of the domain, where there is no slope to be right about
-	case !finite(derived):
-		return math.Inf(1), false
-	}
-	central := (left + right) / 2
-	tolerance := absoluteTolerance + noise + relativeTolerance*math.Abs(central)
-	if miss = math.Abs(derived-central) / tolerance; miss > 1 && derived >= min(left, right)-tolerance && derived <= max(left, right)+tolerance {
-		return 0, true
-	}
-	return miss, false
 }
 
 func chosenElements(gradient []float64) []int {
@@ -134,16 +176,4 @@ func chosenElements(gradient []float64) []int {
 		}
 	}
 	return chosen
-}
-
-// Summary words the result.
-func (r Result) Summary() string {
-	if !r.Agrees {
-		return fmt.Sprintf("disagrees: at %v it is %.6g, but finite differences give %.6g", tensor.Shape(r.Index), r.Derived, r.Numeric)
-	}
-	summary := "agrees at " + human.Count(r.Checked, "element")
-	if r.Kinks > 0 {
-		summary += fmt.Sprintf(", %d of them at a kink or the edge of a domain", r.Kinks)
-	}
-	return summary
 }

@@ -23,6 +23,8 @@ type Report struct {
 	Results []Result
 	// Culprit is the node whose op's own rule disagrees, if a result does and there is one.
 	Culprit *model.Entry
+	// Notes say where the graph that was checked differs from the user's.
+	Notes []string
 }
 
 // Agrees reports whether every gradient did.
@@ -36,51 +38,43 @@ func (r *Report) Verdict() string {
 	case r.Agrees():
 		return "the gradients agree with finite differences"
 	case r.Culprit == nil:
-		return "the gradients disagree with finite differences, though each op's own rule agrees: look for a NaN or Inf on a side that is not chosen, or a step too close to the values"
-	case r.Culprit.Node.Op == "stopGradient":
-		return fmt.Sprintf("finite differences pass through the stopGradient at node %q, so they cannot confirm this gradient", r.Culprit.Title())
+		return "the gradients disagree with finite differences, though each op's own rule agrees: look for a NaN or Inf on a side that is not chosen, or the square root of 0"
 	}
 	return fmt.Sprintf("the gradient rule of %s disagrees with finite differences, at node %q", r.Culprit.Node.Op, r.Culprit.Title())
 }
 
 // Check takes IDs as model.Document.Derive does. The graph's inputs must be fed.
 func Check(ctx context.Context, device exec.Device, seed uint64, checked *model.Checked, of string, wrt ...string) (*Report, error) {
-	objective, err := checked.Find(of)
-	if err != nil {
-		return nil, err
-	}
-	targets, err := checked.Variables(objective, wrt...)
+	hoisted, request, err := checked.Request(of, wrt...)
 	if err != nil {
 		return nil, err
 	}
 	// Deriving the graph as it is gives the errors in the user's own terms.
-	values, err := valuesOf(append(targets, objective)...)
+	values, err := valuesOf(hoisted, append([]model.Ref{request.Of}, request.Wrt...)...)
 	if err == nil {
-		_, err = grad.Of(values[len(targets)], values[:len(targets)]...)
+		_, err = grad.Of(values[0], values[1:]...)
 	}
 	if err != nil {
 		return nil, err
 	}
 
-	c := &checker{ctx: ctx, device: device, seed: seed, sizes: checked.Sizes}
-	wide := c.check(widen(checked))
+	c := &checker{ctx: ctx, device: device, seed: seed, sizes: hoisted.Sizes}
 	report := &Report{}
-	for _, target := range targets {
-		result, err := c.checkOne(wide, objective.Ref(), target.Ref())
+	wide := c.check(widen(hoisted, report))
+	for _, ref := range request.Wrt {
+		result, err := c.checkOne(wide, request.Of, ref)
 		if err != nil {
 			return nil, err
 		}
-		result.Wrt = target.Name
+		result.Wrt = ref.Label()
 		report.Results = append(report.Results, result)
 	}
-	if !report.Agrees() {
-		culprit, err := c.blame(wide, objective.Ref(), targets)
-		if err != nil {
-			return nil, err
-		}
-		if culprit != nil {
-			report.Culprit = checked.At(culprit.Scope.Place).Resolve(culprit.Node.ID)
-		}
+	culprit, err := c.blame(wide, request, report.Results)
+	if err != nil {
+		return nil, err
+	}
+	if culprit != nil {
+		report.Culprit = checked.At(culprit.Scope.Place).Resolve(culprit.Node.ID)
 	}
 	return report, nil
 }
@@ -105,9 +99,10 @@ func (c *checker) evaluate(values ...ops.Value) ([]*tensor.Tensor, error) {
 	return program.Run(c.ctx, nil)
 }
 
-func valuesOf(targets ...model.Target) (values []ops.Value, _ error) {
-	for _, target := range targets {
-		v, err := target.Value()
+// valuesOf returns what references at the top level mean.
+func valuesOf(c *model.Checked, refs ...model.Ref) (values []ops.Value, _ error) {
+	for _, ref := range refs {
+		v, err := model.Target{Entry: c.Top.Resolve(ref.Node), Output: ref.Output}.Value()
 		if err != nil {
 			return nil, err
 		}
@@ -116,12 +111,8 @@ func valuesOf(targets ...model.Target) (values []ops.Value, _ error) {
 	return values, nil
 }
 
-func at(c *model.Checked, ref model.Ref) model.Target {
-	return model.Target{Entry: c.Top.Resolve(ref.Node), Output: ref.Output}
-}
-
 // widen returns the document with float64 for float32, and with its data stored in it.
-func widen(checked *model.Checked) *model.Document {
+func widen(checked *model.Checked, report *Report) *model.Document {
 	var copyOf func(s *model.Scope) *model.Body
 	copyOf = func(s *model.Scope) *model.Body {
 		body := s.Body.Clone()
@@ -132,6 +123,11 @@ func widen(checked *model.Checked) *model.Document {
 			}
 			if body.Nodes[i] = n; e.Op == nil {
 				continue
+			}
+			// Its value differs from pass to pass, so the differences cannot hold it constant.
+			if n.Op == "stopGradient" && s.Owner != nil {
+				n.Op = "identity"
+				report.Notes = append(report.Notes, fmt.Sprintf("the stopGradient at node %q is inside a loop or branch, so it is checked as an identity", e.Title()))
 			}
 			if call := e.Op.Call(); call.Has("dtype") && call.DType("dtype") == tensor.Float32 {
 				n.Attrs["dtype"] = notation.FormatAttr(ops.DType(tensor.Float64))
@@ -149,7 +145,7 @@ func widen(checked *model.Checked) *model.Document {
 
 // checkOne adds a variable of zeros to the value, through which any node can be nudged.
 func (c *checker) checkOne(wide *model.Checked, of, wrt model.Ref) (Result, error) {
-	values, err := valuesOf(at(wide, wrt), at(wide, of))
+	values, err := valuesOf(wide, wrt, of)
 	if err != nil {
 		return Result{}, err
 	}
@@ -167,8 +163,7 @@ func (c *checker) checkOne(wide *model.Checked, of, wrt model.Ref) (Result, erro
 	}
 
 	free := wide.Document.FreeIDs()
-	zeros := tensor.Zeros(tensor.Float64, data[0].Shape()...)
-	nudge := stored(free("nudge"), "variable", zeros)
+	nudge := stored(free("nudge"), "variable", tensor.Zeros(tensor.Float64, data[0].Shape()...))
 	nudged := &model.Node{ID: free("nudged"), Op: "add", Inputs: []model.Ref{wrt, {Node: nudge.ID}}}
 	doc := wide.Document.Edit(nil, func(top *model.Body) {
 		for i, n := range stopped {
@@ -184,10 +179,10 @@ func (c *checker) checkOne(wide *model.Checked, of, wrt model.Ref) (Result, erro
 		top.Nodes = append(top.Nodes, nudge, nudged)
 	})
 	checked := c.check(doc)
-	if values, err = valuesOf(at(checked, doc.Outputs[0]), at(checked, model.Ref{Node: nudge.ID})); err != nil {
+	if values, err = valuesOf(checked, doc.Outputs[0], model.Ref{Node: nudge.ID}); err != nil {
 		return Result{}, err
 	}
-	return c.compare(values[0], values[1], zeros, data[0])
+	return c.compare(subject{objective: values[0], variable: values[1], scale: data[0]})
 }
 
 func stored(id, op string, value *tensor.Tensor) *model.Node {
