@@ -56,10 +56,13 @@ func BenchmarkScaling(b *testing.B) {
 	files := [][]byte{residualChain(b, 10_000), residualChain(b, 100_000)}
 	var totals [2][4]float64
 	for b.Loop() {
-		for size, file := range files {
-			for stage, seconds := range stageTimes(b, file) {
-				totals[size][stage] += seconds
-				totals[size][3] += seconds
+		// The small one runs ten times, so that both meet as much of the machine's noise.
+		for size, repeats := range []int{10, 1} {
+			for range repeats {
+				for stage, seconds := range stageTimes(b, files[size]) {
+					totals[size][stage] += seconds / float64(repeats)
+					totals[size][3] += seconds / float64(repeats)
+				}
 			}
 		}
 	}

@@ -22,6 +22,8 @@ type compiler struct {
 	into       *[]*step
 	carries    []*slot
 	expansions int
+	// fills holds the nodes that stand in for scalars which fill a shape.
+	fills *ops.Graph
 }
 
 // machineActions are the ops that the machine does itself, on any device.
@@ -62,6 +64,7 @@ func (c *compiler) lowerGraph() (*block, error) {
 	if err := c.bindSizes(nodes); err != nil {
 		return nil, err
 	}
+	c.values = make(map[ops.Value]*slot, len(nodes))
 	top := &block{}
 	if err := c.lowerInto(&top.steps, nodes); err != nil {
 		return nil, err
@@ -265,7 +268,8 @@ func (c *compiler) lowerFill(s *step) error {
 	if !shape.Known() {
 		return s.faultf("no data gives a size to the names in its shape %v", s.call.Dims("shape"))
 	}
-	filled := ops.NewGraph().Constant(s.node.Stored()).Broadcast(shape...)
+	var filled ops.Value
+	c.fills.Deriving(s.node, func() { filled = c.fills.Constant(s.node.Stored()).Broadcast(shape...) })
 	if err := c.lowerParts(s, []ops.Value{filled}); err != nil {
 		return err
 	}

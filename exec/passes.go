@@ -3,6 +3,7 @@ package exec
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/memory"
@@ -70,7 +71,7 @@ func (s *step) pure() bool {
 
 // merge removes the steps that pass a value through, or repeat an earlier step.
 func merge(p *Plan, top *block) error {
-	m := merger{make([]*slot, len(p.slots)), map[string]*step{}}
+	m := merger{make([]*slot, len(p.slots)), make(map[string]*step, len(p.slots))}
 	m.block(top)
 	return nil
 }
@@ -163,7 +164,7 @@ func (s *step) signature() string {
 	key := []byte(s.node.Op())
 	for i, in := range s.in {
 		if in != nil {
-			key = fmt.Appendf(key, " %d", in.index)
+			key = strconv.AppendInt(append(key, ' '), int64(in.index), 10)
 		} else {
 			key = fmt.Appendf(key, " %v", s.call.Inputs[i])
 		}
@@ -196,26 +197,23 @@ func planLifetimes(p *Plan, top *block) error {
 		}
 	})
 	mortal := func(s *slot) bool { return !s.kept && !lasting[s.index] }
-	blockLifetimes(top, mortal)
+	lastUse := make([]*step, len(p.slots))
+	blockLifetimes(top, mortal, lastUse)
 	top.walk(func(s *step) {
 		for _, b := range s.blocks {
-			blockLifetimes(b, mortal)
+			blockLifetimes(b, mortal, lastUse)
 		}
 	})
 	return nil
 }
 
-func blockLifetimes(b *block, mortal func(*slot) bool) {
+// blockLifetimes uses lastUse, by slot, as working space. It reads only the entries of the slots that b makes.
+func blockLifetimes(b *block, mortal func(*slot) bool, lastUse []*step) {
 	steps := b.all()
-	lastUse := map[*slot]*step{}
 	for _, s := range steps {
-		s.reads(func(in *slot) {
-			if lastUse[in] != nil {
-				lastUse[in] = s
-			}
-		})
+		s.reads(func(in *slot) { lastUse[in.index] = s })
 		for _, out := range s.out {
-			lastUse[out] = s
+			lastUse[out.index] = s
 		}
 	}
 	ends := map[*slot]bool{}
@@ -231,7 +229,7 @@ func blockLifetimes(b *block, mortal func(*slot) bool) {
 			case ends[out]:
 				b.dropAtEnd = append(b.dropAtEnd, out)
 			default:
-				lastUse[out].drop = append(lastUse[out].drop, out)
+				lastUse[out.index].drop = append(lastUse[out.index].drop, out)
 			}
 			if i < len(b.head) && !out.constant {
 				b.dropAtExit = append(b.dropAtExit, out)

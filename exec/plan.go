@@ -54,7 +54,7 @@ func Compile(device Device, options Options) (*Plan, error) {
 	c := &compiler{
 		Plan:    &Plan{device: device, kept: map[ops.Value]*slot{}, fed: map[ops.Value]*expectation{}},
 		options: options,
-		values:  map[ops.Value]*slot{},
+		fills:   ops.NewGraph(),
 	}
 	top, err := c.lowerGraph()
 	if err != nil {

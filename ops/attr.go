@@ -108,6 +108,9 @@ func (d Dims) String() string {
 
 // clone returns a copy that shares no list with a, so that a caller's later changes cannot reach a node.
 func (a Attrs) clone() Attrs {
+	if len(a) == 0 {
+		return nil
+	}
 	attrs := maps.Clone(a)
 	for name, value := range attrs {
 		switch list := value.(type) {

@@ -47,7 +47,7 @@ type Call struct {
 	// Outputs is set once the judge has spoken.
 	Outputs []Operand
 
-	attrs   Attrs
+	attrs   []Attr          // in the order of Def.Attrs: a map for each node would double a graph's memory
 	pending map[string]bool // attributes wired to an input that is not Known
 	stored  *tensor.Tensor
 	context Context
@@ -66,12 +66,23 @@ type Context struct {
 }
 
 func attr[T Attr](c *Call, name string) T {
-	value, _ := c.attrs[name].(T)
+	value, _ := c.get(name).(T)
 	return value
 }
 
+func (c *Call) get(name string) Attr {
+	for i, value := range c.attrs {
+		if c.Def.Attrs[i].Name == name {
+			return value
+		}
+	}
+	return nil
+}
+
+func (c *Call) set(name string, value Attr) { c.attrs[c.Def.attrIndex(name)] = value }
+
 // Has reports whether the attribute was given or has a default.
-func (c *Call) Has(name string) bool { return c.attrs[name] != nil }
+func (c *Call) Has(name string) bool { return c.get(name) != nil }
 
 // Int returns an attribute of IntKind.
 func (c *Call) Int(name string) int { return int(attr[Int](c, name)) }
@@ -208,23 +219,8 @@ func castHint(port Port, t Type) string {
 }
 
 func (c *Call) verifyAttrs(given Attrs) error {
-	if len(given) == 0 && len(c.Def.Attrs) == 0 {
-		return nil
-	}
-	c.attrs = make(Attrs, len(c.Def.Attrs))
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		def, err := c.Def.Attr(name)
-		if err != nil {
-			return err
-		}
-		if given[name] == nil {
-			continue
-		}
-		value, ok := coerce(given[name], def.Kind)
-		if !ok {
-			return fmt.Errorf("attribute %s must be %v", name, def.Kind)
-		}
-		c.attrs[name] = value
+	if err := c.takeAttrs(given); err != nil {
+		return err
 	}
 	for i, input := range c.Inputs {
 		if input.Wired && c.Def.SetsAttr(i) {
@@ -233,13 +229,40 @@ func (c *Call) verifyAttrs(given Attrs) error {
 			}
 		}
 	}
-	for _, def := range c.Def.Attrs {
+	for i, def := range c.Def.Attrs {
 		switch {
-		case c.Has(def.Name):
+		case c.attrs[i] != nil:
 		case def.Required:
 			return fmt.Errorf("attribute %s is not set", def.Name)
-		case def.Default != nil:
-			c.attrs[def.Name] = def.Default
+		default:
+			c.attrs[i] = def.Default
+		}
+	}
+	return nil
+}
+
+func (c *Call) takeAttrs(given Attrs) error {
+	c.attrs = make([]Attr, len(c.Def.Attrs))
+	known := 0
+	for i, def := range c.Def.Attrs {
+		value, listed := given[def.Name]
+		if listed {
+			known++
+		}
+		if value == nil {
+			continue
+		}
+		var fits bool
+		if c.attrs[i], fits = coerce(value, def.Kind); !fits {
+			return fmt.Errorf("attribute %s must be %v", def.Name, def.Kind)
+		}
+	}
+	if known == len(given) {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, err := c.Def.Attr(name); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -265,6 +288,7 @@ func (c *Call) takeAttrFromInput(i int) error {
 		c.pending[name] = true
 	}
 	def, _ := c.Def.Attr(name)
-	c.attrs[name], _ = coerce(entries, def.Kind)
+	value, _ := coerce(entries, def.Kind)
+	c.set(name, value)
 	return nil
 }

@@ -12,7 +12,7 @@ type dims = tensor.Shape
 // sample adds a float32 variable of fixed, distinct values between 0.1 and 0.9,
 // which lie inside the domain of nearly every op.
 func (g *Graph) sample(shape ...int) Value {
-	random := rand.New(rand.NewPCG(uint64(len(g.used)), 1))
+	random := rand.New(rand.NewPCG(uint64(len(g.names)), 1))
 	t := tensor.Zeros(tensor.Float32, shape...)
 	for i, rank := range random.Perm(t.Len()) {
 		tensor.Data[float32](t)[i] = 0.1 + 0.8*(float32(rank)+0.25+random.Float32()/2)/float32(t.Len())

@@ -15,19 +15,15 @@ type Graph struct {
 	sizes   map[string]int
 	open    *Body // where new nodes go; nil at the top level
 	forward *Node
-	named   map[scopedName]*Node
-	used    map[string]bool // names in any body, which made-up names avoid
-	counts  map[string]int
-}
-
-type scopedName struct {
-	body *Body
-	name string
+	made    int
+	// names holds the top level's nodes, and nil for any other name that has been used, which made-up names avoid.
+	names  map[string]*Node
+	counts map[string]int
 }
 
 // NewGraph returns an empty graph.
 func NewGraph() *Graph {
-	return &Graph{sizes: map[string]int{}, named: map[scopedName]*Node{}, used: map[string]bool{}, counts: map[string]int{}}
+	return &Graph{sizes: map[string]int{}, names: map[string]*Node{}, counts: map[string]int{}}
 }
 
 // SetSize gives a named dimension its size for nodes added from now on. Fed data overrides it.
@@ -77,7 +73,8 @@ func (g *Graph) Add(spec Spec) *Node {
 		state := loop.add(spec.Op, spec.Attrs)
 		return g.Add(Spec{Op: "identity", Name: spec.Name, Inputs: []Value{state}, FromDocument: spec.FromDocument})
 	}
-	n := &Node{graph: g, parent: g.open, name: spec.Name, attrs: spec.Attrs.clone(), bodies: slices.Clone(spec.Bodies)}
+	n := &Node{graph: g, serial: g.made, parent: g.open, name: spec.Name, attrs: spec.Attrs.clone(), bodies: slices.Clone(spec.Bodies)}
+	g.made++
 	if spec.Op == "variable" && !spec.FromDocument {
 		n.parent = nil // one value for all passes, which a gradient can be taken for
 	}
@@ -161,21 +158,32 @@ func (g *Graph) verifyVisible(v Value) error {
 }
 
 func (g *Graph) claim(n *Node, name string) error {
-	key := scopedName{n.parent, name}
-	if name == "" || g.named[key] != nil {
+	scope := g.names
+	if n.parent != nil {
+		scope = n.parent.names
+	}
+	if name == "" || scope[name] != nil {
 		return fmt.Errorf("the name %q is empty or taken", name)
 	}
-	if old := (scopedName{n.parent, n.name}); g.named[old] == n {
-		delete(g.named, old)
+	if n.name != name {
+		scope[n.name] = nil
 	}
-	g.named[key], g.used[name], n.name = n, true, name
+	if n.parent != nil && !g.used(name) {
+		g.names[name] = nil
+	}
+	scope[name], n.name = n, name
 	return nil
+}
+
+func (g *Graph) used(name string) bool {
+	_, used := g.names[name]
+	return used
 }
 
 func (g *Graph) freshName(op string) string {
 	for {
 		g.counts[op]++
-		if name := op + "_" + strconv.Itoa(g.counts[op]); !g.used[name] {
+		if name := op + "_" + strconv.Itoa(g.counts[op]); !g.used(name) {
 			return name
 		}
 	}

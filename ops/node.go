@@ -13,6 +13,7 @@ import (
 // Node is one checked use of an op. The slices that its methods return must not be changed.
 type Node struct {
 	graph  *Graph
+	serial int   // counts the nodes that the graph made before this one
 	parent *Body // nil at the top level
 	name   string
 	inputs []Value
@@ -203,36 +204,4 @@ func (v Value) Named(name string) Value {
 		return failure(v.node.located(err))
 	}
 	return v
-}
-
-// Sort returns the nodes that the values depend on, each after its operands.
-// It does not enter bodies: see Body.Nodes.
-func Sort(values ...Value) []*Node { return SortWithin(values, func(*Node) bool { return true }) }
-
-// SortWithin is Sort that stops at, and leaves out, the nodes that are not inside.
-func SortWithin(roots []Value, inside func(*Node) bool) []*Node {
-	type visit struct {
-		node *Node
-		left []Value
-	}
-	var order []*Node
-	seen := map[*Node]bool{}
-	stack := []visit{{left: roots}}
-	for len(stack) > 0 {
-		top := &stack[len(stack)-1]
-		if len(top.left) == 0 {
-			if top.node != nil {
-				order = append(order, top.node)
-			}
-			stack = stack[:len(stack)-1]
-			continue
-		}
-		next := top.left[0].node
-		top.left = top.left[1:]
-		if next != nil && !seen[next] && inside(next) {
-			seen[next] = true
-			stack = append(stack, visit{next, next.Operands()})
-		}
-	}
-	return order
 }

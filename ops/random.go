@@ -35,7 +35,7 @@ func (g *Graph) giveStream(n *Node, fromDocument bool) {
 	switch {
 	case fromDocument && n.parent != nil:
 		n.parent.drawing = append(n.parent.drawing, n)
-	case !fromDocument && g.used[stream]:
+	case !fromDocument && g.used(stream):
 		stream = g.freshName(n.Op())
 	}
 	n.attrs = n.Attrs()
@@ -50,7 +50,8 @@ func (n *Node) qualifyStreams() {
 				continue
 			}
 			stream := Text(n.name + "/" + strconv.Itoa(i) + "/" + inner.call.Text("stream"))
-			inner.attrs["stream"], inner.call.attrs["stream"] = stream, stream
+			inner.attrs["stream"] = stream
+			inner.call.set("stream", stream)
 			if n.parent != nil {
 				n.parent.drawing = append(n.parent.drawing, inner)
 			}

@@ -79,10 +79,8 @@ func (d *Def) Port(i int) (Port, bool) {
 
 // Attr returns the attribute of that name, or an error that suggests the nearest.
 func (d *Def) Attr(name string) (AttrDef, error) {
-	for _, attr := range d.Attrs {
-		if attr.Name == name {
-			return attr, nil
-		}
+	if i := d.attrIndex(name); i >= 0 {
+		return d.Attrs[i], nil
 	}
 	var names []string
 	for _, attr := range d.Attrs {
@@ -94,7 +92,11 @@ func (d *Def) Attr(name string) (AttrDef, error) {
 // SetsAttr reports whether input i supplies an attribute.
 func (d *Def) SetsAttr(i int) bool {
 	port, _ := d.Port(i)
-	return slices.ContainsFunc(d.Attrs, func(attr AttrDef) bool { return attr.Name == port.Name })
+	return d.attrIndex(port.Name) >= 0
+}
+
+func (d *Def) attrIndex(name string) int {
+	return slices.IndexFunc(d.Attrs, func(attr AttrDef) bool { return attr.Name == name })
 }
 
 // The built-in families, in the order that they are listed.
