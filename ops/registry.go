@@ -149,7 +149,7 @@ func Lookup(name string) (*Def, error) {
 	}
 	for _, def := range defs.Values() {
 		if slices.Contains(def.Aliases, name) {
-			return nil, fmt.Errorf("unknown op %q; did you mean %q?", name, def.Name) //nolint:staticcheck // it is a question
+			return nil, fmt.Errorf("unknown op %q; did you mean %q?", name, def.Name)
 		}
 	}
 	return nil, fmt.Errorf("unknown op %q%s", name, human.Suggest(name, defs.Names()))

@@ -51,13 +51,19 @@ func (p *pooling) eachPlane(d *device, body func(l *exec.Launch, worker, plane i
 	})
 }
 
-// box is the pixels of one window: those from first up to end past the start of each line.
-type box struct {
-	lines      []int
-	first, end int
+// strip is some neighbouring windows of one row of the result. They cover the same lines of the image.
+type strip struct {
+	lines []int
+	// place is where the first is in the result's plane, and left where it would start in a line if uncut.
+	place, count, left   int
+	stride, size, length int
 }
 
-func (b box) area() float64 { return float64(len(b.lines) * (b.end - b.first)) }
+// extent returns the part of each line that the strip's window j covers.
+func (s *strip) extent(j int) (first, end int) {
+	first = s.left + j*s.stride
+	return max(first, 0), min(first+s.size, s.length)
+}
 
 // extent returns the part of an axis that the window covers at one of its places.
 func (p *pooling) extent(axis, place int) (first, end int) {
@@ -83,16 +89,17 @@ func (p *pooling) linesAt(lines []int, place int) []int {
 	return lines
 }
 
-// windows yields each place in a plane of the result with its window, until the launch is cancelled.
-func (p *pooling) windows(l *exec.Launch, worker int) iter.Seq2[int, box] {
-	const betweenLooks = 64
-	return func(yield func(int, box) bool) {
+// strips yields all the windows of a plane, until the launch is cancelled.
+func (p *pooling) strips(l *exec.Launch, worker int) iter.Seq[strip] {
+	const longest = 64
+	return func(yield func(strip) bool) {
 		last := len(p.image) - 1
-		for row := 0; row < p.places; row += p.result[last] {
-			b := box{lines: p.linesAt(p.lines.of(worker), row)}
-			for j := range p.result[last] {
-				b.first, b.end = p.extent(last, j)
-				if j%betweenLooks == 0 && l.Context.Err() != nil || !yield(row+j, b) {
+		s := strip{stride: p.window.Stride[last], size: p.window.Size[last], length: p.image[last]}
+		for row, width := 0, p.result[last]; row < p.places; row += width {
+			s.lines = p.linesAt(p.lines.of(worker), row)
+			for j := 0; j < width; j += longest {
+				s.place, s.count, s.left = row+j, min(longest, width-j), j*s.stride-p.window.Before[last]
+				if l.Context.Err() != nil || !yield(s) {
 					return
 				}
 			}
@@ -100,15 +107,14 @@ func (p *pooling) windows(l *exec.Launch, worker int) iter.Seq2[int, box] {
 	}
 }
 
-// winner returns where the first greatest element of a window is. As in PyTorch, a NaN wins.
-func winner[T number](x []T, b box) int {
-	found := b.lines[0] + b.first
-	best := x[found]
-	for _, line := range b.lines {
-		for at := line + b.first; at < line+b.end; at++ {
-			if v := x[at]; v > best || isNaN(v) {
-				best, found = v, at
-			}
+// winner returns where the first greatest element of window j is. As in PyTorch, a NaN wins.
+func winner[T number](x []T, s *strip, j int) int {
+	first, end := s.extent(j)
+	found := s.lines[0] + first
+	for _, line := range s.lines {
+		for at := line + first; at < line+end; at++ {
+			// Arithmetic in place of a branch, which data would mispredict.
+			found += (at - found) * int(flag[uint8](x[at] > x[found])|flag[uint8](isNaN(x[at])))
 		}
 	}
 	return found
@@ -120,8 +126,10 @@ func maxpool[T number](decider int) builder {
 		p := newPooling(d, c, c.Inputs[0].Shape, c.Outputs[0].Shape)
 		return p.eachPlane(d, func(l *exec.Launch, worker, plane int) {
 			out, values, x := view[T](l.Out[0])[plane*p.places:], view[T](l.In[0])[plane*p.pixels:], view[T](l.In[decider])[plane*p.pixels:]
-			for place, b := range p.windows(l, worker) {
-				out[place] = values[winner(x, b)]
+			for s := range p.strips(l, worker) {
+				for j := range s.count {
+					out[s.place+j] = values[winner(x, &s, j)]
+				}
 			}
 		})
 	}
@@ -131,14 +139,17 @@ func avgpool[T float](d *device, c *ops.Call) exec.Kernel {
 	p := newPooling(d, c, c.Inputs[0].Shape, c.Outputs[0].Shape)
 	return p.eachPlane(d, func(l *exec.Launch, worker, plane int) {
 		out, x := view[T](l.Out[0])[plane*p.places:], view[T](l.In[0])[plane*p.pixels:]
-		for place, b := range p.windows(l, worker) {
-			var sum float64
-			for _, line := range b.lines {
-				for _, v := range x[line+b.first : line+b.end] {
-					sum += float64(v)
+		for s := range p.strips(l, worker) {
+			for j := range s.count {
+				first, end := s.extent(j)
+				var sum float64
+				for _, line := range s.lines {
+					for _, v := range x[line+first : line+end] {
+						sum += float64(v)
+					}
 				}
+				out[s.place+j] = T(sum / float64(len(s.lines)*(end-first)))
 			}
-			out[place] = T(sum / b.area())
 		}
 	})
 }
@@ -158,8 +169,10 @@ func unpooling[T float](d *device, c *ops.Call, spread func(l *exec.Launch, p *p
 func maxpoolGradient[T float](d *device, c *ops.Call) exec.Kernel {
 	return unpooling[T](d, c, func(l *exec.Launch, p *pooling, worker, plane int, sums []float64) {
 		gradient, x := view[T](l.In[0])[plane*p.places:], view[T](l.In[1])[plane*p.pixels:]
-		for place, b := range p.windows(l, worker) {
-			sums[winner(x, b)] += float64(gradient[place])
+		for s := range p.strips(l, worker) {
+			for j := range s.count {
+				sums[winner(x, &s, j)] += float64(gradient[s.place+j])
+			}
 		}
 	})
 }
@@ -167,11 +180,14 @@ func maxpoolGradient[T float](d *device, c *ops.Call) exec.Kernel {
 func avgpoolGradient[T float](d *device, c *ops.Call) exec.Kernel {
 	return unpooling[T](d, c, func(l *exec.Launch, p *pooling, worker, plane int, sums []float64) {
 		gradient := view[T](l.In[0])[plane*p.places:]
-		for place, b := range p.windows(l, worker) {
-			share := float64(gradient[place]) / b.area()
-			for _, line := range b.lines {
-				for at := line + b.first; at < line+b.end; at++ {
-					sums[at] += share
+		for s := range p.strips(l, worker) {
+			for j := range s.count {
+				first, end := s.extent(j)
+				share := float64(gradient[s.place+j]) / float64(len(s.lines)*(end-first))
+				for _, line := range s.lines {
+					for at := line + first; at < line+end; at++ {
+						sums[at] += share
+					}
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -104,7 +105,7 @@ func TestGoexitInHelperIsReported(t *testing.T) {
 			}
 		})
 	})
-	if got != errGoexit {
+	if err, _ := got.(error); !errors.Is(err, errGoexit) {
 		t.Errorf("panic %v, want %v", got, errGoexit)
 	}
 	onEveryWorker(pool, func(int) {})
