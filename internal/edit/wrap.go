@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -22,6 +23,7 @@ func WrapInLoop(scope *model.Scope, doc *model.Document, ids ...string) (*model.
 	loop := &model.Node{ID: free("loop"), Op: "while", Position: w.inside[0].Position, Bodies: []*model.Body{countedBody(free, 1)}}
 	intoBody, outOfLoop := map[model.Ref]model.Ref{}, map[model.Ref]model.Ref{}
 	added := []*model.Node{loop}
+	names := sync.OnceValue(func() dimensionNames { return probeDimensions(doc, scope.Place) })
 	for i, result := range w.results {
 		carry, t := addCarry(loop, free), w.typeOf(result)
 		outOfLoop[result], loop.Bodies[0].Outputs[i] = model.Ref{Node: loop.ID, Output: i}, result
@@ -33,7 +35,7 @@ func WrapInLoop(scope *model.Scope, doc *model.Document, ids ...string) (*model.
 		if t.Stack > 0 || !t.Shape.Known() {
 			return nil, "", fmt.Errorf("nothing that goes into the selection has the type of %q, to start its carry", result.Node)
 		}
-		start := &model.Node{ID: free("start"), Op: "constant", Value: number(0), Attrs: attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": ops.Sizes(t.Shape...)})}
+		start := &model.Node{ID: free("start"), Op: "constant", Value: number(0), Attrs: attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)})}
 		loop.Inputs[i], added = model.Ref{Node: start.ID}, append(added, start)
 	}
 	for _, n := range w.inside {

@@ -47,6 +47,14 @@ func TestMorePassesIterateAndTheGradientFollows(t *testing.T) {
 	doctest.Expect(t, must(doc, err), want)
 }
 
+func TestAWrappedLayerRunsAtAnotherBatch(t *testing.T) {
+	doc := doctest.Parse(t, `x = variable {"shape": ["batch", 2]} = [[1, 2]]; w = weight = [[1], [10]]; y = matmul x w`)
+	doc, _, err := wrap(doc, nil, "y")
+	doctest.Expect(t, must(doc, err), doctest.Values{"y": {21}})
+	doc = Change(doc, nil, func(n *model.Node) { n.Value = must(model.TextLiteral([]byte("[[1, 2], [3, 4], [5, 6]]"))) }, "x")
+	doctest.Expect(t, doc, doctest.Values{"y": {21, 43, 65}})
+}
+
 func TestWrappingRefuses(t *testing.T) {
 	for _, c := range []struct {
 		doc       *model.Document
