@@ -25,13 +25,14 @@ func (s *session) targets(ids []string) (names []string, values []ops.Value, err
 		targets = s.Outputs()
 	}
 	broken := len(ids) == 0 && slices.ContainsFunc(s.Problems, func(p *model.Problem) bool { return p.Entry == nil })
+	seen := map[string]bool{}
 	for _, target := range targets {
 		v, err := target.Value()
 		if _, isProblem := errors.AsType[*model.Problem](err); err != nil && !isProblem && !broken {
 			return nil, nil, err
 		}
-		if broken = broken || err != nil; !slices.Contains(names, target.Name) {
-			names, values = append(names, target.Name), append(values, v)
+		if broken = broken || err != nil; !seen[target.Name] {
+			names, values, seen[target.Name] = append(names, target.Name), append(values, v), true
 		}
 	}
 	if broken || len(targets) == 0 && len(s.Problems) > 0 {

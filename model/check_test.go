@@ -79,8 +79,8 @@ func TestFaultsInTheOutputs(t *testing.T) {
 
 func TestDataThatDoesNotFitIsTheVariablesProblem(t *testing.T) {
 	doc := doctest.Parse(t, `x = variable {"dtype": "int32", "shape": [2]}; y = neg x`)
-	expectProblem(t, doc.Check(feeding("x", tensor.Vector[int32](1, 2, 3))), "x", "the data has shape [3]")
-	expectProblem(t, doc.Check(feeding("x", tensor.Vector(1, 2.5))), "x", "2.5 at [1] does not fit int32")
+	expectProblem(t, doc.Check(feedingX(tensor.Vector[int32](1, 2, 3))), "x", "the data has shape [3]")
+	expectProblem(t, doc.Check(feedingX(tensor.Vector(1, 2.5))), "x", "2.5 at [1] does not fit int32")
 }
 
 func TestAFaultThatABodyDoesNotNeedLeavesItRunning(t *testing.T) {

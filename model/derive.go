@@ -242,7 +242,7 @@ func (c *Checked) emitGradient(top *Body, record Gradient, result grad.Result) {
 	names := map[string]bool{}
 	for i, ref := range record.Wrt {
 		// Each has a node of its own, so that the node and the output have one name.
-		if v := result.Gradients[i]; e.ids[v.Node()] != "" || len(v.Node().Outputs()) > 1 {
+		if v := result.Gradients[i]; e.ids[v.Node()] != "" || len(v.Node().Call().Outputs) > 1 {
 			v.Node().Graph().Deriving(c.Top.byID[ref.Node].Op, func() { result.Gradients[i] = v.Identity() })
 		}
 		name := record.OutputName(ref)
@@ -258,7 +258,7 @@ func (c *Checked) emitGradient(top *Body, record Gradient, result grad.Result) {
 		if entry.Op == nil {
 			continue
 		}
-		if v := result.Along[entry.Op.Output(0)]; v.Wired() && len(v.Node().Outputs()) == 1 {
+		if v := result.Along[entry.Op.Output(0)]; v.Wired() && len(v.Node().Call().Outputs) == 1 {
 			gradientOf[v.Node()] = append(gradientOf[v.Node()], entry.Node.ID)
 		}
 	}

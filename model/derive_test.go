@@ -116,8 +116,18 @@ func TestSecondOrderThroughALoop(t *testing.T) {
 
 func TestAGradientIsRightAtAnotherBatch(t *testing.T) {
 	doc := doctest.Parse(t, `x = variable {"shape": ["batch"]}; w = weight = [2]; y = mul x w; loss = mean y`)
-	checked := reopened(t, derive(t, doc, "loss")).Check(feeding("x", tensor.Vector[float32](1, 2, 6)))
+	checked := reopened(t, derive(t, doc, "loss")).Check(feedingX(tensor.Vector[float32](1, 2, 6)))
 	doctest.Run(t, checked).Expect(t, doctest.Values{"loss": {6}, "dloss/dw": {3}})
+}
+
+func TestASavedGradientDrawsWhatItsForwardGraphDraws(t *testing.T) {
+	const x = `x = weight {"shape": [64]} = 1; loss = sum y; out y;`
+	for _, source := range []string{x + "y = dropout x", x + "y = while x;" + threePasses + "d = dropout v; out d; end"} {
+		got := doctest.Run(t, check(reopened(t, derive(t, doctest.Parse(t, source), "loss"))))
+		if got.Expect(t, doctest.Values{"y": got["y"], "dloss/dx": got["y"]}); slices.Min(got["y"]) == slices.Max(got["y"]) {
+			t.Errorf("nothing or everything was dropped: %v", got["y"])
+		}
+	}
 }
 
 func TestAVariableInABodyKeepsItsData(t *testing.T) {
@@ -159,7 +169,7 @@ func TestFromGraph(t *testing.T) {
 	ends[0].Named("loop")
 	x := g.Input("x", tensor.Float32, tensor.Unknown)
 	loss := ends[0].Mul(x).Sum().Named("loss")
-	options := feeding("x", tensor.Vector[float32](1, 2))
+	options := feedingX(tensor.Vector[float32](1, 2))
 
 	slope := must(grad.Of(loss, start))[0].Identity().Named("slope")
 	doc := reopened(t, must(model.FromGraph(loss, ends[1], slope)))

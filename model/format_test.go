@@ -188,7 +188,7 @@ func TestNamedDimensionsInOrderOfPrecedence(t *testing.T) {
 		{func() {}, 1},
 		{func() { doc.Dims = map[string]int{"n": 4} }, 4},
 		{func() { options.Dims = map[string]int{"n": 0} }, 0},
-		{func() { options.Data = feeding("x", tensor.Zeros(tensor.Int32, 6, 2)).Data }, 6},
+		{func() { options.Data = feedingX(tensor.Zeros(tensor.Int32, 6, 2)).Data }, 6},
 	} {
 		step.add()
 		if got := doctest.Run(t, doc.Check(options), "other")["other"]; len(got) != step.want {
@@ -200,7 +200,7 @@ func TestNamedDimensionsInOrderOfPrecedence(t *testing.T) {
 func TestDataOfAnotherBatchReplacesAStoredValue(t *testing.T) {
 	for _, value := range []string{"[1, 2, 3, 4]", "[[1, 2], [3, 4]]", "0"} {
 		doc := doctest.Parse(t, `x = variable {"shape": ["n", 2]} = `+value)
-		checked := doc.Check(feeding("x", tensor.Must(tensor.New([]float32{5, 6}, 1, 2))))
+		checked := doc.Check(feedingX(tensor.Must(tensor.New([]float32{5, 6}, 1, 2))))
 		doctest.Run(t, checked).Expect(t, doctest.Values{"x": {5, 6}})
 	}
 }

@@ -37,10 +37,10 @@ func readFile(path string) string { return string(must(os.ReadFile(path))) }
 
 func check(doc *model.Document) *model.Checked { return doc.Check(model.Options{}) }
 
-// feeding gives data to every variable with that id.
-func feeding(id string, data *tensor.Tensor) model.Options {
+// feedingX gives data to the variable x.
+func feedingX(data *tensor.Tensor) model.Options {
 	return model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
-		if n.ID != id {
+		if n.ID != "x" {
 			return nil, nil
 		}
 		return data, nil

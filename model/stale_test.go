@@ -76,8 +76,18 @@ func TestOtherEditsLeaveTheGradientCurrent(t *testing.T) {
 	}
 }
 
+func TestRenamingARandomNodeChangesItsDrawsAndSoIsStale(t *testing.T) {
+	doc := derive(t, doctest.Parse(t, "x = weight = 1; noisy = dropout x; loss = sum noisy"), "loss")
+	if checked := check(rewritten(t, doc, `"id": "noisy"`, `"id": "noisy", "group": "g"`)); len(checked.Warnings) > 0 {
+		t.Errorf("grouping gave %v", checked.Warnings)
+	}
+	if checked := check(rewritten(t, doc, `"noisy"`, `"other"`)); !slices.ContainsFunc(checked.Entries, isStale) {
+		t.Error("the gradient is not stale")
+	}
+}
+
 func TestAProblemInTheForwardGraphIsNotCalledStale(t *testing.T) {
-	checked := derive(t, doctest.Parse(t, editable), "loss").Check(feeding("x", tensor.Zeros(tensor.Float32, 2, 2)))
+	checked := derive(t, doctest.Parse(t, editable), "loss").Check(feedingX(tensor.Zeros(tensor.Float32, 2, 2)))
 	expectProblem(t, checked, "x", "the data has shape")
 	if slices.ContainsFunc(checked.Entries, isStale) {
 		t.Error("wrong data marked the gradient stale")
