@@ -1,0 +1,130 @@
+package onnx
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/onnx/internal/proto"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// foreign is an operator that stays in the document as it is. In the checked
+// graph, a variable of the right type stands in for each of its outputs.
+type foreign struct {
+	op, domain  string
+	inputs      values
+	attrs       map[string]json.RawMessage
+	outputNames []string
+}
+
+// output is an output of a node as the document has it.
+type output struct {
+	node  *ops.Node
+	index int
+}
+
+func (im *importer) source(v ops.Value) output {
+	if source, lent := im.standIns[v]; lent {
+		return source
+	}
+	return output{v.Node(), v.Index()}
+}
+
+func unknownSizes(rank int) tensor.Shape { return slices.Repeat(tensor.Shape{tensor.Unknown}, rank) }
+
+func (im *importer) standIn(dtype tensor.DType, shape tensor.Shape) ops.Value {
+	const neverSized = "\x00"
+	dims := ops.Sizes(shape...)
+	for axis, size := range shape {
+		if size < 0 {
+			dims[axis] = ops.Dim{Name: neverSized}
+		}
+	}
+	return im.graph.Add(ops.Spec{Op: "variable", Attrs: ops.Attrs{"dtype": ops.DType(dtype), "shape": dims}, FromDocument: true}).Output(0)
+}
+
+// keep leaves the operator unconverted.
+func (c *call) keep(reason error) {
+	c.kept++
+	c.note("%s stays unconverted and cannot run: %v", c.title(), reason)
+	f := &foreign{op: c.node.Type, domain: c.node.Domain, inputs: c.inputs, attrs: map[string]json.RawMessage{}}
+	if _, err := ops.Lookup(f.op); err == nil || f.op == "" {
+		f.op = cmp.Or(f.domain, "ai.onnx") + "." + f.op // it must not be taken for one of ours
+	}
+	for name, a := range c.attributes {
+		f.attrs[name] = attributeJSON(a)
+	}
+	l := &label{name: cmp.Or(c.firstOutput(), f.op), operator: c.node.Type, foreign: f}
+	l.group, _ = c.place()
+	var head *ops.Node
+	for i, name := range append(slices.Clip(c.node.Outputs), make([]string, 1-min(len(c.node.Outputs), 1))...) {
+		info := cmp.Or(c.scope.infos[name], &proto.Info{})
+		v := c.recordedType(info)
+		if head == nil {
+			head, c.labels[v.Node()] = v.Node(), l
+		} else {
+			c.standIns[v] = output{head, i}
+		}
+		c.record(c.scope, name, v, holding(v, info.Element))
+		l.elements, f.outputNames = append(l.elements, info.Element), append(f.outputNames, c.scope.frame.id(name))
+	}
+	if len(f.outputNames) == 1 {
+		f.outputNames = nil
+	} else if f.outputNames[0] == "" {
+		l.name = f.op
+	}
+}
+
+// recordedType returns a stand-in with the type that the model records. Where
+// there is none, the first input's element type and rank are the guess.
+func (c *call) recordedType(info *proto.Info) ops.Value {
+	like := c.optional(0).Type()
+	dtype, typed := info.Element.DType()
+	if !typed {
+		dtype = like.DType
+	}
+	sizes := make(tensor.Shape, len(info.Shape))
+	for axis, dim := range info.Shape {
+		sizes[axis] = max(dim.Size, tensor.Unknown)
+	}
+	shaped := info.Shape != nil && sizes.Validate() == nil
+	if !shaped {
+		sizes = unknownSizes(like.Rank())
+	}
+	v := c.standIn(dtype, sizes)
+	if c.guessed[v] = !typed || !shaped; c.guessed[v] {
+		c.note("the model records no type for the result of %s, so the nodes after it assume one: check them if you replace it", c.title())
+	}
+	return v
+}
+
+// attributeJSON writes numbers and text as themselves, and anything else as its AttributeProto in base64.
+func attributeJSON(a *proto.Attribute) json.RawMessage {
+	var entries []json.RawMessage
+	for _, n := range a.Ints {
+		entries = append(entries, notation.AppendTensor(nil, tensor.Scalar(int64(n)), nil))
+	}
+	for _, x := range a.Floats {
+		written := notation.AppendTensor(nil, tensor.Scalar(x), nil)
+		if !slices.ContainsFunc(written, func(digit byte) bool { return digit == '.' || digit == 'e' || digit == '"' }) {
+			written = append(written, ".0"...) // keeps it apart from a whole number
+		}
+		entries = append(entries, written)
+	}
+	for _, text := range a.Texts {
+		entries = append(entries, notation.Quote(text))
+	}
+	var written []byte
+	switch {
+	case len(entries) == 0:
+		written, _ = json.Marshal(map[string][]byte{"proto": a.Encoded})
+	case a.Single:
+		written = entries[0]
+	default:
+		written, _ = json.Marshal(entries)
+	}
+	return written
+}

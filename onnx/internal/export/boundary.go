@@ -1,0 +1,106 @@
+package export
+
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/onnx/internal/proto"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// The model's boundary is its inputs, weights and outputs.
+
+func init() {
+	register(map[string]func(*call) *value{"variable": stored, "constant": stored})
+}
+
+// inputAxis is where a named dimension gets its size.
+type inputAxis struct {
+	input *value
+	axis  int
+}
+
+func hasName(d ops.Dim) bool { return d.Name != "" }
+
+// isInput reports whether n is a variable that must be fed, or one whose value is only a sample
+// for its named dimensions. One number that fills a shape is no sample.
+func (x *exporter) isInput(n *ops.Node) bool {
+	return n.Op() == "variable" &&
+		(n.Stored() == nil || len(n.Stored().Shape()) > 0 && slices.ContainsFunc(n.Call().Dims("shape"), hasName))
+}
+
+// declareInputs declares every input in the document's order, whether or not an output needs it.
+func (x *exporter) declareInputs() {
+	for _, mustBeFed := range []bool{true, false} {
+		for _, e := range x.checked.Entries {
+			if x.entry = e; x.isInput(e.Op) && (e.Op.Stored() == nil) == mustBeFed {
+				x.declareInput(e.Op)
+			}
+		}
+	}
+}
+
+func (x *exporter) declareInput(n *ops.Node) {
+	v, dims := n.Output(0), n.Call().Dims("shape")
+	if !n.Call().Has("shape") {
+		dims = ops.Sizes(v.Type().Shape...)
+	}
+	input := &value{name: x.reserved[v], shaped: true}
+	input.Operand = ops.Operand{Type: ops.Type{DType: v.Type().DType, Shape: dims.Resolve(nil)}, Wired: true}
+	for axis, dim := range dims {
+		if _, found := x.dimensions[dim.Name]; hasName(dim) && !found {
+			x.dimensions[dim.Name] = inputAxis{input, axis}
+		}
+	}
+	element := proto.ElementOf(input.DType)
+	x.graph.inputs = append(x.graph.inputs, declaration{input, element, dims, true})
+	if n.Stored() != nil {
+		x.graph.initializers = append(x.graph.initializers, weight{input.name, n.Stored(), element})
+	}
+	x.values[v] = input
+}
+
+// stored writes a variable as an initializer, and a constant as a Constant.
+func stored(c *call) *value {
+	data, shape := c.node.Stored(), c.types.of[c.node.Output(0)].Shape
+	name, named := c.reserved[c.node.Output(0)]
+	isWeight := named && c.node.Op() == "variable"
+	if data == nil {
+		return c.refuse("its expansion has an input of its own")[0]
+	}
+	if len(data.Shape()) == 0 && len(shape) > 0 {
+		if !isWeight || !shape.Known() {
+			return c.op("Expand", literal(data), c.shapeAttr())
+		}
+		data = filled(data, shape)
+	}
+	element := proto.ElementOf(data.DType())
+	if !isWeight {
+		return c.constant(data, element)
+	}
+	top := c.model.graph
+	top.initializers = append(top.initializers, weight{name, data, element})
+	return &value{name: name}
+}
+
+func filled(element *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
+	t := tensor.Zeros(element.DType(), shape...)
+	for part := range slices.Chunk(t.Bytes(), t.DType().Size()) {
+		copy(part, element.Bytes())
+	}
+	return t
+}
+
+func (x *exporter) declareOutputs(roots []ops.Value, trials []*typing) {
+	for i, target := range x.checked.Outputs() {
+		x.entry = target.Entry
+		out := x.values[roots[i]]
+		if out.name != target.Name {
+			out = x.identity(out)
+			out.name = target.Name
+		}
+		declared := out.declared()
+		declared.dims = x.outputDims(roots[i], trials)
+		x.graph.outputs = append(x.graph.outputs, declared)
+	}
+}

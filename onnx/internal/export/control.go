@@ -1,0 +1,74 @@
+package export
+
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+func init() {
+	ofLoop := func(c *call) []*value { return c.refuse("it is outside its loop") } // while binds the others
+	registerMany(map[string]rule{
+		"while": while, "case": choice, "carry": ofLoop, "iteration": ofLoop,
+		"predicate": func(c *call) []*value { return c.refuse("its predicate is Go code") },
+	})
+}
+
+// while tests its condition at the start of a pass, and a Loop at the end. So the Loop's body computes the
+// condition, and then an If does the rest of the pass or hands the carries on unchanged.
+func while(c *call) []*value {
+	body := c.node.Bodies()[0]
+	own := func(n *ops.Node) bool { return n.Parent() == body }
+	return c.loop(nil, c.in, func(iteration *value, carries []*value) (*value, []*value) {
+		for _, n := range body.Nodes() {
+			switch n.Op() {
+			case "carry":
+				c.bind(n.Output(0), carries[n.Call().Int("index")])
+			case "iteration":
+				c.bind(n.Output(0), iteration)
+			}
+		}
+		c.translate(ops.SortWithin([]ops.Value{body.Condition()}, own))
+		goOn := c.lone(c.cast(c.values[body.Condition()], tensor.Bool))
+		// One pass too many reads beyond a vector of one, which fails the run as it does here.
+		tooMany := c.op("And", goOn, c.op("GreaterOrEqual", iteration, c.lone(ints(c.Int("maxIterations")))))
+		goOn = c.op("Gather", c.unsqueeze(goOn, 0), c.cast(tooMany, tensor.Int64))
+		return goOn, c.choose(goOn, func() []*value { return c.results(body) }, func() []*value { return carries })
+	})
+}
+
+// results adds what a body's outputs need.
+func (x *exporter) results(body *ops.Body) []*value {
+	x.translate(ops.SortWithin(body.Outputs(), func(n *ops.Node) bool { return n.Parent() == body }))
+	return x.lookUp(body.Outputs())
+}
+
+// choice finds the branch by halving, since readers limit how deeply graphs nest.
+func choice(c *call) []*value {
+	branches, fallbacks := c.node.Bodies(), c.in[1:]
+	run := func(branch int) func() []*value { return func() []*value { return c.results(branches[branch]) } }
+	switch {
+	case len(branches) == 0:
+		return fallbacks
+	case len(branches) == 2 && c.in[0].DType == tensor.Bool:
+		return c.choose(c.lone(c.in[0]), run(1), run(0))
+	}
+	index, count := c.saturate(c.lone(c.in[0]), tensor.Int64), scalar(tensor.Int64, float64(len(branches)))
+	var among func(first, end int) func() []*value
+	among = func(first, end int) func() []*value {
+		if end-first == 1 {
+			return run(first)
+		}
+		middle := (first + end) / 2
+		return func() []*value {
+			return c.choose(c.op("Less", index, index.scalar(float64(middle))), among(first, middle), among(middle, end))
+		}
+	}
+	if len(fallbacks) > 0 {
+		inRange := c.op("And", c.op("GreaterOrEqual", index, index.scalar(0)), c.op("Less", index, count))
+		return c.choose(inRange, among(0, len(branches)), func() []*value { return slices.Clone(fallbacks) })
+	}
+	index = c.below(index, count)
+	return among(0, len(branches))()
+}

@@ -1,0 +1,223 @@
+// Package export turns a checked document into an ONNX model.
+//
+// Each op has a rule that writes it as ONNX operators, or is written as its
+// expansion, or is refused. A rule keeps the op's meaning for every value, NaN
+// included, and for every size of the named dimensions: it may rely on ranks and
+// on the sizes in its inputs' values, which are unknown wherever they can vary,
+// but never on the sizes of the checked graph. The same document gives the same bytes.
+package export
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// Model is an ONNX model that is ready to be written.
+type Model struct {
+	// Notes says where the model differs from the graph.
+	Notes []string
+
+	graph  *graph
+	opsets map[string]int
+}
+
+type exporter struct {
+	checked *model.Checked
+	model   *Model
+	// graph takes new nodes, which are part of entry.
+	graph *graph
+	entry *model.Entry
+
+	names namer
+	// reserved has the name that a value of the checked graph is to have.
+	reserved map[ops.Value]string
+	values   map[ops.Value]*value
+	// types holds for any size of the dimensions, each of which is an axis of an input.
+	types      *typing
+	dimensions map[string]inputAxis
+	draws      map[string]draw
+
+	notes, refusals remarks
+}
+
+// Translate returns the model of a graph's outputs. Its error names every node that cannot be exported.
+func Translate(checked *model.Checked) (*Model, error) {
+	top := &graph{literals: map[string]*value{}}
+	x := &exporter{
+		checked: checked, graph: top, model: &Model{graph: top, opsets: map[string]int{"": Opset}},
+		reserved: map[ops.Value]string{}, values: map[ops.Value]*value{},
+		dimensions: map[string]inputAxis{}, draws: map[string]draw{},
+	}
+	roots, err := x.roots()
+	if err != nil {
+		return nil, err
+	}
+	nodes := ops.Sort(roots...)
+	x.reserveNames(roots)
+	x.declareInputs()
+	x.types = x.typed(nodes, func(int) int { return tensor.Unknown })
+	x.translate(nodes)
+	x.declareOutputs(roots, x.trials(nodes))
+	if refusals := x.refusals.lines(0); len(refusals) > 0 {
+		return nil, cannotExport(refusals)
+	}
+	const mostNamed = 3
+	x.model.Notes = x.notes.lines(mostNamed)
+	return x.model, nil
+}
+
+func cannotExport(reasons []string) error {
+	return errors.New("the graph cannot be written as ONNX:\n  " + strings.Join(reasons, "\n  "))
+}
+
+// roots returns the values of the outputs, or all the problems.
+func (x *exporter) roots() ([]ops.Value, error) {
+	if len(x.checked.Problems) > 0 {
+		return nil, cannotExport(each(x.checked.Problems, (*model.Problem).Error))
+	}
+	var roots []ops.Value
+	for _, target := range x.checked.Outputs() {
+		v, err := target.Value()
+		if err != nil {
+			return nil, err
+		}
+		roots = append(roots, v)
+	}
+	if len(roots) == 0 {
+		return nil, cannotExport([]string{"it has no outputs"})
+	}
+	return roots, nil
+}
+
+// reserveNames names every value. ONNX has one space of names, in which the outputs choose first,
+// then the top level, and then the bodies.
+func (x *exporter) reserveNames(roots []ops.Value) {
+	outputs := map[string]ops.Value{}
+	for i, target := range x.checked.Outputs() {
+		outputs[x.names.free(target.Name)] = roots[i]
+	}
+	inner := slices.DeleteFunc(slices.Clone(x.checked.Entries), func(e *model.Entry) bool { return e.Scope.Owner == nil })
+	for _, e := range slices.Concat(x.checked.Top.Entries, inner) {
+		for i, v := range e.Op.Outputs() {
+			name := e.Node.ID
+			if i < len(e.Node.OutputNames) && e.Node.OutputNames[i] != "" {
+				name = e.Node.OutputNames[i]
+			} else if i > 0 {
+				name += ":" + strconv.Itoa(i)
+			}
+			if x.reserved[v] = name; outputs[name] != v {
+				x.reserved[v] = x.names.free(name)
+			}
+			if x.reserved[v] != name && x.isInput(e.Op) {
+				x.notes.add(e, fmt.Sprintf("the input is called %q, since its name is taken", x.reserved[v]))
+			}
+		}
+	}
+}
+
+// translate adds nodes whose operands have been added.
+func (x *exporter) translate(nodes []*ops.Node) {
+	owner := x.entry
+	defer func() { x.entry = owner }()
+	for _, n := range nodes {
+		if x.values[n.Output(0)] != nil {
+			continue // an input, a carry, or what stands for an input of an expansion
+		}
+		if entry := x.checked.EntryOf(n); entry != nil {
+			x.entry = entry
+		}
+		for i, result := range x.apply(n) {
+			x.bind(n.Output(i), result)
+		}
+	}
+}
+
+// apply writes a node by its rule, or else as its expansion.
+func (x *exporter) apply(n *ops.Node) []*value {
+	c := &call{exporter: x, Call: n.Call(), node: n, in: x.lookUp(n.Inputs())}
+	if slices.ContainsFunc(slices.Concat(c.Inputs, c.Outputs), func(o ops.Operand) bool { return o.Stack > 1 }) {
+		return c.refuse("ONNX has no stack of stacks, which the second derivative of a loop needs")
+	}
+	if write := rules[n.Op()]; write != nil {
+		if results := write(c); results != nil {
+			return results
+		}
+	}
+	if c.Def.Expand == nil {
+		return c.refuse(fmt.Sprintf("the op %s has no ONNX form, and no expansion into other ops", n.Op()))
+	}
+	standIns, outputs := n.Expand()
+	for _, v := range outputs {
+		if err := v.Err(); err != nil {
+			return c.refuse("its expansion fails: " + err.Error())
+		}
+	}
+	for i, v := range standIns {
+		if v.Wired() {
+			x.values[v], x.types.of[v] = c.in[i], c.in[i].Operand
+		}
+	}
+	nodes := ops.SortWithin(outputs, func(n *ops.Node) bool { return x.values[n.Output(0)] == nil })
+	x.types.add(nodes, nil)
+	x.translate(nodes)
+	return x.lookUp(outputs)
+}
+
+func (x *exporter) lookUp(values []ops.Value) []*value {
+	return each(values, func(v ops.Value) *value { return x.values[v] })
+}
+
+// bind makes result stand for v, under v's name if it has one.
+func (x *exporter) bind(v ops.Value, result *value) {
+	name, named := x.reserved[v]
+	if result.literal != nil || named && result.name != name && !result.temporary {
+		result = x.identity(result)
+	}
+	if named {
+		result.name, result.temporary = name, false
+	}
+	result.Operand, result.shaped = x.types.of[v], true
+	x.values[v] = result
+}
+
+func (x *exporter) noteHere(text string) { x.notes.add(x.entry, text) }
+
+// remarks gathers the nodes that each thing is said of.
+type remarks struct {
+	texts []string
+	nodes map[string][]string
+}
+
+func (r *remarks) add(e *model.Entry, text string) {
+	if r.nodes == nil {
+		r.nodes = map[string][]string{}
+	}
+	nodes, title := r.nodes[text], strconv.Quote(e.Title())
+	if nodes == nil {
+		r.texts = append(r.texts, text)
+	}
+	if nodes == nil || nodes[len(nodes)-1] != title {
+		r.nodes[text] = append(nodes, title)
+	}
+}
+
+// lines words each remark with at most the given number of its nodes, or for 0 with all.
+func (r *remarks) lines(most int) []string {
+	return each(r.texts, func(text string) string {
+		nodes := r.nodes[text]
+		switch {
+		case len(nodes) == 1:
+			return fmt.Sprintf("node %s: %s", nodes[0], text)
+		case most > 0 && len(nodes) > most:
+			return fmt.Sprintf("nodes %s and %d more: %s", strings.Join(nodes[:most], ", "), len(nodes)-most, text)
+		}
+		return fmt.Sprintf("nodes %s: %s", strings.Join(nodes, ", "), text)
+	})
+}

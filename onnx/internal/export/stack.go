@@ -1,0 +1,52 @@
+package export
+
+import (
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// A stack is a sequence whose last entry is the top.
+
+func init() {
+	register(map[string]func(*call) *value{
+		"emptyStack": emptyStack, "addStacks": addStacks,
+		"push": func(c *call) *value { return c.edit("SequenceInsert", c.in...) },
+	})
+	registerMany(map[string]rule{"pop": pop})
+}
+
+func emptyStack(c *call) *value {
+	dtype := c.in[0].DType
+	return c.emit("SequenceEmpty", nil, ops.Type{DType: dtype, Stack: 1})[0].with(typeAttr("dtype", dtype))
+}
+
+// edit adds an operator that gives a changed copy of the sequence that is its first input.
+func (x *exporter) edit(operator string, inputs ...*value) *value {
+	return x.emit(operator, inputs, inputs[0].Type)[0]
+}
+
+func pop(c *call) []*value {
+	stack, like := c.in[0], c.in[1]
+	take := func() []*value {
+		return []*value{c.edit("SequenceErase", stack), c.op("SequenceAt", stack, scalar(tensor.Int64, -1))}
+	}
+	if like == nil {
+		return take()
+	}
+	return c.choose(c.cast(c.op("SequenceLength", stack), tensor.Bool), take, func() []*value { return []*value{stack, c.zerosLike(like)} })
+}
+
+// addStacks adds each entry of the shorter stack into the longer.
+func addStacks(c *call) *value {
+	a, b := c.in[0], c.in[1]
+	length := func(stack *value) *value { return c.op("SequenceLength", stack) }
+	ordered := c.choose(c.op("Less", length(a), length(b)), func() []*value { return []*value{b, a} }, func() []*value { return []*value{a, b} })
+	longer, shorter := ordered[0], ordered[1]
+	count := length(shorter)
+	offset := c.op("Sub", length(longer), count)
+	return c.loop(count, []*value{longer}, func(i *value, total []*value) (*value, []*value) {
+		place := c.op("Add", offset, i)
+		sum := c.op("Add", c.numeric(c.op("SequenceAt", longer, place)), c.numeric(c.op("SequenceAt", shorter, i)))
+		return scalar(tensor.Bool, 1), []*value{c.edit("SequenceInsert", c.edit("SequenceErase", total[0], place), c.cast(sum, a.DType), place)}
+	})[0]
+}

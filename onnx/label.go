@@ -1,0 +1,161 @@
+package onnx
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gradwire/gradwire/onnx/internal/proto"
+	"github.com/gradwire/gradwire/ops"
+)
+
+// label is what a node of the checked graph is written into the document with.
+type label struct {
+	// name is that of the ONNX value in the node's first output. A node with none has an id made from stem.
+	name, stem string
+	group      string
+	// operator is the type of the ONNX operator that the node is part of.
+	operator string
+	elements []proto.Element
+	// adoptable marks an initializer that goes into the group of its first user.
+	adoptable bool
+	// foreign is set for an operator that stays unconverted.
+	foreign *foreign
+}
+
+// name makes v the value with an ONNX name, through a node of its own if it has none to spare.
+func (im *importer) name(s *scope, name string, v ops.Value, element proto.Element) ops.Value {
+	n := checked(v).Node()
+	if _, lent := im.standIns[v]; lent || im.labels[n] != nil || v.Index() > 0 || n.Parent() != im.level.body {
+		v = v.Identity()
+	}
+	im.labels[v.Node()] = &label{name: s.frame.id(name), elements: []proto.Element{element}}
+	im.record(s, name, v, element)
+	return v
+}
+
+func (im *importer) record(s *scope, name string, v ops.Value, element proto.Element) {
+	if element.Widened() {
+		im.note("%v values are widened to %v", element, dtype(v))
+	}
+	s.values[name], im.elements[v] = v, element
+	im.level.named = append(im.level.named, v)
+}
+
+// bind names an operator's outputs, and labels the nodes that it was built from.
+func (c *call) bind(outputs values) {
+	var named values
+	for i, name := range c.node.Outputs {
+		if name != "" {
+			v := c.name(c.scope, name, outputs[i], c.elementOf(name, outputs[i]))
+			named, c.guessed[v] = append(named, v), c.readsGuess()
+		}
+	}
+	parts := ops.SortWithin(named, func(n *ops.Node) bool {
+		_, lent := c.standIns[n.Output(0)]
+		return n.Parent() == c.level.body && !lent && (c.labels[n] == nil || slices.Contains(named, n.Output(0)))
+	})
+	group, own := c.place()
+	if len(parts) > 1 {
+		group = c.level.freeGroup(path.Join(group, own))
+	}
+	for _, n := range parts {
+		if c.labels[n] == nil {
+			c.labels[n] = &label{stem: c.firstOutput()}
+		}
+		c.labels[n].group, c.labels[n].operator = group, c.node.Type
+	}
+}
+
+func (l *level) freeGroup(wanted string) string {
+	group := wanted
+	for l.groups[group] > 0 {
+		l.groups[wanted]++
+		group = wanted + "_" + strconv.Itoa(l.groups[wanted])
+	}
+	l.groups[group]++
+	return group
+}
+
+// place splits the operator's name into the path of its scopes and its own part.
+func (c *call) place() (group, own string) {
+	parts := strings.FieldsFunc(c.node.Name, func(r rune) bool { return r == '/' })
+	if own = c.node.Type; len(parts) > 0 {
+		parts, own = parts[:len(parts)-1], parts[len(parts)-1]
+	}
+	if len(parts) == 0 {
+		parts = moduleScopes(c.node.Metadata["pkg.torch.onnx.name_scopes"])
+	}
+	if c.scope.frame != nil {
+		parts = append([]string{c.scope.frame.group}, parts...)
+	}
+	return strings.Join(parts, "/"), own
+}
+
+// moduleScopes reads the Python list in which PyTorch records the modules around
+// an operator, each by its whole path, and then the operator itself.
+func moduleScopes(list string) (scopes []string) {
+	quoted, outer := strings.Split(list, "'"), ""
+	for i := 1; i < len(quoted)-2; i += 2 {
+		if module := quoted[i]; module != "" {
+			scopes, outer = append(scopes, strings.TrimPrefix(module, outer+".")), module
+		}
+	}
+	return scopes
+}
+
+// adoptWeights puts the initializers that this operator is the first to use into its group.
+func (c *call) adoptWeights() {
+	for _, v := range c.inputs {
+		if l := c.labels[v.Node()]; l != nil && l.adoptable && v.Node().Parent() == c.level.body {
+			l.group, _ = c.place()
+			l.adoptable = c.node.Type == "Identity"
+		}
+	}
+}
+
+// ownElements gives the ONNX element type of the operators whose result does not take an input's.
+var ownElements = map[string]func(c *call) proto.Element{
+	"Cast":            func(c *call) proto.Element { return proto.Element(c.int("to", 0)) },
+	"CastLike":        func(c *call) proto.Element { return c.elements[c.in(1)] },
+	"EyeLike":         func(c *call) proto.Element { return proto.Element(c.int("dtype", int(c.elements[c.in(0)]))) },
+	"OneHot":          func(c *call) proto.Element { return c.elements[c.in(2)] },
+	"Constant":        valueElement,
+	"ConstantOfShape": valueElement,
+	"QuantizeLinear":  quantizedElement,
+	"Shape":           exactElement, "Size": exactElement, "ArgMax": exactElement, "ArgMin": exactElement, "NonZero": exactElement,
+}
+
+func exactElement(*call) proto.Element { return proto.Undefined }
+
+func valueElement(c *call) proto.Element {
+	if t := c.attribute("value").Tensor; t != nil {
+		return t.Element
+	}
+	return proto.Undefined
+}
+
+// elementOf returns the ONNX element type of an output: as the model records it, or as it follows from the operator.
+func (c *call) elementOf(name string, v ops.Value) proto.Element {
+	candidates := []proto.Element{cmp.Or(c.scope.infos[name], &proto.Info{}).Element}
+	if own := ownElements[c.node.Type]; own != nil {
+		candidates = append(candidates, own(c))
+	} else {
+		for _, input := range c.inputs {
+			candidates = append(candidates, c.elements[input])
+		}
+	}
+	return holding(v, candidates...)
+}
+
+// holding returns the first candidate that v's element type is the home of, or else that type itself.
+func holding(v ops.Value, candidates ...proto.Element) proto.Element {
+	for _, element := range candidates {
+		if home, supported := element.DType(); supported && home == dtype(v) {
+			return element
+		}
+	}
+	return proto.ElementOf(dtype(v))
+}
