@@ -32,6 +32,7 @@ const bitsAsIntegers = "its data files hold the bits of each bfloat16 as a uint1
 type standardCase struct {
 	name, dir string
 	graph     *proto.Graph
+	opset     int
 }
 
 func standardCases(t *testing.T, pattern string) (cases []standardCase) {
@@ -47,7 +48,7 @@ func standardCases(t *testing.T, pattern string) (cases []standardCase) {
 		dir := filepath.Dir(path)
 		// These expect NumPy's own random numbers.
 		if name := strings.TrimPrefix(filepath.Base(dir), "test_"); !strings.HasPrefix(name, "training_dropout") {
-			cases = append(cases, standardCase{name, dir, m.Graph})
+			cases = append(cases, standardCase{name, dir, m.Graph, m.Opset})
 		}
 	}
 	return cases
@@ -116,12 +117,16 @@ func passing(t *testing.T, cases []standardCase) (count int) {
 	return count
 }
 
-// run checks the model as it is imported, and again once it has been saved and read.
 func (c standardCase) run(t *testing.T) error {
 	doc, notes, err := Open(t.Context(), filepath.Join(c.dir, "model.onnx"), nil)
 	if err != nil {
 		return err
 	}
+	return c.verify(t, doc, notes)
+}
+
+// verify checks the model as it is imported, and again once it has been saved and read.
+func (c standardCase) verify(t *testing.T, doc *model.Document, notes []string) error {
 	sets, _ := filepath.Glob(filepath.Join(c.dir, "test_data_set_*"))
 	for _, set := range sets {
 		inputs := map[string]*tensor.Tensor{}
