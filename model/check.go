@@ -15,7 +15,7 @@ import (
 
 // Options gives a check what lies outside the document.
 type Options struct {
-	// Data returns what a variable is fed, or nil. An error becomes the variable's problem. It may be nil.
+	// Data returns what a Feedable node is fed, or nil. An error becomes the node's problem. It may be nil.
 	Data func(variable *Node) (*tensor.Tensor, error)
 	// Dims overrides the document's sizes for named dimensions. Data overrides both.
 	Dims map[string]int
@@ -33,6 +33,9 @@ func (d *Document) Check(options Options) *Checked {
 	c.link(c.Top)
 	c.bindSizes(options)
 	c.checkScope(c.Top, nil)
+	if c.hasStandIns {
+		c.blockBeyondStandIns(c.Top, map[*Problem]bool{})
+	}
 	c.markStale()
 	for _, e := range c.Entries {
 		if e.Cause != nil && !e.Blocked() {
@@ -51,6 +54,7 @@ type checker struct {
 	// missing nodes met so far: finding a nearest name is slow.
 	unknown     map[string]error
 	suggestions int
+	hasStandIns bool
 }
 
 // fail gives e a problem of its own, unless it has a cause already.
@@ -95,6 +99,10 @@ func (c *checker) checkScope(s *Scope, unknownCarries *Problem) {
 	for _, e := range s.order() {
 		if e.Node.Op == "carry" && e.Cause == nil {
 			e.Cause = unknownCarries
+		}
+		if c.standIn(e) {
+			c.hasStandIns = true
+			continue
 		}
 		spec := c.spec(e)
 		for _, body := range e.Bodies {
@@ -184,10 +192,10 @@ func (s *Scope) value(ref Ref) (v ops.Value, cause *Problem, err error) {
 		return v, nil, fmt.Errorf("there is no node %q", ref.Node)
 	case source.Op == nil:
 		return v, source.Cause, nil
-	case ref.Output < 0 || ref.Output >= len(source.Op.Call().Outputs):
+	case ref.Output < 0 || ref.Output >= max(len(source.Op.Call().Outputs), len(source.standIns)):
 		return v, nil, fmt.Errorf("node %q has no output %d", ref.Node, ref.Output)
 	}
-	return source.Op.Output(ref.Output), nil, nil
+	return source.Output(ref.Output), nil, nil
 }
 
 // value is Scope.value with the nearest id in sight, for the first few nodes that are missing.

@@ -44,7 +44,8 @@ type Scope struct {
 type Entry struct {
 	Node  *Node
 	Scope *Scope
-	// Op is the node in the checked graph, or nil if Cause is set.
+	// Op is the node in the checked graph, or nil if its types are not known. It is set beside
+	// Cause only at and beyond an unknown op with Types, for which a variable stands in.
 	Op *ops.Node
 	// Cause is the node's own problem, or the one above it that blocks it.
 	Cause  *Problem
@@ -53,7 +54,8 @@ type Entry struct {
 	Stale bool
 
 	// def is nil for an unknown op.
-	def *ops.Def
+	def      *ops.Def
+	standIns []ops.Value
 	// needs lists the nodes of the same scope that this one, or anything in its bodies, refers to.
 	needs []*Entry
 }
@@ -137,7 +139,7 @@ func (t Target) Value() (ops.Value, error) {
 	if err := t.Entry.Err(); err != nil {
 		return ops.Value{}, err
 	}
-	v := t.Entry.Op.Output(t.Output)
+	v := t.Entry.Output(t.Output)
 	return v, v.Err()
 }
 

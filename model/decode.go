@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/userfile"
@@ -23,15 +21,12 @@ const (
 	deepestNesting = 64
 )
 
-// Open reads a graph file. Faults in the graph itself, a missing weights file
-// among them, are left for Check: only what cannot be a Document is an error.
+// Open reads a graph file; for a model, see package onnx. Faults in the graph itself, a missing
+// weights file among them, are left for Check: only what cannot be a Document is an error.
 func Open(path string) (*Document, error) {
 	data, err := userfile.Read(path)
 	if err != nil {
 		return nil, err
-	}
-	if isONNX(path, data) {
-		return nil, fmt.Errorf("%s: this is an ONNX model, and this version of Gradwire does not read ONNX", path)
 	}
 	dir, err := Folder(path)
 	if err != nil {
@@ -42,13 +37,6 @@ func Open(path string) (*Document, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return doc, nil
-}
-
-// isONNX knows a model by its name, or by its first field: a small IR version.
-func isONNX(path string, data []byte) bool {
-	const versionTag, newestPlausible = 0x08, 32
-	named := strings.EqualFold(filepath.Ext(path), ".onnx") && !bytes.HasPrefix(data, []byte("{"))
-	return named || len(data) > 2 && data[0] == versionTag && data[1] < newestPlausible
 }
 
 // Decode reads a graph file's contents. Its weights and feeds are relative to dir.
@@ -254,7 +242,7 @@ func (r *reader) node(raw json.RawMessage, depth int) *Node {
 		r.err = fmt.Errorf("%w, in node %q", r.err, n.ID)
 	}
 	n.Value = r.literal(object)
-	n.Origin = readOrigin(object)
+	n.Origin, n.Types = readOrigin(object), readTypes(object, n.Op)
 	for _, body := range bodies {
 		if depth == deepestNesting {
 			r.fail(raw, "bodies are nested more than %d deep", deepestNesting)
@@ -314,6 +302,9 @@ func readOrigin(node fields) *Origin {
 	o.Gradient = quiet.textOf(o.unknown, "gradient")
 	take(quiet, o.unknown, "forward", &o.Forward, "")
 	take(quiet, o.unknown, "gradientOf", &o.GradientOf, "")
+	take(quiet, o.unknown, "operator", &o.Operator, "")
+	take(quiet, o.unknown, "domain", &o.Domain, "")
+	take(quiet, o.unknown, "elements", &o.Elements, "")
 	if quiet.err != nil {
 		return nil
 	}
@@ -330,6 +321,7 @@ func (r *reader) feed(raw json.RawMessage) *Feed {
 	take(r, f.unknown, "rows", &f.Rows, `a slice such as "0:100"`)
 	take(r, f.unknown, "reshape", &f.Reshape, "a list of sizes")
 	take(r, f.unknown, "scale", &f.Scale, "a number")
+	take(r, f.unknown, "image", &f.Image, "an object of layout, channels, height, width and scaling")
 	f.Path = resolvePath(r.dir, f.written)
 	return f
 }

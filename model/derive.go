@@ -166,6 +166,9 @@ func (d *Document) derive(options Options, index, required int) (*Document, []st
 			record.Wrt, wrt = append(record.Wrt, ref), append(wrt, v)
 		}
 	}
+	if err := checked.verifyNoStandInBetween(wired, record.Wrt); err != nil {
+		return nil, nil, err
+	}
 	result, err := grad.Derive(objective, wrt...)
 	if err != nil {
 		return nil, nil, err

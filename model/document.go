@@ -55,8 +55,10 @@ type Node struct {
 	Attrs       map[string]json.RawMessage
 	Value       *Literal
 	OutputNames []string
-	Group       string
-	Origin      *Origin
+	// Types records what an unknown op gives, so that the graph beyond it can be checked. See also Checked.WithTypes.
+	Types  []Type
+	Group  string
+	Origin *Origin
 	// Bodies holds a loop's one body, or a case's branches.
 	Bodies []*Body
 
@@ -101,6 +103,11 @@ type Origin struct {
 	// GradientOf lists the nodes whose gradient is this node's first output.
 	GradientOf []string
 
+	// Operator is the type of the ONNX operator that the node is, or is part of. Domain is that of an unknown one.
+	Operator, Domain string
+	// Elements has, for a node whose outputs are values of an ONNX model, the element type of each there, such as "float16".
+	Elements []string
+
 	unknown fields
 }
 
@@ -127,9 +134,23 @@ type Feed struct {
 	Rows    string
 	Reshape []int
 	Scale   float64
+	// Image says how a picture is read. The zero value is a guess from the variable's shape.
+	Image ImageFeed
 
 	written string // Path as the file had it
 	unknown fields
+}
+
+// ImageFeed says how a picture becomes a tensor.
+type ImageFeed struct {
+	// Layout orders the axes: NCHW, NHWC, CHW, HWC or HW.
+	Layout string `json:"layout"`
+	// Channels is 1 for grey, 3 for RGB or 4 for RGBA. A Height or Width of 0 is the picture's own.
+	Channels int `json:"channels"`
+	Height   int `json:"height"`
+	Width    int `json:"width"`
+	// Scaling is the range of the values: 0..1, 0..255, -1..1, or imagenet for that data set's statistics.
+	Scaling string `json:"scaling"`
 }
 
 // Clone returns a copy whose Inputs, Attrs and Bodies can be changed without changing n.

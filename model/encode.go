@@ -29,7 +29,7 @@ func (d *Document) Encode() []byte { return (&writer{dir: d.Dir}).document(d) }
 
 func (d *Document) write(path string, inline bool) (err error) {
 	if strings.EqualFold(filepath.Ext(path), ".onnx") {
-		return fmt.Errorf("%s: this version of Gradwire does not write ONNX: save the graph as .json", path)
+		return fmt.Errorf("%s: a graph is saved as .json: to write ONNX, export it", path)
 	}
 	w := &writer{}
 	if w.dir, err = Folder(path); err != nil {
@@ -179,10 +179,11 @@ func (w *writer) node(n *Node, indent string) []byte {
 	default:
 		m.add("value", n.Value.JSON(math.MaxInt))
 	}
-	m.add("outputNames", listOf(n.OutputNames, notation.Quote)).text("group", n.Group)
+	m.add("outputNames", listOf(n.OutputNames, notation.Quote)).add("types", listOf(n.Types, writeType)).text("group", n.Group)
 	if o := n.Origin; o != nil {
 		m.add("origin", newMembers().text("gradient", o.Gradient).add("forward", listOf(o.Forward, notation.Quote)).
-			add("gradientOf", listOf(o.GradientOf, notation.Quote)).rest(o.unknown).line())
+			add("gradientOf", listOf(o.GradientOf, notation.Quote)).
+			text("operator", o.Operator).text("domain", o.Domain).add("elements", listOf(o.Elements, notation.Quote)).rest(o.unknown).line())
 	}
 	nested := func(b *Body, indent string) []byte {
 		inner := newMembers()
@@ -224,6 +225,10 @@ func (w *writer) feed(f *Feed) []byte {
 	}
 	if f.Scale != 0 {
 		m.add("scale", notation.FormatAttr(ops.Float(f.Scale)))
+	}
+	if f.Image != (ImageFeed{}) {
+		image, _ := json.Marshal(f.Image) // text and numbers always encode
+		m.add("image", notation.OneLine(image))
 	}
 	return m.rest(f.unknown).line()
 }

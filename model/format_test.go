@@ -103,7 +103,7 @@ func TestBrokenFilesNameTheLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                "the file is empty",
 		"version https://git-lfs.github.": "Git LFS pointer",
-		"\x08\x07\x12\x07pytorch":         "does not read ONNX",
+		"\x08\x07\x12\x07pytorch":         "a binary file",
 		"\x93NUMPY\x01\x00":               "binary file",
 		"[1]":                             "not a Gradwire graph",
 		`{"format": "gradwire", "version": 2, "nodes": 5}`:                        "version 2, and this Gradwire reads up to version 1",
@@ -127,12 +127,8 @@ func TestBrokenFilesNameTheLineAndCause(t *testing.T) {
 	}
 }
 
-func TestONNXIsRefusedByName(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "model.ONNX")
-	doctest.ExpectError(t, (&model.Document{}).Save(path), "does not write ONNX")
-	succeed(t, os.WriteFile(path, []byte("\x12\x07pytorch"), 0o600))
-	_, err := model.Open(path)
-	doctest.ExpectError(t, err, "does not read ONNX")
+func TestJSONIsNotSavedUnderAModelsName(t *testing.T) {
+	doctest.ExpectError(t, (&model.Document{}).Save(filepath.Join(t.TempDir(), "model.ONNX")), "saved as .json")
 }
 
 func TestEveryNumberSurvives(t *testing.T) {

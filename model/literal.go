@@ -70,6 +70,9 @@ func (l *Literal) JSON(limit int) []byte {
 // Declared returns the element type and shape that a variable's or constant's
 // attributes give. The shape is nil if it is left out or cannot be read.
 func (n *Node) Declared() (tensor.DType, ops.Dims) {
+	if len(n.Types) > 0 && !ops.Registered(n.Op) {
+		return n.Types[0].DType, n.standInDims(0)
+	}
 	read := func(name string, kind ops.Kind) ops.Attr {
 		if n.Attrs[name] == nil {
 			return nil

@@ -13,7 +13,7 @@ import (
 func (c *checker) bindSizes(options Options) {
 	fed := map[string]int{}
 	for _, e := range c.Entries {
-		if e.Node.Op == "variable" && options.Data != nil {
+		if (e.Node.Op == "variable" || e.def == nil) && options.Data != nil {
 			e.fail(-1, c.takeData(e, options.Data, fed))
 		}
 	}
@@ -23,7 +23,7 @@ func (c *checker) bindSizes(options Options) {
 	}
 	declared := map[*Entry]ops.Dims{}
 	for _, e := range c.Entries {
-		if e.Node.Attrs["shape"] == nil {
+		if e.Node.Attrs["shape"] == nil && len(e.Node.Types) == 0 {
 			continue
 		}
 		_, declared[e] = e.Node.Declared()

@@ -155,6 +155,12 @@ func Lookup(name string) (*Def, error) {
 	return nil, fmt.Errorf("unknown op %q%s", name, human.Suggest(name, defs.Names()))
 }
 
+// Registered reports whether there is an op of that name.
+func Registered(name string) bool {
+	_, ok := defs.Get(name)
+	return ok
+}
+
 // Defs lists the registered ops by family, those from outside first.
 func Defs() []*Def {
 	list := defs.Values()

@@ -1,0 +1,110 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// An unknown op cannot run, but the graph beyond it can still be checked if the
+// file records its types, and can run if it is fed. In the checked graph, a
+// variable stands in for each of its outputs.
+
+// Feedable reports whether the node takes data: a variable does, and so does the first output of an unknown op.
+func (n *Node) Feedable() bool {
+	return n.Op == "variable" || !ops.Registered(n.Op)
+}
+
+// Output returns an output of a node whose Op is set.
+func (e *Entry) Output(i int) ops.Value {
+	if i > 0 && i < len(e.standIns) {
+		return e.standIns[i]
+	}
+	return e.Op.Output(i)
+}
+
+// standInDims names each size that is known only at run time, so that data can give it one.
+func (n *Node) standInDims(output int) ops.Dims {
+	dims := slices.Clone(n.Types[output].Shape)
+	for axis, dim := range dims {
+		if dim.Size == tensor.Unknown {
+			dims[axis] = ops.Dim{Name: fmt.Sprintf("%s:%d axis %d", n.ID, output, axis)}
+		}
+	}
+	return append(ops.Dims{}, dims...)
+}
+
+// standIn checks an unknown op as variables, and reports whether it could.
+func (c *checker) standIn(e *Entry) bool {
+	n, data := e.Node, c.data[e]
+	if e.def != nil || e.Cause != nil || data == nil && len(n.Types) == 0 || slices.ContainsFunc(n.Types, func(t Type) bool { return t.Stack > 0 }) {
+		return false
+	}
+	for output := range max(len(n.Types), 1) {
+		spec := ops.Spec{Op: "variable", Attrs: ops.Attrs{}, FromDocument: true}
+		if output < len(n.Types) {
+			spec.Attrs = ops.Attrs{"dtype": ops.DType(n.Types[output].DType), "shape": n.standInDims(output)}
+		}
+		if spec.Name = fmt.Sprintf("%s:%d", n.ID, output); output == 0 {
+			spec.Name, spec.Fed = n.ID, data
+		}
+		v := c.graph.Add(spec).Output(0)
+		if v.Err() != nil {
+			e.standIns = nil
+			return false
+		}
+		e.standIns, c.byOp[v.Node()] = append(e.standIns, v), e
+	}
+	if e.Op = e.standIns[0].Node(); data != nil {
+		c.Feeds[e.standIns[0]] = data
+		c.Warnings = append(c.Warnings, &Problem{e, n.ID, -1, fmt.Sprintf("the op %q is unknown, so the data that is fed stands in for its result", n.Op)})
+	}
+	return true
+}
+
+// blockBeyondStandIns makes each unknown op that is not fed a problem. The
+// nodes beyond it keep their types, and are blocked. It returns one such problem in s.
+func (c *checker) blockBeyondStandIns(s *Scope, problems map[*Problem]bool) (found *Problem) {
+	for _, e := range s.order() {
+		if len(e.standIns) > 0 && c.data[e] == nil {
+			e.fail(-1, fmt.Errorf("%w. Feed it data to run what comes after it", c.unknown[e.Node.Op]))
+			problems[e.Cause] = true
+		}
+		for _, needed := range e.needs {
+			if e.Cause == nil && len(e.standIns) == 0 && problems[needed.Cause] {
+				e.Cause = needed.Cause
+			}
+		}
+		for _, body := range e.Bodies {
+			if inside := c.blockBeyondStandIns(body, problems); e.Cause == nil {
+				e.Cause = inside
+			}
+		}
+		if problems[e.Cause] {
+			found = e.Cause
+		}
+	}
+	return found
+}
+
+// verifyNoStandInBetween refuses a gradient that would have to pass an unknown op, whose part of it would be lost.
+func (c *Checked) verifyNoStandInBetween(reached map[*ops.Node]bool, wrt []Ref) error {
+	for n := range reached {
+		unknown := c.byOp[n]
+		if unknown == nil || len(unknown.standIns) == 0 {
+			continue
+		}
+		seen := map[*Entry]bool{}
+		for work := slices.Clone(unknown.needs); len(work) > 0; work = work[1:] {
+			if e := work[0]; !seen[e] {
+				seen[e], work = true, append(work, e.needs...)
+			}
+		}
+		if slices.ContainsFunc(wrt, func(r Ref) bool { return seen[c.Top.byID[r.Node]] }) {
+			return fmt.Errorf("node %q: the unknown op %q has no gradient rule", unknown.Title(), unknown.Node.Op)
+		}
+	}
+	return nil
+}
