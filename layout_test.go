@@ -20,7 +20,7 @@ var layers = []string{
 	"model", "exec/cpu", "exec/cuda",
 	"engine",
 	"profiler", "internal/debugger", "onnx", "train",
-	"internal/layout", "internal/render",
+	"internal/layout", "internal/render", "internal/diagram", "internal/picture", "internal/graphfile",
 	"canvas", "cli",
 	"app",
 	"main", "bench",

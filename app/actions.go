@@ -46,7 +46,9 @@ func (e *editor) menus() []menu {
 		{},
 		{"Save", key{ctrl, fyne.KeyS}, func() { e.save(nil) }},
 		{"Save as…", key{ctrl | shift, fyne.KeyS}, func() { e.askSave(nil) }},
-		{"Export JSON…", key{ctrl, fyne.KeyE}, e.askExport},
+		{"Export JSON…", key{ctrl, fyne.KeyE}, e.exporting("Export as one JSON file, with every value and type", ".json")},
+		{"Export ONNX…", key{ctrl | shift, fyne.KeyE}, e.exporting("Export as an ONNX model", ".onnx")},
+		{label: "Export a picture…", do: e.exporting("Export as SVG, PNG or DOT", ".svg", ".png", ".dot")},
 		{},
 	}
 	for _, name := range exampleNames() {
@@ -65,6 +67,8 @@ func (e *editor) menus() []menu {
 		{"View", []action{
 			{"Frame all", key{0, fyne.KeyHome}, e.canvas.FrameAll},
 			{"Arrange", key{ctrl, fyne.KeyL}, e.arrange},
+			{"Fold the selected node's group", key{0, fyne.KeyF4}, e.foldSelection},
+			{label: "Fold or unfold the weights", do: e.toggleWeights},
 			{"Leave this loop or branch", key{0, fyne.KeyPageUp}, func() { e.leave(len(e.place) - 1) }},
 			{},
 			{"Search the palette", key{ctrl, fyne.KeyK}, e.palette.Focus},
@@ -79,6 +83,8 @@ func (e *editor) menus() []menu {
 			{},
 			{"Wrap selection in a loop", key{ctrl | shift, fyne.KeyL}, e.wrapInLoop},
 			{label: "Use a value from outside…", do: e.askCapture},
+			{},
+			{label: fillText, do: e.fillInputs},
 		}},
 		{"Run", []action{
 			{"Run or continue", key{0, fyne.KeyF5}, e.moving(debugger.Continue)},
@@ -90,7 +96,7 @@ func (e *editor) menus() []menu {
 			{"Step out", key{shift, fyne.KeyF11}, e.moving(debugger.Out)},
 			{"Step back", key{shift, fyne.KeyF10}, e.moving(debugger.Back)},
 			{},
-			{"Toggle breakpoint", key{0, fyne.KeyF9}, func() { e.toggleBreakpoint(e.selection()...) }},
+			{"Toggle breakpoint", key{0, fyne.KeyF9}, func() { e.toggleBreakpoint(e.canvas.Selection()...) }},
 			{"Profile", key{0, fyne.KeyF7}, e.profile},
 		}},
 		{"Help", []action{
@@ -190,6 +196,7 @@ func (e *editor) showGestures() {
 		{"Zoom", "The wheel. Home frames all, and . the selection"},
 		{"Breakpoint", "Click a node's top left corner, or F9"},
 		{"See a value", "Double-click a node after a run"},
+		{"Unfold a group", "Double-click it. F4 folds it again"},
 		{"Enter a loop", "Double-click it. The path above the canvas leads back"},
 	} {
 		rows = append(rows, ui.NewMuted(row[0]), ui.NewLabel(row[1]))

@@ -7,6 +7,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/cli"
+	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/layout/graphviz"
 	"github.com/gradwire/gradwire/model"
 )
@@ -43,9 +45,11 @@ func Main() {
 
 // launch makes the window, on the file at path or on an example.
 func launch(path string) (e *editor, err error) {
+	// A small file is read first, so that a fault in it shows where the command was typed.
 	var doc *model.Document
-	if path != "" {
-		if doc, err = model.Open(path); err != nil {
+	var notes []string
+	if path != "" && !isLarge(path) {
+		if doc, notes, err = graphfile.Open(context.Background(), path, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -53,10 +57,12 @@ func launch(path string) (e *editor, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e = newEditor(window)
-	if doc != nil {
-		e.show(doc, path)
-	} else {
+	switch e = newEditor(window); {
+	case doc != nil:
+		e.opened(doc, path, notes)
+	case path != "":
+		e.open(path)
+	default:
 		e.openExample(firstExample)
 	}
 	return e, nil

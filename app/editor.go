@@ -10,7 +10,9 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/canvas"
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
@@ -32,12 +34,17 @@ type editor struct {
 	doc, saved *model.Document
 	// path is empty for a document that has no file yet, and name is then what to propose.
 	path, name string
-	history    edit.History
-	checked    *model.Checked
-	feeds      *feedCache
+	// imported says that path is an ONNX model, which Save must not replace.
+	imported bool
+	history  edit.History
+	checked  *model.Checked
+	feeds    *feedCache
 
 	// place is the body on the canvas.
-	place  model.Place
+	place   model.Place
+	diagram *diagram.Diagram
+	// peek is a node with no box of its own, which the panels show while its box stays selected.
+	peek   string
 	ghosts ghosts
 	views  map[string]render.Viewport // of the places that have been left
 
@@ -56,17 +63,18 @@ func inBackground(work func() (done func())) {
 func (e *editor) show(doc *model.Document, path string) {
 	e.commitField()
 	distinct, renamed := edit.Distinguish(doc)
-	e.doc, e.path, e.name = placed(distinct), absolute(path), "graph.json"
-	e.saved, e.history, e.place = e.doc, edit.History{}, nil
+	e.doc, e.path, e.name = diagram.Placed(distinct), absolute(path), "graph.json"
+	e.saved, e.history, e.place, e.imported = e.doc, edit.History{}, nil, graphfile.IsModel(path)
 	e.ghosts, e.views, e.note = ghosts{}, map[string]render.Viewport{}, ""
 	if len(renamed) > 0 {
 		e.saved = doc
 		e.note, e.noteIsError = "Nodes that shared an id with another are now "+strings.Join(renamed, ", "), true
 	}
+	clear(e.feeds.filled)
 	e.forgetRun()
 	e.recheck()
 	e.choose()
-	e.canvas.FrameAll()
+	e.frameStart()
 }
 
 func (e *editor) state() edit.State {
@@ -82,7 +90,7 @@ func (e *editor) apply(label string, doc *model.Document) {
 // applyToView makes an edit that changes no result, such as a move.
 func (e *editor) applyToView(label string, doc *model.Document) {
 	e.history.Record(label, e.state())
-	e.doc, e.note = placed(doc), ""
+	e.doc, e.note = diagram.Placed(doc), ""
 	e.recheck()
 }
 
@@ -90,10 +98,10 @@ func (e *editor) applyToView(label string, doc *model.Document) {
 func (e *editor) applySelecting(label string, doc *model.Document, id string) {
 	e.forgetRun()
 	e.history.Record(label, e.state())
-	e.doc, e.note = placed(doc), ""
+	e.doc, e.note = diagram.Placed(doc), ""
 	e.check()
 	e.canvas.SetScene(e.scene())
-	e.canvas.Select(id)
+	e.choose(id)
 	e.refresh()
 }
 
@@ -123,11 +131,12 @@ func (e *editor) recheck() {
 }
 
 func (e *editor) check() {
-	e.checked = e.doc.Check(e.options())
+	e.checked = e.feeds.withFilled(e.doc.Check(e.options()), e.options())
 	e.feeds.dropUnused()
 	for e.checked.At(e.place) == nil {
 		e.place = e.place[:len(e.place)-1]
 	}
+	e.diagram = diagram.New(e.scope().Body)
 	e.shareBreakpoints()
 }
 
@@ -160,18 +169,39 @@ func (e *editor) selectionChanged() {
 	e.side.refresh()
 }
 
-// choose selects nodes of the body on the canvas.
+// choose selects boxes on the canvas, or those on which nodes show.
 func (e *editor) choose(ids ...string) {
-	e.canvas.Select(ids...)
+	boxes := slices.Clone(ids)
+	e.peek = ""
+	for i, id := range ids {
+		if box := e.diagram.Showing(id); box != nil && box.ID != id {
+			boxes[i], e.peek = box.ID, id
+		}
+	}
+	e.canvas.Select(boxes...)
 	e.selectionChanged()
 }
 
-// selection returns the ids of the selected nodes, without ghosts.
-func (e *editor) selection() []string { return slices.DeleteFunc(e.canvas.Selection(), isGhost) }
+// selection returns the ids of the nodes in the selected boxes.
+func (e *editor) selection() []string { return e.diagram.Members(e.canvas.Selection()...) }
 
-// selected returns the one node that is selected, or that the one selected ghost stands for, or nil.
-func (e *editor) selected() *model.Entry {
+// selectedBox returns the one box that is selected, or nil.
+func (e *editor) selectedBox() *diagram.Box {
 	if ids := e.canvas.Selection(); len(ids) == 1 {
+		return e.diagram.Box(ids[0])
+	}
+	return nil
+}
+
+// selected returns the node that the panels are about, or nil: the one selected,
+// the one that a selected ghost stands for, or the result of a selected group.
+func (e *editor) selected() *model.Entry {
+	switch box, ids := e.selectedBox(), e.canvas.Selection(); {
+	case box != nil && e.diagram.Showing(e.peek) == box:
+		return e.scope().Resolve(e.peek)
+	case box != nil:
+		return e.scope().Resolve(box.Result().Node)
+	case len(ids) == 1:
 		return e.scope().Resolve(nodeID(ids[0]))
 	}
 	return nil
@@ -184,13 +214,13 @@ func (e *editor) enter(place model.Place) {
 	}
 	e.commitField()
 	e.views[e.place.Key("")] = e.canvas.Viewport()
-	e.place = place
+	e.place, e.diagram = place, diagram.New(e.checked.At(place).Body)
 	e.canvas.Select()
 	e.refresh()
 	if view, seen := e.views[place.Key("")]; seen {
 		e.canvas.SetViewport(view)
 	} else {
-		e.canvas.FrameAll()
+		e.frameStart()
 	}
 }
 
@@ -207,7 +237,13 @@ func (e *editor) leave(depth int) {
 func (e *editor) goTo(entry *model.Entry) {
 	e.enter(entry.Scope.Place)
 	e.choose(entry.Node.ID)
-	e.canvas.Reveal(entry.Node.ID)
+	e.reveal(entry.Node.ID)
+}
+
+func (e *editor) reveal(id string) {
+	if box := e.diagram.Showing(id); box != nil {
+		e.canvas.Reveal(box.ID)
+	}
 }
 
 // commitField finishes the edit in whichever field has the keyboard.

@@ -59,6 +59,11 @@ func (r *rig) valueOf(id string) string {
 	return fmt.Sprint(r.side.value.Value())
 }
 
+func (r *rig) pressEnter() {
+	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+	r.settle()
+}
+
 func (r *rig) closeDialogs() {
 	for overlays := r.window.Canvas().Overlays(); overlays.Top() != nil; {
 		overlays.Remove(overlays.Top())
@@ -125,7 +130,7 @@ func TestARunThatFailsShowsOnItsNode(t *testing.T) {
 		t.Errorf("q shows %+v", q)
 	}
 	r.choose("n")
-	r.typeInto(2, "4 2")
+	r.typeInto(3, "4 2")
 	r.runToEnd()
 	if got := r.valueOf("q"); got != "i32[2] [1 1]" {
 		t.Errorf("after mending, q is %s", got)
@@ -174,7 +179,7 @@ func TestFeedingANumPyFile(t *testing.T) {
 	r.askFeed(r.scope().Resolve("x"), model.Feed{Path: absolute("../testdata/cases/files/table-fortran.npy"), Rows: "1:"})
 	r.settle()
 	r.wantShown("[1,3]")
-	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+	r.pressEnter()
 	if got := r.valueOf("x"); got != "f32[1,3] [4 5 6]" {
 		t.Errorf("x is %s", got)
 	}
@@ -196,8 +201,8 @@ func TestExportInlinesWhatSaveKeepsBeside(t *testing.T) {
 	r.side.form.randomise()
 	want := r.scope().Resolve("w").Op.Stored()
 	r.save(nil)
-	r.askExport()
-	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+	r.exporting("Export", ".json")()
+	r.pressEnter()
 	for path, member := range map[string]string{r.path: `"valueRef"`, filepath.Join(filepath.Dir(r.path), "graph-export.json"): `"value"`} {
 		text, _ := os.ReadFile(path)
 		doc, err := model.Open(path)
@@ -215,7 +220,7 @@ func TestBuildingACaseOnTheCanvas(t *testing.T) {
 	r.addNode("case", render.Point{}, model.Ref{Node: "i"})
 	for branch, op := range []string{"exp", "neg"} {
 		r.enter(model.Place{{ID: "case", Body: branch}})
-		r.addNode(op, render.Point{}, refTo(render.Port{Node: ghostOf("x")}))
+		r.addNode(op, render.Point{}, r.refTo(render.Port{Node: ghostOf("x")}))
 		r.canvas.OnConnect(render.Port{Node: op}, render.Port{Node: resultsID})
 	}
 	r.leave(0)
@@ -261,13 +266,13 @@ func (r *rig) actAtRandom(random *rand.Rand) {
 	from, to := render.Port{Node: a.ID, Index: random.IntN(max(len(a.Outputs), 1))}, render.Port{Node: b.ID, Index: random.IntN(max(len(b.Inputs), 1))}
 	r.choose(a.ID, one(a.ID, a.ID, b.ID))
 	actions := []func(){
-		r.undo, r.redo, r.deleteSelection, r.wrapInLoop, r.askGradient, r.deriveAgain, r.askCapture, r.stop,
-		r.moving(debugger.Into), r.moving(debugger.Into), r.moving(debugger.Back),
+		r.undo, r.redo, r.deleteSelection, r.wrapInLoop, r.askGradient, r.deriveAgain, r.askCapture, r.stop, r.foldSelection, r.toggleWeights,
+		r.moving(debugger.Into), r.moving(debugger.Over), r.moving(debugger.Back),
 		func() { r.openNode(a.ID) },
 		func() { r.leave(0) },
 		func() { r.side.tabs.Select(random.IntN(3)) },
 		func() { r.moveNodes([]string{a.ID}, render.Point{X: 10}) },
-		func() { r.toggleBreakpoint(r.selection()...) },
+		func() { r.toggleBreakpoint(r.canvas.Selection()...) },
 		func() { r.showMenu(a.ID, a.Pos, fyne.Position{}) },
 		func() {
 			if objectives := r.objectives(); len(objectives) > 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/imagefile"
 	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/tensorfile"
@@ -27,7 +29,7 @@ import (
 const feedText = "Feed from a file…"
 
 func (e *editor) askFeedFile(variable *model.Entry) {
-	e.chooser("Feed "+variable.Node.ID, "", tensorfile.Extensions(), func(path string) {
+	e.chooser("Feed "+variable.Node.ID, "", feed.Extensions(), func(path string) {
 		e.askFeed(variable, model.Feed{Path: path})
 	}).ShowOpen(e.window.Canvas())
 }
@@ -36,25 +38,34 @@ func (e *editor) askFeedFile(variable *model.Entry) {
 func (e *editor) askFeed(variable *model.Entry, f model.Feed) {
 	e.tell("Reading %s…", filepath.Base(f.Path))
 	e.background(func() func() {
-		arrays, notes, err := readArrays(f.Path)
+		d := &feedDialog{editor: e, place: variable.Scope.Place, variable: variable.Node, feed: f}
+		notes, err := d.load()
 		return func() {
 			if e.tell(""); err != nil {
 				e.alert("The file cannot be read", err.Error())
 				return
 			}
-			d := &feedDialog{editor: e, place: variable.Scope.Place, variable: variable.Node, feed: f, arrays: arrays}
-			d.show(notes)
+			if d.picture != nil {
+				d.showForPicture()
+			} else {
+				d.show(notes)
+			}
 		}
 	})
 }
 
-// readArrays gives a file that holds one array no name for it.
-func readArrays(path string) ([]tensorfile.Named, []string, error) {
-	if extension := strings.ToLower(filepath.Ext(path)); extension == ".npz" || extension == ".safetensors" {
-		return tensorfile.ReadAll(path)
+// load reads the whole file: a picture, several arrays, or one with no name.
+func (d *feedDialog) load() (notes []string, err error) {
+	switch path := d.feed.Path; {
+	case imagefile.Is(path):
+		d.picture, err = imagefile.Read(path)
+	case slices.Contains([]string{".npz", ".safetensors"}, strings.ToLower(filepath.Ext(path))):
+		d.arrays, notes, err = tensorfile.ReadAll(path)
+	default:
+		d.arrays = make([]tensorfile.Named, 1)
+		d.arrays[0].Tensor, notes, err = feed.Read(d.variable, &model.Feed{Path: path})
 	}
-	data, notes, err := tensorfile.Read(path, tensorfile.Options{})
-	return []tensorfile.Named{{Tensor: data}}, notes, err
+	return notes, err
 }
 
 type feedDialog struct {
@@ -63,6 +74,7 @@ type feedDialog struct {
 	variable *model.Node
 	feed     model.Feed
 	arrays   []tensorfile.Named
+	picture  image.Image
 	whole    *tensor.Tensor
 
 	rows, reshape, scale *ui.Entry
@@ -93,17 +105,23 @@ func (d *feedDialog) show(notes []string) {
 	}
 	d.rows, d.reshape, d.scale = field(d.feed.Rows, "all, or as in 0:100"), field(reshape, "unchanged, or as in -1, 784"), field(scale, "none, or as in 1/255")
 	d.holds, d.gives = ui.NewMono(""), ui.NewMono("").Wrapped()
-	_, declared := d.variable.Declared()
-	d.adopt = ui.NewCheck("Give the variable this shape", declared == nil, nil)
 	content := container.NewVBox(ui.NewForm(append(rows,
 		ui.NewMuted("holds"), d.holds, ui.NewMuted("rows"), d.rows, ui.NewMuted("reshape"), d.reshape,
-		ui.NewMuted("scale"), d.scale, ui.NewMuted("gives"), d.gives)...), d.adopt)
+		ui.NewMuted("scale"), d.scale, ui.NewMuted("gives"), d.gives)...), d.adoptCheck())
 	for _, note := range notes {
 		content.Add(ui.NewMuted(strings.TrimPrefix(note, d.feed.Path+": ")).Wrapped())
 	}
 	d.preview()
 	ui.Dialog{Title: "Feed " + d.variable.ID, Content: content, Focus: d.rows, OK: "Feed", OnOK: d.confirm}.Show(d.window.Canvas())
 	d.rows.SelectAll()
+}
+
+func (d *feedDialog) adoptCheck() fyne.CanvasObject {
+	_, declared := d.variable.Declared()
+	isVariable := d.variable.Op == "variable"
+	d.adopt = ui.NewCheck("Give the variable this shape", declared == nil && isVariable, nil)
+	d.adopt.Hidden = !isVariable
+	return d.adopt
 }
 
 // arrayChooser picks the array to begin with, and returns nil if the file has no choice.
@@ -177,6 +195,10 @@ func (d *feedDialog) confirm() error {
 	if err != nil {
 		return err
 	}
+	return d.feedData(data)
+}
+
+func (d *feedDialog) feedData(data *tensor.Tensor) error {
 	if body := d.doc.At(d.place); body == nil || body.Index(d.variable.ID) < 0 {
 		return fmt.Errorf("the variable %q is no longer there", d.variable.ID)
 	}

@@ -3,8 +3,10 @@ package app
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -15,6 +17,8 @@ type feedCache struct {
 	entries map[string]*fedData
 	// chosen holds the files that the user picked here, in case that could not be remembered for later.
 	chosen map[string]bool
+	// filled holds the ids of the inputs that get random data.
+	filled map[string]bool
 }
 
 type fedData struct {
@@ -24,7 +28,7 @@ type fedData struct {
 }
 
 func newFeedCache(e *editor) *feedCache {
-	return &feedCache{e, map[string]*fedData{}, map[string]bool{}}
+	return &feedCache{e, map[string]*fedData{}, map[string]bool{}, map[string]bool{}}
 }
 
 func (c *feedCache) allow(path string) {
@@ -45,7 +49,7 @@ func (c *feedCache) permit(dir, path string) error {
 func feedKey(n *model.Node) string {
 	f := n.Feed
 	dtype, dims := n.Declared()
-	key := fmt.Sprintf("%q %q %q %q %v %v %v %d", n.ID, f.Path, f.Key, f.Rows, f.Reshape, f.Scale, dtype, len(dims))
+	key := fmt.Sprintf("%q %q %q %q %v %v %v %v %d", n.ID, f.Path, f.Key, f.Rows, f.Reshape, f.Scale, f.Image, dtype, len(dims))
 	if info, err := os.Stat(f.Path); err == nil {
 		key += fmt.Sprint(" ", info.Size(), info.ModTime().UnixNano())
 	}
@@ -98,6 +102,51 @@ func (c *feedCache) put(n *model.Node, data *tensor.Tensor) {
 func fitted(n *model.Node, data *tensor.Tensor) (*tensor.Tensor, error) {
 	dtype, _ := n.Declared()
 	return feed.Fit(n, n.Feed, data).Convert(dtype)
+}
+
+const fillText = "Fill inputs at random"
+
+// unfed lists the variables that have no value and no file.
+func (e *editor) unfed() []*model.Entry {
+	return slices.DeleteFunc(slices.Clone(e.checked.Entries), func(entry *model.Entry) bool {
+		return entry.Node.Feed != nil || !feed.Unfed(e.checked, entry)
+	})
+}
+
+// fillInputs feeds made-up data. It is not part of the document, so those variables stay inputs when it is saved or exported.
+func (e *editor) fillInputs() {
+	inputs := e.unfed()
+	for _, entry := range inputs {
+		e.feeds.filled[entry.Node.ID] = true
+	}
+	e.forgetRun()
+	e.recheck()
+	e.tell("Filled %s at random. The data is not saved", human.Count(len(inputs), "input"))
+}
+
+// withFilled checks the document again with random data for the inputs that were filled, at the sizes that checked found.
+func (c *feedCache) withFilled(checked *model.Checked, options model.Options) *model.Checked {
+	if len(c.filled) == 0 {
+		return checked
+	}
+	random, made := feed.Randomizer(checked, 0), map[*model.Node]*fedData{}
+	for _, entry := range checked.Entries {
+		if !c.filled[entry.Node.ID] || entry.Node.Feed != nil || !feed.Unfed(checked, entry) {
+			continue
+		}
+		key := keyOf(entry) + entry.Op.Output(0).Type().String()
+		if c.entries[key] == nil {
+			c.entries[key] = &fedData{}
+			c.entries[key].data, c.entries[key].err = random(entry)
+		}
+		made[entry.Node], c.entries[key].used = c.entries[key], true
+	}
+	return checked.Document.Check(model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
+		if fed := made[n]; fed != nil {
+			return fed.data, fed.err
+		}
+		return options.Data(n)
+	}})
 }
 
 func (c *feedCache) reading() bool {

@@ -1,17 +1,22 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -33,6 +38,8 @@ func (e *editor) fileName() string {
 	}
 	return filepath.Base(e.path)
 }
+
+func (e *editor) stem() string { return strings.TrimSuffix(e.fileName(), filepath.Ext(e.fileName())) }
 
 func (e *editor) chooser(title, name string, extensions []string, chosen func(path string)) ui.FileChooser {
 	chooser := ui.FileChooser{Title: title, Name: name, Extensions: extensions, OnChosen: chosen}
@@ -93,42 +100,88 @@ func (e *editor) openExample(name string) {
 }
 
 func (e *editor) askOpen() {
-	e.chooser("Open a graph", "", []string{graphExtension}, e.open).ShowOpen(e.window.Canvas())
+	e.chooser("Open a graph or an ONNX model", "", []string{graphExtension, ".onnx"}, e.open).ShowOpen(e.window.Canvas())
 }
 
-// open keeps the document that is there until the other has been read.
+// open keeps the document that is there until the other has been read. A large file gets a progress bar.
 func (e *editor) open(path string) {
-	e.tell("Opening %s…", filepath.Base(path))
+	ctx, cancel := context.WithCancel(context.Background())
+	bar, dismiss := widget.NewProgressBar(), func() {}
+	if isLarge(path) || graphfile.IsModel(path) {
+		dismiss = ui.Dialog{Title: "Opening " + filepath.Base(path), Content: bar, OK: "Cancel", OnCancel: cancel}.Show(e.window.Canvas())
+	}
+	shown := 0.0
+	progress := func(fraction float64) {
+		if fraction-shown >= 0.02 {
+			shown = fraction
+			fyne.Do(func() { bar.SetValue(fraction) })
+		}
+	}
 	e.background(func() func() {
-		doc, err := model.Open(path)
+		doc, notes, err := graphfile.Open(ctx, path, progress)
+		if err == nil {
+			doc = diagram.Placed(doc)
+		}
 		return func() {
-			if e.tell(""); err != nil {
+			defer cancel()
+			if ctx.Err() != nil {
+				return
+			}
+			if dismiss(); err != nil {
 				e.alert("The file cannot be opened", err.Error())
 				return
 			}
-			e.keepingWork(func() { e.show(doc, path) })
+			e.keepingWork(func() { e.opened(doc, path, notes) })
 		}
 	})
 }
 
-// dropFiles opens a graph, or feeds data to the variable that is selected.
-func (e *editor) dropFiles(_ fyne.Position, files []fyne.URI) {
+func isLarge(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > 4<<20
+}
+
+func (e *editor) opened(doc *model.Document, path string, notes []string) {
+	e.show(doc, path)
+	e.showNotes("Notes on "+filepath.Base(path), notes)
+}
+
+func (e *editor) showNotes(title string, notes []string) {
+	const mostShown = 8
+	if len(notes) > mostShown {
+		notes = append(notes[:mostShown:mostShown], fmt.Sprintf("and %d more", len(notes)-mostShown))
+	}
+	if len(notes) > 0 {
+		e.alert(title, "• "+strings.Join(notes, "\n• "))
+	}
+}
+
+// dropFiles opens a graph. Data goes to the variable under the pointer, or else to a new one there.
+func (e *editor) dropFiles(at fyne.Position, files []fyne.URI) {
 	if len(files) == 0 || ui.ModalOpen(e.window.Canvas()) {
 		return
 	}
-	switch path, entry := files[0].Path(), e.selected(); {
-	case strings.EqualFold(filepath.Ext(path), graphExtension):
+	e.commitField()
+	path := files[0].Path()
+	if strings.EqualFold(filepath.Ext(path), graphExtension) || !strings.EqualFold(filepath.Ext(path), ".pb") && graphfile.IsModel(path) {
 		e.open(path)
-	case entry != nil && entry.Node.Op == "variable":
-		e.askFeed(entry, model.Feed{Path: path})
-	default:
-		e.complain(fmt.Errorf("select the variable that %s should feed, and drop it again", filepath.Base(path)))
+		return
 	}
+	world, inside := e.canvas.WorldAt(at)
+	if !inside {
+		world = e.canvas.Centre()
+	}
+	entry := e.scope().Resolve(e.scene().Hit(world, e.canvas.Viewport().Zoom).Node)
+	if entry == nil || !entry.Node.Feedable() {
+		e.addNode("variable", world, model.Ref{})
+		entry = e.selected()
+	}
+	e.askFeed(entry, model.Feed{Path: path})
 }
 
 // save calls then, which may be nil, if it succeeds.
 func (e *editor) save(then func()) {
-	if e.path == "" {
+	if e.path == "" || e.imported {
 		e.askSave(then)
 	} else {
 		e.saveAs(e.path, then)
@@ -136,7 +189,7 @@ func (e *editor) save(then func()) {
 }
 
 func (e *editor) askSave(then func()) {
-	e.chooser("Save the graph", e.fileName(), []string{graphExtension}, func(path string) { e.saveAs(path, then) }).ShowSave(e.window.Canvas())
+	e.chooser("Save the graph", e.stem()+graphExtension, []string{graphExtension}, func(path string) { e.saveAs(path, then) }).ShowSave(e.window.Canvas())
 }
 
 func (e *editor) saveAs(path string, then func()) {
@@ -144,7 +197,7 @@ func (e *editor) saveAs(path string, then func()) {
 		e.alert("The graph was not saved", err.Error()+"\n\nYour work is still here. Try Save as, in another place.")
 		return
 	}
-	e.path, e.saved = path, e.doc
+	e.path, e.imported, e.saved = path, false, e.doc
 	e.refresh()
 	e.wrote("Saved", path)
 	if then != nil {
@@ -152,15 +205,27 @@ func (e *editor) saveAs(path string, then func()) {
 	}
 }
 
-func (e *editor) askExport() {
-	name := strings.TrimSuffix(e.fileName(), graphExtension) + "-export" + graphExtension
-	e.chooser("Export as one JSON file, with every value inline", name, []string{graphExtension}, func(path string) {
-		if err := e.doc.Export(path); err != nil {
-			e.alert("The graph was not exported", err.Error())
-			return
+// exporting returns the action that exports in the formats with those extensions.
+func (e *editor) exporting(title string, extensions ...string) func() {
+	return func() {
+		e.chooser(title, e.stem()+"-export"+extensions[0], extensions, e.export).ShowSave(e.window.Canvas())
+	}
+}
+
+func (e *editor) export(path string) {
+	checked := e.checked
+	e.tell("Exporting…")
+	e.background(func() func() {
+		notes, err := graphfile.Write(checked, path, graphfile.JSON{Inline: true, Types: true})
+		return func() {
+			if e.tell(""); err != nil {
+				e.alert("The graph was not exported", err.Error())
+				return
+			}
+			e.wrote("Exported", path)
+			e.showNotes("Notes on "+filepath.Base(path), notes)
 		}
-		e.wrote("Exported", path)
-	}).ShowSave(e.window.Canvas())
+	})
 }
 
 func (e *editor) wrote(verb, path string) {

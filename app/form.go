@@ -46,15 +46,15 @@ func newNodeForm(e *editor) *nodeForm {
 }
 
 // fieldsFor differs for two nodes that need different fields.
-func fieldsFor(entry *model.Entry) string {
+func (f *nodeForm) fieldsFor(entry *model.Entry) string {
 	n := entry.Node
-	return fmt.Sprint(n.Op, len(n.Bodies), n.Feed != nil, strayAttrs(n))
+	return fmt.Sprint(f.folded(entry), n.Op, len(n.Bodies), n.Feed != nil, strayAttrs(n))
 }
 
 func (f *nodeForm) show(entry *model.Entry) {
 	wanted := fmt.Sprint(len(f.canvas.Selection()), slices.Sorted(maps.Keys(f.checked.Sizes)))
 	if entry != nil {
-		wanted = keyOf(entry) + fieldsFor(entry)
+		wanted = keyOf(entry) + f.fieldsFor(entry)
 	}
 	if wanted != f.builtFor {
 		f.dropFocus()
@@ -111,14 +111,15 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 	for _, name := range strayAttrs(n) {
 		rows = append(rows, ui.NewMuted(name), f.strayField(name))
 	}
+	rows = append(rows, ui.NewMuted("group"), f.groupField())
 	parts = append(parts, ui.Inset(0, 6, ui.NewForm(rows...)))
 	if n.Op == "variable" || n.Op == "constant" {
 		parts = append(parts, f.valueSection()...)
 	}
-	if n.Op == "variable" {
+	if n.Feedable() {
 		parts = append(parts, f.feedSection(n.Feed != nil)...)
 	}
-	return slices.Concat(parts, f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
+	return slices.Concat(parts, f.foldedSection(entry), f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
 }
 
 // strayAttrs lists the attributes that the node has and its op does not.
@@ -170,7 +171,7 @@ func (f *nodeForm) setName(name string) error {
 		return err
 	}
 	// The canvas knows nodes by id, so the selection and the form must follow in one step.
-	f.builtFor = entry.Scope.Place.Key(name) + fieldsFor(entry)
+	f.builtFor = entry.Scope.Place.Key(name) + f.fieldsFor(entry)
 	if entry.Scope != f.scope() {
 		name = ghostOf(name)
 	}

@@ -12,6 +12,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/notation"
@@ -128,7 +129,7 @@ func (f *nodeForm) feedSection(fed bool) []fyne.CanvasObject {
 		f.feeds.allow(f.entry.Node.Feed.Path)
 		f.recheck()
 	})
-	rows := f.button("Rows…", func() { f.askFeed(f.entry, *f.entry.Node.Feed) })
+	rows := f.button("Change…", func() { f.askFeed(f.entry, *f.entry.Node.Feed) })
 	buttons := container.NewHBox(allow, rows,
 		f.button("Other file…", func() { f.askFeedFile(f.entry) }),
 		f.button("Remove", func() { f.edit("remove the feed", func(n *model.Node) { n.Feed = nil }) }),
@@ -153,10 +154,64 @@ func describeFeed(f *model.Feed) string {
 	if len(f.Reshape) > 0 {
 		parts = append(parts, "as "+strings.ReplaceAll(fmt.Sprint(f.Reshape), " ", ","))
 	}
+	if f.Image.Layout != "" {
+		parts = append(parts, f.Image.Layout, f.Image.Scaling)
+	}
 	if f.Scale != 0 {
 		parts = append(parts, fmt.Sprintf("× %.4g", f.Scale))
 	}
 	return strings.Join(parts, ", ")
+}
+
+func (f *nodeForm) groupField() fyne.CanvasObject {
+	field := f.field(func(entry *model.Entry) string { return entry.Node.Group }, func(text string) error {
+		f.edit("set the group", func(n *model.Node) { n.Group = strings.TrimSpace(text) })
+		return nil
+	})
+	field.PlaceHolder = "a path such as model/dense"
+	return field
+}
+
+// hiding is what folding has to do with one node.
+type hiding struct {
+	isWeight bool
+	group    string
+	weights  []string
+}
+
+func (f *nodeForm) folded(entry *model.Entry) (h hiding) {
+	if entry.Scope != f.scope() {
+		return h
+	}
+	box := f.diagram.Box(entry.Node.ID)
+	if box == nil {
+		return hiding{isWeight: true}
+	}
+	return hiding{group: box.Group, weights: f.diagram.Weights(box.Members, false)}
+}
+
+// foldedSection leads to what has no box of its own.
+func (f *nodeForm) foldedSection(entry *model.Entry) (parts []fyne.CanvasObject) {
+	const mostListed = 12
+	h := f.folded(entry)
+	if h.isWeight {
+		return []fyne.CanvasObject{container.NewHBox(f.button("Show as a node", func() { f.unfoldWeight(f.entry.Node.ID) }))}
+	}
+	if h.group != "" {
+		unfold := f.button("Unfold", func() {
+			box := f.diagram.Box(f.entry.Node.ID)
+			f.unfold(box, box.Group)
+		})
+		parts = append(parts, ui.NewMuted("This node is in the folded group "+h.group+".").Wrapped(), container.NewHBox(unfold))
+	}
+	if len(h.weights) > 0 {
+		parts = append(parts, ui.NewMuted("weights"))
+	}
+	for _, id := range h.weights[:min(len(h.weights), mostListed)] {
+		text := diagram.ShortName(id) + "  " + diagram.Outputs(f.scope().Resolve(id))[0].Type
+		parts = append(parts, container.NewHBox(ui.NewLink(text, f.guarded(func() { f.choose(id) }))))
+	}
+	return parts
 }
 
 func (f *nodeForm) bodySection(entry *model.Entry) (parts []fyne.CanvasObject) {

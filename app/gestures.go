@@ -9,11 +9,14 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
+
+func newNodeOutline(op string) render.Node { return diagram.Outline(&model.Node{ID: op, Op: op}) }
 
 func (e *editor) connectPalette() {
 	// held is the node that a dragged item would make, with its middle under the pointer.
@@ -22,10 +25,8 @@ func (e *editor) connectPalette() {
 		if !inside {
 			return nil
 		}
-		n := &model.Node{ID: item.Name, Op: item.Name}
-		p := portsOf(n)
-		ghost := outline(n, p)
-		ghost.Pos = world.Sub(p.size().Mul(0.5))
+		ghost := newNodeOutline(item.Name)
+		ghost.Pos = world.Sub(sizeOf(ghost).Mul(0.5))
 		return &ghost
 	}
 	e.palette.OnDrag = func(item ui.Item, pointer fyne.Position) { e.canvas.ShowDrop(held(item, pointer)) }
@@ -45,21 +46,27 @@ func (e *editor) connectPalette() {
 
 func (e *editor) connectCanvas() {
 	c := e.canvas
-	c.OnSelect = func([]string) { e.selectionChanged() }
+	c.OnSelect = func(ids []string) { e.choose(ids...) }
 	c.OnMove = e.moveNodes
-	c.OnConnect = func(from, to render.Port) { e.rewire("connect", wiring{refTo(from), to}) }
+	c.OnConnect = func(from, to render.Port) { e.rewire("connect", wiring{e.refTo(from), to}) }
 	c.OnDisconnect = func(w render.Wire) { e.rewire("disconnect", wiring{to: w.To}) }
 	c.OnRewire = func(old render.Wire, to render.Port) {
-		e.rewire("move a wire", wiring{refTo(old.From), to}, wiring{to: old.To})
+		e.rewire("move a wire", wiring{e.refTo(old.From), to}, wiring{to: old.To})
 	}
-	c.OnDropWire = func(from render.Port, world render.Point, window fyne.Position) { e.search(world, window, refTo(from)) }
+	c.OnDropWire = func(from render.Port, world render.Point, window fyne.Position) {
+		e.search(world, window, e.refTo(from))
+	}
 	c.OnSearch = func(world render.Point, window fyne.Position) { e.search(world, window, model.Ref{}) }
-	c.OnBreakpoint = func(id string) { e.toggleBreakpoint(slices.DeleteFunc([]string{id}, isGhost)...) }
+	c.OnBreakpoint = func(id string) { e.toggleBreakpoint(id) }
 	c.OnOpen = e.openNode
 	c.OnMenu = e.showMenu
 }
 
-func refTo(output render.Port) model.Ref {
+// refTo returns the value that leaves by a port on the canvas.
+func (e *editor) refTo(output render.Port) model.Ref {
+	if box := e.diagram.Box(output.Node); box != nil && box.Group != "" {
+		return box.Outputs[output.Index][0]
+	}
 	return model.Ref{Node: nodeID(output.Node), Output: output.Index}
 }
 
@@ -71,14 +78,14 @@ func (e *editor) searchAtPointer() {
 // search asks for an op to add, whose first input is wired to from if that is not zero.
 func (e *editor) search(world render.Point, window fyne.Position, from model.Ref) {
 	items := slices.DeleteFunc(paletteItems(), func(item ui.Item) bool {
-		return from.Node != "" && len(portsOf(&model.Node{Op: item.Name}).inputs) == 0
+		return from.Node != "" && len(newNodeOutline(item.Name).Inputs) == 0
 	})
 	ui.ShowSearch(e.window.Canvas(), window, "Add a node", items, func(item ui.Item) { e.addNode(item.Name, world, from) })
 }
 
 func (e *editor) addNode(op string, at render.Point, from model.Ref) {
 	e.commitField()
-	at = e.freeSpot(at, portsOf(&model.Node{Op: op}).size())
+	at = e.freeSpot(at, sizeOf(newNodeOutline(op)))
 	doc, id := edit.Add(e.doc, e.place, op, model.Position(at))
 	if from.Node != "" {
 		doc = edit.Connect(doc, e.place, from, id, 0)
@@ -94,7 +101,7 @@ func (e *editor) moveNodes(ids []string, by render.Point) {
 			e.ghosts[key] = e.ghosts[key].Add(by)
 		}
 	}
-	if ids = slices.DeleteFunc(slices.Clone(ids), isGhost); len(ids) == 0 {
+	if ids = e.diagram.Members(ids...); len(ids) == 0 {
 		e.selectionChanged()
 		return
 	}
@@ -119,15 +126,30 @@ type wiring struct {
 
 func (e *editor) rewire(label string, changes ...wiring) {
 	doc, scope := e.doc, e.scope()
+	var atNodes []wiring
 	for _, w := range changes {
+		inputs := []render.Port{w.to}
+		if box := e.diagram.Box(w.to.Node); box != nil {
+			inputs = box.Inputs[w.to.Index].To
+		}
+		if len(inputs) == 0 {
+			e.complain(errors.New("that port stands for several: double-click the group to unfold it"))
+			return
+		}
+		// From the last, since unwiring may close up a node's inputs.
+		for _, input := range slices.Backward(inputs) {
+			atNodes = append(atNodes, wiring{w.from, input})
+		}
+	}
+	for _, w := range atNodes {
 		if w.to.Node == resultsID {
 			doc = edit.SetResult(doc, e.place, w.from, resultIndex(scope, w.to.Index))
 			continue
 		}
-		id, p := w.to.Node, portsOf(scope.Resolve(w.to.Node).Node)
+		id, p := w.to.Node, diagram.PortsOf(scope.Resolve(w.to.Node).Node)
 		switch ok := true; {
-		case w.to.Index >= p.own:
-			if doc, ok = edit.Recapture(doc, e.place, id, p.refs[w.to.Index], w.from); !ok {
+		case w.to.Index >= p.Own:
+			if doc, ok = edit.Recapture(doc, e.place, id, p.Refs[w.to.Index], w.from); !ok {
 				e.complain(fmt.Errorf("a node inside %s is also called %q, and would hide this one: rename either", id, w.from.Node))
 				return
 			}
@@ -141,7 +163,9 @@ func (e *editor) rewire(label string, changes ...wiring) {
 }
 
 func (e *editor) openNode(id string) {
-	switch entry := e.scope().Resolve(nodeID(id)); {
+	switch entry, box := e.scope().Resolve(nodeID(id)), e.diagram.Box(id); {
+	case box != nil && box.Group != "":
+		e.unfold(box, box.Group)
 	case entry == nil:
 		e.leave(len(e.place) - 1)
 	case isGhost(id):
@@ -158,7 +182,11 @@ func (e *editor) deleteSelection() {
 		delete(e.ghosts, e.place.Key(id))
 	}
 	if ids := e.selection(); len(ids) > 0 {
-		e.apply("delete "+subject(ids), edit.Delete(e.doc, e.place, ids...))
+		var nodes []*model.Node
+		for _, id := range ids {
+			nodes = append(nodes, e.scope().Resolve(id).Node)
+		}
+		e.apply("delete "+subject(ids), edit.Delete(e.doc, e.place, append(e.diagram.Weights(nodes, true), ids...)...))
 	} else {
 		e.selectionChanged()
 	}
@@ -193,22 +221,29 @@ func (e *editor) showMenu(id string, world render.Point, window fyne.Position) {
 	if len(e.place) > 0 {
 		actions = append(actions, action{label: "Use a value from outside…", do: e.askCapture})
 	}
-	if id != "" && !isGhost(id) {
-		actions = e.nodeActions(e.scope().Resolve(id))
+	if box := e.diagram.Box(id); box != nil {
+		actions = e.boxActions(box)
 	}
 	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", e.menuItems(actions)...), e.window.Canvas(), window)
 }
 
-func (e *editor) nodeActions(entry *model.Entry) []action {
+func (e *editor) boxActions(box *diagram.Box) []action {
+	entry := e.scope().Resolve(box.Result().Node)
 	actions := []action{{label: "Show value", do: func() { e.goTo(entry); e.side.tabs.Select(valueTab) }}}
 	for _, body := range entry.Bodies {
 		actions = append(actions, action{label: enterText(body), do: func() { e.enter(body.Place) }})
 	}
-	if entry.Node.Op == "variable" {
+	if entry.Node.Feedable() {
 		actions = append(actions, action{label: feedText, do: func() { e.askFeedFile(entry) }})
 	}
+	if box.Group != "" {
+		actions = append(actions, action{label: "Unfold", do: func() { e.unfold(box, box.Group) }})
+	}
+	for _, group := range enclosingGroups(box) {
+		actions = append(actions, action{label: "Fold " + group, do: func() { e.fold(group) }})
+	}
 	return append(actions,
-		action{label: "Toggle breakpoint", do: func() { e.toggleBreakpoint(e.selection()...) }},
+		action{label: "Toggle breakpoint", do: func() { e.toggleBreakpoint(e.canvas.Selection()...) }},
 		action{},
 		action{label: "Rename", do: e.rename},
 		action{label: "Wrap selection in a loop", do: e.wrapInLoop},

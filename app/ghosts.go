@@ -2,10 +2,12 @@ package app
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/layout"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
@@ -41,19 +43,38 @@ func (b *sceneBuilder) addGhosts() {
 		results.State, results.Message = render.Problem, cause.Message
 	}
 	b.addGhost(results, render.Point{X: max(bounds.Max.X, bounds.Min.X+2*results.Box().Max.X) + layout.ColumnGap, Y: bounds.Min.Y})
-	b.wire(resultsID, refs)
+	for port, ref := range refs {
+		b.wire(ref, render.Port{Node: resultsID, Index: port})
+	}
+	for _, box := range b.diagram.Boxes {
+		for port, in := range box.Inputs {
+			for _, ref := range in.From {
+				if b.diagram.Showing(ref.Node) == nil {
+					b.wire(ref, render.Port{Node: box.ID, Index: port})
+				}
+			}
+		}
+	}
 
 	for _, entry := range b.inSight() {
-		if _, shown := b.ghosts[b.place.Key(ghostOf(entry.Node.ID))]; !shown && !slices.Contains(b.captured, entry) {
+		if _, shown := b.ghosts[b.place.Key(ghostOf(entry.Node.ID))]; !shown && !b.captured[entry] {
 			continue
 		}
-		p := portsOf(entry.Node)
 		ghost := render.Node{
-			ID: ghostOf(entry.Node.ID), Title: entry.Node.ID, Op: "outside", Family: outline(entry.Node, p).Family,
-			Outputs: outputsOf(entry, p.outputs), Preview: b.run.previews[keyOf(entry)], Ghost: true,
+			ID: ghostOf(entry.Node.ID), Title: diagram.ShortName(entry.Node.ID), Op: "outside", Family: diagram.Outline(entry.Node).Family,
+			Outputs: diagram.Outputs(entry), Preview: b.run.previews[keyOf(entry)], Ghost: true,
 		}
 		b.addGhost(ghost, render.Point{X: bounds.Min.X - ghost.Box().Max.X - layout.ColumnGap, Y: bounds.Min.Y})
 	}
+}
+
+// wire adds a wire that the diagram lacks, since one of its ends is a ghost.
+func (b *sceneBuilder) wire(ref model.Ref, to render.Port) {
+	from, here := b.diagram.Port(ref)
+	if source := b.scope.Resolve(ref.Node); !here && source != nil {
+		from, b.captured[source] = render.Port{Node: ghostOf(ref.Node), Index: ref.Output}, true
+	}
+	b.wires = append(b.wires, render.Wire{From: from, To: to})
 }
 
 // addGhost puts a ghost where it was before, or else at the first free spot from start down.
@@ -93,8 +114,7 @@ func (e *editor) askCapture() {
 	}
 	var items []ui.Item
 	for _, entry := range e.inSight() {
-		p := portsOf(entry.Node)
-		items = append(items, ui.Item{Name: entry.Node.ID, Family: outline(entry.Node, p).Family, Help: entry.Node.Op + "  " + outputsOf(entry, p.outputs)[0].Type})
+		items = append(items, ui.Item{Name: entry.Node.ID, Family: diagram.Outline(entry.Node).Family, Help: entry.Node.Op + "  " + diagram.Outputs(entry)[0].Type})
 	}
 	at, _ := e.canvas.Pointer()
 	ui.ShowSearch(e.window.Canvas(), e.canvas.WindowAt(at), "Use a value from outside", items, func(item ui.Item) {
@@ -103,4 +123,37 @@ func (e *editor) askCapture() {
 		e.selectionChanged()
 		e.choose(id)
 	})
+}
+
+// resultPorts returns the inputs of the box that stands for what a body gives back.
+func resultPorts(scope *model.Scope) (inputs []render.Input, refs []model.Ref) {
+	name := "output"
+	isLoop := scope.Owner.Node.Op != "case"
+	if isLoop {
+		name, inputs, refs = "next", []render.Input{{Name: "go on if"}}, []model.Ref{scope.Body.Condition}
+	}
+	count := len(scope.Body.Outputs) + 1
+	if isLoop {
+		count = max(count-1, len(scope.Owner.Node.Inputs))
+	}
+	for i := range count {
+		var ref model.Ref
+		if i < len(scope.Body.Outputs) {
+			ref = scope.Body.Outputs[i]
+		}
+		inputs = append(inputs, render.Input{Name: fmt.Sprintf("%s %d", name, i), Optional: !isLoop && i == count-1})
+		refs = append(refs, ref)
+	}
+	return inputs, refs
+}
+
+// resultIndex turns an input of that box into a port for edit.SetResult.
+func resultIndex(scope *model.Scope, input int) int {
+	switch {
+	case scope.Owner.Node.Op == "case":
+		return input
+	case input == 0:
+		return edit.ConditionPort
+	}
+	return input - 1
 }

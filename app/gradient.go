@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/gradcheck"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
@@ -121,8 +122,17 @@ func (e *editor) derive(of string, wrt []string) error {
 		return err
 	}
 	e.enter(nil)
+	// More nodes than this would bury the graph that they are the gradient of.
+	const mostUnfolded = 60
+	if len(doc.Nodes)-len(e.doc.Nodes) > mostUnfolded {
+		doc = diagram.Fold(doc, nil, "gradient/"+of)
+	}
 	e.derived("derive the gradient of "+of, doc, warnings)
-	e.canvas.FrameAll()
+	if folded := diagram.GroupID("gradient/" + of); e.diagram.Box(folded) != nil {
+		e.canvas.Reveal(folded)
+	} else {
+		e.canvas.FrameAll()
+	}
 	return nil
 }
 
@@ -184,6 +194,7 @@ func (e *editor) showGradcheck(report *gradcheck.Report) {
 			lines = append(lines, result.Wrt+" "+result.Summary())
 		}
 	}
+	lines = append(lines, report.Notes...)
 	if report.Culprit != nil {
 		e.goTo(report.Culprit)
 	}

@@ -1,104 +1,122 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/layout"
 	"github.com/gradwire/gradwire/internal/layout/graphviz"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
-// placed returns doc with a position for every node. Those that had one keep it.
-func placed(doc *model.Document) *model.Document {
-	if !hasUnplaced(&doc.Body) {
-		return doc
-	}
-	return doc.Edit(nil, placeBody)
-}
-
-func hasUnplaced(b *model.Body) (found bool) {
-	b.Walk(func(n *model.Node) { found = found || n.Position == nil })
-	return found
-}
-
-// placeBody works on the caller's own copy of a body.
-func placeBody(b *model.Body) {
-	positions, fresh := make([]layout.Point, len(b.Nodes)), make([]bool, len(b.Nodes))
-	for i, n := range b.Nodes {
-		if fresh[i] = n.Position == nil; !fresh[i] {
-			positions[i] = layout.Point(*n.Position)
-		}
-		for k, inner := range n.Bodies {
-			if hasUnplaced(inner) {
-				b.Nodes[i] = b.Nodes[i].Clone()
-				b.Nodes[i].Bodies[k] = inner.Clone()
-				placeBody(b.Nodes[i].Bodies[k])
-			}
-		}
-	}
-	switch {
-	case !slices.Contains(fresh, false):
-		setPositions(b, layout.Layered(layoutOf(b)))
-	case slices.Contains(fresh, true):
-		setPositions(b, layout.Place(layoutOf(b), positions, fresh))
-	}
-}
-
-func setPositions(b *model.Body, positions []layout.Point) {
-	for i, at := range positions {
-		if old := b.Nodes[i].Position; old == nil || *old != model.Position(at) {
-			b.Nodes[i] = b.Nodes[i].Clone()
-			b.Nodes[i].Position = &model.Position{X: at.X, Y: at.Y}
-		}
-	}
-}
-
-func layoutOf(b *model.Body) (g layout.Graph) {
-	index := make(map[string]int, len(b.Nodes))
-	for i, n := range b.Nodes {
-		index[n.ID] = i
-	}
-	for i, n := range b.Nodes {
-		p := portsOf(n)
-		g.Sizes = append(g.Sizes, layout.Point(p.size()))
-		for _, ref := range p.refs {
-			if from, here := index[ref.Node]; here {
-				g.Edges = append(g.Edges, layout.Edge{From: from, To: i})
-			}
-		}
-	}
-	return g
-}
-
 // freeSpot returns the nearest position at which a box of that size covers no node.
 func (e *editor) freeSpot(wanted, size render.Point) render.Point {
 	var others []layout.Box
 	for _, n := range e.scene().Nodes() {
-		others = append(others, layout.Box{Pos: layout.Point(n.Pos), Size: layout.Point(n.Box().Max.Sub(n.Pos))})
+		others = append(others, layout.Box{Pos: layout.Point(n.Pos), Size: layout.Point(sizeOf(n))})
 	}
 	whole := layout.Point{X: math.Round(wanted.X), Y: math.Round(wanted.Y)}
 	return render.Point(layout.Nudge(layout.Box{Pos: whole, Size: layout.Point(size)}, others))
 }
 
+func sizeOf(n render.Node) render.Point { return render.NodeSize(len(n.Inputs), len(n.Outputs)) }
+
 func (e *editor) arrange() {
-	doc, place := e.doc, e.place
-	if len(doc.At(place).Nodes) == 0 {
+	doc, place, boxes := e.doc, e.place, e.diagram
+	if len(boxes.Boxes) == 0 {
 		return
 	}
 	e.tell("Arranging…")
 	e.background(func() func() {
-		result, err := graphviz.Arrange(context.Background(), layoutOf(doc.At(place)))
+		result, err := graphviz.Arrange(context.Background(), boxes.Layout())
 		return func() {
 			if err != nil || e.doc != doc || !slices.Equal(e.place, place) {
 				e.tell("Not arranged, since the graph changed meanwhile")
 				return
 			}
 			e.ghosts = ghosts{}
-			e.applyToView("arrange", doc.Edit(place, func(b *model.Body) { setPositions(b, result.Positions) }))
+			e.applyToView("arrange", doc.Edit(place, func(b *model.Body) { boxes.SetPositions(b, result.Positions) }))
 			e.canvas.FrameAll()
 		}
 	})
+}
+
+// frameStart frames the graph, or its beginning if the whole would be too small to read.
+func (e *editor) frameStart() {
+	const readable = 40
+	nodes := slices.Clone(e.scene().Nodes())
+	if len(nodes) <= readable {
+		e.canvas.FrameAll()
+		return
+	}
+	slices.SortStableFunc(nodes, func(a, b render.Node) int { return cmp.Compare(a.Pos.X, b.Pos.X) })
+	var ids []string
+	for _, n := range nodes[:readable] {
+		if n.Pos.X < nodes[0].Pos.X+3.5*(sizeOf(n).X+layout.ColumnGap) {
+			ids = append(ids, n.ID)
+		}
+	}
+	e.canvas.Frame(ids...)
+}
+
+func (e *editor) fold(group string) {
+	e.applyToView("fold "+group, diagram.Fold(e.doc, e.place, group))
+	e.choose(diagram.GroupID(group))
+	e.canvas.Reveal(diagram.GroupID(group))
+}
+
+// foldSelection folds the innermost group round the selected box.
+func (e *editor) foldSelection() {
+	if ids := e.canvas.Selection(); len(ids) > 0 && !isGhost(ids[0]) {
+		if groups := enclosingGroups(e.diagram.Box(ids[0])); len(groups) > 0 {
+			e.fold(groups[0])
+			return
+		}
+	}
+	e.complain(errors.New("select a node that is in a group"))
+}
+
+// enclosingGroups lists the groups round a box, innermost first.
+func enclosingGroups(box *diagram.Box) []string {
+	groups := diagram.Groups(box.Members[0])
+	if own := slices.Index(groups, box.Group); own >= 0 {
+		groups = groups[:own]
+	}
+	slices.Reverse(groups)
+	return groups
+}
+
+// unfold keeps the group's first node where the box was on the screen, though the graph may be arranged again.
+func (e *editor) unfold(box *diagram.Box, groups ...string) {
+	before, view := e.scene().Node(box.ID).Pos, e.canvas.Viewport()
+	e.applyToView("unfold "+box.Group, diagram.Unfold(e.doc, e.place, groups...))
+	var ids []string
+	for _, n := range box.Members {
+		ids = append(ids, e.diagram.Box(n.ID).ID)
+	}
+	e.choose(ids...)
+	after, _ := e.scene().Bounds(ids...)
+	view.Origin = view.Origin.Add(after.Min.Sub(before))
+	e.canvas.SetViewport(view)
+}
+
+func (e *editor) toggleWeights() {
+	e.ghosts = ghosts{}
+	e.applyToView("fold or unfold the weights", diagram.FoldWeights(e.doc, e.place, !e.scope().Body.Folding().Weights))
+	e.frameStart()
+}
+
+// unfoldWeight gives a folded weight a box of its own, beside the node that uses it.
+func (e *editor) unfoldWeight(id string) {
+	size := render.NodeSize(0, 1)
+	user := e.scene().Node(e.diagram.Showing(id).ID)
+	at := model.Position(e.freeSpot(user.Pos.Add(render.Point{X: -size.X - layout.ColumnGap, Y: size.Y}), size))
+	e.applyToView("show "+id, edit.Change(e.doc, e.place, func(n *model.Node) { n.Position = &at }, id))
+	e.choose(id)
 }

@@ -25,7 +25,7 @@ type runState struct {
 	checked *model.Checked
 	nodes   []*ops.Node
 	at      debugger.Stop
-	next    string
+	next    *model.Entry
 	failure *runFailure
 
 	previews map[string][]float64
@@ -220,23 +220,27 @@ func runnable(checked *model.Checked) ([]*ops.Node, error) {
 
 func (e *editor) advance(move debugger.Move) {
 	session, checked := e.run.session, e.run.checked
+	passOver := e.passingOver(move)
 	e.run.moving, e.run.failure = true, nil
 	e.occupy("Running…", func(ctx context.Context) func() {
 		stop, err := session.Move(ctx, move)
+		for err == nil && passOver[checked.EntryOf(stop.Next)] {
+			stop, err = session.Move(ctx, debugger.Over)
+		}
 		previews := map[string][]float64{}
 		for n, sample := range stop.Previews {
 			previews[keyOf(checked.EntryOf(n))] = sample
 		}
-		times := timesOf(checked, stop.Times, nil)
+		times := timesOf(checked, stop.Times, stop.Calls)
 		return func() {
-			e.run.at, e.run.previews, e.run.times, e.run.next = stop, previews, times, ""
-			switch next := checked.EntryOf(stop.Next); {
+			next := checked.EntryOf(stop.Next)
+			e.run.at, e.run.previews, e.run.times, e.run.next = stop, previews, times, next
+			switch {
 			case err != nil:
 				e.failed(checked, err)
 			case next != nil:
-				e.run.next = keyOf(next)
 				e.enter(next.Scope.Place)
-				e.canvas.Reveal(next.Node.ID)
+				e.reveal(next.Node.ID)
 			case stop.Next == nil:
 				e.finished()
 			}
@@ -244,10 +248,26 @@ func (e *editor) advance(move debugger.Move) {
 	})
 }
 
+// passingOver returns the nodes at which a step does not stop, since it would
+// seem not to have moved: folded weights, and the rest of the group that it is in.
+func (e *editor) passingOver(move debugger.Move) map[*model.Entry]bool {
+	hidden := map[*model.Entry]bool{}
+	from := e.run.next
+	if move != debugger.Over || from == nil || !slices.Equal(from.Scope.Place, e.place) {
+		return hidden
+	}
+	for _, entry := range from.Scope.Entries {
+		box := e.diagram.Box(entry.Node.ID)
+		folded := box == nil || box.Group != "" && box == e.diagram.Showing(from.Node.ID) && entry != from
+		hidden[entry] = folded && !e.scope().Resolve(entry.Node.ID).Node.Breakpoint
+	}
+	return hidden
+}
+
 // finished shows a result, if the user was not looking at any node.
 func (e *editor) finished() {
 	if outputs := e.checked.Outputs(); len(e.canvas.Selection()) == 0 && len(e.place) == 0 && len(outputs) > 0 {
-		e.canvas.Select(outputs[0].Entry.Node.ID)
+		e.choose(outputs[0].Entry.Node.ID)
 		e.side.tabs.Select(valueTab)
 	}
 }
@@ -264,13 +284,23 @@ func (e *editor) failed(checked *model.Checked, err error) {
 	e.goTo(entry)
 }
 
-func (e *editor) toggleBreakpoint(ids ...string) {
-	if len(ids) == 0 {
+// toggleBreakpoint takes the ids of boxes. A group's breakpoint is on its first node.
+func (e *editor) toggleBreakpoint(boxes ...string) {
+	var all, firsts []string
+	for _, id := range boxes {
+		if members := e.diagram.Members(id); len(members) > 0 {
+			all, firsts = append(all, members...), append(firsts, members[0])
+		}
+	}
+	if len(all) == 0 {
 		e.complain(errors.New("select a node to stop at"))
 		return
 	}
-	set := !e.scope().Resolve(ids[0]).Node.Breakpoint
-	e.applyToView("breakpoint at "+subject(ids), edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = set }, ids...))
+	set := !slices.ContainsFunc(all, func(id string) bool { return e.scope().Resolve(id).Node.Breakpoint })
+	if set {
+		all = firsts
+	}
+	e.applyToView("breakpoint at "+subject(firsts), edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = set }, all...))
 }
 
 // shareBreakpoints tells the session of the document's breakpoints.

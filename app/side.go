@@ -14,6 +14,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -92,7 +93,7 @@ func (p *sidePanel) showGradient(of *model.Entry) {
 
 // chooseOutput returns which of the node's results to show, and its title.
 func (p *sidePanel) chooseOutput(entry *model.Entry) (index int, title string) {
-	outputs := outputsOf(entry, 1)
+	outputs := diagram.Outputs(entry)
 	if len(outputs) == 1 {
 		p.outputRow.Hide()
 		return 0, entry.Node.ID

@@ -35,7 +35,7 @@ func newEditor(window fyne.Window) *editor {
 	e.toolbar, e.side, e.bottom = newToolbar(e), newSidePanel(e), newBottomPanel(e)
 	e.breadcrumb = ui.NewBreadcrumb(func(crumb int) { e.leave(max(crumb-1, 0)) })
 	e.palette = ui.NewPalette(paletteItems())
-	for _, family := range []string{"Compare", "Gradient parts"} {
+	for _, family := range []string{"Compare", "Trigonometry", "Gradient parts"} {
 		e.palette.SetCollapsed(family, true)
 	}
 	e.connectPalette()
@@ -65,7 +65,7 @@ type toolbar struct {
 	*editor
 	content                          fyne.CanvasObject
 	play, back, over, into, out, end *ui.Button
-	gradient, profile, again         *ui.Button
+	gradient, profile, again, fill   *ui.Button
 }
 
 const (
@@ -93,9 +93,10 @@ func newToolbar(e *editor) *toolbar {
 		gradient: button("∇ Gradient", e.askGradient),
 		profile:  button("◷ Profile", e.profile),
 		again:    ui.NewOutlinedButton("Stale gradient: derive again", e.guarded(e.deriveAgain)),
+		fill:     ui.NewOutlinedButton(fillText, e.guarded(e.fillInputs)),
 	}
 	t.content = container.NewHBox(t.play, t.back, t.over, t.into, t.out, t.end,
-		ui.Inset(12, 0, container.NewHBox(t.gradient, t.profile, button("▦ Arrange", e.arrange))), t.again, layout.NewSpacer(), deviceChooser(e))
+		ui.Inset(12, 0, container.NewHBox(t.gradient, t.profile, button("▦ Arrange", e.arrange))), t.again, t.fill, layout.NewSpacer(), deviceChooser(e))
 	return t
 }
 
@@ -131,8 +132,10 @@ func (t *toolbar) refresh() {
 	t.out.SetEnabled(idle && run.paused() && run.at.Next.Parent() != nil)
 	t.end.SetEnabled(!idle || run.session != nil)
 	t.profile.SetEnabled(idle)
-	if stale := slices.ContainsFunc(t.checked.Top.Entries, func(entry *model.Entry) bool { return entry.Stale }); stale != t.again.Visible() {
-		t.again.Hidden = !stale
+	// There is room for one of these at a time.
+	stale := slices.ContainsFunc(t.checked.Top.Entries, func(entry *model.Entry) bool { return entry.Stale })
+	if unfed := !stale && len(t.unfed()) > 0; stale != t.again.Visible() || unfed != t.fill.Visible() {
+		t.again.Hidden, t.fill.Hidden = !stale, !unfed
 		t.content.Refresh()
 	}
 }

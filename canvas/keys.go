@@ -71,7 +71,7 @@ func (c *Canvas) TypedKey(e *fyne.KeyEvent) {
 func (c *Canvas) TypedRune(r rune) {
 	switch shifted := c.keys.modifiers()&fyne.KeyModifierShift != 0; {
 	case r == '.':
-		c.frame(c.Selection()...)
+		c.Frame(c.Selection()...)
 	case (r == 'A' || r == 'a' && shifted) && c.OnSearch != nil:
 		world, _ := c.Pointer()
 		c.cancel()

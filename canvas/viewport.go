@@ -26,14 +26,14 @@ func (c *Canvas) SetViewport(view render.Viewport) {
 }
 
 // FrameAll brings every node into view, at no more than 100%.
-func (c *Canvas) FrameAll() { c.frame() }
+func (c *Canvas) FrameAll() { c.Frame() }
 
-// frame brings the named nodes into view, or all if none is named.
-func (c *Canvas) frame(ids ...string) {
+// Frame brings the named nodes into view, or all if none is named.
+func (c *Canvas) Frame(ids ...string) {
 	if c.sized() {
 		c.SetViewport(c.scene.Frame(c.screen(), ids...))
 	}
-	c.repeatWhenSized(func() { c.frame(ids...) })
+	c.repeatWhenSized(func() { c.Frame(ids...) })
 }
 
 // Reveal pans a node to the centre, unless it is wholly in view already.

@@ -48,7 +48,7 @@ func checkCommand() *cobra.Command {
 			node := checkedNode{e.Node.ID, pathOf(e), e.Node.Op, []valueType{}, e.Blocked()}
 			var words []string
 			switch {
-			case e.Blocked():
+			case e.Op == nil && e.Blocked():
 				words = []string{"blocked"}
 			case e.Op == nil:
 				words = []string{"problem"}

@@ -123,6 +123,6 @@ func rootCommand(window Window) *cobra.Command {
 		},
 	}
 	root.PersistentFlags().Bool("json", false, "print one JSON document")
-	root.AddCommand(checkCommand(), runCommand(), gradCommand(), gradcheckCommand(), profileCommand(), benchCommand(), opsCommand(), versionCommand())
+	root.AddCommand(checkCommand(), runCommand(), gradCommand(), gradcheckCommand(), convertCommand(), profileCommand(), benchCommand(), opsCommand(), schemaCommand(), versionCommand())
 	return root
 }

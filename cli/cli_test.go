@@ -48,7 +48,7 @@ func TestAProblemIsStatus1WithNothingOnStandardOutput(t *testing.T) {
 	for line, message := range map[string]string{
 		"check lost.json":                                "lost.json: no such file",
 		"check broken.json":                              "broken.json: line 3",
-		"run model.onnx":                                 "does not read ONNX",
+		"run model.onnx":                                 "model.onnx: the file is cut off",
 		"run empty.json":                                 "no nodes",
 		"run twice.json":                                 "same id",
 		"run faulty.json":                                `node "odd": unknown op "rleu"; did you mean "relu"?`,
@@ -67,7 +67,6 @@ func TestAProblemIsStatus1WithNothingOnStandardOutput(t *testing.T) {
 		"run cubing.json --save lost/out.npz":            "lost/out.npz",
 		"grad linear.json --of w -o out.json":            "one float",
 		"grad linear.json --of y --wrt loss -o out.json": "not wired",
-		"grad linear.json --of loss -o out.onnx":         "does not write ONNX",
 		"gradcheck linear.json --of loss":                "--fill",
 		"ops rleu":                                       `did you mean "relu"?`,
 	} {

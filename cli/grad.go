@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/gradcheck"
+	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/model"
@@ -45,11 +45,8 @@ func gradCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
-		if err := derived.Save(out); err != nil {
+		if err := s.write(derived, out, graphfile.JSON{}); err != nil {
 			return err
-		}
-		if err := feed.KeepAllowed(derived, out); err != nil {
-			warnings = append(warnings, err.Error())
 		}
 		s.mention(slices.DeleteFunc(slices.Clone(s.Problems), func(p *model.Problem) bool { return p.Entry != nil && p.Entry.Stale }))
 		for _, warning := range warnings {

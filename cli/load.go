@@ -16,6 +16,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -31,7 +32,7 @@ type graphFlags struct {
 	allowFeeds         bool
 }
 
-// graphCommand completes a command whose one argument is a graph.
+// graphCommand completes a command whose first argument is a graph.
 func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Command {
 	var f graphFlags
 	flags := command.Flags()
@@ -43,11 +44,8 @@ func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Comm
 	flags.IntVar(&f.threads, "threads", 0, "use `N` threads (default: one for each core)")
 	flags.Int64Var(&f.seed, "seed", 0, "seed `N` for random ops and --fill")
 	flags.BoolVar(&f.allowFeeds, "allow-feeds", false, "read the graph's saved feeds even outside its folder")
-	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("%s takes one graph FILE, not %d", command.Name(), len(args))
-		}
-		return nil
+	if command.Args == nil {
+		command.Args = oneGraph
 	}
 	command.RunE = doing(func(ctx context.Context, command *cobra.Command, args []string) error {
 		s := &session{ctx: ctx, command: command, path: args[0], seed: uint64(f.seed), data: map[*model.Node]fed{}}
@@ -57,6 +55,13 @@ func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Comm
 		return work(s)
 	})
 	return command
+}
+
+func oneGraph(command *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one graph FILE, not %d", command.Name(), len(args))
+	}
+	return nil
 }
 
 // session is a graph that has been opened, fed and checked for a command.
@@ -86,9 +91,12 @@ func (s *session) load(f graphFlags) (err error) {
 	if s.device, err = chooseDevice(f.device, f.threads); err != nil {
 		return err
 	}
-	doc, err := model.Open(s.path)
+	doc, notes, err := graphfile.Open(s.ctx, s.path, nil)
 	if err != nil {
 		return err
+	}
+	for _, note := range notes {
+		say(s.command, note)
 	}
 	s.options.Data = func(n *model.Node) (*tensor.Tensor, error) { return s.data[n].data, s.data[n].err }
 	s.Checked = doc.Check(s.options)
@@ -162,7 +170,7 @@ func (s *session) variable(id string) (*model.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n := target.Entry.Node; n.Op != "variable" {
+	if n := target.Entry.Node; !n.Feedable() {
 		return nil, fmt.Errorf("the op of node %q is %s, and only a variable can be fed", id, n.Op)
 	}
 	return target.Entry.Node, nil
@@ -213,7 +221,7 @@ func (s *session) feedAll(path string) error {
 
 func (s *session) feedSaved(allowed bool) {
 	s.Document.Walk(func(n *model.Node) {
-		if _, given := s.data[n]; given || n.Feed == nil || n.Op != "variable" {
+		if _, given := s.data[n]; given || n.Feed == nil || !n.Feedable() {
 			return
 		}
 		if err := feed.Permit(s.Document.Dir, n.Feed.Path); err != nil && !allowed {

@@ -27,10 +27,13 @@ func init() {
 		unary("log", Floats, "The natural logarithm.", "ln"),
 		unary("log1p", Floats, "log(1 + x), exact near 0."),
 		unary("sqrt", Floats, "The square root."),
+		unary("erf", Floats, "The error function."),
 		unary("floor", Numbers, "Rounds down."),
 		unary("ceil", Numbers, "Rounds up."),
 		clipDef,
 		castDef,
+	)
+	register(familyTrigonometry,
 		unary("sin", Floats, "The sine, in radians."),
 		unary("cos", Floats, "The cosine, in radians."),
 		unary("tan", Floats, "The tangent, in radians."),
@@ -46,7 +49,6 @@ func init() {
 			return g.sample(2, 3).AddScalar(1).Acosh()
 		}),
 		unary("atanh", Floats, "The inverse hyperbolic tangent.", "arctanh"),
-		unary("erf", Floats, "The error function."),
 	)
 	register(familyCompare,
 		comparison("lt", "a < b", "less", "<"),

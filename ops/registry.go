@@ -101,18 +101,19 @@ func (d *Def) attrIndex(name string) int {
 
 // The built-in families, in the order that they are listed.
 const (
-	familySources  = "Sources"
-	familyMaths    = "Maths"
-	familyReduce   = "Reduce"
-	familyNetwork  = "Network"
-	familyControl  = "Control"
-	familyShape    = "Shape"
-	familyCompare  = "Compare"
-	familyGradient = "Gradient parts"
+	familySources      = "Sources"
+	familyMaths        = "Maths"
+	familyReduce       = "Reduce"
+	familyNetwork      = "Network"
+	familyControl      = "Control"
+	familyShape        = "Shape"
+	familyCompare      = "Compare"
+	familyTrigonometry = "Trigonometry"
+	familyGradient     = "Gradient parts"
 )
 
 var (
-	families = []string{familySources, familyMaths, familyReduce, familyNetwork, familyControl, familyShape, familyCompare, familyGradient}
+	families = []string{familySources, familyMaths, familyReduce, familyNetwork, familyControl, familyShape, familyCompare, familyTrigonometry, familyGradient}
 	defs     = registry.New[*Def]("op")
 )
 

@@ -39,8 +39,9 @@ type Stop struct {
 	Next   *ops.Node
 	Passes []int64
 	Steps  int
-	// Times has each node's own time so far, over all passes.
+	// Times has each node's own time so far, over all passes, and Calls how often it has run.
 	Times    map[*ops.Node]time.Duration
+	Calls    map[*ops.Node]int
 	Previews map[*ops.Node][]float64
 }
 
@@ -57,6 +58,7 @@ type Session struct {
 	// moved says that the session has reported a stop, so a breakpoint there is spent.
 	moved bool
 	times map[*ops.Node]time.Duration
+	calls map[*ops.Node]int
 }
 
 // Start compiles nodes, which may lie in bodies, and stops before the first.
@@ -76,7 +78,7 @@ func Start(device exec.Device, nodes []*ops.Node, run exec.Run) (*Session, error
 }
 
 func (s *Session) restart() error {
-	s.steps, s.times = 0, map[*ops.Node]time.Duration{}
+	s.steps, s.times, s.calls = 0, map[*ops.Node]time.Duration{}, map[*ops.Node]int{}
 	return s.machine.Start(s.run)
 }
 
@@ -114,7 +116,7 @@ func (s *Session) Move(ctx context.Context, move Move) (Stop, error) {
 	s.moved = true
 	s.pausing.Store(false)
 
-	stop := Stop{s.machine.Next(), s.machine.Passes(), s.steps, maps.Clone(s.times), map[*ops.Node][]float64{}}
+	stop := Stop{s.machine.Next(), s.machine.Passes(), s.steps, maps.Clone(s.times), maps.Clone(s.calls), map[*ops.Node][]float64{}}
 	for n := range s.nodes {
 		if sample := s.machine.Sample(n.Output(0), previewLength); sample != nil {
 			stop.Previews[n] = sample
@@ -153,6 +155,7 @@ func (s *Session) step(ctx context.Context) error {
 		return err
 	}
 	s.times[n] += time.Since(began)
+	s.calls[n]++
 	// The checked graph has nodes of its own that hand a loop's state to a branch inside it.
 	if next := s.machine.Next(); next != nil && !s.nodes[next] && (next.Op() == "carry" || next.Op() == "iteration") {
 		return s.step(ctx)

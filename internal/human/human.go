@@ -80,5 +80,8 @@ func Rate(operations float64, d time.Duration) string {
 	if operations == 0 || d <= 0 {
 		return ""
 	}
-	return fmt.Sprintf("%.1f", operations/float64(d.Nanoseconds()))
+	if rate := operations / float64(d.Nanoseconds()); rate >= 0.1 {
+		return fmt.Sprintf("%.1f", rate)
+	}
+	return "<0.1"
 }

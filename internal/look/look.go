@@ -35,7 +35,7 @@ var Dark = &Colors{
 	Accent: rgb(0x5b9df5), Problem: rgb(0xf2606f), Paused: rgb(0xf2c94c), Time: rgb(0xeb9649), Gradient: rgb(0xa786f0),
 	Negative: rgb(0x4f86d0), Positive: rgb(0xd0843f), NaN: rgb(0xff4fd8), Inf: rgb(0xf5e663),
 	families: map[string]color.NRGBA{
-		"Sources": rgb(0x4cb782), "Maths": rgb(0x5b9df5), "Compare": rgb(0x8fa7d6), "Reduce": rgb(0xeb9649),
+		"Sources": rgb(0x4cb782), "Maths": rgb(0x5b9df5), "Trigonometry": rgb(0x5b9df5), "Compare": rgb(0x8fa7d6), "Reduce": rgb(0xeb9649),
 		"Network": rgb(0x3ab7c6), "Control": rgb(0xa786f0), "Shape": rgb(0xd6b85a),
 	},
 }

@@ -70,7 +70,7 @@ func (f *frame) drawPortLabels(n *Node, box Rect) {
 		}
 		var in Input
 		var out Output
-		if len(n.Inputs) > 1 && row < len(n.Inputs) {
+		if row < len(n.Inputs) && (len(n.Inputs) > 1 || n.Inputs[row].Held) {
 			in = n.Inputs[row]
 		}
 		if row < len(n.Outputs) {

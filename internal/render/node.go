@@ -124,8 +124,15 @@ func (f *frame) drawPorts(n *Node, box Rect) {
 		if in.Captured {
 			c, form = f.tint(n, f.colors.Family("Control")), diamond
 		}
+		if in.Held {
+			c = f.tint(n, f.colors.Family("Sources"))
+		}
 		if in.Wrong {
 			c = f.colors.Problem
+		}
+		if in.Held {
+			f.roundRect(f.toPixels(sized(inputPos(box, i).Sub(Point{4, 4}), 8, 8)), 1.5*f.pixels, c)
+			continue
 		}
 		f.drawPort(Hit{InputPort, Port{n.ID, i}}, inputPos(box, i), form, c, in.Optional)
 	}

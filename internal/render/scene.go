@@ -32,6 +32,7 @@ type Input struct {
 	Optional bool // hollow
 	Captured bool // a diamond
 	Wrong    bool // red, and so is its wire
+	Held     bool // a square: it holds a weight, which Name describes, in place of a wire
 }
 
 // Output is a port on the right of a node.

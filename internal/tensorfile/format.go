@@ -47,7 +47,7 @@ var foreignFormats = []struct {
 }{
 	{regexp.MustCompile(`^\x80[\x02-\x05]`), "a Python pickle or PyTorch checkpoint, which only Python can load", saveFromTorch},
 	{regexp.MustCompile(`^(\x89PNG|\xff\xd8\xff|GIF8[79]a|BM(?s:....)\x00{4}|II\*\x00|MM\x00\*|RIFF(?s:....)WEBP)`), "an image",
-		"save its pixels as an array, as with numpy.save(\"image.npy\", numpy.asarray(PIL.Image.open(path)))"},
+		"save it as PNG or JPEG, under a name that ends in .png or .jpg"},
 	{regexp.MustCompile(`^\xd0\xcf\x11\xe0`), "an Excel workbook or other Office file", saveAsCSV},
 	{regexp.MustCompile(`^\x89HDF`), "an HDF5 file", "load it with h5py and save its arrays with numpy.savez"},
 	{regexp.MustCompile(`^MATLAB \d\.\d MAT-file`), "a MATLAB file", "load it with scipy.io.loadmat and save its arrays with numpy.savez"},

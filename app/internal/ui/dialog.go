@@ -38,7 +38,7 @@ type Dialog struct {
 	Other   string
 	OnOther func() error
 
-	// OnCancel, if set, is called after Cancel or Escape has closed the dialog.
+	// OnCancel, if set, is called after Cancel, Escape, or the one button of a dialog with no OnOK has closed it.
 	OnCancel func()
 }
 
@@ -90,7 +90,13 @@ func (d Dialog) show(c fyne.Canvas) *modal {
 	return m
 }
 
-func (m *modal) confirm() { m.answer(m.dialog.OnOK) }
+func (m *modal) confirm() {
+	if m.dialog.OnOK == nil {
+		m.abandon()
+	} else {
+		m.answer(m.dialog.OnOK)
+	}
+}
 
 func (m *modal) answer(act func() error) {
 	if field := FocusedEntry(m.canvas); field != nil {

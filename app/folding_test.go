@@ -1,0 +1,161 @@
+package app
+
+import (
+	"image"
+	"image/png"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/storage"
+
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+)
+
+const layered = `"nodes": [
+	{"id": "x", "op": "variable", "attrs": {"shape": ["batch", 2]}},
+	{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": [[1], [2]]},
+	{"id": "b", "op": "constant", "value": 0.5},
+	{"id": "product", "op": "matmul", "inputs": ["x", "w"], "group": "net/dense"},
+	{"id": "shifted", "op": "add", "inputs": ["product", "b"], "group": "net/dense"},
+	{"id": "y", "op": "relu", "inputs": ["shifted"], "group": "net"},
+	{"id": "loss", "op": "sum", "inputs": ["y"]}],
+	"outputs": ["loss"], "view": {"folded": ["net/dense"], "foldWeights": true}`
+
+var dense = diagram.GroupID("net/dense")
+
+func (r *rig) wantBoxes(ids ...string) {
+	r.t.Helper()
+	scene := r.scene()
+	var shown []string
+	for _, n := range scene.Nodes() {
+		if shown = append(shown, n.ID); len(scene.Touching(n.Box())) > 1 {
+			r.t.Errorf("%s lies on another box", n.ID)
+		}
+	}
+	if !slices.Equal(shown, ids) {
+		r.t.Fatalf("the canvas shows %q, want %q", shown, ids)
+	}
+}
+
+func TestFoldingAndUnfolding(t *testing.T) {
+	r := newRig(t, layered)
+	r.wantBoxes("x", dense, "y", "loss")
+	if box := r.scene().Node(dense); len(box.Inputs) != 2 || box.Inputs[1].Name != "w 2×1" || box.Outputs[0].Type != "f32[1,1]" {
+		t.Errorf("the group shows as %+v", box)
+	}
+	r.openNode(dense)
+	r.wantBoxes("x", "product", "shifted", "y", "loss")
+	if held := r.scene().Node("shifted").Inputs[1]; !held.Held || held.Name != "b = 0.5" {
+		t.Errorf("the constant shows as %+v", held)
+	}
+	r.choose("y")
+	r.foldSelection()
+	r.wantBoxes("x", diagram.GroupID("net"), "loss")
+	r.toggleWeights()
+	r.wantBoxes("x", "w", "b", diagram.GroupID("net"), "loss")
+
+	r.save(nil)
+	r.open(r.path)
+	r.settle()
+	r.wantBoxes("x", "w", "b", diagram.GroupID("net"), "loss")
+}
+
+func TestEditingThroughAFoldedGroup(t *testing.T) {
+	r := newRig(t, layered)
+	r.canvas.OnConnect(render.Port{Node: dense}, render.Port{Node: "loss"})
+	r.canvas.OnDisconnect(render.Wire{To: render.Port{Node: dense}})
+	if loss, product := r.scope().Resolve("loss").Node, r.scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" || product.Inputs[0].Node != "" {
+		t.Errorf("wiring the box gave %s", r.doc.Encode())
+	}
+	if box := r.scene().Node(dense); box.State != render.Problem || !strings.Contains(box.Message, "at product") {
+		t.Errorf("the problem inside shows as %+v", box)
+	}
+	if got := r.valueOf("w"); got != "f32[2,1] [1 2]" {
+		t.Errorf("the folded weight shows as %s", got)
+	}
+	r.deleteSelection()
+	r.wantBoxes("x", "y", "loss")
+}
+
+func TestAStepGoesFromBoxToBox(t *testing.T) {
+	r := newRig(t, layered)
+	r.fillInputs()
+	if r.doc != r.saved {
+		t.Error("made-up data changed the document")
+	}
+	for _, want := range []string{"x", dense, "y", "loss"} {
+		r.move(debugger.Over)
+		r.settle()
+		if !r.scene().Node(want).Paused {
+			t.Fatalf("want %q to be next: %s", want, r.run.summary())
+		}
+	}
+}
+
+func TestDroppingFiles(t *testing.T) {
+	r := newRig(t, layered)
+	drop := func(at fyne.Position, path string) {
+		r.dropFiles(at, []fyne.URI{storage.NewFileURI(path)})
+		r.settle()
+	}
+	drop(observe(r.editor).Nodes["x"].Header, writeFile(t, "x.csv", "1.0,2.0\n"))
+	r.pressEnter()
+	r.runToEnd()
+	if got := r.valueOf("loss"); got != "f32[] [5.5]" {
+		t.Errorf("with the table on x, the loss is %s", got)
+	}
+
+	file, err := os.Create(filepath.Join(t.TempDir(), "black.png"))
+	if err != nil || png.Encode(file, image.NewGray(image.Rect(0, 0, 3, 1))) != nil || file.Close() != nil {
+		t.Fatal("the picture was not written")
+	}
+	drop(r.canvas.WindowAt(r.canvas.Viewport().Origin).AddXY(20, 20), file.Name())
+	r.wantShown("NCHW")
+	r.pressEnter()
+	if got := r.valueOf("variable"); got != "f32[1,1,1,3] [0 0 0]" {
+		t.Errorf("the picture on empty space became %s", got)
+	}
+
+	r.saved = r.doc
+	drop(fyne.Position{}, absolute("../onnx/testdata/softmax-opset13.onnx"))
+	r.fillInputs()
+	r.runToEnd()
+	r.save(nil)
+	r.wantShown("softmax-opset13.json")
+	if r.run.session == nil || r.run.failure != nil || len(r.checked.Problems) > 0 {
+		t.Errorf("the model did not run: %s", r.status.Message())
+	}
+}
+
+func TestCancellingAnOpenKeepsTheDocument(t *testing.T) {
+	r := newRig(t, layered)
+	before := r.doc
+	r.open(absolute("../onnx/testdata/external.onnx"))
+	r.wantShown("Opening external.onnx")
+	r.pressEnter()
+	if r.doc != before || r.window.Canvas().Overlays().Top() != nil {
+		t.Error("the model was opened all the same")
+	}
+}
+
+func TestEveryExportWritesItsFile(t *testing.T) {
+	r := newRig(t, layered)
+	for extension, start := range map[string]string{".onnx": "\x08", ".svg": "<svg", ".png": "\x89PNG", ".dot": "digraph", ".json": "{"} {
+		path := filepath.Join(t.TempDir(), "out"+extension)
+		r.export(path)
+		r.settle()
+		if written, err := os.ReadFile(path); !strings.HasPrefix(string(written), start) {
+			t.Errorf("%s: %v, %.20q", extension, err, written)
+		}
+		if _, err := model.Open(path); extension == ".json" && err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/graphfile"
+	"github.com/gradwire/gradwire/internal/schema"
+	"github.com/gradwire/gradwire/model"
+)
+
+func convertCommand() *cobra.Command {
+	var options graphfile.JSON
+	command := graphCommand(&cobra.Command{
+		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png",
+		Example: "  gradwire convert model.onnx graph.json --inline --types",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("convert takes IN and OUT, not %d files", len(args))
+			}
+			return graphfile.Writable(args[1])
+		},
+	}, func(s *session) error {
+		out := s.command.Flags().Arg(1)
+		if err := s.write(s.Document, out, options); err != nil {
+			return err
+		}
+		s.mention(s.Problems)
+		return report(s.command, map[string]string{"wrote": out}, func() string { return "" })
+	})
+	command.Flags().BoolVar(&options.Inline, "inline", false, "keep large values in the JSON, with no weights file")
+	command.Flags().BoolVar(&options.Types, "types", false, "add each node's types to the JSON")
+	return command
+}
+
+// write saves the session's document, or one made from it.
+func (s *session) write(doc *model.Document, path string, options graphfile.JSON) error {
+	checked := s.Checked
+	if doc != s.Document {
+		checked = doc.Check(s.options)
+	}
+	notes, err := graphfile.Write(checked, path, options)
+	if err != nil {
+		return err
+	}
+	if err := feed.KeepAllowed(doc, path); err != nil {
+		notes = append(notes, "warning: "+err.Error())
+	}
+	for _, note := range notes {
+		say(s.command, note)
+	}
+	return nil
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the graph file's JSON Schema", Args: cobra.NoArgs,
+		RunE: doing(func(_ context.Context, command *cobra.Command, _ []string) error {
+			text, err := schema.JSON()
+			if err == nil {
+				_, err = command.OutOrStdout().Write(append(text, '\n'))
+			}
+			return err
+		}),
+	}
+}

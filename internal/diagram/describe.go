@@ -1,0 +1,159 @@
+package diagram
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+)
+
+// Outline returns what a node looks like on its own, before it is checked.
+func Outline(n *model.Node) render.Node {
+	return New(&model.Body{Nodes: []*model.Node{n}}).Boxes[0].outline()
+}
+
+func (b *Box) outline() render.Node {
+	n := b.Members[len(b.Members)-1]
+	node := render.Node{
+		ID: b.ID, Title: ShortName(n.ID), Op: n.Op, Outputs: make([]render.Output, len(b.Outputs)),
+		HasBody: len(n.Bodies) > 0, IsGradient: n.Origin != nil && len(n.Origin.Forward) > 0,
+		Breakpoint: slices.ContainsFunc(b.Members, func(n *model.Node) bool { return n.Breakpoint }),
+	}
+	node.Pos, _ = b.position()
+	for _, in := range b.Inputs {
+		node.Inputs = append(node.Inputs, in.Input)
+	}
+	for _, member := range b.Members {
+		// A group takes the colour of its network op, if it has one.
+		if def, err := ops.Lookup(member.Op); err == nil && node.Family != "Network" {
+			node.Family = def.Family
+		}
+	}
+	switch origin := n.Origin; {
+	case b.Group != "":
+		node.Title, node.Op, node.HasBody = ShortName(b.Group), human.Count(len(b.Members), "node"), true
+		if origin != nil && origin.Operator != "" && !slices.ContainsFunc(b.Members, func(m *model.Node) bool { return m.Group != b.Group }) {
+			node.Title, node.Op = ShortName(b.Result().Node), origin.Operator
+		}
+	case node.IsGradient && strings.HasPrefix(n.ID, "d"+origin.Gradient+"/"):
+		// These ids are long, and all begin alike.
+		node.Title, node.Op = n.Op, "for "+ShortName(origin.Forward[len(origin.Forward)-1])
+		if of := strings.TrimPrefix(n.ID, "d"+origin.Gradient+"/d"); slices.Contains(origin.GradientOf, of) {
+			node.Title, node.Op = "∇ "+ShortName(of), n.Op
+		}
+	}
+	return node
+}
+
+// Outputs describes a checked node's results.
+func Outputs(entry *model.Entry) []render.Output {
+	if entry.Op == nil {
+		return slices.Repeat([]render.Output{{Type: "?"}}, PortsOf(entry.Node).Outputs)
+	}
+	call := entry.Op.Call()
+	outputs := make([]render.Output, len(call.Outputs))
+	for i, out := range call.Outputs {
+		if outputs[i].Type = out.String(); i < len(call.Def.Outputs) {
+			outputs[i].Name = call.Def.Outputs[i]
+		}
+	}
+	return outputs
+}
+
+// Describe returns a node for each box, with its types and problems, and the
+// wires between them. scope is the checked form of the diagram's body.
+func (d *Diagram) Describe(scope *model.Scope) (nodes []render.Node, wires []render.Wire) {
+	const mostOutputs = 256
+	outputs, used := map[string]bool{}, map[string]int{}
+	for _, ref := range scope.Body.Outputs {
+		outputs[ref.Node] = scope.Owner == nil
+	}
+	for _, box := range d.Boxes {
+		n := box.outline()
+		n.Outputs = box.describeOutputs(scope)
+		for i, in := range box.Inputs {
+			for _, ref := range in.From {
+				if from, shown := d.Port(ref); shown {
+					wires, used[from.Node] = append(wires, render.Wire{From: from, To: render.Port{Node: box.ID, Index: i}}), max(used[from.Node], from.Index+1)
+				} else if in.Held {
+					describeWeight(&n, i, scope.Resolve(ref.Node), len(in.From) == 1)
+				}
+			}
+		}
+		for _, member := range box.Members {
+			entry := scope.Resolve(member.ID)
+			n.IsOutput, n.Stale = n.IsOutput || outputs[member.ID], n.Stale || entry.Stale
+			describeCause(&n, entry, box.Group != "")
+		}
+		nodes = append(nodes, n)
+	}
+	// A node that could not be checked has as many outputs as its wires need.
+	for i := range nodes {
+		for n := &nodes[i]; len(n.Outputs) < min(used[n.ID], mostOutputs); {
+			n.Outputs = append(n.Outputs, render.Output{Type: "?"})
+		}
+	}
+	return nodes, wires
+}
+
+func (b *Box) describeOutputs(scope *model.Scope) (outputs []render.Output) {
+	if b.Group == "" {
+		return Outputs(scope.Resolve(b.ID))
+	}
+	for _, refs := range b.Outputs {
+		out := render.Output{Type: "?"}
+		if all := Outputs(scope.Resolve(refs[0].Node)); len(refs) > 1 {
+			out.Type = fmt.Sprintf("%d more", len(refs))
+		} else if refs[0].Output < len(all) {
+			out.Type = all[refs[0].Output].Type
+		}
+		outputs = append(outputs, out)
+	}
+	return outputs
+}
+
+// describeWeight puts a weight's shape, or a small constant itself, on the input that holds it.
+func describeWeight(n *render.Node, input int, weight *model.Entry, alone bool) {
+	const mostWritten = 4
+	in := &n.Inputs[input]
+	switch {
+	case weight.Op == nil:
+		in.Wrong, n.State, n.Message = true, render.Problem, weight.Cause.Error()
+	case !alone:
+	case weight.Node.Op == "constant" && weight.Op.Stored().Len() <= mostWritten:
+		stored := weight.Op.Stored()
+		in.Name += " ="
+		for i := range stored.Len() {
+			in.Name += fmt.Sprintf(" %.4g", stored.Float(i))
+		}
+	default:
+		in.Name += " " + strings.ReplaceAll(strings.Trim(weight.Op.Output(0).Type().Shape.String(), "[]"), ",", "×")
+	}
+}
+
+func describeCause(n *render.Node, entry *model.Entry, inGroup bool) {
+	switch cause := entry.Cause; {
+	case cause == nil || n.State == render.Problem:
+	case cause.Entry == entry && !inGroup:
+		n.State, n.Message = render.Problem, cause.Message
+		if cause.Port >= 0 && cause.Port < len(n.Inputs) {
+			n.Inputs[cause.Port].Wrong = true
+		}
+	case cause.Entry == entry || Within(cause.Entry, entry):
+		n.State, n.Message = render.Problem, "inside, at "+cause.ID+": "+cause.Message
+	default:
+		n.State = render.Blocked
+	}
+}
+
+// Within reports whether inner lies in one of outer's bodies, at any depth.
+func Within(inner, outer *model.Entry) bool {
+	for inner != nil && inner.Scope.Owner != outer {
+		inner = inner.Scope.Owner
+	}
+	return inner != nil
+}

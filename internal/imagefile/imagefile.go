@@ -1,0 +1,152 @@
+// Package imagefile reads PNG and JPEG pictures as tensors.
+package imagefile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"image"
+	"image/color"
+	_ "image/jpeg" // registers the format
+	_ "image/png"  // registers the format
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/disintegration/imaging"
+
+	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// The choices for a model.ImageFeed, the default first.
+var (
+	Layouts  = []string{"NCHW", "NHWC", "CHW", "HWC", "HW"}
+	Scalings = []string{"0..1", "0..255", "-1..1", "imagenet"}
+)
+
+// The statistics of ImageNet's channels, which most pretrained classifiers expect to be taken out.
+var (
+	imagenetMean      = [3]float32{0.485, 0.456, 0.406}
+	imagenetDeviation = [3]float32{0.229, 0.224, 0.225}
+)
+
+// Extensions lists those of the files that Read takes.
+func Extensions() []string { return []string{".png", ".jpg", ".jpeg"} }
+
+// Is reports whether path is named as a picture.
+func Is(path string) bool { return slices.Contains(Extensions(), strings.ToLower(filepath.Ext(path))) }
+
+// Read returns a picture, turned upright if a camera marked it so.
+func Read(path string) (image.Image, error) {
+	const bytesPerPixel = 24 // decoded, turned, and then as floats
+	data, err := userfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	config, _, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: this is not a whole PNG or JPEG picture: %w", path, err)
+	}
+	if err := memory.Check(min(int64(config.Width)*int64(config.Height), 1<<50) * bytesPerPixel); err != nil {
+		return nil, fmt.Errorf("%s: the picture %w", path, err)
+	}
+	picture, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
+	if err != nil {
+		return nil, fmt.Errorf("%s: the picture is damaged or cut off: %w", path, err)
+	}
+	return picture, nil
+}
+
+// Guess returns the way of reading picture that suits a variable's shape, which may be nil.
+func Guess(picture image.Image, dims ops.Dims) model.ImageFeed {
+	f := model.ImageFeed{Layout: Layouts[0], Channels: 3, Scaling: Scalings[0]}
+	if grey := picture.ColorModel(); grey == color.GrayModel || grey == color.Gray16Model {
+		f.Channels = 1
+	}
+	isChannels := func(dim ops.Dim) bool { return dim.Size == 1 || dim.Size == 3 || dim.Size == 4 }
+	switch rank := len(dims); {
+	case rank == 2:
+		f.Layout, f.Channels = "HW", 1
+	case rank != 3 && rank != 4:
+		return f
+	case !isChannels(dims[rank-3]) && isChannels(dims[rank-1]):
+		f.Layout = "NHWC"[4-rank:]
+	default:
+		f.Layout = "NCHW"[4-rank:]
+	}
+	size := func(axis string) int {
+		if i := strings.Index(f.Layout, axis); i >= 0 {
+			return dims[i].Size // 0 for a name
+		}
+		return 0
+	}
+	f.Channels, f.Height, f.Width = cmp.Or(size("C"), f.Channels), size("H"), size("W")
+	return f
+}
+
+// Tensor returns picture as float32, stretched to f's size. A size of 0 keeps the picture's own.
+func Tensor(picture image.Image, f model.ImageFeed) (*tensor.Tensor, error) {
+	height, width := cmp.Or(f.Height, picture.Bounds().Dy()), cmp.Or(f.Width, picture.Bounds().Dx())
+	if err := verify(f, height, width); err != nil {
+		return nil, err
+	}
+	sizes := map[rune]int{'N': 1, 'C': f.Channels, 'H': height, 'W': width}
+	var shape tensor.Shape
+	for _, axis := range f.Layout {
+		shape = append(shape, sizes[axis])
+	}
+	stride := map[rune]int{}
+	for i, axis := range f.Layout {
+		stride[axis] = shape.Strides()[i]
+	}
+	pixels, t := imaging.Resize(picture, width, height, imaging.Linear), tensor.Zeros(tensor.Float32, shape...)
+	if f.Channels == 1 {
+		pixels = imaging.Grayscale(pixels)
+	}
+	out, down, across := tensor.Data[float32](t), stride['H'], stride['W']
+	for channel := range f.Channels {
+		plane := out[channel*stride['C']:]
+		for y := range height {
+			for x := range width {
+				plane[y*down+x*across] = scaled(pixels.Pix[pixels.PixOffset(x, y)+channel], channel, f.Scaling)
+			}
+		}
+	}
+	return t, nil
+}
+
+func verify(f model.ImageFeed, height, width int) error {
+	const longestSide = 1 << 20
+	switch {
+	case !slices.Contains(Layouts, f.Layout):
+		return fmt.Errorf("a picture's layout is one of %s, not %q", strings.Join(Layouts, ", "), f.Layout)
+	case !slices.Contains(Scalings, f.Scaling):
+		return fmt.Errorf("a picture's scaling is one of %s, not %q", strings.Join(Scalings, ", "), f.Scaling)
+	case f.Channels != 1 && f.Channels != 3 && f.Channels != 4:
+		return fmt.Errorf("a picture has 1, 3 or 4 channels, not %d", f.Channels)
+	case f.Layout == "HW" && f.Channels != 1:
+		return fmt.Errorf("the layout HW has 1 channel, not %d", f.Channels)
+	case f.Scaling == "imagenet" && f.Channels != 3:
+		return fmt.Errorf("the imagenet scaling is for 3 channels, not %d", f.Channels)
+	case min(height, width) < 1 || max(height, width) > longestSide:
+		return fmt.Errorf("a picture cannot be %d by %d", width, height)
+	}
+	return memory.Check(int64(height) * int64(width) * 24)
+}
+
+func scaled(level uint8, channel int, scaling string) float32 {
+	unit := float32(level) / 255
+	switch scaling {
+	case "0..255":
+		return float32(level)
+	case "-1..1":
+		return 2*unit - 1
+	case "imagenet":
+		return (unit - imagenetMean[channel]) / imagenetDeviation[channel]
+	}
+	return unit
+}

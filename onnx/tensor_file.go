@@ -1,0 +1,32 @@
+package onnx
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/onnx/internal/proto"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// ReadTensor reads a file that holds one TensorProto, as ONNX's test data does. Narrow element types are widened.
+func ReadTensor(path string) (*tensor.Tensor, error) {
+	data, err := userfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	message, err := proto.ReadTensor(context.Background(), data)
+	var t *tensor.Tensor
+	if err == nil {
+		t, err = message.Load(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: this is not a whole ONNX tensor: %w", path, err)
+	}
+	return t, nil
+}
