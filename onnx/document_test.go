@@ -35,9 +35,11 @@ func TestGroupsFollowNameScopes(t *testing.T) {
 	doc, _ := imported(t, modelOf(17, floatInput("x", "1 2"), initializer("w", counting(2, 2)), initializer("b", counting(2)),
 		graphNode("Gemm", "x w b", "a", words(3, "/block/fc/Gemm")), graphNode("Tanh", "a", "t", words(3, "/block/Tanh")),
 		graphNode("Relu", "t", "r", words(3, "node_relu"), scopes),
-		graphNode("Softsign", "r", "s"), graphNode("Softsign", "s", "y"), graphOutputs("y")))
+		initializer("tail.0.weight", counting(2, 2)), graphNode("MatMul", "r tail.0.weight", "m"),
+		graphNode("Softsign", "m", "s"), graphNode("Softsign", "s", "y"), graphOutputs("y")))
 	for id, want := range map[string]string{
-		"x": "", "w": "block/fc", "a": "block/fc/Gemm", "a/matmul": "block/fc/Gemm", "t": "block", "r": "head/act", "s": "Softsign", "y": "Softsign_2",
+		"x": "", "w": "block/fc", "a": "block/fc/Gemm", "a/matmul": "block/fc/Gemm", "t": "block", "r": "head/act", "m": "tail/0",
+		"s": "Softsign", "y": "Softsign_2",
 	} {
 		if got := nodeOf(t, doc, id).Group; got != want {
 			t.Errorf("%s is in the group %q, want %q", id, got, want)
@@ -52,6 +54,11 @@ func TestNarrowTypesAreWidened(t *testing.T) {
 		graphNode("Cast", "b", "u", intAttr("to", int(proto.Uint8))), graphNode("CastLike", "u h", "f"),
 		graphNode("Add", "h f", "y"), graphOutputs("y")))
 	wantY(t, doc, nil, tensor.Shape{2}, 256, -0.5)
+	for id, want := range map[string]string{"b": " int8", "u": "Cast uint8", "f": "CastLike float16", "y": "Add float16"} {
+		if origin := nodeOf(t, testgraph.Reopen(t, doc), id).Origin; origin.Operator+" "+origin.Elements[0] != want {
+			t.Errorf("%s has the origin %+v, want %s", id, origin, want)
+		}
+	}
 	if len(notes) != 3 || notes[0] != "float16 values are widened to float32" {
 		t.Errorf("the notes are %q", notes)
 	}
@@ -90,6 +97,15 @@ func TestWhatFollowsAnUnknownOperatorIsOnlyBlocked(t *testing.T) {
 	if got := nodeOf(t, doc, "c").Inputs[0]; got.Node != "a" || got.Output != 1 || doc.Outputs[1].Label() != "b" {
 		t.Errorf("the document is %s", doc.Encode())
 	}
+}
+
+func TestRecordedTypeCarriesPastAnUnknownOperator(t *testing.T) {
+	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), initializer("w", counting(1, 1, 2)), graphNode("Wobble", "x", "a", words(7, "com.example")),
+		declared(13, "a", proto.Float32, "N 1 3"), graphNode("Conv", "a w", "y"), graphOutputs("y")))
+	if problems := doc.Check(model.Options{}).Problems; len(problems) != 1 || nodeOf(t, doc, "a").Origin.Domain != "com.example" {
+		t.Errorf("the problems are %v in %s", problems, doc.Encode())
+	}
+	wantY(t, doc, feeds{"a": counting(2, 1, 3)}, tensor.Shape{2, 1, 2}, 5, 8, 14, 17)
 }
 
 func TestUnsupportedFormSaysWhy(t *testing.T) {

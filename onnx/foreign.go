@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -18,6 +19,8 @@ type foreign struct {
 	inputs      values
 	attrs       map[string]json.RawMessage
 	outputNames []string
+	// types is nil unless the model records that of every output.
+	types []model.Type
 }
 
 // output is an output of a node as the document has it.
@@ -57,10 +60,13 @@ func (c *call) keep(reason error) {
 	for name, a := range c.attributes {
 		f.attrs[name] = attributeJSON(a)
 	}
-	l := &label{name: cmp.Or(c.firstOutput(), f.op), operator: c.node.Type, foreign: f}
+	l := &label{operator: c.node.Type, foreign: f}
 	l.group, _ = c.place()
+	f.outputNames = make([]string, max(len(c.node.Outputs), 1))
+	copy(f.outputNames, c.node.Outputs)
 	var head *ops.Node
-	for i, name := range append(slices.Clip(c.node.Outputs), make([]string, 1-min(len(c.node.Outputs), 1))...) {
+	guessed := false
+	for i, name := range f.outputNames {
 		info := cmp.Or(c.scope.infos[name], &proto.Info{})
 		v := c.recordedType(info)
 		if head == nil {
@@ -69,13 +75,27 @@ func (c *call) keep(reason error) {
 			c.standIns[v] = output{head, i}
 		}
 		c.record(c.scope, name, v, holding(v, info.Element))
-		l.elements, f.outputNames = append(l.elements, info.Element), append(f.outputNames, c.scope.frame.id(name))
+		f.outputNames[i], f.types = c.scope.frame.id(name), append(f.types, c.savedType(v, info))
+		l.elements, guessed = append(l.elements, info.Element), guessed || name != "" && c.guessed[v]
 	}
-	if len(f.outputNames) == 1 {
+	if guessed {
+		f.types = nil
+		c.note("the model records no type for the result of %s, so the nodes after it assume one: check them if you replace it", c.title())
+	}
+	if l.name = cmp.Or(f.outputNames[0], f.op); len(f.outputNames) == 1 {
 		f.outputNames = nil
-	} else if f.outputNames[0] == "" {
-		l.name = f.op
 	}
+}
+
+// savedType returns a stand-in's type, with the names of the dimensions that the model's inputs give a size.
+func (c *call) savedType(v ops.Value, info *proto.Info) model.Type {
+	dims := ops.Sizes(shape(v)...)
+	for axis, dim := range info.Shape[:min(len(info.Shape), len(dims))] {
+		if _, sized := c.dims[dim.Name]; sized && dim.Size < 0 {
+			dims[axis] = ops.Dim{Name: dim.Name}
+		}
+	}
+	return model.Type{DType: dtype(v), Shape: dims}
 }
 
 // recordedType returns a stand-in with the type that the model records. Where
@@ -95,9 +115,7 @@ func (c *call) recordedType(info *proto.Info) ops.Value {
 		sizes = unknownSizes(like.Rank())
 	}
 	v := c.standIn(dtype, sizes)
-	if c.guessed[v] = !typed || !shaped; c.guessed[v] {
-		c.note("the model records no type for the result of %s, so the nodes after it assume one: check them if you replace it", c.title())
-	}
+	c.guessed[v] = !typed || !shaped
 	return v
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -23,6 +24,20 @@ type label struct {
 	adoptable bool
 	// foreign is set for an operator that stays unconverted.
 	foreign *foreign
+}
+
+// origin returns what exporting needs to know of the node, or nil.
+func (l *label) origin() *model.Origin {
+	if l.operator == "" && l.elements == nil {
+		return nil
+	}
+	origin := &model.Origin{Operator: l.operator, Elements: make([]string, len(l.elements))}
+	for i, element := range l.elements {
+		if element != proto.Undefined {
+			origin.Elements[i] = element.String()
+		}
+	}
+	return origin
 }
 
 // name makes v the value with an ONNX name, through a node of its own if it has none to spare.
@@ -88,6 +103,9 @@ func (c *call) place() (group, own string) {
 	if len(parts) == 0 {
 		parts = moduleScopes(c.node.Metadata["pkg.torch.onnx.name_scopes"])
 	}
+	if len(parts) == 0 && c.scope.frame == nil {
+		parts = c.weightScopes()
+	}
 	if c.scope.frame != nil {
 		parts = append([]string{c.scope.frame.group}, parts...)
 	}
@@ -99,11 +117,21 @@ func (c *call) place() (group, own string) {
 func moduleScopes(list string) (scopes []string) {
 	quoted, outer := strings.Split(list, "'"), ""
 	for i := 1; i < len(quoted)-2; i += 2 {
-		if module := quoted[i]; module != "" {
+		if module := quoted[i]; module != "" && !strings.HasPrefix(module, "_empty_nn_module_stack") {
 			scopes, outer = append(scopes, strings.TrimPrefix(module, outer+".")), module
 		}
 	}
 	return scopes
+}
+
+// weightScopes finds the modules in the name of a weight such as "layer1.0.conv1.weight".
+// That is all the record there is of an operator that an exporter has fused.
+func (c *call) weightScopes() []string {
+	module, isWeight := strings.CutSuffix(firstOr(c.node.Inputs[min(1, len(c.node.Inputs)):], ""), ".weight")
+	if !isWeight {
+		return nil
+	}
+	return strings.FieldsFunc(module, func(r rune) bool { return r == '.' || r == '/' })
 }
 
 // adoptWeights puts the initializers that this operator is the first to use into its group.

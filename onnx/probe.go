@@ -13,8 +13,10 @@ var trialSizes = []int{1, 32, 224}
 
 // probe computes a value that follows from shapes and stored values, for some
 // sizes of the named dimensions that are not 1. It gives nil for any other value.
-// What is built from the answer must fail when it runs if the answer is then wrong.
-func (im *importer) probe(v ops.Value) *tensor.Tensor {
+// The answer may not hold for other sizes, so a caller guards it, notes it or asks twice.
+func (im *importer) probe(v ops.Value) *tensor.Tensor { return im.probeScaled(v, 1) }
+
+func (im *importer) probeScaled(v ops.Value, scale int) *tensor.Tensor {
 	const batch = 2
 	if checked(v).Node().Parent() != nil {
 		return nil
@@ -26,8 +28,8 @@ func (im *importer) probe(v ops.Value) *tensor.Tensor {
 	}()
 	for _, size := range trialSizes[1:] {
 		for name, leading := range im.dims {
-			if im.graph.SetSize(name, size); leading {
-				im.graph.SetSize(name, batch)
+			if im.graph.SetSize(name, scale*size); leading {
+				im.graph.SetSize(name, scale*batch)
 			}
 		}
 		if results, err := engine.Evaluate(im.ctx, nil, v); err == nil {
@@ -35,6 +37,18 @@ func (im *importer) probe(v ops.Value) *tensor.Tensor {
 		}
 	}
 	return nil
+}
+
+// fixedSize returns a size that decides how an operator is built, and so must not follow a named dimension.
+func (im *importer) fixedSize(x ops.Value, axis int) int {
+	if size := shape(x)[axis]; size != tensor.Unknown {
+		return size
+	}
+	small, large := im.probeScaled(x.ShapeOf(), 1), im.probeScaled(x.ShapeOf(), 2)
+	if small == nil || large == nil || small.Int(axis) != large.Int(axis) {
+		refuse("a size that decides its form is known only when it runs")
+	}
+	return int(small.Int(axis))
 }
 
 // chooseSizes gives the named dimensions sizes that the document checks with until it has data.

@@ -41,10 +41,11 @@ func (l cell) gate(x ops.Value, axis, first, end int) ops.Value {
 }
 
 func affine(x, weights, bias ops.Value) ops.Value {
-	if y := product(x, weights, false, true); bias.Wired() {
+	y := product(x, weights, false, true)
+	if bias.Wired() {
 		return y.Add(bias)
 	}
-	return product(x, weights, false, true)
+	return y
 }
 
 func stepPlain(l cell, input ops.Value, states values) values {
@@ -89,7 +90,7 @@ func stepMemory(l cell, input ops.Value, states values) values {
 }
 
 // gateFunctions returns the activations of every direction, which take their alphas and betas in turn.
-func (c *call) gateFunctions(defaults []string) (functions []func(ops.Value) ops.Value) {
+func (c *call) gateFunctions(defaults []string, perDirection int) (functions []func(ops.Value) ops.Value) {
 	names := defaults
 	if c.given("activations") {
 		names = c.attribute("activations").Texts
@@ -104,8 +105,10 @@ func (c *call) gateFunctions(defaults []string) (functions []func(ops.Value) ops
 		for i, otherwise := range a.defaults {
 			options[i], given[i] = shortest(firstOr(given[i], otherwise)), given[i][min(1, len(given[i])):]
 		}
+		// As in ONNX Runtime, clip spares the third function, which is applied to the memory and not to a gate.
+		clipped := c.given("clip") && len(functions)%perDirection < 2
 		functions = append(functions, func(x ops.Value) ops.Value {
-			if limit := c.float("clip", 0); c.given("clip") {
+			if limit := c.float("clip", 0); clipped {
 				x = x.Clip(-limit, limit)
 			}
 			return a.apply(x, options[0], options[1])
@@ -126,7 +129,7 @@ func findActivation(name string) activation {
 
 func (kind layerKind) convert(c *call) values {
 	backwards := choose(c, "direction", "forward", map[string][]bool{"forward": {false}, "reverse": {true}, "bidirectional": {false, true}})
-	functions := c.gateFunctions(slices.Repeat(kind.activations, len(backwards)))
+	functions := c.gateFunctions(slices.Repeat(kind.activations, len(backwards)), len(kind.activations))
 	x, batchFirst := c.in(0), c.flag("layout")
 	if batchFirst {
 		x = moved(x, 0, 1)
@@ -194,6 +197,7 @@ func (kind layerKind) run(c *call, x ops.Value, direction int, backward bool, fu
 		}
 		return test("lt", iteration, count), next, items
 	})
+	// If no one reads every step's state, what stands for them here is never written out.
 	all := c.reshape(firstOr(stacked, x.Scalar(0).Op("broadcast", nil, c.join(c.size(x, 0), stateShape))), c.size(x, 0), stateShape)
 	if backward {
 		all = flipped(all, 0)

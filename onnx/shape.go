@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 func init() {
@@ -86,14 +85,21 @@ func squeeze(c *call) ops.Value {
 	}
 	sizes := slices.Clone(shape(x))
 	if !sizes.Known() {
-		c.note("%s names no axes, so it is taken to keep those whose size varies, even when that is 1", c.title())
 		if probed := c.probe(x.ShapeOf()); probed != nil {
 			for axis := range sizes {
 				sizes[axis] = int(probed.Int(axis))
 			}
 		}
 	}
-	return c.without(x, slices.DeleteFunc(span(0, rank(x)), func(axis int) bool { return sizes[axis] != 1 })...)
+	ones := slices.DeleteFunc(span(0, rank(x)), func(axis int) bool { return sizes[axis] != 1 })
+	if record := c.scope.infos[c.node.Outputs[0]]; record != nil && record.Shape != nil && len(record.Shape) < rank(x)-len(ones) {
+		// The model knows of more axes of size 1, so they are found when it runs.
+		return c.squeeze(x, entries(x.ShapeOf().EqScalar(1).Argsort(0, true), 0, rank(x)-len(record.Shape)))
+	}
+	if !shape(x).Known() {
+		c.note("%s names no axes, so it is taken to keep those whose size varies, even when that is 1", c.title())
+	}
+	return c.without(x, ones...)
 }
 
 func (c *call) squeeze(x, axes ops.Value) ops.Value {
@@ -184,16 +190,4 @@ func spaceToDepth(c *call) ops.Value {
 	height, width = height.Div(side), width.Div(side)
 	blocks := c.reshape(c.in(0), batch, channels, height, side, width, side).Transpose(0, 3, 5, 1, 2, 4)
 	return c.reshape(blocks, batch, channels.Mul(side).Mul(side), height, width)
-}
-
-// fixedSize returns a size that decides how an operator is built.
-func (c *call) fixedSize(x ops.Value, axis int) int {
-	if size := shape(x)[axis]; size != tensor.Unknown {
-		return size
-	}
-	probed := c.probe(x.ShapeOf())
-	if probed == nil {
-		refuse("a size that decides its form is known only when it runs")
-	}
-	return int(probed.Int(axis))
 }

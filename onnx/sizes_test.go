@@ -55,6 +55,12 @@ func TestCeilModeStartsNoWindowInThePadding(t *testing.T) {
 	wantY(t, doc, feeds{"x": counting(1, 1, 3)}, tensor.Shape{1, 1, 2}, 1, 1.5)
 }
 
+func TestSqueezeWithoutAxesGivesTheRecordedRank(t *testing.T) {
+	doc, _ := imported(t, modelOf(17, floatInput("x", "A B C"), graphNode("Squeeze", "x", "y"), declared(12, "y", proto.Float32, "? ?")))
+	wantY(t, doc, feeds{"x": counting(2, 1, 2)}, tensor.Shape{2, 2}, 1, 2, 3, 4)
+	wantY(t, doc, feeds{"x": counting(1, 2, 2)}, tensor.Shape{2, 2}, 1, 2, 3, 4)
+}
+
 func TestCausalAttention(t *testing.T) {
 	doc, _ := imported(t, modelOf(23, floatInput("q", "N S 2"), floatInput("v", "N S 1"), graphOutputs("y"),
 		graphNode("Attention", "q v v", "y", intAttr("q_num_heads", 2), intAttr("kv_num_heads", 1), intAttr("is_causal", 1))))

@@ -60,11 +60,12 @@ func (c *call) padsToSame() bool {
 
 // halves shares total padding between the two ends. The odd one goes after if upper is set.
 func (c *call) halves(total ops.Value, upper bool) (before, after ops.Value) {
-	less := c.folded(total.MaxScalar(0).DivScalar(2))
-	if more := c.folded(total.Sub(less)); !upper {
-		return more, less
+	less := c.folded(total.DivScalar(2))
+	more := c.folded(total.Sub(less))
+	if upper {
+		return less, more
 	}
-	return less, c.folded(total.Sub(less))
+	return more, less
 }
 
 // sliding returns the window of a convolution or pool, with auto_pad resolved.
