@@ -3,7 +3,6 @@ package export
 import (
 	"slices"
 
-	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -25,7 +24,7 @@ func hasName(d ops.Dim) bool { return d.Name != "" }
 // isInput reports whether n is a variable that must be fed, or one whose value is only a sample
 // for its named dimensions. One number that fills a shape is no sample.
 func (x *exporter) isInput(n *ops.Node) bool {
-	return n.Op() == "variable" &&
+	return n.Op() == "variable" && !x.isStandIn(n) &&
 		(n.Stored() == nil || len(n.Stored().Shape()) > 0 && slices.ContainsFunc(n.Call().Dims("shape"), hasName))
 }
 
@@ -52,12 +51,12 @@ func (x *exporter) declareInput(n *ops.Node) {
 			x.dimensions[dim.Name] = inputAxis{input, axis}
 		}
 	}
-	element := proto.ElementOf(input.DType)
+	element := x.elementOf(v)
 	x.graph.inputs = append(x.graph.inputs, declaration{input, element, dims, true})
 	if n.Stored() != nil {
-		x.graph.initializers = append(x.graph.initializers, weight{input.name, n.Stored(), element})
+		x.graph.initializers = append(x.graph.initializers, x.weight(input.name, n.Stored(), element))
 	}
-	x.values[v] = input
+	x.values[v] = x.widen(input, element)
 }
 
 // stored writes a variable as an initializer, and a constant as a Constant.
@@ -74,13 +73,18 @@ func stored(c *call) *value {
 		}
 		data = filled(data, shape)
 	}
-	element := proto.ElementOf(data.DType())
-	if !isWeight {
-		return c.constant(data, element)
+	element := c.elementOf(c.node.Output(0))
+	held := &value{Operand: ops.OperandOf(data)}
+	if isWeight {
+		top := c.model.graph
+		top.initializers = append(top.initializers, c.weight(name, data, element))
+	} else {
+		held = c.constant(c.weight("", data, element))
 	}
-	top := c.model.graph
-	top.initializers = append(top.initializers, weight{name, data, element})
-	return &value{name: name}
+	if named {
+		held.name, held.temporary = name, false
+	}
+	return c.widen(held, element)
 }
 
 func filled(element *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
@@ -94,13 +98,15 @@ func filled(element *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
 func (x *exporter) declareOutputs(roots []ops.Value, trials []*typing) {
 	for i, target := range x.checked.Outputs() {
 		x.entry = target.Entry
-		out := x.values[roots[i]]
-		if out.name != target.Name {
-			out = x.identity(out)
-			out.name = target.Name
+		wide, out := x.values[roots[i]], x.restored(roots[i])
+		if out != wide && wide.name == target.Name {
+			wide.name = x.names.free(target.Name + ".wide")
 		}
-		declared := out.declared()
-		declared.dims = x.outputDims(roots[i], trials)
-		x.graph.outputs = append(x.graph.outputs, declared)
+		if out.name != target.Name && !out.temporary {
+			out = x.identity(out)
+		}
+		out.name, out.temporary = target.Name, false
+		x.graph.outputs = append(x.graph.outputs, declaration{out, x.elementOf(roots[i]), x.outputDims(roots[i], trials), out.Stack == 0})
+		x.graph.records = slices.DeleteFunc(x.graph.records, func(d declaration) bool { return d.value == out })
 	}
 }

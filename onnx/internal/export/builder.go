@@ -71,15 +71,15 @@ func (x *exporter) placed(v *value) *value {
 	if v == nil || v.literal == nil {
 		return v
 	}
-	key := fmt.Sprint(v.DType, v.literal.Shape(), v.literal.Bytes())
+	key := fmt.Sprint(v.DType, v.literal.Shape(), string(v.literal.Bytes()))
 	if x.graph.literals[key] == nil {
-		x.graph.literals[key] = x.constant(v.literal, proto.ElementOf(v.DType))
+		x.graph.literals[key] = x.constant(weight{data: v.literal, element: proto.ElementOf(v.DType)})
 	}
 	return x.graph.literals[key]
 }
 
-func (x *exporter) constant(t *tensor.Tensor, element proto.Element) *value {
-	return x.emit("Constant", nil, ops.Type{DType: t.DType()})[0].with(tensorAttr("value", weight{data: t, element: element}))
+func (x *exporter) constant(w weight) *value {
+	return x.emit("Constant", nil, ops.Type{DType: w.data.DType()})[0].with(tensorAttr("value", w))
 }
 
 func literal(t *tensor.Tensor) *value {

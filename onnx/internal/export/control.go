@@ -19,7 +19,6 @@ func init() {
 // condition, and then an If does the rest of the pass or hands the carries on unchanged.
 func while(c *call) []*value {
 	body := c.node.Bodies()[0]
-	own := func(n *ops.Node) bool { return n.Parent() == body }
 	return c.loop(nil, c.in, func(iteration *value, carries []*value) (*value, []*value) {
 		for _, n := range body.Nodes() {
 			switch n.Op() {
@@ -29,7 +28,7 @@ func while(c *call) []*value {
 				c.bind(n.Output(0), iteration)
 			}
 		}
-		c.translate(ops.SortWithin([]ops.Value{body.Condition()}, own))
+		c.translate(c.order([]ops.Value{body.Condition()}, body))
 		goOn := c.lone(c.cast(c.values[body.Condition()], tensor.Bool))
 		// One pass too many reads beyond a vector of one, which fails the run as it does here.
 		tooMany := c.op("And", goOn, c.op("GreaterOrEqual", iteration, c.lone(ints(c.Int("maxIterations")))))
@@ -40,7 +39,7 @@ func while(c *call) []*value {
 
 // results adds what a body's outputs need.
 func (x *exporter) results(body *ops.Body) []*value {
-	x.translate(ops.SortWithin(body.Outputs(), func(n *ops.Node) bool { return n.Parent() == body }))
+	x.translate(x.order(body.Outputs(), body))
 	return x.lookUp(body.Outputs())
 }
 

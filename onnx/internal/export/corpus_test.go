@@ -179,14 +179,15 @@ func TestCases(t *testing.T) {
 func (c recorded) check(t *testing.T) {
 	doc, err := model.Decode(c.Graph, "")
 	testgraph.Must(t, err)
-	doc.Outputs = nil
-	for _, name := range slices.Sorted(maps.Keys(c.Values)) {
-		original, err := model.Decode(c.Graph, "")
-		testgraph.Must(t, err)
-		target, err := original.Check(model.Options{}).Find(name)
-		testgraph.Must(t, err)
-		doc.Outputs = append(doc.Outputs, target.Ref())
-	}
+	original := doc.Check(model.Options{})
+	doc = doc.Edit(nil, func(body *model.Body) {
+		body.Outputs = nil
+		for _, name := range slices.Sorted(maps.Keys(c.Values)) {
+			target, err := original.Find(name)
+			testgraph.Must(t, err)
+			body.Outputs = append(body.Outputs, target.Ref())
+		}
+	})
 	if len(c.Gradients) > 0 {
 		doc, _, err = doc.Derive(model.Options{}, c.Of, c.Wrt...)
 		testgraph.Must(t, err)
@@ -211,7 +212,9 @@ func TestRandomGraphsAtAnotherBatch(t *testing.T) {
 			sample := testgraph.Recipe{Seed: seed, Batch: 1, Nesting: int(seed % 3)}.Make()
 			outputs := append(testgraph.Gradients(t, sample.Objective, sample.Variables...), sample.Objective)
 			rows := testgraph.Noise(rand.New(rand.NewPCG(seed, 0)), tensor.Float64, 5, testgraph.Width)
-			roundTrip(t, document(t, outputs...), data{"rows": rows})
+			doc := document(t, outputs...)
+			doc.Nodes[doc.Index("rows")].Value = nil
+			roundTrip(t, doc, data{"rows": rows})
 		})
 	}
 }

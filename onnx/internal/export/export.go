@@ -43,23 +43,29 @@ type exporter struct {
 	types      *typing
 	dimensions map[string]inputAxis
 	draws      map[string]draw
+	// guessed marks the unknown operators whose Types no model records.
+	guessed map[*model.Node]bool
+	// hidden has the values that a node needs for the sake of unknown operators, beyond its operands.
+	hidden map[*ops.Node][]ops.Value
 
 	notes, refusals remarks
 }
 
 // Translate returns the model of a graph's outputs. Its error names every node that cannot be exported.
 func Translate(checked *model.Checked) (*Model, error) {
+	checked, guessed := guessTypes(checked)
 	top := &graph{literals: map[string]*value{}}
 	x := &exporter{
-		checked: checked, graph: top, model: &Model{graph: top, opsets: map[string]int{"": Opset}},
+		checked: checked, guessed: guessed, graph: top, model: &Model{graph: top, opsets: map[string]int{"": Opset}},
 		reserved: map[ops.Value]string{}, values: map[ops.Value]*value{},
-		dimensions: map[string]inputAxis{}, draws: map[string]draw{},
+		dimensions: map[string]inputAxis{}, draws: map[string]draw{}, hidden: map[*ops.Node][]ops.Value{},
 	}
 	roots, err := x.roots()
 	if err != nil {
 		return nil, err
 	}
-	nodes := ops.Sort(roots...)
+	x.wireForeign()
+	nodes := x.order(roots, nil)
 	x.reserveNames(roots)
 	x.declareInputs()
 	x.types = x.typed(nodes, func(int) int { return tensor.Unknown })
@@ -79,17 +85,11 @@ func cannotExport(reasons []string) error {
 
 // roots returns the values of the outputs, or all the problems.
 func (x *exporter) roots() ([]ops.Value, error) {
-	if len(x.checked.Problems) > 0 {
-		return nil, cannotExport(each(x.checked.Problems, (*model.Problem).Error))
+	problems := slices.DeleteFunc(slices.Clone(x.checked.Problems), func(p *model.Problem) bool { return isForeign(p.Entry) })
+	if len(problems) > 0 {
+		return nil, cannotExport(each(problems, (*model.Problem).Error))
 	}
-	var roots []ops.Value
-	for _, target := range x.checked.Outputs() {
-		v, err := target.Value()
-		if err != nil {
-			return nil, err
-		}
-		roots = append(roots, v)
-	}
+	roots := each(x.checked.Outputs(), func(t model.Target) ops.Value { return t.Entry.Output(t.Output) })
 	if len(roots) == 0 {
 		return nil, cannotExport([]string{"it has no outputs"})
 	}
@@ -105,7 +105,7 @@ func (x *exporter) reserveNames(roots []ops.Value) {
 	}
 	inner := slices.DeleteFunc(slices.Clone(x.checked.Entries), func(e *model.Entry) bool { return e.Scope.Owner == nil })
 	for _, e := range slices.Concat(x.checked.Top.Entries, inner) {
-		for i, v := range e.Op.Outputs() {
+		for i, v := range outputsOf(e) {
 			name := e.Node.ID
 			if i < len(e.Node.OutputNames) && e.Node.OutputNames[i] != "" {
 				name = e.Node.OutputNames[i]
@@ -133,8 +133,12 @@ func (x *exporter) translate(nodes []*ops.Node) {
 		if entry := x.checked.EntryOf(n); entry != nil {
 			x.entry = entry
 		}
-		for i, result := range x.apply(n) {
-			x.bind(n.Output(i), result)
+		outputs, write := n.Outputs(), x.apply
+		if x.isStandIn(n) {
+			outputs, write = outputsOf(x.entry), x.foreign
+		}
+		for i, result := range write(n) {
+			x.bind(outputs[i], result)
 		}
 	}
 }
@@ -177,6 +181,9 @@ func (x *exporter) lookUp(values []ops.Value) []*value {
 // bind makes result stand for v, under v's name if it has one.
 func (x *exporter) bind(v ops.Value, result *value) {
 	name, named := x.reserved[v]
+	if result.narrow != nil && result.narrow.name == name {
+		named, result.temporary = false, false
+	}
 	if result.literal != nil || named && result.name != name && !result.temporary {
 		result = x.identity(result)
 	}
@@ -185,6 +192,13 @@ func (x *exporter) bind(v ops.Value, result *value) {
 	}
 	result.Operand, result.shaped = x.types.of[v], true
 	x.values[v] = result
+}
+
+// imported reports whether the node being exported is part of an operator of an ONNX model. Such a
+// node need mean no more than the operator did, so it goes back without the guards for NaN and rounding.
+func (x *exporter) imported() bool {
+	origin := x.entry.Node.Origin
+	return origin != nil && origin.Operator != ""
 }
 
 func (x *exporter) noteHere(text string) { x.notes.add(x.entry, text) }

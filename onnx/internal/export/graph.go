@@ -35,6 +35,8 @@ type value struct {
 	from *node
 	// temporary marks a step of a rule, which can still take a node's name.
 	temporary bool
+	// narrow is the value in a model's own element type that this one is widened from.
+	narrow *value
 	// literal is set on a constant that gets a node only where it is used.
 	literal *tensor.Tensor
 }
@@ -69,7 +71,9 @@ const (
 	textKind   = 3
 	tensorKind = 4
 	graphKind  = 5
+	floatsKind = 6
 	intsKind   = 7
+	textsKind  = 8
 )
 
 func startAttribute(name string, kind int) *message {

@@ -50,9 +50,10 @@ func sumLike(c *call) *value {
 	if len(summed) == 0 {
 		return x
 	}
-	if split {
-		x = c.reshape(x, c.join(each(sizes, func(size func() *value) *value { return size() })...))
+	if !split {
+		return c.reshape(c.sum(x, x, summed, true), c.shape(like))
 	}
+	x = c.reshape(x, c.join(each(sizes, func(size func() *value) *value { return size() })...))
 	return c.reshape(c.reduce("ReduceSum", x, summed, true), c.shape(like))
 }
 

@@ -8,8 +8,16 @@ import (
 func init() {
 	register(map[string]func(*call) *value{
 		"matmul": matmul, "oneHot": oneHot,
-		"softmax": softmax("Softmax"), "logSoftmax": softmax("LogSoftmax"),
-		"layerNorm": normalization("LayerNormalization"), "batchNormInference": normalization("BatchNormalization"),
+		"logSoftmax": logSoftmax, "layerNorm": layerNorm,
+		"softmax": func(c *call) *value {
+			return c.alongAxis(func(x *value, axis int) *value { return c.op("Softmax", x).with(intAttr("axis", axis)) })
+		},
+		"batchNormInference": func(c *call) *value {
+			if c.in[0].DType == tensor.Float64 {
+				return nil // an attribute is a float32
+			}
+			return c.op("BatchNormalization", c.in...).with(floatAttr("epsilon", c.Float("epsilon")))
+		},
 	})
 	registerMany(map[string]rule{"standardize": standardize})
 }
@@ -25,20 +33,27 @@ func matmul(c *call) *value {
 	return c.op("MatMul", operand(c.in[0], c.Bool("transposeA")), operand(c.in[1], c.Bool("transposeB")))
 }
 
-func softmax(operator string) func(*call) *value {
-	return func(c *call) *value {
-		return c.alongAxis(func(x *value, axis int) *value { return c.op(operator, x).with(intAttr("axis", axis)) })
-	}
+// logSoftmax spells out float64, in which ONNX Runtime loses NaN.
+func logSoftmax(c *call) *value {
+	return c.alongAxis(func(x *value, axis int) *value {
+		if x.DType == tensor.Float32 {
+			return c.op("LogSoftmax", x).with(intAttr("axis", axis))
+		}
+		shifted := c.op("Sub", x, c.reduce("ReduceMax", x, []int{axis}, true))
+		return c.op("Sub", shifted, c.op("Log", c.reduce("ReduceSum", c.op("Exp", shifted), []int{axis}, true)))
+	})
 }
 
-// normalization leaves float64 to the expansion, since an attribute is a float32.
-func normalization(operator string) func(*call) *value {
-	return func(c *call) *value {
-		if c.in[0].DType == tensor.Float64 {
-			return nil
-		}
-		return c.op(operator, c.in...).with(floatAttr("epsilon", c.Float("epsilon")))
+// layerNorm takes the mean off first, since ONNX Runtime's variance cancels beside a large one.
+func layerNorm(c *call) *value {
+	x := c.in[0]
+	if x.DType == tensor.Float64 {
+		return nil // LayerNormalization works in float32
 	}
+	if !c.imported() {
+		x = c.op("Sub", x, c.mean(x, x, []int{x.Rank() - 1}, true))
+	}
+	return c.op("LayerNormalization", x, c.in[1], c.in[2]).with(floatAttr("epsilon", c.Float("epsilon")))
 }
 
 func standardize(c *call) []*value {

@@ -9,8 +9,8 @@ import (
 func init() {
 	register(map[string]func(*call) *value{
 		"add": logical("Add", "Or"), "mul": logical("Mul", "And"), "max": logical("Max", "Or"), "min": logical("Min", "And"),
-		"sub": direct("Sub"), "div": direct("Div"), "pow": direct("Pow"), "neg": direct("Neg"), "abs": direct("Abs"),
-		"exp": direct("Exp"), "log": direct("Log"), "sqrt": direct("Sqrt"), "erf": direct("Erf"),
+		"sub": direct("Sub"), "div": direct("Div"), "pow": power, "neg": direct("Neg"), "abs": direct("Abs"),
+		"exp": direct("Exp"), "log": direct("Log"), "sqrt": direct("Sqrt"), "erf": erf,
 		"sin": direct("Sin"), "asin": direct("Asin"), "acos": direct("Acos"), "atan": direct("Atan"),
 		"sinh": direct("Sinh"), "cosh": direct("Cosh"), "tanh": direct("Tanh"),
 		"asinh": direct("Asinh"), "acosh": direct("Acosh"), "atanh": direct("Atanh"), "sigmoid": direct("Sigmoid"),
@@ -66,6 +66,34 @@ func cosine(c *call) *value {
 	x := c.in[0]
 	sine := c.op("Sin", c.op("Mul", x, x.scalar(0.5)))
 	return c.op("Sub", x.scalar(1), c.op("Mul", c.op("Add", sine, sine), sine))
+}
+
+// erf keeps NaN, for which ONNX Runtime gives 1.
+func erf(c *call) *value {
+	x := c.in[0]
+	if c.imported() {
+		return c.op("Erf", x)
+	}
+	return c.op("Where", c.op("IsNaN", x), x, c.op("Erf", x))
+}
+
+// power raises integers by squaring, once for each bit of the exponent. Pow would go by way of floats.
+func power(c *call) *value {
+	a, b := c.in[0], c.in[1]
+	if a.DType.IsFloat() || c.imported() {
+		return c.op("Pow", a, b)
+	}
+	zero, one, two := a.scalar(0), a.scalar(1), a.scalar(2)
+	// A negative power is a fraction, and so 0, but for 1 and -1.
+	whole := c.op("Or", c.op("GreaterOrEqual", b, zero), c.op("Equal", c.op("Abs", a), one))
+	bits := scalar(tensor.Int64, float64(8*a.DType.Size()))
+	return c.loop(bits, []*value{c.cast(whole, a.DType), a, b}, func(_ *value, carries []*value) (*value, []*value) {
+		product, square, exponent := carries[0], carries[1], carries[2]
+		even := c.op("Equal", c.op("Mod", exponent, two), zero)
+		return scalar(tensor.Bool, 1), []*value{
+			c.op("Where", even, product, c.op("Mul", product, square)), c.op("Mul", square, square), c.op("Div", exponent, two),
+		}
+	})[0]
 }
 
 func gelu(c *call) *value {
@@ -137,7 +165,7 @@ func convert(c *call) *value { return c.saturate(c.in[0], c.DType("dtype")) }
 
 // saturate casts, holding a float to an integer's range with NaN as 0. Cast leaves those undefined.
 func (x *exporter) saturate(v *value, dtype tensor.DType) *value {
-	if !v.DType.IsFloat() || !dtype.IsInteger() {
+	if !v.DType.IsFloat() || !dtype.IsInteger() || x.imported() {
 		return x.cast(v, dtype)
 	}
 	greatest, bound := literal(tensor.Scalar[int64](math.MaxInt64)), float64(1<<63)
@@ -153,11 +181,17 @@ func where(c *call) *value {
 	return c.cast(chosen, c.in[1].DType)
 }
 
-// clip leaves one bound to the expansion, since Clip takes the other to be the largest finite number.
+// clip gives both bounds, since Clip takes a missing one to be the largest finite number.
 func clip(c *call) *value {
 	x := c.in[0]
-	if !x.DType.IsFloat() || !c.Has("min") || !c.Has("max") {
+	if !x.DType.IsFloat() {
 		return nil
 	}
-	return c.op("Clip", x, x.scalar(c.Float("min")), x.scalar(c.Float("max")))
+	bound := func(name string, sign int) *value {
+		if c.Has(name) {
+			return x.scalar(c.Float(name))
+		}
+		return x.scalar(math.Inf(sign))
+	}
+	return c.op("Clip", x, bound("min", -1), bound("max", 1))
 }

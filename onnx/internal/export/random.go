@@ -24,7 +24,8 @@ func random(operator string) rule {
 	return func(c *call) []*value {
 		stream, t := fmt.Sprint(operator, c.Int("seed"), " ", c.Text("stream")), c.Outputs[0].Type
 		earlier, drawn := c.draws[stream]
-		if pass := c.in[len(c.in)-1]; pass != nil || drawn && !(c.graph.within(earlier.graph) && t.Fits(earlier.checked)) {
+		atHand := drawn && c.graph.within(earlier.graph) && t.Fits(earlier.checked)
+		if pass := c.in[len(c.in)-1]; pass != nil || drawn && !atHand {
 			return c.refuse("ONNX cannot draw the same random numbers again, as the gradient of a loop or branch must")
 		}
 		if drawn {

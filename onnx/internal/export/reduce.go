@@ -10,7 +10,8 @@ import (
 
 func init() {
 	register(map[string]func(*call) *value{
-		"sum": reduction("ReduceSum"), "prod": reduction("ReduceProd"),
+		"sum":        func(c *call) *value { return c.sum(c.in[0], c.in[0], c.axes(), c.Bool("keepDims")) },
+		"prod":       func(c *call) *value { return c.reduce("ReduceProd", c.in[0], c.axes(), c.Bool("keepDims")) },
 		"mean":       func(c *call) *value { return c.mean(c.in[0], c.in[0], c.axes(), c.Bool("keepDims")) },
 		"maxElement": extreme("ReduceMax"), "minElement": extreme("ReduceMin"),
 		"argmax": position("ArgMax"), "argmin": position("ArgMin"),
@@ -25,16 +26,28 @@ func (x *exporter) reduce(operator string, v *value, axes []int, keep bool) *val
 	return x.op(operator, v, ints(axes...)).with(flagAttr("keepdims", keep))
 }
 
-func reduction(operator string) func(*call) *value {
-	return func(c *call) *value { return c.reduce(operator, c.in[0], c.axes(), c.Bool("keepDims")) }
+// mayBeMany reports whether so many elements may lie along v's axes that a float32 total would drift.
+func mayBeMany(v *value, axes []int) bool {
+	const most = 4096
+	count := tensor.Shape(each(axes, func(axis int) int { return v.Shape[axis] })).Size()
+	return count == tensor.Unknown || count > most
+}
+
+// sum adds up v, which is shaped as like: in float64, as the kernels here do, where that matters.
+func (x *exporter) sum(v, like *value, axes []int, keep bool) *value {
+	if v.DType != tensor.Float32 || x.imported() || !mayBeMany(like, axes) {
+		return x.reduce("ReduceSum", v, axes, keep)
+	}
+	return x.cast(x.reduce("ReduceSum", x.cast(v, tensor.Float64), axes, keep), v.DType)
 }
 
 // mean averages v, which is shaped as like. The mean of nothing is NaN, which ReduceMean leaves undefined.
 func (x *exporter) mean(v, like *value, axes []int, keep bool) *value {
-	if !slices.ContainsFunc(axes, func(axis int) bool { return like.Shape[axis] < 1 }) {
+	empty := slices.ContainsFunc(axes, func(axis int) bool { return like.Shape[axis] == 0 })
+	if !empty && (x.imported() || !mayBeMany(like, axes)) {
 		return x.reduce("ReduceMean", v, axes, keep)
 	}
-	return x.op("Div", x.reduce("ReduceSum", v, axes, keep), x.cast(x.lone(x.count(like, axes)), v.DType))
+	return x.op("Div", x.sum(v, like, axes, keep), x.cast(x.lone(x.count(like, axes)), v.DType))
 }
 
 // nanFlags gives an int32 that is 1 for each NaN in v.
@@ -49,7 +62,7 @@ func extreme(operator string) func(*call) *value {
 	return func(c *call) *value {
 		x, axes, keep := c.in[0], c.axes(), c.Bool("keepDims")
 		found := c.cast(c.reduce(operator, c.numeric(x), axes, keep), x.DType)
-		if !x.DType.IsFloat() {
+		if !x.DType.IsFloat() || c.imported() {
 			return found
 		}
 		return c.op("Where", c.anyFlag(c.nanFlags(x), axes, keep), x.scalar(math.NaN()), found)
@@ -68,7 +81,7 @@ func position(operator string) func(*call) *value {
 			return c.op(operator, v).with(intAttr("axis", axis), flagAttr("keepdims", keep && !flat))
 		}
 		found := find(operator, x)
-		if x.DType.IsFloat() {
+		if x.DType.IsFloat() && !c.imported() {
 			flags := c.nanFlags(x)
 			found = c.op("Where", c.anyFlag(flags, []int{axis}, keep && !flat), find("ArgMax", flags), found)
 		}

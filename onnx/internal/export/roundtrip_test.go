@@ -2,14 +2,18 @@ package export_test
 
 import (
 	"flag"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
+	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -32,13 +36,15 @@ func document(t *testing.T, outputs ...ops.Value) *model.Document {
 
 func run(t *testing.T, checked *model.Checked) []tensorfile.Named {
 	t.Helper()
-	var names []string
-	for _, output := range checked.Outputs() {
-		names = append(names, output.Name)
-	}
+	var values []ops.Value
 	var results []tensorfile.Named
-	for i, result := range testgraph.Run(t, checked.Feeds, testgraph.Find(t, checked, names...)...) {
-		results = append(results, tensorfile.Named{Name: names[i], Tensor: result})
+	for _, output := range checked.Outputs() {
+		v, err := output.Value()
+		testgraph.Must(t, err)
+		values, results = append(values, v), append(results, tensorfile.Named{Name: output.Name})
+	}
+	for i, result := range testgraph.Run(t, checked.Feeds, values...) {
+		results[i].Tensor = result
 	}
 	return results
 }
@@ -64,5 +70,36 @@ func roundTrip(t *testing.T, doc *model.Document, fed data) {
 		testgraph.Must(t, tensorfile.Write(stem+".inputs.npz", inputs...))
 		testgraph.Must(t, tensorfile.Write(stem+".outputs.npz", want...))
 	}
-	//READBACK
+	if onlyPeersRun(t, stem+".onnx") {
+		return
+	}
+	for i, got := range run(t, open(t, stem+".onnx").Check(fed.options())) {
+		if got.Name != want[i].Name || got.Tensor.DType() != want[i].Tensor.DType() {
+			t.Errorf("output %d is %s %v, not %s %v", i, got.Name, got.Tensor, want[i].Name, want[i].Tensor)
+		} else if err := testgraph.Near(got.Tensor, want[i].Tensor); err != nil {
+			t.Errorf("%s: %v", got.Name, err)
+		}
+	}
+}
+
+func open(t *testing.T, path string) *model.Document {
+	t.Helper()
+	doc, _, err := onnx.Open(t.Context(), path, nil)
+	testgraph.Must(t, err)
+	return doc
+}
+
+var notImported = regexp.MustCompile(`SequenceEmpty|Random(Uniform|Normal)Like`)
+
+// onlyPeersRun reports whether a model has sequences, random numbers or filters of no fixed size.
+// Importing converts none of them, so what such a model computes is checked in ONNX Runtime alone.
+func onlyPeersRun(t *testing.T, path string) bool {
+	encoded, err := os.ReadFile(path)
+	testgraph.Must(t, err)
+	m, err := proto.ReadModel(t.Context(), encoded)
+	testgraph.Must(t, err)
+	return notImported.Match(encoded) || slices.ContainsFunc(m.Graph.Nodes, func(n *proto.Node) bool {
+		sized := slices.ContainsFunc(n.Attributes, func(a *proto.Attribute) bool { return a.Name == "kernel_shape" })
+		return strings.HasPrefix(n.Type, "Conv") && !sized
+	})
 }

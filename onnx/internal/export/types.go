@@ -12,7 +12,7 @@ import (
 type typing struct {
 	// sizes gives named dimensions their size. One left out is unknown.
 	sizes map[string]int
-	// isInput tells the variables whose elements are not known until the model runs.
+	// isInput tells the variables whose value, if they have one, may be replaced when the model runs.
 	isInput func(*ops.Node) bool
 	of      map[ops.Value]ops.Operand
 }
@@ -32,7 +32,7 @@ func (t *typing) judge(n *ops.Node, carries []ops.Type) []ops.Operand {
 		if n.Call().Has("shape") {
 			out.Shape = n.Call().Dims("shape").Resolve(t.sizes)
 		}
-		if out.Known = nil; !t.isInput(n) && n.Stored().Shape().Equal(out.Shape) {
+		if out.Known = nil; n.Stored() != nil && !t.isInput(n) && n.Stored().Shape().Equal(out.Shape) {
 			out = ops.OperandOf(n.Stored())
 		}
 		return []ops.Operand{out}
@@ -52,14 +52,25 @@ func (t *typing) judge(n *ops.Node, carries []ops.Type) []ops.Operand {
 	}
 	// The node does not take these sizes, or needs to know more. Its ranks hold all the same.
 	return each(n.Call().Outputs, func(out ops.Operand) ops.Operand {
-		out.Shape, out.Known = slices.Repeat(tensor.Shape{tensor.Unknown}, out.Rank()), nil
+		out.Shape, out.Known = unknownSizes(out.Rank()), nil
 		return out
 	})
 }
 
+func unknownSizes(rank int) tensor.Shape { return slices.Repeat(tensor.Shape{tensor.Unknown}, rank) }
+
 // typed types nodes with each dimension that an input has at the given size.
 func (x *exporter) typed(nodes []*ops.Node, size func(rank int) int) *typing {
 	t := &typing{sizes: maps.Clone(x.checked.Sizes), isInput: x.isInput, of: map[ops.Value]ops.Operand{}}
+	for _, e := range x.checked.Entries {
+		if isForeign(e) {
+			for _, v := range outputsOf(e) {
+				for _, dim := range v.Node().Call().Dims("shape") {
+					delete(t.sizes, dim.Name) // an unknown operator decides it, unless an input does
+				}
+			}
+		}
+	}
 	for rank, name := range slices.Sorted(maps.Keys(x.dimensions)) {
 		if t.sizes[name] = size(rank); t.sizes[name] == tensor.Unknown {
 			delete(t.sizes, name)

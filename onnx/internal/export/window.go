@@ -119,6 +119,9 @@ func maxpool(c *call) *value {
 	if x.DType.IsInteger() {
 		return c.op("Gather", c.flat(x), c.winners(c.cast(x, tensor.Float64)))
 	}
+	if c.imported() {
+		return pool(x)
+	}
 	const allLeast, holdsNaN = 0, 2
 	least := x.scalar(math.Inf(-1))
 	kinds := pool(c.op("Where", c.op("IsNaN", x), x.scalar(holdsNaN), c.cast(c.op("Greater", x, least), x.DType)))

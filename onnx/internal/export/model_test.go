@@ -1,0 +1,201 @@
+package export_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/onnx"
+	"github.com/gradwire/gradwire/onnx/internal/export"
+	"github.com/gradwire/gradwire/onnx/internal/proto"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+func init() {
+	outside := ops.Def{
+		Name: "opaque", Inputs: []ops.Port{{Name: "x"}},
+		Judge: func(c *ops.Call) ([]ops.Type, error) { return []ops.Type{c.Inputs[0].Type}, nil },
+	}
+	registry.Must(ops.Register(outside))
+	outside.Name, outside.Expand = "double", func(_ *ops.Call, in []ops.Value) []ops.Value { return []ops.Value{in[0].MulScalar(2)} }
+	registry.Must(ops.Register(outside))
+}
+
+func decode(t *testing.T, nodes, outputs string) *model.Document {
+	t.Helper()
+	doc, err := model.Decode(fmt.Appendf(nil, `{"format": "gradwire", "version": 1, "nodes": [%s], "outputs": [%s]}`, nodes, outputs), "")
+	testgraph.Must(t, err)
+	return doc
+}
+
+// saved exports doc, and returns the file and its graph.
+func saved(t *testing.T, doc *model.Document) (path string, g *proto.Graph) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "model.onnx")
+	_, err := onnx.Save(doc.Check(model.Options{}), path)
+	testgraph.Must(t, err)
+	encoded, err := os.ReadFile(path)
+	testgraph.Must(t, err)
+	m, err := proto.ReadModel(t.Context(), encoded)
+	testgraph.Must(t, err)
+	return path, m.Graph
+}
+
+func wantInfos(t *testing.T, infos []*proto.Info, want string) {
+	t.Helper()
+	var got []string
+	for _, info := range infos {
+		var dims ops.Dims
+		for _, dim := range info.Shape {
+			dims = append(dims, ops.Dim(dim))
+		}
+		got = append(got, fmt.Sprint(info.Name, " ", info.Element, dims))
+	}
+	if strings.Join(got, "; ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
+func TestDimensionsKeepTheirNames(t *testing.T) {
+	doc := decode(t, `
+		{"id": "x", "op": "variable", "attrs": {"shape": ["batch", "steps", 6]}},
+		{"id": "state", "op": "variable", "attrs": {"shape": ["batch", 2]}, "value": 0.5},
+		{"id": "swapped", "op": "reshape", "inputs": ["x"], "attrs": {"shape": ["steps", -1, 2, 3]}},
+		{"id": "rows", "op": "reshape", "inputs": ["x"], "attrs": {"shape": ["batch", "steps", -1]}},
+		{"id": "some", "op": "slice", "inputs": ["x"], "attrs": {"stop": [5]}},
+		{"id": "twice", "op": "double", "inputs": ["state"]}`, `"swapped", "rows", "some", "twice"`)
+	_, g := saved(t, doc)
+	wantInfos(t, g.Inputs, "x float32 [batch,steps,6]")
+	wantInfos(t, g.Outputs, "swapped float32 [steps,batch,2,3]; rows float32 [batch,steps,6]; some float32 [-1,steps,6]; twice float32 [batch,2]")
+	roundTrip(t, doc, data{"x": testgraph.Noise(rand.New(rand.NewPCG(1, 1)), tensor.Float32, 7, 4, 6)})
+}
+
+func TestValuesKeepTheirNames(t *testing.T) {
+	doc := decode(t, `
+		{"id": "x", "op": "variable", "attrs": {"shape": [2]}},
+		{"id": "w", "op": "variable", "value": [1, 2]},
+		{"id": "y", "op": "mul", "inputs": ["x", "w"], "group": "dense"},
+		{"id": "unit", "op": "standardize", "inputs": ["y"], "outputNames": ["", "centre"]},
+		{"id": "loop", "op": "while", "inputs": [{"node": "unit", "output": 1}], "body": {"condition": "go", "outputs": ["y"], "nodes": [
+			{"id": "x", "op": "carry"}, {"id": "limit", "op": "constant", "value": 9},
+			{"id": "go", "op": "lt", "inputs": ["x", "limit"]}, {"id": "y", "op": "mul", "inputs": ["x", "x"]}]}}`,
+		`{"name": "y", "node": "loop"}, "loop", "w", {"name": "echo", "node": "x"}`)
+	path, g := saved(t, doc)
+	wantInfos(t, g.Outputs, "y float32 [1]; loop float32 [1]; w float32 [2]; echo float32 [2]")
+	if len(g.Initializers) != 1 || g.Initializers[0].Name != "w" {
+		t.Errorf("the initializers are %v", g.Initializers)
+	}
+	readBack := open(t, path)
+	for id, group := range map[string]string{"y_2": "dense", "unit": "", "centre": ""} {
+		if i := readBack.Index(id); i < 0 || readBack.Nodes[i].Group != group {
+			t.Errorf("there is no node %q in the group %q", id, group)
+		}
+	}
+	roundTrip(t, doc, data{"x": tensor.Vector[float32](1, 2)})
+}
+
+func TestShapesThatAreFed(t *testing.T) {
+	g := ops.NewGraph()
+	x := g.Variable("x", testgraph.Noise(rand.New(rand.NewPCG(1, 1)), tensor.Float32, 3, 4))
+	a, b := g.Input("a", tensor.Int32, 2), g.Input("b", tensor.Int64, 2)
+	results := []ops.Value{x.Op("slice", nil, a, ops.Value{}, b), x.Op("pad", nil, a, b), x.Op("repeat", nil, b.Abs()), b.Abs().Iota()}
+	doc := document(t, append(withGradients(results[:3]...), results[3])...)
+	roundTrip(t, doc, data{"a": tensor.Vector[int32](1, -1), "b": tensor.Vector[int64](2, -2)})
+}
+
+func TestDropoutAndItsGradientShareOneDraw(t *testing.T) {
+	g := ops.NewGraph()
+	_, written := saved(t, document(t, withGradients(g.Zeros("x", tensor.Float32, 4).Op("dropout", nil))...))
+	draws := slices.DeleteFunc(written.Nodes, func(n *proto.Node) bool { return n.Type != "RandomUniformLike" })
+	if len(draws) != 1 {
+		t.Errorf("there are %d draws", len(draws))
+	}
+}
+
+func TestOneErrorNamesAllThatIsRefused(t *testing.T) {
+	g := ops.NewGraph()
+	x := g.Zeros("x", tensor.Float32, 2)
+	noisy := g.For(2, []ops.Value{x}, func(_ ops.Value, carries []ops.Value) []ops.Value {
+		return []ops.Value{carries[0].Op("dropout", nil)}
+	})
+	outputs := append(withGradients(noisy...), x.Op("opaque", nil).Named("first").Predicate("finite").Named("second"), x.EmptyStack().EmptyStack().Named("third"))
+	refused(t, document(t, outputs...), `"first": the op opaque`, `"second"`, `"third"`, "same random numbers")
+
+	refused(t, decode(t, `{"id": "a", "op": "neg"}, {"id": "b", "op": "rleu"}`, `"a", "c"`), `node "a"`, `node "b"`, `output "c"`)
+	refused(t, decode(t, "", ""), "no outputs")
+}
+
+func TestLargeWeightsGoBesideTheModel(t *testing.T) {
+	g, random := ops.NewGraph(), rand.New(rand.NewPCG(1, 1))
+	doc := document(t, g.Variable("w", testgraph.Noise(random, tensor.Float32, 1500)).Mul(g.Constant(testgraph.Noise(random, tensor.Float32, 1500))))
+	translated, err := export.Translate(doc.Check(model.Options{}))
+	testgraph.Must(t, err)
+	path := filepath.Join(t.TempDir(), "large.onnx")
+	_, err = translated.Write(path, 10)
+	testgraph.WantError(t, err, "too large")
+	external, err := translated.Write(path, 2000)
+	if testgraph.Must(t, err); !strings.HasPrefix(external, "large.onnx.") {
+		t.Errorf("the weights are in %q", external)
+	}
+	if got, want := run(t, open(t, path).Check(model.Options{})), run(t, doc.Check(model.Options{})); !testgraph.Identical(got[0].Tensor, want[0].Tensor) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestNarrowTypesAreRestored(t *testing.T) {
+	const nodes = `
+		{"id": "x", "op": "variable", "attrs": {"shape": [2]}, "origin": {"elements": ["float16"]}},
+		{"id": "w", "op": "variable", "value": [1.5, -3], "origin": {"elements": ["bfloat16"]}},
+		{"id": "n", "op": "constant", "attrs": {"dtype": "int32"}, "value": [-128, %d], "origin": {"elements": ["int8"]}},
+		{"id": "y", "op": "mul", "inputs": ["x", "w"], "origin": {"elements": ["float16"]}},
+		{"id": "edited", "op": "neg", "inputs": ["y"], "origin": {"elements": ["uint8"]}}`
+	doc := decode(t, fmt.Sprintf(nodes, 127), `"y", "n", "edited"`)
+	path, g := saved(t, doc)
+	wantInfos(t, g.Inputs, "x float16 [2]")
+	wantInfos(t, g.Outputs, "y float16 [2]; n int8 [2]; edited float32 [2]")
+	if g.Initializers[0].Element != proto.Bfloat16 {
+		t.Errorf("the weight is %v", g.Initializers[0].Element)
+	}
+	results := run(t, open(t, path).Check(data{"x": tensor.Vector[float32](2, 4)}.options()))
+	testgraph.Want(t, results[0].Tensor, 3, -12)
+	testgraph.Want(t, results[1].Tensor, -128, 127)
+	refused(t, decode(t, fmt.Sprintf(nodes, 128), `"n"`), `"n"`, "128", "int8")
+}
+
+func TestUnknownOperatorsSurvive(t *testing.T) {
+	doc := decode(t, `
+		{"id": "y", "op": "neg", "inputs": ["untyped"]},
+		{"id": "untyped", "op": "Blur", "inputs": [{"node": "pair", "output": 2}], "origin": {"operator": "Blur", "domain": "com.example"}},
+		{"id": "pair", "op": "Wobble", "inputs": ["r", null, "x"], "outputNames": ["pair", "", "rest"],
+			"attrs": {"gain": 2.0, "mode": "soft", "n": 3, "scales": [1.5, "Infinity"], "taps": [1, -2], "value": {"proto": "oAEH"}},
+			"types": [{"dtype": "float32", "shape": ["batch"]}, {"dtype": "bool", "shape": []}, {"dtype": "float32", "shape": [null, 3]}],
+			"origin": {"operator": "Wobble", "domain": "com.example", "elements": ["float16", "", "float32"]}},
+		{"id": "r", "op": "relu", "inputs": ["x"]},
+		{"id": "x", "op": "variable", "attrs": {"shape": ["batch", 2]}}`, `"y"`)
+	path, g := saved(t, doc)
+	wantInfos(t, g.Infos, "pair float16 [batch]; rest float32 [-1,3]")
+	var operators []string
+	for _, n := range g.Nodes {
+		operators = append(operators, fmt.Sprint(n.Domain, " ", n.Type, n.Inputs, n.Outputs))
+	}
+	for _, want := range []string{"com.example Wobble[r  x] [pair  rest]", "com.example Blur[rest] [untyped]"} {
+		if !slices.Contains(operators, want) {
+			t.Errorf("%q lacks %q", operators, want)
+		}
+	}
+	readBack := open(t, path)
+	for name, want := range doc.Nodes[2].Attrs {
+		if got := readBack.Nodes[readBack.Index("pair")].Attrs[name]; name != "value" && !bytes.Equal(got, bytes.ReplaceAll(want, []byte(" "), nil)) || got == nil {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+}
