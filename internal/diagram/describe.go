@@ -36,7 +36,9 @@ func (b *Box) outline() render.Node {
 	switch origin := n.Origin; {
 	case b.Group != "":
 		node.Title, node.Op, node.HasBody = ShortName(b.Group), human.Count(len(b.Members), "node"), true
-		if origin != nil && origin.Operator != "" && !slices.ContainsFunc(b.Members, func(m *model.Node) bool { return m.Group != b.Group }) {
+		if origin != nil && b.Group == "gradient/"+origin.Gradient {
+			node.Title = "∇ " + ShortName(origin.Gradient)
+		} else if origin != nil && origin.Operator != "" && !slices.ContainsFunc(b.Members, func(m *model.Node) bool { return m.Group != b.Group }) {
 			node.Title, node.Op = ShortName(b.Result().Node), origin.Operator
 		}
 	case node.IsGradient && strings.HasPrefix(n.ID, "d"+origin.Gradient+"/"):
@@ -91,6 +93,7 @@ func (d *Diagram) Describe(scope *model.Scope) (nodes []render.Node, wires []ren
 		}
 		nodes = append(nodes, n)
 	}
+	d.tellApart(nodes)
 	// A node that could not be checked has as many outputs as its wires need.
 	for i := range nodes {
 		for n := &nodes[i]; len(n.Outputs) < min(used[n.ID], mostOutputs); {

@@ -8,6 +8,7 @@ package diagram
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
@@ -148,8 +149,12 @@ func (d *Diagram) connectGroup(box *Box, ports map[*model.Node]Ports, results []
 				list = &held
 			}
 			if _, seen := index[ref]; !seen {
+				name := ShortName(ref.Node)
+				if strings.HasPrefix(ref.Node, madeUp) {
+					name = ports[n].Inputs[port].Name
+				}
 				index[ref] = len(*list)
-				*list = append(*list, Input{Input: render.Input{Name: ShortName(ref.Node), Held: weight != nil}, From: []model.Ref{ref}})
+				*list = append(*list, Input{Input: render.Input{Name: name, Held: weight != nil}, From: []model.Ref{ref}})
 			}
 			in := &(*list)[index[ref]]
 			in.To = append(in.To, render.Port{Node: n.ID, Index: port})
@@ -161,7 +166,7 @@ func (d *Diagram) connectGroup(box *Box, ports map[*model.Node]Ports, results []
 	for _, n := range box.Members {
 		leaves := func(user string) bool { return d.byID[user] != box }
 		users := d.users[n.ID]
-		if len(users) > 0 && !slices.ContainsFunc(users, leaves) && !slices.ContainsFunc(results, func(r model.Ref) bool { return r.Node == n.ID }) {
+		if (len(users) > 0 || n.Value != nil) && !slices.ContainsFunc(users, leaves) && !slices.ContainsFunc(results, func(r model.Ref) bool { return r.Node == n.ID }) {
 			continue
 		}
 		for output := range ports[n].Outputs {

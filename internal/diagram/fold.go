@@ -69,7 +69,7 @@ func FoldWeights(doc *model.Document, place model.Place, fold bool) *model.Docum
 func Tidy(doc *model.Document) *model.Document { return doc.Edit(nil, tidyBody) }
 
 func tidyBody(b *model.Body) {
-	b.SetFolding(model.Folding{Groups: operatorGroups(b), Weights: true})
+	b.SetFolding(model.Folding{Groups: append(operatorGroups(b), gatherUnused(b)...), Weights: true})
 	for i, n := range b.Nodes {
 		if len(n.Bodies) > 0 {
 			b.Nodes[i] = n.Clone()
@@ -79,6 +79,28 @@ func tidyBody(b *model.Body) {
 			tidyBody(b.Nodes[i].Bodies[k])
 		}
 	}
+}
+
+// gatherUnused moves the weights that nothing reads into one group, which it returns if there are any.
+// Exporters give axes and shapes as constants, which are left over once they have become attributes.
+func gatherUnused(b *model.Body) (groups []string) {
+	const group = "unused"
+	read := map[string]bool{b.Condition.Node: true}
+	for _, ref := range b.Outputs {
+		read[ref.Node] = true
+	}
+	for _, n := range b.Nodes {
+		for _, ref := range PortsOf(n).Refs {
+			read[ref.Node] = true
+		}
+	}
+	for i, n := range b.Nodes {
+		if isWeight(n) && !read[n.ID] {
+			b.Nodes[i] = n.Clone()
+			b.Nodes[i].Group, groups = group, []string{group}
+		}
+	}
+	return groups
 }
 
 // operatorGroups finds them by the parts that are no value of the model.

@@ -41,7 +41,11 @@ func (f *frame) drawHeader(n *Node, box Rect) {
 		f.mark(arrowhead, f.toPixel(Point{right - 4, y}), 3.4*f.pixels, f.tint(n, f.colors.Muted))
 		right -= 11
 	}
-	title, op := share(titleStyle, n.Title, noteStyle, n.Op, right-left, 0.68)
+	note := n.Op
+	if note == n.Title {
+		note = ""
+	}
+	title, op := share(titleStyle, n.Title, noteStyle, note, right-left, 0.68)
 	f.write(title, Point{left, y}, f.tint(n, f.colors.Text))
 	// The op shares the title's baseline.
 	drop := (titleStyle.size - noteStyle.size) * capHeight / 2
