@@ -82,7 +82,7 @@ func (e *editor) menus() []menu {
 			{"Check gradient…", key{ctrl | shift, fyne.KeyK}, e.askGradcheck},
 			{},
 			{"Wrap selection in a loop", key{ctrl | shift, fyne.KeyL}, e.wrapInLoop},
-			{label: "Use a value from outside…", do: e.askCapture},
+			{label: captureText, do: e.askCapture},
 			{},
 			{label: fillText, do: e.fillInputs},
 		}},
@@ -183,6 +183,10 @@ func (e *editor) connectActions() {
 		}
 		e.canvas.OnKey(event, held)
 	})
+	// The canvas's own keys also work while nothing has the keyboard, as at first and after a click on a button.
+	e.window.Canvas().SetOnTypedRune(func(r rune) { e.guarded(func() { e.canvas.TypedRune(r) })() })
+	selectAll := &fyne.ShortcutSelectAll{}
+	e.window.Canvas().AddShortcut(selectAll, func(fyne.Shortcut) { e.guarded(func() { e.canvas.TypedShortcut(selectAll) })() })
 }
 
 func (e *editor) showGestures() {

@@ -36,9 +36,11 @@ type editor struct {
 	path, name string
 	// imported says that path is an ONNX model, which Save must not replace.
 	imported bool
-	history  edit.History
-	checked  *model.Checked
-	feeds    *feedCache
+	// afterSave is not nil while a save is being written, and holds what must wait for it.
+	afterSave []func()
+	history   edit.History
+	checked   *model.Checked
+	feeds     *feedCache
 
 	// place is the body on the canvas.
 	place   model.Place
@@ -240,8 +242,14 @@ func (e *editor) goTo(entry *model.Entry) {
 	e.reveal(entry.Node.ID)
 }
 
+// reveal also zooms in, if the view is from too far to make the node out.
 func (e *editor) reveal(id string) {
-	if box := e.diagram.Showing(id); box != nil {
+	const leastReadableZoom = 0.25
+	switch box := e.diagram.Showing(id); {
+	case box == nil:
+	case e.canvas.Viewport().Zoom < leastReadableZoom:
+		e.canvas.Frame(box.ID)
+	default:
 		e.canvas.Reveal(box.ID)
 	}
 }

@@ -189,6 +189,7 @@ func TestAFailedSaveLosesNothing(t *testing.T) {
 	r := newRig(t, `"nodes": []`)
 	r.addNode("constant", render.Point{}, model.Ref{})
 	r.saveAs(filepath.Join(t.TempDir(), "missing", "graph.json"), func() { t.Error("it went on as if saved") })
+	r.settle()
 	r.wantShown("The graph was not saved")
 	if r.doc == r.saved || len(r.doc.Nodes) != 1 {
 		t.Error("the work is not kept as unsaved")
@@ -201,6 +202,7 @@ func TestExportInlinesWhatSaveKeepsBeside(t *testing.T) {
 	r.side.form.randomise()
 	want := r.scope().Resolve("w").Op.Stored()
 	r.save(nil)
+	r.settle()
 	r.exporting("Export", ".json")()
 	r.pressEnter()
 	for path, member := range map[string]string{r.path: `"valueRef"`, filepath.Join(filepath.Dir(r.path), "graph-export.json"): `"value"`} {

@@ -51,6 +51,9 @@ func (e *editor) chooser(title, name string, extensions []string, chosen func(pa
 
 // keepingWork calls then once there are no unsaved changes, or the user has let them go.
 func (e *editor) keepingWork(then func()) {
+	if e.waitsForSave(func() { e.keepingWork(then) }) {
+		return
+	}
 	if e.doc == e.saved {
 		then()
 		return
@@ -193,16 +196,40 @@ func (e *editor) askSave(then func()) {
 }
 
 func (e *editor) saveAs(path string, then func()) {
-	if err := e.doc.Save(path); err != nil {
-		e.alert("The graph was not saved", err.Error()+"\n\nYour work is still here. Try Save as, in another place.")
+	if e.waitsForSave(func() { e.saveAs(path, then) }) {
 		return
 	}
-	e.path, e.imported, e.saved = path, false, e.doc
-	e.refresh()
-	e.wrote("Saved", path)
-	if then != nil {
-		then()
+	doc := e.doc
+	e.afterSave = []func(){}
+	e.tell("Saving…")
+	e.background(func() func() {
+		err := doc.Save(path)
+		return func() {
+			waiting := e.afterSave
+			e.afterSave = nil
+			if e.tell(""); err != nil {
+				e.alert("The graph was not saved", err.Error()+"\n\nYour work is still here. Try Save as, in another place.")
+				return
+			}
+			e.path, e.imported, e.saved = path, false, doc
+			e.refresh()
+			e.wrote("Saved", path)
+			if then != nil {
+				e.keepingWork(then) // there may be edits since
+			}
+			for _, do := range waiting {
+				do()
+			}
+		}
+	})
+}
+
+// waitsForSave reports whether a save is being written, and if so has do called once it has succeeded.
+func (e *editor) waitsForSave(do func()) bool {
+	if e.afterSave != nil {
+		e.afterSave = append(e.afterSave, do)
 	}
+	return e.afterSave != nil
 }
 
 // exporting returns the action that exports in the formats with those extensions.

@@ -62,6 +62,7 @@ func TestFoldingAndUnfolding(t *testing.T) {
 	r.wantBoxes("x", "w", "b", diagram.GroupID("net"), "loss")
 
 	r.save(nil)
+	r.settle()
 	r.open(r.path)
 	r.settle()
 	r.wantBoxes("x", "w", "b", diagram.GroupID("net"), "loss")

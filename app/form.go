@@ -52,7 +52,7 @@ func (f *nodeForm) fieldsFor(entry *model.Entry) string {
 }
 
 func (f *nodeForm) show(entry *model.Entry) {
-	wanted := fmt.Sprint(len(f.canvas.Selection()), slices.Sorted(maps.Keys(f.checked.Sizes)))
+	wanted := fmt.Sprint(len(f.canvas.Selection()), len(f.place), slices.Sorted(maps.Keys(f.checked.Sizes)))
 	if entry != nil {
 		wanted = keyOf(entry) + f.fieldsFor(entry)
 	}
@@ -92,7 +92,7 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 		if count := len(f.selection()); count > 1 {
 			hint = human.Count(count, "node") + " are selected. Select one to edit its attributes."
 		}
-		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
+		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.outsideSection(), f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
 	}
 	n := entry.Node
 	parts := []fyne.CanvasObject{ui.NewHeading(n.Op)}
@@ -101,6 +101,9 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 		parts = append(parts, ui.NewMuted(def.Help).Wrapped())
 		for _, attr := range def.Attrs {
 			rows = append(rows, ui.NewMuted(attr.Name), f.attrField(attr))
+			if attr.Help != "" {
+				rows = append(rows, ui.NewMuted(""), ui.NewMuted(attr.Help).Wrapped())
+			}
 		}
 	} else {
 		rows = append(rows, ui.NewMuted("op"), f.field(func(e *model.Entry) string { return e.Node.Op }, func(op string) error {
@@ -205,7 +208,7 @@ func (f *nodeForm) attrField(def ops.AttrDef) fyne.CanvasObject {
 		}
 		return err
 	})
-	if field.PlaceHolder = def.Help; def.Default != nil {
+	if def.Default != nil {
 		field.PlaceHolder = notation.AttrForTyping(notation.FormatAttr(def.Default))
 	}
 	return field

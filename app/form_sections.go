@@ -26,6 +26,17 @@ func (f *nodeForm) button(text string, do func()) *ui.Button {
 	return ui.NewOutlinedButton(text, f.guarded(do))
 }
 
+// outsideSection says how a body gets and gives values, which an empty one does not show.
+func (f *nodeForm) outsideSection() []fyne.CanvasObject {
+	if len(f.place) == 0 {
+		return nil
+	}
+	return []fyne.CanvasObject{
+		ui.Inset(0, 6, ui.NewMuted("Wire what this body gives back to results. Page Up leaves it.").Wrapped()),
+		container.NewHBox(f.button(captureText, f.askCapture)),
+	}
+}
+
 // dimsSection edits the graph's named dimensions, while no one node is selected.
 func (f *nodeForm) dimsSection() []fyne.CanvasObject {
 	var rows []fyne.CanvasObject

@@ -3,6 +3,7 @@ package app
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -85,12 +86,15 @@ func (e *editor) search(world render.Point, window fyne.Position, from model.Ref
 
 func (e *editor) addNode(op string, at render.Point, from model.Ref) {
 	e.commitField()
-	at = e.freeSpot(at, sizeOf(newNodeOutline(op)))
-	doc, id := edit.Add(e.doc, e.place, op, model.Position(at))
+	spot := e.freeSpot(at, sizeOf(newNodeOutline(op)))
+	doc, id := edit.Add(e.doc, e.place, op, model.Position(spot))
 	if from.Node != "" {
 		doc = edit.Connect(doc, e.place, from, id, 0)
 	}
 	e.applySelecting("add "+id, doc, id)
+	if moved := spot.Sub(at); math.Hypot(moved.X, moved.Y) > 1 {
+		e.reveal(id) // the free spot may be out of sight
+	}
 	e.side.tabs.Select(nodeTab)
 	e.window.Canvas().Focus(e.canvas)
 }
@@ -193,7 +197,7 @@ func (e *editor) deleteSelection() {
 }
 
 func (e *editor) rename() {
-	if len(e.selection()) != 1 {
+	if e.selected() == nil {
 		e.complain(errors.New("select one node to rename"))
 		return
 	}
@@ -219,7 +223,7 @@ func (e *editor) showMenu(id string, world render.Point, window fyne.Position) {
 		{label: "Frame all", do: e.canvas.FrameAll},
 	}
 	if len(e.place) > 0 {
-		actions = append(actions, action{label: "Use a value from outside…", do: e.askCapture})
+		actions = append(actions, action{label: captureText, do: e.askCapture})
 	}
 	if box := e.diagram.Box(id); box != nil {
 		actions = e.boxActions(box)

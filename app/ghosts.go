@@ -107,6 +107,8 @@ func (e *editor) inSight() (entries []*model.Entry) {
 	return entries
 }
 
+const captureText = "Use a value from outside…"
+
 func (e *editor) askCapture() {
 	if len(e.place) == 0 {
 		e.complain(errors.New("only a loop's body or a branch has an outside: double-click one to enter it"))

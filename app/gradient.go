@@ -95,10 +95,18 @@ func (e *editor) askObjective(title, verb string, do func(of string, wrt []strin
 	offer(objectives[0])
 	objective, scroll := ui.NewSelect(objectives, objectives[0], offer), container.NewVScroll(list)
 	scroll.SetMinSize(fyne.NewSize(0, float32(rowHeight*min(max(len(candidates), 2), mostRowsInView))))
+	tick := func(text string, on bool) fyne.CanvasObject {
+		return ui.NewLink(text, func() {
+			for _, c := range candidates {
+				c.check.SetChecked(on)
+			}
+		})
+	}
+	heading := container.NewBorder(nil, nil, ui.NewMuted("with respect to"), container.NewHBox(tick("All", true), tick("None", false)))
 	ui.Dialog{
 		Title: title, OK: verb,
 		Content: container.NewVBox(
-			ui.NewForm(ui.NewMuted("objective"), objective), ui.Inset(0, 4, ui.NewMuted("with respect to")), scroll,
+			ui.NewForm(ui.NewMuted("objective"), objective), heading, scroll,
 			ui.NewMuted("To differentiate by another node, select it first.").Wrapped(),
 		),
 		OnOK: func() error {
@@ -125,7 +133,7 @@ func (e *editor) derive(of string, wrt []string) error {
 	// More nodes than this would bury the graph that they are the gradient of.
 	const mostUnfolded = 60
 	if len(doc.Nodes)-len(e.doc.Nodes) > mostUnfolded {
-		doc = diagram.Fold(doc, nil, "gradient/"+of)
+		doc = e.foldedBeside(doc, "gradient/"+of, of)
 	}
 	e.derived("derive the gradient of "+of, doc, warnings)
 	if folded := diagram.GroupID("gradient/" + of); e.diagram.Box(folded) != nil {

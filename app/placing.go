@@ -36,7 +36,11 @@ func (e *editor) arrange() {
 	e.background(func() func() {
 		result, err := graphviz.Arrange(context.Background(), boxes.Layout())
 		return func() {
-			if err != nil || e.doc != doc || !slices.Equal(e.place, place) {
+			if err != nil {
+				e.complain(err)
+				return
+			}
+			if e.doc != doc || !slices.Equal(e.place, place) {
 				e.tell("Not arranged, since the graph changed meanwhile")
 				return
 			}
@@ -50,25 +54,52 @@ func (e *editor) arrange() {
 // frameStart frames the graph, or its beginning if the whole would be too small to read.
 func (e *editor) frameStart() {
 	const readable = 40
-	nodes := slices.Clone(e.scene().Nodes())
+	nodes := e.scene().Nodes()
 	if len(nodes) <= readable {
 		e.canvas.FrameAll()
 		return
 	}
-	slices.SortStableFunc(nodes, func(a, b render.Node) int { return cmp.Compare(a.Pos.X, b.Pos.X) })
+	first := slices.MinFunc(nodes, func(a, b render.Node) int {
+		return cmp.Or(cmp.Compare(e.startRank(a.ID), e.startRank(b.ID)), cmp.Compare(a.Pos.X, b.Pos.X))
+	})
+	const columns, rows = 3.5, 2
+	reach := render.Point{X: columns * (sizeOf(first).X + layout.ColumnGap), Y: rows * (sizeOf(first).Y + layout.RowGap)}
 	var ids []string
-	for _, n := range nodes[:readable] {
-		if n.Pos.X < nodes[0].Pos.X+3.5*(sizeOf(n).X+layout.ColumnGap) {
+	for _, n := range nodes {
+		if by := n.Pos.Sub(first.Pos); by.X >= 0 && by.X < reach.X && math.Abs(by.Y) < reach.Y {
 			ids = append(ids, n.ID)
 		}
 	}
 	e.canvas.Frame(ids...)
 }
 
+// startRank is least for the boxes where a reader would begin: the inputs.
+func (e *editor) startRank(id string) int {
+	if box := e.diagram.Box(id); box != nil && box.Members[0].Op == "variable" && box.Members[0].Value == nil {
+		return 0
+	}
+	return 1
+}
+
 func (e *editor) fold(group string) {
 	e.applyToView("fold "+group, diagram.Fold(e.doc, e.place, group))
 	e.choose(diagram.GroupID(group))
 	e.canvas.Reveal(diagram.GroupID(group))
+}
+
+// foldedBeside returns doc with a new group of the main graph folded, to the right of a node.
+func (e *editor) foldedBeside(doc *model.Document, group, id string) *model.Document {
+	doc = diagram.Fold(doc, nil, group)
+	box, neighbour := diagram.New(&doc.Body).Box(diagram.GroupID(group)), e.scene().Node(e.diagram.Showing(id).ID)
+	if box == nil {
+		return doc
+	}
+	var members []string
+	for _, n := range box.Members {
+		members = append(members, n.ID)
+	}
+	at := model.Position(e.freeSpot(neighbour.Pos.Add(render.Point{X: sizeOf(*neighbour).X + 2*layout.ColumnGap}), box.Size()))
+	return edit.Change(doc, nil, func(n *model.Node) { n.Position = cmp.Or(n.Position, &at) }, members...)
 }
 
 // foldSelection folds the innermost group round the selected box.

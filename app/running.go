@@ -203,7 +203,7 @@ func runnable(checked *model.Checked) ([]*ops.Node, error) {
 		starved[n] = starved[n] || slices.ContainsFunc(n.Operands(), func(v ops.Value) bool { return starved[v.Node()] })
 	}
 	var nodes []*ops.Node
-	for _, entry := range checked.Entries {
+	for _, entry := range inStepOrder(checked) {
 		outermost := entry
 		for outermost.Scope.Owner != nil {
 			outermost = outermost.Scope.Owner
@@ -216,6 +216,25 @@ func runnable(checked *model.Checked) ([]*ops.Node, error) {
 		return nil, errors.New("nothing can run yet: give a variable a value or a file, and mend what is red")
 	}
 	return nodes, nil
+}
+
+// inStepOrder lists a model's weights, and what is made of them alone, last. Each then
+// runs just before its first use, and stepping starts at the input and does not jump about.
+func inStepOrder(checked *model.Checked) []*model.Entry {
+	if !checked.Top.Body.Folding().Weights {
+		return checked.Entries
+	}
+	fixed := map[*ops.Node]bool{}
+	var early, late []*model.Entry
+	for _, entry := range checked.Entries {
+		varies := func(v ops.Value) bool { return !fixed[v.Node()] }
+		if n := entry.Op; n != nil && entry.Scope == checked.Top && (entry.Node.Value != nil || len(n.Operands()) > 0 && !slices.ContainsFunc(n.Operands(), varies)) {
+			fixed[n], late = true, append(late, entry)
+		} else {
+			early = append(early, entry)
+		}
+	}
+	return append(early, late...)
 }
 
 func (e *editor) advance(move debugger.Move) {

@@ -170,10 +170,16 @@ func givenData(checked *model.Checked, entry *model.Entry) *tensor.Tensor {
 func (e *editor) askSaveValue(title string, value *tensor.Tensor) {
 	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(title) + ".npy"
 	e.chooser("Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, func(path string) {
-		if err := tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value}); err != nil {
-			e.alert("The value was not saved", err.Error())
-			return
-		}
-		e.tell("Saved %s", filepath.Base(path))
+		e.tell("Saving…")
+		e.background(func() func() {
+			err := tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value})
+			return func() {
+				if e.tell(""); err != nil {
+					e.alert("The value was not saved", err.Error())
+					return
+				}
+				e.tell("Saved %s", filepath.Base(path))
+			}
+		})
 	}).ShowSave(e.window.Canvas())
 }

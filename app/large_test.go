@@ -1,0 +1,93 @@
+package app
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/render"
+)
+
+// longModel is a chain in the manner of an exported model: what is made of weights comes before the input.
+func longModel() string {
+	const length = 70
+	var text strings.Builder
+	text.WriteString(`"view": {"foldWeights": true}, "nodes": [
+		{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 2},
+		{"id": "shared", "op": "identity", "inputs": ["w"]},
+		{"id": "stray", "op": "constant", "value": 0},
+		{"id": "n0", "op": "variable"},`)
+	for i := range length {
+		fmt.Fprintf(&text, `{"id": "n%d", "op": "tanh", "inputs": ["n%d"]},`, i+1, i)
+	}
+	fmt.Fprintf(&text, `{"id": "scaled", "op": "mul", "inputs": ["n%d", "shared"]}]`, length)
+	return text.String()
+}
+
+func (r *rig) wantReadable(id string) {
+	r.t.Helper()
+	at, _ := r.canvas.NodePosition(id)
+	if _, inside := r.canvas.WorldAt(at); !inside || r.canvas.Viewport().Zoom < 0.5 {
+		r.t.Errorf("%q cannot be read in %+v", id, r.canvas.Viewport())
+	}
+}
+
+func TestALongModelOpensAndStepsFromItsInput(t *testing.T) {
+	r := newRig(t, longModel())
+	r.wantReadable("n0")
+	r.fillInputs()
+	r.canvas.FrameAll()
+	for _, want := range []string{"n0", "n1"} {
+		r.move(debugger.Over)
+		r.settle()
+		if !r.scene().Node(want).Paused {
+			t.Fatalf("want %q to be next: %s", want, r.run.summary())
+		}
+		r.wantReadable(want)
+	}
+}
+
+func TestALargeGradientIsFoldedBesideItsObjective(t *testing.T) {
+	r := newRig(t, longModel())
+	if err := r.derive("scaled", []string{"n0"}); err != nil {
+		t.Fatal(err)
+	}
+	box, objective := r.scene().Node(diagram.GroupID("gradient/scaled")), r.scene().Node("scaled")
+	if box.Title != "∇ scaled" || box.Pos.X <= objective.Pos.X {
+		t.Errorf("%q is at %v, and the objective at %v", box.Title, box.Pos, objective.Pos)
+	}
+}
+
+func TestCanvasKeysWorkWhileNothingHasTheKeyboard(t *testing.T) {
+	r := newRig(t, longModel())
+	r.choose("scaled")
+	r.window.Canvas().Unfocus()
+	r.window.Canvas().OnTypedRune()('.')
+	r.wantReadable("scaled")
+}
+
+func TestEditsDuringASaveStayUnsaved(t *testing.T) {
+	r := newRig(t, layered)
+	r.moveNodes([]string{"x"}, render.Point{X: 1})
+	written := r.doc
+	r.save(nil)
+	r.moveNodes([]string{"x"}, render.Point{X: 1})
+	r.newFile()
+	r.settle()
+	if r.saved != written || len(r.doc.Nodes) == 0 {
+		t.Error("the later edit counts as saved")
+	}
+	r.wantShown("Save your changes?")
+}
+
+func TestRenamingAFoldedGroupRenamesItsResult(t *testing.T) {
+	r := newRig(t, layered)
+	r.choose(dense)
+	r.rename()
+	r.typeInto(0, "out")
+	if r.scope().Resolve("out") == nil || r.noteIsError {
+		t.Error(r.status.Message())
+	}
+}
