@@ -79,6 +79,9 @@ func (m *Machine) choose(in *instruction) error {
 	case index != math.Trunc(index):
 		return fmt.Errorf("the index %v is not a whole number", index)
 	case index >= 0 && index < float64(len(in.branches)):
+		if in.branches[int(index)] == misfit {
+			return fmt.Errorf("branch %v is chosen, but it does not give the types that the case was checked for", index)
+		}
 		m.position = in.branches[int(index)]
 		return nil
 	case len(in.in) == 1:

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"hash/fnv"
+	"slices"
 
 	"github.com/gradwire/gradwire/ops"
 )
@@ -60,9 +61,16 @@ func (p *Plan) emitLoop(s *step) {
 	test.jump, test.limit = len(p.code), int64(s.call.Int("maxIterations"))
 }
 
+// misfit stands for the position of a lazy case's branch that cannot run.
+const misfit = -1
+
 func (p *Plan) emitCase(choose *instruction) {
 	leaving := []*instruction{choose}
 	for _, branch := range choose.blocks {
+		if !slices.EqualFunc(typesOf(branch.results), typesOf(choose.out), ops.Type.Fits) {
+			choose.branches = append(choose.branches, misfit)
+			continue
+		}
 		choose.branches = append(choose.branches, len(p.code))
 		p.emitSteps(branch.steps)
 		leaving = append(leaving, p.add(choose.step, doJoin, branch))

@@ -207,6 +207,9 @@ func typesOf(slots []*slot) []ops.Type {
 func (c *compiler) noteInputs(s *step) {
 	def := s.call.Def
 	known := s.out[0].Known != nil
+	if s.action == doCase && s.call.Bool("lazy") {
+		s.in[0].decide()
+	}
 	for i, in := range s.in {
 		if in == nil {
 			continue

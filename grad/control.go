@@ -135,15 +135,21 @@ func (s *sweep) backCase(n *ops.Node, dy values) {
 	if given := n.Inputs()[1:]; len(given) > 0 {
 		fallbacks = through(nil, given)
 	}
-	var branches []func() values
+	spec := ops.Spec{Op: "case", Attrs: n.Attrs(), Inputs: append(values{n.Inputs()[0]}, fallbacks...)}
 	for _, branch := range n.Bodies() {
-		branches = append(branches, func() values {
+		body := s.graph.OpenBranch()
+		var gradients values
+		// A branch of a lazy case that cannot run has no gradient that could.
+		if slices.EqualFunc(branch.Outputs(), n.Outputs(), func(a, b ops.Value) bool { return a.Type().Fits(b.Type()) }) {
 			r := s.newReplay()
 			nodes := r.inline(branch, ops.Value{}, nil)
-			return through(nodes, r.all(branch.Outputs()))
-		})
+			gradients = through(nodes, r.all(branch.Outputs()))
+		}
+		body.Close(ops.Value{}, gradients)
+		spec.Bodies = append(spec.Bodies, body)
 	}
-	for k, gradient := range s.graph.Case(n.Inputs()[0], fallbacks, branches...) {
-		s.add(targets[k], gradient)
+	choice := s.graph.Add(spec)
+	for k, target := range targets {
+		s.add(target, choice.Output(k))
 	}
 }

@@ -55,7 +55,7 @@ func (d *deriver) caseFlow(n *ops.Node) *flow {
 		f.sources[i] = values{fallback}
 	}
 	for _, branch := range n.Bodies() {
-		for i, out := range branch.Outputs() {
+		for i, out := range branch.Outputs()[:min(len(branch.Outputs()), len(f.sources))] {
 			_, captures := d.reach(branch, out)
 			f.sources[i] = append(f.sources[i], captures...)
 		}

@@ -34,7 +34,7 @@ func (d *Document) Check(options Options) *Checked {
 	c.bindSizes(options)
 	c.checkScope(c.Top, nil)
 	if c.hasStandIns {
-		c.blockBeyondStandIns(c.Top, map[*Problem]bool{})
+		_ = c.blockBeyondStandIns(c.Top, map[*Problem]bool{}) // the top level has no owner to block
 	}
 	c.markStale()
 	for _, e := range c.Entries {
@@ -106,7 +106,7 @@ func (c *checker) checkScope(s *Scope, unknownCarries *Problem) {
 		}
 		spec := c.spec(e)
 		for _, body := range e.Bodies {
-			spec.Bodies = append(spec.Bodies, c.checkBody(body, spec.Inputs, unknownCarries))
+			spec.Bodies = append(spec.Bodies, c.checkBody(body, spec, unknownCarries))
 		}
 		if e.Cause != nil {
 			continue
@@ -219,20 +219,21 @@ func (c *checker) value(s *Scope, ref Ref) (v ops.Value, cause *Problem, err err
 
 // checkBody checks all of a body, even one whose owner has a problem. Only
 // what the condition and the outputs need can block the owner.
-func (c *checker) checkBody(s *Scope, start []ops.Value, unknownCarries *Problem) *ops.Body {
+func (c *checker) checkBody(s *Scope, spec ops.Spec, unknownCarries *Problem) *ops.Body {
 	owner := s.Owner
 	var body *ops.Body
 	if owner.Node.Op == "case" {
 		body = c.graph.OpenBranch()
 	} else {
 		var carries []ops.Type
-		for _, v := range start {
+		for _, v := range spec.Inputs {
 			carries = append(carries, v.Type())
 		}
 		body, unknownCarries = c.graph.OpenLoop(carries), owner.Cause
 	}
 	c.checkScope(s, unknownCarries)
 
+	excused := owner.Cause == nil && isPassedOver(s, spec)
 	end := func(what string, ref Ref) ops.Value {
 		v, cause, err := c.value(s, ref)
 		if err != nil {
@@ -251,6 +252,10 @@ func (c *checker) checkBody(s *Scope, start []ops.Value, unknownCarries *Problem
 	for i, ref := range s.Body.Outputs {
 		outputs = append(outputs, end(fmt.Sprintf("output %d", i), ref))
 	}
+	if excused && owner.Cause != nil {
+		owner.Cause, outputs = nil, nil
+		s.excuse(&Problem{owner, owner.Node.ID, -1, "this branch is not chosen, and does not fit the data"})
+	}
 	for _, e := range s.Entries {
 		if e.Op != nil {
 			all = append(all, e.Op.Output(0))
@@ -258,6 +263,28 @@ func (c *checker) checkBody(s *Scope, start []ops.Value, unknownCarries *Problem
 	}
 	body.Close(condition, outputs, all...)
 	return body
+}
+
+// isPassedOver reports whether s is a branch of a lazy case whose index is known to choose another.
+func isPassedOver(s *Scope, owner ops.Spec) bool {
+	if owner.Attrs["lazy"] != ops.Bool(true) || len(owner.Inputs) == 0 || !owner.Inputs[0].Wired() {
+		return false
+	}
+	index := owner.Inputs[0]
+	known := index.Node().Call().Outputs[index.Index()].Known
+	return len(known) == 1 && known[0] != s.Place[len(s.Place)-1].Body
+}
+
+// excuse makes the nodes that have a cause blocked by reason, so that none is a problem.
+func (s *Scope) excuse(reason *Problem) {
+	for _, e := range s.Entries {
+		if e.Cause != nil {
+			e.Cause = reason
+		}
+		for _, body := range e.Bodies {
+			body.excuse(reason)
+		}
+	}
 }
 
 func (c *checker) checkOutputs() {

@@ -18,7 +18,7 @@ type Operand struct {
 	Type
 	// Wired is false for an optional input that was left out.
 	Wired bool
-	// Known holds the elements of a small integer tensor, where checking can tell them.
+	// Known holds the elements of a small integer or bool tensor, where checking can tell them.
 	Known []int
 }
 
@@ -28,7 +28,7 @@ func OperandOf(t *tensor.Tensor) Operand {
 }
 
 func smallInts(t *tensor.Tensor) []int {
-	if t == nil || !t.DType().IsInteger() || t.Len() > mostKnown {
+	if t == nil || t.DType().IsFloat() || t.Len() > mostKnown {
 		return nil
 	}
 	ints := make([]int, t.Len())
@@ -175,7 +175,7 @@ func (c *Call) check(given Attrs) error {
 		}
 		c.Outputs[i] = Operand{Type: t, Wired: true}
 	}
-	if c.Def.Eval != nil && len(types) == 1 && Integers.Has(types[0]) {
+	if c.Def.Eval != nil && len(types) == 1 && types[0].Stack == 0 && !types[0].DType.IsFloat() {
 		if size := types[0].Shape.Size(); size >= 0 && size <= mostKnown {
 			c.Outputs[0].Known = c.Def.Eval(c)
 		}

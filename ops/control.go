@@ -3,6 +3,7 @@ package ops
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/internal/human"
@@ -48,8 +49,12 @@ func init() {
 			Help:    "Runs only the branch that index chooses. An index out of range gives the fallbacks, or an error if there are none.",
 			Aliases: []string{"if", "cond", "switch", "If"},
 			Inputs:  []Port{{Name: "index"}, {Name: "fallback", Accepts: AnyValue, Variadic: true, Optional: true}},
-			Verify:  func(c *Call) error { return c.Blame(0, verifyOneElement("index", c.Inputs[0].Type)) },
-			Judge:   judgeCase,
+			Attrs: []AttrDef{{
+				Name: "lazy", Kind: BoolKind, Default: Bool(false),
+				Help: "where the index follows from shapes or fed values, the branches that it does not choose may differ in type, or be wrong",
+			}},
+			Verify: func(c *Call) error { return c.Blame(0, verifyOneElement("index", c.Inputs[0].Type)) },
+			Judge:  judgeCase,
 			Example: func(g *Graph, _ string) Value {
 				x := g.sample(3)
 				return g.Case(g.Scalar(tensor.Int32, 1), []Value{x},
@@ -95,7 +100,34 @@ func verifyWhile(c *Call) error {
 	return verifyOneElement("condition", condition)
 }
 
+// judgeLazyCase gives the types of the branch that is chosen, if checking can tell
+// which, and else those of the last. Choosing one that does not fit them fails the run.
+func judgeLazyCase(c *Call) ([]Type, error) {
+	branches, known := c.context.Bodies, c.Inputs[0].Known
+	if len(known) == 1 && known[0] >= 0 && known[0] < len(branches) {
+		branches = branches[known[0] : known[0]+1]
+	}
+	results := slices.Clone(branches[len(branches)-1])
+	if len(results) == 0 {
+		return nil, errors.New("the branch that is chosen gives no value")
+	}
+	for _, types := range branches {
+		if slices.EqualFunc(types, results, Type.Fits) {
+			for i, t := range types {
+				results[i] = results[i].either(t)
+			}
+		}
+	}
+	return results, nil
+}
+
 func judgeCase(c *Call) ([]Type, error) {
+	if c.Bool("lazy") && len(c.Inputs) > 1 {
+		return nil, c.blamef(1, "a lazy case has no fallbacks")
+	}
+	if c.Bool("lazy") && len(c.context.Bodies) > 0 {
+		return judgeLazyCase(c)
+	}
 	var results []Type
 	for _, fallback := range c.Inputs[1:] {
 		results = append(results, fallback.Type)

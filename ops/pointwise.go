@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -51,12 +52,12 @@ func init() {
 		unary("atanh", Floats, "The inverse hyperbolic tangent.", "arctanh"),
 	)
 	register(familyCompare,
-		comparison("lt", "a < b", "less", "<"),
-		comparison("lte", "a ≤ b", "le", "<="),
-		comparison("gt", "a > b", "greater", ">"),
-		comparison("gte", "a ≥ b", "ge", ">="),
-		comparison("eq", "a = b", "equal", "=="),
-		comparison("neq", "a ≠ b", "ne", "!="),
+		comparison("lt", "a < b", []int{-1}, "less", "<"),
+		comparison("lte", "a ≤ b", []int{-1, 0}, "le", "<="),
+		comparison("gt", "a > b", []int{1}, "greater", ">"),
+		comparison("gte", "a ≥ b", []int{0, 1}, "ge", ">="),
+		comparison("eq", "a = b", []int{0}, "equal", "=="),
+		comparison("neq", "a ≠ b", []int{-1, 1}, "ne", "!="),
 		Def{
 			Name: "where", Help: "a where the condition is not zero, and b elsewhere.", Aliases: []string{"select"},
 			Inputs: []Port{{Name: "condition"}, {Name: "a", Matched: true}, {Name: "b", Matched: true}},
@@ -116,8 +117,14 @@ func binary(name string, accepts TypeSet, help string, aliases ...string) Def {
 	}
 }
 
-func comparison(name, test string, aliases ...string) Def {
-	def := binary(name, AnyTensor, "1 where "+test+", and 0 elsewhere.", aliases...)
+// comparison takes the results of cmp.Compare for which the test holds.
+func comparison(name, test string, holdsFor []int, aliases ...string) Def {
+	def := binary(name, AnyTensor, "1 where "+test+", and 0 elsewhere.", aliases...).evaluating(func(a, b int) int {
+		if slices.Contains(holdsFor, cmp.Compare(a, b)) {
+			return 1
+		}
+		return 0
+	})
 	def.Attrs = []AttrDef{{Name: "dtype", Kind: DTypeKind, Help: "element type of the result; the operands' by default"}}
 	return def
 }
@@ -164,10 +171,13 @@ func (d Def) evaluatingDivision() Def {
 
 // wrapped makes known elements overflow as the output's element type does.
 func wrapped(c *Call, known []int) []int {
-	if c.Outputs[0].DType == tensor.Int32 {
-		known = slices.Clone(known)
-		for i, n := range known {
+	known = slices.Clone(known)
+	for i, n := range known {
+		switch dtype := c.Outputs[0].DType; {
+		case dtype == tensor.Int32:
 			known[i] = int(int32(n))
+		case dtype == tensor.Bool && n != 0:
+			known[i] = 1
 		}
 	}
 	return known

@@ -55,6 +55,14 @@ func reducedAxes(c *Call) ([]int, error) {
 	return geom.Axes(c.Ints("axes"), c.Inputs[0].Rank())
 }
 
+// combiners let a reduction of a whole shape be known while checking.
+var combiners = map[string]func(a, b int) int{
+	"sum":        func(a, b int) int { return a + b },
+	"prod":       func(a, b int) int { return a * b },
+	"maxElement": func(a, b int) int { return max(a, b) },
+	"minElement": func(a, b int) int { return min(a, b) },
+}
+
 func reduction(name string, accepts TypeSet, help string, aliases ...string) Def {
 	return Def{
 		Name: name, Help: help, Aliases: aliases,
@@ -63,6 +71,17 @@ func reduction(name string, accepts TypeSet, help string, aliases ...string) Def
 		Judge: func(c *Call) ([]Type, error) {
 			axes, err := reducedAxes(c)
 			return c.Inputs[0].shaped(geom.Reduced(c.Inputs[0].Shape, axes, c.Bool("keepDims"))), err
+		},
+		Eval: func(c *Call) []int {
+			known, combine := c.Inputs[0].Known, combiners[name]
+			if combine == nil || len(known) == 0 || c.Outputs[0].Shape.Size() != 1 {
+				return nil
+			}
+			total := known[0]
+			for _, n := range known[1:] {
+				total = combine(total, n)
+			}
+			return wrapped(c, []int{total})
 		},
 		Cost:    costPerInput,
 		Example: example(Attrs{"axes": Ints{0, -1}}, dims{2, 3, 2}),

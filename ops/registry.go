@@ -28,7 +28,7 @@ type Def struct {
 	Verify func(c *Call) error
 	// Judge gives the output types of a verified call, or says why its shapes do not go together.
 	Judge func(c *Call) ([]Type, error)
-	// Eval gives the elements of a small integer output from the Known elements
+	// Eval gives the elements of a small integer or bool output from the Known elements
 	// of the inputs, or nil. It lets shapes that the graph computes resolve when checking.
 	Eval func(c *Call) []int
 	// Expand builds the op from other ops. It stands in for a missing kernel or
