@@ -21,6 +21,8 @@ type call struct {
 	node       *proto.Node
 	inputs     values
 	attributes map[string]*proto.Attribute
+	// givesLoose says that the ranks of its results are loose.
+	givesLoose bool
 }
 
 // since reports whether the operator has the meaning of that opset or a later one.

@@ -47,11 +47,15 @@ func (c *call) apply(g *proto.Graph, inputs ...ops.Value) values {
 	for _, n := range g.Nodes {
 		c.addOperator(s, n)
 	}
-	return s.results(g)
+	results := s.results(g)
+	for i, v := range results {
+		results[i] = c.pinned(v)
+	}
+	return results
 }
 
 func (c *call) choice(index ops.Value, bodies ...*ops.Body) values {
-	return checked(c.graph.Add(ops.Spec{Op: "case", Inputs: values{index}, Bodies: bodies}).Output(0)).Node().Outputs()
+	return checked(c.graph.Add(ops.Spec{Op: "case", Attrs: ops.Attrs{"lazy": ops.Bool(true)}, Inputs: values{index}, Bodies: bodies}).Output(0)).Node().Outputs()
 }
 
 // arm builds one branch. The results that vary marks get sizes that are unknown until it runs.
@@ -71,7 +75,16 @@ func branch(c *call) values {
 	otherwise, then := c.arm(graphs[0], nil), c.arm(graphs[1], nil)
 	sameRanks := slices.EqualFunc(otherwise.Outputs(), then.Outputs(), func(a, b ops.Value) bool { return rank(a) == rank(b) })
 	if !sameRanks || c.kept > kept {
-		if probed := c.probe(condition); probed != nil && probed.Len() == 1 {
+		probed := c.probe(condition)
+		fixed := condition.Node().Call().Outputs[condition.Index()].Known != nil
+		if c.kept == kept && !fixed && foreseeable(condition) {
+			// The branch that is expected goes last, where it gives the types that the rest is built for.
+			if c.givesLoose = true; probed != nil && probed.Len() == 1 && probed.Float(0) == 0 {
+				return c.choice(not(condition), then, otherwise)
+			}
+			return c.choice(condition, otherwise, then)
+		}
+		if probed != nil && probed.Len() == 1 {
 			undo()
 			return c.liveBranch(graphs, probed.Float(0) != 0)
 		}

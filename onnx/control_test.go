@@ -34,8 +34,37 @@ func TestShapesChooseBetweenRanks(t *testing.T) {
 
 	doc, _ = imported(t, squeezeIfOne("1 W"))
 	wantY(t, doc, feeds{"x": counting(1, 2)}, tensor.Shape{1, 2}, 1, 2)
-	_, err := compute(t, doc, feeds{"x": counting(1, 1)})
-	testgraph.WantError(t, err, "out of range")
+	wantY(t, doc, feeds{"x": counting(1, 1)}, tensor.Shape{1}, 1)
+}
+
+func TestAFedValueChoosesBetweenRanks(t *testing.T) {
+	summedIf := func(after wire) wire {
+		return modelOf(17, floatInput("x", "2 2"), graphInput("sum", proto.Bool, ""), int64s("one", 1), graphOutputs("y"),
+			graphNode("If", "sum", "chosen",
+				graphAttr("then_branch", graphNode("ReduceSum", "x one", "rows", intAttr("keepdims", 0)), graphOutputs("rows")),
+				graphAttr("else_branch", graphNode("Identity", "x", "same"), graphOutputs("same"))),
+			after)
+	}
+	yes, no := feeds{"x": counting(2, 2), "sum": tensor.Scalar(true)}, feeds{"x": counting(2, 2), "sum": tensor.Scalar(false)}
+	doc, _ := imported(t, summedIf(graphNode("Neg", "chosen", "y")))
+	wantY(t, doc, yes, tensor.Shape{2}, -3, -7)
+	wantY(t, doc, no, tensor.Shape{2, 2}, -1, -2, -3, -4)
+
+	// Its axis is counted for one rank, so the other must not pass for right.
+	doc, _ = imported(t, summedIf(graphNode("ReduceMax", "chosen", "y", intAttr("keepdims", 0))))
+	wantY(t, doc, yes, tensor.Shape{}, 7)
+	if problems := check(doc, no).Problems; len(problems) != 1 {
+		t.Errorf("the other rank gives the problems %v", problems)
+	}
+}
+
+func TestADeadBranchNeedNotFitTheData(t *testing.T) {
+	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), graphInput("pair", proto.Bool, ""), int64s("two", 2), graphOutputs("y"),
+		graphNode("If", "pair", "y",
+			graphAttr("then_branch", graphNode("Reshape", "x two", "both"), graphOutputs("both")),
+			graphAttr("else_branch", graphNode("Neg", "x", "less"), graphOutputs("less")))))
+	wantY(t, doc, feeds{"x": counting(3), "pair": tensor.Scalar(false)}, tensor.Shape{3}, -1, -2, -3)
+	wantY(t, doc, feeds{"x": counting(2), "pair": tensor.Scalar(true)}, tensor.Shape{2}, 1, 2)
 }
 
 func loopModel(step wire) wire {

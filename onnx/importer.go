@@ -31,6 +31,8 @@ type importer struct {
 	standIns map[ops.Value]output
 	// guessed marks the values whose types follow from a guess.
 	guessed map[ops.Value]bool
+	// loose marks the values whose rank depends on the branch that an If chooses.
+	loose map[ops.Value]bool
 	// elements has the ONNX element type of each named value.
 	elements map[ops.Value]proto.Element
 
@@ -70,7 +72,8 @@ func newImporter(ctx context.Context, m *proto.Model, dir string) *importer {
 		ctx: ctx, dir: dir, graph: ops.NewGraph(), functions: map[functionKey]*proto.Function{},
 		settings: findSettings(m.Graph), dims: map[string]bool{},
 		level: &level{groups: map[string]int{}}, labels: map[*ops.Node]*label{},
-		standIns: map[ops.Value]output{}, guessed: map[ops.Value]bool{}, elements: map[ops.Value]proto.Element{},
+		standIns: map[ops.Value]output{}, guessed: map[ops.Value]bool{}, loose: map[ops.Value]bool{},
+		elements: map[ops.Value]proto.Element{},
 	}
 	for _, f := range m.Functions {
 		im.functions[functionKey{f.Domain, f.Name, f.Overload}] = f

@@ -65,7 +65,7 @@ func (c *call) bind(outputs values) {
 	for i, name := range c.node.Outputs {
 		if name != "" {
 			v := c.name(c.scope, name, outputs[i], c.elementOf(name, outputs[i]))
-			named, c.guessed[v] = append(named, v), c.readsGuess()
+			named, c.guessed[v], c.loose[v] = append(named, v), c.readsGuess(), c.givesLoose
 		}
 	}
 	parts := ops.SortWithin(named, func(n *ops.Node) bool {

@@ -39,6 +39,7 @@ func (im *importer) addOperator(s *scope, n *proto.Node) {
 		return
 	}
 	c.adoptWeights()
+	c.settleRanks()
 	outputs, err := c.try()
 	if err != nil && !errors.Is(err, errUnknown) {
 		outputs, err = c.tryOtherGuesses(err)

@@ -48,6 +48,8 @@ func choice(c *call) []*value {
 	branches, fallbacks := c.node.Bodies(), c.in[1:]
 	run := func(branch int) func() []*value { return func() []*value { return c.results(branches[branch]) } }
 	switch {
+	case slices.ContainsFunc(branches, func(b *ops.Body) bool { return len(b.Outputs()) == 0 }):
+		return c.refuse("one of its branches does not fit these sizes: export it with sizes that fit them all")
 	case len(branches) == 0:
 		return fallbacks
 	case len(branches) == 2 && c.in[0].DType == tensor.Bool:
