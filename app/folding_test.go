@@ -160,3 +160,37 @@ func TestEveryExportWritesItsFile(t *testing.T) {
 		}
 	}
 }
+
+func TestEditsDuringASaveStayUnsaved(t *testing.T) {
+	r := newRig(t, layered)
+	r.moveNodes([]string{"x"}, render.Point{X: 1})
+	written := r.doc
+	r.save(nil)
+	r.moveNodes([]string{"x"}, render.Point{X: 1})
+	r.newFile()
+	r.settle()
+	if r.saved != written || len(r.doc.Nodes) == 0 {
+		t.Error("the later edit counts as saved")
+	}
+	r.wantShown("Save your changes?")
+}
+
+func TestRenamingAFoldedGroupRenamesItsResult(t *testing.T) {
+	r := newRig(t, layered)
+	r.choose(dense)
+	r.rename()
+	r.typeInto(0, "out")
+	if r.scope().Resolve("out") == nil || r.noteIsError {
+		t.Error(r.status.Message())
+	}
+}
+
+func TestARenamedInputKeepsItsRandomData(t *testing.T) {
+	r := newRig(t, layered)
+	r.fillInputs()
+	r.choose("x")
+	r.typeInto(0, "points")
+	if unfed := r.unfed(); len(unfed) > 0 {
+		t.Errorf("%s has no data", unfed[0].Node.ID)
+	}
+}

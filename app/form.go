@@ -173,6 +173,9 @@ func (f *nodeForm) setName(name string) error {
 	if err != nil {
 		return err
 	}
+	if f.feeds.filled[entry.Node.ID] {
+		f.feeds.filled[name] = true
+	}
 	// The canvas knows nodes by id, so the selection and the form must follow in one step.
 	f.builtFor = entry.Scope.Place.Key(name) + f.fieldsFor(entry)
 	if entry.Scope != f.scope() {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/render"
 )
 
 // longModel is a chain in the manner of an exported model: what is made of weights comes before the input.
@@ -66,28 +65,4 @@ func TestCanvasKeysWorkWhileNothingHasTheKeyboard(t *testing.T) {
 	r.window.Canvas().Unfocus()
 	r.window.Canvas().OnTypedRune()('.')
 	r.wantReadable("scaled")
-}
-
-func TestEditsDuringASaveStayUnsaved(t *testing.T) {
-	r := newRig(t, layered)
-	r.moveNodes([]string{"x"}, render.Point{X: 1})
-	written := r.doc
-	r.save(nil)
-	r.moveNodes([]string{"x"}, render.Point{X: 1})
-	r.newFile()
-	r.settle()
-	if r.saved != written || len(r.doc.Nodes) == 0 {
-		t.Error("the later edit counts as saved")
-	}
-	r.wantShown("Save your changes?")
-}
-
-func TestRenamingAFoldedGroupRenamesItsResult(t *testing.T) {
-	r := newRig(t, layered)
-	r.choose(dense)
-	r.rename()
-	r.typeInto(0, "out")
-	if r.scope().Resolve("out") == nil || r.noteIsError {
-		t.Error(r.status.Message())
-	}
 }

@@ -165,9 +165,15 @@ func (e *editor) start(move debugger.Move) {
 			e.complain(err)
 			return
 		}
-		e.occupy("Compiling…", func(context.Context) func() {
+		e.occupy("Compiling…", func(ctx context.Context) func() {
 			session, err := debugger.Start(device, nodes, run)
+			// If the run is stopped before the editor has the session, nothing else would close it.
+			adopt := func() bool { return false }
+			if err == nil {
+				adopt = context.AfterFunc(ctx, session.Close)
+			}
 			return func() {
+				adopt()
 				if e.run.checked = checked; err != nil {
 					e.failed(checked, err)
 					return
