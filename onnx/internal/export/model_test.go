@@ -112,6 +112,19 @@ func TestShapesThatAreFed(t *testing.T) {
 	roundTrip(t, doc, data{"a": tensor.Vector[int32](1, -1), "b": tensor.Vector[int64](2, -2)})
 }
 
+// ONNX Runtime fuses scaling and transposing into a product, in types for which it may have no such kernel.
+func TestProductsThatInviteFusing(t *testing.T) {
+	for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int32, tensor.Int64} {
+		g := ops.NewGraph()
+		x, vector := g.Input("x", dtype, 2, 2, 2), g.Input("vector", dtype, 2)
+		turned := x.Op("transpose", ops.Attrs{"order": ops.Ints{0, 2, 1}})
+		doc := document(t, turned.MatMul(x), vector.MatMul(turned), x.MulScalar(3).MatMul(x).DivScalar(2), x.Op("matmul", ops.Attrs{"transposeA": ops.Bool(true)}, vector))
+		converted := func(from *tensor.Tensor) *tensor.Tensor { return tensor.Must(from.Convert(dtype)) }
+		fed := data{"x": converted(tensor.Must(tensor.New([]int32{1, 2, 3, 4, 5, 6, 7, 8}, 2, 2, 2))), "vector": converted(tensor.Vector[int32](1, -3))}
+		t.Run(dtype.String(), func(t *testing.T) { roundTrip(t, doc, fed) })
+	}
+}
+
 func TestDropoutAndItsGradientShareOneDraw(t *testing.T) {
 	g := ops.NewGraph()
 	_, written := saved(t, document(t, withGradients(g.Zeros("x", tensor.Float32, 4).Op("dropout", nil))...))

@@ -30,7 +30,12 @@ func matmul(c *call) *value {
 		}
 		return c.transpose(v, order...)
 	}
-	return c.op("MatMul", operand(c.in[0], c.Bool("transposeA")), operand(c.in[1], c.Bool("transposeB")))
+	a, b := operand(c.in[0], c.Bool("transposeA")), operand(c.in[1], c.Bool("transposeB"))
+	if c.in[0].Rank() > 1 && c.in[1].Rank() == 1 {
+		// ONNX Runtime 1.24 loses a transposition that it fuses into a product with a vector.
+		return c.op("Squeeze", c.op("MatMul", a, c.unsqueeze(b, 1)), ints(-1))
+	}
+	return c.op("MatMul", a, b)
 }
 
 // logSoftmax spells out float64, in which ONNX Runtime loses NaN.

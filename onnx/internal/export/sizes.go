@@ -139,6 +139,11 @@ func (x *exporter) transpose(v *value, order ...int) *value {
 	if slices.IsSorted(order) {
 		return v
 	}
+	// ONNX Runtime 1.24 fuses a Transpose with a MatMul even in float64, and then finds no kernel.
+	if letters := "abcdefghijklmnopqrstuvwxyz"; v.DType == tensor.Float64 && len(order) <= len(letters) {
+		reordered := string(each(order, func(axis int) byte { return letters[axis] }))
+		return x.op("Einsum", v).with(textAttr("equation", letters[:len(order)]+"->"+reordered))
+	}
 	return x.op("Transpose", v).with(intsAttr("perm", order))
 }
 
