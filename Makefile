@@ -1,10 +1,10 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build nogui test lint bench clean
+.PHONY: help run build nogui test test-peers lint bench clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: build ## Build the editor and open it; ARGS=graph.json opens that file
 	@scripts/system-packages run
@@ -21,9 +21,13 @@ test: ## Run every test, including those that drive the window under Xvfb
 	@scripts/system-packages test
 	go test ./...
 
-lint: ## Check with gofmt, go vet and golangci-lint
+test-peers: nogui ## Check ONNX import and export against ONNX Runtime and PyTorch; ARGS="--only light" runs a part
+	scripts/peers-python bench/peers/main.py bin/gradwire-nogui $(ARGS)
+
+lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy
 	@scripts/system-packages build
 	@scripts/check-format
+	scripts/check-python
 	go vet ./...
 	scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run
 
