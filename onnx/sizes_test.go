@@ -48,6 +48,21 @@ func TestComputedShapeResolvesForAnyBatch(t *testing.T) {
 	}
 }
 
+// PyTorch writes expand and pad with these detours.
+func TestExportersShapeArithmeticResolves(t *testing.T) {
+	one := nested(5, words(1, "value"), nested(5, varints(1, 1), varints(2, int(proto.Int64)), varints(7, 1)))
+	doc, _ := imported(t, modelOf(17, floatInput("x", "N 1"), int64s("wanted", -1, 3), int64s("minus", -1), int64s("pairs", 1, 2, 0, 0), int64s("square", 2, 2),
+		int64s("zero", 0), int64s("beyond", -9), graphOutputs("y"),
+		graphNode("Shape", "wanted", "rank"), graphNode("ConstantOfShape", "rank", "ones", one), graphNode("Mul", "ones minus", "marks"),
+		graphNode("Equal", "wanted marks", "kept"), graphNode("Where", "kept ones wanted", "sizes"), graphNode("Expand", "x sizes", "wide"),
+		graphNode("Reshape", "pairs square", "table"), graphNode("Slice", "table minus beyond zero minus", "flipped"),
+		graphNode("Transpose", "flipped", "sides"), graphNode("Reshape", "sides minus", "pads"), graphNode("Pad", "wide pads", "y")))
+	if got := testgraph.Find(t, check(doc, feeds{"x": counting(2, 1)}), "y")[0].Type().Shape; !got.Equal(tensor.Shape{2, 6}) {
+		t.Errorf("checking gives the shape %v", got)
+	}
+	wantY(t, doc, feeds{"x": counting(1, 1)}, tensor.Shape{1, 6}, 0, 1, 1, 1, 0, 0)
+}
+
 func TestCeilModeStartsNoWindowInThePadding(t *testing.T) {
 	doc, _ := imported(t, modelOf(19, floatInput("x", "1 1 W"), graphOutputs("y"), graphNode("AveragePool", "x", "y",
 		intsAttr("kernel_shape", 3), intsAttr("strides", 3), intsAttr("pads", 1, 1), intAttr("ceil_mode", 1), intAttr("count_include_pad", 1))))

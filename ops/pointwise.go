@@ -65,7 +65,7 @@ func init() {
 				shape, err := broadcastInputs(c)
 				return c.Inputs[1].shaped(shape), err
 			},
-			Cost: costPerOutput,
+			Eval: evalWhere, Cost: costPerOutput,
 			Example: func(g *Graph, _ string) Value {
 				return g.Constant(tensor.Vector(true, false, true)).Where(g.sample(2, 3), g.sample(3))
 			},

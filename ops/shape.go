@@ -50,6 +50,7 @@ func init() {
 				}
 				return c.Inputs[0].shaped(shape), err
 			},
+			Eval:    evalTranspose,
 			Example: example(Attrs{"order": Ints{1, 2, 0}}, dims{2, 3, 4}),
 		},
 		Def{
@@ -91,6 +92,7 @@ func init() {
 				}
 				return c.Inputs[0].shaped(shape), err
 			},
+			Eval:    evalBroadcast,
 			Example: example(Attrs{"shape": Sizes(2, 2, 3)}, dims{2, 1}),
 		},
 		Def{
