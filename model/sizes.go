@@ -36,9 +36,11 @@ func (c *checker) bindSizes(options Options) {
 		}
 	}
 	for e, dims := range declared {
-		for _, dim := range dims {
+		for axis, dim := range dims {
 			size, known := c.Sizes[dim.Name]
-			if dim.Name != "" && !known {
+			// A size that only an unknown op decides stays unknown: 1 might not fit what follows.
+			open := e.def == nil && len(e.Node.Types) > 0 && e.Node.Types[0].Shape[axis].Size == tensor.Unknown
+			if dim.Name != "" && !known && !open {
 				c.Sizes[dim.Name] = 1
 			}
 			if dim.Name != "" && size < 0 {

@@ -101,7 +101,7 @@ func TestWhatFollowsAnUnknownOperatorIsOnlyBlocked(t *testing.T) {
 
 func TestRecordedTypeCarriesPastAnUnknownOperator(t *testing.T) {
 	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), initializer("w", counting(1, 1, 2)), graphNode("Wobble", "x", "a", words(7, "com.example")),
-		declared(13, "a", proto.Float32, "N 1 3"), graphNode("Conv", "a w", "y"), graphOutputs("y")))
+		declared(13, "a", proto.Float32, "N 1 unk"), graphNode("Conv", "a w", "y"), graphOutputs("y")))
 	if problems := doc.Check(model.Options{}).Problems; len(problems) != 1 || nodeOf(t, doc, "a").Origin.Domain != "com.example" {
 		t.Errorf("the problems are %v in %s", problems, doc.Encode())
 	}
