@@ -151,8 +151,9 @@ func (e *editor) rewire(label string, changes ...wiring) {
 			continue
 		}
 		id, p := w.to.Node, diagram.PortsOf(scope.Resolve(w.to.Node).Node)
-		switch ok := true; {
+		switch {
 		case w.to.Index >= p.Own:
+			var ok bool
 			if doc, ok = edit.Recapture(doc, e.place, id, p.Refs[w.to.Index], w.from); !ok {
 				e.complain(fmt.Errorf("a node inside %s is also called %q, and would hide this one: rename either", id, w.from.Node))
 				return
