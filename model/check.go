@@ -222,8 +222,9 @@ func (c *checker) value(s *Scope, ref Ref) (v ops.Value, cause *Problem, err err
 func (c *checker) checkBody(s *Scope, spec ops.Spec, unknownCarries *Problem) *ops.Body {
 	owner := s.Owner
 	var body *ops.Body
+	name := "its body"
 	if owner.Node.Op == "case" {
-		body = c.graph.OpenBranch()
+		body, name = c.graph.OpenBranch(), fmt.Sprintf("branch %d", s.Place[len(s.Place)-1].Body)
 	} else {
 		var carries []ops.Type
 		for _, v := range spec.Inputs {
@@ -237,7 +238,7 @@ func (c *checker) checkBody(s *Scope, spec ops.Spec, unknownCarries *Problem) *o
 	end := func(what string, ref Ref) ops.Value {
 		v, cause, err := c.value(s, ref)
 		if err != nil {
-			owner.fail(-1, fmt.Errorf("%s of its body: %w", what, err))
+			owner.fail(-1, fmt.Errorf("%s of %s: %w", what, name, err))
 		}
 		if owner.Cause == nil {
 			owner.Cause = cause

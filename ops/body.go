@@ -127,11 +127,14 @@ func (g *Graph) verifyBodies(spec Spec) ([][]Type, error) {
 		return nil, errors.New("only while and case have bodies")
 	}
 	var types [][]Type
-	for _, body := range spec.Bodies {
+	for branch, body := range spec.Bodies {
 		if !body.closed || body.owner != nil || body.graph != g || body.outer != g.open || body.isLoop != (spec.Op == "while") {
 			return nil, errors.New("the body was not made for this node")
 		}
 		if i := slices.Index(body.outputs, Value{}); i >= 0 {
+			if !body.isLoop {
+				return nil, fmt.Errorf("output %d of branch %d is not wired", i, branch)
+			}
 			return nil, fmt.Errorf("output %d of its body is not wired", i)
 		}
 		ends := body.outputs

@@ -57,7 +57,7 @@ func (d *drawing) write(y float64, text string, ink color.NRGBA) {
 func SVG(w io.Writer, checked *model.Checked) error {
 	var page drawing
 	page.place(drawScope(checked.Top), layout.Point{X: 2 * padding, Y: 2 * padding})
-	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%.0[2]f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="'DejaVu Sans Mono', monospace" font-size="12" xml:space="preserve">
+	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%.0[2]f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="'DejaVu Sans Mono', monospace" font-size="12" stroke="none" xml:space="preserve">
 <rect width="100%%" height="100%%" fill="%[3]s"/>
 %[4]s</svg>
 `, page.size.X+2*padding, page.size.Y+2*padding, hex(look.Dark.Canvas), &page)
