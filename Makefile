@@ -1,10 +1,10 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build nogui test test-peers lint bench clean
+.PHONY: help run build nogui test test-peers lint bench screenshots clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: build ## Build the editor and open it; ARGS=graph.json opens that file
 	@scripts/system-packages run
@@ -34,6 +34,11 @@ lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy
 bench: ## Run the benchmarks, one package at a time so that none disturbs another
 	@scripts/system-packages build
 	go test -p 1 -run '^$$' -bench . ./...
+
+screenshots: ## Keep a picture of each stage of the window's tests in bin/screenshots, and renew the README's
+	@scripts/system-packages test
+	GRADWIRE_SCREENSHOTS=$(CURDIR)/bin/screenshots go test -count 1 -run 'FromAnEmptyCanvas|FromASelection' ./app
+	cp bin/screenshots/9-profile.png docs/images/editor.png
 
 clean: ## Remove what was built
 	rm -rf bin .tools
