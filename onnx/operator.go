@@ -107,7 +107,8 @@ func (c *call) readsGuess() bool {
 // tryOtherGuesses looks for types of the guessed inputs that suit the operator,
 // so that it is blocked by the unknown node above it and is not a second problem.
 func (c *call) tryOtherGuesses(first error) (values, error) {
-	if !c.readsGuess() {
+	// Each guess would convert a body again, and so would those inside it.
+	if !c.readsGuess() || slices.ContainsFunc(c.node.Attributes, func(a *proto.Attribute) bool { return a.Graph != nil }) {
 		return nil, first
 	}
 	given := c.inputs

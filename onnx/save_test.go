@@ -64,3 +64,17 @@ func TestSaveKeepsAnUnknownOperator(t *testing.T) {
 		saveAndRead(t, doc, path)
 	}
 }
+
+// Sequences are not imported. Guessing their types anew at each depth of nesting would use up the importer's budget.
+func TestNestedLoopsOfUnknownOperatorsStillOpen(t *testing.T) {
+	sample := testgraph.Recipe{Seed: 11, Batch: 1, Nesting: 2}.Make()
+	doc, err := model.FromGraph(testgraph.Gradients(t, sample.Objective, sample.Variables...)...)
+	testgraph.Must(t, err)
+	path := filepath.Join(t.TempDir(), "gradient.onnx")
+	saveAndRead(t, doc, path)
+	opened, _, err := onnx.Open(t.Context(), path, nil)
+	testgraph.Must(t, err)
+	if len(opened.Outputs) != len(doc.Outputs) {
+		t.Errorf("it opens with %d outputs, not %d", len(opened.Outputs), len(doc.Outputs))
+	}
+}
