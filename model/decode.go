@@ -304,6 +304,7 @@ func readOrigin(node fields) *Origin {
 	take(quiet, o.unknown, "gradientOf", &o.GradientOf, "")
 	take(quiet, o.unknown, "operator", &o.Operator, "")
 	take(quiet, o.unknown, "domain", &o.Domain, "")
+	take(quiet, o.unknown, "version", &o.Version, "")
 	take(quiet, o.unknown, "elements", &o.Elements, "")
 	if quiet.err != nil {
 		return nil

@@ -103,8 +103,10 @@ type Origin struct {
 	// GradientOf lists the nodes whose gradient is this node's first output.
 	GradientOf []string
 
-	// Operator is the type of the ONNX operator that the node is, or is part of. Domain is that of an unknown one.
+	// Operator is the type of the ONNX operator that the node is, or is part of. Domain,
+	// and that domain's Version, are those of an unknown one.
 	Operator, Domain string
+	Version          int
 	// Elements has, for a node whose outputs are values of an ONNX model, the element type of each there, such as "float16".
 	Elements []string
 

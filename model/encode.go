@@ -181,9 +181,13 @@ func (w *writer) node(n *Node, indent string) []byte {
 	}
 	m.add("outputNames", listOf(n.OutputNames, notation.Quote)).add("types", listOf(n.Types, writeType)).text("group", n.Group)
 	if o := n.Origin; o != nil {
+		var version []byte
+		if o.Version != 0 {
+			version = notation.FormatAttr(ops.Int(o.Version))
+		}
 		m.add("origin", newMembers().text("gradient", o.Gradient).add("forward", listOf(o.Forward, notation.Quote)).
 			add("gradientOf", listOf(o.GradientOf, notation.Quote)).
-			text("operator", o.Operator).text("domain", o.Domain).add("elements", listOf(o.Elements, notation.Quote)).rest(o.unknown).line())
+			text("operator", o.Operator).text("domain", o.Domain).add("version", version).add("elements", listOf(o.Elements, notation.Quote)).rest(o.unknown).line())
 	}
 	nested := func(b *Body, indent string) []byte {
 		inner := newMembers()

@@ -122,3 +122,19 @@ func TestImageOfUnknownSizeChecksWithoutData(t *testing.T) {
 		t.Errorf("with the sizes %v the problems are %v", doc.Dims, problems)
 	}
 }
+
+func TestAnUnknownOperatorKeepsItsDomainsVersion(t *testing.T) {
+	doc, _ := imported(t, append(
+		modelOf(17, floatInput("x", "2"), graphOutputs("y"), graphNode("Wobble", "x", "y", words(7, "com.example"))),
+		nested(8, words(1, "com.example"), varints(2, 5))...))
+	doc, err := model.Decode(doc.Encode(), "")
+	testgraph.Must(t, err)
+	path := written(t, "again.onnx", nil)
+	_, err = Save(doc.Check(model.Options{}), path)
+	testgraph.Must(t, err)
+	doc, _, err = Open(t.Context(), path, nil)
+	testgraph.Must(t, err)
+	if origin := doc.Nodes[doc.Index("y")].Origin; origin.Domain != "com.example" || origin.Version != 5 {
+		t.Errorf("it comes back from %+v", origin)
+	}
+}

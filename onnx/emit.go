@@ -93,7 +93,7 @@ func (e *emitter) node(n *ops.Node) *model.Node {
 	node := &model.Node{ID: e.ids[n], Group: l.group, Origin: l.origin()}
 	if f := l.foreign; f != nil {
 		node.Op, node.Inputs, node.Attrs, node.OutputNames = f.op, e.refs(f.inputs), f.attrs, f.outputNames
-		node.Origin.Domain, node.Types = f.domain, f.types
+		node.Origin.Domain, node.Origin.Version, node.Types = f.domain, e.domains[f.domain], f.types
 		return node
 	}
 	node.Op, node.Inputs, node.Attrs = n.Op(), e.refs(n.Inputs()), map[string]json.RawMessage{}

@@ -31,6 +31,8 @@ type importer struct {
 	standIns map[ops.Value]output
 	// guessed marks the values whose types follow from a guess.
 	guessed map[ops.Value]bool
+	// domains has the version of each set of operators besides the standard one.
+	domains map[string]int
 	// loose marks the values whose rank depends on the branch that an If chooses.
 	loose map[ops.Value]bool
 	// elements has the ONNX element type of each named value.
@@ -97,6 +99,7 @@ func (im *importer) run(m *proto.Model, progress func(float64)) (doc *model.Docu
 		im.note("the model uses opset %d; its operators are read as in opset %d", m.Opset, newestOpset)
 	}
 	g := m.Graph
+	im.domains = m.Domains
 	done := 0
 	step := func() {
 		done++

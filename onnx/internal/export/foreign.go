@@ -145,7 +145,7 @@ func (x *exporter) foreign(*ops.Node) []*value {
 	if written.domain = origin.Domain; written.domain == "" {
 		x.noteHere(fmt.Sprintf("its operator is written as it was read, whatever opset %d makes of it", Opset))
 	} else {
-		x.model.opsets[written.domain] = 1
+		x.model.opsets[written.domain] = max(x.model.opsets[written.domain], origin.Version, 1)
 	}
 	for i, result := range results {
 		if i > 0 && i < len(source.OutputNames) && source.OutputNames[i] == "" && !x.isRead(outputs[i]) {

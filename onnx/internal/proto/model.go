@@ -11,7 +11,9 @@ import (
 type Model struct {
 	Graph *Graph
 	// Opset is the version of the standard operators, or 0 if the model names none.
-	Opset     int
+	Opset int
+	// Domains has the version of each other set of operators.
+	Domains   map[string]int
 	Functions []*Function
 }
 
@@ -70,10 +72,10 @@ type Dim struct {
 
 // ReadModel reads a ModelProto.
 func ReadModel(ctx context.Context, data []byte) (*Model, error) {
-	d, m := &decoder{ctx: ctx}, &Model{}
+	d, m := &decoder{ctx: ctx}, &Model{Domains: map[string]int{}}
 	d.message(data, readers{
 		7:  func(f field) { m.Graph = d.graph(f.bytes) },
-		8:  d.opset(&m.Opset),
+		8:  d.opset(&m.Opset, m.Domains),
 		25: list(&m.Functions, d.function),
 	})
 	return m, d.err
@@ -86,12 +88,14 @@ func standard(domain string) string {
 	return domain
 }
 
-func (d *decoder) opset(into *int) func(field) {
+func (d *decoder) opset(into *int, others map[string]int) func(field) {
 	return func(f field) {
 		var domain string
 		var version int
 		if d.message(f.bytes, readers{1: text(&domain), 2: whole(&version)}); standard(domain) == "" {
 			*into = version
+		} else {
+			others[domain] = version
 		}
 	}
 }
@@ -113,7 +117,7 @@ func (d *decoder) function(data []byte) *Function {
 	f := &Function{}
 	d.message(data, readers{
 		1: text(&f.Name), 4: texts(&f.Inputs), 5: texts(&f.Outputs), 7: list(&f.Nodes, d.node),
-		9: d.opset(&f.Opset), 10: text(&f.Domain), 11: list(&f.Defaults, d.attribute), 13: text(&f.Overload),
+		9: d.opset(&f.Opset, map[string]int{}), 10: text(&f.Domain), 11: list(&f.Defaults, d.attribute), 13: text(&f.Overload),
 	})
 	f.Domain = standard(f.Domain)
 	return f
