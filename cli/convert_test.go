@@ -59,7 +59,7 @@ func TestAnUnknownOperatorIsOneProblemAndCanBeFed(t *testing.T) {
 		{"id": "scaled", "op": "mul", "inputs": ["odd", "w"]},
 		{"id": "y", "op": "sum", "inputs": ["scaled"]}]}`)
 	expect(t, "check typed.json", outcome{1,
-		"w       variable  f32[]\nodd     Wobble    f32[1,2]\ncount   neg       i64[]\nscaled  mul       f32[1,2]\ny       sum       f32[]", "Feed it data"})
+		"w       variable  f32[]\nodd     Wobble    f32[?,2]\ncount   neg       i64[]\nscaled  mul       f32[?,2]\ny       sum       f32[]", `unknown op "Wobble": feed it data`})
 	expect(t, "run typed.json --fill zeros", outcome{1, "", `unknown op "Wobble"`})
 	expect(t, "run typed.json --input odd=x.csv --json", outcome{0, scalar("y", "30"), "stands in for its result"})
 	expect(t, "grad typed.json --input odd=x.csv --of y -o g.json", outcome{1, "", `"Wobble" has no gradient rule`})

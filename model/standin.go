@@ -69,7 +69,7 @@ func (c *checker) standIn(e *Entry) bool {
 func (c *checker) blockBeyondStandIns(s *Scope, problems map[*Problem]bool) (found *Problem) {
 	for _, e := range s.order() {
 		if len(e.standIns) > 0 && c.data[e] == nil {
-			e.fail(-1, fmt.Errorf("%w. Feed it data to run what comes after it", c.unknown[e.Node.Op]))
+			e.fail(-1, fmt.Errorf("unknown op %q: feed it data to run what comes after it", e.Node.Op))
 			problems[e.Cause] = true
 		}
 		for _, needed := range e.needs {

@@ -38,7 +38,7 @@ type standardCase struct {
 func standardCases(t *testing.T, pattern string) (cases []standardCase) {
 	paths, _ := filepath.Glob(filepath.Join(pattern, "model.onnx"))
 	if len(paths) == 0 {
-		t.Skipf("there are no cases in %s: run scripts/system-packages test", pattern)
+		t.Fatalf("there are no cases in %s: make test installs them", pattern)
 	}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
