@@ -15,8 +15,13 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// The program under test has an op of its own, as any that calls Main may. Its gradient rule lacks a factor of 3.
+// With withCube set, the program has an op of its own, as any that calls Main may. Its gradient rule lacks a factor of 3.
+const withCube = "GRADWIRE_TEST_WITH_CUBE"
+
 func init() {
+	if os.Getenv(withCube) == "" {
+		return
+	}
 	registry.Must(ops.Register(ops.Def{
 		Name: "cube", Help: "x × x × x.", Inputs: []ops.Port{{Name: "x", Accepts: ops.Floats}},
 		Judge: func(c *ops.Call) ([]ops.Type, error) { return []ops.Type{c.Inputs[0].Type}, nil },
@@ -54,6 +59,7 @@ func writeFile(t *testing.T, name, text string) string {
 
 // TestLoopFromASelection wraps, enters, steps and differentiates a loop with real mouse and key events.
 func TestLoopFromASelection(t *testing.T) {
+	t.Setenv(withCube, "1")
 	u := startUser(t, 1280, 720, writeFile(t, "sine.json", sineGraph))
 	u.pick("scaled")
 	u.Holding("shift", func() { u.clickAt(u.node("wave").Header) })
