@@ -42,7 +42,7 @@ func (c *call) apply(g *proto.Graph, inputs ...ops.Value) values {
 		c.name(s, info.Name, inputs[i], holding(inputs[i], info.Element))
 	}
 	for _, t := range g.Initializers {
-		c.addInitializer(s, t, false)
+		c.addInitializer(s, t, nil)
 	}
 	for _, n := range g.Nodes {
 		c.addOperator(s, n)

@@ -91,3 +91,10 @@ func TestQuarterTurnOfRotaryEmbedding(t *testing.T) {
 		wantY(t, doc, feeds{"x": counting(1, 1, 1, 4)}, tensor.Shape{1, 1, 1, 4}, want...)
 	}
 }
+
+func TestAnInputWithAnInitializerKeepsItsOpenSizes(t *testing.T) {
+	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), floatInput("b", "N"), initializer("b", counting(1)), graphOutputs("y"),
+		graphNode("Add", "x b", "y")))
+	wantY(t, doc, feeds{"x": counting(3)}, tensor.Shape{3}, 2, 3, 4)
+	wantY(t, doc, feeds{"x": counting(3), "b": counting(3)}, tensor.Shape{3}, 2, 4, 6)
+}

@@ -41,12 +41,12 @@ func findSettings(g *proto.Graph) map[string]bool {
 
 // addSources adds the model's inputs and initializers.
 func (im *importer) addSources(s *scope, g *proto.Graph, step func()) {
-	stored, listed := map[string]bool{}, map[string]bool{}
+	stored, listed := map[string]bool{}, map[string]*proto.Info{}
 	for _, t := range g.Initializers {
 		stored[t.Name] = true
 	}
 	for _, info := range g.Inputs {
-		if listed[info.Name] = true; !stored[info.Name] {
+		if listed[info.Name] = info; !stored[info.Name] {
 			im.addInput(s, info)
 		}
 	}
@@ -90,18 +90,33 @@ func (im *importer) addShapelessInput(s *scope, info *proto.Info, dtype tensor.D
 	im.record(s, info.Name, guess, info.Element)
 }
 
-func (im *importer) addInitializer(s *scope, t *proto.Tensor, feedable bool) {
+// initializerDims leaves open each size that input does. The names are its own,
+// since the stored value keeps its size whatever the other inputs are fed.
+func initializerDims(stored tensor.Shape, input *proto.Info) ops.Dims {
+	dims := ops.Sizes(stored...)
+	if input != nil && len(input.Shape) == len(dims) {
+		for axis, dim := range input.Shape {
+			if dim.Size < 0 {
+				dims[axis] = ops.Dim{Name: fmt.Sprintf("%s_%d", input.Name, axis)}
+			}
+		}
+	}
+	return dims
+}
+
+// addInitializer takes the model's input of the same name, or nil if it has none.
+func (im *importer) addInitializer(s *scope, t *proto.Tensor, input *proto.Info) {
 	im.checkBudget()
 	if _, err := t.Load(im.dir); errors.Is(err, proto.ErrUnsupported) {
 		im.keepSource(s, "Initializer", t.Name, err)
 		return
 	}
 	data := im.load(t)
-	spec := ops.Spec{Op: "constant", Value: data, Attrs: ops.Attrs{"dtype": ops.DType(data.DType()), "shape": ops.Sizes(data.Shape()...)}, FromDocument: true}
+	spec := ops.Spec{Op: "constant", Value: data, Attrs: ops.Attrs{"dtype": ops.DType(data.DType()), "shape": initializerDims(data.Shape(), input)}, FromDocument: true}
 	// Exporters store the literal numbers of a formula as scalars.
 	if data.DType().IsFloat() && len(data.Shape()) > 0 && !im.settings[t.Name] {
 		spec.Op, spec.Attrs["trainable"] = "variable", ops.Bool(true)
-	} else if feedable {
+	} else if input != nil {
 		spec.Op = "variable"
 	}
 	im.labels[im.name(s, t.Name, im.graph.Add(spec).Output(0), t.Element).Node()].adoptable = true
