@@ -158,13 +158,7 @@ func (e *editor) move(move debugger.Move) {
 
 func (e *editor) start(move debugger.Move) {
 	e.forgetRun()
-	e.whenFed(func() {
-		checked, device, run := e.checked, e.device, e.nextRun()
-		nodes, err := runnable(checked)
-		if err != nil {
-			e.complain(err)
-			return
-		}
+	e.whenRunnable(func(checked *model.Checked, nodes []*ops.Node, device exec.Device, run exec.Run) {
 		e.occupy("Compiling…", func(ctx context.Context) func() {
 			session, err := debugger.Start(device, nodes, run)
 			// If the run is stopped before the editor has the session, nothing else would close it.
@@ -183,6 +177,18 @@ func (e *editor) start(move debugger.Move) {
 				e.advance(move)
 			}
 		})
+	})
+}
+
+// whenRunnable gives do all that a new run needs, once the data has been read, or says why nothing can run.
+func (e *editor) whenRunnable(do func(checked *model.Checked, nodes []*ops.Node, device exec.Device, run exec.Run)) {
+	e.whenFed(func() {
+		run := e.nextRun()
+		if nodes, err := runnable(e.checked); err != nil {
+			e.complain(err)
+		} else {
+			do(e.checked, nodes, e.device, run)
+		}
 	})
 }
 

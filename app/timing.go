@@ -39,13 +39,7 @@ func (e *editor) profile() {
 	if e.run.busy() {
 		return
 	}
-	e.whenFed(func() {
-		checked, device, run := e.checked, e.device, e.nextRun()
-		nodes, err := runnable(checked)
-		if err != nil {
-			e.complain(err)
-			return
-		}
+	e.whenRunnable(func(checked *model.Checked, nodes []*ops.Node, device exec.Device, run exec.Run) {
 		e.occupy("Profiling…", func(ctx context.Context) func() {
 			plan, err := exec.Compile(device, exec.Options{Keep: unused(nodes), Feeds: run.Feeds, Plain: true})
 			var report *profiler.Report
