@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,15 +14,6 @@ type prepared struct {
 	kernel Kernel
 	bins   []*bin
 	done   bool
-}
-
-func (m *Machine) load(in *instruction) error {
-	data := cmp.Or(m.run.Feeds[in.node.Output(0)], in.node.Stored())
-	buffer, err := m.plan.device.Upload(data)
-	if err == nil {
-		m.give(datum{&cell{refs: 1, buffer: buffer}, data.Shape()})
-	}
-	return err
 }
 
 func (m *Machine) compute(in *instruction, state *prepared) error {
@@ -98,7 +88,7 @@ func (m *Machine) prepare(in *instruction, state *prepared) error {
 	}
 	if !isView(call) {
 		var err error
-		if next.kernel, err = m.plan.device.Prepare(call); err != nil {
+		if next.kernel, err = m.kernelFor(in, call); err != nil {
 			return err
 		}
 		for _, out := range call.Outputs {
@@ -106,7 +96,17 @@ func (m *Machine) prepare(in *instruction, state *prepared) error {
 		}
 	}
 	*state = next
-	return nil
+	return m.mark(Prepare)
+}
+
+func (m *Machine) kernelFor(in *instruction, call *ops.Call) (Kernel, error) {
+	switch {
+	case in.recipe != nil:
+		return in.recipe.Prepare()
+	case in.onHost:
+		return m.onHost(in, call)
+	}
+	return m.plan.device.Prepare(call)
 }
 
 func sameOperand(a, b ops.Operand) bool {

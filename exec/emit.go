@@ -32,7 +32,7 @@ func (p *Plan) emitSteps(steps []*step) {
 	var previous *ops.Node
 	for _, s := range steps {
 		first := p.add(s, s.action, nil)
-		first.begins, previous = s.source != previous, s.source
+		first.begins, previous = s.source != previous || s.recipe != nil, s.source
 		switch {
 		case s.action == doLoop:
 			p.emitLoop(s)

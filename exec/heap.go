@@ -18,8 +18,11 @@ type datum struct {
 type cell struct {
 	refs   int
 	buffer Buffer
-	// home takes the cell back when it is dead. An upload has none.
+	// home takes the cell back when it is dead.
 	home *bin
+	// uploaded cells hold a buffer from Device.Upload, which may be the caller's memory. size counts its bytes.
+	uploaded bool
+	size     int
 	// A stack's entry holds its top and the rest. The empty stack holds neither.
 	top  datum
 	rest *cell
@@ -45,9 +48,11 @@ const (
 
 // heap hands out a machine's cells.
 type heap struct {
-	device  Device
-	bins    map[int]*bin
-	entries bin
+	device           Device
+	bins             map[int]*bin
+	entries, uploads bin
+	// live counts the bytes in cells that are referred to.
+	live int64
 	// unasked counts the bytes allocated since the device was last asked what it has left.
 	unasked int
 	// sinceTrim counts the bytes allocated for sizes that a plan could not foresee.
@@ -67,19 +72,39 @@ func (h *heap) take(b *bin) (*cell, error) {
 	if last := len(b.idle) - 1; last >= 0 {
 		c := b.idle[last]
 		b.idle, c.refs = b.idle[:last], 1
+		h.live += int64(b.size)
 		return c, nil
 	}
 	if err := h.makeRoom(b.size + cellCost); err != nil {
 		return nil, err
 	}
-	if b == &h.entries {
+	if b == &h.entries || b == &h.uploads {
 		return &cell{refs: 1, home: b}, nil
 	}
 	buffer, err := h.device.Allocate(b.size)
 	if err != nil {
 		return nil, err
 	}
-	return &cell{refs: 1, buffer: buffer, home: b}, nil
+	h.live += int64(b.size)
+	return &cell{refs: 1, buffer: buffer, home: b, size: b.size}, nil
+}
+
+// upload returns a cell with one reference that holds data.
+func (h *heap) upload(data *tensor.Tensor) (*cell, error) {
+	c, err := h.take(&h.uploads)
+	if err != nil {
+		return nil, err
+	}
+	if c.buffer, err = h.device.Upload(data); err != nil {
+		// Dead buffers may be all that is in the way.
+		h.trim()
+		if c.buffer, err = h.device.Upload(data); err != nil {
+			return nil, err
+		}
+	}
+	c.uploaded, c.size = true, len(data.Bytes())
+	h.live += int64(c.size)
+	return c, nil
 }
 
 func (h *heap) makeRoom(size int) error {
@@ -138,9 +163,9 @@ func (h *heap) bury(c *cell) {
 		h.dying = append(h.dying, c.rest, c.top.cell)
 		c.top, c.rest = datum{}, nil
 	}
-	if c.home == nil {
+	if h.live -= int64(c.size); c.uploaded {
 		h.device.Free(c.buffer)
-		return
+		c.buffer = Buffer{}
 	}
 	c.home.idle = append(c.home.idle, c)
 }

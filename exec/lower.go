@@ -23,7 +23,8 @@ type compiler struct {
 	carries    []*slot
 	expansions int
 	// fills holds the nodes that stand in for scalars which fill a shape.
-	fills *ops.Graph
+	fills    *ops.Graph
+	weightOf map[*ops.Node]int
 }
 
 // machineActions are the ops that the machine does itself, on any device.
@@ -36,10 +37,10 @@ var machineActions = map[string]action{
 // reshapes are the ops that only rename the axes of their first input.
 var reshapes = []string{"reshape", "reshapeLike", "expandDims"}
 
-// Supports reports whether device can run op: by a kernel, by its expansion, or with no kernel at all.
+// Supports reports whether device can run op: by a kernel, by its expansion, on the host, or with no kernel at all.
 func Supports(device Device, def *ops.Def) bool {
 	_, byMachine := machineActions[def.Name]
-	return byMachine || slices.Contains(reshapes, def.Name) || device.Supports(def.Name) || def.Expand != nil
+	return byMachine || slices.Contains(reshapes, def.Name) || device.Supports(def.Name) || def.Expand != nil || runsOnHost(device, def.Name)
 }
 
 func (c *compiler) lowerGraph() (*block, error) {
@@ -127,12 +128,6 @@ func (c *compiler) lowerInto(steps *[]*step, nodes []*ops.Node) error {
 	return nil
 }
 
-func (c *compiler) newSlot(operand ops.Operand) *slot {
-	s := &slot{index: len(c.slots), Operand: operand}
-	c.slots = append(c.slots, s)
-	return s
-}
-
 func (c *compiler) lower(n, source *ops.Node) error {
 	s := &step{action: machineActions[n.Op()], node: n, source: source, in: make([]*slot, len(n.Inputs()))}
 	for i, input := range n.Inputs() {
@@ -152,6 +147,8 @@ func (c *compiler) lower(n, source *ops.Node) error {
 	case s.action != doKernel || slices.Contains(reshapes, def.Name) || c.device.Supports(def.Name):
 	case def.Expand != nil:
 		return c.lowerExpansion(s)
+	case runsOnHost(c.device, def.Name):
+		s.onHost = true
 	default:
 		return s.faultf("the device %q has no kernel for %s", c.device.Name(), def.Name)
 	}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -32,17 +33,22 @@ type Machine struct {
 	// helpers are the kernels that stack ops need, by op and type.
 	helpers map[string]Kernel
 	word    [1]int64
+	// residents has an entry for each of the plan's weights. refold says that what was computed once is out of date.
+	residents []resident
+	refold    bool
+	tracer    *tracer
 }
 
 // NewMachine returns a machine that has finished no run. Close it to free its device memory.
 func NewMachine(plan *Plan) *Machine {
 	return &Machine{
-		plan:     plan,
-		heap:     heap{device: plan.device, bins: map[int]*bin{}},
-		slots:    make([]datum, len(plan.slots)),
-		prepared: make([]prepared, len(plan.code)),
-		position: len(plan.code),
-		helpers:  map[string]Kernel{},
+		plan:      plan,
+		heap:      heap{device: plan.device, bins: map[int]*bin{}},
+		slots:     make([]datum, len(plan.slots)),
+		prepared:  make([]prepared, len(plan.code)),
+		position:  len(plan.code),
+		helpers:   map[string]Kernel{},
+		residents: make([]resident, len(plan.weights)),
 	}
 }
 
@@ -57,12 +63,18 @@ func (m *Machine) Start(run Run) error {
 			m.set(s, datum{})
 		}
 	}
+	m.refresh()
 	m.run, m.position, m.passes = run, 0, m.passes[:0]
 	return nil
 }
 
-// Close frees the machine's buffers. It can still be started again.
+// Close frees the machine's buffers, with any updates that were not stored. It can still be started again.
 func (m *Machine) Close() {
+	m.Observe(nil)
+	for _, held := range m.residents {
+		m.heap.release(held.cell)
+	}
+	clear(m.residents)
 	m.drop(m.plan.slots)
 	m.heap.trim()
 	clear(m.prepared)
@@ -98,18 +110,36 @@ func (m *Machine) advance(ctx context.Context, oneNode bool) (err error) {
 			m.heap.release(d.cell)
 		}
 		m.moving = m.moving[:0]
+		if m.tracer != nil {
+			err = cmp.Or(err, m.tracer.flush())
+		}
 	}()
 	m.launch.Context = ctx
+	if err := m.mark(idle); err != nil {
+		return err
+	}
 	for m.position < len(code) {
-		in := code[m.position]
-		if err := m.execute(ctx, in); err != nil {
+		at, in := m.position, code[m.position]
+		traced := m.tracer != nil && !m.prepared[at].done && !in.onHost
+		err := m.execute(ctx, in)
+		if traced && err == nil {
+			err = m.tracer.mark(Span{Step: at, Live: m.heap.live})
+		}
+		if err != nil {
 			return in.fault(err)
 		}
 		if oneNode && m.position < len(code) && code[m.position].begins {
 			break
 		}
 	}
-	return m.plan.device.Wait()
+	// A fault on a device that runs behind shows only now, and the last step is the nearest that can be named.
+	if err := m.plan.device.Wait(); err != nil {
+		if _, located := errors.AsType[*ops.Error](err); located || m.position == 0 {
+			return err
+		}
+		return code[m.position-1].fault(err)
+	}
+	return nil
 }
 
 // execute does one instruction and moves on, or changes nothing and fails.

@@ -175,11 +175,11 @@ func (s *step) signature() string {
 	return string(key)
 }
 
-// fold marks the steps that depend on constants alone. They run when first
+// fold marks the steps that depend on constants and fixed weights alone. They run when first
 // reached, not now: one in a branch that is never chosen must not fail or cost.
 func fold(_ *Plan, top *block) error {
 	top.walk(func(s *step) {
-		s.once = s.pure() && !slices.ContainsFunc(s.in, func(in *slot) bool { return in != nil && !in.constant })
+		s.once = (s.pure() || s.fixed) && !slices.ContainsFunc(s.in, func(in *slot) bool { return in != nil && !in.constant })
 		for _, out := range s.out {
 			out.constant = s.once
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gradwire/gradwire/exec/internal/flow"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -24,16 +25,19 @@ type Options struct {
 	Feeds Feeds
 	// Plain skips the optional passes, so that every node is a step of its own.
 	Plain bool
+	// Updates lists what Machine.Commit assigns. Each Next is kept too.
+	Updates []Update
 }
 
 // Plan is a graph as steps for one device. It never changes, and any number of machines can run it.
 type Plan struct {
-	device Device
-	code   []*instruction
-	slots  []*slot
-	kept   map[ops.Value]*slot
-	fed    map[ops.Value]*expectation
-	sizes  map[string]int
+	device  Device
+	code    []*instruction
+	slots   []*slot
+	kept    map[ops.Value]*slot
+	fed     map[ops.Value]*expectation
+	sizes   map[string]int
+	weights []weight
 }
 
 // expectation is what a plan assumed of a variable's data.
@@ -52,11 +56,21 @@ func (e *expectation) holds(data *tensor.Tensor) bool {
 // Compile makes a plan. It fails if the plan cannot fit in the device's memory.
 func Compile(device Device, options Options) (*Plan, error) {
 	c := &compiler{
-		Plan:    &Plan{device: device, kept: map[ops.Value]*slot{}, fed: map[ops.Value]*expectation{}},
-		options: options,
-		fills:   ops.NewGraph(),
+		Plan:     &Plan{device: device, kept: map[ops.Value]*slot{}, fed: map[ops.Value]*expectation{}},
+		options:  options,
+		fills:    ops.NewGraph(),
+		weightOf: map[*ops.Node]int{},
+	}
+	for _, u := range options.Updates {
+		if err := u.Variable.Err(); err != nil {
+			return nil, err
+		}
+		c.options.Keep = append(slices.Clip(c.options.Keep), u.Next)
 	}
 	top, err := c.lowerGraph()
+	if err == nil {
+		err = c.findWeights(top)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +94,9 @@ var passes = []struct {
 	{false, prune},
 	{false, requireInputs},
 	{true, merge},
+	{true, fold},
+	{true, optimize},
+	{true, prune},
 	{true, fold},
 	{false, planLifetimes},
 	{false, checkMemory},
@@ -117,6 +134,12 @@ type slot struct {
 	kept      bool
 	// constant slots are computed once and last from run to run.
 	constant bool
+}
+
+func (p *Plan) newSlot(operand ops.Operand) *slot {
+	s := &slot{index: len(p.slots), Operand: operand}
+	p.slots = append(p.slots, s)
+	return s
 }
 
 func (s *slot) static() bool { return s.Stack > 0 || s.Shape.Known() }
@@ -167,6 +190,14 @@ type step struct {
 	dynamic bool
 	// once steps are skipped after they have run.
 	once bool
+	// onHost steps run on the CPU, for a device that has no kernel for them.
+	onHost bool
+	// A load that is stored reads the plan's weight of that index, unless it is fed.
+	stored, fixed bool
+	weight        int
+	// A step that has been through the device's optimiser has fused, and perhaps a kernel of the device's own making.
+	fused  []flow.Part
+	recipe recipe
 	// drop lists the slots that are dead after the step.
 	drop []*slot
 }
@@ -222,7 +253,7 @@ func (s *step) reads(visit func(*slot)) {
 // fault locates err at the user's node.
 func (s *step) fault(err error) error {
 	if located, ok := errors.AsType[*ops.Error](err); ok {
-		if located.Node == s.source {
+		if slices.ContainsFunc(s.parts(), func(part flow.Part) bool { return part.Node == located.Node }) {
 			return err
 		}
 		err = located.Err

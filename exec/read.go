@@ -59,7 +59,7 @@ func (m *Machine) ValuesInto(dst []*tensor.Tensor, values []ops.Value) error {
 		if dst[i] == nil || !have.Fits(ops.Type{DType: dst[i].DType(), Shape: dst[i].Shape()}) {
 			return v.Node().Errorf("needs a buffer of %v", have)
 		}
-		if d.home == nil && i > 0 {
+		if d.uploaded && i > 0 {
 			if early == nil {
 				early = map[int]*tensor.Tensor{}
 			}
@@ -74,6 +74,7 @@ func (m *Machine) ValuesInto(dst []*tensor.Tensor, values []ops.Value) error {
 		} else if err := m.plan.device.Read(dst[i].Bytes(), m.get(m.plan.kept[v]).buffer); err != nil {
 			return err
 		}
+		dst[i].Changed()
 	}
 	return nil
 }

@@ -29,6 +29,7 @@ func TestAPlanFollowsTheValuesThatDecideAShape(t *testing.T) {
 	defer program.Close()
 	for _, sizes := range [][2]int64{{1, 1}, {3, 1}, {3, 0}, {0, 0}, {1, 1}} {
 		tensor.Data[int64](stored)[0] = sizes[1]
+		stored.Changed()
 		results, err := program.Run(t.Context(), engine.Feeds{fed: tensor.Scalar(sizes[0])})
 		testgraph.Must(t, err)
 		testgraph.Want(t, results[0], float64(2*sizes[0]+sizes[1]))

@@ -13,7 +13,17 @@ type Tensor struct {
 	dtype DType
 	shape Shape
 	data  []byte // aligned for dtype
+	// version counts the calls to Changed.
+	version uint64
 }
+
+// Changed records that t's elements were written. Call it on a tensor that a
+// variable stores: a program keeps its copy on the device, and what it has
+// computed from that tensor alone, until then. Fed tensors are always read anew.
+func (t *Tensor) Changed() { t.version++ }
+
+// Version differs after each call to Changed.
+func (t *Tensor) Version() uint64 { return t.version }
 
 // Zeros returns a tensor of zeros. Like make, it panics on a negative size.
 func Zeros(dtype DType, shape ...int) *Tensor {
@@ -22,17 +32,17 @@ func Zeros(dtype DType, shape ...int) *Tensor {
 	}
 	size := Shape(shape).Size() * dtype.Size()
 	words := make([]int64, (size+7)/8)
-	return &Tensor{dtype, slices.Clone(shape), asBytes(words)[:size]}
+	return &Tensor{dtype, slices.Clone(shape), asBytes(words)[:size], 0}
 }
 
 // Scalar returns a tensor with no axes that holds value.
 func Scalar[T Element](value T) *Tensor {
-	return &Tensor{DTypeOf[T](), nil, asBytes([]T{value})}
+	return &Tensor{DTypeOf[T](), nil, asBytes([]T{value}), 0}
 }
 
 // Vector returns a tensor with one axis that shares values.
 func Vector[T Element](values ...T) *Tensor {
-	return &Tensor{DTypeOf[T](), Shape{len(values)}, asBytes(values)}
+	return &Tensor{DTypeOf[T](), Shape{len(values)}, asBytes(values), 0}
 }
 
 // New returns a tensor of the given shape that shares values.
@@ -59,7 +69,7 @@ func FromBytes(dtype DType, data []byte, shape ...int) (*Tensor, error) {
 	if want := Shape(shape).Size(); len(data) != want*dtype.Size() {
 		return nil, fmt.Errorf("shape %v holds %d elements, not %d", Shape(shape), want, len(data)/dtype.Size())
 	}
-	t := &Tensor{dtype, slices.Clone(shape), data}
+	t := &Tensor{dtype, slices.Clone(shape), data, 0}
 	if uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(dtype.Size()) != 0 {
 		return t.Clone(), nil
 	}
@@ -128,7 +138,7 @@ func (t *Tensor) Rows(start, stop int) (*Tensor, error) {
 		return nil, fmt.Errorf("shape %v has no rows %d:%d", t.shape, start, stop)
 	}
 	row := t.shape[1:].Size() * t.dtype.Size()
-	return &Tensor{t.dtype, append(Shape{stop - start}, t.shape[1:]...), t.data[start*row : stop*row]}, nil
+	return &Tensor{t.dtype, append(Shape{stop - start}, t.shape[1:]...), t.data[start*row : stop*row], 0}, nil
 }
 
 // Float returns element i, counted row-major, as a float64. True is 1.

@@ -1,0 +1,60 @@
+package exec
+
+import "github.com/gradwire/gradwire/ops"
+
+// accelerator is a device that lends the host the ops for which it has no kernel.
+type accelerator interface {
+	Host() Device
+}
+
+func runsOnHost(device Device, op string) bool {
+	a, ok := device.(accelerator)
+	return ok && a.Host().Supports(op)
+}
+
+// onHost returns a kernel that copies its inputs to the host, runs there, and copies its results back.
+func (m *Machine) onHost(in *instruction, call *ops.Call) (Kernel, error) {
+	device := m.plan.device
+	host := device.(accelerator).Host()
+	kernel, err := host.Prepare(call)
+	if err != nil {
+		return nil, err
+	}
+	there := Launch{In: make([]Buffer, len(call.Inputs)), Out: make([]Buffer, len(call.Outputs))}
+	for i, input := range call.Inputs {
+		if in.in[i] != nil && err == nil {
+			there.In[i], err = host.Allocate(byteSize(input.DType, input.Shape))
+		}
+	}
+	for i, output := range call.Outputs {
+		if err == nil {
+			there.Out[i], err = host.Allocate(byteSize(output.DType, output.Shape))
+		}
+	}
+	return func(l *Launch) error {
+		for i, buffer := range l.In {
+			if in.in[i] == nil {
+				continue
+			}
+			if err := device.Read(there.In[i].Host, buffer); err != nil {
+				return err
+			}
+		}
+		if err := m.mark(Download); err != nil {
+			return err
+		}
+		there.Context, there.Key = l.Context, l.Key
+		if err := kernel(&there); err != nil {
+			return err
+		}
+		if err := m.mark(Compute); err != nil {
+			return err
+		}
+		for i, buffer := range l.Out {
+			if err := device.Write(buffer, there.Out[i].Host); err != nil {
+				return err
+			}
+		}
+		return m.mark(Upload)
+	}, err
+}
