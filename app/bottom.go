@@ -84,7 +84,7 @@ func (p *bottomPanel) refresh() {
 	p.listProblems(&p.lists[problemsTab])
 	p.listTimes(&p.lists[profileTab])
 	for _, entry := range p.checked.Entries {
-		if entry.Node.Breakpoint {
+		if entry.Node.Breakpoint != nil {
 			p.lists[breakpointsTab].add(entry, ui.Row{Cells: []string{entry.Title(), entry.Node.Op}})
 		}
 	}

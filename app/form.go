@@ -262,7 +262,7 @@ func (f *nodeForm) strayField(name string) fyne.CanvasObject {
 func (f *nodeForm) flags(entry *model.Entry) []fyne.CanvasObject {
 	stop := ui.NewCheck("Breakpoint", false, func(on bool) {
 		if id := f.entry.Node.ID; !f.updating {
-			f.applyToView("breakpoint at "+id, edit.Change(f.doc, f.entry.Scope.Place, func(n *model.Node) { n.Breakpoint = on }, id))
+			f.applyToView("breakpoint at "+id, edit.Change(f.doc, f.entry.Scope.Place, func(n *model.Node) { n.Breakpoint = breakpointIf(on) }, id))
 		}
 	})
 	output := ui.NewCheck("Output of the graph", false, func(on bool) {
@@ -271,7 +271,7 @@ func (f *nodeForm) flags(entry *model.Entry) []fyne.CanvasObject {
 		}
 	})
 	f.updates = append(f.updates, func(entry *model.Entry) {
-		stop.SetChecked(entry.Node.Breakpoint)
+		stop.SetChecked(entry.Node.Breakpoint != nil)
 		output.SetChecked(slices.ContainsFunc(f.doc.Outputs, func(r model.Ref) bool { return r.Node == entry.Node.ID }))
 	})
 	output.Hidden = entry.Scope.Owner != nil

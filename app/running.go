@@ -290,7 +290,7 @@ func (e *editor) passingOver(move debugger.Move) map[*model.Entry]bool {
 	for _, entry := range from.Scope.Entries {
 		box := e.diagram.Box(entry.Node.ID)
 		folded := box == nil || box.Group != "" && box == e.diagram.Showing(from.Node.ID) && entry != from
-		hidden[entry] = folded && !e.scope().Resolve(entry.Node.ID).Node.Breakpoint
+		hidden[entry] = folded && e.scope().Resolve(entry.Node.ID).Node.Breakpoint == nil
 	}
 	return hidden
 }
@@ -327,11 +327,18 @@ func (e *editor) toggleBreakpoint(boxes ...string) {
 		e.complain(errors.New("select a node to stop at"))
 		return
 	}
-	set := !slices.ContainsFunc(all, func(id string) bool { return e.scope().Resolve(id).Node.Breakpoint })
+	set := !slices.ContainsFunc(all, func(id string) bool { return e.scope().Resolve(id).Node.Breakpoint != nil })
 	if set {
 		all = firsts
 	}
-	e.applyToView("breakpoint at "+subject(firsts), edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = set }, all...))
+	e.applyToView("breakpoint at "+subject(firsts), edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = breakpointIf(set) }, all...))
+}
+
+func breakpointIf(set bool) *model.Breakpoint {
+	if set {
+		return &model.Breakpoint{}
+	}
+	return nil
 }
 
 // shareBreakpoints tells the session of the document's breakpoints.
@@ -341,7 +348,7 @@ func (e *editor) shareBreakpoints() {
 	}
 	nodes := map[*ops.Node]bool{}
 	for _, entry := range e.checked.Entries {
-		if n := e.run.nodeFor(entry); entry.Node.Breakpoint && n != nil {
+		if n := e.run.nodeFor(entry); entry.Node.Breakpoint != nil && n != nil {
 			nodes[n] = true
 		}
 	}

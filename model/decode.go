@@ -192,10 +192,6 @@ func (r *reader) attach(b *Body) {
 	if left.positions = notation.Members(left.view["positions"]); left.positions != nil {
 		delete(left.view, "positions")
 	}
-	var listed bool
-	if left.breakpoints, listed = notation.Entries(left.view["breakpoints"]); listed {
-		delete(left.view, "breakpoints")
-	}
 	byID := make(map[string]*Node, len(b.Nodes))
 	for _, n := range b.Nodes {
 		id := n.ID
@@ -210,14 +206,7 @@ func (r *reader) attach(b *Body) {
 			delete(left.feeds, id)
 		}
 	}
-	left.breakpoints = slices.DeleteFunc(left.breakpoints, func(raw json.RawMessage) bool {
-		id, _ := notation.Unquote(raw)
-		if byID[id] == nil {
-			return false
-		}
-		byID[id].Breakpoint = true
-		return true
-	})
+	left.attachDebugging(byID)
 }
 
 func (r *reader) node(raw json.RawMessage, depth int) *Node {

@@ -39,9 +39,9 @@ type Body struct {
 
 // unknownFields is what a body's JSON held that no field above takes.
 type unknownFields struct {
-	own, view        fields
-	positions, feeds fields
-	breakpoints      []json.RawMessage
+	own, view            fields
+	positions, feeds     fields
+	breakpoints, watches []json.RawMessage
 }
 
 // fields are the members of a JSON object.
@@ -65,7 +65,9 @@ type Node struct {
 	// These are saved beside the nodes, under "feeds" and "view".
 	Feed       *Feed
 	Position   *Position
-	Breakpoint bool
+	Breakpoint *Breakpoint
+	// Watched keeps the node's value in sight while debugging.
+	Watched bool
 
 	unknown fields
 }
@@ -93,6 +95,16 @@ func (r Ref) SameValue(other Ref) bool { return r.Node == other.Node && r.Output
 
 // Position is the top left corner of a node on the canvas.
 type Position struct{ X, Y float64 }
+
+// Breakpoint says when the debugger stops at a node. The zero value is always, before it runs.
+type Breakpoint struct {
+	// Condition is tested just after the node has run, as in "max > 10".
+	Condition string
+	// Skip is how many hits go by before the first stop.
+	Skip int
+
+	unknown fields
+}
 
 // Origin says where a node that the user did not make came from.
 type Origin struct {

@@ -146,7 +146,6 @@ func (w *writer) body(m *members, b *Body, indent string) {
 	feeds, positions := fields{}, fields{}
 	maps.Copy(feeds, b.unknown.feeds)
 	maps.Copy(positions, b.unknown.positions)
-	var breakpoints []json.RawMessage
 	for _, n := range b.Nodes {
 		if n.Feed != nil {
 			feeds[n.ID] = w.feed(n.Feed)
@@ -154,14 +153,11 @@ func (w *writer) body(m *members, b *Body, indent string) {
 		if at := n.Position; at != nil && !math.IsNaN(at.X+at.Y) && !math.IsInf(at.X+at.Y, 0) {
 			positions[n.ID] = fmt.Appendf(nil, "[%s, %s]", notation.FormatAttr(ops.Float(at.X)), notation.FormatAttr(ops.Float(at.Y)))
 		}
-		if n.Breakpoint {
-			breakpoints = append(breakpoints, notation.Quote(n.ID))
-		}
 	}
 	m.add("feeds", lines("{}", indent, newMembers().rest(feeds).list))
 	view := newMembers().
-		add("positions", lines("{}", indent+"  ", newMembers().rest(positions).list)).
-		add("breakpoints", listOf(append(breakpoints, b.unknown.breakpoints...), func(raw json.RawMessage) []byte { return notation.OneLine(raw) }))
+		add("positions", lines("{}", indent+"  ", newMembers().rest(positions).list))
+	b.writeDebugging(view)
 	m.add("view", lines("{}", indent, view.rest(b.unknown.view).list))
 }
 

@@ -2,7 +2,6 @@ package model
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/notation"
@@ -27,15 +26,10 @@ func (b *Body) Folding() (f Folding) {
 
 // SetFolding changes the caller's own copy of a body.
 func (b *Body) SetFolding(f Folding) {
-	view := fields{}
-	maps.Copy(view, b.unknown.view)
-	delete(view, "folded")
-	delete(view, "foldWeights")
-	if len(f.Groups) > 0 {
-		view["folded"] = listOf(slices.Compact(slices.Sorted(slices.Values(f.Groups))), notation.Quote)
-	}
+	var weights json.RawMessage
 	if f.Weights {
-		view["foldWeights"] = json.RawMessage("true")
+		weights = json.RawMessage("true")
 	}
-	b.unknown.view = view
+	b.setView("folded", listOf(slices.Compact(slices.Sorted(slices.Values(f.Groups))), notation.Quote))
+	b.setView("foldWeights", weights)
 }

@@ -21,7 +21,7 @@ func (b *Box) outline() render.Node {
 	node := render.Node{
 		ID: b.ID, Title: ShortName(n.ID), Op: n.Op, Outputs: make([]render.Output, len(b.Outputs)),
 		HasBody: len(n.Bodies) > 0, IsGradient: n.Origin != nil && len(n.Origin.Forward) > 0,
-		Breakpoint: slices.ContainsFunc(b.Members, func(n *model.Node) bool { return n.Breakpoint }),
+		Breakpoint: slices.ContainsFunc(b.Members, func(n *model.Node) bool { return n.Breakpoint != nil }),
 	}
 	node.Pos, _ = b.position()
 	for _, in := range b.Inputs {

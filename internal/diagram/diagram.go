@@ -91,7 +91,7 @@ func New(b *model.Body) *Diagram {
 }
 
 func isWeight(n *model.Node) bool {
-	return n.Value != nil && n.Position == nil && n.Feed == nil && !n.Breakpoint
+	return n.Value != nil && n.Position == nil && n.Feed == nil && n.Breakpoint == nil
 }
 
 // Groups returns the paths of the groups that hold a node, outermost first.

@@ -31,7 +31,7 @@ func randomEdit(random *rand.Rand, doc *model.Document) (edited *model.Document)
 		edited = Disconnect(doc, place, id, port)
 	case 5:
 		edited = Change(doc, place, func(n *model.Node) {
-			n.Position, n.Breakpoint = &model.Position{Y: random.Float64()}, true
+			n.Position, n.Breakpoint = &model.Position{Y: random.Float64()}, &model.Breakpoint{}
 			SetAttr(n, "shape", json.RawMessage("[2]"))
 		}, id)
 	case 6:
