@@ -2,7 +2,6 @@ package app
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -12,8 +11,6 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/canvas"
 	"github.com/gradwire/gradwire/engine"
-	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/render"
@@ -98,20 +95,6 @@ func newToolbar(e *editor) *toolbar {
 	t.content = container.NewHBox(t.play, t.back, t.over, t.into, t.out, t.end,
 		ui.Inset(12, 0, container.NewHBox(t.gradient, t.profile, button("▦ Arrange", e.arrange))), t.again, t.fill, layout.NewSpacer(), deviceChooser(e))
 	return t
-}
-
-func deviceChooser(e *editor) fyne.CanvasObject {
-	devices, names := []exec.Device{e.device}, []string{e.device.Name()}
-	for threads := runtime.GOMAXPROCS(0); threads >= 1; threads /= 2 {
-		if device := cpu.New(threads); !slices.Contains(names, device.Name()) {
-			devices, names = append(devices, device), append(names, device.Name())
-		}
-	}
-	return ui.NewSelect(names, names[0], func(name string) {
-		e.device = devices[slices.Index(names, name)]
-		e.forgetRun()
-		e.refresh()
-	})
 }
 
 func (t *toolbar) refresh() {

@@ -13,6 +13,8 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
+func init() { commands = append(commands, versionCommand, opsCommand) }
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,

@@ -10,6 +10,8 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
+func init() { commands = append(commands, checkCommand) }
+
 type checkReport struct {
 	Nodes    []checkedNode `json:"nodes"`
 	Problems []problem     `json:"problems"`

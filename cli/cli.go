@@ -91,6 +91,9 @@ func doing(work func(ctx context.Context, command *cobra.Command, args []string)
 	}
 }
 
+// commands makes each subcommand. A file adds its own as it loads.
+var commands []func() *cobra.Command
+
 func rootCommand(window Window) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gradwire [FILE]",
@@ -123,6 +126,8 @@ func rootCommand(window Window) *cobra.Command {
 		},
 	}
 	root.PersistentFlags().Bool("json", false, "print one JSON document")
-	root.AddCommand(checkCommand(), runCommand(), gradCommand(), gradcheckCommand(), convertCommand(), profileCommand(), benchCommand(), opsCommand(), schemaCommand(), versionCommand())
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
 	return root
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
+func init() { commands = append(commands, convertCommand, schemaCommand) }
+
 func convertCommand() *cobra.Command {
 	var options graphfile.JSON
 	command := graphCommand(&cobra.Command{

@@ -16,6 +16,8 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
+func init() { commands = append(commands, gradCommand, gradcheckCommand) }
+
 type gradientFlags struct {
 	of  string
 	wrt []string

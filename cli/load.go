@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/tensorfile"
@@ -149,20 +147,6 @@ func parseDims(assignments []string) (map[string]int, error) {
 		dims[assignment[:cut]] = size
 	}
 	return dims, nil
-}
-
-var cudaDevice = regexp.MustCompile(`^cuda(:\d+)?$`)
-
-func chooseDevice(name string, threads int) (exec.Device, error) {
-	switch {
-	case threads < 0:
-		return nil, usagef("--threads cannot be negative")
-	case cudaDevice.MatchString(name):
-		return nil, errors.New("this build has no CUDA back end: use --device cpu")
-	case name != "cpu":
-		return nil, usagef("--device takes cpu, cuda or cuda:N, not %q", name)
-	}
-	return cpu.New(threads), nil
 }
 
 func (s *session) variable(id string) (*model.Node, error) {

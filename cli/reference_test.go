@@ -3,6 +3,7 @@ package cli
 import (
 	"flag"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -65,14 +66,21 @@ func reference() string {
 }
 
 func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
-	page := readFile(t, "../docs/commands.md")
+	pages, err := filepath.Glob("../docs/*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var page string
+	for _, path := range pages {
+		page += readFile(t, path)
+	}
 	for _, command := range rootCommand(nil).Commands() {
-		if !strings.Contains(page, "`"+command.Name()) {
-			t.Errorf("docs/commands.md lacks %s", command.Name())
+		if !strings.Contains(page, "`"+command.Name()) && !strings.Contains(page, "gradwire "+command.Name()) {
+			t.Errorf("the manual lacks %s", command.Name())
 		}
 		command.Flags().VisitAll(func(f *pflag.Flag) {
 			if !strings.Contains(page, "--"+f.Name) {
-				t.Errorf("docs/commands.md lacks %s --%s", command.Name(), f.Name)
+				t.Errorf("the manual lacks %s --%s", command.Name(), f.Name)
 			}
 		})
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/gradwire/gradwire/internal/tensorfile"
 )
 
+func init() { commands = append(commands, runCommand) }
+
 func runCommand() *cobra.Command {
 	var ids []string
 	var save string

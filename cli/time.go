@@ -15,6 +15,8 @@ import (
 	"github.com/gradwire/gradwire/profiler"
 )
 
+func init() { commands = append(commands, benchCommand, profileCommand) }
+
 // timingCommand completes a command that runs the graph's outputs many times.
 func timingCommand(command *cobra.Command, plain bool, work func(s *session, plan *exec.Plan, run exec.Run, runs int) error) *cobra.Command {
 	const mostRuns = 1_000_000
