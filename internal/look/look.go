@@ -27,7 +27,8 @@ type Colors struct {
 	families                                             map[string]color.NRGBA
 }
 
-// Dark is the default theme.
+// Dark is light text on dark ground. No theme tells two states apart by red
+// against green: signs are blue against orange, and green only marks a family.
 var Dark = &Colors{
 	Canvas: rgb(0x16181d), Grid: rgb(0x2a2e37), Panel: rgb(0x1e2128), Bar: rgb(0x121418),
 	Field: rgb(0x14161a), Card: rgb(0x272b34), Border: rgb(0x3a404c), Hover: rgb(0x2f3440),
@@ -39,6 +40,22 @@ var Dark = &Colors{
 		"Network": rgb(0x3ab7c6), "Control": rgb(0xa786f0), "Shape": rgb(0xd6b85a),
 	},
 }
+
+// Light is dark text on light ground. Each role keeps the hue that it has in Dark.
+var Light = &Colors{
+	Canvas: rgb(0xf1f3f6), Grid: rgb(0xd3d8e0), Panel: rgb(0xf9fafc), Bar: rgb(0xeaedf2),
+	Field: rgb(0xffffff), Card: rgb(0xffffff), Border: rgb(0xc2c8d3), Hover: rgb(0xe3e8f0),
+	Text: rgb(0x1b1f27), Muted: rgb(0x565f70), Wire: rgb(0x717b8f),
+	Accent: rgb(0x1a5fc8), Problem: rgb(0xbf2138), Paused: rgb(0x826200), Time: rgb(0xa34f06), Gradient: rgb(0x6f42d0),
+	Negative: rgb(0x5590dd), Positive: rgb(0xdd8a3c), NaN: rgb(0xb5128f), Inf: rgb(0x6e6a00),
+	families: map[string]color.NRGBA{
+		"Sources": rgb(0x17794a), "Maths": rgb(0x1a5fc8), "Trigonometry": rgb(0x1a5fc8), "Compare": rgb(0x4c6499), "Reduce": rgb(0xa34f06),
+		"Network": rgb(0x08737f), "Control": rgb(0x6f42d0), "Shape": rgb(0x7f6709),
+	},
+}
+
+// IsDark reports whether the theme's ground is darker than its text.
+func (c *Colors) IsDark() bool { return c.Panel.G < c.Text.G }
 
 // Family returns the colour of a family of operations.
 func (c *Colors) Family(name string) color.NRGBA {
