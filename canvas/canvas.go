@@ -104,6 +104,12 @@ func New(colors *look.Colors) *Canvas {
 // CreateRenderer implements fyne.Widget.
 func (c *Canvas) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(c.raster) }
 
+// SetColors changes the theme.
+func (c *Canvas) SetColors(colors *look.Colors) {
+	c.painter = render.NewPainter(colors)
+	c.Refresh()
+}
+
 // SetScene shows another scene. The viewport stays, and so do the selection
 // and the gesture in progress, as far as their nodes still exist.
 func (c *Canvas) SetScene(scene *render.Scene) {

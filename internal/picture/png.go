@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 
-	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
@@ -21,7 +20,7 @@ const (
 
 // PNG writes the top level at twice the canvas's size.
 func PNG(w io.Writer, checked *model.Checked) error {
-	scene := render.NewScene(diagram.New(&diagram.Placed(checked.Document).Body).Describe(checked.Top))
+	scene := sceneOf(checked)
 	bounds, _ := scene.Bounds()
 	origin := bounds.Min.Sub(render.Point{X: margin, Y: margin})
 	size := bounds.Max.Sub(origin).Add(render.Point{X: margin, Y: margin})
