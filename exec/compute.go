@@ -17,6 +17,9 @@ type prepared struct {
 }
 
 func (m *Machine) compute(in *instruction, state *prepared) error {
+	if in.appends {
+		return m.appendRow(in, state)
+	}
 	if state.call == nil || in.dynamic {
 		if err := m.prepare(in, state); err != nil {
 			return err

@@ -144,6 +144,8 @@ func (c *compiler) lower(n, source *ops.Node) error {
 		s.in = []*slot{c.carries[s.call.Int("index")]}
 	case n.Op() == "zerosLike" && s.call.Inputs[0].Stack > 0:
 		s.action = doEmptyStack
+	case n.Op() == appendOp:
+		s.appends = true
 	case s.action != doKernel || slices.Contains(reshapes, def.Name) || c.device.Supports(def.Name):
 	case def.Expand != nil:
 		return c.lowerExpansion(s)

@@ -55,7 +55,7 @@ func optimize(p *Plan, top *block) error {
 }
 
 func (s *step) opaque() bool {
-	return s.action != doKernel || s.dynamic || s.onHost || s.call.Def.Random
+	return s.action != doKernel || s.dynamic || s.onHost || s.appends || s.call.Def.Random
 }
 
 // markCaptured marks what opaque steps read. A loop or case also reads what its bodies take from outside.

@@ -192,6 +192,8 @@ type step struct {
 	once bool
 	// onHost steps run on the CPU, for a device that has no kernel for them.
 	onHost bool
+	// appends marks an appendRow, which the machine does itself.
+	appends bool
 	// A load that is stored reads the plan's weight of that index, unless it is fed.
 	stored, fixed bool
 	weight        int

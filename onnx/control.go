@@ -141,8 +141,7 @@ func (c *call) repeat(start values, steady bool, build pass) (last, stacked valu
 				refuse("its body gives %d values to carry, not %d", len(next), count)
 			}
 			for i, earlier := range carries[count:] {
-				earlier = c.reshape(earlier, iteration.ExpandDims(0), c.sizesFrom(items[i], 0))
-				next = append(slices.Clip(next), earlier.Concat(0, items[i].ExpandDims(0)))
+				next = append(slices.Clip(next), earlier.Op("appendRow", nil, items[i]))
 			}
 			return condition, next
 		})
