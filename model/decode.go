@@ -55,6 +55,7 @@ func Decode(data []byte, dir string) (*Document, error) {
 		return nil, errors.New(`the graph has no "nodes"`)
 	}
 	doc.Body = *r.body(top, 0)
+	r.training(doc)
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -232,6 +233,7 @@ func (r *reader) node(raw json.RawMessage, depth int) *Node {
 	}
 	n.Value = r.literal(object)
 	n.Origin, n.Types = readOrigin(object), readTypes(object, n.Op)
+	n.readTraining(object)
 	for _, body := range bodies {
 		if depth == deepestNesting {
 			r.fail(raw, "bodies are nested more than %d deep", deepestNesting)
@@ -295,6 +297,8 @@ func readOrigin(node fields) *Origin {
 	take(quiet, o.unknown, "domain", &o.Domain, "")
 	take(quiet, o.unknown, "version", &o.Version, "")
 	take(quiet, o.unknown, "elements", &o.Elements, "")
+	o.Layer, o.Part, o.Fitted = quiet.textOf(o.unknown, "layer"), quiet.textOf(o.unknown, "part"), quiet.textOf(o.unknown, "fitted")
+	o.Settings = quiet.object(member(o.unknown, "settings"), "")
 	if quiet.err != nil {
 		return nil
 	}

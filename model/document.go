@@ -23,6 +23,8 @@ type Document struct {
 	Dims map[string]int
 	// Gradients records what has been derived, in order.
 	Gradients []Gradient
+	// Training holds each setting of training as JSON, such as "loss" and "optimizer".
+	Training map[string]json.RawMessage
 	// Dir is the Folder of the file that the document came from, or empty.
 	Dir string
 }
@@ -61,6 +63,15 @@ type Node struct {
 	Origin *Origin
 	// Bodies holds a loop's one body, or a case's branches.
 	Bodies []*Body
+
+	// Init is how a parameter is drawn anew. Frozen marks one that is not trainable until its group is thawed.
+	Init   *Init
+	Frozen bool
+	// Mode marks a scalar bool variable that is true in training and false in inference.
+	Mode    bool
+	Updates []Update
+	// TrainingData and ValidationData are the files that a top-level variable's batches come from. They are saved under "training".
+	TrainingData, ValidationData *Feed
 
 	// These are saved beside the nodes, under "feeds" and "view".
 	Feed       *Feed
@@ -122,6 +133,12 @@ type Origin struct {
 	// Elements has, for a node whose outputs are values of an ONNX model, the element type of each there, such as "float16".
 	Elements []string
 
+	// Layer is the kind of layer that the node belongs to, and Part its name in there.
+	Layer, Part string
+	// The layer's result has no Part. It holds the layer's Settings as JSON, and the type of input that it was Fitted to.
+	Settings map[string]json.RawMessage
+	Fitted   string
+
 	unknown fields
 }
 
@@ -176,12 +193,15 @@ func (n *Node) Clone() *Node {
 	return &clone
 }
 
-// Renamed returns a Clone with another id. Its feed still reads the array that it did.
+// Renamed returns a Clone with another id. Its feeds still read the arrays that they did.
 func (n *Node) Renamed(id string) *Node {
 	renamed := n.Clone()
-	if renamed.ID = id; n.Feed != nil && n.Feed.Key == "" {
-		feed := *n.Feed
-		feed.Key, renamed.Feed = n.ID, &feed
+	renamed.ID = id
+	for _, feed := range []**Feed{&renamed.Feed, &renamed.TrainingData, &renamed.ValidationData} {
+		if *feed != nil && (*feed).Key == "" {
+			keyed := **feed
+			keyed.Key, *feed = n.ID, &keyed
+		}
 	}
 	return renamed
 }

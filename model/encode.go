@@ -131,6 +131,7 @@ func (w *writer) document(d *Document) []byte {
 		m.add("dims", dims.line())
 	}
 	w.body(m, &d.Body, "  ")
+	m.add("training", w.training(d))
 	m.add("gradients", lines("[]", "  ", each(d.Gradients, writeGradient)))
 	return append(lines("{}", "", m.rest(d.unknown.own).list), '\n')
 }
@@ -176,14 +177,19 @@ func (w *writer) node(n *Node, indent string) []byte {
 		m.add("value", n.Value.JSON(math.MaxInt))
 	}
 	m.add("outputNames", listOf(n.OutputNames, notation.Quote)).add("types", listOf(n.Types, writeType)).text("group", n.Group)
+	n.writeTraining(m)
 	if o := n.Origin; o != nil {
-		var version []byte
+		var version, settings []byte
+		if len(o.Settings) > 0 {
+			settings = newMembers().rest(o.Settings).line()
+		}
 		if o.Version != 0 {
 			version = notation.FormatAttr(ops.Int(o.Version))
 		}
 		m.add("origin", newMembers().text("gradient", o.Gradient).add("forward", listOf(o.Forward, notation.Quote)).
 			add("gradientOf", listOf(o.GradientOf, notation.Quote)).
-			text("operator", o.Operator).text("domain", o.Domain).add("version", version).add("elements", listOf(o.Elements, notation.Quote)).rest(o.unknown).line())
+			text("operator", o.Operator).text("domain", o.Domain).add("version", version).add("elements", listOf(o.Elements, notation.Quote)).
+			text("layer", o.Layer).text("part", o.Part).add("settings", settings).text("fitted", o.Fitted).rest(o.unknown).line())
 	}
 	nested := func(b *Body, indent string) []byte {
 		inner := newMembers()

@@ -64,8 +64,10 @@ func Allow(path string) error {
 func KeepAllowed(doc *model.Document, path string) error {
 	dir, err := model.Folder(path)
 	doc.Walk(func(n *model.Node) {
-		if n.Feed != nil && userfile.Inside(doc.Dir, n.Feed.Path) && !userfile.Inside(dir, n.Feed.Path) {
-			err = errors.Join(err, Allow(n.Feed.Path))
+		for _, f := range []*model.Feed{n.Feed, n.TrainingData, n.ValidationData} {
+			if f != nil && userfile.Inside(doc.Dir, f.Path) && !userfile.Inside(dir, f.Path) {
+				err = errors.Join(err, Allow(f.Path))
+			}
 		}
 	})
 	return err

@@ -34,9 +34,9 @@ func Random(c *model.Checked, variable *model.Entry, seed uint64) (*tensor.Tenso
 
 // Randomizer returns Random for many variables, looking through the graph only once.
 func Randomizer(c *model.Checked, seed uint64) func(variable *model.Entry) (*tensor.Tensor, error) {
-	choices := indexChoices(c)
+	indices := Indices(c)
 	return func(variable *model.Entry) (*tensor.Tensor, error) {
-		return draw(variable, seed, choices[variable.Op.Output(0)])
+		return draw(variable, seed, indices[variable.Op.Output(0)].Count)
 	}
 }
 
@@ -72,9 +72,16 @@ func draw(variable *model.Entry, seed uint64, choices int) (*tensor.Tensor, erro
 	return data, nil
 }
 
-// indexChoices returns how many values each index or class number may take.
-func indexChoices(c *model.Checked) map[ops.Value]int {
-	choices := map[ops.Value]int{}
+// Index is what a value picks from.
+type Index struct {
+	// Count is how many there are to pick from, at the node User.
+	Count int
+	User  *model.Entry
+}
+
+// Indices returns the values that are indices or class numbers, each with the use that leaves it the fewest choices.
+func Indices(c *model.Checked) map[ops.Value]Index {
+	choices := map[ops.Value]Index{}
 	for _, e := range c.Entries {
 		if e.Op == nil || len(e.Op.Inputs()) < 2 {
 			continue
@@ -86,12 +93,14 @@ func indexChoices(c *model.Checked) map[ops.Value]int {
 			size = shape[axis]
 		case e.Node.Op == "crossEntropy" && v.Type().Rank() == 1:
 			size = shape[1]
+		case e.Node.Op == "oneHot":
+			size, v = v.Type().Shape[1], e.Op.Inputs()[0]
 		}
 		for size > 0 && slices.Contains(passingOn, v.Node().Op()) {
 			v = v.Node().Inputs()[0]
 		}
-		if size > 0 && (choices[v] == 0 || size < choices[v]) {
-			choices[v] = size
+		if size > 0 && (choices[v].Count == 0 || size < choices[v].Count) {
+			choices[v] = Index{size, e}
 		}
 	}
 	return choices

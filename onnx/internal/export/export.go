@@ -51,9 +51,9 @@ type exporter struct {
 	notes, refusals remarks
 }
 
-// Translate returns the model of a graph's outputs. Its error names every node that cannot be exported.
+// Translate returns the model of a graph's outputs in inference. Its error names every node that cannot be exported.
 func Translate(checked *model.Checked) (*Model, error) {
-	checked, guessed := guessTypes(checked)
+	checked, guessed := guessTypes(checked.InMode(false))
 	top := &graph{literals: map[string]*value{}}
 	x := &exporter{
 		checked: checked, guessed: guessed, graph: top, model: &Model{graph: top, opsets: map[string]int{"": Opset}},
