@@ -61,6 +61,13 @@ func (e *editor) connectCanvas() {
 	c.OnBreakpoint = func(id string) { e.toggleBreakpoint(id) }
 	c.OnOpen = e.openNode
 	c.OnMenu = e.showMenu
+	c.OnFold = func(id string) {
+		group, _ := diagram.GroupOf(id)
+		e.fold(group)
+	}
+	c.OnResize = func(id string, size render.Point) {
+		e.applyToView("resize a note", diagram.ChangeNotes(e.doc, e.place, func(n *model.Note) { n.Width, n.Height = size.X, size.Y }, id))
+	}
 }
 
 // refTo returns the value that leaves by a port on the canvas.
@@ -105,13 +112,17 @@ func (e *editor) moveNodes(ids []string, by render.Point) {
 			e.ghosts[key] = e.ghosts[key].Add(by)
 		}
 	}
-	if ids = e.diagram.Members(ids...); len(ids) == 0 {
+	doc := diagram.ChangeNotes(e.doc, e.place, func(n *model.Note) { n.Position = model.Position(render.Point(n.Position).Add(by)) }, ids...)
+	switch ids = e.diagram.Members(ids...); {
+	case len(ids) > 0:
+		e.applyToView("move "+subject(ids), edit.Change(doc, e.place, func(n *model.Node) {
+			n.Position = &model.Position{X: n.Position.X + by.X, Y: n.Position.Y + by.Y}
+		}, ids...))
+	case doc != e.doc:
+		e.applyToView("move a note", doc)
+	default:
 		e.selectionChanged()
-		return
 	}
-	e.applyToView("move "+subject(ids), edit.Change(e.doc, e.place, func(n *model.Node) {
-		n.Position = &model.Position{X: n.Position.X + by.X, Y: n.Position.Y + by.Y}
-	}, ids...))
 }
 
 // subject words some nodes for Undo.
@@ -168,6 +179,9 @@ func (e *editor) rewire(label string, changes ...wiring) {
 }
 
 func (e *editor) openNode(id string) {
+	if _, isNote := diagram.NoteOf(id); isNote {
+		return
+	}
 	switch entry, box := e.scope().Resolve(nodeID(id)), e.diagram.Box(id); {
 	case box != nil && box.Group != "":
 		e.unfold(box, box.Group)

@@ -32,8 +32,8 @@ func nodeID(id string) string { return strings.TrimPrefix(id, ghostMark) }
 // ghosts holds where each ghost is, by its place's key for it. Having one keeps a captured value on show.
 type ghosts map[string]render.Point
 
-func (b *sceneBuilder) addGhosts() {
-	bounds, _ := render.NewScene(b.nodes, nil).Bounds()
+func (b *sceneBuilder) addGhosts(scene *render.Scene) {
+	bounds, _ := scene.Bounds()
 	inputs, refs := resultPorts(b.scope)
 	results := render.Node{ID: resultsID, Title: "results", Op: "of a pass", Family: "Control", Inputs: inputs, Ghost: true}
 	if b.scope.Owner.Node.Op == "case" {

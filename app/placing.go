@@ -18,8 +18,8 @@ import (
 // freeSpot returns the nearest position at which a box of that size covers no node.
 func (e *editor) freeSpot(wanted, size render.Point) render.Point {
 	var others []layout.Box
-	for _, n := range e.scene().Nodes() {
-		others = append(others, layout.Box{Pos: layout.Point(n.Pos), Size: layout.Point(sizeOf(n))})
+	for _, n := range e.scene().Outlines {
+		others = append(others, layout.Box{Pos: layout.Point(n.Pos), Size: layout.Point(render.NodeSize(n.Inputs, n.Outputs))})
 	}
 	whole := layout.Point{X: math.Round(wanted.X), Y: math.Round(wanted.Y)}
 	return render.Point(layout.Nudge(layout.Box{Pos: whole, Size: layout.Point(size)}, others))
@@ -27,14 +27,17 @@ func (e *editor) freeSpot(wanted, size render.Point) render.Point {
 
 func sizeOf(n render.Node) render.Point { return render.NodeSize(len(n.Inputs), len(n.Outputs)) }
 
-func (e *editor) arrange() {
+func (e *editor) arrange() { e.arrangeBoxes() }
+
+// arrangeBoxes arranges several boxes where they are, or else all.
+func (e *editor) arrangeBoxes(ids ...string) {
 	doc, place, boxes := e.doc, e.place, e.diagram
 	if len(boxes.Boxes) == 0 {
 		return
 	}
 	e.tell("Arranging…")
 	e.background(func() func() {
-		result, err := graphviz.Arrange(context.Background(), boxes.Layout())
+		positions, err := boxes.Arrange(context.Background(), graphviz.Positions, ids...)
 		return func() {
 			if err != nil {
 				e.complain(err)
@@ -45,8 +48,8 @@ func (e *editor) arrange() {
 				return
 			}
 			e.ghosts = ghosts{}
-			e.applyToView("arrange", doc.Edit(place, func(b *model.Body) { boxes.SetPositions(b, result.Positions) }))
-			e.canvas.FrameAll()
+			e.applyToView("arrange", doc.Edit(place, func(b *model.Body) { boxes.SetPositions(b, positions) }))
+			e.canvas.Frame(ids...)
 		}
 	})
 }
@@ -54,16 +57,17 @@ func (e *editor) arrange() {
 // frameStart frames the graph, or its beginning if the whole would be too small to read.
 func (e *editor) frameStart() {
 	const readable = 40
-	nodes := e.scene().Nodes()
+	nodes := e.scene().Outlines
 	if len(nodes) <= readable {
 		e.canvas.FrameAll()
 		return
 	}
-	first := slices.MinFunc(nodes, func(a, b render.Node) int {
+	first := slices.MinFunc(nodes, func(a, b render.Outline) int {
 		return cmp.Or(cmp.Compare(e.startRank(a.ID), e.startRank(b.ID)), cmp.Compare(a.Pos.X, b.Pos.X))
 	})
 	const columns, rows = 3.5, 2
-	reach := render.Point{X: columns * (sizeOf(first).X + layout.ColumnGap), Y: rows * (sizeOf(first).Y + layout.RowGap)}
+	size := render.NodeSize(first.Inputs, first.Outputs)
+	reach := render.Point{X: columns * (size.X + layout.ColumnGap), Y: rows * (size.Y + layout.RowGap)}
 	var ids []string
 	for _, n := range nodes {
 		if by := n.Pos.Sub(first.Pos); by.X >= 0 && by.X < reach.X && math.Abs(by.Y) < reach.Y {
@@ -104,7 +108,7 @@ func (e *editor) foldedBeside(doc *model.Document, group, id string) *model.Docu
 
 // foldSelection folds the innermost group round the selected box.
 func (e *editor) foldSelection() {
-	if ids := e.canvas.Selection(); len(ids) > 0 && !isGhost(ids[0]) {
+	if ids := e.canvas.Selection(); len(ids) > 0 && e.diagram.Box(ids[0]) != nil {
 		if groups := enclosingGroups(e.diagram.Box(ids[0])); len(groups) > 0 {
 			e.fold(groups[0])
 			return

@@ -12,44 +12,56 @@ import (
 )
 
 // sceneBuilder adds to the diagram what only the editor knows: the run, the selection and the ghosts.
+// The canvas asks it about the nodes that it draws, so it keeps the graph that it was made for.
 type sceneBuilder struct {
 	*editor
-	scope    *model.Scope
+	checked *model.Checked
+	scope   *model.Scope
+	diagram *diagram.Diagram
+	// nodes and wires are the ghosts'.
 	nodes    []render.Node
 	wires    []render.Wire
 	captured map[*model.Entry]bool
 	warnings map[*model.Entry]string
 	// chosen is the selected node, and partner its forward node.
 	chosen, partner *model.Entry
+	paused          *diagram.Box
 }
 
+// scene costs next to nothing while the document stays the same.
 func (e *editor) scene() *render.Scene {
-	b := &sceneBuilder{editor: e, scope: e.scope(), captured: map[*model.Entry]bool{}, warnings: map[*model.Entry]string{}, chosen: e.selected()}
+	b := &sceneBuilder{
+		editor: e, checked: e.checked, scope: e.scope(), diagram: e.diagram,
+		captured: map[*model.Entry]bool{}, warnings: map[*model.Entry]string{}, chosen: e.selected(),
+	}
 	if b.chosen != nil {
 		b.partner = e.checked.Forward(b.chosen)
 	}
 	for _, warning := range e.checked.Warnings {
 		b.warnings[warning.Entry] = warning.Message
 	}
-	b.nodes, b.wires = e.diagram.Describe(b.scope)
-	var paused *diagram.Box
+	decor := render.Decor{Node: b.decorate}
 	if next := e.run.next; next != nil && e.run.paused() && slices.Equal(next.Scope.Place, e.place) {
-		paused = e.diagram.Showing(next.Node.ID)
+		if b.paused = e.diagram.Showing(next.Node.ID); b.paused != nil {
+			decor.Flagged = append(decor.Flagged, b.paused.ID)
+		}
 	}
-	for i, box := range e.diagram.Boxes {
-		b.nodes[i].Paused = box == paused
-		b.decorate(&b.nodes[i], box)
-	}
+	scene := e.diagram.Scene(b.scope)
 	if b.scope.Owner != nil {
-		b.addGhosts()
+		b.addGhosts(scene)
+		scene = scene.With(b.nodes, b.wires).Scene()
 	}
-	scene := render.NewScene(b.nodes, b.wires)
+	scene = scene.Decorated(decor)
 	scene.Hint = "Drag an operation from the palette, or double-click here to search"
 	return scene
 }
 
-func (b *sceneBuilder) decorate(n *render.Node, box *diagram.Box) {
-	n.Preview = b.run.previews[b.place.Key(box.Result().Node)]
+func (b *sceneBuilder) decorate(n *render.Node) {
+	box := b.diagram.Box(n.ID)
+	if box == nil {
+		return
+	}
+	n.Paused, n.Preview = box == b.paused, b.run.previews[b.scope.Place.Key(box.Result().Node)]
 	var took time.Duration
 	for _, member := range box.Members {
 		entry := b.scope.Resolve(member.ID)

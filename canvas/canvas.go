@@ -1,5 +1,11 @@
 // Package canvas is the Fyne widget in which a graph is seen and edited.
 //
+// Another program can use it to show a document. These are promised to stay:
+// ForDocument; the methods Select, Selection, Frame, FrameAll and Reveal; the
+// callbacks OnSelect and OnOpen; and that a Canvas is a fyne.Widget. Every
+// other name serves Gradwire's own window, deals in its internal types, and may
+// change in any release.
+//
 // The widget owns the viewport, the hover, the selection and the gesture in
 // progress. It never changes the scene: it reports each finished gesture once,
 // and its owner answers with SetScene. A cancelled gesture reports nothing.
@@ -10,6 +16,7 @@
 package canvas
 
 import (
+	"cmp"
 	"image"
 	"maps"
 	"slices"
@@ -19,8 +26,10 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
 )
 
 // Canvas shows a scene and turns the pointer and keys into gestures. Any of
@@ -31,8 +40,21 @@ type Canvas struct {
 	// OnSelect reports that the user changed the selection. Select and SetScene
 	// do not call it.
 	OnSelect func(ids []string)
-	// OnMove reports nodes that were dragged, by a whole number of world units.
+	// OnMove reports nodes and notes that were dragged or nudged, by a whole number of world units.
 	OnMove func(ids []string, by render.Point)
+	// OnInsert reports, instead of OnMove, a node with no wires that was dragged onto one.
+	OnInsert func(id string, by render.Point, into render.Wire)
+	// OnResize reports a note's new size.
+	OnResize func(id string, size render.Point)
+	// OnFold reports a click on the mark of a group's frame, or a double click on its title.
+	OnFold func(id string)
+	// OnFix reports a click on one of a node's Fixes.
+	OnFix func(id string, fix int)
+	// OnScrub reports a node's Number on each step of a drag, and once more as final.
+	// If the drag is cancelled, the final value is the one that it began with.
+	OnScrub func(id string, value float64, final bool)
+	// OnHover reports each change of what is under the pointer, and where the pointer then is.
+	OnHover func(over render.Hit, window fyne.Position)
 	// OnConnect reports a new wire. The input may hold one already.
 	OnConnect func(from, to render.Port)
 	// OnRewire reports a wire that was picked up and dropped on another input.
@@ -47,12 +69,12 @@ type Canvas struct {
 	// OnRefuse reports, instead of OnConnect or OnRewire, what Accepts said
 	// against the port that a wire was dropped on.
 	OnRefuse func(error)
-	// OnOpen reports a double click on a node.
+	// OnOpen reports a double click, or Enter, on a node or a note.
 	OnOpen func(id string)
 	// OnSearch reports a double click on empty space, or Shift+A.
 	OnSearch func(world render.Point, window fyne.Position)
-	// OnMenu reports a right click. The id is that of the node under it, which
-	// is by then in the selection, or else "".
+	// OnMenu reports a right click. The id is that of the node, note or
+	// frame under it, which is by then in the selection, or else "".
 	OnMenu func(id string, world render.Point, window fyne.Position)
 	// OnBreakpoint reports a click on a node's top left corner.
 	OnBreakpoint func(id string)
@@ -65,8 +87,10 @@ type Canvas struct {
 	scene    *render.Scene
 	view     render.Viewport
 	selected map[string]bool // replaced, never changed, so that it can be shared
+	inOrder  []string        // the same ids
 	ghost    *render.Node
-	onSized  func() // a move of the viewport that must wait for a size
+	splice   render.Wire // the wire under the ghost
+	onSized  func()      // a move of the viewport that must wait for a size
 
 	pointer   render.Point // in screen units
 	hovering  bool
@@ -74,6 +98,7 @@ type Canvas struct {
 	press     *press
 	lastClick click
 	keys      heldKeys
+	keyed     *pull // a wire that is being led by the keyboard
 
 	painter *render.Painter
 	raster  *fynecanvas.Raster
@@ -101,6 +126,20 @@ func New(colors *look.Colors) *Canvas {
 	return c
 }
 
+// ForDocument returns a canvas that shows the top level of doc, framed, in the dark or the light theme.
+// The user can pan, zoom and select, but change nothing. Ids are those of the document's nodes.
+func ForDocument(doc *model.Document, dark bool) *Canvas {
+	c := New(look.Light)
+	if dark {
+		c.SetColors(look.Dark)
+	}
+	// With nothing folded, every box is a node.
+	doc = diagram.Placed(diagram.Unfolded(doc))
+	c.SetScene(diagram.New(&doc.Body).Scene(doc.Check(model.Options{}).Top))
+	c.FrameAll()
+	return c
+}
+
 // CreateRenderer implements fyne.Widget.
 func (c *Canvas) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(c.raster) }
 
@@ -120,29 +159,32 @@ func (c *Canvas) SetScene(scene *render.Scene) {
 	if c.press != nil && !c.press.gesture.fits(scene) {
 		c.cancel()
 	}
+	if c.keyed != nil && !c.keyed.fits(scene) {
+		c.keyed = nil
+	}
 	c.updateHover()
-	c.Select(slices.Collect(maps.Keys(c.selected))...)
+	c.Select(c.inOrder...)
 }
 
-// Selection returns the ids of the selected nodes, in the scene's order.
-func (c *Canvas) Selection() []string {
-	var ids []string
-	nodes := c.scene.Nodes()
-	for i := 0; i < len(nodes) && len(ids) < len(c.selected); i++ {
-		if c.selected[nodes[i].ID] {
-			ids = append(ids, nodes[i].ID)
-		}
-	}
-	return ids
-}
+// Selection returns the ids of the selected nodes, and then notes, in the scene's order.
+func (c *Canvas) Selection() []string { return slices.Clone(c.inOrder) }
 
 // Select replaces the selection. It ignores ids that are not in the scene.
 func (c *Canvas) Select(ids ...string) {
-	c.selected = make(map[string]bool, len(ids))
+	type ranked struct {
+		id   string
+		rank int
+	}
+	var found []ranked
+	c.selected, c.inOrder = make(map[string]bool, len(ids)), nil
 	for _, id := range ids {
-		if c.scene.Node(id) != nil {
-			c.selected[id] = true
+		if rank, exists := c.scene.Rank(id); exists && !c.selected[id] {
+			c.selected[id], found = true, append(found, ranked{id, rank})
 		}
+	}
+	slices.SortFunc(found, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
+	for _, one := range found {
+		c.inOrder = append(c.inOrder, one.id)
 	}
 	c.Refresh()
 }
@@ -157,21 +199,25 @@ func (c *Canvas) choose(ids ...string) {
 }
 
 // ShowDrop draws a ghost of a node, at its Pos, while it is dragged in from
-// outside. Nil hides the ghost.
-func (c *Canvas) ShowDrop(node *render.Node) {
+// outside. Nil hides the ghost. It lights and returns the wire that the node
+// would go into, if there is one.
+func (c *Canvas) ShowDrop(node *render.Node) (into render.Wire, onWire bool) {
 	if node != nil || c.ghost != nil {
-		c.ghost = node
+		c.ghost, c.splice = node, c.wireUnder(node, render.Point{})
 		c.Refresh()
 	}
+	return c.splice, c.splice != render.Wire{}
 }
 
 func (c *Canvas) draw(width, height int) image.Image {
 	if area := image.Rect(0, 0, width, height); c.image == nil || c.image.Rect != area {
 		c.image = image.NewRGBA(area)
 	}
-	overlay := render.Overlay{Selected: c.selected, Hover: c.hover, Drop: c.ghost, Minimap: true}
+	overlay := render.Overlay{Selected: c.selected, Hover: c.hover, Drop: c.ghost, Splice: c.splice, Minimap: true}
 	if c.press != nil && c.press.dragged {
 		c.press.gesture.show(&overlay)
+	} else if c.keyed != nil {
+		overlay.Pull, overlay.Prompt = &c.keyed.Pull, wiringPrompt
 	}
 	c.painter.Draw(c.image, c.scene, c.view, float64(width)/max(c.screen().X, 1), overlay)
 	return c.image

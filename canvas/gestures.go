@@ -1,7 +1,6 @@
 package canvas
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/render"
@@ -37,8 +36,11 @@ func (p *pan) click() {
 	if !p.menu || p.onMinimap() {
 		return
 	}
-	id := p.underPointer().Node
-	if id != "" && !p.selected[id] {
+	hit := p.underPointer()
+	id := hit.Node
+	if hit.Part == render.GroupTitle || hit.Part == render.GroupFold {
+		p.choose(p.scene.GroupNodes(id)...)
+	} else if id != "" && !p.selected[id] {
 		p.choose(id)
 	}
 	if p.OnMenu != nil {
@@ -59,7 +61,7 @@ func (s *steer) drag() {
 
 func (s *steer) click() { s.drag() }
 
-func (s *steer) fits(scene *render.Scene) bool { return len(scene.Nodes()) > 0 }
+func (s *steer) fits(scene *render.Scene) bool { return len(scene.Outlines)+len(scene.Notes) > 0 }
 
 // box selects the nodes that a rectangle touches.
 type box struct {
@@ -73,7 +75,12 @@ type box struct {
 
 func (b *box) drag() {
 	b.area = render.Span(b.start, b.view.ToWorld(b.pointer))
-	b.caught = b.scene.Touching(b.area)
+	// A note counts only if it is wholly within, so that the nodes on a large one can be caught without it.
+	b.caught = slices.DeleteFunc(b.scene.Touching(b.area), func(id string) bool {
+		place, _ := b.scene.Place(id)
+		_, isNode := b.scene.Index(id)
+		return !isNode && (!b.area.Contains(place.Min) || !b.area.Contains(place.Max))
+	})
 	if b.adding {
 		b.caught = append(b.caught, b.Selection()...)
 	}
@@ -98,67 +105,15 @@ func (b *box) click() {
 	}
 }
 
-// carry drags the selection by one of its nodes.
-type carry struct {
-	*Canvas
-	held        render.Hit
-	start, by   render.Point
-	adding      bool
-	wasSelected bool
+// tap is a press on something that can only be clicked.
+type tap struct {
+	idle
+	do func()
 }
 
-func (c *Canvas) beginMove(held render.Hit, start render.Point, adding bool) gesture {
-	m := &carry{Canvas: c, held: held, start: start, adding: adding, wasSelected: c.selected[held.Node]}
-	// Toggling a breakpoint leaves the selection alone.
-	if held.Part != render.Corner {
-		c.include(held.Node, adding)
-	}
-	return m
-}
+func (tap) drag() {}
 
-// include makes sure that a node is selected.
-func (c *Canvas) include(id string, adding bool) {
-	switch {
-	case c.selected[id]:
-	case adding:
-		c.choose(append(c.Selection(), id)...)
-	default:
-		c.choose(id)
-	}
-}
-
-func (m *carry) drag() {
-	m.include(m.held.Node, m.adding)
-	by := m.view.ToWorld(m.pointer).Sub(m.start)
-	m.by = render.Point{X: math.Round(by.X), Y: math.Round(by.Y)}
-}
-
-func (m *carry) show(o *render.Overlay) { o.Moved = m.by }
-
-func (m *carry) drop() {
-	if m.OnMove != nil && m.by != (render.Point{}) {
-		m.OnMove(m.Selection(), m.by)
-	}
-}
-
-func (m *carry) click() {
-	id := m.held.Node
-	switch {
-	case m.held.Part == render.Corner:
-		if m.OnBreakpoint != nil {
-			m.OnBreakpoint(id)
-		}
-	case !m.adding:
-		m.choose(id)
-		if m.doubleClicked(id) && m.OnOpen != nil {
-			afterEvent(func() { m.OnOpen(id) })
-		}
-	case m.wasSelected:
-		m.choose(slices.DeleteFunc(m.Selection(), func(other string) bool { return other == id })...)
-	}
-}
-
-func (m *carry) fits(scene *render.Scene) bool { return exists(scene, m.held) }
+func (t tap) click() { afterEvent(t.do) }
 
 // exists reports whether a scene has a node, and the port if one is named.
 func exists(scene *render.Scene, hit render.Hit) bool {

@@ -8,7 +8,7 @@ import (
 )
 
 // heldKeys are the keys that change what other input means.
-type heldKeys struct{ space, shift bool }
+type heldKeys struct{ space, shift, control bool }
 
 func (k *heldKeys) set(key fyne.KeyName, down bool) {
 	switch key {
@@ -16,20 +16,24 @@ func (k *heldKeys) set(key fyne.KeyName, down bool) {
 		k.space = down
 	case desktop.KeyShiftLeft, desktop.KeyShiftRight:
 		k.shift = down
+	case desktop.KeyControlLeft, desktop.KeyControlRight:
+		k.control = down
 	}
 }
 
 // modifiers prefers the driver's answer, which covers keys that went down
-// before the canvas had the focus. Failing that only Shift matters, because
-// the other modifiers turn a key into a shortcut.
-func (k *heldKeys) modifiers() fyne.KeyModifier {
+// before the canvas had the focus. Failing that only Shift and Ctrl matter.
+func (k *heldKeys) modifiers() (held fyne.KeyModifier) {
 	if driver, ok := fyne.CurrentApp().Driver().(desktop.Driver); ok {
 		return driver.CurrentKeyModifiers()
 	}
 	if k.shift {
-		return fyne.KeyModifierShift
+		held |= fyne.KeyModifierShift
 	}
-	return 0
+	if k.control {
+		held |= fyne.KeyModifierControl
+	}
+	return held
 }
 
 // FocusGained implements fyne.Focusable.
@@ -56,6 +60,8 @@ func (c *Canvas) TypedKey(e *fyne.KeyEvent) {
 	switch held := c.keys.modifiers(); {
 	case e.Name == fyne.KeyEscape && c.press != nil:
 		c.cancel()
+	case c.keyed != nil && c.keyed.typed(e.Name):
+	case c.press == nil && c.navigate(e.Name, held):
 	case e.Name == fyne.KeyHome:
 		c.FrameAll()
 	case e.Name == fyne.KeySpace:
@@ -72,6 +78,12 @@ func (c *Canvas) TypedRune(r rune) {
 	switch shifted := c.keys.modifiers()&fyne.KeyModifierShift != 0; {
 	case r == '.':
 		c.Frame(c.Selection()...)
+	case r == '+' || r == '=':
+		c.zoomAt(c.screen().Mul(0.5), 1)
+	case r == '-':
+		c.zoomAt(c.screen().Mul(0.5), -1)
+	case (r == 'A' || r == 'a' && shifted) && c.keyed != nil:
+		c.keyed.search()
 	case (r == 'A' || r == 'a' && shifted) && c.OnSearch != nil:
 		world, _ := c.Pointer()
 		c.cancel()
@@ -82,10 +94,12 @@ func (c *Canvas) TypedRune(r rune) {
 // TypedShortcut implements fyne.Shortcutable.
 func (c *Canvas) TypedShortcut(shortcut fyne.Shortcut) {
 	if _, all := shortcut.(*fyne.ShortcutSelectAll); all {
-		nodes := c.scene.Nodes()
-		ids := make([]string, len(nodes))
-		for i := range nodes {
-			ids[i] = nodes[i].ID
+		var ids []string
+		for i := range c.scene.Outlines {
+			ids = append(ids, c.scene.Outlines[i].ID)
+		}
+		for _, note := range c.scene.Notes {
+			ids = append(ids, note.ID)
 		}
 		c.choose(ids...)
 	} else if c.OnShortcut != nil {

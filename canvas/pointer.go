@@ -12,6 +12,9 @@ import (
 // slack is how far, in screen units, the pointer may slip during a click.
 const slack = 4
 
+// leastWireZoom is the least at which one wire can be told from the next.
+const leastWireZoom = 0.25
+
 // press is a button that went down on the canvas and has not come up.
 //
 // Fyne reports a drag through Dragged or MouseMoved, depending on the button,
@@ -22,6 +25,8 @@ type press struct {
 	start   render.Point // in screen units
 	dragged bool
 	gesture gesture
+	// edge pans while the pointer is at the edge, and is nil otherwise.
+	edge *fyne.Animation
 }
 
 // click is remembered to detect a double click. Fyne's own detection would
@@ -35,7 +40,7 @@ type click struct {
 // MouseDown implements desktop.Mouseable.
 func (c *Canvas) MouseDown(e *desktop.MouseEvent) {
 	c.takeFocus()
-	c.onSized = nil
+	c.onSized, c.keyed = nil, nil
 	if earlier := c.press; earlier != nil {
 		c.cancel()
 		// A second button only calls off a left drag. Any other press was
@@ -67,14 +72,29 @@ func (c *Canvas) begin(e *desktop.MouseEvent) gesture {
 		return nil
 	}
 	adding := e.Modifier&fyne.KeyModifierShift != 0
-	switch hit := c.scene.Hit(world, c.view.Zoom); hit.Part {
+	hit := c.scene.Hit(world, c.view.Zoom)
+	switch hit.Part {
 	case render.Nothing:
 		return &box{Canvas: c, start: world, adding: adding}
 	case render.InputPort, render.OutputPort:
 		return c.beginPull(hit, adding)
-	default:
-		return c.beginMove(hit, world, adding)
+	case render.FixButton:
+		return tap{do: func() {
+			if c.OnFix != nil {
+				c.OnFix(hit.Node, hit.Index)
+			}
+		}}
+	case render.GroupFold:
+		return tap{do: func() { c.fold(hit.Node) }}
+	case render.NoteGrip:
+		c.choose(hit.Node)
+		return &stretch{Canvas: c, note: hit.Node, start: world}
+	case render.NumberField:
+		if c.OnScrub != nil {
+			return c.beginScrub(hit.Node)
+		}
 	}
+	return c.beginMove(hit, world, adding)
 }
 
 // MouseUp implements desktop.Mouseable.
@@ -119,8 +139,10 @@ func (c *Canvas) MouseOut() {
 // Cursor implements desktop.Cursorable.
 func (c *Canvas) Cursor() desktop.Cursor {
 	switch {
-	case c.keys.space, c.hover.Part == render.Corner:
+	case c.keys.space, c.hover.Part == render.Corner, c.hover.Part == render.FixButton, c.hover.Part == render.GroupFold:
 		return desktop.PointerCursor
+	case c.hover.Part == render.NumberField, c.hover.Part == render.NoteGrip:
+		return desktop.HResizeCursor
 	case c.hover.Part == render.InputPort, c.hover.Part == render.OutputPort:
 		return desktop.CrosshairCursor
 	}
@@ -132,6 +154,7 @@ func (c *Canvas) move(to fyne.Position) {
 	if p := c.press; p != nil && (p.dragged || c.pointer.Sub(p.start).Len() > slack) {
 		p.dragged = true
 		p.gesture.drag()
+		c.watchEdge(p)
 		c.Refresh()
 	}
 	c.updateHover()
@@ -142,7 +165,7 @@ func (c *Canvas) release() {
 	if p == nil {
 		return
 	}
-	c.cancel()
+	c.forget()
 	if p.dragged {
 		c.lastClick = click{}
 		p.gesture.drop()
@@ -151,8 +174,17 @@ func (c *Canvas) release() {
 	}
 }
 
-// cancel forgets the press. A gesture has changed nothing that needs undoing.
+// cancel calls the press off. Only a scrub has reported anything that needs taking back.
 func (c *Canvas) cancel() {
+	if p := c.press; p != nil {
+		c.forget()
+		if s, scrubbing := p.gesture.(*scrub); scrubbing && p.dragged {
+			c.OnScrub(s.Node, s.first.Value, true)
+		}
+	}
+}
+
+func (c *Canvas) forget() {
 	if c.press != nil {
 		c.press = nil
 		c.updateHover()
@@ -165,10 +197,18 @@ func (c *Canvas) updateHover() {
 	var hover render.Hit
 	if c.hovering && (c.press == nil || !c.press.dragged) {
 		hover = c.underPointer()
+		if hover.Part == render.Nothing && c.contains(c.pointer) && !c.onMinimap() && c.view.Zoom >= leastWireZoom {
+			if wire, found := c.scene.WireAt(c.view.ToWorld(c.pointer), c.view.Zoom); found {
+				hover = render.Hit{Part: render.OnWire, Port: wire.To}
+			}
+		}
 	}
 	if hover != c.hover {
 		c.hover = hover
 		c.Refresh()
+		if c.OnHover != nil {
+			c.OnHover(hover, c.WindowAt(c.view.ToWorld(c.pointer)))
+		}
 	}
 }
 

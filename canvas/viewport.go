@@ -38,8 +38,8 @@ func (c *Canvas) Frame(ids ...string) {
 
 // Reveal pans a node to the centre, unless it is wholly in view already.
 func (c *Canvas) Reveal(id string) {
-	node := c.scene.Node(id)
-	if node == nil {
+	box, exists := c.scene.Place(id)
+	if !exists {
 		return
 	}
 	if !c.sized() || c.onSized != nil {
@@ -51,7 +51,7 @@ func (c *Canvas) Reveal(id string) {
 			c.Reveal(id)
 		})
 	}
-	box, seen := node.Box(), render.Span(c.view.Origin, c.view.ToWorld(c.screen()))
+	seen := render.Span(c.view.Origin, c.view.ToWorld(c.screen()))
 	if c.sized() && (!seen.Contains(box.Min) || !seen.Contains(box.Max)) {
 		c.centreOn(box.Centre())
 	}
@@ -76,17 +76,21 @@ func (c *Canvas) Resize(size fyne.Size) {
 
 // Scrolled implements fyne.Scrollable. It zooms at the pointer.
 func (c *Canvas) Scrolled(e *fyne.ScrollEvent) {
-	const notch, notchesToDouble = 25, 4
+	const notch = 25
 	notches := max(-notchesToDouble, min(float64(e.Scrolled.DY)/notch, notchesToDouble))
-	if notches == 0 {
-		return
+	if notches != 0 {
+		c.zoomAt(pointOf(e.Position), notches)
 	}
+}
+
+const notchesToDouble = 4
+
+func (c *Canvas) zoomAt(at render.Point, notches float64) {
 	zoom := c.view.Zoom * math.Exp2(notches/notchesToDouble)
 	// Stop at 100% on the way past, since text is sharpest there.
 	if (zoom-1)*(c.view.Zoom-1) < 0 || math.Abs(zoom-1) < 1e-9 {
 		zoom = 1
 	}
-	at := pointOf(e.Position)
 	c.pin(c.view.ToWorld(at), at, render.Viewport{Zoom: zoom}.Clamped().Zoom)
 }
 
@@ -114,11 +118,11 @@ func (c *Canvas) WindowAt(world render.Point) fyne.Position {
 	return c.corner().AddXY(float32(at.X), float32(at.Y))
 }
 
-// NodePosition returns the window position of the middle of a node, and
-// whether the node exists.
+// NodePosition returns the window position of the middle of a node or a note,
+// and whether it exists.
 func (c *Canvas) NodePosition(id string) (fyne.Position, bool) {
-	if node := c.scene.Node(id); node != nil {
-		return c.WindowAt(node.Box().Centre()), true
+	if box, ok := c.scene.Place(id); ok {
+		return c.WindowAt(box.Centre()), true
 	}
 	return fyne.Position{}, false
 }

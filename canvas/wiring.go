@@ -11,7 +11,7 @@ type pull struct {
 	verdicts map[render.Port]error
 }
 
-func (c *Canvas) beginPull(port render.Hit, adding bool) gesture {
+func (c *Canvas) beginPull(port render.Hit, adding bool) *pull {
 	p := &pull{Canvas: c, pressed: port.Node, adding: adding, verdicts: map[render.Port]error{}}
 	p.Anchor, p.Refusal = port, p.refusal
 	if port.Part == render.InputPort {
@@ -58,7 +58,7 @@ func (p *pull) aim(hit render.Hit) render.Hit {
 	switch {
 	case hit.Part == side:
 		return hit
-	case hit.Part == render.Nothing || hit.Node == p.Anchor.Node:
+	case !p.onNode(hit) || hit.Node == p.Anchor.Node:
 		return render.Hit{}
 	}
 	// Anywhere else on a node means its first free port, and for choice one
@@ -76,6 +76,11 @@ func (p *pull) aim(hit render.Hit) render.Hit {
 	return refusing
 }
 
+// onNode is false for notes and frames, which are empty space to a wire.
+func (p *pull) onNode(hit render.Hit) bool {
+	return hit.Part != render.Nothing && p.scene.Node(hit.Node) != nil
+}
+
 func (p *pull) free(input render.Port) bool {
 	_, taken := p.scene.WireInto(input)
 	return input == p.Lifted.To || !taken && !p.scene.Node(input.Node).Inputs[input.Index].Captured
@@ -90,7 +95,7 @@ func (p *pull) drop() {
 	switch {
 	case p.Target.Part != render.Nothing:
 		p.join(p.Target.Port)
-	case !p.contains(p.pointer) || p.onMinimap() || p.underPointer().Part != render.Nothing:
+	case !p.contains(p.pointer) || p.onMinimap() || p.onNode(p.underPointer()):
 		// A miss is likelier than a wish to lose the wire.
 	case p.lifted():
 		if p.OnDisconnect != nil {
@@ -119,7 +124,7 @@ func (p *pull) join(port render.Port) {
 	}
 }
 
-func (p *pull) click() { p.include(p.pressed, p.adding) }
+func (p *pull) click() { p.include(p.adding, p.pressed) }
 
 func (p *pull) fits(scene *render.Scene) bool {
 	if p.lifted() {
@@ -137,7 +142,7 @@ func (c *Canvas) cut(world render.Point) {
 	switch hit := c.scene.Hit(world, c.view.Zoom); hit.Part {
 	case render.InputPort:
 		wire, found = c.scene.WireInto(hit.Port)
-	case render.Nothing, render.OutputPort:
+	case render.Nothing, render.OutputPort, render.NoteBody, render.GroupTitle:
 		wire, found = c.scene.WireAt(world, c.view.Zoom)
 	}
 	if found && c.OnDisconnect != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // Outline returns what a node looks like on its own, before it is checked.
@@ -19,19 +19,18 @@ func Outline(n *model.Node) render.Node {
 func (b *Box) outline() render.Node {
 	n := b.Members[len(b.Members)-1]
 	node := render.Node{
-		ID: b.ID, Title: ShortName(n.ID), Op: n.Op, Outputs: make([]render.Output, len(b.Outputs)),
-		HasBody: len(n.Bodies) > 0, IsGradient: n.Origin != nil && len(n.Origin.Forward) > 0,
-		Breakpoint: slices.ContainsFunc(b.Members, func(n *model.Node) bool { return n.Breakpoint != nil }),
+		ID: b.ID, Title: ShortName(n.ID), Op: n.Op, Family: b.family, Outputs: make([]render.Output, len(b.Outputs)),
+		HasBody: len(n.Bodies) > 0, IsGradient: b.isGradient(),
+	}
+	for _, member := range b.Members {
+		node.Watched, node.Frozen = node.Watched || member.Watched, node.Frozen || member.Frozen
+		if member.Breakpoint != nil {
+			node.Breakpoint, node.Conditional = true, member.Breakpoint.Condition != "" || member.Breakpoint.Skip > 0
+		}
 	}
 	node.Pos, _ = b.position()
 	for _, in := range b.Inputs {
 		node.Inputs = append(node.Inputs, in.Input)
-	}
-	for _, member := range b.Members {
-		// A group takes the colour of its network op, if it has one.
-		if def, err := ops.Lookup(member.Op); err == nil && node.Family != "Network" {
-			node.Family = def.Family
-		}
 	}
 	switch origin := n.Origin; {
 	case b.Group != "":
@@ -51,6 +50,11 @@ func (b *Box) outline() render.Node {
 	return node
 }
 
+func (b *Box) isGradient() bool {
+	origin := b.Members[len(b.Members)-1].Origin
+	return origin != nil && len(origin.Forward) > 0
+}
+
 // Outputs describes a checked node's results.
 func Outputs(entry *model.Entry) []render.Output {
 	if entry.Op == nil {
@@ -66,41 +70,47 @@ func Outputs(entry *model.Entry) []render.Output {
 	return outputs
 }
 
-// Describe returns a node for each box, with its types and problems, and the
-// wires between them. scope is the checked form of the diagram's body.
-func (d *Diagram) Describe(scope *model.Scope) (nodes []render.Node, wires []render.Wire) {
-	const mostOutputs = 256
-	outputs, used := map[string]bool{}, map[string]int{}
-	for _, ref := range scope.Body.Outputs {
-		outputs[ref.Node] = scope.Owner == nil
+// describe returns the whole of a box, with its types and problems, and with so many outputs.
+func (d *Diagram) describe(box *Box, scope *model.Scope, outputs int) render.Node {
+	n := box.outline()
+	n.Outputs = box.describeOutputs(scope)
+	for len(n.Outputs) < outputs {
+		n.Outputs = append(n.Outputs, render.Output{Type: "?"})
 	}
-	for _, box := range d.Boxes {
-		n := box.outline()
-		n.Outputs = box.describeOutputs(scope)
-		for i, in := range box.Inputs {
-			for _, ref := range in.From {
-				if from, shown := d.Port(ref); shown {
-					wires, used[from.Node] = append(wires, render.Wire{From: from, To: render.Port{Node: box.ID, Index: i}}), max(used[from.Node], from.Index+1)
-				} else if in.Held {
-					describeWeight(&n, i, scope.Resolve(ref.Node), len(in.From) == 1)
+	for i, in := range box.Inputs {
+		for _, ref := range in.From {
+			source := scope.Resolve(ref.Node)
+			if in.Held {
+				describeWeight(&n, i, source, len(in.From) == 1)
+			}
+			if source != nil && source.Op != nil && len(in.From) == 1 {
+				if types := source.Op.Call().Outputs; ref.Output >= 0 && ref.Output < len(types) {
+					n.Inputs[i].Type = types[ref.Output].String()
 				}
 			}
 		}
-		for _, member := range box.Members {
-			entry := scope.Resolve(member.ID)
-			n.IsOutput, n.Stale = n.IsOutput || outputs[member.ID], n.Stale || entry.Stale
-			describeCause(&n, entry, box.Group != "")
-		}
-		nodes = append(nodes, n)
 	}
-	d.tellApart(nodes)
-	// A node that could not be checked has as many outputs as its wires need.
-	for i := range nodes {
-		for n := &nodes[i]; len(n.Outputs) < min(used[n.ID], mostOutputs); {
-			n.Outputs = append(n.Outputs, render.Output{Type: "?"})
-		}
+	for _, member := range box.Members {
+		entry := scope.Resolve(member.ID)
+		n.Stale = n.Stale || entry.Stale
+		describeCause(&n, entry, box.Group != "")
 	}
-	return nodes, wires
+	if box.Group == "" {
+		n.Number = number(scope.Resolve(box.ID))
+	}
+	return n
+}
+
+// number returns the value of a scalar variable or constant that holds its own.
+func number(entry *model.Entry) *render.Number {
+	if entry.Node.Value == nil || entry.Node.Feed != nil || entry.Op == nil || len(entry.Op.Output(0).Type().Shape) > 0 {
+		return nil
+	}
+	stored := entry.Op.Stored()
+	if stored == nil || stored.Len() != 1 || stored.DType() == tensor.Bool {
+		return nil
+	}
+	return &render.Number{Value: stored.Float(0), Whole: !stored.DType().IsFloat()}
 }
 
 func (b *Box) describeOutputs(scope *model.Scope) (outputs []render.Output) {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/layout"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -17,34 +16,42 @@ func Fold(doc *model.Document, place model.Place, group string) *model.Document 
 	})
 }
 
-// Unfold returns doc with those groups shown as what is in them. If that does not fit, the body is arranged again.
+// Unfold returns doc with those groups shown as what is in them. If one group does not fit,
+// its neighbours give way. If several do not, the body is arranged again.
 func Unfold(doc *model.Document, place model.Place, groups ...string) *model.Document {
 	return doc.Edit(place, func(b *model.Body) {
-		f := b.Folding()
-		f.Groups = slices.DeleteFunc(f.Groups, func(g string) bool { return slices.Contains(groups, g) })
-		b.SetFolding(f)
-		d := New(b)
-		if d.crowded(func(box *Box) bool {
-			return slices.ContainsFunc(Groups(box.Members[0]), func(g string) bool { return slices.Contains(groups, g) })
-		}) {
-			d.SetPositions(b, layout.Layered(d.Layout()))
+		f, opened := b.Folding(), map[string]bool{}
+		for _, group := range groups {
+			opened[group] = true
 		}
+		f.Groups = slices.DeleteFunc(f.Groups, func(g string) bool { return opened[g] })
+		b.SetFolding(f)
+		d := New(b.Clone())
+		drawing, chosen := d.drawing(), make([]bool, len(d.Boxes))
+		for i, box := range d.Boxes {
+			chosen[i] = slices.ContainsFunc(Groups(box.Members[0]), func(g string) bool { return opened[g] })
+		}
+		switch among, others := drawing.Crowded(chosen); {
+		case !among && !others:
+			return
+		case len(groups) > 1:
+			drawing.Positions = layout.Layered(drawing.Graph)
+		case among:
+			drawing.Rearrange(chosen, drawing.Bounds(chosen).Pos)
+			fallthrough
+		default:
+			drawing.MakeRoom(chosen)
+		}
+		d.SetPositions(b, drawing.Positions)
 	})
 }
 
-// crowded reports whether any of the chosen boxes lies on another box.
-func (d *Diagram) crowded(chosen func(*Box) bool) bool {
-	nodes := make([]render.Node, len(d.Boxes))
-	for i, box := range d.Boxes {
-		nodes[i] = box.outline()
+// Unfolded returns doc with every node of the top level in a box of its own.
+func Unfolded(doc *model.Document) *model.Document {
+	if doc.Folding().Weights {
+		doc = FoldWeights(doc, nil, false)
 	}
-	scene := render.NewScene(nodes, nil)
-	for i, box := range d.Boxes {
-		if chosen(box) && len(scene.Touching(nodes[i].Box())) > 1 {
-			return true
-		}
-	}
-	return false
+	return Unfold(doc, nil, doc.Folding().Groups...)
 }
 
 // FoldWeights returns doc with the weights of the body at place on the nodes that use them, or as nodes, and arranged again.

@@ -19,7 +19,7 @@ func TestAnExportedModelShowsFewAndDistinctBoxes(t *testing.T) {
 		t.Fatal(err)
 	}
 	doc = Tidy(doc)
-	nodes, _ := New(&doc.Body).Describe(doc.Check(model.Options{}).Top)
+	nodes := New(&doc.Body).Scene(doc.Check(model.Options{}).Top).Nodes()
 	var titles []string
 	for _, n := range nodes {
 		titles = append(titles, n.Title)

@@ -1,14 +1,24 @@
 package diagram
 
 import (
-	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/gradwire/gradwire/internal/render"
 )
 
-// exported matches what PyTorch's exporter adds to a module's path: the operator, which a box shows anyway.
-var exported = regexp.MustCompile(`(?:(.)/[A-Z]\w*)?_output_0$`)
+// moduleOf removes what PyTorch's exporter adds to a module's path: the operator, which a box shows anyway.
+func moduleOf(name string) (module string, exported bool) {
+	module, exported = strings.CutSuffix(name, "_output_0")
+	notWord := func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) }
+	if cut := strings.LastIndexFunc(module, notWord); exported && cut > 0 && module[cut] == '/' {
+		if first, _ := utf8.DecodeRuneInString(module[cut+1:]); unicode.IsUpper(first) {
+			module = module[:cut]
+		}
+	}
+	return module, exported
+}
 
 // madeUp begins the names that PyTorch's exporter invents, which tell a reader nothing.
 const madeUp = "onnx::"
@@ -16,7 +26,7 @@ const madeUp = "onnx::"
 // ShortName keeps the end of a long name made of scopes, which is the part that tells it from its neighbours.
 func ShortName(name string) string {
 	const fits = 14
-	short := exported.ReplaceAllString(name, "$1")
+	short, _ := moduleOf(name)
 	for len(short) > fits {
 		cut := strings.IndexByte(short, '/')
 		if cut < 0 {
@@ -33,20 +43,22 @@ func ShortName(name string) string {
 	return short
 }
 
-// tellApart puts the operator back in the titles of boxes from one module, which would all read alike.
-func (d *Diagram) tellApart(nodes []render.Node) {
-	inModule := map[string][]int{}
-	for i, box := range d.Boxes {
-		if id := box.Result().Node; exported.MatchString(id) && nodes[i].Title == ShortName(id) {
-			module := exported.ReplaceAllString(id, "$1")
-			inModule[module] = append(inModule[module], i)
+// modules counts the boxes that come from each of an exported model's modules.
+func (d *Diagram) modules() map[string]int {
+	counts := map[string]int{}
+	for _, box := range d.Boxes {
+		result := box.Result().Node
+		if module, exported := moduleOf(result); exported {
+			counts[module]++
 		}
 	}
-	for _, alike := range inModule {
-		for _, i := range alike {
-			if len(alike) > 1 {
-				nodes[i].Title = ShortName(strings.TrimSuffix(d.Boxes[i].Result().Node, "_output_0"))
-			}
-		}
+	return counts
+}
+
+// tellApart puts the operator back in the title of a box that shares its module, since they would all read alike.
+func tellApart(n *render.Node, box *Box, modules func() map[string]int) {
+	id := box.Result().Node
+	if module, exported := moduleOf(id); exported && n.Title == ShortName(id) && modules()[module] > 1 {
+		n.Title = ShortName(strings.TrimSuffix(id, "_output_0"))
 	}
 }

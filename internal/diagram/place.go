@@ -1,8 +1,10 @@
 package diagram
 
 import (
+	"context"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/layout"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
@@ -22,43 +24,126 @@ func (b *Box) position() (corner render.Point, known bool) {
 	return corner, known
 }
 
-// Layout returns the boxes and wires for arranging.
-func (d *Diagram) Layout() (g layout.Graph) {
-	index := make(map[*Box]int, len(d.Boxes))
+// Layout returns the boxes, wires and frames for arranging.
+func (d *Diagram) Layout() layout.Graph {
+	links, outputs := d.links()
+	g := layout.Graph{Sizes: make([]layout.Point, len(d.Boxes)), Edges: make([]layout.Edge, len(links))}
 	for i, box := range d.Boxes {
-		index[box] = i
+		g.Sizes[i] = layout.Point(render.NodeSize(len(box.Inputs), outputs[i]))
 	}
-	for i, box := range d.Boxes {
-		g.Sizes = append(g.Sizes, layout.Point(box.Size()))
-		for _, in := range box.Inputs {
-			for _, ref := range in.From {
-				if from := d.byID[ref.Node]; from != nil {
-					g.Edges = append(g.Edges, layout.Edge{From: index[from], To: i})
-				}
-			}
-		}
+	for i, l := range links {
+		g.Edges[i] = layout.Edge{From: l.From, To: l.To}
+	}
+	for _, frame := range d.frames() {
+		g.Groups = append(g.Groups, frame.Group)
 	}
 	return g
 }
 
-// SetPositions moves each box, in the caller's own copy of the diagram's body. A group's members move together.
-func (d *Diagram) SetPositions(b *model.Body, positions []layout.Point) {
-	moved := map[string]model.Position{}
+// drawing is Layout with the boxes where they are, among the notes.
+func (d *Diagram) drawing() layout.Drawing {
+	drawing := layout.Drawing{Graph: d.Layout(), Positions: make([]layout.Point, len(d.Boxes))}
 	for i, box := range d.Boxes {
-		old, _ := box.position()
-		for _, n := range box.Members {
-			at := render.Point(positions[i])
-			if n.Position != nil {
-				at = at.Add(render.Point(*n.Position).Sub(old))
-			}
-			moved[n.ID] = model.Position(at)
+		at, _ := box.position()
+		drawing.Positions[i] = layout.Point(at)
+	}
+	for _, note := range Notes(d.body) {
+		box := note.Box()
+		drawing.Fixed = append(drawing.Fixed, layout.Box{Pos: layout.Point(box.Min), Size: layout.Point(box.Max.Sub(box.Min))})
+	}
+	return drawing
+}
+
+// chosen marks the boxes that have those ids or hold those nodes, and reports whether there are any.
+func (d *Diagram) chosen(ids []string) (chosen []bool, found bool) {
+	chosen = make([]bool, len(d.Boxes))
+	for _, id := range ids {
+		if i, ok := d.boxIndex(id); ok {
+			chosen[i], found = true, true
 		}
 	}
-	for i, n := range b.Nodes {
-		if at, shown := moved[n.ID]; shown && (n.Position == nil || *n.Position != at) {
-			b.Nodes[i] = n.Clone()
-			b.Nodes[i].Position = &at
+	return chosen, found
+}
+
+// An Arranger lays a whole graph out, as layout.LayeredContext does.
+type Arranger func(context.Context, layout.Graph) ([]layout.Point, error)
+
+// Arrange returns positions for SetPositions. Given the ids of several boxes, it arranges only
+// those, where they are and clear of the rest. It may run on any goroutine.
+func (d *Diagram) Arrange(ctx context.Context, arrange Arranger, ids ...string) ([]layout.Point, error) {
+	drawing := d.drawing()
+	chosen, _ := d.chosen(ids)
+	part, boxes := drawing.Part(chosen)
+	var corner layout.Point
+	if len(boxes) > 1 {
+		corner = drawing.Bounds(chosen).Pos
+	} else {
+		chosen = slices.Repeat([]bool{true}, len(d.Boxes))
+		part, boxes = drawing.Part(chosen)
+	}
+	arranged, err := arrange(ctx, part)
+	if err != nil || len(boxes) == 0 {
+		return nil, err
+	}
+	for i, at := range arranged {
+		drawing.Positions[boxes[i]] = at
+	}
+	drawing.MoveTo(chosen, corner)
+	drawing.MakeRoom(chosen)
+	return drawing.Positions, nil
+}
+
+// Settle returns doc with new nodes of the body at place moved together to the free place nearest to corner.
+// They keep their arrangement if all have positions, as after a paste, and otherwise get one.
+func Settle(doc *model.Document, place model.Place, corner render.Point, ids ...string) *model.Document {
+	return moveBoxes(doc, place, ids, func(d *Diagram, drawing layout.Drawing, chosen []bool) {
+		for i, box := range d.Boxes {
+			if _, known := box.position(); chosen[i] && !known {
+				drawing.Rearrange(chosen, layout.Point{})
+				break
+			}
 		}
+		drawing.MoveTo(chosen, layout.Point(corner))
+		drawing.Settle(chosen)
+	})
+}
+
+// MakeRoom returns doc with nothing under those nodes, as one that was put into a wire needs: what lies to their right gives way.
+func MakeRoom(doc *model.Document, place model.Place, ids ...string) *model.Document {
+	return moveBoxes(doc, place, ids, func(_ *Diagram, drawing layout.Drawing, chosen []bool) { drawing.MakeRoom(chosen) })
+}
+
+func moveBoxes(doc *model.Document, place model.Place, ids []string, move func(*Diagram, layout.Drawing, []bool)) *model.Document {
+	d := New(doc.At(place))
+	chosen, found := d.chosen(ids)
+	if !found {
+		return doc
+	}
+	drawing := d.drawing()
+	move(d, drawing, chosen)
+	return doc.Edit(place, func(b *model.Body) { d.SetPositions(b, drawing.Positions) })
+}
+
+// SetPositions moves each box, in the caller's own copy of the diagram's body. A group's members move together.
+func (d *Diagram) SetPositions(b *model.Body, positions []layout.Point) {
+	corners := make([]render.Point, len(d.Boxes))
+	for i, box := range d.Boxes {
+		corners[i], _ = box.position()
+	}
+	for i, n := range b.Nodes {
+		box, shown := d.boxIndex(n.ID)
+		if !shown {
+			continue
+		}
+		at := model.Position(positions[box])
+		if n.Position != nil {
+			if render.Point(at) == corners[box] {
+				continue
+			}
+			at = model.Position(render.Point(at).Add(render.Point(*n.Position).Sub(corners[box])))
+		}
+		moved := *n
+		moved.Position, b.Nodes[i] = &at, &moved
 	}
 }
 
@@ -90,24 +175,42 @@ func placedBody(original *model.Body) *model.Body {
 			}
 		}
 	}
-	unplaced := func(n *model.Node) bool { return n.Position == nil }
-	if !slices.ContainsFunc(b.Nodes, unplaced) {
+	if !lacksPositions(b) {
 		return b
 	}
 	d := New(b)
-	if !slices.ContainsFunc(d.Boxes, func(box *Box) bool { return slices.ContainsFunc(box.Members, unplaced) }) {
-		return b
-	}
-	positions, fresh := make([]layout.Point, len(d.Boxes)), make([]bool, len(d.Boxes))
+	drawing, fresh := d.drawing(), make([]bool, len(d.Boxes))
 	for i, box := range d.Boxes {
-		at, known := box.position()
-		positions[i], fresh[i] = layout.Point(at), !known
+		_, known := box.position()
+		fresh[i] = !known
+	}
+	if slices.Contains(fresh, true) {
+		drawing.Add(fresh)
 	}
 	own()
-	if slices.Contains(fresh, false) {
-		d.SetPositions(b, layout.Place(d.Layout(), positions, fresh))
-	} else {
-		d.SetPositions(b, layout.Layered(d.Layout()))
-	}
+	d.SetPositions(b, drawing.Positions)
 	return b
+}
+
+// lacksPositions reports whether a node that is not a folded weight has none. It runs on every edit, so it builds no diagram.
+func lacksPositions(b *model.Body) bool {
+	unused, foldsWeights := map[string]bool{}, b.Folding().Weights
+	for _, n := range b.Nodes {
+		if foldsWeights && isWeight(n) {
+			unused[n.ID] = true
+		} else if n.Position == nil {
+			return true
+		}
+	}
+	if unused[b.Condition.Node] || slices.ContainsFunc(b.Outputs, func(ref model.Ref) bool { return unused[ref.Node] }) {
+		return true
+	}
+	for i := 0; i < len(b.Nodes) && len(unused) > 0; i++ {
+		for _, refs := range [][]model.Ref{b.Nodes[i].Inputs, edit.Captures(b.Nodes[i].Bodies...)} {
+			for _, ref := range refs {
+				delete(unused, ref.Node)
+			}
+		}
+	}
+	return len(unused) > 0
 }

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 )
@@ -30,10 +31,14 @@ type grid struct {
 }
 
 // arrange positions the nodes of one connected part, and returns its size.
-func arrange(d *dag, nodes, column []int, sizes, positions []Point) (size Point) {
+func arrange(ctx context.Context, d *dag, nodes, column []int, sizes, positions []Point) (size Point) {
 	g := newGrid(d, nodes, column, sizes)
-	g.order()
-	g.align()
+	for _, stage := range []func(){g.order, g.align} {
+		if ctx.Err() != nil {
+			return size
+		}
+		stage()
+	}
 	top := math.Inf(1)
 	for _, s := range g.slots[:len(nodes)] {
 		top = min(top, s.y)

@@ -6,7 +6,10 @@
 // no walk recurses on the depth of the graph.
 package layout
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // Point is a position, or a width and a height.
 type Point struct{ X, Y float64 }
@@ -17,8 +20,9 @@ type Edge struct{ From, To int }
 
 // Graph is what there is to arrange. Edges that name no node are ignored.
 type Graph struct {
-	Sizes []Point
-	Edges []Edge
+	Sizes  []Point
+	Edges  []Edge
+	Groups []Group
 }
 
 // The room left between neighbouring nodes.
@@ -39,9 +43,14 @@ func (g Graph) Links() []Edge {
 }
 
 // Layered arranges g in columns, in time close to linear. Parts that are not
-// connected are laid out apart and then packed, with isolated nodes last. The
-// result starts at the origin.
+// connected are laid out apart and then packed, with isolated nodes last.
 func Layered(g Graph) []Point {
+	positions, _ := LayeredContext(context.Background(), g)
+	return positions
+}
+
+// LayeredContext is Layered for a caller who may give up. Its only error is that of ctx.
+func LayeredContext(ctx context.Context, g Graph) ([]Point, error) {
 	d := newDAG(g)
 	column := d.columns()
 	positions := make([]Point, len(g.Sizes))
@@ -51,10 +60,14 @@ func Layered(g Graph) []Point {
 			isolated = append(isolated, block{nodes, g.Sizes[nodes[0]]})
 			continue
 		}
-		parts = append(parts, block{nodes, arrange(d, nodes, column, g.Sizes, positions)})
+		parts = append(parts, block{nodes, arrange(ctx, d, nodes, column, g.Sizes, positions)})
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	pack(parts, isolated, positions)
-	return positions
+	SeparateGroups(g, positions)
+	return positions, nil
 }
 
 // block is a set of nodes that have been placed relative to the origin.

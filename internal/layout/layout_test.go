@@ -11,7 +11,7 @@ import (
 var card = Point{160, 80}
 
 func graphOf(nodes int, edges ...Edge) Graph {
-	return Graph{slices.Repeat([]Point{card}, nodes), edges}
+	return Graph{Sizes: slices.Repeat([]Point{card}, nodes), Edges: edges}
 }
 
 func anyGraph(t *rapid.T) Graph {
@@ -26,10 +26,7 @@ func anyGraph(t *rapid.T) Graph {
 	return g
 }
 
-func overlap(a, b Box, gap float64) bool {
-	return a.Pos.X < b.Pos.X+b.Size.X+gap && b.Pos.X < a.Pos.X+a.Size.X+gap &&
-		a.Pos.Y < b.Pos.Y+b.Size.Y+gap && b.Pos.Y < a.Pos.Y+a.Size.Y+gap
-}
+func overlap(a, b Box, gap float64) bool { return a.Near(b, gap) }
 
 func checkApart(t *rapid.T, g Graph, at []Point) {
 	for a := range at {

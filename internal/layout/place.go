@@ -11,31 +11,18 @@ import (
 // below the others, and the others stay where they are. Both slices have an
 // entry for each node of g.
 func Place(g Graph, positions []Point, fresh []bool) []Point {
-	var added Graph
-	index := make([]int, len(g.Sizes))
 	corner := Point{math.Inf(1), math.Inf(-1)}
 	for n, size := range g.Sizes {
-		if fresh[n] {
-			index[n], added.Sizes = len(added.Sizes), append(added.Sizes, size)
-		} else {
+		if !fresh[n] {
 			corner = Point{min(corner.X, math.Floor(positions[n].X)), max(corner.Y, math.Ceil(positions[n].Y+size.Y)+2*RowGap)}
 		}
 	}
-	if len(added.Sizes) == len(g.Sizes) {
+	if !slices.Contains(fresh, false) {
 		corner = Point{}
 	}
-	for _, e := range g.Links() {
-		if fresh[e.From] && fresh[e.To] {
-			added.Edges = append(added.Edges, Edge{index[e.From], index[e.To]})
-		}
-	}
-	block, placed := Layered(added), slices.Clone(positions)
-	for n := range g.Sizes {
-		if fresh[n] {
-			placed[n] = Point{corner.X + block[index[n]].X, corner.Y + block[index[n]].Y}
-		}
-	}
-	return placed
+	placed := Drawing{Graph: g, Positions: slices.Clone(positions)}
+	placed.Rearrange(fresh, corner)
+	return placed.Positions
 }
 
 // Box is a node's rectangle.
@@ -44,8 +31,11 @@ type Box struct{ Pos, Size Point }
 // clearance is the least room that Nudge leaves round a box.
 const clearance = 16
 
+// mostSpots bounds the search of Nudge.
+const mostSpots = 4000
+
 // Nudge returns the position nearest to box's own at which it is clear of all
-// the others.
+// the others. Deep in a crowd, it settles for the nearest one straight down.
 func Nudge(box Box, others []Box) Point {
 	// Each obstacle rules out an open rectangle of positions.
 	type zone struct{ left, top, right, bottom float64 }
@@ -74,6 +64,13 @@ func Nudge(box Box, others []Box) Point {
 	for spot := queue.wanted; ; spot = heap.Pop(queue).(Point) {
 		z, taken := blocking(spot)
 		if !taken {
+			return spot
+		}
+		if len(queued) > mostSpots {
+			spot = queue.wanted
+			for z, taken = blocking(spot); taken; z, taken = blocking(spot) {
+				spot.Y = z.bottom
+			}
 			return spot
 		}
 		for _, exit := range []Point{{spot.X, z.bottom}, {z.right, spot.Y}, {spot.X, z.top}, {z.left, spot.Y}} {

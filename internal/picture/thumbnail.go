@@ -20,5 +20,5 @@ func Thumbnail(doc *model.Document, width, height int, colors *look.Colors) *ima
 }
 
 func sceneOf(checked *model.Checked) *render.Scene {
-	return render.NewScene(diagram.New(&diagram.Placed(checked.Document).Body).Describe(checked.Top))
+	return diagram.New(&diagram.Placed(checked.Document).Body).Scene(checked.Top)
 }

@@ -16,15 +16,37 @@ const (
 	calloutGap     = 12 // under the node
 	calloutPadX    = 12
 	calloutPadY    = 8
+	mostFixes      = 4
+	buttonHeight   = 22
+	buttonGap      = 5
+	// calloutReach is the furthest that a callout strays from its node.
+	calloutReach = calloutRoom + 2*calloutPadX
 )
 
 func (n *Node) hasCallout() bool {
 	return (n.State == Problem || n.State == Warning) && strings.TrimSpace(n.Message) != ""
 }
 
-// callout returns the place and the lines of the message under a node's box.
-func (n *Node) callout(box Rect) (Rect, []label) {
-	return layOutMessage(n.Message, Point{box.Min.X, box.Max.Y + calloutGap}, calloutRoom)
+// callout is the message under a node's box.
+type callout struct {
+	place   Rect
+	lines   []label
+	buttons []button
+}
+
+type button struct {
+	place Rect
+	label
+}
+
+func (n *Node) callout(box Rect) (c callout) {
+	c.place, c.lines = layOutMessage(n.Message, Point{box.Min.X, box.Max.Y + calloutGap}, calloutRoom)
+	for _, fix := range n.Fixes[:min(len(n.Fixes), mostFixes)] {
+		text := messageStyle.fit(fix, calloutRoom-2*calloutPadX)
+		place := sized(Point{c.place.Min.X + calloutPadX, c.place.Max.Y - calloutPadY + buttonGap}, text.width+2*calloutPadX, buttonHeight)
+		c.buttons, c.place = append(c.buttons, button{place, text}), c.place.union(Rect{place.Min, place.Max.Add(Point{calloutPadX, calloutPadY})})
+	}
+	return c
 }
 
 func layOutMessage(message string, corner Point, room float64) (Rect, []label) {
@@ -38,36 +60,73 @@ func (f *frame) drawCallouts(behind bool) {
 	if f.detail < everything {
 		return
 	}
-	hovered, hovering := f.scene.index[f.Hover.Node]
-	near := f.window.grown(calloutRoom + 2*calloutPadX)
-	for i, box := range f.boxes {
-		n := &f.scene.nodes[i]
-		if !box.overlaps(near) || !n.hasCallout() {
-			continue
+	hovered, hovering := f.scene.Index(f.Hover.Node)
+	hovering = hovering && f.Hover.Part != FixButton && f.Hover.Part != OnWire
+	draw := func(i int) {
+		n := f.scene.node(i)
+		if !n.hasCallout() {
+			return
 		}
-		place, lines := n.callout(box)
-		if inTheWay := f.Pull != nil || hovering && place.overlaps(f.boxes[hovered]); inTheWay != behind {
-			continue
+		note := n.callout(f.boxes[i])
+		if inTheWay := f.Pull != nil || hovering && note.place.overlaps(f.boxes[hovered]); inTheWay != behind {
+			return
 		}
 		c := f.colors.Problem
 		if n.State == Warning {
 			c = f.colors.Time
 		}
-		f.drawMessage(Rect{f.toPixel(place.Min), f.toPixel(place.Max)}, lines, f.pixels, c)
+		f.drawMessage(Rect{f.toPixel(note.place.Min), f.toPixel(note.place.Max)}, note.lines, f.pixels, c)
+		for k, b := range note.buttons {
+			fill, border := f.colors.Card, f.colors.Border
+			if f.Hover == (Hit{FixButton, Port{n.ID, k}}) {
+				fill, border = f.colors.Hover, f.colors.Accent
+			}
+			f.roundRect(f.toPixels(b.place), 4*f.pixels, fill)
+			f.outline(f.toPixels(b.place), 4*f.pixels, f.thickness(1), 0, border)
+			f.write(b.label, Point{b.place.Min.X + calloutPadX, b.place.Centre().Y}, f.colors.Accent)
+		}
+	}
+	// A callout hangs below its node, and to the right.
+	f.scene.boxes.each(Rect{f.window.Min.Sub(Point{calloutReach, calloutReach}), f.window.Max}, func(i int) {
+		if !f.carried(i) {
+			draw(i)
+		}
+	})
+	for _, i := range f.visible {
+		if f.carried(i) {
+			draw(i)
+		}
 	}
 }
 
-// drawRefusal explains itself beside a screen position. It does not zoom, and
-// stays on the screen.
-func (f *frame) drawRefusal(reason string, port Point) {
-	place, lines := layOutMessage(reason, Point{}, min(300, f.screen().X-4*calloutPadX))
+// drawTip writes beside a screen position. It does not zoom, and stays on the screen.
+func (f *frame) drawTip(text string, port Point, c color.NRGBA) {
+	place, lines := layOutMessage(text, Point{}, min(300, f.screen().X-4*calloutPadX))
 	corner := port.Add(Point{14, 16})
 	free := f.screen().Sub(place.Max).Sub(Point{4, 4})
 	if corner.Y > free.Y {
 		corner.Y = port.Y - 16 - place.Max.Y
 	}
 	place = place.moved(Rect{Max: free}.nearest(corner))
-	f.drawMessage(Rect{place.Min.Mul(f.scale), place.Max.Mul(f.scale)}, lines, f.scale, f.colors.Problem)
+	f.drawMessage(Rect{place.Min.Mul(f.scale), place.Max.Mul(f.scale)}, lines, f.scale, c)
+}
+
+// drawHoveredType names the port under the pointer, and gives its type in full.
+func (f *frame) drawHoveredType() {
+	at, _, onPort := f.portPlace(f.Hover)
+	if !onPort {
+		return
+	}
+	var name, kind string
+	switch n, i := f.scene.Node(f.Hover.Node), f.Hover.Index; {
+	case f.Hover.Part == InputPort && within(i, len(n.Inputs)):
+		name, kind = n.Inputs[i].Name, n.Inputs[i].Type
+	case f.Hover.Part == OutputPort && within(i, len(n.Outputs)):
+		name, kind = n.Outputs[i].Name, n.Outputs[i].Type
+	}
+	if text := strings.TrimSpace(name + "  " + kind); text != "" {
+		f.drawTip(text, f.view.ToScreen(at), f.colors.Wire)
+	}
 }
 
 // drawMessage draws lines in a panel that is given in pixels.

@@ -83,8 +83,11 @@ type Viewport struct {
 	Zoom   float64 // screen units to a world unit
 }
 
-// The least zoom is enough to frame a single chain of 10,000 nodes.
-const minZoom, maxZoom = 0.0002, 4
+// The least zoom is enough to frame a single chain of 100,000 nodes.
+const minZoom, maxZoom = 0.00002, 4
+
+// GridStep is the distance between the dots of the background.
+const GridStep = 24
 
 // ToWorld converts from screen units.
 func (v Viewport) ToWorld(screen Point) Point { return v.Origin.Add(screen.Mul(1 / v.Zoom)) }
@@ -127,10 +130,7 @@ func NodeSize(inputs, outputs int) Point {
 }
 
 // Box returns the node's rectangle in the world.
-func (n *Node) Box() Rect {
-	size := NodeSize(len(n.Inputs), len(n.Outputs))
-	return sized(Point{finite(n.Pos.X), finite(n.Pos.Y)}, size.X, size.Y)
-}
+func (n *Node) Box() Rect { return n.outline().Box() }
 
 // InputPos returns the world position of an input.
 func (n *Node) InputPos(index int) Point { return inputPos(n.Box(), index) }

@@ -3,17 +3,20 @@ package render
 import (
 	"image/color"
 	"math"
+	"strconv"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/look"
 )
 
 var (
-	titleStyle    = style{bold, 12.5}
-	noteStyle     = style{regular, 10.5}
-	typeStyle     = style{mono, 10.5}
-	longTypeStyle = style{mono, 9} // tried before a type is elided
-	tagStyle      = style{regular, 9.5}
-	pauseStyle    = style{regular, 11.5}
+	titleStyle     = style{bold, 12.5}
+	longTitleStyle = style{bold, 10.5} // tried before a title is elided
+	noteStyle      = style{regular, 10.5}
+	typeStyle      = style{mono, 10.5}
+	longTypeStyle  = style{mono, 9} // tried before a type is elided
+	tagStyle       = style{regular, 9.5}
+	pauseStyle     = style{regular, 11.5}
 )
 
 const (
@@ -33,7 +36,8 @@ func share(first style, firstText string, second style, secondText string, room,
 	return a, second.fit(secondText, room-a.width)
 }
 
-func (f *frame) drawHeader(n *Node, box Rect) {
+// drawHeader returns the op if the title left no room for it.
+func (f *frame) drawHeader(n *Node, box Rect) (displaced string) {
 	y := box.Min.Y + headerMiddle
 	f.roundRect(f.toPixels(sized(Point{box.Min.X + 8, y - 7}, 3.5, 14)), f.pixels, f.accent(n))
 	left, right := box.Min.X+17, box.Max.X-9
@@ -45,11 +49,18 @@ func (f *frame) drawHeader(n *Node, box Rect) {
 	if note == n.Title {
 		note = ""
 	}
-	title, op := share(titleStyle, n.Title, noteStyle, note, right-left, 0.68)
+	title, op := share(titleStyle, n.Title, noteStyle, note, right-left, 1)
+	if title.text != n.Title {
+		title = longTitleStyle.fitName(n.Title, right-left)
+	}
+	if op.text != note {
+		op, displaced = label{style: noteStyle}, note
+	}
 	f.write(title, Point{left, y}, f.tint(n, f.colors.Text))
 	// The op shares the title's baseline.
 	drop := (titleStyle.size - noteStyle.size) * capHeight / 2
 	f.write(op, Point{right - op.width, y + drop}, f.tint(n, f.colors.Muted))
+	return displaced
 }
 
 // drawLargeTitle stands in for all of a node's text when it is seen from afar.
@@ -59,8 +70,23 @@ func (f *frame) drawLargeTitle(n *Node, box Rect) {
 	if text == "" {
 		text = n.Op
 	}
-	title := style{regular, max(8/f.view.Zoom, 23)}.fit(text, nodeWidth-16)
-	f.write(title, box.Centre().Add(Point{-title.width / 2, 6}), f.tint(n, f.colors.Text))
+	const room = nodeWidth - 12
+	large := style{regular, max(7/f.view.Zoom, 21)}
+	lines := []string{text}
+	if start, _ := large.suffix(text, room); start > 0 {
+		// Two lines, broken after a separator if the rest then fits.
+		if cut := strings.IndexAny(text[start-1:len(text)-1], "/._ "); cut >= 0 {
+			start += cut
+		} else {
+			start, _ = large.suffix(text, max(room/2, min(room, large.fit(text, 2*room).width/2)))
+		}
+		lines = []string{text[:start], text[start:]}
+	}
+	for i, line := range lines {
+		title := large.fitName(line, room)
+		down := 8 + large.size*(float64(i)-float64(len(lines)-1)/2)
+		f.write(title, box.Centre().Add(Point{-title.width / 2, down}), f.tint(n, f.colors.Text))
+	}
 }
 
 // drawPortLabels writes each row: the input's name on the left, and the
@@ -106,9 +132,38 @@ func (f *frame) drawPortLabels(n *Node, box Rect) {
 	}
 }
 
-func (f *frame) drawFooter(n *Node, box Rect) {
+func numberField(box Rect) Rect {
+	return sized(Point{box.Min.X + textInset - 1, box.Max.Y - footerMiddle - 9}, 84, 18)
+}
+
+// drawNumber draws a scalar in a field, between the arrows that say that it can be dragged.
+func (f *frame) drawNumber(n *Node, box Rect) {
+	field, value, arrows := numberField(box), n.Number.Value, f.colors.Border
+	if f.Scrub != nil && f.Scrub.Node == n.ID {
+		value, arrows = f.Scrub.Value, f.colors.Accent
+	} else if f.Hover == (Hit{NumberField, Port{Node: n.ID}}) {
+		arrows = f.colors.Accent
+	}
+	f.roundRect(f.toPixels(field), 4*f.pixels, f.tint(n, f.colors.Field))
+	middle := field.Centre()
+	f.mark(turned(-1, 0), f.toPixel(Point{field.Min.X + 7, middle.Y}), 2.6*f.pixels, arrows)
+	f.mark(arrowhead, f.toPixel(Point{field.Max.X - 7, middle.Y}), 2.6*f.pixels, arrows)
+	text := strconv.FormatFloat(value, 'g', 4, 64)
+	if n.Number.Whole && math.Abs(value) < 1e8 {
+		text = strconv.Itoa(int(value))
+	}
+	digits := typeStyle.fit(text, field.size().X-18)
+	f.write(digits, Point{middle.X - digits.width/2, middle.Y}, f.tint(n, f.colors.Text))
+}
+
+// drawFooter draws the value, the time, and in what room they leave, the op that the header displaced.
+func (f *frame) drawFooter(n *Node, box Rect, op string) {
 	left, right, y := box.Min.X+textInset-1, box.Max.X-9, box.Max.Y-footerMiddle
 	values := n.Preview[:min(len(n.Preview), previewCells)]
+	if n.Number != nil {
+		f.drawNumber(n, box)
+		values, left = nil, numberField(box).Max.X
+	}
 	limit := 0.0
 	for _, v := range values {
 		if size := math.Abs(v); size > limit && !math.IsInf(v, 0) {
@@ -127,6 +182,12 @@ func (f *frame) drawFooter(n *Node, box Rect) {
 	}
 	time := typeStyle.fit(n.Time, right-left-cell*float64(len(values))-4)
 	f.write(time, Point{right - time.width, y}, f.tint(n, f.colors.Time))
+	if time.width > 0 {
+		right -= time.width + labelGap
+	}
+	if note := noteStyle.fit(op, right-left-cell*float64(len(values))-4); note.text == op || note.width > 30 {
+		f.write(note, Point{right - note.width, y}, f.tint(n, f.colors.Muted))
+	}
 }
 
 // drawTags draws the words above a node, and those that sit on its lower edge.
@@ -143,6 +204,21 @@ func (f *frame) drawTags(n *Node, box Rect) {
 		f.outline(f.toPixels(pill), 7*f.pixels, f.thickness(1), 0, look.Mix(f.colors.Canvas, c, 0.5))
 		f.write(word, Point{pill.Min.X + 6, box.Max.Y - 0.5}, c)
 		right = pill.Min.X - 4
+	}
+	if n.HasNaN {
+		tag("NaN", f.colors.NaN)
+	}
+	if n.HasInf {
+		tag("Inf", f.colors.Inf)
+	}
+	if n.Badge != "" {
+		tag(n.Badge, f.tint(n, f.colors.Text))
+	}
+	if n.Watched {
+		tag("watch", f.tint(n, f.colors.Paused))
+	}
+	if n.Frozen {
+		tag("frozen", f.tint(n, f.colors.Family("Network")))
 	}
 	if n.IsOutput {
 		tag("output", f.tint(n, f.colors.Accent))

@@ -1,6 +1,10 @@
 package render
 
-import "slices"
+import (
+	"image"
+	"image/color"
+	"slices"
+)
 
 // The measures of the minimap, in screen units.
 const (
@@ -14,7 +18,7 @@ const (
 // minimap returns the minimap's place on a screen, and the viewport that puts
 // the scene there. An empty scene or a cramped screen has none.
 func (s *Scene) minimap(screen Point) (place Rect, view Viewport, shown bool) {
-	if len(s.nodes) == 0 || screen.X < 2*minimapWidth || screen.Y < 2*minimapHeight {
+	if s.empty() || screen.X < 2*minimapWidth || screen.Y < 2*minimapHeight {
 		return Rect{}, Viewport{}, false
 	}
 	place = sized(screen.Sub(Point{minimapWidth + minimapMargin, minimapHeight + minimapMargin}), minimapWidth, minimapHeight)
@@ -44,7 +48,7 @@ func (s *Scene) Frame(screen Point, ids ...string) Viewport {
 	place, _, shown := s.minimap(screen)
 	covered := Rect{view.ToWorld(place.Min), view.ToWorld(place.Max)}
 	hidden := func(box Rect) bool { return box.overlaps(covered) && box.overlaps(bounds) }
-	if !shown || !slices.ContainsFunc(s.boxes, hidden) {
+	if !shown || !slices.ContainsFunc(s.boxes.rects, hidden) {
 		return view
 	}
 	above, beside := Fit(bounds, Point{screen.X, place.Min.Y}), Fit(bounds, Point{place.Min.X, screen.Y})
@@ -52,6 +56,13 @@ func (s *Scene) Frame(screen Point, ids ...string) Viewport {
 		return beside
 	}
 	return above
+}
+
+// overview is the inside of the minimap, which is drawn once for each structure.
+type overview struct {
+	of    *structure
+	area  image.Rectangle
+	image *image.RGBA
 }
 
 func (f *frame) drawMinimap() {
@@ -66,12 +77,17 @@ func (f *frame) drawMinimap() {
 	panel, line := snap(Rect{place.Min.Mul(f.scale), place.Max.Mul(f.scale)}), max(round(f.scale), 1)
 	f.roundRect(panel, 5*f.scale, f.colors.Panel)
 	f.outline(panel, 5*f.scale, line, 0, f.colors.Border)
-	for i, box := range f.boxes {
-		f.fillRect(snap(onMap(box)), f.accent(&f.scene.nodes[i]))
+	area := panel.Inset(2 * line)
+	if o := &f.overview; o.of != f.scene.structure || o.area != area {
+		*o = overview{f.scene.structure, area, image.NewRGBA(image.Rectangle{Max: area.Size()})}
+		f.drawOverview(newSurface(o.image), func(world Rect) image.Rectangle { return snap(onMap(world)).Sub(area.Min) })
 	}
-	for i, box := range f.boxes {
-		if c, alert := f.alert(&f.scene.nodes[i]); alert {
-			f.fillRect(snap(onMap(box)).Inset(-line), c)
+	f.paste(f.overview.image, area.Min)
+	for _, id := range f.scene.decor.Flagged {
+		if i, ok := f.scene.Index(id); ok {
+			if c, alert := f.alert(f.scene.node(i)); alert {
+				f.fillRect(snap(onMap(f.boxes[i])).Inset(-line), c)
+			}
 		}
 	}
 	// With everything in view, a frame round the view would say nothing.
@@ -79,5 +95,39 @@ func (f *frame) drawMinimap() {
 		seen := snap(onMap(f.window)).Inset(-line)
 		f.fillRect(seen, faded(f.colors.Text, 0.08))
 		f.outline(seen, 2*f.scale, line, 0, faded(f.colors.Text, 0.7))
+	}
+}
+
+func (f *frame) drawOverview(s surface, onMap func(Rect) image.Rectangle) {
+	s.fill(0, 0, s.width, s.height, inkOf(f.colors.Panel))
+	for _, note := range f.scene.Notes {
+		s.fillRect(onMap(note.Box()), f.colors.Border)
+	}
+	var last image.Rectangle
+	for i, box := range f.scene.boxes.rects {
+		if place := onMap(box); place != last {
+			s.fillRect(place, f.outlineColor(&f.scene.Outlines[i]))
+			last = place
+		}
+	}
+	for i, box := range f.scene.boxes.rects {
+		if f.scene.Outlines[i].HasProblem {
+			s.fillRect(onMap(box).Inset(-max(round(f.scale), 1)), f.colors.Problem)
+		}
+	}
+}
+
+func (f *frame) outlineColor(o *Outline) color.NRGBA {
+	if o.IsGradient {
+		return f.colors.Gradient
+	}
+	return f.colors.Family(o.Family)
+}
+
+// paste copies an image to a pixel, as far as it fits.
+func (s *surface) paste(img *image.RGBA, at image.Point) {
+	area := img.Rect.Add(at).Intersect(image.Rect(0, 0, s.width, s.height))
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		copy(s.pix[y*s.stride+4*area.Min.X:][:4*area.Dx()], img.Pix[img.PixOffset(area.Min.X-at.X, y-at.Y):])
 	}
 }

@@ -10,8 +10,11 @@ import (
 // markReach is how far a node's ports, tags and glow stray from its box.
 const markReach = 32
 
-// tint returns a colour as it appears on n, which is dimmer if n is blocked.
+// tint returns a colour as it appears on n, which is dimmer if n is blocked or off the lit path.
 func (f *frame) tint(n *Node, c color.NRGBA) color.NRGBA {
+	if n.dimmed {
+		return look.Mix(c, f.colors.Canvas, 0.68)
+	}
 	if n.State == Blocked {
 		return look.Mix(c, f.colors.Canvas, 0.5)
 	}
@@ -35,25 +38,28 @@ func (f *frame) alert(n *Node) (color.NRGBA, bool) {
 		return f.colors.Paused, true
 	case n.State == Problem:
 		return f.colors.Problem, true
+	case n.HasNaN:
+		return f.colors.NaN, true
+	case n.HasInf:
+		return f.colors.Inf, true
 	}
 	return color.NRGBA{}, false
 }
 
-func (f *frame) drawNode(n *Node, box Rect) {
+func (f *frame) drawNode(n *Node, box Rect, selected bool) {
 	card := f.toPixels(box)
 	if f.detail == blocks {
-		f.drawBlock(n, card)
+		f.drawBlock(n, card, selected)
 		return
 	}
-	f.drawCard(n, card)
+	f.drawCard(n, card, selected)
 	// Contents hang from the snapped card, so they do not shift within it as it moves.
 	inside := box.moved(Point{float64(card.Min.X), float64(card.Min.Y)}.Sub(f.toPixel(box.Min)).Mul(1 / f.pixels))
 	if f.detail == titles {
 		f.drawLargeTitle(n, inside)
 	} else {
-		f.drawHeader(n, inside)
+		f.drawFooter(n, inside, f.drawHeader(n, inside))
 		f.drawPortLabels(n, inside)
-		f.drawFooter(n, inside)
 		f.drawTags(n, inside)
 	}
 	f.drawPorts(n, box)
@@ -61,12 +67,14 @@ func (f *frame) drawNode(n *Node, box Rect) {
 }
 
 // drawBlock draws a node that is too small to read.
-func (f *frame) drawBlock(n *Node, card image.Rectangle) {
+func (f *frame) drawBlock(n *Node, card image.Rectangle, selected bool) {
 	c, alert := f.alert(n)
 	switch {
 	case alert:
 		// One node in trouble must still show among thousands.
 		card = card.Inset(-round(f.scale))
+	case n.Heat > 0 || f.scene.decor.Legend.Title != "":
+		c = f.tint(n, f.heatedBlock(n.Heat))
 	case n.State == Warning:
 		c = f.colors.Time
 	case n.Lit:
@@ -74,7 +82,7 @@ func (f *frame) drawBlock(n *Node, card image.Rectangle) {
 	default:
 		c = look.Mix(f.accent(n), f.colors.Card, 0.3)
 	}
-	if f.Selected[n.ID] {
+	if selected {
 		f.fillRect(card.Inset(-max(round(f.scale), 1)), f.colors.Text)
 	}
 	f.roundRect(card, 2*nodeRadius*f.pixels-1, c)
@@ -83,14 +91,31 @@ func (f *frame) drawBlock(n *Node, card image.Rectangle) {
 	}
 }
 
+func heatShare(heat float64) float64 { return clamp(finite(heat), 0, 1) }
+
+// heated returns a card's colour, which stays dull enough for text to be read on.
+func (f *frame) heated(heat float64) color.NRGBA {
+	return look.Mix(f.colors.Card, f.colors.Time, 0.45*heatShare(heat))
+}
+
+func (f *frame) heatedBlock(heat float64) color.NRGBA {
+	return look.Mix(f.colors.Border, f.colors.Time, heatShare(heat))
+}
+
 // drawCard draws a node's background and outlines.
-func (f *frame) drawCard(n *Node, card image.Rectangle) {
+func (f *frame) drawCard(n *Node, card image.Rectangle, selected bool) {
 	radius, thick := nodeRadius*f.pixels, max(f.thickness(2), round(1.4*f.scale))
 	fill, border, width, dash := f.colors.Card, f.tint(n, f.colors.Border), f.thickness(1), 0
+	if n.Heat > 0 {
+		fill, border = f.heated(n.Heat), f.tint(n, look.Mix(border, f.colors.Time, heatShare(n.Heat)))
+	}
+	if f.scene.decor.Path != nil && !n.dimmed {
+		border = look.Mix(border, f.colors.Text, 0.55)
+	}
 	if n.Ghost {
 		fill, border, dash = look.Mix(fill, f.colors.Canvas, 0.6), f.tint(n, f.colors.Wire), max(f.thickness(5), 3)
 	}
-	if f.Hover.Part != Nothing && f.Hover.Node == n.ID {
+	if f.Hover.Part != Nothing && f.Hover.Part != OnWire && f.Hover.Node == n.ID {
 		border = look.Mix(border, f.colors.Muted, 0.45)
 	}
 	if n.Lit {
@@ -104,7 +129,6 @@ func (f *frame) drawCard(n *Node, card image.Rectangle) {
 		}
 	}
 	c, alert := f.alert(n)
-	selected := f.Selected[n.ID]
 	switch {
 	case alert:
 		border, width = c, thick
@@ -152,8 +176,9 @@ func (f *frame) drawPort(port Hit, at Point, form shape, c color.NRGBA, hollow b
 	case f.Hover == port:
 		f.mark(disc, centre, 2.2*radius, faded(c, 0.3))
 		c = look.Mix(c, f.colors.Text, 0.3)
-	case f.Pull != nil && f.Pull.Anchor.Part != port.Part:
-		c = look.Mix(c, f.colors.Text, 0.45)
+	case f.Pull != nil && f.Pull.Anchor.Part != port.Part && f.Pull.Anchor.Node != port.Node:
+		c = f.colors.Accent
+		f.mark(disc, centre, 1.9*radius, faded(c, 0.35))
 	}
 	f.mark(form, centre, radius, c)
 	if hollow {
@@ -165,6 +190,9 @@ func (f *frame) drawPort(port Hit, at Point, form shape, c color.NRGBA, hollow b
 func (f *frame) drawBadges(n *Node, box Rect) {
 	corner, radius := f.toPixel(box.Min), max(6.5*f.pixels, 3.5*f.scale)
 	switch {
+	case n.Breakpoint && n.Conditional:
+		f.mark(diamond, corner, radius, f.colors.Problem)
+		f.mark(diamond, corner, 0.4*radius, f.colors.Canvas)
 	case n.Breakpoint:
 		f.mark(disc, corner, radius, f.colors.Problem)
 	case f.Hover.Part == Corner && f.Hover.Node == n.ID:

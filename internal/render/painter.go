@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"github.com/gradwire/gradwire/internal/look"
 )
@@ -18,6 +19,16 @@ type Overlay struct {
 	Pull     *Pull // the wire being dragged
 	Drop     *Node // a node that is about to be dropped
 	Minimap  bool
+	Splice   Wire  // the wire that the dragged node would go into
+	Stretch  Point // how far the selected note's corner has been dragged
+	Scrub    *Scrub
+	Prompt   string // says what the keys do, along the bottom
+}
+
+// Scrub is the value that a node's Number has been dragged to.
+type Scrub struct {
+	Node  string
+	Value float64
 }
 
 // Pull is a wire with one end on a port and the other at the pointer.
@@ -34,17 +45,22 @@ type Pull struct {
 // Painter draws scenes, and keeps glyphs and scratch space between frames. It
 // is not safe for concurrent use.
 type Painter struct {
-	colors  *look.Colors
-	glyphs  glyphCache
-	stroker stroker
-	boxes   []Rect
-	visible []int
-	line    []Point
-	routes  []visibleWire
+	colors   *look.Colors
+	glyphs   glyphCache
+	stroker  stroker
+	moved    []Rect
+	marked   []bool
+	overview overview
+	visible  []int
+	line     []Point
+	routes   []visibleWire
+	lanes    map[laneKey]bool
 }
 
 // NewPainter returns a painter that uses the given colours.
-func NewPainter(colors *look.Colors) *Painter { return &Painter{colors: colors} }
+func NewPainter(colors *look.Colors) *Painter {
+	return &Painter{colors: colors, lanes: map[laneKey]bool{}}
+}
 
 // detail is how much of a node is worth drawing at some zoom.
 type detail uint8
@@ -71,6 +87,7 @@ type frame struct {
 	surface
 	Overlay
 	scene  *Scene
+	boxes  []Rect // the scene's, or else as dragged
 	view   Viewport
 	window Rect    // the part of the world in view
 	scale  float64 // pixels to a screen unit
@@ -92,35 +109,53 @@ func (p *Painter) Draw(img *image.RGBA, scene *Scene, view Viewport, scale float
 
 	f.cull()
 	f.drawGrid()
+	f.drawGroups()
+	f.drawNotes()
 	f.drawWires()
 	f.drawCallouts(true)
 	for _, i := range f.visible {
-		f.drawNode(&scene.nodes[i], f.boxes[i])
+		f.drawNode(scene.node(i), f.boxes[i], f.marked[i])
 	}
 	f.drawCallouts(false)
 	f.drawHint()
 	f.drawMinimap()
 	f.drawGesture()
+	f.drawNotices()
 }
 
 // cull places the nodes for this frame, and lists those in view from the
 // bottom up. Nodes that are being dragged go on top.
 func (f *frame) cull() {
-	f.boxes, f.visible = append(f.boxes[:0], f.scene.boxes...), f.visible[:0]
-	dragging := f.Moved != Point{}
-	near := f.window.grown(markReach + 12/f.view.Zoom)
-	var dragged []int
-	for i := range f.boxes {
-		if dragging && f.Selected[f.scene.nodes[i].ID] {
-			if f.boxes[i] = f.boxes[i].moved(f.Moved); f.boxes[i].overlaps(near) {
-				dragged = append(dragged, i)
-			}
-		} else if f.boxes[i].overlaps(near) {
-			f.visible = append(f.visible, i)
+	count := len(f.scene.Outlines)
+	f.boxes, f.visible, f.marked = f.scene.boxes.rects, f.visible[:0], slices.Grow(f.marked[:0], count)[:count]
+	clear(f.marked)
+	for id, selected := range f.Selected {
+		if i, ok := f.scene.Index(id); ok {
+			f.marked[i] = selected
 		}
 	}
-	f.visible = append(f.visible, dragged...)
+	near := f.window.grown(markReach + 12/f.view.Zoom)
+	f.scene.boxes.each(near, func(i int) {
+		if !f.carried(i) {
+			f.visible = append(f.visible, i)
+		}
+	})
+	if f.Moved == (Point{}) {
+		return
+	}
+	f.moved = append(f.moved[:0], f.boxes...)
+	f.boxes = f.moved
+	for i, selected := range f.marked {
+		if selected {
+			if f.boxes[i] = f.boxes[i].moved(f.Moved); f.boxes[i].overlaps(near) {
+				f.visible = append(f.visible, i)
+			}
+		}
+	}
 }
+
+// carried reports whether a node is being dragged.
+func (f *frame) carried(i int) bool { return f.marked[i] && f.Moved != Point{} }
 
 // screen returns the size of the image in screen units.
 func (f *frame) screen() Point { return Point{float64(f.width), float64(f.height)}.Mul(1 / f.scale) }
@@ -141,7 +176,7 @@ func (f *frame) write(l label, at Point, c color.NRGBA) {
 
 func (f *frame) drawGrid() {
 	f.fill(0, 0, f.width, f.height, inkOf(f.colors.Canvas))
-	step := 24.0
+	step := float64(GridStep)
 	for step*f.view.Zoom < 17 {
 		step *= 2
 	}
@@ -156,7 +191,7 @@ func (f *frame) drawGrid() {
 }
 
 func (f *frame) drawHint() {
-	if len(f.scene.nodes) > 0 {
+	if !f.scene.empty() {
 		return
 	}
 	const leading = 26
@@ -177,9 +212,11 @@ func (f *frame) drawGesture() {
 	if f.Drop != nil {
 		ghost := *f.Drop
 		ghost.Ghost, ghost.Lit = true, true
-		f.drawNode(&ghost, ghost.Box())
+		f.drawNode(&ghost, ghost.Box(), false)
 	}
 	if f.Pull != nil {
 		f.drawPull()
+	} else {
+		f.drawHoveredType()
 	}
 }

@@ -53,20 +53,31 @@ func TestColours(t *testing.T) {
 func TestEveryMarkLooksDifferent(t *testing.T) {
 	seen := map[string]string{}
 	for name, change := range map[string]func(*Node, *Overlay){
-		"plain":    func(*Node, *Overlay) {},
-		"blocked":  func(n *Node, _ *Overlay) { n.State = Blocked },
-		"warning":  func(n *Node, _ *Overlay) { n.State = Warning },
-		"ghost":    func(n *Node, _ *Overlay) { n.Ghost = true },
-		"body":     func(n *Node, _ *Overlay) { n.HasBody = true },
-		"stale":    func(n *Node, _ *Overlay) { n.Stale = true },
-		"lit":      func(n *Node, _ *Overlay) { n.Lit = true },
-		"output":   func(n *Node, _ *Overlay) { n.IsOutput = true },
-		"time":     func(n *Node, _ *Overlay) { n.Time = "41 µs" },
-		"captured": func(n *Node, _ *Overlay) { n.Inputs[0].Captured = true },
-		"selected": func(n *Node, o *Overlay) { o.Selected = map[string]bool{n.ID: true} },
-		"moved":    func(n *Node, o *Overlay) { o.Selected, o.Moved = map[string]bool{n.ID: true}, Point{5, 5} },
-		"hovered":  func(n *Node, o *Overlay) { o.Hover = Hit{Body, Port{Node: n.ID}} },
-		"minimap":  func(_ *Node, o *Overlay) { o.Minimap = true },
+		"plain":     func(*Node, *Overlay) {},
+		"blocked":   func(n *Node, _ *Overlay) { n.State = Blocked },
+		"warning":   func(n *Node, _ *Overlay) { n.State = Warning },
+		"ghost":     func(n *Node, _ *Overlay) { n.Ghost = true },
+		"body":      func(n *Node, _ *Overlay) { n.HasBody = true },
+		"stale":     func(n *Node, _ *Overlay) { n.Stale = true },
+		"lit":       func(n *Node, _ *Overlay) { n.Lit = true },
+		"output":    func(n *Node, _ *Overlay) { n.IsOutput = true },
+		"NaN":       func(n *Node, _ *Overlay) { n.HasNaN = true },
+		"Inf":       func(n *Node, _ *Overlay) { n.HasInf = true },
+		"watched":   func(n *Node, _ *Overlay) { n.Watched = true },
+		"frozen":    func(n *Node, _ *Overlay) { n.Frozen = true },
+		"heat":      func(n *Node, _ *Overlay) { n.Heat = 0.5 },
+		"badge":     func(n *Node, _ *Overlay) { n.Badge = "12%" },
+		"number":    func(n *Node, _ *Overlay) { n.Number = &Number{Value: 2} },
+		"break":     func(n *Node, _ *Overlay) { n.Breakpoint = true },
+		"break if":  func(n *Node, _ *Overlay) { n.Breakpoint, n.Conditional = true, true },
+		"on a port": func(n *Node, o *Overlay) { o.Hover = Hit{InputPort, Port{n.ID, 1}} },
+		"on a wire": func(n *Node, o *Overlay) { o.Hover = Hit{OnWire, Port{n.ID, 1}} },
+		"time":      func(n *Node, _ *Overlay) { n.Time = "41 µs" },
+		"captured":  func(n *Node, _ *Overlay) { n.Inputs[0].Captured = true },
+		"selected":  func(n *Node, o *Overlay) { o.Selected = map[string]bool{n.ID: true} },
+		"moved":     func(n *Node, o *Overlay) { o.Selected, o.Moved = map[string]bool{n.ID: true}, Point{5, 5} },
+		"hovered":   func(n *Node, o *Overlay) { o.Hover = Hit{Body, Port{Node: n.ID}} },
+		"minimap":   func(_ *Node, o *Overlay) { o.Minimap = true },
 	} {
 		nodes, wires := pair()
 		var overlay Overlay
@@ -119,6 +130,7 @@ func TestAnythingDrawsWithinTheImage(t *testing.T) {
 			nodes = append(nodes, Node{
 				ID: fmt.Sprint(i), Title: words, Op: words, Time: words, Message: words, Pos: point(),
 				Inputs: []Input{{Name: words}, {Captured: true}}, Outputs: []Output{{words, words}},
+				Fixes: []string{words}, Badge: words, Heat: number.Draw(t, "heat"), Number: &Number{number.Draw(t, "number"), flag},
 				State: State(rapid.IntRange(0, 3).Draw(t, "state")), Preview: rapid.SliceOf(number).Draw(t, "preview"),
 				Ghost: flag, Lit: flag, Paused: flag, Stale: flag, Breakpoint: flag,
 			})
@@ -145,57 +157,4 @@ func TestAnythingDrawsWithinTheImage(t *testing.T) {
 			}
 		}
 	})
-}
-
-// lattice is 10,000 nodes with two wires each. If shared, the second wire of
-// every node comes from the same source.
-func lattice(shared bool) *Scene {
-	const side = 100
-	var nodes []Node
-	var wires []Wire
-	for i := range side * side {
-		id := fmt.Sprint("node", i)
-		nodes = append(nodes, Node{
-			ID: id, Title: id, Op: "matmul", Family: "Maths", Pos: Point{float64(i/side) * 200, float64(i%side) * 125},
-			Inputs: []Input{{Name: "a"}, {Name: "b"}}, Outputs: []Output{{Type: "f32[100,10]"}},
-			Time: "41 µs", Preview: []float64{1, -2, 3, -4, 5, -6, 7, -8, 1, -2, 3, -4, 5, -6, 7, -8},
-		})
-		second := fmt.Sprint("node", i-side-1)
-		if shared {
-			second = "node0"
-		}
-		wires = append(wires, Wire{Port{fmt.Sprint("node", i-side), 0}, Port{id, 0}}, Wire{Port{second, 0}, Port{id, 1}})
-	}
-	return NewScene(nodes, wires)
-}
-
-func BenchmarkDraw(b *testing.B) {
-	plain, shared, screen := lattice(false), lattice(true), Point{1600, 900}
-	near := Viewport{Point{5000, 5000}, 1}
-	for _, c := range []struct {
-		name    string
-		scene   *Scene
-		view    Viewport
-		zooming bool
-	}{
-		{"60 visible/pan", plain, near, false},
-		{"60 visible/zoom", plain, near, true},
-		{"titles only", plain, Viewport{near.Origin, 0.25}, false},
-		{"all visible", plain, Fit(plain.bounds, screen), false},
-		{"shared source/60 visible", shared, near, false},
-		{"shared source/all visible", shared, Fit(shared.bounds, screen), false},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			painter, img := NewPainter(look.Dark), image.NewRGBA(image.Rect(0, 0, 1600, 900))
-			overlay := Overlay{Minimap: true, Selected: map[string]bool{"node2645": true}}
-			for step := 0; b.Loop(); step++ {
-				view := c.view
-				view.Origin.X += float64(step%50) * 3.3
-				if c.zooming {
-					view.Zoom *= 0.85 + float64(step%300)/1000
-				}
-				painter.Draw(img, c.scene, view, 1, overlay)
-			}
-		})
-	}
 }

@@ -5,14 +5,17 @@
 // units moved and zoomed by a Viewport. Pixels are screen units times the
 // display's scale.
 //
-// A Scene does not change once made. A node's size depends only on its port
-// counts. Any text and any coordinate draws safely. Apart from one pass over
-// bounding boxes, the cost of a frame follows what is in view.
+// What a Scene shows does not change once it is made, but it describes nodes
+// and routes wires only when they are first needed, so it is not safe for
+// concurrent use. A node's size depends only on its port counts. Any text and
+// any coordinate draws safely. The cost of a frame follows what is in view.
 package render
 
 import (
 	"math"
 	"slices"
+
+	"github.com/gradwire/gradwire/internal/layout"
 )
 
 // State is the verdict of checking a node.
@@ -29,10 +32,11 @@ const (
 // Input is a port on the left of a node.
 type Input struct {
 	Name     string
-	Optional bool // hollow
-	Captured bool // a diamond
-	Wrong    bool // red, and so is its wire
-	Held     bool // a square: it holds a weight, which Name describes, in place of a wire
+	Type     string // of what is wired to it, shown on hover
+	Optional bool   // hollow
+	Captured bool   // a diamond
+	Wrong    bool   // red, and so is its wire
+	Held     bool   // a square: it holds a weight, which Name describes, in place of a wire
 }
 
 // Output is a port on the right of a node.
@@ -49,7 +53,9 @@ type Node struct {
 	Inputs            []Input
 	Outputs           []Output
 	State             State
-	Message           string // shown for a Problem or a Warning
+	Message           string   // shown for a Problem or a Warning
+	Fixes             []string // a button for each, under the Message
+	Number            *Number  // a scalar that can be dragged
 
 	IsGradient bool // its accent and its wires take the gradient colour
 	Ghost      bool // dashed: it stands in for something outside this graph
@@ -60,8 +66,24 @@ type Node struct {
 	Lit        bool // the partner of the selection
 	IsOutput   bool
 
+	Conditional     bool // its Breakpoint has a condition
+	Watched, Frozen bool
+	HasNaN, HasInf  bool
+
+	// Heat, from 0 to 1, tints the node. Badge says in a word what it measures, as in "12%".
+	Heat  float64
+	Badge string
+
 	Time    string
 	Preview []float64 // the first 16 are drawn
+
+	dimmed bool // it is off the lit path
+}
+
+// Number is a scalar written on a node.
+type Number struct {
+	Value float64
+	Whole bool // it steps by integers
 }
 
 // Port names an input or an output of a node; its use says which.
@@ -79,96 +101,163 @@ type Scene struct {
 	// Hint is shown in the middle of a scene that has no nodes.
 	Hint string
 
-	nodes  []Node
-	boxes  []Rect
-	links  []link
-	index  map[string]int
-	bounds Rect
+	*structure
+	decor Decor
+	// described has the nodes that have been asked for.
+	described []*Node
 }
 
-// link is a wire between nodes that are known by their place in the scene.
-type link struct{ from, output, to, input int }
+// structure is the part of a scene that its decorations share.
+type structure struct {
+	Content
+	boxes rectList
+	// spans has the reach of each link from left to right, with no limit up or down.
+	spans  rectList
+	frames []Rect // round each group
+	bounds Rect
+
+	lanes   *layout.Lanes
+	courses []course
+}
+
+// Decor is what a run or the selection adds to a scene. Changing it costs nothing for nodes out of view.
+type Decor struct {
+	// Node may change any field of a node but its ID, Pos and numbers of ports. It is
+	// asked once about each node that is needed, and must not write into the node's slices.
+	Node func(*Node)
+	// Flagged lists the nodes that Node makes Paused or a Problem, so that the minimap can mark them.
+	Flagged []string
+	// Path, unless it is nil, has the nodes that are lit, with the wires between them. The rest is dimmed.
+	Path map[string]bool
+	// Legend explains the nodes' Heat.
+	Legend Legend
+	// Banner states something about the whole graph, across the top.
+	Banner string
+}
+
+// Legend names a scale of Heat, and its values at 0 and 1. With no Title it is not shown.
+type Legend struct{ Title, Low, High string }
 
 // worldLimit keeps coordinates exact, and their pixels within range of an int.
 const worldLimit = 1e9
 
 // NewScene indexes nodes, which it keeps: the caller must not change them
 // afterwards. Wires that name a missing node or port are left out.
-func NewScene(nodes []Node, wires []Wire) *Scene {
-	s := &Scene{
-		nodes: nodes,
-		boxes: make([]Rect, len(nodes)),
-		links: make([]link, 0, len(wires)),
-		index: make(map[string]int, len(nodes)),
-	}
-	for i := range nodes {
-		s.index[nodes[i].ID] = i
-		s.boxes[i] = nodes[i].Box()
-		if i == 0 {
-			s.bounds = s.boxes[0]
-		}
-		s.bounds = s.bounds.union(s.boxes[i])
-	}
-	for _, w := range wires {
-		from, hasFrom := s.index[w.From.Node]
-		to, hasTo := s.index[w.To.Node]
-		if hasFrom && hasTo && within(w.From.Index, len(nodes[from].Outputs)) && within(w.To.Index, len(nodes[to].Inputs)) {
-			s.links = append(s.links, link{from, w.From.Index, to, w.To.Index})
-		}
-	}
-	return s
+func NewScene(nodes []Node, wires []Wire) *Scene { return Content{}.With(nodes, wires).Scene() }
+
+// Decorated returns the same nodes and wires with another Decor.
+func (s *Scene) Decorated(decor Decor) *Scene {
+	return &Scene{Hint: s.Hint, structure: s.structure, decor: decor}
 }
 
-// Nodes returns the scene's own nodes, for reading.
-func (s *Scene) Nodes() []Node { return s.nodes }
+func (s *Scene) node(i int) *Node {
+	if s.described == nil {
+		s.described = make([]*Node, len(s.Outlines))
+	}
+	if s.described[i] == nil {
+		n := s.Describe(i)
+		if s.decor.Node != nil {
+			s.decor.Node(&n)
+		}
+		n.dimmed, s.described[i] = s.offPath(i), &n
+	}
+	return s.described[i]
+}
+
+func (s *Scene) offPath(i int) bool { return s.decor.Path != nil && !s.decor.Path[s.Outlines[i].ID] }
+
+// Nodes describes every node. Outlines is far cheaper.
+func (s *Scene) Nodes() []Node {
+	nodes := make([]Node, len(s.Outlines))
+	for i := range nodes {
+		nodes[i] = *s.node(i)
+	}
+	return nodes
+}
 
 // Node returns the node with the given id, for reading, or nil.
 func (s *Scene) Node(id string) *Node {
-	if i, ok := s.index[id]; ok {
-		return &s.nodes[i]
+	if i, ok := s.Index(id); ok {
+		return s.node(i)
 	}
 	return nil
 }
 
+// Rank returns the place of a node or a note in the scene's order, and whether there is one with that id.
+func (s *Scene) Rank(id string) (int, bool) {
+	if i, ok := s.Index(id); ok {
+		return i, true
+	}
+	i := slices.IndexFunc(s.Notes, func(n Note) bool { return n.ID == id })
+	return len(s.Outlines) + i, i >= 0
+}
+
+// Place returns the rectangle of a node or a note, and whether there is one with that id.
+func (s *Scene) Place(id string) (Rect, bool) {
+	switch i, ok := s.Rank(id); {
+	case !ok:
+		return Rect{}, false
+	case i < len(s.Outlines):
+		return s.boxes.rects[i], true
+	default:
+		return s.Notes[i-len(s.Outlines)].Box(), true
+	}
+}
+
+// WiresOf returns the wires that end at a node, and those that start there.
+func (s *Scene) WiresOf(id string) (in, out []Wire) {
+	if i, ok := s.Index(id); ok {
+		s.spans.each(s.boxes.rects[i], func(k int) {
+			if l := s.Links[k]; l.To == i {
+				in = append(in, s.wire(l))
+			} else if l.From == i {
+				out = append(out, s.wire(l))
+			}
+		})
+	}
+	return in, out
+}
+
 // WireInto returns the wire that ends at an input.
 func (s *Scene) WireInto(input Port) (Wire, bool) {
-	if to, ok := s.index[input.Node]; ok {
-		if i := slices.IndexFunc(s.links, func(l link) bool { return l.to == to && l.input == input.Index }); i >= 0 {
-			return s.wire(s.links[i]), true
-		}
+	in, _ := s.WiresOf(input.Node)
+	if i := slices.IndexFunc(in, func(w Wire) bool { return w.To == input }); i >= 0 {
+		return in[i], true
 	}
 	return Wire{}, false
 }
 
-// Bounds returns the world rectangle round the named nodes and their callouts,
-// or round every node if none is named. It reports whether it found a node.
+// Bounds returns the world rectangle round the named nodes and notes, or round
+// everything if none is named. It reports whether it found any.
 func (s *Scene) Bounds(ids ...string) (bounds Rect, found bool) {
-	add := func(i int) {
-		reach := s.boxes[i]
-		if s.nodes[i].hasCallout() {
-			callout, _ := s.nodes[i].callout(reach)
-			reach = reach.union(callout)
+	// Beyond this many nodes, callouts are too small to matter.
+	const mostWithCallouts = 500
+	if len(ids) == 0 {
+		bounds, found = s.bounds, !s.empty()
+		for i := 0; i < len(s.Outlines) && len(s.Outlines) <= mostWithCallouts; i++ {
+			ids = append(ids, s.Outlines[i].ID)
+		}
+	}
+	for _, id := range ids {
+		reach, ok := s.Place(id)
+		if !ok {
+			continue
+		}
+		if i, isNode := s.Index(id); isNode && len(ids) <= mostWithCallouts && s.node(i).hasCallout() {
+			reach = reach.union(s.node(i).callout(reach).place)
 		}
 		if !found {
 			bounds, found = reach, true
 		}
 		bounds = bounds.union(reach)
 	}
-	for _, id := range ids {
-		if i, ok := s.index[id]; ok {
-			add(i)
-		}
-	}
-	if len(ids) == 0 {
-		for i := range s.nodes {
-			add(i)
-		}
-	}
 	return bounds, found
 }
 
-func (s *Scene) wire(l link) Wire {
-	return Wire{Port{s.nodes[l.from].ID, l.output}, Port{s.nodes[l.to].ID, l.input}}
+func (s *structure) empty() bool { return len(s.Outlines)+len(s.Notes) == 0 }
+
+func (s *Scene) wire(l Link) Wire {
+	return Wire{Port{s.Outlines[l.From].ID, l.Output}, Port{s.Outlines[l.To].ID, l.Input}}
 }
 
 func within(index, count int) bool { return index >= 0 && index < count }

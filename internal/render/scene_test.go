@@ -60,8 +60,8 @@ func TestDanglingWiresAreLeftOut(t *testing.T) {
 		{Port{"gone", 0}, Port{"sink", 0}}, {Port{"source", 1}, Port{"sink", 0}},
 		{Port{"source", 0}, Port{"sink", 2}}, {Port{"source", -1}, Port{"sink", 0}},
 	})
-	if len(s.links) != 0 {
-		t.Errorf("kept %v", s.links)
+	if len(s.Links) != 0 {
+		t.Errorf("kept %v", s.Links)
 	}
 }
 

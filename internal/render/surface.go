@@ -152,6 +152,13 @@ func arrowhead(offset Point, radius float64) float64 {
 	return max(-offset.X, offset.X/2+math.Abs(offset.Y)*0.866) - radius*0.6
 }
 
+// turned is an arrowhead that points along a unit vector.
+func turned(x, y float64) shape {
+	return func(offset Point, radius float64) float64 {
+		return arrowhead(Point{offset.X*x + offset.Y*y, offset.Y*x - offset.X*y}, radius)
+	}
+}
+
 // mark draws a small shape, which must lie within 1.4 radii of its centre.
 func (s *surface) mark(form shape, centre Point, radius float64, c color.NRGBA) {
 	k, reach := inkOf(c), 1.4*radius

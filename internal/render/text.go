@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/sfnt"
@@ -120,6 +121,31 @@ func (s style) fit(text string, room float64) label {
 	}
 	length, width = s.prefix(text, room-dots)
 	return label{s, text[:length] + "…", width + dots}
+}
+
+// suffix returns where as much of the end of text as fits begins, and its width.
+func (s style) suffix(text string, room float64) (start int, width float64) {
+	face := s.face()
+	for start = len(text); start > 0 && len(text)-start < maxLineBytes; {
+		r, size := utf8.DecodeLastRuneInString(text[:start])
+		next := width + face.letter(r).advance*s.size
+		if next > room+1e-6 {
+			break
+		}
+		start, width = start-size, next
+	}
+	return start, width
+}
+
+// fitName is fit for names, which tend to differ at their ends: it cuts out the middle.
+func (s style) fitName(text string, room float64) label {
+	whole, dots := s.fit(text, room), s.face().letter('…').advance*s.size
+	if whole.text == text || dots > room {
+		return whole
+	}
+	length, head := s.prefix(text, (room-dots)/4)
+	start, tail := s.suffix(text, room-dots-head)
+	return label{s, text[:length] + "…" + text[start:], head + dots + tail}
 }
 
 // wrap breaks text at newlines, at spaces, and within words that are too long.

@@ -2,6 +2,8 @@ package render
 
 import (
 	"image/color"
+	"math"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/look"
 )
@@ -10,74 +12,172 @@ import (
 // wires are hairlines. Past the second they would merge into a sheet, so only
 // a sample of the long ones is drawn.
 const (
-	strokeBudget   = 80_000
-	hairlineBudget = 400_000
+	strokeBudget   = 60_000
+	hairlineBudget = 200_000
 	longWire       = 150
 )
 
 type visibleWire struct {
-	link   link
+	link   Link
 	route  route
 	length float64 // roughly, of the part in view, in screen units
+	marked bool    // drawn on top, and thicker
+}
+
+// laneKey is alike for wires that look alike as they pass right across the view.
+type laneKey struct {
+	y     float64
+	color color.NRGBA
+}
+
+// collectWires lists the wires in view, and returns their length.
+func (f *frame) collectWires() (total float64) {
+	f.routes = f.routes[:0]
+	clear(f.lanes)
+	near, across := f.window.grown(4), f.window.grown(rampWidth)
+	pointed, _ := f.scene.Index(f.Hover.Node)
+	add := func(l Link, r route) {
+		if !r.meets(near) || f.Pull != nil && f.scene.wire(l) == f.Pull.Lifted {
+			return
+		}
+		w := visibleWire{link: l, route: r, marked: f.joinsSelection(l) || f.onPath(l) || f.isWrong(l)}
+		w.marked = w.marked || f.Hover.Part == OnWire && l.To == pointed && l.Input == f.Hover.Index
+		if r.detour && !w.marked && r.from.X < across.Min.X && r.to.X > across.Max.X {
+			key := laneKey{r.lane, f.wireColor(l)}
+			if f.lanes[key] {
+				return
+			}
+			f.lanes[key] = true
+		}
+		w.length = f.window.nearest(r.to).Sub(f.window.nearest(r.from)).Len() * f.view.Zoom
+		f.routes, total = append(f.routes, w), total+w.length
+	}
+	f.scene.spans.each(near, func(k int) {
+		if l := f.scene.Links[k]; !f.carried(l.From) && !f.carried(l.To) {
+			add(l, f.scene.routeAt(k, f.view.Zoom))
+		}
+	})
+	if f.Moved != (Point{}) {
+		for _, l := range f.scene.Links {
+			if f.joinsSelection(l) {
+				add(l, l.direct(f.boxes))
+			}
+		}
+	}
+	return total
 }
 
 func (f *frame) drawWires() {
-	f.routes = f.routes[:0]
-	total := 0.0
-	for _, l := range f.scene.links {
-		r := l.route(f.boxes)
-		if !r.bounds().overlaps(f.window) || f.Pull != nil && f.scene.wire(l) == f.Pull.Lifted {
-			continue
-		}
-		length := f.window.nearest(r.to).Sub(f.window.nearest(r.from)).Len() * f.view.Zoom
-		f.routes = append(f.routes, visibleWire{l, r, length})
-		total += length
-	}
+	total := f.collectWires()
 	hairlines := f.detail == blocks || total > strokeBudget
 	sample := 1
 	for total > float64(sample)*hairlineBudget {
 		sample *= 2
 	}
-	var marked []*visibleWire
-	for i := range f.routes {
-		w := &f.routes[i]
-		wrong := f.scene.nodes[w.link.to].Inputs[w.link.input].Wrong
-		switch {
-		case !wrong && w.length > longWire && scatter(w.link)%sample != 0:
-		case wrong || f.joinsSelection(w.link):
-			marked = append(marked, w)
-		default:
-			f.drawRoute(w.route, f.wireColor(w.link), 1.5, hairlines)
+	// The few wires of a small selection are never left out.
+	const fewMarked = 64
+	marked := 0
+	for _, onTop := range []bool{false, true} {
+		for i := range f.routes {
+			w := &f.routes[i]
+			switch {
+			case w.marked != onTop:
+			case w.length > longWire && scatter(w.link)%sample != 0 && (!onTop || marked >= fewMarked):
+			case onTop:
+				f.drawRoute(w.route, look.Mix(f.wireColor(w.link), f.colors.Text, 0.25), 2, hairlines && (marked >= fewMarked || f.detail == blocks))
+				marked++
+			case w.length >= 1 || f.detail > blocks:
+				f.drawRoute(w.route, f.wireColor(w.link), 1.5, hairlines)
+			}
 		}
 	}
-	for _, w := range marked {
-		f.drawRoute(w.route, look.Mix(f.wireColor(w.link), f.colors.Text, 0.12), 2, hairlines)
+	for i := range f.routes {
+		w := &f.routes[i]
+		if f.Splice != (Wire{}) && f.scene.wire(w.link) == f.Splice {
+			f.drawRoute(w.route, f.colors.Accent, 4, false)
+		}
+		if f.view.Zoom >= shapeZoom && (!hairlines || w.marked && marked < fewMarked) {
+			f.drawShape(w)
+		}
 	}
+}
+
+// shapeZoom is the least at which the shapes on wires can be read.
+const shapeZoom = 0.7
+
+var shapeStyle = style{regular, 8.5}
+
+// drawShape writes the shape of a wire's value above it: half way, or for a long wire where it ends.
+func (f *frame) drawShape(w *visibleWire) {
+	r := w.route
+	at, room := r.from.Add(r.to).Mul(0.5), r.to.X-r.from.X-4
+	if r.detour {
+		_, at = r.ramps()
+		at.X -= nodeWidth / 2
+	}
+	if r.backward || !f.window.grown(nodeWidth).Contains(at) {
+		return
+	}
+	source := f.scene.node(w.link.From)
+	if !within(w.link.Output, len(source.Outputs)) {
+		return
+	}
+	_, sizes, _ := strings.Cut(source.Outputs[w.link.Output].Type, "[")
+	text := strings.ReplaceAll(strings.TrimSuffix(sizes, "]"), ",", "×")
+	shape := shapeStyle.fit(text, room)
+	if shape.text != text {
+		shape = style{regular, 7}.fit(text, room)
+	}
+	if text == "" || shape.text != text {
+		return
+	}
+	at.X -= shape.width / 2
+	if r.detour || math.Abs(r.to.Y-r.from.Y) < 10 {
+		at.Y -= 9
+	} else {
+		// A slope would strike it through.
+		f.roundRect(f.toPixels(sized(at.Sub(Point{2, 6}), shape.width+4, 12)), 3*f.pixels, faded(f.colors.Canvas, 0.85))
+	}
+	f.write(shape, at, f.tint(source, f.colors.Muted))
 }
 
 // scatter gives a wire a number that does not change as the view moves, so
 // that a sample does not flicker.
-func scatter(l link) int { return int(uint32(l.from*31+l.to) * 2654435761 >> 12) }
+func scatter(l Link) int { return int(uint32(l.From*31+l.To) * 2654435761 >> 12) }
 
-func (f *frame) joinsSelection(l link) bool {
-	return len(f.Selected) > 0 && (f.Selected[f.scene.nodes[l.from].ID] || f.Selected[f.scene.nodes[l.to].ID])
+func (f *frame) joinsSelection(l Link) bool { return f.marked[l.From] || f.marked[l.To] }
+
+func (f *frame) onPath(l Link) bool {
+	return f.scene.decor.Path != nil && !f.scene.offPath(l.From) && !f.scene.offPath(l.To)
 }
 
-func (f *frame) wireColor(l link) color.NRGBA {
-	source, sink := &f.scene.nodes[l.from], &f.scene.nodes[l.to]
+func (f *frame) isWrong(l Link) bool {
+	if !f.scene.Outlines[l.To].HasProblem {
+		return false
+	}
+	inputs := f.scene.node(l.To).Inputs
+	return within(l.Input, len(inputs)) && inputs[l.Input].Wrong
+}
+
+func (f *frame) wireColor(l Link) color.NRGBA {
+	source, sink := &f.scene.Outlines[l.From], &f.scene.Outlines[l.To]
 	c := f.colors.Wire
 	switch {
-	case sink.Inputs[l.input].Wrong:
+	case f.isWrong(l):
 		return f.colors.Problem
+	case f.onPath(l):
+		return f.colors.Accent
 	case source.IsGradient || sink.IsGradient:
 		c = f.colors.Gradient
 	}
 	switch {
-	case sink.State == Blocked:
+	case f.scene.decor.Path != nil:
+		return faded(c, 0.2)
+	case sink.IsBlocked:
 		return faded(c, 0.5)
 	case sink.IsGradient && !source.IsGradient && !f.joinsSelection(l):
 		// These cross the whole graph, and would bury it.
-		return faded(c, 0.25)
+		return faded(c, 0.3)
 	}
 	return c
 }
@@ -96,57 +196,4 @@ func (f *frame) drawRoute(r route, c color.NRGBA, width float64, hairline bool) 
 		return
 	}
 	f.stroker.stroke(&f.surface, f.line, width*f.scale*max(f.view.Zoom, 0.67), c)
-}
-
-// drawPull draws the wire that is being dragged, and the reason if its target
-// refuses it.
-func (f *frame) drawPull() {
-	held, heldBox, ok := f.portPlace(f.Pull.Anchor)
-	if !ok {
-		return
-	}
-	c := f.colors.Accent
-	var refusal error
-	loose, looseBox, onTarget := f.portPlace(f.Pull.Target)
-	if !onTarget {
-		loose, looseBox = f.Pull.Pointer, Rect{f.Pull.Pointer, f.Pull.Pointer}
-	} else if refusal = f.refusal(f.Pull.Target); refusal != nil {
-		c = f.colors.Problem
-	}
-	r := newRoute(held, loose, heldBox, looseBox)
-	if f.Pull.Anchor.Part == InputPort {
-		r = newRoute(loose, held, looseBox, heldBox)
-	}
-	// A wire that has hardly left its port should not loop round the node.
-	r.backward = r.backward && (onTarget || r.from.X-r.to.X > steepHandle)
-	f.drawRoute(r, c, 2, false)
-	radius := max(portRadius*f.pixels, 2.5*f.scale)
-	if onTarget {
-		f.mark(disc, f.toPixel(loose), 2.2*radius, faded(c, 0.3))
-	}
-	f.mark(disc, f.toPixel(held), radius, c)
-	f.mark(disc, f.toPixel(loose), radius, c)
-	if refusal != nil {
-		f.drawRefusal(refusal.Error(), f.view.ToScreen(loose))
-	}
-}
-
-// portPlace returns where a port is in this frame, and its node's box.
-func (f *frame) portPlace(port Hit) (at Point, box Rect, ok bool) {
-	i, ok := f.scene.index[port.Node]
-	switch {
-	case ok && port.Part == InputPort:
-		return inputPos(f.boxes[i], port.Index), f.boxes[i], true
-	case ok && port.Part == OutputPort:
-		return outputPos(f.boxes[i], port.Index), f.boxes[i], true
-	}
-	return Point{}, Rect{}, false
-}
-
-// refusal says why a port would not take the wire that is being dragged.
-func (f *frame) refusal(port Hit) error {
-	if f.Pull == nil || f.Pull.Refusal == nil || port.Part == f.Pull.Anchor.Part {
-		return nil
-	}
-	return f.Pull.Refusal(port.Port)
 }

@@ -40,9 +40,16 @@ func Arrange(ctx context.Context, g layout.Graph) (Result, error) {
 		return Result{}, ctx.Err()
 	}
 	if err != nil {
-		return Result{layout.Layered(g), err}, nil
+		positions, cancelled := layout.LayeredContext(ctx, g)
+		return Result{positions, err}, cancelled
 	}
 	return Result{Positions: positions}, nil
+}
+
+// Positions is Arrange for a caller who does not mind how it was done.
+func Positions(ctx context.Context, g layout.Graph) ([]layout.Point, error) {
+	result, err := Arrange(ctx, g)
+	return result.Positions, err
 }
 
 func byDot(ctx context.Context, g layout.Graph) ([]layout.Point, error) {
@@ -69,7 +76,9 @@ func byDot(ctx context.Context, g layout.Graph) ([]layout.Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	return layout.Place(g, positions, isolated), nil
+	positions = layout.Place(g, positions, isolated)
+	layout.SeparateGroups(g, positions)
+	return positions, nil
 }
 
 func runChild(ctx context.Context, source []byte) ([]byte, error) {

@@ -1,0 +1,113 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/internal/layout"
+	"github.com/gradwire/gradwire/internal/look"
+)
+
+// Group is a titled frame behind some nodes. It, or a group within it, must hold a node.
+type Group struct {
+	ID, Title string
+	layout.Group
+}
+
+const titleHeight = 22
+
+var groupStyle = style{bold, 11}
+
+func titleBar(frame Rect) Rect { return sized(frame.Min, frame.size().X, titleHeight) }
+
+// framesRound returns the rectangle of each group.
+func framesRound(groups []Group, boxes []Rect) []Rect {
+	// At the sides, frames close up so that two nests of any depth fit between neighbouring columns.
+	const widest = layout.ColumnGap/2 - 2
+	frames, margins, begun := make([]Rect, len(groups)), make([]float64, len(groups)), make([]bool, len(groups))
+	add := func(i int, r Rect) {
+		if !begun[i] {
+			frames[i], begun[i] = r, true
+		}
+		frames[i] = frames[i].union(r)
+	}
+	for i, g := range slices.Backward(groups) {
+		for _, n := range g.Nodes {
+			add(i, boxes[n])
+		}
+		margin := margins[i] + (widest-margins[i])*0.42
+		frames[i].Min.Y, frames[i].Max.Y = frames[i].Min.Y-layout.FrameTop, frames[i].Max.Y+layout.FrameBottom
+		if g.Parent >= 0 {
+			add(g.Parent, frames[i])
+			margins[g.Parent] = max(margins[g.Parent], margin)
+		}
+		frames[i].Min.X, frames[i].Max.X = frames[i].Min.X-margin, frames[i].Max.X+margin
+	}
+	return frames
+}
+
+// GroupNodes returns the ids of the nodes in a group, at any depth.
+func (s *Scene) GroupNodes(id string) (ids []string) {
+	inside := make([]bool, len(s.Groups))
+	for i, g := range s.Groups {
+		if inside[i] = g.ID == id || g.Parent >= 0 && inside[g.Parent]; inside[i] {
+			for _, n := range g.Nodes {
+				ids = append(ids, s.Outlines[n].ID)
+			}
+		}
+	}
+	return ids
+}
+
+// partlySelected says of each group whether it holds a node that is not selected.
+func (f *frame) partlySelected() []bool {
+	partly := make([]bool, len(f.scene.Groups))
+	for i, g := range slices.Backward(f.scene.Groups) {
+		partly[i] = partly[i] || slices.ContainsFunc(g.Nodes, func(n int) bool { return !f.marked[n] })
+		if partly[i] && g.Parent >= 0 {
+			partly[g.Parent] = true
+		}
+	}
+	return partly
+}
+
+func (f *frame) drawGroups() {
+	frames, partly := f.scene.frames, f.partlySelected()
+	if f.Moved != (Point{}) {
+		frames = framesRound(f.scene.Groups, f.boxes)
+	}
+	depths := make([]int, len(frames))
+	for i, g := range f.scene.Groups {
+		if g.Parent >= 0 {
+			depths[i] = depths[g.Parent] + 1
+		}
+		if !frames[i].overlaps(f.window) || frames[i].size().X*f.view.Zoom < 12 {
+			continue
+		}
+		// The fill is opaque, which is many times faster than a blend, and a shade deeper for each level.
+		fill := look.Mix(f.colors.Canvas, f.colors.Border, 0.1*float64(min(depths[i]+1, 4)))
+		f.roundRect(f.toPixels(frames[i]), nodeRadius*f.pixels, fill)
+	}
+	// Borders and titles come after every fill, so that groups that overlap stay in sight.
+	for i, g := range f.scene.Groups {
+		if !frames[i].overlaps(f.window) || frames[i].size().X*f.view.Zoom < 12 {
+			continue
+		}
+		border, text := f.colors.Border, f.colors.Muted
+		if !partly[i] {
+			border = f.colors.Accent
+		}
+		if f.Hover.Node == g.ID && (f.Hover.Part == GroupTitle || f.Hover.Part == GroupFold) {
+			text = f.colors.Text
+		}
+		f.outline(f.toPixels(frames[i]), nodeRadius*f.pixels, f.thickness(1), 0, border)
+		if f.detail == blocks {
+			continue
+		}
+		bar := titleBar(frames[i])
+		y := bar.Centre().Y + 2
+		f.mark(turned(0, 1), f.toPixel(Point{bar.Min.X + 13, y - 1}), 3.6*f.pixels, text)
+		// The title of a long frame slides along to stay in view.
+		title := style{bold, max(groupStyle.size, min(7/f.view.Zoom, 22))}.fitName(g.Title, bar.size().X-titleHeight-8)
+		f.write(title, Point{max(bar.Min.X+titleHeight+2, min(f.window.Min.X+8, bar.Max.X-title.width-6)), y}, text)
+	}
+}
