@@ -1,10 +1,13 @@
 // Package parallel spreads the tasks of a loop over a bounded number of threads.
 //
-// A Pool needs no closing: its helper goroutines start on demand, linger for
-// some tens of microseconds in case another loop follows, and then exit. The
+// A Pool needs no closing: its helper goroutines start on demand, spin for a
+// fraction of a millisecond in case another loop follows, and then exit. The
 // caller always takes part and never waits for a helper that has yet to start,
-// so a loop finishes even when no other thread is free. Which worker runs which
-// task is unspecified, so a result must depend on the task number alone.
+// so a loop finishes even when no other thread is free.
+//
+// Each worker starts on its own consecutive share of the tasks, so loops that
+// cut their data alike find it in the same core's cache. It then takes what the
+// others have not begun, so a result must depend on the task number alone.
 package parallel
 
 import (
@@ -14,9 +17,14 @@ import (
 	"time"
 )
 
-// spinTime is about the cost of waking a sleeping thread: waiting any longer
-// in a busy loop would waste more than it could save.
-const spinTime = 50 * time.Microsecond
+const (
+	// spinTime bridges the serial work between the loops of one run.
+	spinTime = 400 * time.Microsecond
+	// crowdedSpinTime is for more threads than cores, where a spinner keeps a worker waiting.
+	crowdedSpinTime = 20 * time.Microsecond
+
+	cacheLine = 64
+)
 
 var errGoexit = errors.New("parallel: a task called runtime.Goexit")
 
@@ -24,19 +32,27 @@ var errGoexit = errors.New("parallel: a task called runtime.Goexit")
 // use. A nil Pool runs everything on the calling goroutine.
 type Pool struct {
 	threads int
+	spin    time.Duration
 	help    func() // serve, bound once so that starting a helper does not allocate
 
 	busy    atomic.Bool  // a loop owns the fields below
 	helpers atomic.Int32 // helper goroutines alive
 
+	_       [cacheLine]byte // keeps the caller's writes above away from spinning helpers
 	work    func(worker, task int)
-	tasks   int64
+	shares  []share // one for each worker of this loop
 	failure atomic.Pointer[failure]
 	done    chan struct{} // signalled by the last helper to leave, if the caller sleeps
 
 	seats   atomic.Int32 // worker numbers on offer; taking one grants access to the loop
 	present atomic.Int32 // the caller, plus seats neither withdrawn nor finished with
-	next    atomic.Int64 // the first task not yet handed out
+}
+
+// share is the tasks that one worker starts on.
+type share struct {
+	next atomic.Int64 // the first not yet handed out
+	end  int64
+	_    [cacheLine - 16]byte
 }
 
 // failure carries a panic from a helper to the caller.
@@ -48,7 +64,10 @@ func New(threads int) *Pool {
 	if threads < 1 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	p := &Pool{threads: threads, done: make(chan struct{}, 1)}
+	p := &Pool{threads: threads, spin: spinTime, shares: make([]share, threads), done: make(chan struct{}, 1)}
+	if threads > runtime.GOMAXPROCS(0) {
+		p.spin = crowdedSpinTime
+	}
 	p.help = p.serve
 	return p
 }
@@ -79,15 +98,25 @@ func (p *Pool) For(tasks int, work func(worker, task int)) {
 		}
 		return
 	}
-	p.work, p.tasks = work, int64(tasks)
-	p.next.Store(0)
+	p.work, p.shares = work, p.shares[:seats+1]
+	for i, workers := int64(0), int64(seats+1); i < workers; i++ {
+		p.shares[i].end = (int64(tasks)*(i+1) + workers - 1) / workers
+		p.shares[i].next.Store((int64(tasks)*i + workers - 1) / workers)
+	}
 	p.present.Store(seats + 1)
 	p.seats.Store(seats)
 	p.startHelpers(seats)
 
 	// Deferred, so that the caller's own panic keeps its stack and still waits.
-	defer p.finish()
+	returned := false
+	defer func() {
+		if !returned {
+			p.dropTasks()
+		}
+		p.finish()
+	}()
 	p.drain(0)
+	returned = true
 }
 
 func (p *Pool) startHelpers(wanted int32) {
@@ -107,21 +136,28 @@ func (p *Pool) startHelpers(wanted int32) {
 }
 
 func (p *Pool) drain(worker int) {
-	for {
-		task := p.next.Add(1) - 1
-		if task >= p.tasks {
-			return
+	work, shares := p.work, p.shares
+	for i := range shares {
+		from := &shares[(worker+i)%len(shares)]
+		for from.next.Load() < from.end {
+			if task := from.next.Add(1) - 1; task < from.end {
+				work(worker, int(task))
+			}
 		}
-		p.work(worker, int(task))
+	}
+}
+
+func (p *Pool) dropTasks() {
+	for i := range p.shares {
+		p.shares[i].next.Store(p.shares[i].end)
 	}
 }
 
 // finish waits for the helpers that joined, frees the pool and passes on a
 // helper's panic.
 func (p *Pool) finish() {
-	p.next.Store(p.tasks)
 	p.present.Add(-p.seats.Swap(0))
-	spinUntil(func() bool { return p.present.Load() == 1 })
+	p.spinUntil(func() bool { return p.present.Load() == 1 })
 	if p.present.Add(-1) != 0 {
 		<-p.done
 	}
@@ -133,7 +169,7 @@ func (p *Pool) finish() {
 	}
 }
 
-// serve is the life of a helper: it joins loops until none comes for spinTime.
+// serve is the life of a helper: it joins loops until none comes while it spins.
 func (p *Pool) serve() {
 	for {
 		p.joinUntilIdle()
@@ -147,7 +183,7 @@ func (p *Pool) serve() {
 
 func (p *Pool) joinUntilIdle() {
 	defer p.helpers.Add(-1)
-	for spinUntil(func() bool { return p.seats.Load() > 0 }) {
+	for p.spinUntil(func() bool { return p.seats.Load() > 0 }) {
 		if seat := p.seats.Load(); seat > 0 && p.seats.CompareAndSwap(seat, seat-1) {
 			p.join(int(seat))
 		}
@@ -163,7 +199,7 @@ func (p *Pool) join(worker int) {
 				value = errGoexit
 			}
 			p.failure.CompareAndSwap(nil, &failure{value})
-			p.next.Store(p.tasks)
+			p.dropTasks()
 		}
 		if p.present.Add(-1) == 0 {
 			p.done <- struct{}{}
@@ -173,12 +209,12 @@ func (p *Pool) join(worker int) {
 	returned = true
 }
 
-// spinUntil polls ready for about spinTime and reports whether it came true.
-func spinUntil(ready func() bool) bool {
+// spinUntil polls ready for a short while and reports whether it came true.
+func (p *Pool) spinUntil(ready func() bool) bool {
 	if ready() {
 		return true
 	}
-	for start := time.Now(); time.Since(start) < spinTime; {
+	for start := time.Now(); time.Since(start) < p.spin; {
 		if ready() {
 			return true
 		}

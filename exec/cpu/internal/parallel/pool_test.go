@@ -71,7 +71,7 @@ func TestAllThreadsJoinWhileHelpersComeAndGo(t *testing.T) {
 	for round := range 500 {
 		onEveryWorker(pool, func(int) {})
 		for range round % 3 {
-			spinUntil(func() bool { return false })
+			pool.spinUntil(func() bool { return false })
 		}
 	}
 }
