@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -18,58 +17,56 @@ var comparisons = map[string]outcome{
 }
 
 func init() {
-	for op := range comparisons {
-		register(op, byInput(comparing[float32](), comparing[float64](), comparing[int32](), comparing[int64](), comparing[uint8]()))
+	for op, result := range comparisons {
+		registerByTypes(op, comparing[float32](result), comparing[float64](result), comparing[int32](result), comparing[int64](result), comparing[uint8](result))
 	}
-	register("where", byInput(choosing[float32](), choosing[float64](), choosing[int32](), choosing[int64](), choosing[uint8]()))
-	register("cast", byInput(castingFloat[float32](), castingFloat[float64](), casting[int32](), casting[int64](), casting[uint8]()))
+	registerByTypes("where", choosing[float32](), choosing[float64](), choosing[int32](), choosing[int64](), choosing[uint8]())
+	registerByTypes("cast", castingFloat[float32](), castingFloat[float64](), casting[int32](), casting[int64](), casting[uint8]())
 }
 
-func comparing[T element]() builder {
-	return byOutput(compare[T, float32], compare[T, float64], compare[T, int32], compare[T, int64], compare[T, uint8])
+// registerByTypes takes a loop for each element type of the first input, and within that of the result.
+func registerByTypes(op string, table ...[]loop) {
+	registerLoop(op, func(c *ops.Call) loop { return table[c.Inputs[0].DType][c.Outputs[0].DType] })
 }
 
-func compare[From, To element](d *device, c *ops.Call) exec.Kernel {
+func comparing[T element](o outcome) []loop {
+	return []loop{compare[T, float32](o), compare[T, float64](o), compare[T, int32](o), compare[T, int64](o), compare[T, uint8](o)}
+}
+
+func compare[From, To element](o outcome) loop {
 	var results [4]To
-	for i, result := range comparisons[c.Def.Name] {
-		results[i] = To(result)
-	}
+	convert(results[:], o[:])
 	return binary(func(out []To, a, b []From, da, db int) {
 		for i := range out {
 			x, y := a[i*da], b[i*db]
 			// Arithmetic in place of branches, which data would mispredict.
 			out[i] = results[(3-3*flag[uint8](x < y)-2*flag[uint8](x == y)-flag[uint8](x > y))&3]
 		}
-	})(d, c)
-}
-
-func choosing[Condition element]() builder {
-	return byOutput(choose[Condition, int32], choose[Condition, int64], choose[Condition, int32], choose[Condition, int64], choose[Condition, uint8])
-}
-
-// choose moves elements as bits of their size.
-func choose[Condition element, Bits int32 | int64 | uint8](d *device, c *ops.Call) exec.Kernel {
-	w := broadcastWalk(c.Outputs[0].Shape, c.Inputs[0].Shape, c.Inputs[1].Shape, c.Inputs[2].Shape)
-	return d.over(w.count, 1, func(l *exec.Launch, at, end int) {
-		out, condition, a, b := view[Bits](l.Out[0]), view[Condition](l.In[0]), view[Bits](l.In[1]), view[Bits](l.In[2])
-		for step := w.step; at < end; {
-			where, n := w.run(at, end)
-			for i := range n {
-				mask := -flag[Bits](condition[where[0]+i*step[0]] != 0)
-				out[at+i] = a[where[1]+i*step[1]]&mask | b[where[2]+i*step[2]]&^mask
-			}
-			at += n
-		}
 	})
 }
 
-func casting[T element]() builder {
-	return byOutput(unary(convert[T, float32]), unary(convert[T, float64]), unary(convert[T, int32]), unary(convert[T, int64]), unary(nonzero[T]))
+func choosing[Condition element]() []loop {
+	narrow, wide := ternary(choose[Condition, int32]), ternary(choose[Condition, int64])
+	return []loop{narrow, wide, narrow, wide, ternary(choose[Condition, uint8])}
 }
 
-func castingFloat[T float]() builder {
-	return byOutput(unary(convert[T, float32]), unary(convert[T, float64]),
-		unary(saturating[T, int32](math.MaxInt32)), unary(saturating[T, int64](math.MaxInt64)), unary(nonzero[T]))
+// choose moves elements as bits of their size.
+func choose[Condition element, Bits int32 | int64 | uint8](out []Bits, condition []Condition, a, b []Bits, dc, da, db int) {
+	for i := range out {
+		mask := -flag[Bits](condition[i*dc] != 0)
+		out[i] = a[i*da]&mask | b[i*db]&^mask
+	}
+}
+
+func casting[T element]() []loop {
+	return []loop{unary(convert[T, float32]), unary(convert[T, float64]), unary(convert[T, int32]), unary(convert[T, int64]), unary(nonzero[T])}
+}
+
+func castingFloat[T float]() []loop {
+	return []loop{
+		unary(convert[T, float32]), unary(convert[T, float64]),
+		unary(saturating[T, int32](math.MaxInt32)), unary(saturating[T, int64](math.MaxInt64)), unary(nonzero[T]),
+	}
 }
 
 func convert[From, To element](out []To, x []From) {

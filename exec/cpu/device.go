@@ -55,9 +55,21 @@ func (*device) Write(dst exec.Buffer, src []byte) error {
 	return nil
 }
 
-func (*device) Read(dst []byte, src exec.Buffer) error {
-	copy(dst, src.Host)
+func (d *device) Read(dst []byte, src exec.Buffer) error {
+	// Below this, a second thread gains less than the closure costs.
+	const piece = 1 << 19
+	size := min(len(dst), len(src.Host))
+	if size <= piece || overlap(dst, src.Host) {
+		copy(dst, src.Host)
+		return nil
+	}
+	d.pool.For((size+piece-1)/piece, func(_, i int) { copy(dst[i*piece:min((i+1)*piece, size)], src.Host[i*piece:]) })
 	return nil
+}
+
+func overlap(a, b []byte) bool {
+	first, second := uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&b[0]))
+	return first < second+uintptr(len(b)) && second < first+uintptr(len(a))
 }
 
 func (*device) Wait() error { return nil }
@@ -104,6 +116,9 @@ func (d *device) over(count, weight int, body func(l *exec.Launch, from, to int)
 			return nil
 		}
 	}
+	// An even number of pieces of one size leaves no thread of two idle.
+	pairs := (count + 2*piece - 1) / (2 * piece)
+	piece = (count + 2*pairs - 1) / (2 * pairs)
 	return d.tasks((count+piece-1)/piece, func(l *exec.Launch, _, task int) {
 		body(l, task*piece, min((task+1)*piece, count))
 	})

@@ -7,37 +7,30 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 func init() {
 	for op, f := range floatFunctions {
-		register(op, byInput(unary(through[float32](f)), unary(through[float64](f))))
+		registerLoops(op, unary(through[float32](f)), unary(through[float64](f)))
 	}
 	for op, f := range map[string]func(float64) float64{"floor": math.Floor, "ceil": math.Ceil} {
-		register(op, byInput(unary(through[float32](f)), unary(through[float64](f)), unary(same[int32]), unary(same[int64])))
+		registerLoops(op, unary(through[float32](f)), unary(through[float64](f)), unary(same[int32]), unary(same[int64]))
 	}
-	register("neg", byInput(unary(neg[float32]), unary(neg[float64]), unary(neg[int32]), unary(neg[int64])))
-	register("abs", byInput(unary(abs[float32]), unary(abs[float64]), unary(abs[int32]), unary(abs[int64])))
-	register("sgn", byInput(unary(sgn[float32]), unary(sgn[float64]), unary(sgn[int32]), unary(sgn[int64])))
-	register("relu", byInput(unary(relu[float32]), unary(relu[float64]), unary(relu[int32]), unary(relu[int64])))
+	registerLoops("neg", unary(neg[float32]), unary(neg[float64]), unary(neg[int32]), unary(neg[int64]))
+	registerLoops("abs", unary(abs[float32]), unary(abs[float64]), unary(abs[int32]), unary(abs[int64]))
+	registerLoops("sgn", unary(sgn[float32]), unary(sgn[float64]), unary(sgn[int32]), unary(sgn[int64]))
+	registerLoops("relu", unary(relu[float32]), unary(relu[float64]), unary(relu[int32]), unary(relu[int64]))
 
 	or, and := binary(greater[uint8]), binary(lesser[uint8])
-	register("add", byInput(binary(add[float32]), binary(add[float64]), binary(add[int32]), binary(add[int64]), or))
-	register("sub", byInput(binary(sub[float32]), binary(sub[float64]), binary(sub[int32]), binary(sub[int64])))
-	register("mul", byInput(binary(mul[float32]), binary(mul[float64]), binary(mul[int32]), binary(mul[int64]), and))
-	register("div", byInput(binary(div[float32]), binary(div[float64]), integerDivision[int32], integerDivision[int64]))
-	register("max", byInput(binary(greater[float32]), binary(greater[float64]), binary(greater[int32]), binary(greater[int64]), or))
-	register("min", byInput(binary(lesser[float32]), binary(lesser[float64]), binary(lesser[int32]), binary(lesser[int64]), and))
-	register("pow", byInput(binary(pairwise[float32](floatPower)), binary(pairwise[float64](floatPower)), binary(power[int32]), binary(power[int64])))
-	register("atan2", byInput(binary(pairwise[float32](angle)), binary(pairwise[float64](angle))))
-}
-
-func unary[From, To element](loop func(out []To, x []From)) builder {
-	return func(d *device, c *ops.Call) exec.Kernel {
-		return d.over(c.Outputs[0].Shape.Size(), 1, func(l *exec.Launch, from, to int) {
-			loop(view[To](l.Out[0])[from:to], view[From](l.In[0])[from:to])
-		})
-	}
+	registerLoops("add", binary(add[float32]), binary(add[float64]), binary(add[int32]), binary(add[int64]), or)
+	registerLoops("sub", binary(sub[float32]), binary(sub[float64]), binary(sub[int32]), binary(sub[int64]))
+	registerLoops("mul", binary(mul[float32]), binary(mul[float64]), binary(mul[int32]), binary(mul[int64]), and)
+	registerDivision("div", binary(div[float32]), binary(div[float64]), binary(div[int32]), binary(div[int64]))
+	registerLoops("max", binary(greater[float32]), binary(greater[float64]), binary(greater[int32]), binary(greater[int64]), or)
+	registerLoops("min", binary(lesser[float32]), binary(lesser[float64]), binary(lesser[int32]), binary(lesser[int64]), and)
+	registerLoops("pow", binary(pairwise[float32](floatPower)), binary(pairwise[float64](floatPower)), binary(power[int32]), binary(power[int64]))
+	registerLoops("atan2", binary(pairwise[float32](angle)), binary(pairwise[float64](angle)))
 }
 
 func through[T float](f func(float64) float64) func(out, x []T) {
@@ -80,21 +73,6 @@ func flag[T element](set bool) T {
 		bit = 1
 	}
 	return T(bit)
-}
-
-// A binary loop reads a[i*da] and b[i*db], where each step is 0 or 1.
-func binary[From, To element](loop func(out []To, a, b []From, da, db int)) builder {
-	return func(d *device, c *ops.Call) exec.Kernel {
-		w := broadcastWalk(c.Outputs[0].Shape, c.Inputs[0].Shape, c.Inputs[1].Shape)
-		return d.over(w.count, 1, func(l *exec.Launch, at, end int) {
-			out, a, b := view[To](l.Out[0]), view[From](l.In[0]), view[From](l.In[1])
-			for at < end {
-				where, n := w.run(at, end)
-				loop(out[at:at+n], a[where[0]:], b[where[1]:], w.step[0], w.step[1])
-				at += n
-			}
-		})
-	}
 }
 
 func add[T number](out, a, b []T, da, db int) {
@@ -160,11 +138,27 @@ func power[T integer](out, a, b []T, da, db int) {
 	}
 }
 
-func integerDivision[T integer](d *device, c *ops.Call) exec.Kernel {
-	return then(func(l *exec.Launch) error {
+// registerDivision is registerLoops for an op that refuses an integer divisor of zero.
+func registerDivision(op string, byType ...loop) {
+	loops[op] = func(c *ops.Call) loop { return byType[c.Inputs[0].DType] }
+	divisions[op] = true
+	register(op, func(d *device, c *ops.Call) exec.Kernel {
+		divide := d.pointwise(c, loopFor(c))
+		switch c.Inputs[0].DType {
+		case tensor.Int32:
+			return then(refuseZero[int32](c), divide)
+		case tensor.Int64:
+			return then(refuseZero[int64](c), divide)
+		}
+		return divide
+	})
+}
+
+func refuseZero[T integer](c *ops.Call) exec.Kernel {
+	return func(l *exec.Launch) error {
 		if i := slices.Index(view[T](l.In[1]), 0); i >= 0 {
 			return errors.New("integer division by zero" + place(c.Inputs[1], i))
 		}
 		return nil
-	}, binary(div[T])(d, c))
+	}
 }

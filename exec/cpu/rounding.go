@@ -1,23 +1,16 @@
 package cpu
 
-import (
-	"errors"
-	"math"
-	"slices"
-
-	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/ops"
-)
+import "math"
 
 func init() {
-	register("round", byInput(unary(through[float32](math.RoundToEven)), unary(through[float64](math.RoundToEven)), unary(same[int32]), unary(same[int64])))
+	registerLoops("round", unary(through[float32](math.RoundToEven)), unary(through[float64](math.RoundToEven)), unary(same[int32]), unary(same[int64]))
 	for op, floored := range map[string]bool{"mod": true, "fmod": false} {
-		register(op, byInput(floatRemainder[float32](floored), floatRemainder[float64](floored), integerRemainder[int32](floored), integerRemainder[int64](floored)))
+		registerDivision(op, floatRemainder[float32](floored), floatRemainder[float64](floored), integerRemainder[int32](floored), integerRemainder[int64](floored))
 	}
 }
 
 // remainder gives a truncated remainder the divisor's sign if floored is set.
-func remainder[T number](floored bool, truncated func(a, b T) T) builder {
+func remainder[T number](floored bool, truncated func(a, b T) T) loop {
 	return binary(func(out, a, b []T, da, db int) {
 		for i := range out {
 			divisor := b[i*db]
@@ -28,17 +21,10 @@ func remainder[T number](floored bool, truncated func(a, b T) T) builder {
 	})
 }
 
-func floatRemainder[T float](floored bool) builder {
+func floatRemainder[T float](floored bool) loop {
 	return remainder(floored, func(a, b T) T { return T(math.Mod(float64(a), float64(b))) })
 }
 
-func integerRemainder[T integer](floored bool) builder {
-	return func(d *device, c *ops.Call) exec.Kernel {
-		return then(func(l *exec.Launch) error {
-			if i := slices.Index(view[T](l.In[1]), 0); i >= 0 {
-				return errors.New("integer division by zero" + place(c.Inputs[1], i))
-			}
-			return nil
-		}, remainder(floored, func(a, b T) T { return a % b })(d, c))
-	}
+func integerRemainder[T integer](floored bool) loop {
+	return remainder(floored, func(a, b T) T { return a % b })
 }

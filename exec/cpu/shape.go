@@ -33,21 +33,21 @@ func init() {
 	})
 	register("slice", func(d *device, c *ops.Call) exec.Kernel {
 		part := c.Outputs[0].Shape
-		return d.copy(c, part, whole(0, part), sliced(c, c.Inputs[0].Shape))
+		return d.copy(c.Outputs[0].DType, part, whole(0, part), sliced(c, c.Inputs[0].Shape))
 	})
 	register("sliceGradient", func(d *device, c *ops.Call) exec.Kernel {
 		part := c.Inputs[0].Shape
-		return then(clearOutput, d.copy(c, part, sliced(c, c.Outputs[0].Shape), whole(0, part)))
+		return then(clearOutput, d.copy(c.Outputs[0].DType, part, sliced(c, c.Outputs[0].Shape), whole(0, part)))
 	})
 	register("pad", pad)
 	register("concat", func(d *device, c *ops.Call) exec.Kernel {
 		return eachPart(c, c.Outputs[0].Shape, c.Inputs, func(shape tensor.Shape, joined, part region) exec.Kernel {
-			return d.copy(c, shape, joined, part)
+			return d.copy(c.Outputs[0].DType, shape, joined, part)
 		})
 	})
 	register("splitLike", func(d *device, c *ops.Call) exec.Kernel {
 		return eachPart(c, c.Inputs[0].Shape, c.Outputs, func(shape tensor.Shape, joined, part region) exec.Kernel {
-			return d.copy(c, shape, part, joined)
+			return d.copy(c.Outputs[0].DType, shape, part, joined)
 		})
 	})
 	registerChecking("gather", gather)
@@ -74,36 +74,7 @@ func sliced(c *ops.Call, shape tensor.Shape) region {
 
 // fill writes the whole output, seen as shape, from the input read with the given strides.
 func (d *device) fill(c *ops.Call, shape tensor.Shape, strides []int) exec.Kernel {
-	return d.copy(c, shape, whole(0, shape), region{strides: strides})
-}
-
-// copy moves a box of the given shape from a region of an input to a region of an output.
-func (d *device) copy(c *ops.Call, shape tensor.Shape, to, from region) exec.Kernel {
-	w := newWalk(shape, to.strides, from.strides)
-	switch c.Outputs[0].DType.Size() {
-	case 1:
-		return copyBits[uint8](d, w, to, from)
-	case 4:
-		return copyBits[int32](d, w, to, from)
-	}
-	return copyBits[int64](d, w, to, from)
-}
-
-func copyBits[Bits element](d *device, w *walk, to, from region) exec.Kernel {
-	return d.over(w.count, 1, func(l *exec.Launch, at, end int) {
-		out, in := view[Bits](l.Out[to.buffer]), view[Bits](l.In[from.buffer])
-		for writeStep, readStep := w.step[0], w.step[1]; at < end; {
-			where, n := w.run(at, end)
-			write, read := to.start+where[0], from.start+where[1]
-			if at += n; writeStep == 1 && readStep == 1 {
-				copy(out[write:write+n], in[read:])
-				continue
-			}
-			for i := range n {
-				out[write+i*writeStep] = in[read+i*readStep]
-			}
-		}
-	})
+	return d.copy(c.Outputs[0].DType, shape, whole(0, shape), region{strides: strides})
 }
 
 func pad(d *device, c *ops.Call) exec.Kernel {
@@ -118,7 +89,7 @@ func pad(d *device, c *ops.Call) exec.Kernel {
 		from.start += max(-before, 0) * from.strides[axis]
 		shared[axis] = min(in[axis]-max(-before, 0), out[axis]-max(before, 0))
 	}
-	return then(clearOutput, d.copy(c, shared, to, from))
+	return then(clearOutput, d.copy(c.Outputs[0].DType, shared, to, from))
 }
 
 // eachPart builds a copy for each of the parts that lie along "axis" of one joined tensor.

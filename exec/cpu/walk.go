@@ -62,6 +62,15 @@ func (w *walk) run(at, end int) (where offsets, n int) {
 	return where, min(w.length-along, end-at)
 }
 
+// rows is run, but also counts the whole runs that follow at even distances before end, the first included.
+func (w *walk) rows(at, end int) (where offsets, n, count int, apart offsets) {
+	where, n = w.run(at, end)
+	if n < w.length || end-at < 2*n {
+		return where, n, 1, apart
+	}
+	return where, n, min((end-at)/n, w.sizes[0]-at/n%w.sizes[0]), w.strides[0]
+}
+
 // at returns where the first operand is at a position.
 func (w *walk) at(position int) int {
 	where, _ := w.run(position, position)

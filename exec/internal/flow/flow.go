@@ -117,3 +117,19 @@ func Makers(steps []*Step) map[*Value]*Step {
 	}
 	return makers
 }
+
+// Prune returns steps without those whose results nothing needs, which would count as users in a later rewrite.
+func Prune(steps []*Step) []*Step {
+	read := make(map[*Value]bool, len(steps))
+	needed := make([]*Step, 0, len(steps))
+	for _, s := range slices.Backward(steps) {
+		if s.Opaque() || slices.ContainsFunc(s.Out, func(v *Value) bool { return v.Escapes || read[v] }) {
+			needed = append(needed, s)
+			for _, v := range s.In {
+				read[v] = true
+			}
+		}
+	}
+	slices.Reverse(needed)
+	return needed
+}

@@ -4,7 +4,7 @@ package gemm
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg gemm
+//go:generate go run -C ../gen . -kernels gemm -out ../gemm/kernels_amd64.s -stubs ../gemm/kernels_amd64.go -pkg gemm
 
 var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
@@ -22,5 +22,17 @@ func chooseFloat32(a, b Matrix[float32]) *method[float32] {
 		return &streamedTiles
 	default:
 		return &packedTiles
+	}
+}
+
+// Copy fills dst, which is not Transposed, from a matrix of its shape. It moves bits, so it serves any type of that size.
+func Copy(dst, src Matrix[float32]) {
+	if !dst.fits() || !src.fits() {
+		panic("gemm: a matrix reaches outside its data")
+	}
+	if accelerated {
+		copyAVX2(dst, src)
+	} else {
+		dst.copyFrom(src)
 	}
 }

@@ -7,3 +7,6 @@ const accelerated = false
 func chooseFloat32(a, b Matrix[float32]) *method[float32] {
 	return portableFloat32.choose(a, b)
 }
+
+// Copy fills dst, which is not Transposed, from a matrix of its shape. It moves bits, so it serves any type of that size.
+func Copy(dst, src Matrix[float32]) { dst.copyFrom(src) }

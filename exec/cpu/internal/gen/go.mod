@@ -1,4 +1,4 @@
-module github.com/gradwire/gradwire/exec/cpu/internal/gemm/gen
+module github.com/gradwire/gradwire/exec/cpu/internal/gen
 
 go 1.26.0
 

@@ -1,0 +1,166 @@
+package cpu
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+const (
+	// blockLength is how many elements go through a whole chain at once, so that what lies between its ops stays in the first-level cache.
+	blockLength = 512
+	// A chain of up to smallChain elements keeps a frame of its own.
+	smallChain = 64
+)
+
+// chain computes pointwise ops of one shape, a block of elements at a time.
+//
+// Its values are numbered places: the launch's inputs, its outputs, and then temporaries.
+type chain struct {
+	count       int
+	inputs      []chainInput
+	outputSizes []int
+	code        []link
+	temporaries int
+}
+
+// link is one op of a chain. The inputs that it lacks are place 0.
+type link struct {
+	loop loop
+	in   [3]int
+	out  int
+}
+
+// chainInput says how to read an input in the order of the chain's elements.
+type chainInput struct {
+	size, start int
+	// walk is nil for an input that is one run at the given step.
+	walk *walk
+	step int
+	// spare is the temporary that a block is gathered in, if it is not one run at a step that will do.
+	spare int
+	// dense says that only a step of 1 will do.
+	dense bool
+}
+
+// addInput takes an input whose layout has the chain's shape.
+func (c *chain) addInput(dtype tensor.DType, from layout, dense bool) {
+	in := chainInput{size: dtype.Size(), start: from.start, dense: dense}
+	w := newWalk(from.shape, from.strides)
+	if in.step = w.step[0]; c.count == 1 {
+		in.step = int(flag[int32](dense))
+	}
+	if len(w.sizes) > 0 || !in.accepts(in.step) {
+		in.walk, in.spare = w, c.temporaries
+		c.temporaries++
+	}
+	c.inputs = append(c.inputs, in)
+}
+
+func (in *chainInput) accepts(step int) bool { return step == 1 || step == 0 && !in.dense }
+
+func (c *chain) firstTemporary() int { return len(c.inputs) + len(c.outputSizes) }
+
+// frame is the working memory of one task.
+type frame struct {
+	places []operand
+	memory []int64
+}
+
+// frames are shared by all chains, so that they are likely to be in the cache.
+var frames = sync.Pool{New: func() any { return new(frame) }}
+
+func (f *frame) fit(c *chain) {
+	first, length := c.firstTemporary(), min(c.count, blockLength)
+	if places := first + c.temporaries; len(f.places) < places {
+		f.places = make([]operand, places)
+	}
+	if len(f.memory) < c.temporaries*length {
+		f.memory = make([]int64, c.temporaries*length)
+	}
+	for i := range c.temporaries {
+		f.places[first+i] = operand{unsafe.Pointer(&f.memory[i*length]), 1}
+	}
+}
+
+// run computes n elements from position at.
+func (c *chain) run(l *exec.Launch, f *frame, at, n int) {
+	places := f.places
+	for i := range c.inputs {
+		in := &c.inputs[i]
+		if in.walk == nil {
+			places[i] = operand{address(l.In[i], in.start+at*in.step, in.size), in.step}
+		} else {
+			places[i] = in.locate(l.In[i], places[c.firstTemporary()+in.spare], at, n)
+		}
+	}
+	for i, size := range c.outputSizes {
+		places[len(c.inputs)+i] = operand{address(l.Out[i], at, size), 1}
+	}
+	for i := range c.code {
+		op := &c.code[i]
+		op.loop(n, places[op.out].at, places[op.in[0]], places[op.in[1]], places[op.in[2]])
+	}
+}
+
+func (in *chainInput) locate(b exec.Buffer, spare operand, at, n int) operand {
+	if where, length := in.walk.run(at, at+n); length == n && in.accepts(in.step) {
+		return operand{address(b, in.start+where[0], in.size), in.step}
+	}
+	switch in.size {
+	case 1:
+		collect(read[uint8](spare, n), view[uint8](b), in.walk, in.start, at)
+	case 4:
+		collect(read[int32](spare, n), view[int32](b), in.walk, in.start, at)
+	default:
+		collect(read[int64](spare, n), view[int64](b), in.walk, in.start, at)
+	}
+	return spare
+}
+
+// collect fills out with what w visits in x from position at.
+func collect[Bits element](out, x []Bits, w *walk, start, at int) {
+	for end := at + len(out); at < end; {
+		where, n, rows, apart := w.rows(at, end)
+		for row := range rows {
+			copyRun(out[:n], x, start+where[0]+row*apart[0], w.step[0])
+			out = out[n:]
+		}
+		at += rows * n
+	}
+}
+
+func (d *device) chainKernel(c *chain) exec.Kernel {
+	if c.count <= smallChain {
+		// Borrowing a frame would take longer than the work.
+		own := new(frame)
+		own.fit(c)
+		return func(l *exec.Launch) error {
+			c.run(l, own, 0, c.count)
+			return nil
+		}
+	}
+	const weight = 4 * blockLength
+	return d.over((c.count+blockLength-1)/blockLength, weight, func(l *exec.Launch, from, to int) {
+		f := frames.Get().(*frame)
+		f.fit(c)
+		for at := from * blockLength; at < min(to*blockLength, c.count); at += blockLength {
+			c.run(l, f, at, min(blockLength, c.count-at))
+		}
+		frames.Put(f)
+	})
+}
+
+// pointwise returns the kernel of a chain of one op.
+func (d *device) pointwise(call *ops.Call, only loop) exec.Kernel {
+	out := call.Outputs[0]
+	c := &chain{count: out.Shape.Size(), outputSizes: []int{out.DType.Size()}, code: []link{{loop: only, out: len(call.Inputs)}}}
+	for i, in := range call.Inputs {
+		c.addInput(in.DType, denseLayout(in.Shape).broadcast(out.Shape), len(call.Inputs) == 1)
+		c.code[0].in[i] = i
+	}
+	return d.chainKernel(c)
+}

@@ -1,0 +1,37 @@
+package cpu
+
+import (
+	"sync/atomic"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// NonFinite reports whether a buffer of the given element type holds a NaN, and whether it holds an infinity.
+func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType) (nan, inf bool, err error) {
+	switch dtype {
+	case tensor.Float32:
+		nan, inf = scanNonFinite(d, view[float32](b))
+	case tensor.Float64:
+		nan, inf = scanNonFinite(d, view[float64](b))
+	}
+	return nan, inf, nil
+}
+
+func scanNonFinite[T float](d *device, x []T) (nan, inf bool) {
+	if len(x) <= grain {
+		return vector.NonFinite(x)
+	}
+	var anyNaN, anyInf atomic.Bool
+	d.pool.For((len(x)+grain-1)/grain, func(_, piece int) {
+		nan, inf := vector.NonFinite(x[piece*grain : min((piece+1)*grain, len(x))])
+		if nan {
+			anyNaN.Store(true)
+		}
+		if inf {
+			anyInf.Store(true)
+		}
+	})
+	return anyNaN.Load(), anyInf.Load()
+}
