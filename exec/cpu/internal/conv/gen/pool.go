@@ -1,0 +1,105 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const windows arguments = "windows"
+
+// The predicates of VCMPPS.
+const unordered, greaterThan = 3, 14
+
+func pools() {
+	poolKernel("greatestAVX2", func(w window) {
+		best, poison := zeroed(), zeroed()
+		asm.VMOVUPS(at(w.in("image")), best)
+		w.eachTap("tap", "image", func(pixel operand.Mem, _ reg.Register) {
+			value := loaded(pixel)
+			asm.VMAXPS(best, value, best)
+			asm.VORPS(compared(unordered, value, value), poison, poison)
+		})
+		asm.VORPS(poison, best, best)
+		asm.VMOVUPS(best, w.pooled)
+	})
+	poolKernel("meanAVX2", func(w window) {
+		sum, weight := zeroed(), broadcast(windows.field("weight"))
+		w.eachTap("tap", "image", func(pixel operand.Mem, _ reg.Register) { asm.VFMADD231PS(pixel, weight, sum) })
+		asm.VDIVPS(broadcast(windows.field("divisor")), sum, sum)
+		asm.VMOVUPS(sum, w.pooled)
+	})
+	poolKernel("routeAVX2", func(w window) {
+		best, winner := loaded(at(w.in("image"))), zeroed()
+		w.eachTap("search", "image", func(pixel operand.Mem, tap reg.Register) {
+			value := loaded(pixel)
+			wins := compared(greaterThan, value, best)
+			asm.VORPS(compared(unordered, value, value), wins, wins)
+			asm.VBLENDVPS(wins, value, best, best)
+			asm.VBLENDVPS(wins, w.offsetOf(tap), winner, winner)
+		})
+		gradient := loaded(w.pooled)
+		w.eachTap("send", "sums", func(pixel operand.Mem, tap reg.Register) {
+			share := w.offsetOf(tap)
+			asm.VPCMPEQD(winner, share, share)
+			asm.VANDPS(gradient, share, share)
+			addTo(pixel, share)
+		})
+	})
+	poolKernel("shareAVX2", func(w window) {
+		share := combined(asm.VMULPS, loaded(w.pooled), broadcast(windows.field("weight")))
+		asm.VDIVPS(broadcast(windows.field("divisor")), share, share)
+		w.eachTap("send", "sums", func(pixel operand.Mem, _ reg.Register) { addTo(pixel, share) })
+	})
+}
+
+// window is one vector of channels of one window.
+type window struct {
+	pooled                operand.Mem
+	taps, corner, channel reg.Register
+}
+
+func poolKernel(name string, body func(window)) {
+	kernel(name, windows)
+	pooled, taps, corner := windows.load("pooled"), windows.load("taps"), asm.GP64()
+	asm.MOVQ(operand.U32(0), corner)
+	upTo("window", windows.field("count"), 1, func(reg.Register) {
+		upTo("vector", windows.field("width"), lanes, func(channel reg.Register) {
+			body(window{element(pooled, channel), taps, corner, channel})
+		})
+		asm.ADDQ(windows.bytes("channels"), pooled)
+		asm.ADDQ(windows.field("step"), corner)
+	})
+	leave()
+}
+
+// in returns the address of the window's corner in the named slice.
+func (w window) in(slice string) reg.Register {
+	address := windows.load(slice)
+	asm.LEAQ(element(address, w.corner), address)
+	asm.LEAQ(element(address, w.channel), address)
+	return address
+}
+
+func (w window) eachTap(label, slice string, body func(pixel operand.Mem, tap reg.Register)) {
+	corner := w.in(slice)
+	upTo(label, windows.length("taps"), 1, func(tap reg.Register) {
+		offset := asm.GP64()
+		asm.MOVLQSX(element(w.taps, tap), offset)
+		body(element(corner, offset), tap)
+	})
+}
+
+// offsetOf returns the tap's offset in every lane.
+func (w window) offsetOf(tap reg.Register) reg.Register { return broadcast(element(w.taps, tap)) }
+
+func compared(predicate int, x, y reg.Register) reg.Register {
+	result := asm.YMM()
+	asm.VCMPPS(operand.U8(predicate), y, x, result)
+	return result
+}
+
+func addTo(pixel operand.Mem, value reg.Register) {
+	sum := asm.YMM()
+	asm.VADDPS(pixel, value, sum)
+	asm.VMOVUPS(sum, pixel)
+}

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const transform arguments = "transform"
+
+// The indexes of package conv's powers. The finite points are 0, ±a and ±b.
+const (
+	a1, b1 = 0, 1
+	a2, b2 = 2, 3
+	a3, b3 = 4, 5
+	// a²b² and a² + b²
+	product, total = 6, 7
+)
+
+func transforms() {
+	transformKernel("spreadAVX2", []int{a1, b1, a2, b2, product, total}, false, spread)
+	for _, size := range []int{2, 4} {
+		used := []int{a1, b1, a2, b2, a3, b3}[:2*size-2]
+		transformKernel(fmt.Sprintf("collapse%dAVX2", size), used, true, func(m mixer) { collapse(m, size) })
+		transformKernel(fmt.Sprintf("expand%dAVX2", size), used, false, func(m mixer) { expand(m, size) })
+	}
+}
+
+// rowSet addresses six evenly spaced rows.
+type rowSet struct{ first, fourth, stride reg.Register }
+
+func newRowSet(start, stride reg.Register) rowSet {
+	s := rowSet{asm.GP64(), asm.GP64(), stride}
+	asm.MOVQ(start, s.first)
+	asm.LEAQ(at(start).Idx(stride, 2), s.fourth)
+	asm.ADDQ(stride, s.fourth)
+	return s
+}
+
+func (s rowSet) row(i int) operand.Mem {
+	base := at([]reg.Register{s.first, s.fourth}[i/3])
+	if i%3 == 0 {
+		return base
+	}
+	return base.Idx(s.stride, uint8(i%3))
+}
+
+// mixer transforms one vector of each row. All is loaded before anything is stored, so it can work in place.
+type mixer struct {
+	dst, src rowSet
+	powers   map[int]reg.Register
+	// poison, if there is one, turns to NaN when a result is not finite.
+	poison reg.Register
+}
+
+func transformKernel(name string, used []int, checked bool, mix func(mixer)) {
+	kernel(name, transform)
+	m := mixer{powers: map[int]reg.Register{}}
+	table := asm.GP64()
+	asm.LEAQ(operand.NewDataAddr(operand.Symbol{Name: "·powers"}, 0), table)
+	for _, i := range used {
+		m.powers[i] = broadcast(at(table).Offset(i * floatBytes))
+	}
+	if checked {
+		m.poison = zeroed()
+	}
+	dst, dstStride := transform.load("dst"), transform.bytes("dstStride")
+	src, srcStride := transform.load("src"), transform.bytes("srcStride")
+	upTo("run", transform.field("count"), 1, func(reg.Register) {
+		m.dst, m.src = newRowSet(dst, dstStride), newRowSet(src, srcStride)
+		upTo("vector", transform.field("width"), lanes, func(reg.Register) {
+			mix(m)
+			for _, base := range []reg.Register{m.dst.first, m.dst.fourth, m.src.first, m.src.fourth} {
+				asm.ADDQ(operand.U8(vectorBytes), base)
+			}
+		})
+		asm.ADDQ(transform.bytes("dstStep"), dst)
+		asm.ADDQ(transform.bytes("srcStep"), src)
+	})
+	if checked {
+		signs := asm.GP32()
+		asm.VCMPPS(operand.U8(unordered), m.poison, m.poison, m.poison)
+		asm.VMOVMSKPS(m.poison, signs)
+		asm.ORL(signs, transform.field("spoiled"))
+	}
+	leave()
+}
+
+func (m mixer) load(rows int) (values []reg.Register) {
+	for i := range rows {
+		values = append(values, loaded(m.src.row(i)))
+	}
+	return values
+}
+
+func (m mixer) store(row int, value reg.Register) {
+	asm.VMOVUPS(value, m.dst.row(row))
+	if m.poison != nil {
+		asm.VORPS(minus(value, value), m.poison, m.poison)
+	}
+}
+
+func combined(instruction func(...operand.Op), x, y reg.Register) reg.Register {
+	result := asm.YMM()
+	instruction(y, x, result)
+	return result
+}
+
+func plus(x, y reg.Register) reg.Register  { return combined(asm.VADDPS, x, y) }
+func minus(x, y reg.Register) reg.Register { return combined(asm.VSUBPS, x, y) }
+
+func (m mixer) times(power int, x reg.Register) reg.Register {
+	return combined(asm.VMULPS, m.powers[power], x)
+}
+
+// fused returns x with a power times y added or taken away, as the instruction says.
+func (m mixer) fused(instruction func(...operand.Op), x reg.Register, power int, y reg.Register) reg.Register {
+	result := asm.YMM()
+	asm.VMOVAPS(x, result)
+	instruction(y, m.powers[power], result)
+	return result
+}
+
+func (m mixer) more(x reg.Register, power int, y reg.Register) reg.Register {
+	return m.fused(asm.VFMADD231PS, x, power, y)
+}
+
+func (m mixer) less(x reg.Register, power int, y reg.Register) reg.Register {
+	return m.fused(asm.VFNMADD231PS, x, power, y)
+}
+
+func spread(m mixer) {
+	d := m.load(6)
+	m.store(0, m.less(m.more(d[4], product, d[0]), total, d[2]))
+	m.store(5, m.less(m.more(d[5], product, d[1]), total, d[3]))
+	for pair, point := range []struct{ own, otherSquared int }{{a1, b2}, {b1, a2}} {
+		even, odd := m.less(d[4], point.otherSquared, d[2]), m.less(d[3], point.otherSquared, d[1])
+		m.store(2*pair+1, m.more(even, point.own, odd))
+		m.store(2*pair+2, m.less(even, point.own, odd))
+	}
+}
+
+func collapse(m mixer, size int) {
+	d := m.load(6)
+	evenA, oddA := plus(d[1], d[2]), minus(d[1], d[2])
+	evenB, oddB := plus(d[3], d[4]), minus(d[3], d[4])
+	m.store(0, plus(plus(d[0], evenA), evenB))
+	if size == 2 {
+		m.store(1, m.more(m.more(d[5], a1, oddA), b1, oddB))
+		return
+	}
+	m.store(1, m.more(m.times(a1, oddA), b1, oddB))
+	m.store(2, m.more(m.times(a2, evenA), b2, evenB))
+	m.store(3, m.more(m.more(d[5], a3, oddA), b3, oddB))
+}
+
+func expand(m mixer, size int) {
+	d := m.load(size)
+	m.store(0, d[0])
+	m.store(5, d[size-1])
+	for pair := range 2 {
+		even, odd := d[0], m.times(a1+pair, d[1])
+		if size == 4 {
+			even, odd = m.more(even, a2+pair, d[2]), m.more(odd, a3+pair, d[3])
+		}
+		m.store(2*pair+1, plus(even, odd))
+		m.store(2*pair+2, minus(even, odd))
+	}
+}

@@ -1,0 +1,161 @@
+package conv
+
+// line is one axis of a sweep. Its place p reads the source at start + p×stride + i×gap
+// for each tap i, or zero outside it, and writes the result at first + p×every.
+type line struct {
+	size, start, stride, gap int
+	// taps has the index of each tap in the filters.
+	taps                         []int32
+	places, first, every, length int
+}
+
+func (a Axis) tap(i int, flip bool) int32 {
+	if flip {
+		i = a.Taps - 1 - i
+	}
+	return int32(i)
+}
+
+func (a Axis) forward(flip bool) line {
+	l := line{size: a.Size, start: -a.Before, stride: a.Stride, gap: a.Dilation, places: a.Places, every: 1, length: a.Places}
+	for i := range a.Taps {
+		l.taps = append(l.taps, a.tap(i, flip))
+	}
+	return l
+}
+
+// backward returns a line for each remainder of a pixel's position by the stride. Each takes the taps that reach such pixels.
+func (a Axis) backward(flip bool) (lines []line) {
+	for first := range min(a.Stride, a.Size) {
+		l := line{size: a.Places, stride: 1, gap: 1, places: partsOf(a.Size-first, a.Stride), first: first, every: a.Stride, length: a.Size}
+		for i := a.Taps - 1; i >= 0; i-- {
+			distance := first + a.Before - i*a.Dilation
+			if distance%a.Stride != 0 {
+				continue
+			}
+			switch len(l.taps) {
+			case 0:
+				l.start = distance / a.Stride
+			case 1:
+				l.gap = distance/a.Stride - l.start
+			}
+			l.taps = append(l.taps, a.tap(i, flip))
+		}
+		lines = append(lines, l)
+	}
+	return lines
+}
+
+func (l line) position(place, tap int) int { return l.start + place*l.stride + tap*l.gap }
+
+func (l line) insideAt(place int) bool {
+	return l.position(place, 0) >= 0 && l.position(place, max(len(l.taps)-1, 0)) < l.size
+}
+
+// inside reports whether no tap ever leaves the source.
+func (l line) inside() bool { return l.insideAt(0) && l.insideAt(l.places-1) }
+
+// identity reports whether each place reads its own position and writes it.
+func (l line) identity() bool {
+	return len(l.taps) == 1 && l.start == 0 && l.stride == 1 && l.every == 1 && l.places == l.size
+}
+
+// sweep is an ordinary convolution that writes all of a result, or a lattice of its pixels.
+type sweep struct {
+	images int
+	y, x   line
+	// in and out count the channels of one group of the source and of the result.
+	groups, in, out int
+	// A depthwise sweep counts as one group, whose every column reads a channel of its own.
+	depthwise bool
+	// channels and filters count those of a whole pixel of the source and of the result.
+	channels, filters int
+	// These are the distances between elements of the filters.
+	groupStride, inStride, outStride int
+	// weights has, for each term of a sum, the offset of its weight in a filter. Channels change fastest.
+	weights []int32
+}
+
+// sweeps returns those that make up the convolution or its transpose, or none if this package cannot do it well.
+func (s Shape) sweeps(transposed bool) (all []*sweep) {
+	const mostSweeps = 1024
+	taps := s.Y.Taps * s.X.Taps
+	common := sweep{
+		images: s.Images, groups: s.Groups, in: s.Channels, out: s.Filters,
+		groupStride: s.Filters * s.Channels * taps, inStride: taps, outStride: s.Channels * taps,
+	}
+	if transposed {
+		common.in, common.out, common.inStride, common.outStride = common.out, common.in, common.outStride, common.inStride
+	}
+	if !s.addressable() || common.in*taps > deepest || transposed && s.Y.Stride*s.X.Stride > mostSweeps {
+		return nil
+	}
+	common.channels, common.filters = s.Groups*common.in, s.Groups*common.out
+	if s.Groups > 1 && s.Channels == 1 && s.Filters == 1 {
+		common.depthwise, common.groups, common.out = true, 1, s.Groups
+	}
+	ys, xs := []line{s.Y.forward(s.Flip)}, []line{s.X.forward(s.Flip)}
+	if transposed {
+		ys, xs = s.Y.backward(s.Flip), s.X.backward(s.Flip)
+	}
+	for _, y := range ys {
+		rows := make([]int32, len(y.taps))
+		for i, tap := range y.taps {
+			rows[i] = tap * int32(s.X.Taps)
+		}
+		for _, x := range xs {
+			w := common
+			w.y, w.x, w.weights = y, x, grid(rows, x.taps, multiples(w.in, w.inStride))
+			w.flatten()
+			all = append(all, &w)
+		}
+	}
+	return all
+}
+
+// flatten makes one long row of a 1×1 convolution, which can then be cut anywhere.
+func (w *sweep) flatten() {
+	if w.y.identity() && w.x.identity() {
+		pixels := w.images * w.y.size * w.x.size
+		w.images, w.y.size, w.y.places, w.y.length = 1, 1, 1, 1
+		w.x.size, w.x.places, w.x.length = pixels, pixels, pixels
+	}
+}
+
+func (w *sweep) depth() int { return len(w.weights) }
+
+func (w *sweep) panels() int { return w.groups * partsOf(w.out, panelWidth) }
+
+// packed returns the size of the packed filters: [panel][term][panelWidth].
+func (w *sweep) packed() int { return w.panels() * w.depth() * panelWidth }
+
+// panel is up to panelWidth neighbouring filters of one group.
+type panel struct {
+	// channel is the first that it reads, filter the first that it writes, and weight where that one's weights start.
+	channel, filter, weight, cols int
+}
+
+func (w *sweep) panel(index int) panel {
+	each := partsOf(w.out, panelWidth)
+	group, first := index/each, index%each*panelWidth
+	p := panel{group * w.in, group*w.out + first, group*w.groupStride + first*w.outStride, min(panelWidth, w.out-first)}
+	if w.depthwise {
+		p.channel = first
+	}
+	return p
+}
+
+// pack lays out one panel's filters as [term][panelWidth], with zeros for the columns that it lacks.
+func (w *sweep) pack(dst, filters []float32, p panel) {
+	filters, stride := filters[p.weight:], w.outStride
+	if p.cols < panelWidth {
+		clear(dst[:w.depth()*panelWidth])
+	}
+	for k, weight := range w.weights {
+		row, at := dst[k*panelWidth:][:p.cols], int(weight)
+		for j := range row {
+			row[j] = filters[at]
+			at += stride
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package conv
+
+const (
+	// panelWidth is the most columns that a tile has: two vectors.
+	panelWidth = 16
+	// tileHeight is how many rows the assembly takes at once.
+	tileHeight = 6
+	// blockDepth is how many terms are summed before they join the total. So many rows of a panel fill half of L1.
+	blockDepth = 256
+	// deepest is the longest sum that stays accurate in such blocks.
+	deepest = 1 << 15
+)
+
+// tile is the micro-kernel. For each row i, and each column j below cols, it sums over k
+//
+//	a[rows[i] + terms[k]] × b[k×bStride + j]
+//
+// and stores what the epilogue makes of that in c[to[i] + j]. The assembly checks no bounds.
+type tile struct {
+	a, b, c         []float32
+	rows, to, terms []int32
+	bStride, cols   int
+	// lanewise adds j to the index into a, so that each column has a channel of its own.
+	lanewise bool
+
+	// These apply in this order, unless they are nil. earlier and residual are laid out as c.
+	earlier, bias, scale, shift, residual, bounds []float32
+
+	// ahead is prefetched, aheadBytes for every two terms.
+	ahead      []float32
+	aheadBytes int
+}
+
+func from(s []float32, start int) []float32 {
+	if s == nil {
+		return nil
+	}
+	return s[start:]
+}
+
+// finishWith gives the tile an epilogue. Its first column is the given channel, and c starts at element start of the result.
+func (t *tile) finishWith(e *Epilogue, channel, start int) {
+	t.bias, t.scale, t.shift = from(e.Bias, channel), from(e.Scale, channel), from(e.Shift, channel)
+	t.residual, t.bounds = from(e.Residual, start), e.Bounds
+}
+
+// sum runs the tile over any number of terms of a packed panel, a block at a time. Its other
+// arguments are those of finishWith, and e may be nil. While it works on one block, it prefetches the next.
+func (t *tile) sum(terms []int32, packed []float32, e *Epilogue, channel, start int) {
+	const line, unrolled = 64, 4
+	each := len(terms)
+	if each > blockDepth {
+		each = partsOf(each, unrolled*partsOf(each, blockDepth)) * unrolled
+	}
+	t.earlier, t.aheadBytes = nil, min(partsOf(2*line, partsOf(len(t.rows), tileHeight)), line)
+	for ; len(terms) > each; terms, packed = terms[each:], t.ahead {
+		t.terms, t.b, t.ahead = terms[:each], packed, packed[each*panelWidth:]
+		t.run()
+		t.earlier = t.c
+	}
+	if e != nil {
+		t.finishWith(e, channel, start)
+	}
+	t.terms, t.b, t.ahead = terms, packed, packed[len(terms)*panelWidth:]
+	t.run()
+}
+
+// portable is the Go twin of the assembly.
+func (t *tile) portable() {
+	for i, row := range t.rows {
+		var all [panelWidth]float32
+		a, sums := t.a[row:], all[:t.cols]
+		for j := 0; j < t.cols; {
+			if !t.lanewise && j+8 <= t.cols {
+				t.eightSums(sums[j:], a, j)
+				j += 8
+				continue
+			}
+			var sum float32
+			for k, term := range t.terms {
+				sum += a[term] * t.b[k*t.bStride+j]
+			}
+			if sums[j], j = sum, j+1; t.lanewise && len(a) > 0 {
+				a = a[1:]
+			}
+		}
+		t.finish(sums, int(t.to[i]))
+	}
+}
+
+// eightSums keeps its sums in registers.
+func (t *tile) eightSums(sums, a []float32, column int) {
+	var s0, s1, s2, s3, s4, s5, s6, s7 float32
+	for k, term := range t.terms {
+		x, b := a[term], (*[8]float32)(t.b[k*t.bStride+column:])
+		s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
+		s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
+	}
+	*(*[8]float32)(sums) = [8]float32{s0, s1, s2, s3, s4, s5, s6, s7}
+}
+
+func (t *tile) finish(sums []float32, to int) {
+	add := func(terms []float32) {
+		for j := 0; terms != nil && j < len(sums); j++ {
+			sums[j] += terms[j]
+		}
+	}
+	add(from(t.earlier, to))
+	add(t.bias)
+	for j := 0; t.scale != nil && j < len(sums); j++ {
+		sums[j] *= t.scale[j]
+	}
+	add(t.shift)
+	add(from(t.residual, to))
+	for j := 0; t.bounds != nil && j < len(sums); j++ {
+		if sums[j] < t.bounds[0] {
+			sums[j] = t.bounds[0]
+		}
+		if sums[j] > t.bounds[1] {
+			sums[j] = t.bounds[1]
+		}
+	}
+	copy(t.c[to:][:len(sums)], sums)
+}

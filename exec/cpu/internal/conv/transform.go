@@ -1,0 +1,133 @@
+package conv
+
+import "math"
+
+// Winograd's method evaluates polynomials at 0, ±pointA, ±pointB and infinity. These two are
+// exact in binary, and their powers stay nearer to 1 than those of 1 and 2, which costs fewer digits.
+const pointA, pointB = 0.625, 1.5
+
+// side is the number of points, and so the side of a square of the source.
+const side = 6
+
+var points = [side - 1]float64{0, pointA, -pointA, pointB, -pointB}
+
+// powers are the assembly's coefficients.
+var powers = [...]float32{ //nolint:unused // read by the assembly
+	pointA, pointB, pointA * pointA, pointB * pointB, pointA * pointA * pointA, pointB * pointB * pointB,
+	pointA * pointA * pointB * pointB, pointA*pointA + pointB*pointB,
+}
+
+// mix names the matrix of a transform along one axis.
+type mix int
+
+const (
+	// spread takes six pixels of the source to the points.
+	spread mix = iota
+	// A collapse takes products at the points to 2 or 4 pixels of the result.
+	collapse2
+	collapse4
+	// An expansion is a collapse transposed, for that result's gradient.
+	expand2
+	expand4
+)
+
+var matrices = [...][][]float64{
+	spread: interpolation(), collapse2: transposed(evaluation(2)), collapse4: transposed(evaluation(4)),
+	expand2: evaluation(2), expand4: evaluation(4),
+}
+
+// evaluation returns the matrix that takes a polynomial's coefficients to its values at the points.
+func evaluation(coefficients int) (matrix [][]float64) {
+	for i := range side {
+		row := make([]float64, coefficients)
+		for j := range row {
+			if i < len(points) {
+				row[j] = math.Pow(points[i], float64(j))
+			} else if j == coefficients-1 {
+				row[j] = 1
+			}
+		}
+		matrix = append(matrix, row)
+	}
+	return matrix
+}
+
+// interpolation has, for each point, the coefficients of the monic polynomial whose roots are the other finite points.
+func interpolation() (matrix [][]float64) {
+	for i := range side {
+		row := make([]float64, side)
+		row[0] = 1
+		for other, root := range points {
+			for j := side - 1; j >= 0 && other != i; j-- {
+				if row[j] *= -root; j > 0 {
+					row[j] += row[j-1]
+				}
+			}
+		}
+		matrix = append(matrix, row)
+	}
+	return matrix
+}
+
+func transposed(matrix [][]float64) [][]float64 {
+	result := make([][]float64, len(matrix[0]))
+	for _, row := range matrix {
+		for j, value := range row {
+			result[j] = append(result[j], value)
+		}
+	}
+	return result
+}
+
+// filterMatrix takes a square filter to all pairs of points: [side×side][taps×taps].
+// It also does the divisions that interpolation leaves out.
+func filterMatrix(taps int) (matrix []float32) {
+	single := evaluation(taps)
+	for i, point := range points {
+		for other, root := range points {
+			for j := 0; j < taps && other != i; j++ {
+				single[i][j] /= point - root
+			}
+		}
+	}
+	for pair := range side * side {
+		for tap := range taps * taps {
+			matrix = append(matrix, float32(single[pair/side][tap/taps]*single[pair%side][tap%taps]))
+		}
+	}
+	return matrix
+}
+
+// transform multiplies some rows of width elements, which lie a stride apart, by a matrix. It
+// does so count times, moving on by a step. dst may be src. The assembly checks no bounds.
+type transform struct {
+	dst, src                               []float32
+	dstStride, srcStride, dstStep, srcStep int
+	count, width                           int
+	// spoiled becomes other than 0 when a collapse gives a value that is not finite.
+	spoiled uint32
+}
+
+// portable is the Go twin of the assembly, for the columns from first on.
+func (t *transform) portable(m mix, first int) {
+	matrix := matrices[m]
+	for run := range t.count {
+		for column := first; column < t.width; column++ {
+			var values [side]float64
+			for j := range matrix[0] {
+				values[j] = float64(t.src[run*t.srcStep+j*t.srcStride+column])
+			}
+			for i, row := range matrix {
+				var sum float64
+				for j, coefficient := range row {
+					sum += coefficient * values[j]
+				}
+				result := float32(sum)
+				t.dst[run*t.dstStep+i*t.dstStride+column] = result
+				if result-result != 0 && (m == collapse2 || m == collapse4) {
+					t.spoiled = 1
+				}
+			}
+		}
+	}
+}
