@@ -10,9 +10,9 @@ import (
 )
 
 func init() {
-	register("convolution", byInput(convolve[float32], convolve[float64]))
-	register("convolutionTranspose", byInput(convolveBack[float32], convolveBack[float64]))
-	register("filterGradient", byInput(filterGradient[float32], filterGradient[float64]))
+	register("convolution", sliding(byInput(convolve[float32], convolve[float64])))
+	register("convolutionTranspose", sliding(byInput(convolveBack[float32], convolveBack[float64])))
+	register("filterGradient", sliding(byInput(filterGradient[float32], filterGradient[float64])))
 }
 
 const (

@@ -1,5 +1,123 @@
 package cpu
 
-import "github.com/gradwire/gradwire/exec/internal/flow"
+import (
+	"slices"
 
-func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step { return steps }
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/conv"
+	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// fuseConvolutions hands convolutions, pools and their gradients to package conv. Each convolution
+// takes its layerTail with it, and the steps between them follow the layout of their images.
+func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step {
+	shapes := map[*flow.Step]conv.Shape{}
+	for _, s := range steps {
+		if s.Call == nil || len(s.Out) != 1 {
+			continue
+		}
+		if shape, ok := slidingShape(s.Call); ok && (&device{pool: d.pool}).directKernel(s.Op(), shape) != nil {
+			shapes[s] = shape
+		}
+	}
+	if len(shapes) == 0 {
+		return steps
+	}
+	y, users := newLayout(d, steps), flow.Users(steps)
+	// A fused step goes where its last part was, since all that it reads has been made by then.
+	taken, ends := map[*flow.Step]bool{}, map[*flow.Step]*layerTail{}
+	for _, s := range steps {
+		shape, slides := shapes[s]
+		if slides && (s.Op() == "convolution" || s.Op() == "convolutionTranspose") {
+			tail := newLayerTail(s, users, taken)
+			ends[tail.steps[len(tail.steps)-1]] = tail
+		}
+		switch tail := ends[s]; {
+		case tail != nil:
+			y.convolution(tail, shapes[tail.steps[0]])
+		case taken[s]:
+		case slides:
+			y.slide(s, shape)
+		default:
+			y.follow(s)
+		}
+	}
+	return y.done
+}
+
+// convolution emits a step that packs the filters, which runs once if they are fixed, and one that applies them.
+func (y *layout) convolution(tail *layerTail, shape conv.Shape) {
+	s := tail.steps[0]
+	filters, transposed, label := y.settle(s.In[1]), s.Op() != "convolution", s.Op()
+	winograd := conv.Winograd(y.device.pool, shape, transposed, filters.Fixed) != nil
+	if winograd {
+		label += " (Winograd)"
+	}
+	plan := func(d *device) *conv.Layer {
+		if winograd {
+			return conv.Winograd(d.pool, shape, transposed, true)
+		}
+		return conv.Direct(d.pool, shape, transposed)
+	}
+	packed := flow.NewValue(tensor.Float32, plan(y.device).Packed)
+	pack := y.device.recipe("pack filters", func(d *device) exec.Kernel { return d.running(plan(d).Pack, firstTwo, nil) })
+	y.emit(flow.Serve(pack, []*flow.Value{filters}, []*flow.Value{packed}, s))
+
+	limits := tail.limits
+	apply := y.device.recipe(tail.label(label), func(d *device) exec.Kernel {
+		var directly exec.Kernel
+		if winograd {
+			directly = d.packingFirst(conv.Direct(d.pool, shape, transposed), fusedOperands(limits))
+		}
+		return d.running(plan(d).Apply, fusedOperands(limits), directly)
+	})
+	if !winograd {
+		filters = nil
+	}
+	in := slices.Concat([]*flow.Value{y.twin(s.In[0], s.In[0].Rank(), s), filters, packed}, tail.inputs(y))
+	twin := newTwin(tail.result)
+	y.emit(flow.Replace(apply, in, []*flow.Value{twin}, tail.steps...))
+	y.record(tail.result, twin, s)
+}
+
+// slide emits a pool, a pool's gradient or the gradient for filters.
+func (y *layout) slide(s *flow.Step, shape conv.Shape) {
+	op, out := s.Op(), s.Out[0]
+	var in []*flow.Value
+	for _, image := range s.In[:imageInputs(op)] {
+		in = append(in, y.twin(image, image.Rank(), s))
+	}
+	direct := func(d *device) exec.Kernel { return d.directKernel(op, shape) }
+	switch {
+	case op != "filterGradient":
+		twin := newTwin(out)
+		y.emit(flow.Replace(y.device.recipe(op, direct), in, []*flow.Value{twin}, s))
+		y.record(out, twin, s)
+	case conv.WinogradFilterGradient(y.device.pool, shape) != nil:
+		y.emit(flow.Replace(y.device.recipe(op+" (Winograd)", func(d *device) exec.Kernel {
+			return d.running(conv.WinogradFilterGradient(d.pool, shape), swapped, direct(d))
+		}), in, s.Out, s))
+	default:
+		y.emit(flow.Replace(y.device.recipe(op, direct), in, s.Out, s))
+	}
+}
+
+// builtRecipe is a flow.Recipe whose kernel a function builds, once for each machine.
+type builtRecipe struct {
+	device *device
+	label  string
+	build  func(d *device) exec.Kernel
+}
+
+func (d *device) recipe(label string, build func(d *device) exec.Kernel) flow.Recipe {
+	return &builtRecipe{d, label, build}
+}
+
+func (r *builtRecipe) Label() string { return r.label }
+
+func (r *builtRecipe) Prepare() (exec.Kernel, error) {
+	own := &device{pool: r.device.pool}
+	kernel := r.build(own)
+	return kernel, own.checkScratch()
+}

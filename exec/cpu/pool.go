@@ -10,11 +10,11 @@ import (
 )
 
 func init() {
-	register("maxpool", byInput(maxpool[float32](0), maxpool[float64](0), maxpool[int32](0), maxpool[int64](0)))
+	register("maxpool", sliding(byInput(maxpool[float32](0), maxpool[float64](0), maxpool[int32](0), maxpool[int64](0))))
 	register("maxpoolSelect", byInput(maxpool[float32](1), maxpool[float64](1)))
-	register("maxpoolGradient", byInput(maxpoolGradient[float32], maxpoolGradient[float64]))
-	register("avgpool", byInput(avgpool[float32], avgpool[float64]))
-	register("avgpoolGradient", byInput(avgpoolGradient[float32], avgpoolGradient[float64]))
+	register("maxpoolGradient", sliding(byInput(maxpoolGradient[float32], maxpoolGradient[float64])))
+	register("avgpool", sliding(byInput(avgpool[float32], avgpool[float64])))
+	register("avgpoolGradient", sliding(byInput(avgpoolGradient[float32], avgpoolGradient[float64])))
 }
 
 // pooling places a pool's windows on the planes of an image. A window is cut

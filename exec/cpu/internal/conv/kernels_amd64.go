@@ -52,38 +52,44 @@ func (t *tile) run() {
 	}
 }
 
-// inVectors returns how much of a width the assembly takes. Its Go twin does the rest.
-func inVectors(width int) int {
-	if !accelerated {
-		return 0
+const lanes = 8
+
+// run ends on a vector that overlaps the one before, so that an element's rounding does not depend on its place.
+func (t *transform) run(m mix) {
+	if !accelerated || t.width < lanes {
+		t.portable(m)
+		return
 	}
-	return width &^ 7
+	if t.width%lanes == 0 {
+		t.inVectors(m)
+		return
+	}
+	head, tail := *t, *t
+	head.width -= t.width % lanes
+	tail.dst, tail.src, tail.width = t.dst[t.width-lanes:], t.src[t.width-lanes:], lanes
+	head.inVectors(m)
+	tail.inVectors(m)
+	t.spoiled = head.spoiled | tail.spoiled
 }
 
-func (t *transform) run(m mix) {
-	width := t.width
-	if t.width = inVectors(width); t.width > 0 {
-		switch m {
-		case spread:
-			spreadAVX2(t)
-		case collapse2:
-			collapse2AVX2(t)
-		case collapse4:
-			collapse4AVX2(t)
-		case expand2:
-			expand2AVX2(t)
-		case expand4:
-			expand4AVX2(t)
-		}
-	}
-	if t.width < width {
-		t.width = width
-		t.portable(m, inVectors(width))
+func (t *transform) inVectors(m mix) {
+	switch m {
+	case spread:
+		spreadAVX2(t)
+	case collapse2:
+		collapse2AVX2(t)
+	case collapse4:
+		collapse4AVX2(t)
+	case expand2:
+		expand2AVX2(t)
+	case expand4:
+		expand4AVX2(t)
 	}
 }
 
 func (w *windows) run(kind PoolKind) {
-	if w.width = inVectors(w.channels); w.width > 0 {
+	if w.width = 0; accelerated && w.channels >= lanes {
+		w.width = w.channels - w.channels%lanes
 		switch kind {
 		case Max:
 			greatestAVX2(w)

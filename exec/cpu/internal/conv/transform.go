@@ -99,7 +99,8 @@ func filterMatrix(taps int) (matrix []float32) {
 }
 
 // transform multiplies some rows of width elements, which lie a stride apart, by a matrix. It
-// does so count times, moving on by a step. dst may be src. The assembly checks no bounds.
+// does so count times, moving on by a step. dst may be src if the width is a multiple of panelWidth.
+// The assembly checks no bounds.
 type transform struct {
 	dst, src                               []float32
 	dstStride, srcStride, dstStep, srcStep int
@@ -108,11 +109,11 @@ type transform struct {
 	spoiled uint32
 }
 
-// portable is the Go twin of the assembly, for the columns from first on.
-func (t *transform) portable(m mix, first int) {
+// portable is the Go twin of the assembly.
+func (t *transform) portable(m mix) {
 	matrix := matrices[m]
 	for run := range t.count {
-		for column := first; column < t.width; column++ {
+		for column := range t.width {
 			var values [side]float64
 			for j := range matrix[0] {
 				values[j] = float64(t.src[run*t.srcStep+j*t.srcStride+column])

@@ -74,7 +74,7 @@ func (q *squares) stride(width int) int { return q.batch*width + panelWidth }
 
 // stripSize is the scratch that toPoints needs.
 func (q *squares) stripSize(channels int) int {
-	return side * ((min(q.batch, q.across)*q.size+side)*channels + panelWidth)
+	return 2 * side * ((min(q.batch, q.across)*q.size+side)*channels + panelWidth)
 }
 
 // toPoints transforms the squares from first up to end into dst: [pair][square][channel]. They take reach × reach
@@ -87,7 +87,7 @@ func (q *squares) toPoints(dst, strip []float32, m mix, images raster, reach, to
 		pixels := (count-1)*q.size + reach
 		length, pitch := pixels*channels, pixels*channels+panelWidth
 
-		t := transform{dst: strip, dstStride: pitch, src: strip, srcStride: pitch, count: 1, width: length}
+		t := transform{dst: strip, dstStride: pitch, src: strip[side*pitch:], srcStride: pitch, count: 1, width: length}
 		if from, to := images.clip(x, pixels); y >= 0 && y+reach <= images.height && from < to {
 			for row := range side {
 				clear(strip[row*pitch:][:from*channels])
@@ -97,7 +97,7 @@ func (q *squares) toPoints(dst, strip []float32, m mix, images raster, reach, to
 			t.src, t.srcStride = images.from(image, y, x+from), images.width*channels
 		} else {
 			for row := range reach {
-				images.copyRow(strip[row*pitch:][:length], channels, image, y+row, x)
+				images.copyRow(t.src[row*pitch:][:length], channels, image, y+row, x)
 			}
 		}
 		t.run(m)

@@ -1,0 +1,135 @@
+package conv
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+var nan, infinity = float32(math.NaN()), float32(math.Inf(1))
+
+// whole returns small whole numbers, whose sums of products are exact in any order.
+func whole(random *rand.Rand, count int) []float32 {
+	values := make([]float32, count)
+	for i := range values {
+		values[i] = float32(random.IntN(9) - 4)
+	}
+	return values
+}
+
+func noise(random *rand.Rand, count int) []float32 {
+	values := make([]float32, count)
+	for i := range values {
+		values[i] = 2*random.Float32() - 1
+	}
+	return values
+}
+
+// spoil makes a few values NaN or infinite.
+func spoil(random *rand.Rand, values []float32, count int) []float32 {
+	for range count {
+		values[random.IntN(len(values))] = []float32{nan, infinity, -infinity}[random.IntN(3)]
+	}
+	return values
+}
+
+// differsAt returns the first index at which two results are further apart than tolerance, or -1.
+func differsAt(got, want []float32, tolerance float64) int {
+	for i, a := range got {
+		if b := want[i]; a != b && (a == a || b == b) && !(math.Abs(float64(a-b)) <= tolerance) {
+			return i
+		}
+	}
+	return -1
+}
+
+// guard is the room on each side of a kernel's result. Results are compared whole, guards and gaps included.
+const guard = 24
+
+func offsets(random *rand.Rand, count, below int) []int32 {
+	table := make([]int32, count)
+	for i := range table {
+		table[i] = int32(random.IntN(below))
+	}
+	return table
+}
+
+func TestTileMatchesItsTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	perhaps := func(values []float32) []float32 { return [][]float32{nil, values}[random.IntN(2)] }
+	for rows := 1; rows <= 3*tileHeight; rows++ {
+		for cols := 1; cols <= panelWidth; cols++ {
+			for variant := range 2 * 10 {
+				depth, stride := variant/2, cols+random.IntN(3)
+				want := whole(random, rows*stride+2*guard)
+				got := slices.Clone(want)
+				twin := tile{
+					a: spoil(random, whole(random, 200+cols), 1), rows: offsets(random, rows, 100), terms: offsets(random, depth, 100),
+					b: whole(random, depth*stride), bStride: stride, c: want[guard:], to: multiples(rows, stride), cols: cols, lanewise: variant%2 == 1,
+					earlier: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))), bounds: perhaps([]float32{-5, 9}),
+					bias: perhaps(whole(random, cols)), scale: perhaps(whole(random, cols)), shift: perhaps(whole(random, cols)),
+				}
+				fast := twin
+				fast.c = got[guard:]
+				twin.portable()
+				fast.run()
+				if i := differsAt(got, want, 0); i >= 0 {
+					t.Fatalf("%d×%d×%d, lanewise %v: element %d is %v, want %v", rows, cols, depth, twin.lanewise, i-guard, got[i], want[i])
+				}
+			}
+		}
+	}
+}
+
+func TestTransformsMatchTheirTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for m := range mix(len(matrices)) {
+		for width := 1; width <= 33; width++ {
+			for count := 1; count <= 3; count++ {
+				stride := count*(width+1) + 2
+				want := noise(random, side*stride+2*guard)
+				got := slices.Clone(want)
+				twin := transform{dst: want[guard:], src: noise(random, side*stride), dstStride: stride, srcStride: stride - 1, dstStep: width + 1, srcStep: width, count: count, width: width}
+				fast := twin
+				fast.dst = got[guard:]
+				twin.portable(m)
+				fast.run(m)
+				if i := differsAt(got, want, 2e-6); i >= 0 || fast.spoiled != 0 {
+					t.Fatalf("mix %d, %d×%d: element %d differs, and spoiled is %d", m, count, width, i-guard, fast.spoiled)
+				}
+				if m == collapse2 || m == collapse4 {
+					spoil(random, fast.src[random.IntN(side)*fast.srcStride:][:count*width], 1)
+					if fast.run(m); fast.spoiled == 0 {
+						t.Fatalf("mix %d, %d×%d: a value that is not finite went unnoticed", m, count, width)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestWindowsMatchTheirTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	for kind := range MeanGradient + 1 {
+		for channels := 1; channels <= 33; channels++ {
+			for taps := 1; taps <= 5; taps++ {
+				const count = 3
+				size := (count+taps)*channels + 2*guard
+				want := slices.Concat(spoil(random, whole(random, size), 2), whole(random, size))
+				got := slices.Clone(want)
+				twin := windows{
+					pooled: want[guard:], sums: want[size+guard:], image: spoil(random, whole(random, size), 9),
+					taps: multiples(taps, channels), count: count, step: channels, channels: channels, weight: 0.125, divisor: float32(taps) / 8,
+				}
+				fast := twin
+				fast.pooled, fast.sums = got[guard:], got[size+guard:]
+				twin.portable(kind, 0)
+				fast.run(kind)
+				if i := differsAt(got, want, 0); i >= 0 {
+					t.Fatalf("kind %d, %d channels, %d taps: element %d is %v, want %v", kind, channels, taps, i-guard, got[i], want[i])
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/internal/geom"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// followShuffle recognises, at its last step, a channel shuffle: the channels are
+// split into two axes, those are swapped, and they are joined again.
+func (y *layout) followShuffle(s *flow.Step) bool {
+	if !s.View {
+		return false
+	}
+	swap := y.makers[s.In[0]]
+	if swap == nil || swap.Op() != "transpose" {
+		return false
+	}
+	split, out := y.makers[swap.In[0]], s.Out[0]
+	if split == nil || !split.View || !y.native[split.In[0]] || !split.In[0].Shape.Equal(out.Shape) || out.DType != tensor.Float32 {
+		return false
+	}
+	parted := split.Out[0].Shape
+	order, _ := geom.Order(swap.Call, len(parted))
+	if len(parted) != out.Rank()+1 || parted[0] != out.Shape[0] || !parted[3:].Equal(out.Shape[2:]) ||
+		!slices.Equal(order, append([]int{0, 2, 1}, geom.Count(len(parted))[3:]...)) {
+		return false
+	}
+	groups, each, twin := parted[1], parted[2], newTwin(out)
+	channels := groups * each
+	shuffle := y.device.recipe("channel shuffle", func(d *device) exec.Kernel {
+		return d.over(out.Shape.Size()/channels, channels, func(l *exec.Launch, from, to int) {
+			for pixel := from; pixel < to; pixel++ {
+				interleave(view[float32](l.Out[0])[pixel*channels:][:channels], view[float32](l.In[0])[pixel*channels:], groups, each)
+			}
+		})
+	})
+	y.emit(flow.Replace(shuffle, []*flow.Value{y.twin(split.In[0], out.Rank(), s)}, []*flow.Value{twin}, swap, s))
+	y.record(out, twin, s)
+	return true
+}
+
+func interleave(dst, src []float32, groups, each int) {
+	for group := range groups {
+		at := group
+		for _, value := range src[group*each:][:each] {
+			dst[at] = value
+			at += groups
+		}
+	}
+}
