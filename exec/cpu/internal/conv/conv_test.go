@@ -196,7 +196,8 @@ func TestWinogradIsAccurateAndNoticesWhatIsNotFinite(t *testing.T) {
 			if i := differsAt(got, want, tolerance); !ok || i >= 0 {
 				t.Fatalf("side %d of %+v: finished is %v, and element %d is wrong", wanted, s, ok, i)
 			}
-			spoil(random, sides[(wanted+1+random.IntN(2))%3], 1)
+			// Several, since the response to wide padding reaches no pixel.
+			spoil(random, sides[(wanted+1+random.IntN(2))%3], 6)
 			if _, ok := compute(t, 2, true, s, sides, wanted, e); ok {
 				t.Fatalf("side %d of %+v: a value that is not finite went unnoticed", wanted, s)
 			}
