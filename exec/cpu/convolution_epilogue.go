@@ -160,7 +160,7 @@ const (
 )
 
 // inputs emits what is needed for the inputs from inBias on, and returns those.
-func (t *layerTail) inputs(y *layout) []*flow.Value {
+func (t *layerTail) inputs(y *imageLayout) []*flow.Value {
 	return []*flow.Value{
 		t.vector(y, t.bias), t.vector(y, t.scale), t.vector(y, t.shift),
 		y.twin(t.residual, t.result.Rank(), t.steps[0]), y.settle(t.bounds[0]), y.settle(t.bounds[1]),
@@ -168,7 +168,7 @@ func (t *layerTail) inputs(y *layout) []*flow.Value {
 }
 
 // vector returns the sum of the terms, with an element for each channel.
-func (t *layerTail) vector(y *layout, terms []channelTerm) *flow.Value {
+func (t *layerTail) vector(y *imageLayout, terms []channelTerm) *flow.Value {
 	channels := t.result.Shape[1]
 	var in []*flow.Value
 	for _, term := range terms {

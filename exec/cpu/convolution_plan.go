@@ -24,7 +24,7 @@ func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step {
 	if len(shapes) == 0 {
 		return steps
 	}
-	y, users := newLayout(d, steps), flow.Users(steps)
+	y, users := newImageLayout(d, steps), flow.Users(steps)
 	// A fused step goes where its last part was, since all that it reads has been made by then.
 	taken, ends := map[*flow.Step]bool{}, map[*flow.Step]*layerTail{}
 	for _, s := range steps {
@@ -47,7 +47,7 @@ func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step {
 }
 
 // convolution emits a step that packs the filters, which runs once if they are fixed, and one that applies them.
-func (y *layout) convolution(tail *layerTail, shape conv.Shape) {
+func (y *imageLayout) convolution(tail *layerTail, shape conv.Shape) {
 	s := tail.steps[0]
 	filters, transposed, label := y.settle(s.In[1]), s.Op() != "convolution", s.Op()
 	winograd := conv.Winograd(y.device.pool, shape, transposed, filters.Fixed) != nil
@@ -82,7 +82,7 @@ func (y *layout) convolution(tail *layerTail, shape conv.Shape) {
 }
 
 // slide emits a pool, a pool's gradient or the gradient for filters.
-func (y *layout) slide(s *flow.Step, shape conv.Shape) {
+func (y *imageLayout) slide(s *flow.Step, shape conv.Shape) {
 	op, out := s.Op(), s.Out[0]
 	var in []*flow.Value
 	for _, image := range s.In[:imageInputs(op)] {

@@ -11,7 +11,7 @@ import (
 
 // followShuffle recognises, at its last step, a channel shuffle: the channels are
 // split into two axes, those are swapped, and they are joined again.
-func (y *layout) followShuffle(s *flow.Step) bool {
+func (y *imageLayout) followShuffle(s *flow.Step) bool {
 	if !s.View {
 		return false
 	}

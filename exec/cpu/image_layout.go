@@ -9,10 +9,10 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// layout rewrites a run of steps so that images keep their channels last from one
+// imageLayout rewrites a run of steps so that images keep their channels last from one
 // convolution to the next. A value may have a twin: the same elements with axis 1 moved
 // to the end. Each form is made from the other when a step first needs it.
-type layout struct {
+type imageLayout struct {
 	device *device
 	done   []*flow.Step
 	makers map[*flow.Value]*flow.Step
@@ -28,8 +28,8 @@ type twinKey struct {
 	rank  int
 }
 
-func newLayout(d *device, steps []*flow.Step) *layout {
-	return &layout{
+func newImageLayout(d *device, steps []*flow.Step) *imageLayout {
+	return &imageLayout{
 		device: d, makers: flow.Makers(steps), twins: map[twinKey]*flow.Value{},
 		native: map[*flow.Value]bool{}, owed: map[*flow.Value]*flow.Step{},
 	}
@@ -43,7 +43,7 @@ func newTwin(v *flow.Value) *flow.Value {
 	return flow.NewValue(v.DType, lastShape(v.Shape, v.Rank())...)
 }
 
-func (y *layout) emit(s *flow.Step) {
+func (y *imageLayout) emit(s *flow.Step) {
 	for _, v := range s.Out {
 		v.Fixed = s.Fixed()
 	}
@@ -51,7 +51,7 @@ func (y *layout) emit(s *flow.Step) {
 }
 
 // keep emits a step as it is.
-func (y *layout) keep(s *flow.Step) {
+func (y *imageLayout) keep(s *flow.Step) {
 	for _, v := range s.In {
 		y.settle(v)
 	}
@@ -59,7 +59,7 @@ func (y *layout) keep(s *flow.Step) {
 }
 
 // settle makes v in its own form, if that is still owed, and returns it.
-func (y *layout) settle(v *flow.Value) *flow.Value {
+func (y *imageLayout) settle(v *flow.Value) *flow.Value {
 	if maker := y.owed[v]; maker != nil {
 		delete(y.owed, v)
 		y.reorder(v, y.twins[twinKey{v, v.Rank()}], toFirst(v.Rank()), serving(maker))
@@ -71,7 +71,7 @@ func (y *layout) settle(v *flow.Value) *flow.Value {
 func serving(s *flow.Step) []flow.Part { return []flow.Part{{Node: s.Parts[0].Node}} }
 
 // twin returns the twin of v at the given rank, for the step s.
-func (y *layout) twin(v *flow.Value, rank int, s *flow.Step) *flow.Value {
+func (y *imageLayout) twin(v *flow.Value, rank int, s *flow.Step) *flow.Value {
 	key := twinKey{v, rank}
 	if v == nil || y.twins[key] != nil {
 		return y.twins[key]
@@ -90,19 +90,19 @@ func (y *layout) twin(v *flow.Value, rank int, s *flow.Step) *flow.Value {
 }
 
 // record notes that s has computed v as the given twin.
-func (y *layout) record(v, twin *flow.Value, s *flow.Step) {
+func (y *imageLayout) record(v, twin *flow.Value, s *flow.Step) {
 	y.twins[twinKey{v, v.Rank()}], y.native[v], y.owed[v] = twin, true, s
 	if v.Escapes {
 		y.settle(v)
 	}
 }
 
-func (y *layout) reshape(to, from *flow.Value, parts []flow.Part) {
+func (y *imageLayout) reshape(to, from *flow.Value, parts []flow.Part) {
 	call := judged("reshape", ops.Attrs{"shape": ops.Sizes(to.Shape...)}, from.Type)
 	y.emit(&flow.Step{Call: call, In: ported(call, from), Out: []*flow.Value{to}, Parts: parts, View: true})
 }
 
-func (y *layout) reorder(to, from *flow.Value, order []int, parts []flow.Part) {
+func (y *imageLayout) reorder(to, from *flow.Value, order []int, parts []flow.Part) {
 	if !moves(from.Shape, order) {
 		y.reshape(to, from, parts)
 		return
@@ -117,7 +117,7 @@ func ported(call *ops.Call, in ...*flow.Value) []*flow.Value {
 }
 
 // redo emits the op of s with other attributes and inputs, and returns its results.
-func (y *layout) redo(s *flow.Step, attrs ops.Attrs, in ...*flow.Value) *flow.Value {
+func (y *imageLayout) redo(s *flow.Step, attrs ops.Attrs, in ...*flow.Value) *flow.Value {
 	types := make([]ops.Type, len(in))
 	for i, v := range in {
 		types[i] = v.Type
@@ -129,7 +129,7 @@ func (y *layout) redo(s *flow.Step, attrs ops.Attrs, in ...*flow.Value) *flow.Va
 }
 
 // follow emits s for twins, if it reads a native value and can work on them. Otherwise it keeps s.
-func (y *layout) follow(s *flow.Step) {
+func (y *imageLayout) follow(s *flow.Step) {
 	empty := func(v *flow.Value) bool { return v != nil && v.Shape.Size() == 0 }
 	if s.Call == nil || len(s.Out) != 1 || slices.ContainsFunc(s.In, empty) || empty(s.Out[0]) {
 		y.keep(s)
@@ -147,17 +147,9 @@ func (y *layout) follow(s *flow.Step) {
 	}
 }
 
-// broadcasting lists the ops besides floatFunctions that treat all axes alike.
-var broadcasting = []string{
-	"add", "sub", "mul", "div", "pow", "max", "min", "atan2", "neg", "abs", "sgn", "relu", "clip", "floor", "ceil",
-	"lt", "lte", "gt", "gte", "eq", "neq", "where", "cast",
-}
-
-// followPointwise leaves integers alone, since an error in dividing them names an element.
-func (y *layout) followPointwise(s *flow.Step) bool {
+func (y *imageLayout) followPointwise(s *flow.Step) bool {
 	out := s.Out[0]
-	if floatFunctions[s.Op()] == nil && !slices.Contains(broadcasting, s.Op()) || s.View || !out.DType.IsFloat() && out.DType != tensor.Bool ||
-		!slices.ContainsFunc(s.In, func(v *flow.Value) bool { return y.native[v] && v.Shape.Equal(out.Shape) }) {
+	if !isPointwise(s) || !slices.ContainsFunc(s.In, func(v *flow.Value) bool { return y.native[v] && v.Shape.Equal(out.Shape) }) {
 		return false
 	}
 	call, twin := *s.Call, newTwin(out)
@@ -172,7 +164,7 @@ func (y *layout) followPointwise(s *flow.Step) bool {
 	return true
 }
 
-func (y *layout) followConcat(s *flow.Step) bool {
+func (y *imageLayout) followConcat(s *flow.Step) bool {
 	if s.Op() != "concat" || !slices.ContainsFunc(s.In, func(v *flow.Value) bool { return y.native[v] }) {
 		return false
 	}
@@ -187,7 +179,7 @@ func (y *layout) followConcat(s *flow.Step) bool {
 }
 
 // followAxes renumbers the axes in the attributes of a step whose first input is native.
-func (y *layout) followAxes(s *flow.Step) bool {
+func (y *imageLayout) followAxes(s *flow.Step) bool {
 	c, x, out := s.Call, s.In[0], s.Out[0]
 	rank := x.Rank()
 	twin, order, moved := y.twin(x, rank, s), toLast(rank), toFirst(rank)
@@ -231,7 +223,7 @@ func (y *layout) followAxes(s *flow.Step) bool {
 	return true
 }
 
-func (y *layout) followReduction(s *flow.Step, axes []int, keepDims bool) bool {
+func (y *imageLayout) followReduction(s *flow.Step, axes []int, keepDims bool) bool {
 	x, out := s.In[0], s.Out[0]
 	inOrder := !moves(geom.Reduced(x.Shape, axes, true), toLast(x.Rank()))
 	// A result of any other kind has its channels on axis 1 only if the batch stays before them.
@@ -249,7 +241,7 @@ func (y *layout) followReduction(s *flow.Step, axes []int, keepDims bool) bool {
 }
 
 // followSumLike is for the gradient of a bias, whose elements are in the same order either way.
-func (y *layout) followSumLike(s *flow.Step) bool {
+func (y *imageLayout) followSumLike(s *flow.Step) bool {
 	rank, out := s.In[0].Rank(), s.Out[0]
 	if out.Rank() > rank || moves(geom.Pad(out.Shape, rank), toLast(rank)) {
 		return false
