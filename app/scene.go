@@ -46,6 +46,9 @@ func (e *editor) scene() *render.Scene {
 			decor.Flagged = append(decor.Flagged, b.paused.ID)
 		}
 	}
+	if box := e.selectedBox(); box != nil && e.run.failure != nil {
+		decor.Flagged = append(decor.Flagged, box.ID) // a failure selects its node
+	}
 	scene := e.diagram.Scene(b.scope)
 	if b.scope.Owner != nil {
 		b.addGhosts(scene)

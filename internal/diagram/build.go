@@ -42,14 +42,16 @@ func (a adjacency) reversed() adjacency {
 }
 
 // New returns the diagram of b.
-func New(b *model.Body) *Diagram { return (*Diagram)(nil).Update(b) }
+func New(b *model.Body) *Diagram { return build(b, nil) }
 
-// Update returns the diagram of b, and takes from old, which may be nil, all that an edit left alone.
-func (old *Diagram) Update(b *model.Body) *Diagram {
+// Update returns the diagram of b, and takes from d, which may be nil, all that an edit left alone.
+func (d *Diagram) Update(b *model.Body) *Diagram { return build(b, d) }
+
+func build(b *model.Body, old *Diagram) *Diagram {
 	if old == nil {
 		old = &Diagram{body: &model.Body{}}
 	}
-	d := &Diagram{body: b, folded: map[string]int{}}
+	d := &Diagram{body: b, folded: map[string]int{}, shown: shown{scene: old.shown.scene}}
 	was := d.readNodes(old)
 	members := d.assignBoxes()
 	d.Boxes = make([]*Box, len(members))
@@ -225,7 +227,7 @@ func (d *Diagram) groupInputs(self int, members []int) []Input {
 			}
 			if _, seen := index[ref]; !seen {
 				name := ShortName(ref.Node)
-				if strings.HasPrefix(ref.Node, madeUp) {
+				if o := d.body.Nodes[member].Origin; strings.HasPrefix(ref.Node, madeUp) || o != nil && o.Operator != "" && list == &wired {
 					name = ports.Inputs[port].Name
 				}
 				index[ref] = len(*list)

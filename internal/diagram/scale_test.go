@@ -45,7 +45,7 @@ func screenImage() *image.RGBA { return image.NewRGBA(image.Rect(0, 0, 1600, 900
 
 // workingView has about 60 nodes in it, from the middle of the graph.
 func workingView(scene *render.Scene) render.Viewport {
-	return render.Viewport{Origin: scene.Outlines[len(scene.Outlines)/2+50].Pos, Zoom: 0.85}
+	return render.Viewport{Origin: scene.Outlines[len(scene.Outlines)/2+50].Pos, Zoom: 0.9}
 }
 
 // BenchmarkOpen is all that follows decoding, less the check: layout, diagram, scene and first frame.

@@ -18,7 +18,9 @@ type shown struct {
 // the notes. scope is the checked form of the diagram's body. Asking again about the same one costs nothing.
 func (d *Diagram) Scene(scope *model.Scope) *render.Scene {
 	if d.shown.scope != scope {
-		d.shown = shown{scope, d.content(scope).Scene()}
+		scene := d.content(scope).Scene()
+		scene.Inherit(d.shown.scene)
+		d.shown = shown{scope, scene}
 	}
 	return d.shown.scene
 }

@@ -72,7 +72,16 @@ func (d Drawing) settle(chosen []bool, inTheWay func(n int) bool) {
 			others = append(others, Box{at, d.Sizes[n]})
 		}
 	}
-	d.MoveTo(chosen, Nudge(d.Bounds(chosen), others))
+	block, above := d.Bounds(chosen), 0.0
+	framed := func(g Group) bool {
+		return len(g.Nodes) > 0 && !slices.ContainsFunc(g.Nodes, func(n int) bool { return !chosen[n] })
+	}
+	if slices.ContainsFunc(d.Groups, framed) {
+		above = FrameTop
+		block.Pos.Y, block.Size.Y = block.Pos.Y-above, block.Size.Y+above+FrameBottom
+	}
+	corner := Nudge(block, others)
+	d.MoveTo(chosen, Point{corner.X, corner.Y + above})
 }
 
 // MakeRoom is Settle, except that what lies further right gives way, by whole columns.

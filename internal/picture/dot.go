@@ -26,8 +26,17 @@ func DOT(w io.Writer, checked *model.Checked) error {
 			fmt.Fprintf(&edges, "  n%d -> n%d%s;\n", numbers[from], numbers[to], attrs)
 		}
 	}
+	notes := 0
 	var write func(s *model.Scope, indent string)
 	write = func(s *model.Scope, indent string) {
+		for _, note := range s.Body.Notes() {
+			lines := strings.Split(note.Text, "\n")
+			for i := range lines {
+				lines[i] = dotText(lines[i])
+			}
+			fmt.Fprintf(&nodes, "%snote%d [shape=note, style=solid, label=\"%s\\l\"];\n", indent, notes, strings.Join(lines, `\l`))
+			notes++
+		}
 		for _, e := range s.Entries {
 			style := ""
 			if e.Cause != nil && !e.Blocked() {

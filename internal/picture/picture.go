@@ -1,7 +1,7 @@
 // Package picture draws a checked graph into files for other programs.
 //
 // DOT and SVG show every node, with its whole id as text, and bodies nested in
-// their owners. PNG shows the top level as the canvas does.
+// their owners, and the notes. PNG shows the top level as the canvas does.
 package picture
 
 import (

@@ -12,6 +12,7 @@ import (
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/layout"
 	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -89,7 +90,20 @@ func drawScope(s *model.Scope) *drawing {
 	for i, box := range boxes {
 		d.place(box, at[i])
 	}
+	// The picture has a layout of its own, so the notes go underneath.
+	for _, note := range diagram.Notes(s.Body) {
+		d.place(drawNote(note), layout.Point{Y: d.size.Y + padding})
+	}
 	return d
+}
+
+func drawNote(note render.Note) *drawing {
+	colors, inside := look.Dark, &drawing{size: layout.Point{Y: padding / 2}}
+	note.Size.Y = 0
+	for _, line := range note.Lines() {
+		inside.write(inside.size.Y, line, colors.Text)
+	}
+	return framed(inside, look.Mix(colors.Canvas, colors.Paused, 0.11), look.Mix(colors.Canvas, colors.Paused, 0.4))
 }
 
 func drawNode(e *model.Entry) *drawing {
@@ -106,6 +120,10 @@ func drawNode(e *model.Entry) *drawing {
 		inside.place(drawScope(body), layout.Point{X: padding, Y: inside.size.Y + padding/2})
 		inside.size.Y, fill = inside.size.Y+padding/2, colors.Panel
 	}
+	return framed(inside, fill, border)
+}
+
+func framed(inside *drawing, fill, border color.NRGBA) *drawing {
 	box := &drawing{size: layout.Point{X: inside.size.X + padding, Y: inside.size.Y + padding/2}}
 	fmt.Fprintf(box, "<rect width=\"%.1f\" height=\"%g\" rx=\"6\" fill=\"%s\" stroke=\"%s\"/>\n%s", box.size.X, box.size.Y, hex(fill), hex(border), inside)
 	return box

@@ -87,6 +87,13 @@ func (c Content) Scene() *Scene {
 	return &Scene{structure: s}
 }
 
+// Inherit takes over the wires' routes from an earlier scene, which may be nil, if nothing has moved since.
+func (s *Scene) Inherit(old *Scene) {
+	if old != nil && slices.Equal(s.Links, old.Links) && slices.Equal(s.boxes.rects, old.boxes.rects) {
+		s.lanes, s.courses = old.lanes, old.courses
+	}
+}
+
 // around returns the least rectangle that holds them all.
 func around(rects []Rect) (all Rect) {
 	for i, r := range rects {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"image/color"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/layout"
@@ -70,44 +71,64 @@ func (f *frame) partlySelected() []bool {
 	return partly
 }
 
-func (f *frame) drawGroups() {
+// groupTitle is a frame in view.
+type groupTitle struct {
+	*Group
+	frame    Rect
+	fill     color.NRGBA
+	selected bool
+}
+
+// drawGroups draws the frames, and returns their titles, which go over the wires.
+func (f *frame) drawGroups() (shown []groupTitle) {
 	frames, partly := f.scene.frames, f.partlySelected()
 	if f.Moved != (Point{}) {
 		frames = framesRound(f.scene.Groups, f.boxes)
 	}
 	depths := make([]int, len(frames))
-	for i, g := range f.scene.Groups {
+	for i := range f.scene.Groups {
+		g := &f.scene.Groups[i]
 		if g.Parent >= 0 {
 			depths[i] = depths[g.Parent] + 1
 		}
-		if !frames[i].overlaps(f.window) || frames[i].size().X*f.view.Zoom < 12 {
-			continue
+		if frames[i].overlaps(f.window) && frames[i].size().X*f.view.Zoom >= 12 {
+			// The fill is opaque, which is many times faster than a blend, and a shade deeper for each level.
+			fill := look.Mix(f.colors.Canvas, f.colors.Border, 0.1*float64(min(depths[i]+1, 4)))
+			f.roundRect(f.toPixels(frames[i]), nodeRadius*f.pixels, fill)
+			shown = append(shown, groupTitle{g, frames[i], fill, !partly[i]})
 		}
-		// The fill is opaque, which is many times faster than a blend, and a shade deeper for each level.
-		fill := look.Mix(f.colors.Canvas, f.colors.Border, 0.1*float64(min(depths[i]+1, 4)))
-		f.roundRect(f.toPixels(frames[i]), nodeRadius*f.pixels, fill)
 	}
-	// Borders and titles come after every fill, so that groups that overlap stay in sight.
-	for i, g := range f.scene.Groups {
-		if !frames[i].overlaps(f.window) || frames[i].size().X*f.view.Zoom < 12 {
-			continue
-		}
-		border, text := f.colors.Border, f.colors.Muted
-		if !partly[i] {
+	// Borders come after every fill, so that groups that overlap stay in sight.
+	for _, g := range shown {
+		border := f.colors.Border
+		if g.selected {
 			border = f.colors.Accent
 		}
-		if f.Hover.Node == g.ID && (f.Hover.Part == GroupTitle || f.Hover.Part == GroupFold) {
-			text = f.colors.Text
-		}
-		f.outline(f.toPixels(frames[i]), nodeRadius*f.pixels, f.thickness(1), 0, border)
-		if f.detail == blocks {
-			continue
-		}
-		bar := titleBar(frames[i])
-		y := bar.Centre().Y + 2
-		f.mark(turned(0, 1), f.toPixel(Point{bar.Min.X + 13, y - 1}), 3.6*f.pixels, text)
-		// The title of a long frame slides along to stay in view.
-		title := style{bold, max(groupStyle.size, min(7/f.view.Zoom, 22))}.fitName(g.Title, bar.size().X-titleHeight-8)
-		f.write(title, Point{max(bar.Min.X+titleHeight+2, min(f.window.Min.X+8, bar.Max.X-title.width-6)), y}, text)
+		f.outline(f.toPixels(g.frame), nodeRadius*f.pixels, f.thickness(1), 0, border)
 	}
+	return shown
+}
+
+func (f *frame) drawGroupTitle(g groupTitle) {
+	c, bar := f.colors.Muted, titleBar(g.frame)
+	if f.Hover.Node == g.ID && (f.Hover.Part == GroupTitle || f.Hover.Part == GroupFold) {
+		c = f.colors.Text
+	}
+	// The title of a long frame slides along to stay in view.
+	slide := func(left float64, title label) float64 {
+		return max(left, min(f.window.Min.X+8/f.view.Zoom, bar.Max.X-title.width-6))
+	}
+	if f.detail == blocks {
+		// From afar, the outermost frames are the only landmarks.
+		if size := groupStyle.size / f.view.Zoom; g.Parent < 0 && bar.size().X > 4*size {
+			title := style{bold, size}.fitName(g.Title, bar.size().X)
+			f.write(title, Point{slide(bar.Min.X, title), bar.Min.Y - 0.8*size}, c)
+		}
+		return
+	}
+	title := style{bold, max(groupStyle.size, min(8/f.view.Zoom, 24))}.fitName(g.Title, bar.size().X-titleHeight-8)
+	at := Point{slide(bar.Min.X+titleHeight+2, title), bar.Min.Y + 4 + 0.8*title.size}
+	f.fillRect(f.toPixels(sized(at.Sub(Point{3, 0.7 * title.size}), title.width+6, 1.4*title.size)), g.fill)
+	f.mark(turned(0, 1), f.toPixel(Point{bar.Min.X + 13, at.Y - 1}), 3.6*f.pixels, c)
+	f.write(title, at, c)
 }

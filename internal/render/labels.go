@@ -42,7 +42,7 @@ func (f *frame) drawHeader(n *Node, box Rect) (displaced string) {
 	f.roundRect(f.toPixels(sized(Point{box.Min.X + 8, y - 7}, 3.5, 14)), f.pixels, f.accent(n))
 	left, right := box.Min.X+17, box.Max.X-9
 	if n.HasBody {
-		f.mark(arrowhead, f.toPixel(Point{right - 4, y}), 3.4*f.pixels, f.tint(n, f.colors.Muted))
+		f.mark(arrowhead, f.toPixel(Point{right - 4, y}), 3.4*f.pixels, f.quiet(n, f.colors.Muted))
 		right -= 11
 	}
 	note := n.Op
@@ -59,7 +59,7 @@ func (f *frame) drawHeader(n *Node, box Rect) (displaced string) {
 	f.write(title, Point{left, y}, f.tint(n, f.colors.Text))
 	// The op shares the title's baseline.
 	drop := (titleStyle.size - noteStyle.size) * capHeight / 2
-	f.write(op, Point{right - op.width, y + drop}, f.tint(n, f.colors.Muted))
+	f.write(op, Point{right - op.width, y + drop}, f.quiet(n, f.colors.Muted))
 	return displaced
 }
 
@@ -75,7 +75,10 @@ func (f *frame) drawLargeTitle(n *Node, box Rect) {
 	lines := []string{text}
 	if start, _ := large.suffix(text, room); start > 0 {
 		// Two lines, broken after a separator if the rest then fits.
-		if cut := strings.IndexAny(text[start-1:len(text)-1], "/._ "); cut >= 0 {
+		rest := text[start-1 : len(text)-1]
+		if cut := strings.IndexByte(rest, '/'); cut >= 0 {
+			start += cut
+		} else if cut := strings.IndexAny(rest, "._ "); cut >= 0 {
 			start += cut
 		} else {
 			start, _ = large.suffix(text, max(room/2, min(room, large.fit(text, 2*room).width/2)))
@@ -92,7 +95,7 @@ func (f *frame) drawLargeTitle(n *Node, box Rect) {
 // drawPortLabels writes each row: the input's name on the left, and the
 // output's name and type on the right. The type has first call on the room.
 func (f *frame) drawPortLabels(n *Node, box Rect) {
-	muted := f.tint(n, f.colors.Muted)
+	muted := f.quiet(n, f.colors.Muted)
 	for row := range max(len(n.Inputs), len(n.Outputs)) {
 		y := inputPos(box, row).Y
 		if y < f.window.Min.Y-portPitch || y > f.window.Max.Y+portPitch {
@@ -181,12 +184,12 @@ func (f *frame) drawFooter(n *Node, box Rect, op string) {
 		f.fill(strip.Min.X+strip.Dx()*i/len(values), strip.Min.Y, strip.Min.X+strip.Dx()*(i+1)/len(values), strip.Max.Y, inkOf(c))
 	}
 	time := typeStyle.fit(n.Time, right-left-cell*float64(len(values))-4)
-	f.write(time, Point{right - time.width, y}, f.tint(n, f.colors.Time))
+	f.write(time, Point{right - time.width, y}, f.quiet(n, f.colors.Time))
 	if time.width > 0 {
 		right -= time.width + labelGap
 	}
 	if note := noteStyle.fit(op, right-left-cell*float64(len(values))-4); note.text == op || note.width > 30 {
-		f.write(note, Point{right - note.width, y}, f.tint(n, f.colors.Muted))
+		f.write(note, Point{right - note.width, y}, f.quiet(n, f.colors.Muted))
 	}
 }
 

@@ -21,6 +21,11 @@ func (f *frame) tint(n *Node, c color.NRGBA) color.NRGBA {
 	return c
 }
 
+// quiet is tint for minor text, which must stand out more on a hot card.
+func (f *frame) quiet(n *Node, c color.NRGBA) color.NRGBA {
+	return f.tint(n, look.Mix(c, f.colors.Text, 0.7*heatShare(n.Heat)))
+}
+
 func (f *frame) accent(n *Node) color.NRGBA {
 	switch {
 	case n.Stale:

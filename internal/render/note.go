@@ -44,12 +44,12 @@ func NoteSize(wanted Point) Point {
 	return Point{max(wanted.X, 60), max(wanted.Y, noteLeading+2*notePad)}
 }
 
-// Lines returns the text as it is broken to fit the note, and how far apart the lines are.
-func (n Note) Lines() (lines []string, leading float64) {
+// Lines returns the text as it is broken to fit the note.
+func (n Note) Lines() (lines []string) {
 	for _, line := range n.linesIn(n.Box()) {
 		lines = append(lines, line.text)
 	}
-	return lines, noteLeading
+	return lines
 }
 
 func (n Note) linesIn(box Rect) []label {

@@ -109,9 +109,12 @@ func (p *Painter) Draw(img *image.RGBA, scene *Scene, view Viewport, scale float
 
 	f.cull()
 	f.drawGrid()
-	f.drawGroups()
+	titles := f.drawGroups()
 	f.drawNotes()
 	f.drawWires()
+	for _, title := range titles {
+		f.drawGroupTitle(title)
+	}
 	f.drawCallouts(true)
 	for _, i := range f.visible {
 		f.drawNode(scene.node(i), f.boxes[i], f.marked[i])

@@ -9,11 +9,12 @@ import (
 )
 
 // Limits on the length of wire in a frame, in screen units. Past the first,
-// wires are hairlines. Past the second they would merge into a sheet, so only
+// wires with neither end in view are hairlines, and past the second all are. Past the third they would merge into a sheet, so only
 // a sample of the long ones is drawn.
 const (
-	strokeBudget   = 60_000
-	hairlineBudget = 200_000
+	passingBudget  = 20_000
+	strokeBudget   = 50_000
+	hairlineBudget = 150_000
 	longWire       = 150
 )
 
@@ -49,7 +50,11 @@ func (f *frame) collectWires() (total float64) {
 			}
 			f.lanes[key] = true
 		}
-		w.length = f.window.nearest(r.to).Sub(f.window.nearest(r.from)).Len() * f.view.Zoom
+		from, to := f.window.nearest(r.from), f.window.nearest(r.to)
+		if w.length = to.Sub(from).Len() * f.view.Zoom; r.detour {
+			lane := clamp(r.lane, f.window.Min.Y, f.window.Max.Y)
+			w.length = (to.X - from.X + math.Abs(lane-from.Y) + math.Abs(lane-to.Y)) * f.view.Zoom
+		}
 		f.routes, total = append(f.routes, w), total+w.length
 	}
 	f.scene.spans.each(near, func(k int) {
@@ -87,7 +92,8 @@ func (f *frame) drawWires() {
 				f.drawRoute(w.route, look.Mix(f.wireColor(w.link), f.colors.Text, 0.25), 2, hairlines && (marked >= fewMarked || f.detail == blocks))
 				marked++
 			case w.length >= 1 || f.detail > blocks:
-				f.drawRoute(w.route, f.wireColor(w.link), 1.5, hairlines)
+				passing := total > passingBudget && !f.window.Contains(w.route.from) && !f.window.Contains(w.route.to)
+				f.drawRoute(w.route, f.wireColor(w.link), 1.5, hairlines || passing)
 			}
 		}
 	}
@@ -115,7 +121,9 @@ func (f *frame) drawShape(w *visibleWire) {
 		_, at = r.ramps()
 		at.X -= nodeWidth / 2
 	}
-	if r.backward || !f.window.grown(nodeWidth).Contains(at) {
+	// Steep wires run close together, where a shape could be taken for another's.
+	steep := !r.detour && math.Abs(r.to.Y-r.from.Y) > 2*room
+	if r.backward || steep || !f.window.grown(nodeWidth).Contains(at) {
 		return
 	}
 	source := f.scene.node(w.link.From)
@@ -124,6 +132,9 @@ func (f *frame) drawShape(w *visibleWire) {
 	}
 	_, sizes, _ := strings.Cut(source.Outputs[w.link.Output].Type, "[")
 	text := strings.ReplaceAll(strings.TrimSuffix(sizes, "]"), ",", "×")
+	if text != "" && !strings.Contains(text, "×") {
+		text = "[" + text + "]" // or it would read as a value
+	}
 	shape := shapeStyle.fit(text, room)
 	if shape.text != text {
 		shape = style{regular, 7}.fit(text, room)
@@ -185,7 +196,7 @@ func (f *frame) wireColor(l Link) color.NRGBA {
 func (f *frame) drawRoute(r route, c color.NRGBA, width float64, hairline bool) {
 	detail := f.pixels
 	if hairline {
-		detail /= 3
+		detail /= 6
 	}
 	f.line = r.flatten(f.line[:0], detail)
 	for i, p := range f.line {
