@@ -1,0 +1,102 @@
+package train
+
+import (
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// A checkpoint is a safetensors file of the variables, each under this prefix, and of int64 scalars.
+const (
+	variablePrefix = "variable/"
+	stepKey        = "step"
+)
+
+type fact struct {
+	name  string
+	value int64
+}
+
+// course returns what decides each step's batch and draws, which a resumed run must share.
+func (t *Trainer) course() []fact {
+	var shuffle int64
+	if t.batches.shuffle {
+		shuffle = 1
+	}
+	var sum uint32
+	for _, id := range t.work.data.ids() {
+		sum = crc32.Update(sum, crc32.IEEETable, t.work.data[id].Bytes())
+	}
+	return []fact{
+		{"seed", int64(t.options.Seed)}, {"batch", int64(t.batches.size)}, {"shuffle", shuffle},
+		{"rows", int64(len(t.batches.order))}, {"data checksum", int64(sum)},
+	}
+}
+
+// Checkpoint writes the parameters, the optimiser's state and the step's number to a safetensors file, atomically.
+func (t *Trainer) Checkpoint(path string) error {
+	if err := t.store(); err != nil {
+		return err
+	}
+	var arrays []tensorfile.Named
+	for _, f := range append(t.course(), fact{stepKey, int64(t.step)}) {
+		arrays = append(arrays, tensorfile.Named{Name: f.name, Tensor: tensor.Scalar(f.value)})
+	}
+	for _, h := range t.held() {
+		arrays = append(arrays, tensorfile.Named{Name: variablePrefix + h.id, Tensor: h.value})
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return tensorfile.EncodeSafetensors(w, arrays) })
+}
+
+// Resume goes on from a checkpoint of the same graph, data, batches, seed and kind of optimiser. After an error nothing has changed.
+func (t *Trainer) Resume(path string) error {
+	arrays, _, err := tensorfile.ReadAll(path)
+	if err != nil {
+		return err
+	}
+	saved := map[string]*tensor.Tensor{}
+	for _, array := range arrays {
+		saved[array.Name] = array.Tensor
+	}
+	if err := t.verifyCheckpoint(saved); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	t.Close()
+	for _, h := range t.held() {
+		copy(h.value.Bytes(), saved[variablePrefix+h.id].Bytes())
+		h.value.Changed()
+	}
+	t.step = int(saved[stepKey].Int(0))
+	return nil
+}
+
+func (t *Trainer) verifyCheckpoint(saved map[string]*tensor.Tensor) error {
+	const lastStep = 1 << 53
+	course, all := t.course(), t.held()
+	for _, f := range append(course, fact{name: stepKey}) {
+		switch number := saved[f.name]; {
+		case number == nil || number.DType() != tensor.Int64 || number.Len() != 1:
+			return fmt.Errorf("this is not a checkpoint of training: it has no %q", f.name)
+		case f.name == stepKey && (number.Int(0) < 0 || number.Int(0) > lastStep):
+			return fmt.Errorf("the checkpoint is damaged: its step is %d", number.Int(0))
+		case f.name != stepKey && number.Int(0) != f.value:
+			return fmt.Errorf("the checkpoint has the %s %d, but this run has %d", f.name, number.Int(0), f.value)
+		}
+	}
+	for _, h := range all {
+		switch value := saved[variablePrefix+h.id]; {
+		case value == nil:
+			return fmt.Errorf("the checkpoint lacks %q: it is of another graph or optimiser", h.id)
+		case value.DType() != h.value.DType() || !value.Shape().Equal(h.value.Shape()):
+			return fmt.Errorf("%q is %s%v in the checkpoint, but %s%v here", h.id, value.DType().Short(), value.Shape(), h.value.DType().Short(), h.value.Shape())
+		}
+	}
+	if len(saved) != len(course)+1+len(all) {
+		return fmt.Errorf("the checkpoint has %d variables, but this run has %d: it is of another graph or optimiser", len(saved)-len(course)-1, len(all))
+	}
+	return nil
+}

@@ -1,0 +1,219 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/gradwire/gradwire/internal/dataset"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// batchAxis is the name that marks a first axis as rows of data.
+const batchAxis = "batch"
+
+// table has the rows of each variable that takes batches, by id.
+type table map[string]*tensor.Tensor
+
+func (t table) ids() []string { return slices.Sorted(maps.Keys(t)) }
+
+// length is the number of rows. With no data, each step counts as one.
+func (t table) length() int {
+	for _, rows := range t {
+		return rows.Shape()[0]
+	}
+	return 1
+}
+
+func (t table) cut(start, stop int) table {
+	part := table{}
+	for id, rows := range t {
+		part[id] = tensor.Must(rows.Rows(start, stop))
+	}
+	return part
+}
+
+// verifyLengths takes the words for the set, such as "validation data".
+func (t table) verifyLengths(what string) error {
+	ids := t.ids()
+	for _, id := range ids {
+		switch first, own := t[ids[0]].Shape()[0], t[id].Shape()[0]; {
+		case own == 0:
+			return fmt.Errorf("the %s of %q has no rows", what, id)
+		case own != first:
+			return fmt.Errorf("the %s of %q has %s, but that of %q has %d", what, ids[0], human.Count(first, "row"), id, own)
+		}
+	}
+	return nil
+}
+
+// verifyIndices checks the rows that serve as class numbers or as indices.
+func (t table) verifyIndices(what string, checked *model.Checked) error {
+	indices := feed.Indices(checked)
+	for _, id := range t.ids() {
+		e, rows := checked.Top.Resolve(id), t[id]
+		if e.Op == nil || indices[e.Output(0)].User == nil {
+			continue
+		}
+		index := indices[e.Output(0)]
+		least, noun := 0, "label"
+		if index.User.Node.Op == "gather" {
+			least, noun = -index.Count, "index"
+		}
+		for i := range rows.Len() {
+			if x := rows.Float(i); x != math.Trunc(x) || x < float64(least) || x >= float64(index.Count) {
+				return fmt.Errorf("the %s of %q has the %s %s in row %d, which is out of range: node %q takes whole numbers from 0 to %d",
+					what, id, noun, rows.Text(i), i/(rows.Len()/t.length()), index.User.Title(), index.Count-1)
+			}
+		}
+	}
+	return nil
+}
+
+// gather returns the given rows, and those in the files that the document names for other variables.
+func gather(doc *model.Document, what string, given table, file func(*model.Node) *model.Feed, allowed bool) (table, error) {
+	rows := table{}
+	for _, id := range given.ids() {
+		if at := doc.Index(id); at < 0 || doc.Nodes[at].Op != "variable" || given[id] == nil {
+			return nil, fmt.Errorf("there is %s for %q, which is no variable at the top level", what, id)
+		}
+	}
+	for _, n := range doc.Nodes {
+		data, err := given[n.ID], error(nil)
+		if f := file(n); data == nil && f != nil && n.Op == "variable" {
+			if !allowed {
+				err = feed.Permit(doc.Dir, f.Path)
+			}
+			if err == nil {
+				data, _, err = feed.Read(n, f)
+			}
+			if err == nil {
+				data = feed.Fit(n, f, data)
+			}
+		}
+		if data != nil && err == nil {
+			rows[n.ID], err = fitRows(n, data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the %s of %q: %w", what, n.ID, err)
+		}
+	}
+	return rows, nil
+}
+
+// fitRows brings data to the variable's element type. Rows may be flattened, and gain or lose axes of size 1: no elements change places.
+func fitRows(variable *model.Node, data *tensor.Tensor) (*tensor.Tensor, error) {
+	dtype, dims := variable.Declared()
+	shape := data.Shape()
+	if len(shape) == 0 || dims != nil && len(dims) == 0 {
+		return nil, errors.New("a scalar has no rows to take batches of")
+	}
+	if dims != nil {
+		squeezed := func(s tensor.Shape) tensor.Shape {
+			return slices.DeleteFunc(slices.Clone(s), func(size int) bool { return size == 1 })
+		}
+		row := dims[1:].Resolve(nil)
+		if row.Known() && row.Size() == shape[1:].Size() && (len(row) == 1 || squeezed(row).Equal(squeezed(shape[1:]))) {
+			data = tensor.Must(data.Reshape(append([]int{shape[0]}, row...)...))
+		} else if dims[1:].Bind(shape[1:], map[string]int{}) != nil {
+			return nil, fmt.Errorf("it has shape %v, but the variable's shape is %v", shape, dims)
+		}
+	}
+	return data.Convert(dtype)
+}
+
+// firstAxis returns the first entry of the variable's shape, if it has one.
+func firstAxis(n *model.Node) ops.Dim {
+	if _, dims := n.Declared(); len(dims) > 0 {
+		return dims[0]
+	}
+	return ops.Dim{}
+}
+
+// findData returns the rows to train on. Beside those given and in files, they are the values of the
+// variables under the loss whose first axis is named as those rows' is, or "batch".
+func findData(checked *model.Checked, loss *model.Entry, options Options) (table, error) {
+	doc := checked.Document
+	rows, err := gather(doc, "data", options.Data, func(n *model.Node) *model.Feed { return n.TrainingData }, options.AllowFiles)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 && dataset.WantsFolder(doc) {
+		return nil, dataset.ErrNoFolder
+	}
+	names := map[string]bool{batchAxis: true}
+	for id := range rows {
+		names[cmp.Or(firstAxis(checked.Top.Resolve(id).Node).Name, batchAxis)] = true
+	}
+	for _, e := range variablesUnder(checked, loss) {
+		n := e.Node
+		if rows[n.ID] != nil || layer.Trainable(n) || n.Frozen || !names[firstAxis(n).Name] {
+			continue
+		}
+		data, err := fedTo(n, options)
+		if data == nil && err == nil && e.Op != nil {
+			data = e.Op.Stored()
+		}
+		if data != nil && err == nil && len(data.Shape()) > 0 {
+			rows[n.ID], err = fitRows(n, data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the data of %q: %w", n.ID, err)
+		}
+	}
+	return rows, rows.verifyLengths("data")
+}
+
+func fedTo(n *model.Node, options Options) (*tensor.Tensor, error) {
+	if options.Inputs.Data == nil {
+		return nil, nil
+	}
+	return options.Inputs.Data(n)
+}
+
+// variablesUnder follows the document's wires, since the graph may not check until it has its data.
+func variablesUnder(checked *model.Checked, root *model.Entry) (variables []*model.Entry) {
+	seen := map[*model.Entry]bool{root: true}
+	for work := []*model.Entry{root}; len(work) > 0; work = work[1:] {
+		n := work[0].Node
+		if n.Op == "variable" {
+			variables = append(variables, work[0])
+		}
+		for _, ref := range slices.Concat(n.Inputs, edit.Captures(n.Bodies...)) {
+			if e := checked.Top.Resolve(ref.Node); e != nil && !seen[e] {
+				work, seen[e] = append(work, e), true
+			}
+		}
+	}
+	return variables
+}
+
+// findValidation returns the rows to train on and to validate on, which may be none.
+func findValidation(doc *model.Document, data table, holdout float64, options Options) (training, validation table, err error) {
+	const what = "validation data"
+	validation, err = gather(doc, what, options.Validation, func(n *model.Node) *model.Feed { return n.ValidationData }, options.AllowFiles)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(validation) == 0 && holdout > 0 {
+		all := data.length()
+		kept := all - max(int(math.Round(holdout*float64(all))), 1)
+		if kept < 1 {
+			return nil, nil, fmt.Errorf("a holdout of %v leaves none of the %s to train on", holdout, human.Count(all, "row"))
+		}
+		return data.cut(0, kept), data.cut(kept, all), nil
+	}
+	if len(validation) > 0 && !slices.Equal(validation.ids(), data.ids()) {
+		return nil, nil, fmt.Errorf("there is %s for %q, but the data is for %q", what, validation.ids(), data.ids())
+	}
+	return data, validation, validation.verifyLengths(what)
+}

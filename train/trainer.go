@@ -1,0 +1,218 @@
+// Package train fits a document's trainable variables to data, and builds networks from layers.
+//
+// A step is one graph: the loss, its gradient and the optimiser's update. Parameters and the optimiser's state stay on the
+// device, and change only once a step has ended with a finite loss and gradients. A Trainer works on copies, so the document
+// that it was given never changes. Each step is a pure function of the parameters, that state, the seed and the step's
+// number, which is why a checkpoint resumes with the same bits and a Replay repeats a step exactly.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/gradwire/gradwire/engine"
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// ErrNotFinite is the cause of the error for a step whose loss or gradient holds NaN or an infinity.
+// Nothing has changed then, and Trainer.Next gives that step.
+var ErrNotFinite = errors.New("is not finite")
+
+// Options says how to train.
+type Options struct {
+	// Settings override the document's: loss, batch, epochs, steps, optimizer, lr and the others in docs/training.md.
+	Settings ops.Attrs
+	// Data and Validation give top-level variables their rows, by id. They override the files that the document names.
+	Data, Validation map[string]*tensor.Tensor
+	// Inputs feeds the other variables, as for a check. What a parameter is fed is its first value.
+	Inputs model.Options
+	// AllowFiles reads the document's data files even outside its folder.
+	AllowFiles bool
+	// Watch lists the IDs of scalars to report at each step.
+	Watch []string
+	// Project, if not nil, builds what a parameter becomes after its update and the projection in the settings.
+	Project func(id string, updated ops.Value) ops.Value
+	// Seed decides the order of the rows, and what random ops draw.
+	Seed uint64
+	// Device is the engine's default if nil.
+	Device exec.Device
+}
+
+// Metrics is what a step measured before its update, or the mean of that over some rows.
+type Metrics struct {
+	Loss float64
+	// Accuracy is the share of rows whose greatest logit is their class, or NaN if the loss has no crossEntropy.
+	Accuracy float64
+	// Watched has a value for each of Options.Watch. The next step writes over that of a step.
+	Watched []float64
+	Rows    int
+}
+
+// Progress says how far training has come.
+type Progress struct {
+	// Step updates have been made, of Steps in all. An epoch has StepsPerEpoch.
+	Step, Steps, StepsPerEpoch int
+	// Left is an estimate from the recent steps.
+	Left time.Duration
+}
+
+// Trainer is a run of training. It pauses simply by not being stepped. One goroutine at a time may use it.
+type Trainer struct {
+	options  Options
+	settings setting.Values
+	work     *work
+	update   *update
+	batches  *batches
+	// training has a runner for each size of batch, and active is the one that holds the latest parameters.
+	training   map[int]*runner
+	active     *runner
+	validation *validation
+
+	step, steps int
+	pace        time.Duration
+}
+
+// New prepares training, and finds whatever is wrong with the graph, the settings or the data. Close the result.
+func New(doc *model.Document, options Options) (t *Trainer, err error) {
+	if options.Device == nil {
+		options.Device = engine.Default()
+	}
+	t = &Trainer{options: options, training: map[int]*runner{}}
+	if t.settings, err = resolveSettings(doc, options.Settings); err != nil {
+		return nil, err
+	}
+	if t.work, err = prepare(doc, t.settings, options); err != nil {
+		return nil, err
+	}
+	if t.update, err = newUpdate(t.work, t.settings, options); err != nil {
+		return nil, err
+	}
+	t.batches = newBatches(t.work.data, t.work.batch, t.settings.Bool("shuffle"), options.Seed)
+	for _, rows := range t.batches.sizes() {
+		if t.training[rows], err = newRunner(options.Device, &t.update.measured, t.work.data, rows, t.update); err != nil {
+			return nil, err
+		}
+	}
+	if t.validation, err = newValidation(t.work, options); err != nil {
+		return nil, err
+	}
+	t.steps = plannedSteps(t.settings, t.batches.perEpoch())
+	return t, nil
+}
+
+// Close frees the device's memory. Take the parameters first.
+func (t *Trainer) Close() {
+	for _, r := range t.training {
+		r.machine.Close()
+	}
+	if t.active = nil; t.validation != nil {
+		for _, r := range t.validation.runners {
+			r.machine.Close()
+		}
+	}
+}
+
+// Progress returns how far training has come.
+func (t *Trainer) Progress() Progress {
+	left := min(float64(max(t.steps-t.step, 0))*float64(t.pace), math.MaxInt64/2)
+	return Progress{t.step, t.steps, t.batches.perEpoch(), time.Duration(left)}
+}
+
+// Done reports whether the planned steps have been made. Step can still make more.
+func (t *Trainer) Done() bool { return t.step >= t.steps }
+
+// Run makes the remaining steps, and calls each, if it is not nil, after every one. Cancelling ctx pauses it.
+func (t *Trainer) Run(ctx context.Context, each func(Metrics) error) error {
+	for !t.Done() {
+		metrics, err := t.Step(ctx)
+		if err == nil && each != nil {
+			err = each(metrics)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Step trains on the next batch. After an error, a cancelled ctx among them, nothing has changed.
+func (t *Trainer) Step(ctx context.Context) (Metrics, error) {
+	began := time.Now()
+	rows := t.batches.rows(t.step)
+	r := t.training[len(rows)]
+	if r != t.active {
+		if err := t.store(); err != nil {
+			return Metrics{}, err
+		}
+		t.active = r
+	}
+	t.update.schedule(t.step, t.step/t.batches.perEpoch())
+	metrics, err := r.run(ctx, rows, t.seed())
+	switch {
+	case err != nil:
+		return Metrics{}, err
+	case !isFinite(metrics.Loss):
+		return metrics, fmt.Errorf("at step %d the loss %q %w: it is %v", t.step+1, t.work.loss, ErrNotFinite, metrics.Loss)
+	case !isFinite(r.soundness()):
+		if id := t.unsoundGradient(); id != "" {
+			return metrics, fmt.Errorf("at step %d the gradient of %q %w", t.step+1, id, ErrNotFinite)
+		}
+	}
+	if err := r.machine.Commit(); err != nil {
+		return Metrics{}, err
+	}
+	const smoothing = 16
+	if took := time.Since(began); t.pace == 0 {
+		t.pace = took
+	} else {
+		t.pace += (took - t.pace) / smoothing
+	}
+	t.step++
+	return metrics, nil
+}
+
+// seed gives each step draws of its own at run number 0, so that a seed alone repeats it in any command.
+func (t *Trainer) seed() uint64 { return t.options.Seed + uint64(t.step)*0x9e3779b97f4a7c15 }
+
+func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+// unsoundGradient names a parameter whose gradient is not finite. There is none if only their sum overflowed.
+func (t *Trainer) unsoundGradient() string {
+	for i, gradient := range t.update.gradients {
+		value, err := t.active.machine.Value(gradient)
+		for k := 0; err == nil && k < value.Len(); k++ {
+			if !isFinite(value.Float(k)) {
+				return t.work.parameters[i].name
+			}
+		}
+	}
+	return ""
+}
+
+// store brings the host's copies of the parameters and the state up to date.
+func (t *Trainer) store() error {
+	if t.active == nil {
+		return nil
+	}
+	return t.active.machine.Store()
+}
+
+// Reset goes back to before the first step.
+func (t *Trainer) Reset() {
+	t.Close()
+	for _, h := range t.held() {
+		clear(h.value.Bytes())
+		if h.first != nil {
+			copy(h.value.Bytes(), h.first.Bytes())
+		}
+		h.value.Changed()
+	}
+	t.step = 0
+}
