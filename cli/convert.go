@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
+	"github.com/gradwire/gradwire/internal/layer"
 	"github.com/gradwire/gradwire/internal/schema"
 	"github.com/gradwire/gradwire/model"
 )
@@ -17,11 +20,14 @@ func init() { commands = append(commands, convertCommand, schemaCommand) }
 func convertCommand() *cobra.Command {
 	var options graphfile.JSON
 	command := graphCommand(&cobra.Command{
-		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png",
+		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors",
 		Example: "  gradwire convert model.onnx graph.json --inline --types",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return fmt.Errorf("convert takes IN and OUT, not %d files", len(args))
+			}
+			if isWeightsFile(args[1]) {
+				return nil
 			}
 			return graphfile.Writable(args[1])
 		},
@@ -38,11 +44,16 @@ func convertCommand() *cobra.Command {
 	return command
 }
 
+func isWeightsFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".safetensors") }
+
 // write saves the session's document, or one made from it.
 func (s *session) write(doc *model.Document, path string, options graphfile.JSON) error {
 	checked := s.Checked
 	if doc != s.Document {
 		checked = doc.Check(s.options)
+	}
+	if isWeightsFile(path) {
+		return layer.ExportWeights(checked, path)
 	}
 	notes, err := graphfile.Write(checked, path, options)
 	if err != nil {

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+type trainFlags struct {
+	out, checkpoint, mnist          string
+	data, validation, scale, freeze []string
+	watch                           []string
+	resume                          bool
+
+	// parse fills these.
+	settings ops.Attrs
+	scales   map[string]float64
+}
+
+// flagFor spells a setting such as weightDecay as weight-decay. A switch that is on by default has a flag to turn it off.
+func flagFor(def setting.Def) string {
+	var name strings.Builder
+	if def.Default == ops.Bool(true) {
+		name.WriteString("no-")
+	}
+	for _, c := range def.Name {
+		if unicode.IsUpper(c) {
+			name.WriteByte('-')
+		}
+		name.WriteRune(unicode.ToLower(c))
+	}
+	return name.String()
+}
+
+func (f *trainFlags) declare(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVarP(&f.out, "out", "o", "", "write the trained graph to `OUT`: .json or .onnx, or .safetensors for its weights alone")
+	flags.StringArrayVar(&f.data, "data", nil, "take a variable's batches from a file, as `NAME=PATH` (repeatable)")
+	flags.StringArrayVar(&f.validation, "validate", nil, "validate on a file, as `NAME=PATH` (repeatable)")
+	flags.StringArrayVar(&f.scale, "scale", nil, "multiply what --data and --validate give a variable, as `NAME=X` (repeatable)")
+	flags.StringVar(&f.mnist, "mnist", "", "train and validate on the files in `FOLDER`, which has MNIST's format")
+	flags.StringArrayVar(&f.freeze, "freeze", nil, "leave the parameters in `GROUP` as they are (repeatable)")
+	flags.StringArrayVar(&f.watch, "watch", nil, "also report the scalar `ID` (repeatable)")
+	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, on Ctrl+C)")
+	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoint")
+	for _, def := range setting.Training {
+		kind := map[ops.Kind]string{ops.IntKind: "N", ops.FloatKind: "X", ops.TextKind: cmp.Or(strings.Join(def.Choices, "|"), "ID")}[def.Kind]
+		switch {
+		case def.Default == ops.Bool(true):
+			flags.Bool(flagFor(def), false, "do not "+def.Help)
+		case def.Kind == ops.BoolKind:
+			flags.Bool(flagFor(def), false, def.Help)
+		default:
+			value := ""
+			if def.Default != nil {
+				value = strings.Trim(string(notation.FormatAttr(def.Default)), `"`)
+			}
+			flags.String(flagFor(def), value, fmt.Sprintf("%s (`%s`)", def.Help, kind))
+		}
+	}
+}
+
+func (f *trainFlags) parse(command *cobra.Command) error {
+	switch extension := strings.ToLower(filepath.Ext(f.out)); {
+	case f.out == "":
+		return errors.New("train needs -o OUT")
+	case !slices.Contains([]string{".json", ".onnx", ".safetensors"}, extension):
+		return fmt.Errorf("%s: the name must end in .json, .onnx or .safetensors", f.out)
+	case filepath.Clean(f.checkpoint) == filepath.Clean(f.out):
+		return errors.New("--checkpoint and -o name the same file")
+	}
+	f.settings, f.scales = ops.Attrs{}, map[string]float64{}
+	for _, def := range setting.Training {
+		flag := command.Flags().Lookup(flagFor(def))
+		if !flag.Changed {
+			continue
+		}
+		text := flag.Value.String()
+		written := notation.Quote(text)
+		if number, err := strconv.ParseFloat(text, 64); err == nil && def.Kind != ops.TextKind {
+			written = notation.FormatAttr(ops.Float(number))
+		} else if def.Kind == ops.BoolKind {
+			written = notation.FormatAttr(ops.Bool((text == "true") != (def.Default == ops.Bool(true))))
+		}
+		value, err := def.Parse(written)
+		if err != nil {
+			return fmt.Errorf("--%s: %w", flag.Name, err)
+		}
+		f.settings[def.Name] = value
+	}
+	for _, assignment := range f.scale {
+		cut := strings.LastIndexByte(assignment, '=')
+		factor, err := strconv.ParseFloat(assignment[cut+1:], 64)
+		if cut < 1 || err != nil || factor == 0 || math.IsNaN(factor) || math.IsInf(factor, 0) {
+			return fmt.Errorf("--scale takes NAME=X with a number other than 0, not %q", assignment)
+		}
+		f.scales[assignment[:cut]] = factor
+	}
+	return nil
+}
+
+// beside returns OUT with another ending.
+func (f *trainFlags) beside(ending string) string {
+	return strings.TrimSuffix(f.out, filepath.Ext(f.out)) + ending
+}
+
+func (f *trainFlags) checkpointPath() string {
+	return cmp.Or(f.checkpoint, f.beside(".checkpoint.safetensors"))
+}
+
+// readRows adds a flag's NAME=PATH assignments to files, and reads them all.
+func (s *session) readRows(flag string, assignments []string, files map[string]*model.Feed, scales map[string]float64) (map[string]*tensor.Tensor, error) {
+	for _, assignment := range assignments {
+		n, path, err := s.assigned(flag, assignment)
+		if err != nil {
+			return nil, err
+		}
+		files[n.ID] = &model.Feed{Path: path, Scale: scales[n.ID]}
+	}
+	for _, id := range slices.Sorted(maps.Keys(scales)) {
+		if flag == "data" && (files[id] == nil || files[id].Scale != scales[id]) {
+			return nil, usagef("--scale names %q, which --data does not", id)
+		}
+	}
+	rows := map[string]*tensor.Tensor{}
+	for _, id := range slices.Sorted(maps.Keys(files)) {
+		if files[id] == nil {
+			continue
+		}
+		n, err := s.variable(id)
+		if err != nil {
+			return nil, err
+		}
+		data, notes, err := feed.Read(n, files[id])
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range notes {
+			say(s.command, note)
+		}
+		rows[id] = feed.Fit(n, files[id], data)
+	}
+	return rows, nil
+}
+
+// assigned splits NAME=PATH, either of which may itself hold "=".
+func (s *session) assigned(flag, assignment string) (variable *model.Node, path string, err error) {
+	for cut := 1; cut < len(assignment)-1; cut++ {
+		if assignment[cut] != '=' {
+			continue
+		}
+		n, failure := s.variable(assignment[:cut])
+		if failure == nil {
+			return n, assignment[cut+1:], nil
+		}
+		err = cmp.Or(err, failure)
+	}
+	return nil, "", cmp.Or(err, usagef("--%s takes NAME=PATH, not %q", flag, assignment))
+}
