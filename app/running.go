@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -30,6 +28,9 @@ type runState struct {
 
 	previews map[string][]float64
 	times    map[string]nodeTime
+	// spent has each node's own time in this run, and total their sum.
+	spent map[*model.Entry]time.Duration
+	total time.Duration
 
 	// cancel ends the work in the background, which activity words.
 	cancel   context.CancelFunc
@@ -49,7 +50,7 @@ type runFailure struct {
 func (r *runState) busy() bool { return r.activity != "" }
 
 func (r *runState) paused() bool {
-	return r.session != nil && r.at.Next != nil && r.failure == nil && !r.moving
+	return r.session != nil && r.at.At != nil && r.failure == nil && !r.moving
 }
 
 func (r *runState) summary() string {
@@ -57,28 +58,17 @@ func (r *runState) summary() string {
 	case r.busy():
 		return r.activity
 	case r.failure != nil:
-		return fmt.Sprintf("Failed at %s%s: %s", r.failure.entry.Title(), r.pass(), r.failure.message)
+		return fmt.Sprintf("Failed at %s%s: %s", r.failure.entry.Title(), debugger.PassText(r.at.Passes), r.failure.message)
 	case r.paused():
-		return fmt.Sprintf("Paused at %s%s, step %d", strings.Join(r.at.Next.Path(), " › "), r.pass(), r.at.Steps+1)
+		return fmt.Sprintf("Paused at %s%s, step %d", r.at.At.Title(), debugger.PassText(r.at.Passes), r.at.Steps+1)
 	case r.session == nil:
 		return ""
 	}
-	var total time.Duration
-	for _, took := range r.at.Times {
-		total += took
-	}
-	summary := fmt.Sprintf("Ran %s in %s", human.Count(r.at.Steps, "step"), human.Duration(total))
+	summary := fmt.Sprintf("Ran %s in %s", human.Count(r.at.Steps, "step"), human.Duration(r.total))
 	if skipped := len(r.checked.Entries) - len(r.nodes); skipped > 0 {
 		summary += fmt.Sprintf(", without %s that cannot run yet", human.Count(skipped, "node"))
 	}
 	return summary
-}
-
-func (r *runState) pass() string {
-	if len(r.at.Passes) == 0 {
-		return ""
-	}
-	return ", pass " + strings.ReplaceAll(strings.Trim(fmt.Sprint(r.at.Passes), "[]"), " ", " › ")
 }
 
 // forgetRun ends whatever is running, and drops its results.
@@ -160,7 +150,7 @@ func (e *editor) start(move debugger.Move) {
 	e.forgetRun()
 	e.whenRunnable(func(checked *model.Checked, nodes []*ops.Node, device exec.Device, run exec.Run) {
 		e.occupy("Compiling…", func(ctx context.Context) func() {
-			session, err := debugger.Start(device, nodes, run)
+			session, err := debugger.Open(checked, debugger.Options{Device: device, Run: run})
 			// If the run is stopped before the editor has the session, nothing else would close it.
 			adopt := func() bool { return false }
 			if err == nil {
@@ -184,7 +174,7 @@ func (e *editor) start(move debugger.Move) {
 func (e *editor) whenRunnable(do func(checked *model.Checked, nodes []*ops.Node, device exec.Device, run exec.Run)) {
 	e.whenFed(func() {
 		run := e.nextRun()
-		if nodes, err := runnable(e.checked); err != nil {
+		if nodes, err := debugger.Runnable(e.checked); err != nil {
 			e.complain(err)
 		} else {
 			do(e.checked, nodes, e.device, run)
@@ -197,100 +187,84 @@ func (e *editor) nextRun() exec.Run {
 	return exec.Run{Feeds: e.checked.Feeds, Number: e.run.number - 1}
 }
 
-// runnable returns the valid nodes that have all the data they need.
-func runnable(checked *model.Checked) ([]*ops.Node, error) {
-	var roots []ops.Value
-	for _, entry := range checked.Top.Entries {
-		if entry.Op != nil {
-			roots = append(roots, entry.Op.Output(0))
-		}
-	}
-	starved := map[*ops.Node]bool{}
-	for _, entry := range checked.Entries {
-		for outer := entry; outer != nil && feed.Unfed(checked, entry); outer = outer.Scope.Owner {
-			starved[outer.Op] = true
-		}
-	}
-	for _, n := range ops.Sort(roots...) {
-		starved[n] = starved[n] || slices.ContainsFunc(n.Operands(), func(v ops.Value) bool { return starved[v.Node()] })
-	}
-	var nodes []*ops.Node
-	for _, entry := range inStepOrder(checked) {
-		outermost := entry
-		for outermost.Scope.Owner != nil {
-			outermost = outermost.Scope.Owner
-		}
-		if entry.Err() == nil && !starved[outermost.Op] {
-			nodes = append(nodes, entry.Op)
-		}
-	}
-	if len(nodes) == 0 {
-		return nil, errors.New("nothing can run yet: give a variable a value or a file, and mend what is red")
-	}
-	return nodes, nil
-}
-
-// inStepOrder lists a model's weights, and what is made of them alone, last. Each then
-// runs just before its first use, and stepping starts at the input and does not jump about.
-func inStepOrder(checked *model.Checked) []*model.Entry {
-	if !checked.Top.Body.Folding().Weights {
-		return checked.Entries
-	}
-	fixed := map[*ops.Node]bool{}
-	var early, late []*model.Entry
-	for _, entry := range checked.Entries {
-		varies := func(v ops.Value) bool { return !fixed[v.Node()] }
-		if n := entry.Op; n != nil && entry.Scope == checked.Top && (entry.Node.Value != nil || len(n.Operands()) > 0 && !slices.ContainsFunc(n.Operands(), varies)) {
-			fixed[n], late = true, append(late, entry)
-		} else {
-			early = append(early, entry)
-		}
-	}
-	return append(early, late...)
-}
-
 func (e *editor) advance(move debugger.Move) {
-	session, checked := e.run.session, e.run.checked
+	session, checked, from := e.run.session, e.run.checked, e.run.next
 	passOver := e.passingOver(move)
 	e.run.moving, e.run.failure = true, nil
 	e.occupy("Running…", func(ctx context.Context) func() {
-		stop, err := session.Move(ctx, move)
-		for err == nil && passOver[checked.EntryOf(stop.Next)] {
-			stop, err = session.Move(ctx, debugger.Over)
+		var stop debugger.Stop
+		var err error
+		if passOver == nil {
+			stop, err = session.Move(ctx, move)
+		} else {
+			stop, err = session.RunUntil(ctx, func(next *model.Entry) bool {
+				return len(next.Scope.Place) <= len(from.Scope.Place) && !passOver[next]
+			})
 		}
-		previews := map[string][]float64{}
-		for n, sample := range stop.Previews {
-			previews[keyOf(checked.EntryOf(n))] = sample
+		changes := session.Changes()
+		keys := make([]string, len(changes))
+		for i, change := range changes {
+			keys[i] = keyOf(change.Entry)
 		}
-		times := timesOf(checked, stop.Times, stop.Calls)
 		return func() {
-			next := checked.EntryOf(stop.Next)
-			e.run.at, e.run.previews, e.run.times, e.run.next = stop, previews, times, next
+			e.run.at, e.run.next = stop, stop.At
+			e.run.catchUp(keys, changes)
 			switch {
 			case err != nil:
 				e.failed(checked, err)
-			case next != nil:
-				e.enter(next.Scope.Place)
-				e.reveal(next.Node.ID)
-			case stop.Next == nil:
+			case stop.At != nil:
+				e.enter(stop.At.Scope.Place)
+				e.reveal(stop.At.Node.ID)
+			default:
 				e.finished()
 			}
 		}
 	})
 }
 
-// passingOver returns the nodes at which a step does not stop, since it would
-// seem not to have moved: folded weights, and the rest of the group that it is in.
+// catchUp takes in what a move has changed. keys has the keyOf each change's node.
+func (r *runState) catchUp(keys []string, changes []debugger.Change) {
+	if r.previews == nil {
+		r.previews, r.spent = map[string][]float64{}, map[*model.Entry]time.Duration{}
+	}
+	if r.times == nil {
+		r.times = map[string]nodeTime{}
+	}
+	for i, change := range changes {
+		if r.previews[keys[i]] = change.Preview; change.Calls == 0 {
+			continue
+		}
+		r.total += change.Time - r.spent[change.Entry]
+		r.spent[change.Entry] = change.Time
+		r.setTime(keys[i], change)
+	}
+}
+
+// setTime gives a node its time, and passes the difference on to the loops and cases around it.
+func (r *runState) setTime(key string, change debugger.Change) {
+	row := r.times[key]
+	more := change.Time - row.Median
+	row.entry, row.Node.Node, row.Median, row.Calls, row.inclusive = change.Entry, change.Entry.Op, change.Time, change.Calls, row.inclusive+more
+	r.times[key] = row
+	for owner := change.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
+		outer := r.times[keyOf(owner)]
+		outer.entry, outer.Node.Node, outer.inclusive = owner, owner.Op, outer.inclusive+more
+		r.times[keyOf(owner)] = outer
+	}
+}
+
+// passingOver returns the nodes at which a step over does not stop, since it would seem not to
+// have moved: folded weights, and the rest of the group that it is in. For any other move it returns nil.
 func (e *editor) passingOver(move debugger.Move) map[*model.Entry]bool {
-	hidden := map[*model.Entry]bool{}
 	from := e.run.next
 	if move != debugger.Over || from == nil || !slices.Equal(from.Scope.Place, e.place) {
-		return hidden
+		return nil
 	}
+	hidden := map[*model.Entry]bool{}
 	for _, entry := range from.Scope.Entries {
-		box := e.diagram.Box(entry.Node.ID)
-		folded := box == nil || box.Group != "" && box == e.diagram.Showing(from.Node.ID) && entry != from
-		hidden[entry] = folded && e.scope().Resolve(entry.Node.ID).Node.Breakpoint == nil
+		if box := e.diagram.Box(entry.Node.ID); box == nil || box.Group != "" && box == e.diagram.Showing(from.Node.ID) && entry != from {
+			hidden[entry] = true
+		}
 	}
 	return hidden
 }
@@ -346,19 +320,15 @@ func (e *editor) shareBreakpoints() {
 	if e.run.session == nil {
 		return
 	}
-	nodes := map[*ops.Node]bool{}
-	for _, entry := range e.checked.Entries {
-		if n := e.run.nodeFor(entry); entry.Node.Breakpoint != nil && n != nil {
-			nodes[n] = true
-		}
+	if err := e.run.session.SetBreakpoints(debugger.Saved(e.checked)); err != nil {
+		e.complain(err)
 	}
-	e.run.session.SetBreakpoints(nodes)
 }
 
 // nodeFor returns the session's own node for an entry of a later check, or nil.
 func (r *runState) nodeFor(entry *model.Entry) *ops.Node {
-	if scope := r.checked.At(entry.Scope.Place); scope != nil && scope.Resolve(entry.Node.ID) != nil {
-		return scope.Resolve(entry.Node.ID).Op
+	if own := debugger.Counterpart(entry, r.checked); own != nil {
+		return own.Op
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -42,9 +43,9 @@ type sidePanel struct {
 
 // valueRequest identifies a value at one moment of one run.
 type valueRequest struct {
-	session *debugger.Session
-	steps   int
-	value   ops.Value
+	session  *debugger.Session
+	revision int
+	value    ops.Value
 }
 
 func newSidePanel(e *editor) *sidePanel {
@@ -125,11 +126,11 @@ func (p *sidePanel) showValue(entry *model.Entry) {
 		p.clear(fmt.Sprintf("Run the graph (F5) to see %s.", entry.Node.ID))
 		return
 	}
-	if !slices.Contains(run.nodes, run.nodeFor(entry)) {
+	if !run.session.Runs(debugger.Counterpart(entry, run.checked)) {
 		p.clear(entry.Node.ID + " did not run: a variable that it needs has no data.")
 		return
 	}
-	request := valueRequest{run.session, run.at.Steps, run.nodeFor(entry).Output(index)}
+	request := valueRequest{run.session, run.at.Revision, run.nodeFor(entry).Output(index)}
 	if request == p.shown {
 		return
 	}
@@ -140,7 +141,7 @@ func (p *sidePanel) showValue(entry *model.Entry) {
 	p.shown = request
 	device, _, _ := strings.Cut(strings.ToLower(p.device.Name()), " ")
 	p.background(func() func() {
-		data, err := request.session.Value(request.value)
+		data, err := request.session.Value(context.Background(), request.value)
 		return func() {
 			switch {
 			case request != p.shown:

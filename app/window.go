@@ -112,7 +112,7 @@ func (t *toolbar) refresh() {
 	t.back.SetEnabled(idle && run.session != nil && run.at.Steps > 0)
 	t.over.SetEnabled(idle)
 	t.into.SetEnabled(idle)
-	t.out.SetEnabled(idle && run.paused() && run.at.Next.Parent() != nil)
+	t.out.SetEnabled(idle && run.paused() && run.at.At.Scope.Owner != nil)
 	t.end.SetEnabled(!idle || run.session != nil)
 	t.profile.SetEnabled(idle)
 	// There is room for one of these at a time.

@@ -22,7 +22,11 @@ type cell struct {
 	home *bin
 	// uploaded cells hold a buffer from Device.Upload, which may be the caller's memory. size counts its bytes.
 	uploaded bool
-	size     int
+	// finite marks an upload that a scan found to be so, which spares a weight the scan in later runs.
+	finite bool
+	// visit is the number of the last walk that counted the cell.
+	visit uint32
+	size  int
 	// A stack's entry holds its top and the rest. The empty stack holds neither.
 	top  datum
 	rest *cell
@@ -102,7 +106,7 @@ func (h *heap) upload(data *tensor.Tensor) (*cell, error) {
 			return nil, err
 		}
 	}
-	c.uploaded, c.size = true, len(data.Bytes())
+	c.uploaded, c.finite, c.size = true, false, len(data.Bytes())
 	h.live += int64(c.size)
 	return c, nil
 }

@@ -94,12 +94,15 @@ func (m *Machine) Next() *ops.Node {
 func (m *Machine) Passes() []int64 { return slices.Clone(m.passes) }
 
 // Step runs the next node. For a loop or case it stops at the first node inside.
-func (m *Machine) Step(ctx context.Context) error { return m.advance(ctx, true) }
+func (m *Machine) Step(ctx context.Context) error {
+	return m.advance(ctx, func() bool { return m.plan.code[m.position].begins })
+}
 
 // Finish runs to the end. After a cancelled ctx, it can be called again to go on.
-func (m *Machine) Finish(ctx context.Context) error { return m.advance(ctx, false) }
+func (m *Machine) Finish(ctx context.Context) error { return m.advance(ctx, nil) }
 
-func (m *Machine) advance(ctx context.Context, oneNode bool) (err error) {
+// advance runs instructions until rests, which may be nil, says to stop before one.
+func (m *Machine) advance(ctx context.Context, rests func() bool) (err error) {
 	code := m.plan.code
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -128,7 +131,7 @@ func (m *Machine) advance(ctx context.Context, oneNode bool) (err error) {
 		if err != nil {
 			return in.fault(err)
 		}
-		if oneNode && m.position < len(code) && code[m.position].begins {
+		if rests != nil && m.position < len(code) && rests() {
 			break
 		}
 	}

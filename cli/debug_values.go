@@ -1,0 +1,278 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// target finds a node that is part of the run. An ID may be written as a JSON string.
+func (c *console) target(id string) (model.Target, error) {
+	if id == "" {
+		return model.Target{}, errors.New("the command needs the ID of a node")
+	}
+	target, err := c.Find(id)
+	if unquoted, quoted := notation.Unquote([]byte(id)); err != nil && quoted {
+		target, err = c.Find(unquoted)
+	}
+	if err == nil {
+		_, err = target.Value()
+	}
+	if err == nil && !c.run.Runs(target.Entry) {
+		err = fmt.Errorf("node %q does not run: a variable that it needs was not fed", target.Entry.Title())
+	}
+	return target, err
+}
+
+var indexSuffix = regexp.MustCompile(`^(.+)\[([-\d,\s]+)\]$`)
+
+// element reads ID or ID[INDEX]. The index is nil for the first.
+func (c *console) element(text string) (target model.Target, index []int, err error) {
+	target, err = c.target(text)
+	if parts := indexSuffix.FindStringSubmatch(text); err != nil && parts != nil {
+		if target, err = c.target(parts[1]); err == nil {
+			index, err = debugger.ParseIndex(parts[2])
+		}
+	}
+	return target, index, err
+}
+
+func (c *console) print(ctx context.Context, text string) (answer, error) {
+	target, index, err := c.element(text)
+	if err != nil {
+		return answer{}, err
+	}
+	t, err := c.run.Value(ctx, target.Entry.Output(target.Output))
+	if err == nil && index != nil {
+		t, err = elementOf(t, index)
+	}
+	if err != nil {
+		return answer{}, err
+	}
+	about := fmt.Sprintf("%s  %s%v", printable(text), t.DType().Short(), t.Shape())
+	if s := debugger.Summarize(t); t.Len() > 1 {
+		about += fmt.Sprintf("  min %.6g  max %.6g  mean %.6g%s", s.Min, s.Max, s.Mean, flawsText(s))
+	}
+	return answer{jsonTensor{t}, about + "\n" + tensorText(t) + "\n"}, nil
+}
+
+func flawsText(s debugger.Summary) (text string) {
+	if s.NaNs > 0 {
+		text = fmt.Sprintf("  %d NaN", s.NaNs)
+	}
+	if s.Infs > 0 {
+		text += fmt.Sprintf("  %d Inf", s.Infs)
+	}
+	return text
+}
+
+func elementOf(t *tensor.Tensor, index []int) (*tensor.Tensor, error) {
+	at, err := debugger.Offset(t.Shape(), index)
+	if err != nil {
+		return nil, err
+	}
+	element := tensor.Zeros(t.DType())
+	copy(element.Bytes(), t.Bytes()[at*t.DType().Size():])
+	return element, nil
+}
+
+func (c *console) set(ctx context.Context, arguments string) (answer, error) {
+	target, index, text, err := c.assignment(arguments)
+	if err != nil {
+		return answer{}, err
+	}
+	v := target.Entry.Output(target.Output)
+	data, err := typedTensor(text, v.Type().DType)
+	if err != nil {
+		return answer{}, fmt.Errorf("the value for %q: %w", target.Entry.Title(), err)
+	}
+	var deferred bool
+	if index == nil {
+		deferred, err = c.run.Set(ctx, v, data)
+	} else {
+		deferred, err = c.run.SetElement(ctx, v, index, data)
+	}
+	if deferred {
+		return said(target.Entry.Title() + " will take this value in place of its next result"), err
+	}
+	return said(), err
+}
+
+// assignment splits "ID VALUE" at the last space that leaves an ID before it, since both may hold spaces.
+func (c *console) assignment(text string) (target model.Target, index []int, value string, err error) {
+	// Each try searches the graph, and a value may be long.
+	const mostTries = 16
+	var first error
+	tries := 0
+	for cut := 0; cut < len(text) && tries < mostTries; cut++ {
+		if text[cut] != ' ' && text[cut] != '\t' {
+			continue
+		}
+		tries++
+		found, at, err := c.element(text[:cut])
+		if first = cmp.Or(first, err); err == nil {
+			target, index, value = found, at, strings.TrimPrefix(strings.TrimSpace(text[cut:]), "=")
+		}
+	}
+	if target.Entry == nil {
+		err = cmp.Or(first, errors.New("set takes an ID and a value, as in set x [1, 2] or set x[0] 5"))
+	}
+	return target, index, value, err
+}
+
+// typedTensor reads numbers as a user types them, or a tensor as print gives it.
+func typedTensor(text string, dtype tensor.DType) (*tensor.Tensor, error) {
+	var printed struct{ Value json.RawMessage }
+	if json.Unmarshal([]byte(text), &printed) == nil && printed.Value != nil {
+		text = string(printed.Value)
+	}
+	raw := notation.QuoteNonFinite([]byte(text))
+	if !json.Valid(raw) {
+		var err error
+		if raw, err = notation.FromTyped(text); err != nil {
+			return nil, err
+		}
+	}
+	return notation.ParseTensor(raw, dtype)
+}
+
+func (c *console) history(ctx context.Context, id string) (answer, error) {
+	const mostRows = 40
+	target, err := c.target(id)
+	if err != nil {
+		return answer{}, err
+	}
+	samples, err := c.run.History(ctx, target.Entry.Output(target.Output), mostRows)
+	if err != nil || len(samples) == 0 {
+		return answer{}, cmp.Or(err, fmt.Errorf("node %q has not run", target.Entry.Title()))
+	}
+	type pass struct {
+		Iterations []int64    `json:"iterations"`
+		Step       int        `json:"step"`
+		Min        jsonNumber `json:"min"`
+		Max        jsonNumber `json:"max"`
+		Mean       jsonNumber `json:"mean"`
+		NaN        int        `json:"nan"`
+		Inf        int        `json:"inf"`
+	}
+	passes, rows := []pass{}, [][]string{{"pass", "min", "max", "mean"}}
+	for _, s := range samples {
+		passes = append(passes, pass{append([]int64{}, s.Passes...), s.Step, jsonNumber(s.Min), jsonNumber(s.Max), jsonNumber(s.Mean), s.NaNs, s.Infs})
+		rows = append(rows, []string{strings.TrimPrefix(debugger.PassText(s.Passes), ", pass "),
+			fmt.Sprintf("%.6g", s.Min), fmt.Sprintf("%.6g", s.Max), fmt.Sprintf("%.6g%s", s.Mean, flawsText(s.Summary))})
+	}
+	return answer{map[string][]pass{"history": passes}, table(rows)}, nil
+}
+
+func (c *console) why(ctx context.Context, id string) (answer, error) {
+	cause, err := c.causeOf(ctx, id)
+	if err != nil {
+		return answer{}, err
+	}
+	type fault struct {
+		ID         string          `json:"id"`
+		Path       json.RawMessage `json:"path,omitempty"`
+		Iterations []int64         `json:"iterations"`
+		Step       int             `json:"step"`
+		Index      []int           `json:"index"`
+		Forward    string          `json:"forward,omitempty"`
+		Message    string          `json:"message"`
+	}
+	var document struct {
+		Faults  []fault  `json:"faults"`
+		Through []string `json:"through"`
+	}
+	var lines []string
+	for _, f := range cause.Faults {
+		row := fault{f.Entry.Node.ID, pathOf(f.Entry), append([]int64{}, f.Passes...), f.Step, append([]int{}, f.Index...), "", f.String()}
+		line := f.Entry.Title() + debugger.PassText(f.Passes)
+		if f.Forward != nil {
+			row.Forward, line = f.Forward.Node.ID, line+", in the gradient of "+f.Forward.Title()
+		}
+		document.Faults, lines = append(document.Faults, row), append(lines, fmt.Sprintf("%s: %v (step %d)", line, f, f.Step))
+	}
+	for _, e := range cause.Path {
+		document.Through = append(document.Through, e.Node.ID)
+	}
+	if len(cause.Path) > 1 {
+		lines = append(lines, "Path: "+titles(cause.Path, " → "))
+	}
+	return answer{document, printableLines(lines)}, nil
+}
+
+// causeOf explains a node. With no ID that is the one which has just run, or else the first output that is not finite.
+func (c *console) causeOf(ctx context.Context, id string) (*debugger.Cause, error) {
+	var targets []model.Target
+	switch {
+	case id != "":
+		target, err := c.target(id)
+		if err != nil {
+			return nil, err
+		}
+		return c.run.Why(ctx, target.Entry.Output(target.Output))
+	case c.at.After:
+		for _, e := range append([]*model.Entry{c.at.At}, c.at.Fused...) {
+			for i := range e.Op.Outputs() {
+				targets = append(targets, model.Target{Entry: e, Output: i})
+			}
+		}
+	default:
+		targets = c.Outputs()
+	}
+	var unreadable error
+	for _, target := range targets {
+		cause, err := c.run.Why(ctx, target.Entry.Output(target.Output))
+		if err == nil || ctx.Err() != nil {
+			return cause, err
+		}
+		if !errors.Is(err, debugger.ErrFinite) {
+			unreadable = cmp.Or(unreadable, err)
+		}
+	}
+	return nil, cmp.Or(unreadable, errors.New("there is no NaN or Inf here: give the ID of a node that has one"))
+}
+
+func (c *console) trace(ctx context.Context, text string) (answer, error) {
+	const mostShown = 8
+	target, index, err := c.element(text)
+	if err != nil {
+		return answer{}, err
+	}
+	sources, err := c.run.Trace(ctx, target.Entry.Output(target.Output), index)
+	if err != nil {
+		return answer{}, err
+	}
+	type input struct {
+		ID      string  `json:"id"`
+		Output  int     `json:"output,omitempty"`
+		Port    int     `json:"port"`
+		Indices [][]int `json:"indices"`
+	}
+	inputs, lines := []input{}, []string{}
+	for _, source := range sources {
+		in := input{source.From.Name, source.From.Output, source.Port, nil}
+		lines = append(lines, fmt.Sprintf("%s of %s", human.Count(len(source.Offsets), "element"), source.From.Entry.Title()))
+		for i, offset := range source.Offsets {
+			if in.Indices = append(in.Indices, append([]int{}, source.Data.Shape().Index(offset)...)); i < mostShown {
+				lines = append(lines, fmt.Sprintf("  %s = %s", debugger.IndexText(in.Indices[i]), source.Data.Text(offset)))
+			} else if i == mostShown {
+				lines = append(lines, "  ...")
+			}
+		}
+		inputs = append(inputs, in)
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "No input element lies behind it")
+	}
+	return answer{map[string][]input{"inputs": inputs}, printableLines(lines)}, nil
+}

@@ -1,0 +1,88 @@
+package debugger
+
+import (
+	"time"
+
+	"github.com/gradwire/gradwire/model"
+)
+
+// previewLength is how many elements of each value a Change shows.
+const previewLength = 16
+
+// usage is what a node has cost. Work that is repeated in going back does not count.
+type usage struct {
+	took  time.Duration
+	calls int
+}
+
+// activity follows what has changed since the user's view last caught up.
+type activity struct {
+	touched []*site
+	// everything says that the run has been wound back, so that any node may have changed.
+	everything bool
+	revision   int
+}
+
+// Change is how a node looks now.
+type Change struct {
+	Entry *model.Entry
+	// Preview has a few of the first output's elements, evenly spaced. It is nil for a value that is not at hand.
+	Preview []float64
+	// Time is the node's own over all its Calls, up to the furthest that the run has been.
+	Time  time.Duration
+	Calls int
+}
+
+// Changes returns the nodes that may look different since the last call. After
+// going forward those are only the ones that ran, however large the graph.
+func (s *Session) Changes() (changes []Change) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.everything {
+		for i := range s.sites {
+			s.touch(&s.sites[i])
+		}
+	}
+	seen := map[*model.Entry]bool{}
+	for _, at := range s.touched {
+		at.listed = false
+		if !seen[at.entry] {
+			seen[at.entry] = true
+			changes = append(changes, Change{at.entry, s.machine.Sample(at.entry.Output(0), previewLength), at.total.took, at.total.calls})
+		}
+	}
+	s.touched, s.everything = nil, false
+	return changes
+}
+
+func (s *Session) touch(at *site) {
+	if !at.listed && at.entry != nil && !s.away {
+		at.listed, s.touched = true, append(s.touched, at)
+	}
+}
+
+func (s *Session) touchAll() { s.everything, s.revision = true, s.revision+1 }
+
+// record notes a stride that has just been counted.
+func (s *Session) record(at *site, took time.Duration) {
+	s.touch(at)
+	s.revision++
+	if s.strides <= s.furthest.strides {
+		return
+	}
+	if s.furthest = s.cursor; at.entry != nil {
+		at.total.took += took
+	}
+	if at.starts {
+		at.total.calls++
+	}
+}
+
+func (s *Session) forgetTimes() {
+	for _, at := range s.sites {
+		if at.total != nil {
+			*at.total = usage{}
+		}
+	}
+	s.touchAll()
+}

@@ -1,0 +1,98 @@
+package debugger
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/model"
+)
+
+const masked = `mask = constant = [0, "-Infinity"]; x = constant = [1, 2]; scores = add x mask; twice = add scores scores; p = softmax twice;`
+
+func TestBreakingOnNaN(t *testing.T) {
+	for source, script := range map[string]string{
+		masked:                                                                      "continue end",
+		masked + "l = log p; y = mul l p":                                           "continue l+, continue y+, continue end, reverse y+, reverse l+",
+		masked + "y = sub scores mask":                                              "continue y+",
+		`x = constant = ["NaN"]; y = exp x`:                                         "continue x+, continue end",
+		`x = constant = -1; y = log x; z = exp y`:                                   "continue y+, continue end",
+		`mask = constant {"shape": [3]} = "-Infinity"; y = sum mask`:                "continue end",
+		`x = constant = [3e38, "Infinity"]; y = add x x`:                            "continue y+",
+		`x = constant = [[1, 1]]; p = constant = [[1, 3e38]]; y = squaredError x p`: "continue y+",
+		strings.Replace(doubling, "= 6", "= 130", 1):                                "continue next127+, continue end",
+	} {
+		inEachWay(t, doctest.Parse(t, source), "nan", script)
+	}
+	open(t, doctest.Parse(t, masked+"y = log p"), Options{Optimized: true}, "nan").play("continue y+, continue end")
+}
+
+func (r rig) why(id string) string {
+	r.t.Helper()
+	cause, err := r.Why(r.t.Context(), r.v(id))
+	testgraph.Must(r.t, err)
+	var text strings.Builder
+	for _, f := range cause.Faults {
+		fmt.Fprintf(&text, "%s%s: %v; ", f.Entry.Node.ID, PassText(f.Passes), f)
+	}
+	for _, e := range cause.Path {
+		text.WriteString(e.Node.ID + " ")
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func TestWhy(t *testing.T) {
+	for source, want := range map[string]string{
+		`x = constant = [[1, 2], [3, -0.74]]; l = log x; e = exp l; y = sum e`: "l: log of -0.74 at [1, 1] gives NaN; l e y",
+		masked + "l = log p; y = mul l p":                                      "l: log of 0 at [1] gives -Inf; y: mul of -Inf and 0 at [1] gives NaN; l y",
+		masked + "y = sub scores mask":                                         "mask: it was given -Inf at [1]; y: sub of -Inf and -Inf at [1] gives NaN; mask scores y",
+		// The first NaN of the run is not the one that reaches y.
+		`x = constant = [-1, 4]; a = sqrt x; c = constant = [0, 1]; safe = where c a x; b = asin x; y = add safe b`: "b: asin of 4 at [1] gives NaN; b y",
+		`x = constant = 2.5; n = int = 9; one = constant = 1; y = while x x
+			do; v = carry; total = carry {"index": 1}; i = iteration; goOn = lt i n; if goOn
+			less = sub v one; root = sqrt less; more = add total root; out less more; end; z = neg y:1`: "root, pass 2: sqrt of -0.5 gives NaN; root more y z",
+	} {
+		for _, options := range []Options{{}, {Lean: true}} {
+			r := open(t, doctest.Parse(t, source), options, "")
+			r.move(Continue)
+			if got := r.why(want[strings.LastIndexByte(want, ' ')+1:]); got != want {
+				t.Errorf("got  %s\nwant %s", got, want)
+			}
+		}
+	}
+	r := start(t, masked, "")
+	r.move(Continue)
+	_, err := r.Why(t.Context(), r.v("p"))
+	testgraph.WantError(t, err, `"p"`, "no NaN")
+}
+
+func TestWhyNamesTheForwardNodeOfAGradient(t *testing.T) {
+	r := open(t, derived(t, `x = weight = [4, 0]; n = int = 2; l = while x
+		do; v = carry; i = iteration; goOn = lt i n; if goOn; root = sqrt v; out root; end; loss = sum l`), Options{}, "")
+	r.move(Continue)
+	cause, err := r.Why(t.Context(), r.v("dloss/dx"))
+	testgraph.Must(t, err)
+	first := cause.Faults[0]
+	if first.Forward == nil || first.Forward.Node.ID != "root" || IndexText(first.Index) != "[1]" {
+		t.Fatalf("the cause is %+v", first)
+	}
+	if stop, err := r.Seek(t.Context(), first.Step); err != nil || stop.At != first.Entry {
+		t.Errorf("its step is at %s: %v", stop.where(), err)
+	}
+}
+
+func TestTraceReadsTheInputsOfThePassThatMadeTheValue(t *testing.T) {
+	for _, options := range []Options{{}, {Lean: true}} {
+		r := open(t, doctest.Parse(t, doubling), options, "next skip 3")
+		r.move(Continue)
+		sources, err := r.Trace(t.Context(), r.v("next"), []int{1})
+		testgraph.Must(t, err)
+		if len(sources) != 2 || sources[1].From != (model.Target{Name: "v", Entry: r.entry("v")}) || fmt.Sprint(sources[1].Offsets) != "[1]" {
+			t.Fatalf("the sources are %+v", sources)
+		}
+		testgraph.Want(t, sources[0].Data, 4, -4)
+		r.play("stay next3, print v 8")
+	}
+}
