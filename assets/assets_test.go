@@ -27,12 +27,14 @@ func TestExamplesAreSavedAsGradwireSavesAndRun(t *testing.T) {
 		if !bytes.Equal(doc.Encode(), text) {
 			t.Errorf("%s changes when it is saved", name)
 		}
-		for output, values := range doctest.Run(t, doc.Check(model.Options{})) {
+		outputs, finite := doctest.Run(t, doc.Check(model.Options{})), true
+		for _, values := range outputs {
 			for _, value := range values {
-				if math.IsNaN(value) || math.IsInf(value, 0) {
-					t.Errorf("%s: %s is %v", name, output, values)
-				}
+				finite = finite && !math.IsNaN(value) && !math.IsInf(value, 0)
 			}
+		}
+		if planted := strings.HasPrefix(name, "fault-"); finite == planted {
+			t.Errorf("%s gives %v", name, outputs)
 		}
 	}
 }

@@ -64,8 +64,10 @@ func (f Fault) String() string {
 	var operands []string
 	for _, o := range f.Operands {
 		text := fmt.Sprintf("%.6g", o.Value)
-		if o.Among > 1 {
-			text = fmt.Sprintf("%d elements such as %s", o.Among, text)
+		if o.Among > 1 && (math.IsNaN(o.Value) || isInf(o.Value)) {
+			text = fmt.Sprintf("%d elements that include %s", o.Among, text)
+		} else if o.Among > 1 {
+			text = fmt.Sprintf("%d elements as large as %s", o.Among, text)
 		}
 		operands = append(operands, text)
 	}

@@ -1,0 +1,93 @@
+package debugger_test
+
+import (
+	"flag"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gradwire/gradwire/engine"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/graphfile"
+	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+var modelPath = flag.String("model", "", "the ONNX model, such as ResNet-50, for BenchmarkWatchingForNaN")
+
+func opened(b *testing.B, checked *model.Checked, optimized bool) *debugger.Session {
+	s, err := debugger.Open(checked, debugger.Options{Device: engine.Default(), Optimized: optimized})
+	testgraph.Must(b, err)
+	b.Cleanup(s.Close)
+	return s
+}
+
+func timed(b *testing.B, s *debugger.Session, move debugger.Move) (debugger.Stop, float64) {
+	began := time.Now()
+	stop, err := s.Move(b.Context(), move)
+	testgraph.Must(b, err)
+	return stop, time.Since(began).Seconds() * 1000
+}
+
+func median(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
+
+// It alternates runs of one plan with the watch and without.
+func BenchmarkWatchingForNaN(b *testing.B) {
+	if *modelPath == "" {
+		b.Skip("give a model with -args -model PATH")
+	}
+	doc, _, err := graphfile.Open(b.Context(), *modelPath, nil)
+	testgraph.Must(b, err)
+	unfed, data := doc.Check(model.Options{}), map[*model.Node]*tensor.Tensor{}
+	for _, e := range unfed.Entries {
+		if feed.Unfed(unfed, e) {
+			data[e.Node], err = feed.Random(unfed, e, 1)
+			testgraph.Must(b, err)
+		}
+	}
+	checked := doc.Check(model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) { return data[n], nil }})
+	for _, plan := range []string{"plain", "optimized"} {
+		b.Run(plan, func(b *testing.B) {
+			s, times := opened(b, checked, plan == "optimized"), map[bool][]float64{}
+			for b.Loop() {
+				for _, watch := range []bool{true, false} {
+					testgraph.Must(b, s.SetBreakpoints(debugger.Breakpoints{NaN: watch}))
+					_, err := s.Restart(b.Context(), s.Options().Run)
+					testgraph.Must(b, err)
+					stop, took := timed(b, s, debugger.Continue)
+					if times[watch] = append(times[watch], took); stop.At != nil {
+						b.Fatalf("it stopped at %s", stop.At.Title())
+					}
+				}
+			}
+			b.ReportMetric(median(times[false]), "ms-unwatched")
+			b.ReportMetric(100*(median(times[true])/median(times[false])-1), "%-added")
+		})
+	}
+}
+
+// It steps back once from each of many places, all over the loop.
+func BenchmarkStepBackInAMillionPasses(b *testing.B) {
+	s := opened(b, doctest.Parse(b, `x = constant = 1; n = int = 1000000; loop = while x
+		do; v = carry; i = iteration; goOn = lt i n; if goOn; next = cos v; out next; end`).Check(model.Options{}), false)
+	end, whole := timed(b, s, debugger.Continue)
+	random := rand.New(rand.NewPCG(1, 1))
+	var times []float64
+	for b.Loop() {
+		_, took := timed(b, s, debugger.Back)
+		times = append(times, took)
+		_, err := s.Seek(b.Context(), random.IntN(end.Steps))
+		testgraph.Must(b, err)
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(whole, "ms-whole-run")
+	b.ReportMetric(median(times), "ms-median")
+	b.ReportMetric(slices.Max(times), "ms-worst")
+	b.ReportMetric(float64(memory.Sys)/(1<<20), "MB-process")
+}
