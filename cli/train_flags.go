@@ -33,6 +33,17 @@ type trainFlags struct {
 	scales   map[string]float64
 }
 
+// settingFlag is a flag's text, and what stands for it in the help.
+type settingFlag struct{ text, kind string }
+
+func (f *settingFlag) String() string { return f.text }
+func (f *settingFlag) Type() string   { return f.kind }
+
+func (f *settingFlag) Set(text string) error {
+	f.text = text
+	return nil
+}
+
 // flagFor spells a setting such as weightDecay as weight-decay. A switch that is on by default has a flag to turn it off.
 func flagFor(def setting.Def) string {
 	var name strings.Builder
@@ -71,7 +82,7 @@ func (f *trainFlags) declare(command *cobra.Command) {
 			if def.Default != nil {
 				value = strings.Trim(string(notation.FormatAttr(def.Default)), `"`)
 			}
-			flags.String(flagFor(def), value, fmt.Sprintf("%s (`%s`)", def.Help, kind))
+			flags.Var(&settingFlag{value, kind}, flagFor(def), def.Help)
 		}
 	}
 }
@@ -103,6 +114,9 @@ func (f *trainFlags) parse(command *cobra.Command) error {
 			return fmt.Errorf("--%s: %w", flag.Name, err)
 		}
 		f.settings[def.Name] = value
+	}
+	if rule := f.settings["optimizer"]; rule != nil && rule != ops.Text("sgd") && (setting.Values(f.settings).Float("momentum") > 0 || f.settings["nesterov"] == ops.Bool(true)) {
+		say(command, fmt.Sprintf("warning: --momentum and --nesterov are for sgd, and have no effect on %v", rule))
 	}
 	for _, assignment := range f.scale {
 		cut := strings.LastIndexByte(assignment, '=')

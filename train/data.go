@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/edit"
@@ -66,7 +67,8 @@ func (t table) verifyIndices(what string, checked *model.Checked) error {
 		}
 		index := indices[e.Output(0)]
 		least, noun := 0, "label"
-		if index.User.Node.Op == "gather" {
+		// An imported loss picks its labels' terms by index, but a negative label is still wrong.
+		if user := index.User.Node; strings.HasPrefix(user.Op, "gather") && (user.Origin == nil || !strings.HasSuffix(user.Origin.Operator, "Loss")) {
 			least, noun = -index.Count, "index"
 		}
 		for i := range rows.Len() {

@@ -88,7 +88,7 @@ func Indices(c *model.Checked) map[ops.Value]Index {
 		}
 		size, shape, v := 0, e.Op.Inputs()[0].Type().Shape, e.Op.Inputs()[1]
 		switch {
-		case e.Node.Op == "gather":
+		case e.Node.Op == "gather" || e.Node.Op == "gatherElements":
 			axis, _ := geom.Axis(e.Op.Call().Int("axis"), len(shape))
 			size = shape[axis]
 		case e.Node.Op == "crossEntropy" && v.Type().Rank() == 1:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -171,7 +172,19 @@ func (l Layer) fits(input ops.Type) bool {
 	if err == nil {
 		input, err = l.Def.fit(settings, input)
 	}
-	return err == nil && input.String() == l.Result.Origin.Fitted
+	return err == nil && input.String() == l.Result.Origin.Fitted && l.drawsItsOwn()
+}
+
+// drawsItsOwn is false for a copy of a dropout layer, which would otherwise share its original's masks.
+func (l Layer) drawsItsOwn() bool {
+	own := true
+	for _, body := range l.Result.Bodies {
+		body.Walk(func(n *model.Node) {
+			stream, named := notation.Unquote(n.Attrs["stream"])
+			own = own && (!named || stream == l.Result.ID)
+		})
+	}
+	return own
 }
 
 // assumedInput stands in while a layer has no input: the type that it was last fitted to, with 1 for the sizes that it left open.

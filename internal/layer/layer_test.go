@@ -146,6 +146,16 @@ func TestReinitialisingWithSeedZeroBringsBackTheFirstValues(t *testing.T) {
 	}
 }
 
+func TestDropoutDrawsByItsLayersName(t *testing.T) {
+	doc := refit(t, chain(t, doctest.Parse(t, `x = variable {"shape": [64]} = 1`), "dropout")).Document
+	mask := func(doc *model.Document, id string) []float64 {
+		return doctest.Run(t, refit(t, doc).InMode(true), id)[id]
+	}
+	if first := mask(doc, "dropout"); slices.Min(first) != 0 || slices.Max(first) != 2 || slices.Equal(first, mask(must(edit.Rename(doc, nil, "dropout", "other")), "other")) {
+		t.Errorf("under both names it gives %v", first)
+	}
+}
+
 func TestALayerThatCannotTakeItsInputIsAProblemOfItsOwn(t *testing.T) {
 	checked := check(chain(t, doctest.Parse(t, `x = variable {"shape": [2, 3]}`), "conv2D"))
 	if layer.Refit(checked, model.Options{}) != checked || len(checked.Problems) != 1 || checked.Problems[0].Entry.Node.Group != "conv2D" {
