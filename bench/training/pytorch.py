@@ -14,7 +14,11 @@ BATCH = 100
 
 def read(folder: Path, name: str, header: int) -> Tensor:
     path = next(folder.glob(f"{name}*ubyte*"))
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    data = (
+        gzip.decompress(path.read_bytes())
+        if path.suffix == ".gz"
+        else path.read_bytes()
+    )
     return torch.frombuffer(bytearray(data), dtype=torch.uint8, offset=header)
 
 
@@ -26,7 +30,11 @@ def rows(folder: Path, part: str) -> tuple[Tensor, Tensor]:
 def main(folder: Path, steps: int, threads: int) -> None:
     torch.set_num_threads(threads)
     torch.manual_seed(0)
-    stages = [layer for inputs in (1, 32) for layer in (nn.Conv2d(inputs, 32, 5), nn.ReLU(), nn.MaxPool2d(2))]
+    stages = [
+        layer
+        for inputs in (1, 32)
+        for layer in (nn.Conv2d(inputs, 32, 5), nn.ReLU(), nn.MaxPool2d(2))
+    ]
     net = nn.Sequential(*stages, nn.Flatten(), nn.Linear(32 * 4 * 4, 10))
     optimizer = torch.optim.Adam(net.parameters(), lr=0.001)
     images, labels = rows(folder, "train")

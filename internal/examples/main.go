@@ -58,10 +58,11 @@ var examples = []example{
 	}},
 }
 
-// blank adds zeros that let the example run before it has its folder.
+// blank adds a row of zeros that lets the example run before it has its folder.
 func blank(g *ops.Graph, name string, dtype tensor.DType, row ...int) ops.Value {
 	shape := append(ops.Dims{{Name: "batch"}}, ops.Sizes(row...)...)
-	return g.Add(ops.Spec{Op: "variable", Name: name, Value: tensor.Zeros(dtype), Attrs: ops.Attrs{"dtype": ops.DType(dtype), "shape": shape}}).Output(0)
+	zeros := tensor.Zeros(dtype, append([]int{1}, row...)...)
+	return g.Add(ops.Spec{Op: "variable", Name: name, Value: zeros, Attrs: ops.Attrs{"dtype": ops.DType(dtype), "shape": shape}}).Output(0)
 }
 
 func (e example) document() (*model.Document, error) {
@@ -84,6 +85,7 @@ func (e example) document() (*model.Document, error) {
 		return nil, err
 	}
 	if e.sample == mnist {
+		doc.Outputs = doc.Outputs[:1] // so that the exported model needs no labels
 		doc.Training = map[string]json.RawMessage{"dataset": json.RawMessage(`"mnist"`)}
 	}
 	return setting.SetTraining(diagram.Placed(layer.ChangeVariables(arrangedInside(doc), shortened)), settings)
