@@ -43,9 +43,17 @@ func eachSize(b *testing.B, run func(b *testing.B, doc *model.Document)) {
 
 func screenImage() *image.RGBA { return image.NewRGBA(image.Rect(0, 0, 1600, 900)) }
 
-// workingView has about 60 nodes in it, from the middle of the graph.
+// workingView has at least 60 nodes in it, from the middle of the graph.
 func workingView(scene *render.Scene) render.Viewport {
-	return render.Viewport{Origin: scene.Outlines[len(scene.Outlines)/2+50].Pos, Zoom: 0.9}
+	view := render.Viewport{Origin: scene.Outlines[len(scene.Outlines)/2+50].Pos, Zoom: 1.2}
+	for inView(scene, view) < 60 {
+		view.Zoom -= 0.02
+	}
+	return view
+}
+
+func inView(scene *render.Scene, view render.Viewport) int {
+	return len(scene.Touching(render.Span(view.Origin, view.ToWorld(render.Point{X: 1600, Y: 900}))))
 }
 
 // BenchmarkOpen is all that follows decoding, less the check: layout, diagram, scene and first frame.
@@ -86,7 +94,7 @@ func BenchmarkFrame(b *testing.B) {
 					}
 					painter.Draw(img, shown, view, 1, overlay)
 				}
-				b.ReportMetric(float64(len(scene.Touching(render.Span(start.Origin, start.ToWorld(render.Point{X: 1600, Y: 900}))))), "nodes")
+				b.ReportMetric(float64(inView(scene, start)), "nodes")
 			})
 		}
 	})

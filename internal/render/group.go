@@ -109,6 +109,12 @@ func (f *frame) drawGroups() (shown []groupTitle) {
 	return shown
 }
 
+func (f *frame) drawGroupTitles(groups []groupTitle) {
+	for _, g := range groups {
+		f.drawGroupTitle(g)
+	}
+}
+
 func (f *frame) drawGroupTitle(g groupTitle) {
 	c, bar := f.colors.Muted, titleBar(g.frame)
 	if f.Hover.Node == g.ID && (f.Hover.Part == GroupTitle || f.Hover.Part == GroupFold) {
@@ -122,13 +128,18 @@ func (f *frame) drawGroupTitle(g groupTitle) {
 		// From afar, the outermost frames are the only landmarks.
 		if size := groupStyle.size / f.view.Zoom; g.Parent < 0 && bar.size().X > 4*size {
 			title := style{bold, size}.fitName(g.Title, bar.size().X)
-			f.write(title, Point{slide(bar.Min.X, title), bar.Min.Y - 0.8*size}, c)
+			f.writeOn(faded(f.colors.Canvas, 0.85), title, Point{slide(bar.Min.X, title), bar.Min.Y - 0.8*size}, c)
 		}
 		return
 	}
 	title := style{bold, max(groupStyle.size, min(8/f.view.Zoom, 24))}.fitName(g.Title, bar.size().X-titleHeight-8)
 	at := Point{slide(bar.Min.X+titleHeight+2, title), bar.Min.Y + 4 + 0.8*title.size}
-	f.fillRect(f.toPixels(sized(at.Sub(Point{3, 0.7 * title.size}), title.width+6, 1.4*title.size)), g.fill)
 	f.mark(turned(0, 1), f.toPixel(Point{bar.Min.X + 13, at.Y - 1}), 3.6*f.pixels, c)
-	f.write(title, at, c)
+	f.writeOn(g.fill, title, at, c)
+}
+
+// writeOn is write on a patch that hides what lies behind.
+func (f *frame) writeOn(patch color.NRGBA, l label, at Point, c color.NRGBA) {
+	f.fillRect(f.toPixels(sized(at.Sub(Point{3, 0.7 * l.size}), l.width+6, 1.4*l.size)), patch)
+	f.write(l, at, c)
 }

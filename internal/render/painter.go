@@ -112,12 +112,15 @@ func (p *Painter) Draw(img *image.RGBA, scene *Scene, view Viewport, scale float
 	titles := f.drawGroups()
 	f.drawNotes()
 	f.drawWires()
-	for _, title := range titles {
-		f.drawGroupTitle(title)
+	if f.detail > blocks {
+		f.drawGroupTitles(titles)
 	}
 	f.drawCallouts(true)
 	for _, i := range f.visible {
 		f.drawNode(scene.node(i), f.boxes[i], f.marked[i])
+	}
+	if f.detail == blocks {
+		f.drawGroupTitles(titles) // they are now larger than the room kept for them
 	}
 	f.drawCallouts(false)
 	f.drawHint()

@@ -60,6 +60,16 @@ func (s *structure) route(k int) route {
 	return r
 }
 
+// passesBy reports whether the k-th link is already known to run above or below an area. It is much cheaper than route.
+func (s *structure) passesBy(k int, area Rect) bool {
+	if s.courses == nil || !s.courses[k].detour {
+		return false
+	}
+	const ends = steepHandle + rampWidth
+	span, lane := &s.spans.rects[k], s.courses[k].lane
+	return span.Min.X+ends < area.Min.X && span.Max.X-ends > area.Max.X && (lane < area.Min.Y || lane > area.Max.Y)
+}
+
 // blocked reports whether a direct route meets a box. Past very many, it is taken to.
 func (r route) blocked(boxes []layout.Box) bool {
 	const mostTried, margin = 400, 4

@@ -103,8 +103,8 @@ type Scene struct {
 
 	*structure
 	decor Decor
-	// described has the nodes that have been asked for.
-	described []*Node
+	// described has the nodes that have been asked for, in pages so that a few cost little.
+	described []*[chunkSize]*Node
 }
 
 // structure is the part of a scene that its decorations share.
@@ -152,16 +152,20 @@ func (s *Scene) Decorated(decor Decor) *Scene {
 
 func (s *Scene) node(i int) *Node {
 	if s.described == nil {
-		s.described = make([]*Node, len(s.Outlines))
+		s.described = make([]*[chunkSize]*Node, len(s.boxes.chunks))
 	}
-	if s.described[i] == nil {
+	if s.described[i/chunkSize] == nil {
+		s.described[i/chunkSize] = new([chunkSize]*Node)
+	}
+	slot := &s.described[i/chunkSize][i%chunkSize]
+	if *slot == nil {
 		n := s.Describe(i)
 		if s.decor.Node != nil {
 			s.decor.Node(&n)
 		}
-		n.dimmed, s.described[i] = s.offPath(i), &n
+		n.dimmed, *slot = s.offPath(i), &n
 	}
-	return s.described[i]
+	return *slot
 }
 
 func (s *Scene) offPath(i int) bool { return s.decor.Path != nil && !s.decor.Path[s.Outlines[i].ID] }

@@ -18,6 +18,8 @@ const (
 	longWire       = 150
 )
 
+const mostAmongSpecks = 20_000
+
 type visibleWire struct {
 	link   Link
 	route  route
@@ -57,8 +59,16 @@ func (f *frame) collectWires() (total float64) {
 		}
 		f.routes, total = append(f.routes, w), total+w.length
 	}
+	// Where nodes are specks, a sample of a very large graph's wires looks the same as all.
+	sample := 1
+	if nodeWidth*f.view.Zoom < 4 {
+		sample += len(f.scene.Links) / mostAmongSpecks
+	}
 	f.scene.spans.each(near, func(k int) {
-		if l := f.scene.Links[k]; !f.carried(l.From) && !f.carried(l.To) {
+		if f.detail > blocks && f.scene.passesBy(k, near) {
+			return
+		}
+		if l := f.scene.Links[k]; !f.carried(l.From) && !f.carried(l.To) && (sample == 1 || scatter(l)%sample == 0 || f.joinsSelection(l)) {
 			add(l, f.scene.routeAt(k, f.view.Zoom))
 		}
 	})
