@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/ops"
@@ -22,16 +21,47 @@ type Options struct {
 }
 
 // Check gives every type that can be known, the problems, and the checked graph of the valid part.
-func (d *Document) Check(options Options) *Checked {
-	c := &checker{
-		Checked: &Checked{Document: d, Feeds: exec.Feeds{}, options: options, byOp: map[*ops.Node]*Entry{}},
-		graph:   ops.NewGraph(),
-		data:    map[*Entry]*tensor.Tensor{},
-		unknown: map[string]error{},
+func (d *Document) Check(options Options) *Checked { return (*Checked)(nil).Recheck(d, options) }
+
+// Recheck returns what d.Check would, but judges only what differs from c's
+// document and data, and what lies downstream of that. Every other entry keeps
+// its Op. A loop or case is judged again as a whole, and so is the graph when a
+// named dimension changes size. c may be nil, and stays valid.
+//
+// The result can be run. To build on its values, as grad does, use Check.
+func (c *Checked) Recheck(d *Document, options Options) *Checked {
+	next := &checker{Checked: newChecked(d, options), previous: c, unknown: map[string]error{}}
+	next.run()
+	return next.Checked
+}
+
+type checker struct {
+	*Checked
+	// previous is the check whose nodes can be used again, or nil.
+	previous *Checked
+	// steady holds for as long as the top level has been found just as it was in previous.
+	steady bool
+	// unknown has the error for each unknown op, and suggestions counts the
+	// missing nodes met so far: finding a nearest name is slow.
+	unknown     map[string]error
+	suggestions int
+	hasStandIns bool
+}
+
+func (c *checker) run() {
+	c.indexDocument()
+	c.bindSizes()
+	if c.previous != nil && maps.Equal(c.Sizes, c.previous.Sizes) {
+		c.graph = c.previous.graph.Fork()
+	} else {
+		c.graph, c.previous, c.steady = ops.NewGraph(), nil, false
+		for name, size := range c.Sizes {
+			c.graph.SetSize(name, size)
+		}
 	}
-	c.Top = c.index(&d.Body, nil, nil)
-	c.link(c.Top)
-	c.bindSizes(options)
+	if c.steady {
+		c.Top.sorted = c.previous.Top.sorted
+	}
 	c.checkScope(c.Top, nil)
 	if c.hasStandIns {
 		_ = c.blockBeyondStandIns(c.Top, map[*Problem]bool{}) // the top level has no owner to block
@@ -43,18 +73,6 @@ func (d *Document) Check(options Options) *Checked {
 		}
 	}
 	c.checkOutputs()
-	return c.Checked
-}
-
-type checker struct {
-	*Checked
-	graph *ops.Graph
-	data  map[*Entry]*tensor.Tensor
-	// unknown has the error for each unknown op, and suggestions counts the
-	// missing nodes met so far: finding a nearest name is slow.
-	unknown     map[string]error
-	suggestions int
-	hasStandIns bool
 }
 
 // fail gives e a problem of its own, unless it has a cause already.
@@ -72,36 +90,17 @@ func (e *Entry) fail(port int, err error) {
 	e.Cause = &Problem{e, e.Node.ID, port, message}
 }
 
-func (c *checker) index(body *Body, owner *Entry, place Place) *Scope {
-	s := &Scope{Body: body, Owner: owner, Place: place, byID: make(map[string]*Entry, len(body.Nodes))}
-	for _, n := range body.Nodes {
-		e := &Entry{Node: n, Scope: s}
-		s.Entries, c.Entries = append(s.Entries, e), append(c.Entries, e)
-		if c.unknown[n.Op] == nil {
-			e.def, c.unknown[n.Op] = ops.Lookup(n.Op)
-		}
-		if first := s.byID[n.ID]; first == nil {
-			s.byID[n.ID] = e
-		} else {
-			// The first fails, so that nothing runs on a guess at which was meant.
-			first.fail(-1, fmt.Errorf("another node has the same id %q: rename one", n.ID))
-			e.Cause = first.Cause
-		}
-		for i, inner := range n.Bodies {
-			e.Bodies = append(e.Bodies, c.index(inner, e, append(slices.Clip(place), Turn{n.ID, i})))
-		}
-	}
-	return s
-}
-
 // checkScope checks a body. unknownCarries is why the types of the nearest loop's carries are not known, if they are not.
 func (c *checker) checkScope(s *Scope, unknownCarries *Problem) {
-	for _, e := range s.order() {
+	for _, i := range s.order() {
+		e := s.Entries[i]
+		if c.reuse(e) {
+			continue
+		}
 		if e.Node.Op == "carry" && e.Cause == nil {
 			e.Cause = unknownCarries
 		}
 		if c.standIn(e) {
-			c.hasStandIns = true
 			continue
 		}
 		spec := c.spec(e)
@@ -113,11 +112,18 @@ func (c *checker) checkScope(s *Scope, unknownCarries *Problem) {
 		}
 		n := c.graph.Add(spec)
 		if e.fail(-1, n.Err()); e.Cause == nil {
-			e.Op, c.byOp[n] = n, e
-			if data := c.data[e]; data != nil {
-				c.Feeds[n.Output(0)] = data
-			}
+			c.accept(e, n)
 		}
+	}
+}
+
+// accept gives e its node in the checked graph.
+func (c *checker) accept(e *Entry, n *ops.Node) {
+	if e.Op = n; e.feedable {
+		if e.data != nil {
+			c.Feeds[n.Output(0)] = e.data
+		}
+		c.noteStandIn(e)
 	}
 }
 
@@ -125,12 +131,12 @@ func (c *checker) checkScope(s *Scope, unknownCarries *Problem) {
 func (c *checker) spec(e *Entry) ops.Spec {
 	n := e.Node
 	spec := ops.Spec{Op: n.Op, Name: n.ID, Inputs: make([]ops.Value, len(n.Inputs)), FromDocument: true}
-	err := c.unknown[n.Op]
+	err := e.unknownOp
 	if err == nil {
 		spec.Attrs, err = e.attrs()
 	}
 	if e.fail(-1, err); n.Value != nil && e.Cause == nil {
-		if data := c.data[e]; data != nil {
+		if data := e.data; data != nil {
 			// Data of another batch size stands in for the value, which need not fit it.
 			spec.Value, err = n.Value.Tensor(data.DType())
 		} else {
@@ -138,7 +144,7 @@ func (c *checker) spec(e *Entry) ops.Spec {
 		}
 		e.fail(-1, err)
 	}
-	if spec.Fed = c.data[e]; spec.Fed == nil && n.Op == "variable" {
+	if spec.Fed = e.data; spec.Fed == nil && n.Op == "variable" {
 		spec.Fed = spec.Value
 	}
 	var above *Problem
@@ -154,7 +160,7 @@ func (c *checker) spec(e *Entry) ops.Spec {
 	} else if n.Op == "while" && len(n.Inputs) == 0 {
 		e.fail(0, errors.New("input 0 is not wired"))
 	}
-	if e.Cause == nil {
+	if e.sound = e.Cause == nil; e.sound {
 		e.Cause = above
 	}
 	return spec
@@ -301,9 +307,5 @@ func (c *checker) checkOutputs() {
 		if named[ref.Label()] = ref; err != nil {
 			c.Problems = append(c.Problems, &Problem{ID: ref.Label(), Port: -1, Message: err.Error()})
 		}
-	}
-	c.outputs, c.named = c.listOutputs(), map[string]Target{}
-	for _, output := range c.outputs {
-		c.named[output.Name] = output
 	}
 }

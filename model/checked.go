@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/ops"
@@ -23,10 +24,39 @@ type Checked struct {
 	Sizes map[string]int
 
 	options Options
-	byOp    map[*ops.Node]*Entry
-	outputs []Target
+	graph   *ops.Graph
+	// fingerprints has one for each gradient whose forward graph is valid.
+	fingerprints []fingerprinted
+	// These are made when first asked for, since most checks of an edit never need them.
+	byOp    func() map[*ops.Node]*Entry
+	outputs func() []Target
 	// named has each of outputs under its name.
-	named map[string]Target
+	named func() map[string]Target
+}
+
+func newChecked(d *Document, options Options) *Checked {
+	c := &Checked{Document: d, Feeds: exec.Feeds{}, options: options}
+	c.outputs = sync.OnceValue(c.listOutputs)
+	c.named = sync.OnceValue(func() map[string]Target {
+		named := map[string]Target{}
+		for _, output := range c.outputs() {
+			named[output.Name] = output
+		}
+		return named
+	})
+	c.byOp = sync.OnceValue(func() map[*ops.Node]*Entry {
+		byOp := make(map[*ops.Node]*Entry, len(c.Entries))
+		for _, e := range c.Entries {
+			if e.Op != nil {
+				byOp[e.Op] = e
+			}
+			for _, v := range e.standIns {
+				byOp[v.Node()] = e
+			}
+		}
+		return byOp
+	})
+	return c
 }
 
 // Scope is a checked Body.
@@ -37,7 +67,14 @@ type Scope struct {
 	Place   Place
 	Entries []*Entry
 
-	byID map[string]*Entry
+	// slots numbers the ids. It is the previous check's own map for as long as borrowed holds.
+	slots    map[string]slot
+	borrowed bool
+	// indices has, for each slot, where in Entries the first node with that id is.
+	indices []int32
+	// sorted is what order returns, and cyclic says that it met a cycle.
+	sorted []int32
+	cyclic bool
 }
 
 // Entry is a checked Node.
@@ -53,11 +90,14 @@ type Entry struct {
 	// Stale marks a part of a gradient whose forward graph has changed since.
 	Stale bool
 
-	// def is nil for an unknown op.
-	def      *ops.Def
-	standIns []ops.Value
-	// needs lists the nodes of the same scope that this one, or anything in its bodies, refers to.
-	needs []*Entry
+	// kept says that the node and its data mean what they did in the previous check.
+	kept bool
+	// sound says that the node's attributes, value and references have no fault.
+	sound bool
+	// feedable is Node.Feedable, and sized that its declared shape has names.
+	feedable, sized bool
+	slot            slot
+	*facts
 }
 
 // Problem is something wrong, and where.
@@ -105,20 +145,21 @@ func (e *Entry) Title() string { return strings.Join(e.Path(), " › ") }
 
 // Resolve returns the node that an id means here: in this body first, then in each enclosing one.
 func (s *Scope) Resolve(id string) *Entry {
-	for s.byID[id] == nil && s.Owner != nil {
+	e := s.own(id)
+	for ; e == nil && s.Owner != nil; e = s.own(id) {
 		s = s.Owner.Scope
 	}
-	return s.byID[id]
+	return e
 }
 
 // EntryOf returns the entry for a node of the checked graph, or nil.
-func (c *Checked) EntryOf(n *ops.Node) *Entry { return c.byOp[n] }
+func (c *Checked) EntryOf(n *ops.Node) *Entry { return c.byOp()[n] }
 
 // At returns the scope at a place, or nil.
 func (c *Checked) At(place Place) *Scope {
 	scope := c.Top
 	for _, turn := range place {
-		owner := scope.byID[turn.ID]
+		owner := scope.own(turn.ID)
 		if owner == nil || turn.Body >= len(owner.Bodies) {
 			return nil
 		}
@@ -154,7 +195,7 @@ func (t Target) Ref() Ref {
 
 // Outputs returns the graph's outputs, leaving out those that name no node. A
 // graph that lists none has as outputs the nodes that nothing uses.
-func (c *Checked) Outputs() []Target { return slices.Clone(c.outputs) }
+func (c *Checked) Outputs() []Target { return slices.Clone(c.outputs()) }
 
 func (c *Checked) listOutputs() []Target {
 	var targets []Target
@@ -164,8 +205,8 @@ func (c *Checked) listOutputs() []Target {
 		if earlier, ok := taken[name]; ok && ref.Name == "" && !earlier.SameValue(ref) {
 			name = fmt.Sprintf("%s:%d", name, ref.Output)
 		}
-		if _, ok := taken[name]; !ok && c.Top.byID[ref.Node] != nil {
-			targets, taken[name] = append(targets, Target{name, c.Top.byID[ref.Node], ref.Output}), ref
+		if _, ok := taken[name]; !ok && c.Top.own(ref.Node) != nil {
+			targets, taken[name] = append(targets, Target{name, c.Top.own(ref.Node), ref.Output}), ref
 		}
 	}
 	if len(c.Document.Outputs) > 0 {
@@ -173,7 +214,7 @@ func (c *Checked) listOutputs() []Target {
 	}
 	used := map[*Entry]bool{}
 	for _, e := range c.Top.Entries {
-		for _, needed := range e.needs {
+		for needed := range e.Needs() {
 			used[needed] = true
 		}
 	}

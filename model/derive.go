@@ -21,7 +21,7 @@ func (d *Document) Derive(options Options, of string, wrt ...string) (*Document,
 	derived := *checked.Document
 	if len(d.Outputs) == 0 {
 		// These were outputs by default, and would stop being so.
-		derived.Outputs = each(checked.outputs, Target.Ref)
+		derived.Outputs = each(checked.outputs(), Target.Ref)
 	}
 	derived.Gradients = slices.Clone(d.Gradients)
 	at := slices.IndexFunc(d.Gradients, func(g Gradient) bool { return g.Of.Label() == request.Of.Label() })
@@ -62,7 +62,7 @@ func (c *Checked) Request(of string, wrt ...string) (*Checked, Gradient, error) 
 	hoisted, moved := c.hoistVariables()
 	if len(wrt) == 0 && hoisted != c {
 		// Only now can it be seen which of a body's variables it uses.
-		objective.Entry = hoisted.Top.byID[request.Of.Node]
+		objective.Entry = hoisted.Top.own(request.Of.Node)
 		targets, err = hoisted.Variables(objective)
 	}
 	for _, target := range targets {
@@ -236,8 +236,8 @@ func mergeOutputs(before []Ref, top *Body) (outputs []Ref) {
 // emitGradient adds the derived nodes to top. The gradient for a node x is named dOF/dx.
 func (c *Checked) emitGradient(top *Body, record Gradient, result grad.Result) {
 	label, free := record.Of.Label(), c.Document.FreeIDs()
-	e := &emitter{ids: make(map[*ops.Node]string, len(c.byOp)), gradient: label}
-	for n, entry := range c.byOp {
+	e := &emitter{ids: make(map[*ops.Node]string, len(c.byOp())), gradient: label}
+	for n, entry := range c.byOp() {
 		e.ids[n] = entry.Node.ID
 	}
 
@@ -246,7 +246,7 @@ func (c *Checked) emitGradient(top *Body, record Gradient, result grad.Result) {
 	for i, ref := range record.Wrt {
 		// Each has a node of its own, so that the node and the output have one name.
 		if v := result.Gradients[i]; e.ids[v.Node()] != "" || len(v.Node().Call().Outputs) > 1 {
-			v.Node().Graph().Deriving(c.Top.byID[ref.Node].Op, func() { result.Gradients[i] = v.Identity() })
+			v.Node().Graph().Deriving(c.Top.own(ref.Node).Op, func() { result.Gradients[i] = v.Identity() })
 		}
 		name := record.OutputName(ref)
 		output := Ref{Node: free(name)}
@@ -276,7 +276,7 @@ func (c *Checked) emitGradient(top *Body, record Gradient, result grad.Result) {
 		}
 		return free(fmt.Sprintf("d%s/%s.%s", label, cmp.Or(n.Forward(), n).Name(), n.Op()))
 	}
-	for _, n := range ops.SortWithin(result.Gradients, func(n *ops.Node) bool { return c.byOp[n] == nil }) {
+	for _, n := range ops.SortWithin(result.Gradients, func(n *ops.Node) bool { return c.byOp()[n] == nil }) {
 		node := e.node(n)
 		node.Group, node.Origin.GradientOf = "gradient/"+label, gradientOf[n]
 		top.Nodes = append(top.Nodes, node)

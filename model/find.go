@@ -31,7 +31,7 @@ func (c *Checked) Find(id string) (Target, error) {
 		for _, e := range c.Entries {
 			ids = append(ids, e.Node.ID)
 		}
-		for _, output := range c.outputs {
+		for _, output := range c.outputs() {
 			ids = append(ids, output.Name)
 		}
 		return Target{}, fmt.Errorf("there is no node or output %q%s", id, human.Suggest(id, ids))
@@ -44,10 +44,10 @@ func (c *Checked) Find(id string) (Target, error) {
 }
 
 func (c *Checked) matches(id string) (found []Target) {
-	if e := c.Top.byID[id]; e != nil {
+	if e := c.Top.own(id); e != nil {
 		return []Target{{Name: id, Entry: e}}
 	}
-	if output, ok := c.named[id]; ok {
+	if output, ok := c.named()[id]; ok {
 		return []Target{output}
 	}
 	var path []json.RawMessage
@@ -68,10 +68,10 @@ func (c *Checked) matches(id string) (found []Target) {
 
 func (s *Scope) follow(path []json.RawMessage) (found []*Entry) {
 	var id string
-	if json.Unmarshal(path[0], &id) != nil || s.byID[id] == nil {
+	if json.Unmarshal(path[0], &id) != nil || s.own(id) == nil {
 		return nil
 	}
-	e, rest := s.byID[id], path[1:]
+	e, rest := s.own(id), path[1:]
 	if len(rest) == 0 {
 		return []*Entry{e}
 	}
@@ -91,7 +91,7 @@ func (e *Entry) JSONPath() json.RawMessage {
 	for ; e != nil; e = e.Scope.Owner {
 		parts = append(parts, string(notation.Quote(e.Node.ID)))
 		owner := e.Scope.Owner
-		if owner != nil && slices.ContainsFunc(owner.Bodies, func(s *Scope) bool { return s != e.Scope && s.byID[e.Node.ID] != nil }) {
+		if owner != nil && slices.ContainsFunc(owner.Bodies, func(s *Scope) bool { return s != e.Scope && s.own(e.Node.ID) != nil }) {
 			parts = append(parts, strconv.Itoa(slices.Index(owner.Bodies, e.Scope)))
 		}
 	}

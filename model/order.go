@@ -2,67 +2,109 @@ package model
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
 
-// link records what each node needs. A loop needs whatever its body captures.
-func (c *checker) link(s *Scope) {
-	need := func(from *Entry, within *Scope, ref Ref) {
-		target := within.Resolve(ref.Node)
-		for target != nil && from != nil && from.Scope != target.Scope {
-			from = from.Scope.Owner
+// link records what a node needs. A loop needs whatever its body captures.
+func (e *Entry) link() {
+	need := func(within *Scope, ref Ref) {
+		if ref.Node == "" {
+			return
 		}
-		if target != nil && from != nil {
-			from.needs = append(from.needs, target)
+		from := e
+		for ; within.Owner != nil && within.own(ref.Node) == nil; within = within.Owner.Scope {
+			if from.Scope == within {
+				from = within.Owner
+			}
+		}
+		if from.Scope == within {
+			from.needs = append(from.needs, within.slotFor(ref.Node))
 		}
 	}
-	for _, e := range s.Entries {
-		for _, ref := range e.Node.Inputs {
-			need(e, s, ref)
+	e.needs = make([]slot, 0, len(e.Node.Inputs))
+	for _, ref := range e.Node.Inputs {
+		need(e.Scope, ref)
+	}
+	for _, body := range e.Bodies {
+		for _, inner := range body.Entries {
+			inner.link()
 		}
-		for _, body := range e.Bodies {
-			c.link(body)
-			for _, ref := range append(slices.Clip(body.Body.Outputs), body.Body.Condition) {
-				need(e, body, ref)
+		for _, ref := range append(slices.Clip(body.Body.Outputs), body.Body.Condition) {
+			need(body, ref)
+		}
+	}
+}
+
+// Needs yields the nodes of e's own body that it, or anything in its bodies, refers to. One may come twice.
+func (e *Entry) Needs() iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		for _, needed := range e.needs {
+			if source := e.Scope.at(needed); source != nil && !yield(source) {
+				return
 			}
 		}
 	}
 }
 
-// order returns the scope's entries, each after those that it needs. One node of each cycle gets a problem.
-func (s *Scope) order() []*Entry {
+// order returns the indices of the scope's entries, each after those that it needs. One node of each cycle gets a problem.
+func (s *Scope) order() []int32 {
+	if s.sorted != nil {
+		return s.sorted
+	}
 	type visit struct {
-		entry *Entry
-		left  []*Entry
+		index int32
+		left  []slot
 	}
 	const done = -1
-	order := make([]*Entry, 0, len(s.Entries))
-	depth := make(map[*Entry]int, len(s.Entries))
-	for stack := []visit{{left: s.Entries}}; len(stack) > 1 || len(stack[0].left) > 0; {
-		top := &stack[len(stack)-1]
-		if len(top.left) == 0 {
-			order, depth[top.entry], stack = append(order, top.entry), done, stack[:len(stack)-1]
-			continue
+	s.sorted = make([]int32, 0, len(s.Entries))
+	depth := make([]int32, len(s.Entries))
+	var stack []visit
+	enter := func(i int32) {
+		stack = append(stack, visit{i, s.Entries[i].needs})
+		depth[i] = int32(len(stack))
+	}
+	for root := range s.Entries {
+		if depth[root] == 0 {
+			enter(int32(root))
 		}
-		next := top.left[0]
-		top.left = top.left[1:]
-		switch at := depth[next]; {
-		case at == 0:
-			depth[next], stack = len(stack), append(stack, visit{next, next.needs})
-		case at != done && next.Cause == nil:
-			const mostNamed = 8
-			ids := []string{next.Node.ID}
-			for i := len(stack) - 1; i > at && len(ids) < mostNamed; i-- {
-				ids = append(ids, stack[i].entry.Node.ID)
+		for len(stack) > 0 {
+			top := &stack[len(stack)-1]
+			if len(top.left) == 0 {
+				s.sorted, depth[top.index], stack = append(s.sorted, top.index), done, stack[:len(stack)-1]
+				continue
 			}
-			if len(stack)-at > mostNamed {
-				ids = append(ids, "…")
+			next := s.indices[top.left[0]]
+			switch top.left = top.left[1:]; {
+			case next == absent || depth[next] == done:
+			case depth[next] == 0:
+				enter(next)
+			default:
+				s.cyclic = true
+				cycle := stack[depth[next]-1:]
+				failCycle(len(cycle), func(i int) *Entry { return s.Entries[cycle[i].index] })
 			}
-			wired := stack[min(at+1, len(stack)-1)].entry.Node.ID
-			next.fail(slices.IndexFunc(next.Node.Inputs, func(r Ref) bool { return r.Node == wired }),
-				fmt.Errorf("it is in a cycle: %s → %s. To repeat work, use a while loop", strings.Join(ids, " → "), next.Node.ID))
 		}
 	}
-	return order
+	return s.sorted
+}
+
+// failCycle gives a problem to the first member of a cycle, in which each needs the next.
+func failCycle(length int, member func(int) *Entry) {
+	const mostNamed = 8
+	first := member(0)
+	if first.Cause != nil {
+		return
+	}
+	ids := []string{first.Node.ID}
+	for i := length - 1; i > 0 && len(ids) < mostNamed; i-- {
+		ids = append(ids, member(i).Node.ID)
+	}
+	if length > mostNamed {
+		ids = append(ids, "…")
+	}
+	wired := member(min(1, length-1)).Node.ID
+	first.fail(slices.IndexFunc(first.Node.Inputs, func(r Ref) bool { return r.Node == wired }),
+		fmt.Errorf("it is in a cycle: %s → %s. To repeat work, use a while loop", strings.Join(ids, " → "), first.Node.ID))
 }

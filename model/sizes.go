@@ -4,39 +4,37 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
 // bindSizes takes the variables' data, and gives each named dimension its size:
 // from that data, else the options, else the document, else a stored value, else 1.
-func (c *checker) bindSizes(options Options) {
+func (c *checker) bindSizes() {
 	fed := map[string]int{}
+	var sized []*Entry
 	for _, e := range c.Entries {
-		if (e.Node.Op == "variable" || e.def == nil) && options.Data != nil {
-			e.fail(-1, c.takeData(e, options.Data, fed))
+		if e.feedable {
+			e.fail(-1, c.takeData(e, fed))
+		}
+		if e.sized {
+			sized = append(sized, e)
 		}
 	}
 	c.Sizes = map[string]int{}
-	for _, source := range []map[string]int{c.Document.Dims, options.Dims, fed} {
+	for _, source := range []map[string]int{c.Document.Dims, c.options.Dims, fed} {
 		maps.Copy(c.Sizes, source)
 	}
-	declared := map[*Entry]ops.Dims{}
-	for _, e := range c.Entries {
-		if e.Node.Attrs["shape"] == nil && len(e.Node.Types) == 0 {
-			continue
-		}
-		_, declared[e] = e.Node.Declared()
-		if e.Node.Value == nil || c.data[e] != nil {
+	for _, e := range sized {
+		if e.Node.Value == nil || e.data != nil {
 			continue
 		}
 		// A value that does not fit is reported when its node is checked.
 		if value, err := e.Node.stored(c.Sizes); err == nil {
-			_ = declared[e].Bind(value.Shape(), c.Sizes)
+			_ = e.declared.Bind(value.Shape(), c.Sizes)
 		}
 	}
-	for e, dims := range declared {
-		for axis, dim := range dims {
+	for _, e := range sized {
+		for axis, dim := range e.declared {
 			size, known := c.Sizes[dim.Name]
 			// A size that only an unknown op decides stays unknown: 1 might not fit what follows.
 			open := e.def == nil && len(e.Node.Types) > 0 && e.Node.Types[0].Shape[axis].Size == tensor.Unknown
@@ -48,22 +46,29 @@ func (c *checker) bindSizes(options Options) {
 			}
 		}
 	}
-	for name, size := range c.Sizes {
-		c.graph.SetSize(name, size)
-	}
 }
 
-func (c *checker) takeData(e *Entry, source func(*Node) (*tensor.Tensor, error), sizes map[string]int) error {
-	data, err := source(e.Node)
-	if data == nil || err != nil {
-		return err
+// takeData asks what e is fed. Data that it had in the previous check is not converted again.
+func (c *checker) takeData(e *Entry, sizes map[string]int) (err error) {
+	var given, data *tensor.Tensor
+	if c.options.Data != nil {
+		given, err = c.options.Data(e.Node)
 	}
-	dtype, dims := e.Node.Declared()
-	if dims != nil {
-		if err := dims.Bind(data.Shape(), sizes); err != nil {
-			return err
+	if given != nil && err == nil {
+		dtype, dims := e.Node.Declared()
+		if dims != nil {
+			err = dims.Bind(given.Shape(), sizes)
+		}
+		if err == nil && given == e.given && e.data != nil {
+			return nil
+		} else if err == nil {
+			data, err = given.Convert(dtype)
 		}
 	}
-	c.data[e], err = data.Convert(dtype)
+	if given != e.given || data != e.data {
+		own := *e.facts
+		own.given, own.data = given, data
+		e.facts, e.kept = &own, false
+	}
 	return err
 }

@@ -76,7 +76,25 @@ func (c *checker) current(record Gradient) (bool, *Problem) {
 		}
 		values = append(values, v)
 	}
-	return fingerprint(values[0], values[1:]) == record.fingerprint, nil
+	made := fingerprinted{values: values}
+	if c.previous != nil {
+		for _, earlier := range c.previous.fingerprints {
+			if slices.Equal(earlier.values, values) {
+				made.sum = earlier.sum
+			}
+		}
+	}
+	if made.sum == "" {
+		made.sum = fingerprint(values[0], values[1:])
+	}
+	c.fingerprints = append(c.fingerprints, made)
+	return made.sum == record.fingerprint, nil
+}
+
+// fingerprinted is the fingerprint of an objective, which is the first of values, and its variables.
+type fingerprinted struct {
+	values []ops.Value
+	sum    string
 }
 
 // fingerprint sums up all that a derivation depends on: ops, wiring,

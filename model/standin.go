@@ -38,10 +38,12 @@ func (n *Node) standInDims(output int) ops.Dims {
 
 // standIn checks an unknown op as variables, and reports whether it could.
 func (c *checker) standIn(e *Entry) bool {
-	n, data := e.Node, c.data[e]
+	n, data := e.Node, e.data
+	e.setStandIns(nil) // those of the previous check
 	if e.def != nil || e.Cause != nil || data == nil && len(n.Types) == 0 || slices.ContainsFunc(n.Types, func(t Type) bool { return t.Stack > 0 }) {
 		return false
 	}
+	var standIns []ops.Value
 	for output := range max(len(n.Types), 1) {
 		spec := ops.Spec{Op: "variable", Attrs: ops.Attrs{}, FromDocument: true}
 		if output < len(n.Types) {
@@ -52,27 +54,42 @@ func (c *checker) standIn(e *Entry) bool {
 		}
 		v := c.graph.Add(spec).Output(0)
 		if v.Err() != nil {
-			e.standIns = nil
 			return false
 		}
-		e.standIns, c.byOp[v.Node()] = append(e.standIns, v), e
+		standIns = append(standIns, v)
 	}
-	if e.Op = e.standIns[0].Node(); data != nil {
-		c.Feeds[e.standIns[0]] = data
+	e.setStandIns(standIns)
+	c.accept(e, standIns[0].Node())
+	return true
+}
+
+func (e *Entry) setStandIns(standIns []ops.Value) {
+	if len(standIns)+len(e.standIns) > 0 {
+		own := *e.facts
+		own.standIns, e.facts = standIns, &own
+	}
+}
+
+func (c *checker) noteStandIn(e *Entry) {
+	if len(e.standIns) == 0 {
+		return
+	}
+	c.hasStandIns = true
+	if n := e.Node; e.data != nil {
 		c.Warnings = append(c.Warnings, &Problem{e, n.ID, -1, fmt.Sprintf("the op %q is unknown, so the data that is fed stands in for its result", n.Op)})
 	}
-	return true
 }
 
 // blockBeyondStandIns makes each unknown op that is not fed a problem. The
 // nodes beyond it keep their types, and are blocked. It returns one such problem in s.
 func (c *checker) blockBeyondStandIns(s *Scope, problems map[*Problem]bool) (found *Problem) {
-	for _, e := range s.order() {
-		if len(e.standIns) > 0 && c.data[e] == nil {
+	for _, i := range s.order() {
+		e := s.Entries[i]
+		if len(e.standIns) > 0 && e.data == nil {
 			e.fail(-1, fmt.Errorf("unknown op %q: feed it data to run what comes after it", e.Node.Op))
 			problems[e.Cause] = true
 		}
-		for _, needed := range e.needs {
+		for needed := range e.Needs() {
 			if e.Cause == nil && len(e.standIns) == 0 && problems[needed.Cause] {
 				e.Cause = needed.Cause
 			}
@@ -92,17 +109,17 @@ func (c *checker) blockBeyondStandIns(s *Scope, problems map[*Problem]bool) (fou
 // verifyNoStandInBetween refuses a gradient that would have to pass an unknown op, whose part of it would be lost.
 func (c *Checked) verifyNoStandInBetween(reached map[*ops.Node]bool, wrt []Ref) error {
 	for n := range reached {
-		unknown := c.byOp[n]
+		unknown := c.byOp()[n]
 		if unknown == nil || len(unknown.standIns) == 0 {
 			continue
 		}
 		seen := map[*Entry]bool{}
-		for work := slices.Clone(unknown.needs); len(work) > 0; work = work[1:] {
+		for work := slices.Collect(unknown.Needs()); len(work) > 0; work = work[1:] {
 			if e := work[0]; !seen[e] {
-				seen[e], work = true, append(work, e.needs...)
+				seen[e], work = true, slices.AppendSeq(work, e.Needs())
 			}
 		}
-		if slices.ContainsFunc(wrt, func(r Ref) bool { return seen[c.Top.byID[r.Node]] }) {
+		if slices.ContainsFunc(wrt, func(r Ref) bool { return seen[c.Top.own(r.Node)] }) {
 			return fmt.Errorf("node %q: the unknown op %q has no gradient rule", unknown.Title(), unknown.Node.Op)
 		}
 	}

@@ -16,7 +16,7 @@ type Body struct {
 	isLoop    bool
 	carries   []Type
 	nodes     []*Node
-	names     map[string]*Node
+	names     map[string]bool
 	condition Value
 	outputs   []Value
 	captures  []Value
@@ -35,7 +35,7 @@ func (g *Graph) OpenLoop(carries []Type) *Body {
 
 // OpenBranch starts a branch of a case. New nodes go into it until it is closed.
 func (g *Graph) OpenBranch() *Body {
-	g.open = &Body{graph: g, outer: g.open, names: map[string]*Node{}}
+	g.open = &Body{graph: g, outer: g.open, names: map[string]bool{}}
 	return g.open
 }
 

@@ -16,14 +16,27 @@ type Graph struct {
 	open    *Body // where new nodes go; nil at the top level
 	forward *Node
 	made    int
-	// names holds the top level's nodes, and nil for any other name that has been used, which made-up names avoid.
-	names  map[string]*Node
+	// names is true for the top level's nodes, and false for any other name that has been used, which made-up names avoid.
+	names  map[string]bool
 	counts map[string]int
+	// family is the graph that this one is a Fork of, however remotely, or else itself.
+	family *Graph
 }
 
 // NewGraph returns an empty graph.
 func NewGraph() *Graph {
-	return &Graph{sizes: map[string]int{}, names: map[string]*Node{}, counts: map[string]int{}}
+	g := &Graph{sizes: map[string]int{}, names: map[string]bool{}, counts: map[string]int{}}
+	g.family = g
+	return g
+}
+
+// Fork returns an empty graph with g's sizes, whose nodes may use the top-level
+// values of g and of its other forks, and may take their names. It leaves g as
+// it is. Values from several forks can be run together, but not differentiated.
+func (g *Graph) Fork() *Graph {
+	fork := NewGraph()
+	fork.sizes, fork.family = g.Sizes(), g.family
+	return fork
 }
 
 // SetSize gives a named dimension its size for nodes added from now on. Fed data overrides it.
@@ -149,7 +162,7 @@ func (g *Graph) check(n *Node, spec Spec) (err error) {
 
 func (g *Graph) verifyVisible(v Value) error {
 	switch {
-	case v.node.graph != g:
+	case v.node.graph != g && (v.node.graph.family != g.family || v.node.parent != nil):
 		return fmt.Errorf("%v belongs to another graph", v.node)
 	case v.node.parent != nil && v.node.parent.closed:
 		return fmt.Errorf("%v cannot be used outside its loop or branch", v.node)
@@ -162,16 +175,16 @@ func (g *Graph) claim(n *Node, name string) error {
 	if n.parent != nil {
 		scope = n.parent.names
 	}
-	if name == "" || scope[name] != nil {
+	if name == "" || scope[name] {
 		return fmt.Errorf("the name %q is empty or taken", name)
 	}
 	if n.name != name {
-		scope[n.name] = nil
+		scope[n.name] = false
 	}
 	if n.parent != nil && !g.used(name) {
-		g.names[name] = nil
+		g.names[name] = false
 	}
-	scope[name], n.name = n, name
+	scope[name], n.name = true, name
 	return nil
 }
 

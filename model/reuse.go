@@ -1,0 +1,86 @@
+package model
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+// sameMeaning reports whether checking would find no difference between two nodes.
+func sameMeaning(a, b *Node) bool {
+	sameType := func(a, b Type) bool {
+		return a.DType == b.DType && a.Stack == b.Stack && slices.Equal(a.Shape, b.Shape)
+	}
+	sameBody := func(a, b *Body) bool {
+		return a == b || a.Condition == b.Condition && slices.Equal(a.Outputs, b.Outputs) && slices.EqualFunc(a.Nodes, b.Nodes, sameMeaning)
+	}
+	return a == b || a.ID == b.ID && a.Op == b.Op && a.Value == b.Value && slices.Equal(a.Inputs, b.Inputs) &&
+		maps.EqualFunc(a.Attrs, b.Attrs, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) &&
+		slices.EqualFunc(a.Types, b.Types, sameType) && slices.EqualFunc(a.Bodies, b.Bodies, sameBody)
+}
+
+// reuse settles a top-level entry from the previous check, and reports whether it could.
+func (c *checker) reuse(e *Entry) bool {
+	if c.previous == nil || e.Scope != c.Top {
+		return false
+	}
+	reused := e.kept && e.Cause == nil && c.reuseKept(e, c.previous.Top.at(e.slot))
+	c.steady = c.steady && reused
+	return reused
+}
+
+func (c *checker) reuseKept(e, old *Entry) bool {
+	if e.feedable && len(e.standIns) > 0 {
+		c.accept(e, old.Op) // it reads none of its inputs
+		return true
+	}
+	if !old.sound {
+		return false
+	}
+	var above *Problem
+	if !c.steady || old.Op == nil {
+		for _, needed := range e.needs {
+			switch source, was := e.Scope.at(needed), old.Scope.at(needed); {
+			case source == nil || was == nil || source.Op != nil && source.Op != was.Op:
+				return false
+			case source.Op == nil && above == nil:
+				above = source.Cause
+			}
+		}
+	}
+	switch {
+	case above != nil && len(e.Bodies) == 0:
+		e.Cause, e.sound = above, true
+	case above == nil && old.Op != nil && sameInside(e, old):
+		c.adopt(e, old)
+	default:
+		return false
+	}
+	return true
+}
+
+// sameInside reports whether everything in the bodies of old was valid, and e's are fed the same.
+func sameInside(e, old *Entry) bool {
+	for i, body := range e.Bodies {
+		for k, inner := range body.Entries {
+			was := old.Bodies[i].Entries[k]
+			if inner.Cause != nil || was.Op == nil || was.def == nil || inner.given != was.given || !sameInside(inner, was) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (c *checker) adopt(e, old *Entry) {
+	e.sound = true
+	c.accept(e, old.Op)
+	for i, body := range e.Bodies {
+		for k, inner := range body.Entries {
+			was := old.Bodies[i].Entries[k]
+			inner.data = was.data
+			c.adopt(inner, was)
+		}
+	}
+}
