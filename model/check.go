@@ -35,6 +35,9 @@ func (c *Checked) Recheck(d *Document, options Options) *Checked {
 	return next.Checked
 }
 
+// After is Recheck with the options that c was checked with.
+func (c *Checked) After(d *Document) *Checked { return c.Recheck(d, c.options) }
+
 type checker struct {
 	*Checked
 	// previous is the check whose nodes can be used again, or nil.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/registry"
@@ -136,6 +137,7 @@ func Register(def Def) error {
 func register(family string, list ...Def) {
 	for _, def := range list {
 		def.Family = family
+		def.Aliases = append(slices.Clip(def.Aliases), strings.Fields(libraryNames[def.Name])...)
 		registry.Must(Register(def))
 	}
 }

@@ -10,6 +10,8 @@ type State struct {
 	Document  *model.Document
 	Place     model.Place
 	Selection []string
+	// Notes has the indices of the selected notes.
+	Notes []int
 }
 
 // longestHistory bounds the memory that a long day of edits takes.

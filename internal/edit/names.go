@@ -40,8 +40,8 @@ func probeDimensions(doc *model.Document, place model.Place) dimensionNames {
 // of returns the shape that r has, with a name for each axis that is seen to follow one.
 func (d dimensionNames) of(r model.Ref, shape tensor.Shape) ops.Dims {
 	dims := ops.Sizes(shape...)
-	n := d.scope.Resolve(r.Node).Op
-	if n == nil || n.Output(r.Output).Type().Rank() != len(shape) {
+	n := d.scope.Resolve(r.Node)
+	if n.Op == nil || n.Output(r.Output).Type().Rank() != len(shape) {
 		return dims
 	}
 	for axis, size := range n.Output(r.Output).Type().Shape {

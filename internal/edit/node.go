@@ -12,7 +12,7 @@ import (
 
 // Change applies change to a copy of each node at place that has one of the ids.
 func Change(doc *model.Document, place model.Place, change func(*model.Node), ids ...string) *model.Document {
-	chosen := setOf(ids)
+	chosen := SetOf(ids)
 	return doc.Edit(place, func(b *model.Body) {
 		for i, n := range b.Nodes {
 			if chosen[n.ID] {
@@ -23,7 +23,8 @@ func Change(doc *model.Document, place model.Place, change func(*model.Node), id
 	})
 }
 
-func setOf(ids []string) map[string]bool {
+// SetOf returns ids as a set.
+func SetOf(ids []string) map[string]bool {
 	set := make(map[string]bool, len(ids))
 	for _, id := range ids {
 		set[id] = true
@@ -43,14 +44,21 @@ var startingAttrs = map[string][2]string{
 	"reshape": {"shape", "[-1]"}, "maxpool": {"dims", "[2, 2]"}, "avgpool": {"dims", "[2, 2]"}, "expandDims": {"axes", "[0]"},
 }
 
+// NewNode returns a node with no id, and the attributes that its op starts with.
+func NewNode(op string) *model.Node {
+	n := &model.Node{Op: op, Attrs: map[string]json.RawMessage{}}
+	if attr, ok := startingAttrs[op]; ok {
+		n.Attrs[attr[0]] = json.RawMessage(attr[1])
+	}
+	return n
+}
+
 // Add returns the document with a new node, and its id. A loop or case comes with bodies to fill in.
 func Add(doc *model.Document, place model.Place, op string, at model.Position) (*model.Document, string) {
 	const passes = 10
 	free := doc.FreeIDs()
-	n := &model.Node{ID: free(op), Op: op, Position: &at, Attrs: map[string]json.RawMessage{}}
-	if attr, ok := startingAttrs[op]; ok {
-		n.Attrs[attr[0]] = json.RawMessage(attr[1])
-	}
+	n := NewNode(op)
+	n.ID, n.Position = free(op), &at
 	switch op {
 	case "constant":
 		n.Value = number(1)
@@ -70,7 +78,7 @@ func number(value int) *model.Literal {
 
 // Delete removes nodes, and leaves unwired the inputs that they fed.
 func Delete(doc *model.Document, place model.Place, ids ...string) *model.Document {
-	gone := setOf(ids)
+	gone := SetOf(ids)
 	edited := doc.Edit(place, func(b *model.Body) {
 		b.Nodes = slices.DeleteFunc(b.Nodes, func(n *model.Node) bool { return gone[n.ID] })
 		if len(place) == 0 {

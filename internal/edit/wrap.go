@@ -15,7 +15,7 @@ import (
 // into the first input of its type, a constant or weight last. Variables and constants stay
 // outside, and are captured.
 func WrapInLoop(scope *model.Scope, doc *model.Document, ids ...string) (*model.Document, string, error) {
-	w, err := newWrapping(scope, doc, setOf(ids))
+	w, err := newWrapping(scope, doc, SetOf(ids))
 	if err != nil {
 		return nil, "", err
 	}
@@ -84,7 +84,7 @@ func newWrapping(scope *model.Scope, doc *model.Document, chosen map[string]bool
 	var outside []*model.Node
 	for _, e := range scope.Entries {
 		switch n := e.Node; {
-		case !chosen[n.ID] || slices.Contains([]string{"variable", "constant", "carry", "iteration"}, n.Op):
+		case !chosen[n.ID] || isSource(n) || isLoopState(n):
 			delete(chosen, n.ID)
 			outside = append(outside, n)
 		default:
@@ -118,9 +118,9 @@ func verifyMovable(e *model.Entry, inLoop bool) error {
 	switch n := e.Node; {
 	case e.Cause != nil:
 		return fmt.Errorf("mend this first: %w", e.Cause)
-	case n.Origin != nil && n.Origin.Gradient != "":
+	case inGradient(n):
 		return fmt.Errorf("%q is part of a gradient: wrap the forward nodes, and derive it again", n.ID)
-	case !inLoop && (n.Op == "carry" || n.Op == "iteration"):
+	case !inLoop && isLoopState(n):
 		return fmt.Errorf("%q would read the new loop and not its own: move it out of the branch first", e.Title())
 	}
 	for _, body := range e.Bodies {

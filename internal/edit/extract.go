@@ -1,0 +1,119 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// Extract returns nodes as a graph of their own. The variables and constants that they use come
+// along, and any other value that enters becomes an input of its type. What leaves becomes an output.
+func Extract(checked *model.Checked, place model.Place, ids ...string) (*model.Document, error) {
+	scope := checked.At(place)
+	// A loop's state is an input like any other.
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		e := scope.Resolve(id)
+		return e == nil || e.Scope != scope || isLoopState(e.Node)
+	})
+	if len(ids) == 0 {
+		return nil, errors.New("select the nodes to extract")
+	}
+	doc := fragmentOf(checked.Document, place, Selection{Nodes: ids})
+	doc.Dir, doc.Dims, doc.Outputs = checked.Document.Dir, map[string]int{}, leaving(scope, SetOf(ids))
+	for i, n := range doc.Nodes {
+		if readsOuterLoop(n) {
+			return nil, fmt.Errorf("a branch of %q reads the loop around it: extract the whole loop", n.ID)
+		}
+		doc.Nodes[i] = rewritten(n, leaveGradient)
+	}
+	if err := addInputs(doc, checked, scope); err != nil {
+		return nil, err
+	}
+	doc.Walk(func(n *model.Node) {
+		_, dims := n.Declared()
+		for _, dim := range dims {
+			if size, known := checked.Sizes[dim.Name]; known {
+				doc.Dims[dim.Name] = size
+			}
+		}
+	})
+	return doc, nil
+}
+
+func isLoopState(n *model.Node) bool { return n.Op == "carry" || n.Op == "iteration" }
+
+func isSource(n *model.Node) bool { return n.Op == "variable" || n.Op == "constant" }
+
+func readsOuterLoop(n *model.Node) bool {
+	return isLoopState(n) || n.Op != "while" &&
+		slices.ContainsFunc(n.Bodies, func(b *model.Body) bool { return slices.ContainsFunc(b.Nodes, readsOuterLoop) })
+}
+
+// leaving lists the results of the chosen nodes: the body's outputs, what other forward nodes use, and what nothing uses.
+func leaving(scope *model.Scope, chosen map[string]bool) (results []model.Ref) {
+	rest := &model.Body{Condition: scope.Body.Condition}
+	for _, n := range scope.Body.Nodes {
+		if !chosen[n.ID] && !inGradient(n) {
+			rest.Nodes = append(rest.Nodes, n)
+		}
+	}
+	used := slices.DeleteFunc(Captures(rest), func(r model.Ref) bool { return !chosen[r.Node] || isSource(scope.Resolve(r.Node).Node) })
+	inside := slices.DeleteFunc(slices.Clone(scope.Body.Nodes), func(n *model.Node) bool { return !chosen[n.ID] })
+	listed, nodes := map[model.Ref]bool{}, map[string]bool{}
+	for _, ref := range slices.Concat(scope.Body.Outputs, used) {
+		if value := (model.Ref{Node: ref.Node, Output: ref.Output}); chosen[ref.Node] && !listed[value] {
+			results, listed[value], nodes[ref.Node] = append(results, ref), true, true
+		}
+	}
+	return append(results, slices.DeleteFunc(unused(inside), func(r model.Ref) bool { return nodes[r.Node] })...)
+}
+
+// addInputs gives doc, which must be the caller's own, a node for each reference that dangles.
+func addInputs(doc *model.Document, checked *model.Checked, scope *model.Scope) error {
+	names := sync.OnceValue(func() dimensionNames { return probeDimensions(checked.Document, scope.Place) })
+	free := sync.OnceValue(checked.Document.FreeIDs)
+	var inputs []*model.Node
+	renamed := map[model.Ref]model.Ref{}
+	for _, ref := range Captures(&doc.Body) {
+		source := scope.Resolve(ref.Node)
+		if source == nil {
+			return fmt.Errorf("mend this first: there is no node %q", ref.Node)
+		}
+		input := &model.Node{ID: ref.Node, Op: "variable"}
+		switch {
+		case isSource(source.Node) && ref.Output == 0:
+			input = rewritten(source.Node, leaveGradient)
+		case source.Op == nil:
+			return fmt.Errorf("the type of %q is not known: %w", ref.Node, source.Err())
+		case source.Output(ref.Output).Err() != nil:
+			return fmt.Errorf("mend this first: node %q has no output %d", ref.Node, ref.Output)
+		case source.Output(ref.Output).Type().Stack > 0:
+			return fmt.Errorf("%q gives a stack, which cannot be an input: select it too", ref.Node)
+		default:
+			if ref.Output > 0 {
+				input.ID = free()(fmt.Sprintf("%s_%d", ref.Node, ref.Output))
+				renamed[ref] = model.Ref{Node: input.ID}
+			}
+			t := source.Output(ref.Output).Type()
+			dims := names().of(ref, t.Shape)
+			for axis, dim := range dims {
+				if dim.Size == tensor.Unknown {
+					dims[axis] = ops.Dim{Name: fmt.Sprintf("%s_%d", input.ID, axis)}
+				}
+			}
+			input.Attrs = attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": dims})
+		}
+		if input.Position = nil; source.Scope == scope && ref.Output == 0 {
+			input.Position = source.Node.Position
+		}
+		inputs = append(inputs, input)
+	}
+	Redirect(&doc.Body, replacing(renamed))
+	doc.Nodes = append(inputs, doc.Nodes...)
+	return nil
+}

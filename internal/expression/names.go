@@ -1,0 +1,101 @@
+package expression
+
+import (
+	"strings"
+
+	"github.com/gradwire/gradwire/ops"
+)
+
+// plain drops what libraries spell differently, so that log_softmax and LogSoftmax are logSoftmax.
+func plain(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+
+// synonyms lists, by op, the plain names of functions that compute the same. An
+// op's Aliases will not do, since searching also wants what is only related.
+var synonyms = map[string]string{
+	"add": "plus", "sub": "subtract", "mul": "multiply logicaland and", "div": "divide truedivide", "pow": "power", "mod": "remainder",
+	"max": "maximum logicalor or", "min": "minimum", "neg": "negative", "abs": "absolute fabs", "sgn": "sign", "log": "ln",
+	"round": "rint around", "clip": "clamp", "cast": "astype to type", "matmul": "dot mm bmm mv", "sigmoid": "expit",
+	"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2", "asinh": "arcsinh", "acosh": "arccosh", "atanh": "arctanh",
+	"lt": "less", "lte": "le lessequal lessorequal", "gt": "greater", "gte": "ge greaterequal greaterorequal", "eq": "equal",
+	"neq": "ne notequal logicalxor xor",
+	"sum": "reducesum", "mean": "average reducemean", "prod": "reduceprod", "logSumExp": "reducelogsumexp",
+	"maxElement": "amax reducemax", "minElement": "amin reducemin",
+	"reshape": "view", "transpose": "t permute permutedims swapaxes", "concat": "cat concatenate", "expandDims": "unsqueeze",
+	"repeat": "tile", "broadcast": "broadcastto expand", "gather": "take", "gatherElements": "takealongaxis takealongdim",
+	"shapeOf": "shape", "identity": "clone copy contiguous", "stopGradient": "detach", "iota": "arange",
+	"broadcastLike": "expandas", "reshapeLike": "viewas reshapeas",
+	"uniform": "rand randomuniform", "normal": "randn randomnormal standardnormal",
+	"convolution": "conv conv1d conv2d conv3d", "convolutionTranspose": "convtranspose convtranspose1d convtranspose2d convtranspose3d",
+	"maxpool": "maxpool1d maxpool2d maxpool3d", "avgpool": "averagepool avgpool1d avgpool2d avgpool3d",
+	"layerNorm": "layernormalization", "batchNormInference": "batchnormalization", "crossEntropy": "softmaxcrossentropyloss",
+}
+
+// formulas define, by plain name and count of arguments, functions that are no one op.
+var formulas = map[string]map[int]string{
+	"square":      {1: "a * a"},
+	"rsqrt":       {1: "1 / sqrt(a)"},
+	"reciprocal":  {1: "1 / a"},
+	"log2":        {1: "log(a) / 0.6931471805599453"},
+	"log10":       {1: "log(a) / 2.302585092994046"},
+	"silu":        {1: "a * sigmoid(a)"},
+	"swish":       {1: "a * sigmoid(a)"},
+	"mish":        {1: "a * tanh(softplus(a))"},
+	"relu6":       {1: "clip(a, 0, 6)"},
+	"leakyrelu":   {1: "where(a > 0, a, a * 0.01)", 2: "where(a > 0, a, a * b)"},
+	"logsigmoid":  {1: "-softplus(-a)"},
+	"logicalnot":  {1: "a == 0"},
+	"isnan":       {1: "a != a"},
+	"oneslike":    {1: "zerosLike(a) + 1"},
+	"linear":      {2: "matmul(a, b, transposeB=True)", 3: "matmul(a, b, transposeB=True) + c"},
+	"gemm":        {2: "a @ b", 3: "a @ b + c"},
+	"mseloss":     {2: "mean(square(a - b))"},
+	"l1loss":      {2: "mean(abs(a - b))"},
+	"embedding":   {2: "gather(b, a)"},
+	"maskedfill":  {3: "where(b, c, a)"},
+	"floordivide": {2: "a // b"},
+	"ravel":       {1: "reshape(a, -1)"},
+	"float":       {1: "cast(a, float32)"},
+	"double":      {1: "cast(a, float64)"},
+	"int":         {1: "cast(a, int32)"},
+	"long":        {1: "cast(a, int64)"},
+	"bool":        {1: "cast(a, bool)"},
+}
+
+// attrSynonyms lists, by attribute, the plain names that other libraries give it.
+var attrSynonyms = map[string]string{
+	"axis": "dim", "axes": "axis dim dims", "keepDims": "keepdim", "order": "axes dims perm", "shape": "size newshape", "dtype": "to",
+	"epsilon": "eps", "rate": "p ratio", "dims": "kernelsize kernelshape", "stride": "strides", "padding": "pads", "dilation": "dilations",
+	"groups": "group", "repetitions": "reps repeats", "min": "amin", "max": "amax",
+}
+
+var dtypeSynonyms = map[string]string{
+	"float": "float32", "f32": "float32", "double": "float64", "f64": "float64", "int": "int32", "i32": "int32", "long": "int64", "i64": "int64",
+}
+
+func isAmong(name, list string) bool {
+	return strings.Contains(" "+list+" ", " "+name+" ") && name != ""
+}
+
+// opFor returns the op that a function's name means, or nil.
+func opFor(name string) (found *ops.Def) {
+	for _, def := range ops.Defs() {
+		if def.Name == name {
+			return def
+		}
+		if plain(def.Name) == plain(name) || isAmong(plain(name), synonyms[def.Name]) {
+			found = def
+		}
+	}
+	return found
+}
+
+func attrFor(def *ops.Def, name string) (ops.AttrDef, error) {
+	for _, bySynonym := range []bool{false, true} {
+		for _, attr := range def.Attrs {
+			if plain(attr.Name) == plain(name) || bySynonym && isAmong(plain(name), attrSynonyms[attr.Name]) {
+				return attr, nil
+			}
+		}
+	}
+	return def.Attr(name)
+}
