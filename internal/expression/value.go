@@ -223,6 +223,9 @@ func (b *builder) settleInputs(q *judge.Question, inputs []*value) {
 				preferred = append(preferred, judge.Tensor(v.operand.DType, v.operand.Shape[v.operand.Rank()-1]))
 			}
 		}
+		if q.Def.Name == "matmul" && len(inputs) == 2 && isVariable(inputs[0]) && isVariable(inputs[1]) && inputs[0] != inputs[1] {
+			b.settled(inputs[0])
+		}
 		// A weight is square unless something says otherwise, whatever the batch happens to be.
 		if q.Def.Name == "matmul" && len(inputs) == 2 && inputs[0] != nil && inputs[0].operand.Rank() > 0 {
 			left := inputs[0].operand
@@ -235,25 +238,23 @@ func (b *builder) settleInputs(q *judge.Question, inputs []*value) {
 			case refused == nil && i < len(answer.Inputs) && answer.Inputs[i].Wired:
 				b.settle(v, answer.Inputs[i])
 			default:
-				b.settle(v, judge.Tensor(dtypeFor(q.Def, i, inputs), 1))
+				b.settle(v, judge.Tensor(dtypeFor(q, i, inputs), 1))
 			}
 		}
 	}
 	for i, v := range inputs {
 		if v != nil && v.open {
-			b.settle(v, judge.Tensor(dtypeFor(q.Def, i, inputs)))
+			b.settle(v, judge.Tensor(dtypeFor(q, i, inputs)))
 		}
 	}
 }
 
 // dtypeFor returns the element type that a port needs, given the others.
-func dtypeFor(def *ops.Def, i int, inputs []*value) tensor.DType {
-	port, _ := def.Port(i)
-	for k, other := range inputs {
-		if matched, _ := def.Port(k); port.Matched && matched.Matched && other != nil && other.operand.Wired {
-			return other.operand.DType
-		}
+func dtypeFor(q *judge.Question, i int, inputs []*value) tensor.DType {
+	if dtype, matched := q.Matching(i, operands(inputs)); matched {
+		return dtype
 	}
+	port, _ := q.Def.Port(i)
 	if port.Accepts == ops.Integers {
 		return tensor.Int64
 	}

@@ -67,14 +67,16 @@ func adaptations(checked *model.Checked, problem *model.Problem, offered map[str
 			}
 			return slices.ContainsFunc(w.others, func(other ops.Operand) bool { return other.Fits(value.Type) })
 		}
-		_, refused := q.Ask(slices.Replace(slices.Clone(inputs), w.Port, w.Port+1, value)...)
-		return refused == nil
+		outputs, refused := q.Ask(slices.Replace(slices.Clone(inputs), w.Port, w.Port+1, value)...)
+		// Enough new axes make anything broadcast, into a result that nobody meant.
+		return refused == nil && (value.Rank() <= w.value.Rank() || len(w.others) == 0 ||
+			slices.ContainsFunc(w.others, func(other ops.Operand) bool { return other.Rank() >= min(value.Rank(), outputs[0].Rank()) }))
 	}
 	return func(yield func(Fix) bool) {
 		if err != nil {
 			return
 		}
-		for _, ways := range []func(wire) []adaptation{wire.casts, wire.retypings, wire.transposes, wire.resizings, wire.reshapes, wire.sums} {
+		for _, ways := range []func(wire) []adaptation{wire.casts, wire.retypings, wire.reshapings, wire.sums} {
 			for _, w := range wires {
 				for _, way := range ways(w) {
 					if offered[way.kind] || way.gives.Fits(w.value.Type) || !accepts(w, way.gives) {
@@ -148,14 +150,18 @@ func (w wire) dtypes() (dtypes []tensor.DType) {
 
 func (w wire) casts() (ways []adaptation) {
 	for _, dtype := range w.dtypes() {
-		// Floats become integers only where no other cast will do.
-		if w.value.DType.IsFloat() && !dtype.IsFloat() && slices.ContainsFunc(w.others, func(o ops.Operand) bool { return o.DType == dtype }) && len(w.others) == 1 && w.Node != "" {
+		// Where floats meet integers, it is the integers that lose nothing by a cast.
+		if w.value.DType.IsFloat() && !dtype.IsFloat() && len(w.others) == 1 && w.others[0].DType == dtype {
 			continue
 		}
 		label := fmt.Sprintf("Cast %s to %v", w.from.Node.ID, dtype)
 		ways = append(ways, w.inserting("cast "+w.from.Node.ID, label, "cast", ops.Attrs{"dtype": ops.DType(dtype)})...)
 	}
 	return ways
+}
+
+func (w wire) reshapings() []adaptation {
+	return slices.Concat(w.transposes(), w.resizings(), w.reshapes())
 }
 
 func (w wire) transposes() (ways []adaptation) {

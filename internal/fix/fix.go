@@ -114,10 +114,8 @@ func respeltOps(doc *model.Document, e *model.Entry) (fixes []Fix) {
 	if origin := e.Node.Origin; origin != nil && origin.Operator != "" {
 		return nil
 	}
-	for _, op := range append(meant, human.Nearest(e.Node.Op, names)) {
-		if op != "" {
-			fixes = append(fixes, Fix{Label: "Change the op to " + op, kind: "op", Document: changed(doc, e, func(n *model.Node) { n.Op, n.Types = op, nil })})
-		}
+	for _, op := range append(meant, nearest(e.Node.Op, names)...) {
+		fixes = append(fixes, Fix{Label: "Change the op to " + op, kind: "op", Document: changed(doc, e, func(n *model.Node) { n.Op, n.Types = op, nil })})
 	}
 	return fixes
 }
@@ -185,24 +183,34 @@ func respelling(wrong, right string) func(model.Ref) model.Ref {
 	}
 }
 
-// nearestIDs returns a few, since the nearest of all may not fit.
-func nearestIDs(scope *model.Scope, typed, except string) (nearest []string) {
-	const most = 3
+func nearestIDs(scope *model.Scope, typed, except string) []string {
 	var ids []string
 	for ; ; scope = scope.Owner.Scope {
 		for _, e := range scope.Entries {
-			ids = append(ids, e.Node.ID)
+			if e.Node.ID != except {
+				ids = append(ids, e.Node.ID)
+			}
 		}
 		if scope.Owner == nil {
-			break
+			return nearest(typed, ids)
 		}
 	}
-	for len(nearest) < most {
-		ids = slices.DeleteFunc(ids, func(id string) bool { return id == except })
-		if except = human.Nearest(typed, ids); except == "" {
+}
+
+// nearest returns a few of the names, which it changes, since the nearest of all may not fit.
+func nearest(typed string, names []string) (found []string) {
+	const most = 3
+	for len(found) < most {
+		near := human.Nearest(typed, names)
+		if near == "" {
 			break
 		}
-		nearest = append(nearest, except)
+		found, names = append(found, near), slices.DeleteFunc(names, func(name string) bool { return name == near })
 	}
-	return nearest
+	// Letters that were swapped count as two edits, but are the likeliest slip.
+	letters := func(name string) []rune { return slices.Sorted(slices.Values([]rune(name))) }
+	if i := slices.IndexFunc(found, func(name string) bool { return slices.Equal(letters(name), letters(typed)) }); i > 0 {
+		found[0], found[i] = found[i], found[0]
+	}
+	return found
 }

@@ -3,9 +3,8 @@
 package judge
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -106,8 +105,8 @@ func standIn(g *ops.Graph, input ops.Operand) ops.Value {
 	return v
 }
 
-// Needed returns inputs with room for every port that must be wired, and those among them that are not Wired.
-func (q *Question) Needed(inputs []ops.Operand) (padded []ops.Operand, open []int) {
+// needed returns inputs with room for every port that must be wired, and those among them that are not Wired.
+func (q *Question) needed(inputs []ops.Operand) (padded []ops.Operand, open []int) {
 	padded = slices.Clone(inputs)
 	for i := range max(len(inputs), len(q.Def.Inputs)) {
 		port, exists := q.Def.Port(i)
@@ -124,43 +123,70 @@ func (q *Question) Needed(inputs []ops.Operand) (padded []ops.Operand, open []in
 // Answer is a set of inputs that an op accepts, and its outputs for them.
 type Answer struct{ Inputs, Outputs []ops.Operand }
 
-// Complete finds types for the inputs that are needed and not Wired, trying those in
-// preferred first. If none will do, the error is the one that says most about the others.
+// errUnsure is the answer when no guess fits, and nothing shows that none could.
+var errUnsure = &ops.Error{Port: -1, Err: errors.New("no types were found for the other inputs")}
+
+// Complete finds types for the inputs that are needed and not Wired, trying those in preferred first.
 func (q *Question) Complete(inputs []ops.Operand, preferred ...ops.Operand) (Answer, *ops.Error) {
-	inputs, open := q.Needed(inputs)
-	guesses := slices.Concat(preferred, Guesses(inputs))
-	var first, telling *ops.Error
-	try := func(guess func(k int) ops.Operand) []ops.Operand {
+	inputs, open := q.needed(inputs)
+	if len(open) == 0 {
+		outputs, err := q.Ask(inputs...)
+		return Answer{inputs, outputs}, err
+	}
+	given := slices.Clone(inputs)
+	var faults []*ops.Error // of the inputs that were given
+	for lead, rest := range pairs(slices.Concat(preferred, Guesses(inputs)), len(open) > 1) {
 		for k, i := range open {
-			if inputs[i] = guess(k); !q.accepts(i, inputs[i]) {
-				return nil
+			inputs[i] = [2]ops.Operand{lead, rest}[min(k, 1)]
+			if dtype, matched := q.Matching(i, given); matched {
+				inputs[i].DType = dtype
 			}
+		}
+		if slices.ContainsFunc(open, func(i int) bool { return !q.accepts(i, inputs[i]) }) {
+			continue
 		}
 		outputs, err := q.Ask(inputs...)
-		if first = cmp.Or(first, err); telling == nil && err != nil && err.Port >= 0 && !slices.Contains(open, err.Port) {
-			telling = err
-		}
-		return outputs
-	}
-	// Most ops take like values on all their ports, or on all but the first.
-	for _, guess := range guesses {
-		if outputs := try(func(int) ops.Operand { return guess }); outputs != nil {
+		if err == nil {
 			return Answer{inputs, outputs}, nil
-		} else if len(open) == 0 {
-			return Answer{}, first
+		}
+		if err.Port >= 0 && !slices.Contains(open, err.Port) {
+			faults = append(faults, err)
 		}
 	}
-	for _, lead := range guesses[:min(len(guesses), mostLeads)] {
-		if len(open) < 2 {
-			break
+	// A fault is certain only if it is the same whatever was guessed.
+	if len(faults) < mostLeads || slices.ContainsFunc(faults, func(err *ops.Error) bool { return err.Error() != faults[0].Error() }) {
+		return Answer{}, errUnsure
+	}
+	return Answer{}, faults[0]
+}
+
+// pairs yields guesses for the first open port and for the rest, which for most ops are alike.
+func pairs(guesses []ops.Operand, several bool) iter.Seq2[ops.Operand, ops.Operand] {
+	return func(yield func(lead, rest ops.Operand) bool) {
+		for _, guess := range guesses {
+			if !yield(guess, guess) {
+				return
+			}
 		}
-		for _, guess := range Guesses([]ops.Operand{lead}) {
-			if outputs := try(func(k int) ops.Operand { return [2]ops.Operand{lead, guess}[min(k, 1)] }); outputs != nil {
-				return Answer{inputs, outputs}, nil
+		for i := 0; several && i < min(len(guesses), mostLeads); i++ {
+			for _, rest := range Guesses(guesses[i : i+1]) {
+				if !yield(guesses[i], rest) {
+					return
+				}
 			}
 		}
 	}
-	return Answer{}, cmp.Or(telling, first, &ops.Error{Port: -1, Err: fmt.Errorf("no values for the other inputs of %s go with it", q.Def.Name)})
+}
+
+// Matching returns the element type that the Wired inputs force on a port, if they do.
+func (q *Question) Matching(port int, inputs []ops.Operand) (tensor.DType, bool) {
+	own, _ := q.Def.Port(port)
+	for i, input := range inputs {
+		if other, _ := q.Def.Port(i); own.Matched && other.Matched && input.Wired {
+			return input.DType, true
+		}
+	}
+	return 0, false
 }
 
 // mostLeads bounds the search for two or more inputs of different types.

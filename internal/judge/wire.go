@@ -94,7 +94,7 @@ func outputsWith(checked *model.Checked, e *model.Entry, port int, value ops.Ope
 			return nil, fmt.Errorf("%s has no input %d", q.Def.Name, port)
 		}
 		return nil, fmt.Errorf("%s must be %v, not %v", declared.Name, declared.Accepts, value.Type)
-	case refused.Port != port && (q.lacksAttr() || q.failsWithout(inputs, port, refused)):
+	case refused == errUnsure, refused.Port != port && (q.lacksAttr() || q.failsWithout(inputs, port, refused)):
 		return nil, nil
 	}
 	return nil, refused.Err
