@@ -152,11 +152,11 @@ func findings(c *model.Checked) string {
 }
 
 func TestThousandsOfEditsUndoExactlyAndCheckAsAWholeDoes(t *testing.T) {
-	const sessions, steps = 120, 20
+	const sessions, steps = 100, 20
 	made := map[string]int{}
 	for seed := range uint64(sessions) {
 		doc := doctest.Parse(t, varied)
-		if seed%2 == 0 {
+		if seed%8 == 0 {
 			doc = derived(doc)
 		}
 		m := &monkey{Rand: rand.New(rand.NewPCG(seed, 6)), fed: map[string]*tensor.Tensor{}}

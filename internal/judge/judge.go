@@ -134,7 +134,8 @@ func (q *Question) Complete(inputs []ops.Operand, preferred ...ops.Operand) (Ans
 		return Answer{inputs, outputs}, err
 	}
 	given := slices.Clone(inputs)
-	var faults []*ops.Error // of the inputs that were given
+	var faults []*ops.Error // that are not blamed on a guess
+	asked := 0
 	for lead, rest := range pairs(slices.Concat(preferred, Guesses(inputs)), len(open) > 1) {
 		for k, i := range open {
 			inputs[i] = [2]ops.Operand{lead, rest}[min(k, 1)]
@@ -149,12 +150,12 @@ func (q *Question) Complete(inputs []ops.Operand, preferred ...ops.Operand) (Ans
 		if err == nil {
 			return Answer{inputs, outputs}, nil
 		}
-		if err.Port >= 0 && !slices.Contains(open, err.Port) {
+		if asked++; !slices.Contains(open, err.Port) {
 			faults = append(faults, err)
 		}
 	}
 	// A fault is certain only if it is the same whatever was guessed.
-	if len(faults) < mostLeads || slices.ContainsFunc(faults, func(err *ops.Error) bool { return err.Error() != faults[0].Error() }) {
+	if len(faults) <= asked*2/3 || slices.ContainsFunc(faults, func(err *ops.Error) bool { return err.Error() != faults[0].Error() }) {
 		return Answer{}, errUnsure
 	}
 	return Answer{}, faults[0]

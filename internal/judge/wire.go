@@ -177,7 +177,7 @@ func OnWire(checked *model.Checked, place model.Place, id string, on edit.Input)
 			}
 			continue
 		}
-		if port < 0 {
+		if port < 0 && (k == 0 || outputs != nil) {
 			port = free
 		}
 		for i, out := range outputs {
