@@ -70,7 +70,7 @@ type frame struct {
 	memory []int64
 }
 
-// frames are shared by all chains, so that they are likely to be in the cache.
+// frames are shared by all kernels, so that they are likely to be in the cache.
 var frames = sync.Pool{New: func() any { return new(frame) }}
 
 func (f *frame) fit(c *chain) {
@@ -84,6 +84,14 @@ func (f *frame) fit(c *chain) {
 	for i := range c.temporaries {
 		f.places[first+i] = operand{unsafe.Pointer(&f.memory[i*length]), 1}
 	}
+}
+
+// floats returns the frame's memory as n elements of unspecified value.
+func (f *frame) floats(n int) []float32 {
+	if len(f.memory) < n {
+		f.memory = make([]int64, n)
+	}
+	return unsafe.Slice((*float32)(unsafe.Pointer(&f.memory[0])), n)
 }
 
 // run computes n elements from position at.

@@ -2,40 +2,193 @@ package cpu
 
 import (
 	"context"
+	"slices"
+	"unsafe"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 func init() {
-	register("matmul", byInput(matmul(multiplyFloats[float32]), matmul(multiplyFloats[float64]),
-		matmul(multiplyIntegers[int32]), matmul(multiplyIntegers[int64])))
+	register("matmul", func(d *device, c *ops.Call) exec.Kernel {
+		p, _ := newProducts(c, denseLayout(c.Inputs[0].Shape), denseLayout(c.Inputs[1].Shape))
+		return d.multiply(p)
+	})
 }
 
-// multiplier sets c to the product of one pair of dense matrices. It may stop early if ctx is cancelled.
-type multiplier[T number] func(ctx context.Context, pool *parallel.Pool, p *geom.Product, c, a, b []T)
+// products is a matmul of a launch's first two inputs, as a batch of products of matrices.
+type products struct {
+	dtype             tensor.DType
+	batch             tensor.Shape
+	rows, depth, cols int
+	a, b              factor
+	// stages are applied to the result in place.
+	stages []stage
+}
 
-func matmul[T number](multiply multiplier[T]) builder {
-	return func(d *device, c *ops.Call) exec.Kernel {
-		p := geom.NewProduct(c, c.Inputs[0].Shape, c.Inputs[1].Shape)
-		if p.BatchB.Size() == 1 && !p.TransposeA {
-			// One b for the whole batch: its matrices are the rows of one tall one.
-			p.Rows, p.BatchA = p.Rows*p.BatchA.Size(), nil
-		}
-		batch, _ := geom.Broadcast(p.BatchA, p.BatchB)
-		w := broadcastWalk(batch, p.BatchA, p.BatchB)
-		sizeA, sizeB, sizeC := p.Rows*p.InnerA, p.InnerA*p.Columns, p.Rows*p.Columns
-		pool := d.poolWithin(w.count)
-		return then(d.over(w.count, sizeC*p.InnerA/8, func(l *exec.Launch, from, to int) {
-			out, a, b := view[T](l.Out[0]), view[T](l.In[0]), view[T](l.In[1])
-			for i := from; i < to; i++ {
-				where, _ := w.run(i, to)
-				multiply(l.Context, pool, &p, out[i*sizeC:][:sizeC], a[where[0]*sizeA:][:sizeA], b[where[1]*sizeB:][:sizeB])
+// factor says where the matrices on one side of the products lie.
+type factor struct {
+	start int
+	// batch has a stride for each axis of the batch.
+	batch []int
+	// stride and transposed are as in gemm.Matrix. They say nothing of a packed factor.
+	stride             int
+	transposed, packed bool
+}
+
+// newProducts fails if a layout has neither its rows nor its columns in one piece. A dense one always has.
+func newProducts(c *ops.Call, a, b layout) (*products, bool) {
+	sizes := geom.NewProduct(c, a.shape, b.shape)
+	p := &products{dtype: c.Outputs[0].DType, rows: sizes.Rows, depth: sizes.InnerA, cols: sizes.Columns}
+	p.batch, _ = geom.Broadcast(sizes.BatchA, sizes.BatchB)
+	if len(a.shape) == 1 {
+		a = layout{tensor.Shape{1, p.depth}, a.start, []int{0, a.strides[0]}}
+	}
+	if len(b.shape) == 1 {
+		b = layout{tensor.Shape{p.depth, 1}, b.start, []int{b.strides[0], 0}}
+	}
+	a, b = p.asBatch(a, sizes.TransposeA), p.asBatch(b, sizes.TransposeB)
+	// With one b for the whole batch, the matrices of a may be the rows of one tall one.
+	if p.depth > 0 && !slices.ContainsFunc(b.strides[:len(p.batch)], func(stride int) bool { return stride != 0 }) {
+		if tall, ok := a.reshape(tensor.Shape{p.batch.Size() * p.rows, p.depth}); ok {
+			if _, ok := newFactor(tall); ok {
+				b.shape, b.strides = b.shape[len(p.batch):], b.strides[len(p.batch):]
+				a, p.rows, p.batch = tall, tall.shape[0], nil
 			}
-		}), func(l *exec.Launch) error { return l.Context.Err() })
+		}
+	}
+	var fitsA, fitsB bool
+	p.a, fitsA = newFactor(a)
+	p.b, fitsB = newFactor(b)
+	return p, fitsA && fitsB
+}
+
+// asBatch gives a layout every axis of the batch, and swaps its last two if it is transposed.
+func (p *products) asBatch(l layout, transposed bool) layout {
+	l = l.broadcast(slices.Concat(p.batch, l.shape[len(l.shape)-2:]))
+	if transposed {
+		slices.Reverse(l.shape[len(p.batch):])
+		slices.Reverse(l.strides[len(p.batch):])
+	}
+	return l
+}
+
+func newFactor(l layout) (factor, bool) {
+	axis := len(l.shape) - 2
+	rows, cols, down, across := l.shape[axis], l.shape[axis+1], l.strides[axis], l.strides[axis+1]
+	f := factor{start: l.start, batch: l.strides[:axis]}
+	switch {
+	case rows == 0 || cols == 0:
+	case rows == 1 && (cols == 1 || across == 1):
+		f.stride = cols
+	case (cols == 1 || across == 1) && down >= cols:
+		f.stride = down
+	case (rows == 1 || down == 1) && across >= rows:
+		f.stride, f.transposed = across, true
+	default:
+		return f, false
+	}
+	return f, true
+}
+
+func matrixOf[T float](f *factor, data []T, rows, cols int) gemm.Matrix[T] {
+	if f.packed {
+		return gemm.Packed(data, rows, cols)
+	}
+	return gemm.Matrix[T]{Data: data, Rows: rows, Cols: cols, Stride: f.stride, Transposed: f.transposed}
+}
+
+func (d *device) multiply(p *products) exec.Kernel {
+	if p.depth == 0 {
+		return clearOutput
+	}
+	switch p.dtype {
+	case tensor.Float32:
+		return multiplyBatch(d, p, multiplyFloats[float32])
+	case tensor.Float64:
+		return multiplyBatch(d, p, multiplyFloats[float64])
+	case tensor.Int32:
+		return multiplyBatch(d, p, multiplyIntegers[int32])
+	}
+	return multiplyBatch(d, p, multiplyIntegers[int64])
+}
+
+// multiplier sets c to the product of one pair of matrices. It may stop early if ctx is cancelled.
+type multiplier[T number] func(ctx context.Context, pool *parallel.Pool, p *products, c, a, b []T, finish func(gemm.Region))
+
+func multiplyBatch[T number](d *device, p *products, multiply multiplier[T]) exec.Kernel {
+	// A product of this many multiply-adds keeps all threads busy by itself.
+	const large = 1 << 23
+	w, size := newWalk(p.batch, p.a.batch, p.b.batch), p.rows*p.cols
+	pool, tasks := d.poolWithin(w.count), min(w.count, max(w.count*size/grain*p.depth/8, 1))
+	if size*p.depth >= large {
+		pool, tasks = d.pool, 1
+	}
+	finishers := make([]*finisher, min(d.pool.Threads(), tasks))
+	for i := range finishers {
+		finishers[i] = newFinisher(p)
+	}
+	each := (w.count + tasks - 1) / tasks
+	return d.tasks((w.count+each-1)/each, func(l *exec.Launch, worker, task int) {
+		out, a, b, f := view[T](l.Out[0]), view[T](l.In[0]), view[T](l.In[1]), finishers[worker]
+		for i := task * each; i < min((task+1)*each, w.count) && l.Context.Err() == nil; i++ {
+			where, _ := w.run(i, i)
+			f.launch, f.firstRow = l, i*p.rows
+			multiply(l.Context, pool, p, out[i*size:][:size], a[p.a.start+where[0]:], b[p.b.start+where[1]:], f.finish)
+		}
+	})
+}
+
+// stage is a pointwise op on the result of a product.
+type stage struct {
+	loop loop
+	// input is the launch's input that holds the other operand, or 0 if there is none. first says that it is on the left.
+	input int
+	first bool
+	// The other operand is a scalar if rows is 0, and otherwise that many rows, which repeat down the result.
+	rows int
+}
+
+// finisher applies the stages to regions of one matrix of the batch.
+type finisher struct {
+	*products
+	launch   *exec.Launch
+	firstRow int
+	// finish is apply, bound once, or nil if there are no stages.
+	finish func(gemm.Region)
+}
+
+func newFinisher(p *products) *finisher {
+	f := &finisher{products: p}
+	if len(p.stages) > 0 {
+		f.finish = f.apply
+	}
+	return f
+}
+
+func (f *finisher) apply(r gemm.Region) {
+	size, first := f.dtype.Size(), f.firstRow+r.Row
+	for _, s := range f.stages {
+		out, others := address(f.launch.Out[0], first*f.cols+r.Col, size), f.launch.In[s.input]
+		other, otherRow := operand{at: address(others, 0, size)}, first%max(s.rows, 1)
+		for row := range r.Rows {
+			own := operand{unsafe.Add(out, row*f.cols*size), 1}
+			if s.rows > 0 {
+				other = operand{address(others, otherRow*f.cols+r.Col, size), 1}
+				if otherRow++; otherRow == s.rows {
+					otherRow = 0
+				}
+			}
+			if s.first {
+				s.loop(r.Cols, own.at, other, own, own)
+			} else {
+				s.loop(r.Cols, own.at, own, other, own)
+			}
+		}
 	}
 }
 
@@ -53,25 +206,30 @@ func product[T float](ctx context.Context, pool *parallel.Pool, c, a, b gemm.Mat
 	_ = gemm.Multiply(ctx, pool, c, a, b)
 }
 
-func multiplyFloats[T float](ctx context.Context, pool *parallel.Pool, p *geom.Product, c, a, b []T) {
-	product(ctx, pool, dense(c, p.Rows, p.Columns, false), dense(a, p.Rows, p.InnerA, p.TransposeA), dense(b, p.InnerA, p.Columns, p.TransposeB))
+func multiplyFloats[T float](ctx context.Context, pool *parallel.Pool, p *products, c, a, b []T, finish func(gemm.Region)) {
+	// The kernel reports a cancelled ctx.
+	_ = gemm.MultiplyThen(ctx, pool, dense(c, p.rows, p.cols, false), matrixOf(&p.a, a, p.rows, p.depth), matrixOf(&p.b, b, p.depth, p.cols), finish)
 }
 
-func multiplyIntegers[T integer](ctx context.Context, _ *parallel.Pool, p *geom.Product, c, a, b []T) {
-	rowA, innerA, innerB, columnB := p.InnerA, 1, p.Columns, 1
-	if p.TransposeA {
-		rowA, innerA = 1, p.Rows
+// steps returns how far apart the rows of a matrix are, and its columns.
+func (f *factor) steps() (down, across int) {
+	if f.transposed {
+		return 1, f.stride
 	}
-	if p.TransposeB {
-		innerB, columnB = 1, p.InnerA
-	}
+	return f.stride, 1
+}
+
+// multiplyIntegers is never given stages.
+func multiplyIntegers[T integer](ctx context.Context, _ *parallel.Pool, p *products, c, a, b []T, _ func(gemm.Region)) {
+	rowA, innerA := p.a.steps()
+	innerB, columnB := p.b.steps()
 	clear(c)
-	for i := 0; i < p.Rows && ctx.Err() == nil; i++ {
-		row := c[i*p.Columns:][:p.Columns]
-		for k := range p.InnerA {
-			factor := a[i*rowA+k*innerA]
+	for i := 0; i < p.rows && ctx.Err() == nil; i++ {
+		row := c[i*p.cols:][:p.cols]
+		for k := range p.depth {
+			scale := a[i*rowA+k*innerA]
 			for j := range row {
-				row[j] += factor * b[k*innerB+j*columnB]
+				row[j] += scale * b[k*innerB+j*columnB]
 			}
 		}
 	}

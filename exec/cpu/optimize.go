@@ -6,5 +6,6 @@ import "github.com/gradwire/gradwire/exec/internal/flow"
 func (d *device) Optimize(steps []*flow.Step) []*flow.Step {
 	steps = flow.Prune(d.fuseConvolutions(steps))
 	moved := d.foldMoves(steps)
+	steps = d.fuseProducts(flow.Prune(steps), moved)
 	return d.fuseChains(flow.Prune(steps), moved)
 }

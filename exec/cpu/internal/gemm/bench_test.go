@@ -56,13 +56,17 @@ func BenchmarkFloat64(b *testing.B) { benchmarkShapes[float64](b) }
 func benchmarkShapes[T float](b *testing.B) {
 	shapes := [][3]int{
 		{3, 3, 3}, {64, 64, 64}, {100, 784, 10}, {256, 256, 256}, {1024, 1024, 1024}, {64, 576, 3136},
+		{128, 384, 1536}, {128, 1536, 384}, {128, 32, 128}, {128, 128, 32}, {1, 256, 1024},
 		{1, 2048, 2048}, {8, 2048, 2048}, {2048, 2048, 1}, {1024, 1, 1024}, {1, 20_000_000, 1},
 	}
 	for _, s := range shapes {
-		for i, layout := range []string{"ab", "aTb", "abT"} {
-			p := layouts(s[0], s[1], s[2])[i]
+		for i, layout := range []string{"ab", "aTb", "abT", "packed"} {
+			p := layouts(s[0], s[1], s[2])[i%3]
 			b.Run(fmt.Sprintf("%dx%dx%d/%s", p.rows, p.depth, p.cols, layout), func(b *testing.B) {
 				x, y := operands(p, uniform[T](1))
+				if layout == "packed" {
+					y = prepacked(y)
+				}
 				c, pool := dense(make([]T, p.rows*p.cols), p.rows, p.cols), parallel.New(0)
 				once := func() { mustMultiply(b, pool, c, x, y) }
 				best := timed(once)

@@ -14,6 +14,10 @@ func chooseFloat32(a, b Matrix[float32]) *method[float32] {
 	}
 	deep := a.Cols >= minDotDepth
 	switch {
+	case b.packed && a.Rows == 1:
+		return &prepackedRow
+	case b.packed:
+		return &prepackedTiles
 	case deep && b.Cols <= maxDotVectors && (!a.Transposed || a.Rows <= maxDotVectors):
 		return &dotsWithColumns
 	case deep && a.Rows <= maxDotVectors && b.Transposed:

@@ -30,10 +30,19 @@ var (
 // and c must neither be Transposed nor overlap a or b. Multiply panics rather
 // than reach outside a matrix's Data.
 func Multiply[T float32 | float64](ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T]) error {
+	return MultiplyThen(ctx, pool, c, a, b, nil)
+}
+
+// Region is a block of a product's result, which starts at (Row, Col).
+type Region struct{ Row, Col, Rows, Cols int }
+
+// MultiplyThen is Multiply, and calls finish for each region of c as soon as that is complete, while it is
+// in the cache. The calls come from several threads, and the cut into regions follows their number.
+func MultiplyThen[T float32 | float64](ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T], finish func(Region)) error {
 	if m, ok := any(&float32Multiplier).(*multiplier[T]); ok {
-		return m.multiply(ctx, pool, c, a, b)
+		return m.multiply(ctx, pool, c, a, b, finish)
 	}
-	return any(&float64Multiplier).(*multiplier[T]).multiply(ctx, pool, c, a, b)
+	return any(&float64Multiplier).(*multiplier[T]).multiply(ctx, pool, c, a, b, finish)
 }
 
 // Accelerated reports whether float32 products use the AVX2 and FMA kernels.

@@ -90,7 +90,7 @@ func operands[T float](p problem, next func() T) (a, b Matrix[T]) {
 func result[T float](t *testing.T, m *multiplier[T], pool *parallel.Pool, p problem, a, b Matrix[T]) []T {
 	t.Helper()
 	c, storage := newMatrix(p.rows, p.cols, p.gap, false, guard, constant[T](math.NaN()))
-	if err := m.multiply(t.Context(), pool, c, a, b); err != nil {
+	if err := m.multiply(t.Context(), pool, c, a, b, nil); err != nil {
 		t.Fatalf("%+v: %v", p, err)
 	}
 	var values []T
@@ -241,7 +241,7 @@ func testCancellation[T float](t *testing.T, m *multiplier[T]) {
 			ctx := &expiring{Context: t.Context()}
 			ctx.polls.Store(polls)
 			c := dense(make([]T, p.rows*p.cols), p.rows, p.cols)
-			if err := m.multiply(ctx, pool, c, a, b); !errors.Is(err, context.Canceled) {
+			if err := m.multiply(ctx, pool, c, a, b, nil); !errors.Is(err, context.Canceled) {
 				t.Errorf("after %d polls: error %v", polls, err)
 			}
 			if slices.Contains(c.Data, T(p.depth)) {
@@ -295,4 +295,15 @@ func TestBadOperandsPanic(t *testing.T) {
 			mustMultiply(t, nil, dense(make([]float32, 16), 4, 4), square, bad)
 		})
 	}
+}
+
+// prepacked returns b packed, or as it is where there is no packed form.
+func prepacked[T float](b Matrix[T]) Matrix[T] {
+	narrow, ok := any(b).(Matrix[float32])
+	if !ok || PackedSize(b.Rows, b.Cols) == 0 {
+		return b
+	}
+	data := make([]float32, PackedSize(b.Rows, b.Cols))
+	Pack(data, narrow)
+	return Packed(any(data).([]T), b.Rows, b.Cols)
 }

@@ -9,6 +9,17 @@ package gemm
 //go:noescape
 func tileAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int, depth int, add bool)
 
+// columnAVX2 is tileAVX2 for whole tiles below one another, and rows of b that are 16 elements apart.
+// For every four terms it prefetches one more cache line from ahead, which need not be valid memory.
+//
+//go:noescape
+func columnAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, ahead *float32, tiles int, depth int, add bool)
+
+// rowAVX2 is tileAVX2 for one row and four neighbouring panels, whose rows are 16 elements apart.
+//
+//go:noescape
+func rowAVX2(c *float32, a *float32, b *float32, panelStep int, depth int, add bool)
+
 // dotsAVX2 stores in c, or adds to it, the dot products of 1 to 4 rows of a with x.
 //
 //go:noescape

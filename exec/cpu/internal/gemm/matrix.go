@@ -8,6 +8,15 @@ type Matrix[T float32 | float64] struct {
 	Data               []T
 	Rows, Cols, Stride int
 	Transposed         bool
+	// packed matrices lie in panels of panelCols columns, Stride apart. Blocks of them start at a panel's edge.
+	packed bool
+}
+
+const panelCols = 16
+
+// Packed returns the matrix that Pack left in data. It can only be the right side of a product.
+func Packed[T float32 | float64](data []T, rows, cols int) Matrix[T] {
+	return Matrix[T]{Data: data, Rows: rows, Cols: cols, Stride: rows * panelCols, packed: true}
 }
 
 // dense views the start of data as a matrix without gaps.
@@ -18,6 +27,9 @@ func dense[T float](data []T, rows, cols int) Matrix[T] {
 func (m Matrix[T]) index(i, j int) int {
 	if m.Transposed {
 		return j*m.Stride + i
+	}
+	if m.packed {
+		return j/panelCols*m.Stride + i*panelCols + j%panelCols
 	}
 	return i*m.Stride + j
 }
@@ -32,11 +44,11 @@ func (m Matrix[T]) fits() bool {
 
 // block returns the view of rows by cols elements that starts at (i, j).
 func (m Matrix[T]) block(i, j, rows, cols int) Matrix[T] {
-	return Matrix[T]{m.Data[m.index(i, j):], rows, cols, m.Stride, m.Transposed}
+	return Matrix[T]{m.Data[m.index(i, j):], rows, cols, m.Stride, m.Transposed, m.packed}
 }
 
 func (m Matrix[T]) transpose() Matrix[T] {
-	return Matrix[T]{m.Data, m.Cols, m.Rows, m.Stride, !m.Transposed}
+	return Matrix[T]{Data: m.Data, Rows: m.Cols, Cols: m.Rows, Stride: m.Stride, Transposed: !m.Transposed}
 }
 
 // row returns row i of a matrix that is not Transposed.

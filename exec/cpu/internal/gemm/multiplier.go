@@ -21,7 +21,8 @@ type product[T float] struct {
 	ctx        context.Context
 	how        *method[T]
 	c, a, b    Matrix[T]
-	slabSums   []float64 // one dense result a slab, when there are several
+	finish     func(Region) // or nil
+	slabSums   []float64    // one dense result a slab, when there are several
 	workspaces *sync.Pool
 	task       func(worker, task int) // run, bound once so that it is allocated once
 }
@@ -33,8 +34,8 @@ type workspace[T float] struct {
 	sums    []float64
 }
 
-func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T]) error {
-	if c.Transposed || c.Rows != a.Rows || c.Cols != b.Cols || a.Cols != b.Rows {
+func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T], finish func(Region)) error {
+	if c.Transposed || c.packed || a.packed || c.Rows != a.Rows || c.Cols != b.Cols || a.Cols != b.Rows {
 		panic("gemm: the shapes do not agree")
 	}
 	if !c.fits() || !a.fits() || !b.fits() {
@@ -44,11 +45,13 @@ func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a,
 		return ctx.Err()
 	}
 	if a.Cols == 0 {
-		c.clear()
+		if c.clear(); finish != nil {
+			finish(Region{Rows: c.Rows, Cols: c.Cols})
+		}
 		return ctx.Err()
 	}
 	a = a.untransposed()
-	if a.Transposed && c.Cols == 1 && c.Stride == 1 {
+	if a.Transposed && c.Cols == 1 && c.Stride == 1 && finish == nil && !b.packed {
 		// As a row vector times a matrix, this reads the matrix in storage order.
 		c, a, b = dense(c.Data, 1, c.Rows), b.transpose(), a.transpose()
 	}
@@ -58,9 +61,9 @@ func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a,
 		p = &product[T]{workspaces: &m.workspaces}
 		p.task = p.run
 	}
-	p.ctx, p.how, p.c, p.a, p.b = ctx, m.choose(a, b), c, a, b
+	p.ctx, p.how, p.c, p.a, p.b, p.finish = ctx, m.choose(a, b), c, a, b, finish
 	p.compute(pool)
-	p.ctx, p.c.Data, p.a.Data, p.b.Data = nil, nil, nil, nil
+	p.ctx, p.c.Data, p.a.Data, p.b.Data, p.finish = nil, nil, nil, nil, nil
 	m.products.Put(p)
 	return ctx.Err()
 }
@@ -80,7 +83,9 @@ func (p *product[T]) compute(pool *parallel.Pool) {
 	for slab := 1; slab < p.slabs.parts; slab++ {
 		addTo(total, p.sumsOf(slab))
 	}
-	round(p.c, total)
+	if round(p.c, total); p.finish != nil {
+		p.finish(Region{Rows: p.c.Rows, Cols: p.c.Cols})
+	}
 }
 
 func (p *product[T]) sumsOf(slab int) Matrix[float64] {
@@ -114,6 +119,9 @@ func (p *product[T]) run(_, task int) {
 		p.sumBlocks(w, c, a, b)
 	}
 	p.workspaces.Put(w)
+	if p.finish != nil && p.slabs.parts == 1 {
+		p.finish(Region{i, j, rows, cols})
+	}
 }
 
 // sumSpans stores a*b in sums, rounding to T only within each span of the depth.

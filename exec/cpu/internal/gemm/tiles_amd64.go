@@ -5,7 +5,7 @@ package gemm
 const (
 	// A tile is the part of c that the kernel keeps in registers.
 	tileRows = 6
-	tileCols = 16
+	tileCols = panelCols
 
 	// A packed block of b stays in the second-level cache while all of a passes.
 	blockDepth = 256

@@ -20,6 +20,8 @@ func main() {
 	switch *kernels {
 	case "gemm":
 		tile(masks)
+		column()
+		row()
 		dots(masks)
 		scatter()
 		transpose()

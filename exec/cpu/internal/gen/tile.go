@@ -63,16 +63,7 @@ type tileBody struct {
 
 func (t *tileBody) emit(height int) {
 	c := newRowSet(param("c"), strideParam("cStride"), height)
-	t.sums = make([][]reg.VecVirtual, height)
-	for row := range t.sums {
-		if !t.masked {
-			build.PREFETCHT0(c.at(row).Offset(2*vectorBytes - floatBytes))
-		}
-		for range t.vectors {
-			t.sums[row] = append(t.sums[row], zeroed())
-		}
-	}
-
+	t.begin(c, height)
 	a := newRowSet(param("a"), strideParam("aStride"), height)
 	b, bStride, depth := param("b"), strideParam("bStride"), param("depth")
 	for _, terms := range []int{tileUnroll, 1} {
@@ -84,7 +75,23 @@ func (t *tileBody) emit(height int) {
 			a.advance(terms * floatBytes)
 		})
 	}
+	t.finish(c)
+	leave()
+}
 
+func (t *tileBody) begin(c rowSet, height int) {
+	t.sums = make([][]reg.VecVirtual, height)
+	for row := range t.sums {
+		if !t.masked {
+			build.PREFETCHT0(c.at(row).Offset(2*vectorBytes - floatBytes))
+		}
+		for range t.vectors {
+			t.sums[row] = append(t.sums[row], zeroed())
+		}
+	}
+}
+
+func (t *tileBody) finish(c rowSet) {
 	jumpUnless("add", t.label+"_store")
 	for row, sums := range t.sums {
 		for v, sum := range sums {
@@ -97,7 +104,6 @@ func (t *tileBody) emit(height int) {
 			t.store(sum, c.at(row), v)
 		}
 	}
-	leave()
 }
 
 // addTerm adds the outer product of one column of a and one row of b.

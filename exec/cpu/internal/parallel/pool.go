@@ -214,9 +214,13 @@ func (p *Pool) spinUntil(ready func() bool) bool {
 	if ready() {
 		return true
 	}
-	for start := time.Now(); time.Since(start) < p.spin; {
+	for start, spent := time.Now(), time.Duration(0); spent < p.spin; spent = time.Since(start) {
 		if ready() {
 			return true
+		}
+		// On a busy machine, the thread that is being waited for may be queued on this very core.
+		if spent > crowdedSpinTime {
+			yield()
 		}
 	}
 	return false

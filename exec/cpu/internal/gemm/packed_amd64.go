@@ -1,0 +1,83 @@
+//go:build !purego
+
+package gemm
+
+// rowPanels is how many panels the kernel for a single row takes at once.
+const rowPanels = 4
+
+// These methods serve a b that was packed beforehand. They sum in the same order as packedTiles.
+var (
+	prepackedTiles = method[float32]{
+		apply:   applyPrepackedTiles,
+		scratch: prepackedRows * stripStride,
+		rows:    extent{unit: tileRows, limit: prepackedRows},
+		cols:    extent{unit: tileCols, limit: 12 * tileCols},
+		depth:   packedTiles.depth,
+		span:    packedTiles.span,
+		grain:   packedTiles.grain,
+	}
+	prepackedRow = method[float32]{
+		apply:   applyPrepackedRow,
+		scratch: stripStride,
+		rows:    extent{unit: 1, limit: 1},
+		cols:    extent{unit: rowPanels * tileCols, limit: 1024},
+		depth:   packedTiles.depth,
+		span:    packedTiles.span,
+		grain:   1 << 14,
+	}
+)
+
+// prepackedRows rows of a block of a stay in the second-level cache while the panels pass.
+const prepackedRows = 32 * tileRows
+
+// PackedSize returns how many elements Pack needs for a matrix, or 0 if packing it would gain nothing.
+func PackedSize(rows, cols int) int {
+	if !accelerated || cols < lanes {
+		return 0
+	}
+	return rows * ceilDiv(cols, tileCols) * tileCols
+}
+
+// Pack copies b into data, in the order that products with b on the right read it. Packed then gives that matrix.
+func Pack(data []float32, b Matrix[float32]) {
+	packed := Packed(data, b.Rows, b.Cols)
+	for j := 0; j < b.Cols; j += tileCols {
+		panel := Matrix[float32]{Data: data[packed.index(0, j):][:packed.Stride], Rows: b.Rows, Cols: min(tileCols, b.Cols-j), Stride: tileCols}
+		if panel.Cols < tileCols {
+			clear(panel.Data)
+		}
+		Copy(panel, b.block(0, j, panel.Rows, panel.Cols))
+	}
+}
+
+// applyPrepackedTiles keeps one panel in the first-level cache for all the rows of a, and meanwhile fetches the next.
+func applyPrepackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
+	a = withContiguousRows(scratch, stripStride, a)
+	for j := 0; j < c.Cols; j += tileCols {
+		panel, i := b.Data[b.index(0, j):], 0
+		if tiles := c.Rows / tileRows; tiles > 0 && j+tileCols <= c.Cols {
+			next := b.Stride
+			if j+tileCols == c.Cols {
+				next = b.index(b.Rows, 0) - b.index(0, j) // the first panel of the next block
+			}
+			ahead := &b.Data[min(b.index(0, j)+next, len(b.Data)-1)]
+			columnAVX2(&c.Data[j], c.Stride, &a.Data[0], a.Stride, &panel[0], ahead, tiles, a.Cols, add)
+			i = tiles * tileRows
+		}
+		for ; i < c.Rows; i += tileRows {
+			tileAVX2(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride], a.Stride, &panel[0], tileCols,
+				min(tileRows, c.Rows-i), min(tileCols, c.Cols-j), a.Cols, add)
+		}
+	}
+}
+
+func applyPrepackedRow(scratch []float32, c, a, b Matrix[float32], add bool) {
+	a = withContiguousRows(scratch, stripStride, a)
+	j := 0
+	for ; j+rowPanels*tileCols <= c.Cols; j += rowPanels * tileCols {
+		rowAVX2(&c.Data[j], &a.Data[0], &b.Data[b.index(0, j)], b.Stride, a.Cols, add)
+	}
+	if j < c.Cols {
+		applyPrepackedTiles(nil, c.block(0, j, 1, c.Cols-j), a, b.block(0, j, b.Rows, c.Cols-j), add)
+	}
+}

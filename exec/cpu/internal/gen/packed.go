@@ -1,0 +1,79 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	panelRowBytes = 2 * vectorBytes
+	rowPanels     = 4
+)
+
+// column emits the kernel that takes one panel of b down the rows of a.
+func column() {
+	function("columnAVX2", "func(c *float32, cStride int, a *float32, aStride int, b, ahead *float32, tiles, depth int, add bool)",
+		"columnAVX2 is tileAVX2 for whole tiles below one another, and rows of b that are 16 elements apart.",
+		"For every four terms it prefetches one more cache line from ahead, which need not be valid memory.")
+	firstC, cStride, firstA, aStride := param("c"), strideParam("cStride"), param("a"), strideParam("aStride")
+	ahead := param("ahead")
+	loop("tile", param("tiles"), 1, func() {
+		t := tileBody{tileWidth: tileWidths[0], label: "tile"}
+		t.begin(newRowSet(firstC, cStride, tileRows), tileRows)
+		a, b, depth := newRowSet(copyOf(firstA), aStride, tileRows), param("b"), param("depth")
+		for i, terms := range []int{tileUnroll, 1} {
+			loop([]string{"unrolled", "rest"}[i], depth, terms, func() {
+				if terms > 1 {
+					build.PREFETCHT1(operand.Mem{Base: ahead})
+					build.ADDQ(operand.U8(panelRowBytes), ahead)
+				}
+				for term := range terms {
+					t.addTerm(a, term, operand.Mem{Base: b, Disp: term * panelRowBytes})
+				}
+				a.advance(terms * floatBytes)
+				build.ADDQ(operand.U32(terms*panelRowBytes), b)
+			})
+		}
+		t.finish(newRowSet(firstC, cStride, tileRows))
+		for range tileRows / 2 {
+			build.LEAQ(operand.Mem{Base: firstA, Index: aStride, Scale: 2}, firstA)
+			build.LEAQ(operand.Mem{Base: firstC, Index: cStride, Scale: 2}, firstC)
+		}
+	})
+	leave()
+}
+
+func copyOf(r reg.Register) reg.Register {
+	same := build.GP64()
+	build.MOVQ(r, same)
+	return same
+}
+
+// row emits the kernel for one row of a. A single tile would have too few sums to hide the latency of adding to them.
+func row() {
+	function("rowAVX2", "func(c, a, b *float32, panelStep, depth int, add bool)",
+		"rowAVX2 is tileAVX2 for one row and four neighbouring panels, whose rows are 16 elements apart.")
+	a, panels := param("a"), newRowSet(param("b"), strideParam("panelStep"), rowPanels)
+	var sums vec
+	for range 2 * rowPanels {
+		sums = append(sums, zeroed())
+	}
+	loop("term", param("depth"), 1, func() {
+		left := build.YMM()
+		build.VBROADCASTSS(operand.Mem{Base: a}, left)
+		for i, sum := range sums {
+			build.VFMADD231PS(panels.at(i/2).Offset(i%2*vectorBytes), left, sum)
+		}
+		build.ADDQ(operand.U8(floatBytes), a)
+		panels.advance(panelRowBytes)
+	})
+	c := param("c")
+	jumpUnless("add", "store")
+	for i, sum := range sums {
+		build.VADDPS(operand.Mem{Base: c, Disp: i * vectorBytes}, sum, sum)
+	}
+	build.Label("store")
+	store(sums, c)
+	leave()
+}

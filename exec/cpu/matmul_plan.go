@@ -1,0 +1,140 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
+	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+const (
+	// A stage works a row of a region at a time, so for shorter rows, or more stages, a chain is faster.
+	shortestStagedRow = 32
+	mostStages        = 4
+)
+
+// productFuser has each product of floats read its operands where they lie, pack
+// its weights once, and take over the pointwise steps that follow it.
+type productFuser struct {
+	*device
+	moved placements
+	users map[*flow.Value][]*flow.Step
+	// instead has what replaces each step that a product took, which is nothing but for the last.
+	instead map[*flow.Step][]*flow.Step
+	packed  map[packing]*flow.Value
+}
+
+// packing identifies a matrix of weights, so that products that share it share its packed form.
+type packing struct {
+	base                      *flow.Value
+	start, rows, cols, stride int
+	transposed                bool
+}
+
+func (d *device) fuseProducts(steps []*flow.Step, moved placements) (done []*flow.Step) {
+	f := &productFuser{d, moved, flow.Users(steps), map[*flow.Step][]*flow.Step{}, map[packing]*flow.Value{}}
+	for _, s := range steps {
+		if s.Op() == "matmul" && s.Out[0].DType.IsFloat() && s.Out[0].Shape.Size() > 0 && s.In[0].Shape.Size() > 0 {
+			done = append(done, f.fuse(s)...)
+		}
+		if instead, taken := f.instead[s]; taken {
+			done = append(done, instead...)
+		} else {
+			done = append(done, s)
+		}
+	}
+	return done
+}
+
+// fuse notes the step that replaces a matmul, and returns any that must come before the matmul's place.
+func (f *productFuser) fuse(s *flow.Step) (before []*flow.Step) {
+	p, a, b := f.place(s)
+	in := []*flow.Value{a.base, b.base}
+	if size := gemm.PackedSize(p.depth, p.cols); size > 0 && p.dtype == tensor.Float32 && b.base.Fixed && !a.base.Fixed &&
+		!slices.ContainsFunc(p.b.batch, func(stride int) bool { return stride != 0 }) {
+		in[1], before = f.pack(s, p, b.base, size)
+		p.b = factor{batch: p.b.batch, packed: true}
+	}
+	taken, label := []*flow.Step{s}, s.Op()
+	for out := s.Out[0]; p.cols >= shortestStagedRow && len(p.stages) < mostStages && !out.Escapes && len(f.users[out]) == 1; {
+		next := f.users[out][0]
+		if _, claimed := f.instead[next]; claimed || next.Fixed() != s.Fixed() {
+			break
+		}
+		if !next.View {
+			st, other, ok := stageOf(next, out, p.cols)
+			if !ok {
+				break
+			}
+			if other != nil {
+				st.input, in = len(in), append(in, other)
+			}
+			p.stages, label = append(p.stages, st), label+" + "+next.Op()
+		}
+		taken, out = append(taken, next), next.Out[0]
+	}
+	// Others may read through a reshape at the end, to the value before it.
+	for taken[len(taken)-1].View {
+		taken = taken[:len(taken)-1]
+	}
+	for _, old := range taken {
+		f.instead[old] = nil
+	}
+	last := taken[len(taken)-1]
+	recipe := stepRecipe{label, func() exec.Kernel { return f.multiply(p) }}
+	f.instead[last] = []*flow.Step{flow.Replace(recipe, in, last.Out, slices.Concat(taken, a.moves, b.moves)...)}
+	return before
+}
+
+// place finds the operands as far back as a product can read them.
+func (f *productFuser) place(s *flow.Step) (p *products, a, b *placement) {
+	for _, a = range []*placement{f.moved.of(s.In[0]), inPlace(s.In[0])} {
+		for _, b = range []*placement{f.moved.of(s.In[1]), inPlace(s.In[1])} {
+			var ok bool
+			if p, ok = newProducts(s.Call, a.layout, b.layout); ok {
+				return p, a, b
+			}
+		}
+	}
+	return p, a, b
+}
+
+// pack returns the packed form of the product's right side, and the step that makes it if it is new.
+func (f *productFuser) pack(s *flow.Step, p *products, weights *flow.Value, size int) (*flow.Value, []*flow.Step) {
+	from, rows, cols := p.b, p.depth, p.cols
+	key := packing{weights, from.start, rows, cols, from.stride, from.transposed}
+	if known := f.packed[key]; known != nil {
+		return known, nil
+	}
+	f.packed[key] = flow.NewValue(tensor.Float32, size)
+	recipe := stepRecipe{"pack weights", func() exec.Kernel {
+		return func(l *exec.Launch) error {
+			gemm.Pack(view[float32](l.Out[0]), matrixOf(&from, view[float32](l.In[0])[from.start:], rows, cols))
+			return nil
+		}
+	}}
+	return f.packed[key], []*flow.Step{flow.Serve(recipe, []*flow.Value{weights}, []*flow.Value{f.packed[key]}, s)}
+}
+
+// stageOf describes a step that reads a product's result, if it can work on that in place. other is its second operand, or nil.
+func stageOf(s *flow.Step, result *flow.Value, cols int) (st stage, other *flow.Value, ok bool) {
+	if !isPointwise(s) || len(s.In) > 2 || s.Out[0].DType != result.DType || s.Out[0].Shape.Size() != result.Shape.Size() {
+		return st, nil, false
+	}
+	st = stage{loop: loopFor(s.Call), first: s.In[0] != result}
+	if len(s.In) == 1 {
+		return st, nil, true
+	}
+	if other = s.In[1]; st.first {
+		other = s.In[0]
+	}
+	size := other.Shape.Size()
+	if size > 1 {
+		st.rows = size / cols
+	}
+	// It must repeat as a whole, as it does when it is stretched only along the first axes.
+	w := broadcastWalk(s.Out[0].Shape, other.Shape)
+	return st, other, other != result && (size == 1 || size%cols == 0 && w.step[0] == 1 && w.length == size)
+}

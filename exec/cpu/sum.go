@@ -1,0 +1,135 @@
+package cpu
+
+import (
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
+	"github.com/gradwire/gradwire/internal/geom"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+func init() {
+	for _, op := range []string{"sum", "mean", "sumLike", "repeatGradient"} {
+		register(op, byInput(sum[float32, float64], sum[float64, float64], sum[int32, int64], sum[int64, int64]))
+	}
+}
+
+// summedGroups returns what each element of a summing op's result adds up.
+func summedGroups(c *ops.Call) groups {
+	shape := c.Inputs[0].Shape
+	var axes []int
+	switch c.Def.Name {
+	case "sumLike":
+		for axis, size := range geom.Pad(c.Outputs[0].Shape, len(shape)) {
+			if size == 1 {
+				axes = append(axes, axis)
+			}
+		}
+	case "repeatGradient":
+		shape = tiled(c, c.Outputs[0].Shape)
+		for axis := 0; axis < len(shape); axis += 2 {
+			axes = append(axes, axis)
+		}
+	default:
+		return groupsOf(c)
+	}
+	return newGroups(shape, axes)
+}
+
+// tiled returns a repeat's result with each axis split in two: which tile, and where in it.
+func tiled(c *ops.Call, tile tensor.Shape) (shape tensor.Shape) {
+	counts := geom.Pad(c.Ints("repetitions"), len(tile))
+	for axis, size := range geom.Pad(tile, len(counts)) {
+		shape = append(shape, counts[axis], size)
+	}
+	return shape
+}
+
+const (
+	// sumWidth is how many neighbouring groups are added up side by side.
+	sumWidth = 256
+	// With fewer than fewTasks to share out, each group is also cut into as many slabs.
+	fewTasks = 16
+)
+
+func sum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {
+	g, divisor := summedGroups(c), Wide(1)
+	if c.Def.Name == "mean" {
+		divisor = Wide(g.members.count)
+	}
+	count, members, width := g.starts.count, g.members.count, 1
+	if g.starts.step[0] == 1 && members > 0 {
+		width = sumWidth
+	}
+	slabs := min(fewTasks, count*members/grain, members)
+	if slabs < 2 || count >= fewTasks*width {
+		return d.over((count+width-1)/width, members*min(width, count), func(l *exec.Launch, from, to int) {
+			out, x := view[T](l.Out[0]), view[T](l.In[0])
+			var sums [sumWidth]Wide
+			for at, end := from*width, min(to*width, count); at < end; at += sumWidth {
+				some := sums[:min(sumWidth, end-at)]
+				addUp(some, x, g, at, 0, members)
+				for i, sum := range some {
+					out[at+i] = T(sum / divisor)
+				}
+			}
+		})
+	}
+	partial := make([]Wide, slabs*count)
+	return then(d.tasks(slabs, func(l *exec.Launch, _, slab int) {
+		// Sums are made apart, since neighbouring slabs' may share a cache line.
+		var sums [sumWidth]Wide
+		for at := 0; at < count; at += sumWidth {
+			some := sums[:min(sumWidth, count-at)]
+			addUp(some, view[T](l.In[0]), g, at, members/slabs*slab+min(slab, members%slabs), members/slabs*(slab+1)+min(slab+1, members%slabs))
+			copy(partial[slab*count+at:], some)
+		}
+	}), func(l *exec.Launch) error {
+		for slab := 1; slab < slabs; slab++ {
+			vector.Accumulate(partial, partial[slab*count:][:count])
+		}
+		for i, sum := range partial[:count] {
+			view[T](l.Out[0])[i] = T(sum / divisor)
+		}
+		return nil
+	})
+}
+
+// addUp sets sums to the totals of members [from, to) of the groups from first on.
+func addUp[T number, Wide wide](sums []Wide, x []T, g groups, first, from, to int) {
+	clear(sums)
+	if g.starts.step[0] != 1 {
+		for i := range sums {
+			sums[i] = total[T, Wide](x, g, g.starts.at(first+i), from, to)
+		}
+		return
+	}
+	// Neighbouring groups go side by side, which reads memory in order.
+	for len(sums) > 0 {
+		start, n := g.starts.run(first, first+len(sums))
+		for at := from; at < to; {
+			where, rows := g.members.run(at, to)
+			for row := range rows {
+				vector.Accumulate(sums, x[start[0]+where[0]+row*g.members.step[0]:][:n])
+			}
+			at += rows
+		}
+		sums, first = sums[n:], first+n
+	}
+}
+
+// total adds up members [from, to) of the group that begins at start.
+func total[T number, Wide wide](x []T, g groups, start, from, to int) (sum Wide) {
+	for step := g.members.step[0]; from < to; {
+		where, n := g.members.run(from, to)
+		if offset := start + where[0]; step == 1 {
+			sum += vector.Sum[Wide](x[offset : offset+n])
+		} else {
+			for i := range n {
+				sum += Wide(x[offset+i*step])
+			}
+		}
+		from += n
+	}
+	return sum
+}
