@@ -18,7 +18,7 @@ type usage struct {
 // activity follows what has changed since the user's view last caught up.
 type activity struct {
 	touched []*site
-	// everything says that the run has been wound back, so that any node may have changed.
+	// everything says that the run has been restarted or a value set, so that any node may have changed.
 	everything bool
 	revision   int
 }
@@ -33,8 +33,8 @@ type Change struct {
 	Calls int
 }
 
-// Changes returns the nodes that may look different since the last call. After
-// going forward those are only the ones that ran, however large the graph.
+// Changes returns the nodes that may look different since the last call. Those
+// are only the ones near the moves since, however large the graph.
 func (s *Session) Changes() (changes []Change) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -62,6 +62,23 @@ func (s *Session) touch(at *site) {
 }
 
 func (s *Session) touchAll() { s.everything, s.revision = true, s.revision+1 }
+
+// touchBetween notes a jump between two sites, which may have changed those and all of any loop that either is in.
+func (s *Session) touchBetween(first, last int) {
+	if s.revision++; len(s.edits) > 0 {
+		s.everything = true
+	}
+	inside := func(i int) bool { return !s.sites[i].starts || depth(s.sites[i].entry) > 0 }
+	for first > 0 && inside(first) {
+		first--
+	}
+	for last < len(s.sites)-1 && inside(last) {
+		last++
+	}
+	for i := first; i < last; i++ {
+		s.touch(&s.sites[i])
+	}
+}
 
 // record notes a stride that has just been counted.
 func (s *Session) record(at *site, took time.Duration) {

@@ -2,9 +2,11 @@ package debugger_test
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -90,4 +92,24 @@ func BenchmarkStepBackInAMillionPasses(b *testing.B) {
 	b.ReportMetric(median(times), "ms-median")
 	b.ReportMetric(slices.Max(times), "ms-worst")
 	b.ReportMetric(float64(memory.Sys)/(1<<20), "MB-process")
+}
+
+func BenchmarkAStopAmong100000Nodes(b *testing.B) {
+	var source strings.Builder
+	source.WriteString("n0 = constant = 1\n")
+	for i := 1; i < 100_000; i++ {
+		fmt.Fprintf(&source, "n%d = cos n%d\n", i, i-1)
+	}
+	s := opened(b, doctest.Parse(b, source.String()).Check(model.Options{}), false)
+	_, err := s.Seek(b.Context(), 50_000)
+	testgraph.Must(b, err)
+	for _, move := range []debugger.Move{debugger.Into, debugger.Back} {
+		b.Run(map[debugger.Move]string{debugger.Into: "forward", debugger.Back: "back"}[move], func(b *testing.B) {
+			s.Changes()
+			for b.Loop() {
+				timed(b, s, move)
+				s.Changes()
+			}
+		})
+	}
 }

@@ -269,7 +269,7 @@ func TestChangesAreWhatHasRunSinceTheyWereLastAskedFor(t *testing.T) {
 		t.Errorf("after y ran: %+v", got)
 	}
 	r.move(Back)
-	if got := r.Changes(); len(got) != 2 || got[1].Preview != nil {
+	if got := r.Changes(); len(got) != 2 || got[1].Entry != r.entry("y") || got[1].Preview != nil {
 		t.Errorf("after going back: %+v", got)
 	}
 }

@@ -72,9 +72,8 @@ func (s *Session) checkpoint() {
 	}
 	// On a large graph a checkpoint is itself work. This holds it to about a tenth of the run.
 	const share = 10
-	s.sinceCheckpoint = min(s.spacing-share*time.Since(began), 0)
-	if s.spacing == 0 {
-		s.sinceCheckpoint = 0
+	if s.sinceCheckpoint = 0; s.spacing > 0 {
+		s.sinceCheckpoint = min(s.spacing-share*time.Since(began), 0)
 	}
 }
 
@@ -109,9 +108,10 @@ func (s *Session) dropCheckpoints(from int) {
 }
 
 func (s *Session) restore(c checkpoint) error {
+	from := s.machine.Position()
 	s.machine.Restore(c.state)
 	s.cursor, s.last, s.finished, s.sinceCheckpoint = c.cursor, nil, false, 0
-	s.touchAll()
+	s.touchBetween(min(from, s.machine.Position()), max(from, s.machine.Position()))
 	return cmp.Or(s.applyEdits(true), s.applyEdits(false))
 }
 

@@ -3,11 +3,13 @@ package debugger
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gradwire/gradwire/internal/doctest"
 	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/model"
 )
 
 // state is where the run is, and the bits of every value that can be read.
@@ -40,12 +42,21 @@ func TestAnyMixOfMovesGivesTheBitsOfAStraightRun(t *testing.T) {
 				want[stop.Steps] = straight.state(stop)
 			}
 		}
+		shown := map[*model.Entry][]float64{}
 		for range 100 {
 			stop := r.move(Move(random.IntN(int(Stay))))
 			if random.IntN(4) == 0 {
 				var err error
 				stop, err = r.Seek(t.Context(), random.IntN(len(want)))
 				testgraph.Must(t, err)
+			}
+			for _, change := range r.Changes() {
+				shown[change.Entry] = change.Preview
+			}
+			for e, preview := range shown {
+				if now := r.machine.Sample(e.Output(0), previewLength); !slices.Equal(now, preview) {
+					t.Fatalf("with %+v, Changes left %s as %v, and it is %v", options, e.Title(), preview, now)
+				}
 			}
 			if stop.After || want[stop.Steps] == "unread" {
 				continue

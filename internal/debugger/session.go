@@ -68,7 +68,7 @@ type Session struct {
 	furthest cursor
 
 	past
-	feeds exec.Feeds
+	run   exec.Run
 	edits []*edit
 	activity
 }
@@ -151,7 +151,7 @@ func (s *Session) start(run exec.Run) error {
 		return err
 	}
 	s.dropCheckpoints(0)
-	s.feeds, s.edits, s.cursor, s.furthest = run.Feeds, nil, cursor{}, cursor{}
+	s.run, s.edits, s.cursor, s.furthest = run, nil, cursor{}, cursor{}
 	s.last, s.finished, s.reported = nil, false, false
 	s.forgetTimes()
 	s.breakpoints.Load().forgetAfter(-1)

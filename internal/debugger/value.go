@@ -54,7 +54,7 @@ func (s *Session) value(ctx context.Context, v ops.Value) (t *tensor.Tensor, err
 
 // given returns a variable's or constant's data, which needs no run to be seen, or nil.
 func (s *Session) given(v ops.Value) *tensor.Tensor {
-	if data := s.feeds[v]; data != nil {
+	if data := s.run.Feeds[v]; data != nil {
 		return data
 	}
 	if stored := v.Node().Stored(); stored != nil && stored.Shape().Equal(v.Type().Shape) {

@@ -115,7 +115,10 @@ func tensorsOf(values []exec.Held) (tensors []*tensor.Tensor, err error) {
 // FaultWhenOptimized runs the optimised plan from the start, and returns where that first makes a NaN or
 // an infinity, or nil. Fusing changes rounding, so it is worth asking when the plain plan has made none.
 func (s *Session) FaultWhenOptimized(ctx context.Context) (*Stop, error) {
-	other, err := Open(s.checked, Options{Device: s.options.Device, Run: s.options.Run, Optimized: true, Budget: 1})
+	s.mutex.Lock()
+	run := s.run
+	s.mutex.Unlock()
+	other, err := Open(s.checked, Options{Device: s.options.Device, Run: run, Optimized: true, Budget: 1})
 	if err != nil {
 		return nil, err
 	}

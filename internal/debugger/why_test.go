@@ -5,9 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/engine"
+	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/doctest"
 	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 const masked = `mask = constant = [0, "-Infinity"]; x = constant = [1, 2]; scores = add x mask; twice = add scores scores; p = softmax twice;`
@@ -27,6 +30,24 @@ func TestBreakingOnNaN(t *testing.T) {
 		inEachWay(t, doctest.Parse(t, source), "nan", script)
 	}
 	open(t, doctest.Parse(t, masked+"y = log p"), Options{Optimized: true}, "nan").play("continue y+, continue end")
+}
+
+func TestTheOptimizedPlanCanBeSearchedAndARunRestartedOnAnotherBatch(t *testing.T) {
+	doc := doctest.Parse(t, `x = variable {"shape": [2]}; l = log x; y = neg l`)
+	checked := doc.Check(model.Options{Data: func(*model.Node) (*tensor.Tensor, error) { return tensor.Vector[float32](1, 2), nil }})
+	s, err := Open(checked, Options{Device: engine.Default()})
+	testgraph.Must(t, err)
+	defer s.Close()
+	testgraph.Must(t, s.SetBreakpoints(Breakpoints{NaN: true}))
+	r := rig{s, t}
+	for first, want := range map[float32]string{3: "end", -3: "l+", 4: "end"} {
+		_, err := s.Restart(t.Context(), exec.Run{Feeds: exec.Feeds{r.v("x"): tensor.Vector(first, 1)}})
+		testgraph.Must(t, err)
+		r.play("continue " + want)
+		if stop, err := s.FaultWhenOptimized(t.Context()); err != nil || (stop == nil) != (want == "end") {
+			t.Errorf("for %v the optimised plan gave %+v, %v", first, stop, err)
+		}
+	}
 }
 
 func (r rig) why(id string) string {
