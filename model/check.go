@@ -44,6 +44,9 @@ type checker struct {
 	previous *Checked
 	// steady holds for as long as the top level has been found just as it was in previous.
 	steady bool
+	// sameWiring says that the top level's nodes and wires are those of previous, so its order still holds.
+	sameWiring bool
+	hasBodies  bool
 	// unknown has the error for each unknown op, and suggestions counts the
 	// missing nodes met so far: finding a nearest name is slow.
 	unknown     map[string]error
@@ -53,6 +56,9 @@ type checker struct {
 
 func (c *checker) run() {
 	c.indexDocument()
+	if c.sameWiring {
+		c.Top.sorted = c.previous.Top.sorted
+	}
 	c.bindSizes()
 	if c.previous != nil && maps.Equal(c.Sizes, c.previous.Sizes) {
 		c.graph = c.previous.graph.Fork()
@@ -61,9 +67,6 @@ func (c *checker) run() {
 		for name, size := range c.Sizes {
 			c.graph.SetSize(name, size)
 		}
-	}
-	if c.steady {
-		c.Top.sorted = c.previous.Top.sorted
 	}
 	c.checkScope(c.Top, nil)
 	if c.hasStandIns {

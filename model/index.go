@@ -64,12 +64,26 @@ func (c *checker) indexDocument() {
 	if c.previous != nil {
 		before = c.previous.Top
 		c.steady = !before.cyclic && len(before.Entries) == len(c.Document.Nodes)
+		c.sameWiring = c.steady
 	}
-	c.Entries = make([]*Entry, 0, len(c.Document.Nodes))
 	c.Top = &Scope{Body: &c.Document.Body}
 	for _, e := range c.index(c.Top, before) {
 		e.link()
 	}
+	if c.Entries = c.Top.Entries; c.hasBodies {
+		c.Entries = c.Top.appendAll(make([]*Entry, 0, len(c.Entries)))
+	}
+}
+
+// appendAll appends the scope's entries, each before those in its bodies.
+func (s *Scope) appendAll(all []*Entry) []*Entry {
+	for _, e := range s.Entries {
+		all = append(all, e)
+		for _, body := range e.Bodies {
+			all = body.appendAll(all)
+		}
+	}
+	return all
 }
 
 // index fills in a scope, with what still holds of before, which may be nil. It returns the entries that are not linked yet.
@@ -85,7 +99,7 @@ func (c *checker) index(s, before *Scope) (unlinked []*Entry) {
 	expected := 0 // where in before the next node is likely to be
 	for i, n := range nodes {
 		e := &entries[i]
-		e.Node, e.Scope, s.Entries[i], c.Entries = n, s, e, append(c.Entries, e)
+		e.Node, e.Scope, s.Entries[i] = n, s, e
 		var old *Entry
 		if expected < len(before.Entries) && before.Entries[expected].Node == n {
 			e.slot = before.Entries[expected].slot
@@ -97,6 +111,7 @@ func (c *checker) index(s, before *Scope) (unlinked []*Entry) {
 		}
 		if s.Owner == nil && (!e.kept || expected != i+1) {
 			c.steady = false
+			c.sameWiring = c.sameWiring && old != nil && expected == i+1 && len(n.Bodies)+len(old.Bodies) == 0 && slices.Equal(n.Inputs, old.Node.Inputs)
 		}
 		if e.kept && len(old.Bodies) == 0 {
 			e.facts, e.feedable, e.sized = old.facts, old.feedable, old.sized
@@ -130,7 +145,7 @@ func (c *checker) read(e *Entry) {
 	}
 	for i, body := range n.Bodies {
 		inner := &Scope{Body: body, Owner: e, Place: append(slices.Clip(e.Scope.Place), Turn{n.ID, i})}
-		e.Bodies = append(e.Bodies, inner)
+		e.Bodies, c.hasBodies = append(e.Bodies, inner), true
 		c.index(inner, nil)
 	}
 }
