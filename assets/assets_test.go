@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,5 +44,18 @@ func TestVersionIsThatOfTheApplicationsMetadata(t *testing.T) {
 	text, err := os.ReadFile("../FyneApp.toml")
 	if err != nil || !strings.Contains(string(text), "\nVersion = \""+assets.Version+"\"") {
 		t.Errorf("FyneApp.toml lacks the version %s: %v", assets.Version, err)
+	}
+}
+
+func TestEveryExampleIsListedOnce(t *testing.T) {
+	files, _ := fs.Glob(assets.Examples(), "*.json")
+	var listed []string
+	for _, example := range assets.ListExamples() {
+		if listed = append(listed, example.Name+".json"); example.Title == "" || example.About == "" {
+			t.Errorf("%+v is not described", example)
+		}
+	}
+	if slices.Sort(listed); !slices.Equal(listed, files) {
+		t.Errorf("listed %v of %v", listed, files)
 	}
 }

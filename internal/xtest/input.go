@@ -28,7 +28,7 @@ const beat = 60 * time.Millisecond
 // Move puts the pointer at x, y.
 func (p *Program) Move(x, y int) {
 	p.t.Helper()
-	p.send("mousemove", strconv.Itoa(x), strconv.Itoa(y))
+	p.send("mousemove", strconv.Itoa(x*p.scale), strconv.Itoa(y*p.scale))
 }
 
 // Press presses a button where the pointer is, and holds it.

@@ -1,13 +1,14 @@
 // Package xtest drives a real program under Xvfb with real mouse and key events.
 //
 // Each Program has its own X server and home folder, and no window manager.
-// Its window lies at the screen's origin at a scale of one, so screen pixels
-// are window coordinates. Every process ends with the test. A missing tool
+// Its window lies at the screen's origin, and the pointer is aimed in the window's
+// coordinates, which at a scale of one are the screen's pixels. Every process ends with the test. A missing tool
 // fails the test and never skips it.
 package xtest
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,10 +31,19 @@ type Program struct {
 	Home string
 
 	t           testing.TB
+	scale       int
 	display     string
 	framebuffer string
 	window      string
 	process     *process
+}
+
+// Options describe the screen and the user that a program gets.
+type Options struct {
+	// Width and Height are the window's. The screen has Scale times as many pixels each way, 1 by default.
+	Width, Height, Scale int
+	// Home is that of an earlier Program, to start where it left off. By default it is a new folder.
+	Home string
 }
 
 // Start runs command on a new screen of the given size, waits for its window,
@@ -43,16 +53,23 @@ type Program struct {
 // The display is the first free one, or the one that XTEST_DISPLAY names, such as ":5".
 func Start(t testing.TB, width, height int, command *exec.Cmd) *Program {
 	t.Helper()
+	return StartWith(t, Options{Width: width, Height: height}, command)
+}
+
+// StartWith is Start with more choices.
+func StartWith(t testing.TB, options Options, command *exec.Cmd) *Program {
+	t.Helper()
 	if err := findTools("Xvfb", "xdotool"); err != nil {
 		t.Fatal(err)
 	}
-	p := &Program{t: t, Home: t.TempDir()}
+	p := &Program{t: t, Home: cmp.Or(options.Home, t.TempDir()), scale: max(options.Scale, 1)}
+	width, height := options.Width*p.scale, options.Height*p.scale
 	p.startServer(width, height)
 	command.Env = append(command.Environ(),
 		"DISPLAY="+p.display, "WAYLAND_DISPLAY=", "HOME="+p.Home,
 		"XDG_CONFIG_HOME="+filepath.Join(p.Home, ".config"), "XDG_CACHE_HOME="+filepath.Join(p.Home, ".cache"),
 		"XDG_DATA_HOME="+filepath.Join(p.Home, ".local", "share"), "XDG_STATE_HOME="+filepath.Join(p.Home, ".local", "state"),
-		"LIBGL_ALWAYS_SOFTWARE=1", "FYNE_SCALE=1", "FYNE_DISABLE_DPI_DETECTION=1")
+		"LIBGL_ALWAYS_SOFTWARE=1", "FYNE_SCALE="+strconv.Itoa(p.scale), "FYNE_DISABLE_DPI_DETECTION=1")
 	p.process = startProcess(t, command)
 
 	p.WaitFor("the program's window", func() bool {
@@ -112,6 +129,12 @@ func (p *Program) Title() string {
 
 // Output returns what the program has written to its standard output and error.
 func (p *Program) Output() string { return p.process.output() }
+
+// Kill ends the program at once, with no chance to tidy up, and waits until it has gone.
+func (p *Program) Kill() {
+	kill(p.process.command.Process)
+	<-p.process.done
+}
 
 // Exited reports whether the program has ended.
 func (p *Program) Exited() bool { return p.process.exited() }
