@@ -1,22 +1,31 @@
 package app
 
 import (
-	"fmt"
+	"cmp"
+	"runtime"
+	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/driver/desktop"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/debugger"
 )
 
-// action is an entry of a menu. The zero action is a separator.
+// action is an entry of a menu and of the command palette. The zero action is a separator.
 type action struct {
 	label string
 	key   key
 	do    func()
+}
+
+func (a action) tip() string {
+	label := strings.TrimSuffix(a.label, "…")
+	if a.key.name == "" {
+		return label
+	}
+	return label + "  (" + a.key.String() + ")"
 }
 
 type key struct {
@@ -27,125 +36,149 @@ type key struct {
 const (
 	ctrl  = fyne.KeyModifierShortcutDefault
 	shift = fyne.KeyModifierShift
+	alt   = fyne.KeyModifierAlt
 )
 
+// keyNames has the keys that Fyne does not call what is printed on them.
+var keyNames = map[fyne.KeyName]string{fyne.KeyPageUp: "Page Up", fyne.KeyPageDown: "Page Down", fyne.KeyReturn: "Enter"}
+
+func (k key) String() (text string) {
+	switch {
+	case k.held&ctrl != 0 && runtime.GOOS == "darwin":
+		text = "Cmd+"
+	case k.held&ctrl != 0:
+		text = "Ctrl+"
+	}
+	if k.held&alt != 0 {
+		text += "Alt+"
+	}
+	if k.held&shift != 0 {
+		text += "Shift+"
+	}
+	return text + cmp.Or(keyNames[k.name], string(k.name))
+}
+
+// menu is some actions of the menu with a title.
 type menu struct {
 	title   string
 	actions []action
+	// submenu, if set, is the label under which the actions lie. ticked is the label of one to mark.
+	submenu, ticked string
 }
 
-var (
-	undoKey = key{ctrl, fyne.KeyZ}
-	redoKey = key{ctrl | shift, fyne.KeyZ}
-)
+// menuOrder places the menus. The empty title stands for all that are not listed.
+var menuOrder = []string{"File", "Edit", "View", "Graph", "Run", "", "Window", "Help"}
 
-func (e *editor) menus() []menu {
-	file := []action{
-		{"New", key{ctrl, fyne.KeyN}, e.newFile},
-		{"Open…", key{ctrl, fyne.KeyO}, e.askOpen},
-		{},
-		{"Save", key{ctrl, fyne.KeyS}, func() { e.save(nil) }},
-		{"Save as…", key{ctrl | shift, fyne.KeyS}, func() { e.askSave(nil) }},
-		{"Export JSON…", key{ctrl, fyne.KeyE}, e.exporting("Export as one JSON file, with every value and type", ".json")},
-		{"Export ONNX…", key{ctrl | shift, fyne.KeyE}, e.exporting("Export as an ONNX model", ".onnx")},
-		{label: "Export a picture…", do: e.exporting("Export as SVG, PNG or DOT", ".svg", ".png", ".dot")},
-		{},
+func menuRank(m menu) int {
+	if rank := slices.Index(menuOrder, m.title); rank >= 0 {
+		return rank
 	}
-	for _, name := range exampleNames() {
-		file = append(file, action{label: "Example: " + name, do: func() { e.keepingWork(func() { e.openExample(name) }) }})
+	return slices.Index(menuOrder, "")
+}
+
+// menus returns the window's own actions and those of the document in front, in the order of the menu bar.
+func (s *shell) menus() []menu {
+	menus := slices.Concat(s.openingMenus(), s.windowMenus(), s.helpMenus())
+	if s.active != nil {
+		for _, f := range s.active.features {
+			menus = append(menus, f.menus...)
+		}
 	}
-	return []menu{
-		{"File", append(file, action{}, action{"Quit", key{ctrl, fyne.KeyQ}, e.quit})},
-		{"Edit", []action{
-			{"Undo", undoKey, e.undo},
-			{"Redo", redoKey, e.redo},
-			{},
-			{"Add a node…", key{shift, fyne.KeyA}, e.searchAtPointer},
-			{"Rename", key{0, fyne.KeyF2}, e.rename},
-			{"Delete", key{0, fyne.KeyDelete}, e.deleteSelection},
-		}},
-		{"View", []action{
-			{"Frame all", key{0, fyne.KeyHome}, e.canvas.FrameAll},
-			{"Arrange", key{ctrl, fyne.KeyL}, e.arrange},
-			{"Fold the selected node's group", key{0, fyne.KeyF4}, e.foldSelection},
-			{label: "Fold or unfold the weights", do: e.toggleWeights},
-			{"Leave this loop or branch", key{0, fyne.KeyPageUp}, func() { e.leave(len(e.place) - 1) }},
-			{},
-			{"Search the palette", key{ctrl, fyne.KeyK}, e.palette.Focus},
-			{"Node panel", key{ctrl, fyne.Key1}, func() { e.side.tabs.Select(nodeTab) }},
-			{"Value panel", key{ctrl, fyne.Key2}, func() { e.side.tabs.Select(valueTab) }},
-			{"Gradient panel", key{ctrl, fyne.Key3}, func() { e.side.tabs.Select(gradientTab) }},
-		}},
-		{"Graph", []action{
-			{"Gradient…", key{ctrl | shift, fyne.KeyG}, e.askGradient},
-			{"Derive gradients again", key{ctrl, fyne.KeyR}, e.deriveAgain},
-			{"Check gradient…", key{ctrl | shift, fyne.KeyK}, e.askGradcheck},
-			{},
-			{"Wrap selection in a loop", key{ctrl | shift, fyne.KeyL}, e.wrapInLoop},
-			{label: captureText, do: e.askCapture},
-			{},
-			{label: fillText, do: e.fillInputs},
-		}},
-		{"Run", []action{
-			{"Run or continue", key{0, fyne.KeyF5}, e.moving(debugger.Continue)},
-			{"Pause", key{0, fyne.KeyF6}, e.pause},
-			{"Stop", key{shift, fyne.KeyF5}, e.stop},
-			{},
-			{"Step over", key{0, fyne.KeyF10}, e.moving(debugger.Over)},
-			{"Step into", key{0, fyne.KeyF11}, e.moving(debugger.Into)},
-			{"Step out", key{shift, fyne.KeyF11}, e.moving(debugger.Out)},
-			{"Step back", key{shift, fyne.KeyF10}, e.moving(debugger.Back)},
-			{},
-			{"Toggle breakpoint", key{0, fyne.KeyF9}, func() { e.toggleBreakpoint(e.canvas.Selection()...) }},
-			{"Profile", key{0, fyne.KeyF7}, e.profile},
-		}},
-		{"Help", []action{
-			{"Mouse and keys", key{0, fyne.KeyF1}, e.showGestures},
-			{label: "About Gradwire", do: func() {
-				e.alert(fmt.Sprintf("%s %s", appName, assets.Version), "An editor and debugger for tensor graphs, under the MIT licence.")
-			}},
-		}},
+	menus = append(menus, s.closingMenu(), s.aboutMenu())
+	slices.SortStableFunc(menus, func(a, b menu) int { return cmp.Compare(menuRank(a), menuRank(b)) })
+	return menus
+}
+
+// refreshMenus builds the menu bar again, for another tab or another list of recent files.
+func (s *shell) refreshMenus() {
+	bar := fyne.NewMainMenu()
+	s.plainKeys = map[key]func(){}
+	for _, m := range s.menus() {
+		items := s.menuItems(m.actions)
+		for i, a := range m.actions {
+			items[i].Checked = a.do != nil && a.label == m.ticked
+			// Keys without Ctrl or Alt never fire as a menu's shortcuts, though the menu shows them. Shift+A is the canvas's own.
+			if a.key.name != "" && a.key.held&(ctrl|alt) == 0 && a.key != (key{shift, fyne.KeyA}) {
+				s.plainKeys[a.key] = s.guarded(a.do)
+			}
+		}
+		if m.submenu != "" {
+			items = []*fyne.MenuItem{{Label: m.submenu, ChildMenu: fyne.NewMenu("", items...), Disabled: len(items) == 0}}
+		}
+		index := slices.IndexFunc(bar.Items, func(other *fyne.Menu) bool { return other.Label == m.title })
+		if index < 0 {
+			bar.Items = append(bar.Items, fyne.NewMenu(m.title, items...))
+			continue
+		}
+		whole := bar.Items[index]
+		if m.submenu == "" {
+			whole.Items = append(whole.Items, fyne.NewMenuItemSeparator())
+		}
+		whole.Items = append(whole.Items, items...)
 	}
+	s.window.SetMainMenu(bar)
 }
 
 // guarded returns do for a menu or button. Fyne fires those under a dialog,
 // and while a field holds an edit that they should see.
-func (e *editor) guarded(do func()) func() {
+func (s *shell) guarded(do func()) func() {
 	return func() {
-		if !ui.ModalOpen(e.window.Canvas()) {
-			e.commitField()
-			do()
+		if !ui.ModalOpen(s.window.Canvas()) {
+			s.commitField()
+			mishap.Guard(do)
 		}
 	}
 }
 
-func (e *editor) menuItems(actions []action) (items []*fyne.MenuItem) {
+func (e *editor) guarded(do func()) func() { return e.shell.guarded(do) }
+
+func (e *editor) menuItems(actions []action) []*fyne.MenuItem { return e.shell.menuItems(actions) }
+
+func (s *shell) menuItems(actions []action) (items []*fyne.MenuItem) {
 	for _, a := range actions {
 		if a.do == nil {
 			items = append(items, fyne.NewMenuItemSeparator())
 			continue
 		}
-		item := fyne.NewMenuItem(a.label, e.guarded(a.do))
+		item := fyne.NewMenuItem(a.label, s.guarded(a.do))
 		item.IsQuit = a.label == "Quit"
-		switch a.key {
-		case key{}:
-		case undoKey:
-			item.Shortcut, item.Action = &fyne.ShortcutUndo{}, e.inFieldElse(&fyne.ShortcutUndo{}, item.Action)
-		case redoKey:
-			item.Action = e.inFieldElse(&fyne.ShortcutRedo{}, item.Action)
-			fallthrough
-		default:
+		if a.key.name != "" {
 			item.Shortcut = &desktop.CustomShortcut{KeyName: a.key.name, Modifier: a.key.held}
+		}
+		if standard := standardShortcut(a.key); standard != nil {
+			if item.Action = s.inFieldElse(standard, item.Action); a.key.held == ctrl {
+				item.Shortcut = standard
+			}
 		}
 		items = append(items, item)
 	}
 	return items
 }
 
-// inFieldElse lets a field that is being typed in undo its own text.
-func (e *editor) inFieldElse(shortcut fyne.Shortcut, do func()) func() {
+// standardShortcut returns the form that Fyne gives a key that text fields use too, or nil.
+func standardShortcut(k key) fyne.Shortcut {
+	switch k {
+	case key{ctrl, fyne.KeyZ}:
+		return &fyne.ShortcutUndo{}
+	case key{ctrl | shift, fyne.KeyZ}:
+		return &fyne.ShortcutRedo{}
+	case key{ctrl, fyne.KeyX}:
+		return &fyne.ShortcutCut{Clipboard: fyne.CurrentApp().Clipboard()}
+	case key{ctrl, fyne.KeyC}:
+		return &fyne.ShortcutCopy{Clipboard: fyne.CurrentApp().Clipboard()}
+	case key{ctrl, fyne.KeyV}:
+		return &fyne.ShortcutPaste{Clipboard: fyne.CurrentApp().Clipboard()}
+	case key{ctrl, fyne.KeyA}:
+		return &fyne.ShortcutSelectAll{}
+	}
+	return nil
+}
+
+// inFieldElse leaves a shortcut to the field that has the keyboard. One with no edit to undo passes on undo and redo.
+func (s *shell) inFieldElse(shortcut fyne.Shortcut, do func()) func() {
+	name := shortcut.ShortcutName()
 	return func() {
-		if field := ui.FocusedEntry(e.window.Canvas()); field != nil && field.Editing() {
+		if field := ui.FocusedEntry(s.window.Canvas()); field != nil && (field.Editing() || name != "Undo" && name != "Redo") {
 			field.TypedShortcut(shortcut)
 		} else {
 			do()
@@ -153,59 +186,61 @@ func (e *editor) inFieldElse(shortcut fyne.Shortcut, do func()) func() {
 	}
 }
 
-func (e *editor) connectActions() {
-	main := fyne.NewMainMenu()
-	// Keys without Ctrl never fire as a menu's shortcuts, though the menu shows them.
-	plainKeys := map[key]func(){{0, fyne.KeyBackspace}: e.guarded(e.deleteSelection)}
-	for _, m := range e.menus() {
-		main.Items = append(main.Items, fyne.NewMenu(m.title, e.menuItems(m.actions)...))
-		for _, a := range m.actions {
-			if a.key.name != "" && a.key.held&ctrl == 0 && a.key.name != fyne.KeyA {
-				plainKeys[a.key] = e.guarded(a.do)
-			}
-		}
+func (s *shell) typedKey(event *fyne.KeyEvent, held fyne.KeyModifier) {
+	pressed := key{held, event.Name}
+	if pressed == (key{0, fyne.KeyBackspace}) {
+		pressed.name = fyne.KeyDelete
 	}
-	e.window.SetMainMenu(main)
-	e.canvas.OnKey = func(event *fyne.KeyEvent, held fyne.KeyModifier) {
-		if do := plainKeys[key{held, event.Name}]; do != nil {
-			do()
-		}
+	if do := s.plainKeys[pressed]; do != nil {
+		do()
 	}
+}
+
+func (e *editor) connectKeys() {
+	e.canvas.OnKey = e.shell.typedKey
 	e.canvas.OnShortcut = func(shortcut fyne.Shortcut) {
 		if _, isRedo := shortcut.(*fyne.ShortcutRedo); isRedo {
 			e.guarded(e.redo)()
 		}
 	}
-	e.window.Canvas().SetOnTypedKey(func(event *fyne.KeyEvent) {
+}
+
+// connectKeys makes the canvas's keys work while nothing has the keyboard, as after a click on a button.
+func (s *shell) connectKeys() {
+	toCanvas := func(do func(e *editor)) {
+		if e := s.active; e != nil {
+			s.guarded(func() { do(e) })()
+		}
+	}
+	c := s.window.Canvas()
+	c.SetOnTypedKey(func(event *fyne.KeyEvent) {
 		var held fyne.KeyModifier
 		if driver, ok := fyne.CurrentApp().Driver().(desktop.Driver); ok {
 			held = driver.CurrentKeyModifiers()
 		}
-		e.canvas.OnKey(event, held)
+		s.typedKey(event, held)
 	})
-	// The canvas's own keys also work while nothing has the keyboard, as at first and after a click on a button.
-	e.window.Canvas().SetOnTypedRune(func(r rune) { e.guarded(func() { e.canvas.TypedRune(r) })() })
-	selectAll := &fyne.ShortcutSelectAll{}
-	e.window.Canvas().AddShortcut(selectAll, func(fyne.Shortcut) { e.guarded(func() { e.canvas.TypedShortcut(selectAll) })() })
+	c.SetOnTypedRune(func(r rune) { toCanvas(func(e *editor) { e.canvas.TypedRune(r) }) })
+	c.AddShortcut(&fyne.ShortcutSelectAll{}, func(all fyne.Shortcut) { toCanvas(func(e *editor) { e.canvas.TypedShortcut(all) }) })
 }
 
-func (e *editor) showGestures() {
-	var rows []fyne.CanvasObject
-	for _, row := range [][2]string{
-		{"Add a node", "Drag it from the palette, double-click the canvas, or Shift+A"},
-		{"Wire", "Drag from a port. Drop on empty space to add a node there"},
-		{"Unwire", "Drag the wire off its input, or Alt+click it"},
-		{"Select", "Click, Shift+click, drag a box, or Ctrl+A"},
-		{"Pan", "Drag with the middle or right button, or with Space held"},
-		{"Zoom", "The wheel. Home frames all, and . the selection"},
-		{"Breakpoint", "Click a node's top left corner, or F9"},
-		{"See a value", "Double-click a node after a run"},
-		{"Unfold a group", "Double-click it. F4 folds it again"},
-		{"Enter a loop", "Double-click it. The path above the canvas leads back"},
-	} {
-		rows = append(rows, ui.NewMuted(row[0]), ui.NewLabel(row[1]))
+const commandsText = "Search every action…"
+
+// showCommands opens the command palette.
+func (s *shell) showCommands() {
+	var items []ui.Item
+	actions := map[[2]string]func(){}
+	for _, m := range s.menus() {
+		for _, a := range m.actions {
+			if a.do == nil || a.label == commandsText {
+				continue
+			}
+			item := ui.Item{Name: a.label, Family: m.title, Key: a.key.String()}
+			if m.submenu != "" {
+				item.Name = m.submenu + ": " + a.label
+			}
+			items, actions[[2]string{item.Family, item.Name}] = append(items, item), a.do
+		}
 	}
-	ui.Dialog{Title: "Mouse and keys", Width: 600, Content: container.NewVBox(
-		ui.NewForm(rows...), ui.NewMuted("The menus show the other keys."),
-	)}.Show(e.window.Canvas())
+	ui.ShowCommands(s.window.Canvas(), items, func(item ui.Item) { s.guarded(actions[[2]string{item.Family, item.Name}])() })
 }

@@ -1,5 +1,8 @@
 // Package app is Gradwire's window: its panels, its actions, and the state behind them.
 //
+// A shell is the window, and has an editor for each open document. What an editor
+// offers comes from the features that features.go lists, each in a file of its own.
+//
 // All state belongs to Fyne's goroutine. Whatever may be slow, such as running,
 // reading data or arranging, works in the background on documents and checked
 // graphs, which never change, and reports back through fyne.Do. Every change
@@ -11,18 +14,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
+	"time"
 
 	"fyne.io/fyne/v2"
 	fyneapp "fyne.io/fyne/v2/app"
 
 	_ "github.com/gradwire/gradwire/app/internal/locale" // for what it does as it loads
-	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/cli"
-	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/layout/graphviz"
-	"github.com/gradwire/gradwire/model"
 )
 
 const (
@@ -35,21 +38,20 @@ const (
 func Main() {
 	graphviz.Serve()
 	cli.Main(func(path string) error {
-		e, err := launch(path)
-		if err == nil {
-			e.window.ShowAndRun()
+		s, err := launch(path)
+		if err != nil {
+			return err
 		}
-		return err
+		return s.run()
 	})
 }
 
-// launch makes the window, on the file at path or on an example.
-func launch(path string) (e *editor, err error) {
+// launch makes the window, on the file at path or on the start page.
+func launch(path string) (s *shell, err error) {
 	// A small file is read first, so that a fault in it shows where the command was typed.
-	var doc *model.Document
-	var notes []string
+	var file readFile
 	if path != "" && !isLarge(path) {
-		if doc, notes, err = graphfile.Open(context.Background(), path, nil); err != nil {
+		if file, err = read(context.Background(), path, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -57,15 +59,40 @@ func launch(path string) (e *editor, err error) {
 	if err != nil {
 		return nil, err
 	}
-	switch e = newEditor(window); {
-	case doc != nil:
-		e.opened(doc, path, notes)
-	case path != "":
-		e.open(path)
-	default:
-		e.openExample(firstExample)
+	if s = newShell(window, userFolders()); file.doc != nil {
+		s.opened(file)
+	} else if s.activate(nil); path != "" {
+		s.open(path)
 	}
-	return e, nil
+	// Until Fyne's loop runs, fyne.Do does not wait for it.
+	fyne.CurrentApp().Lifecycle().SetOnStarted(func() {
+		s.restore()
+		go func() {
+			for range time.Tick(time.Second) {
+				fyne.Do(func() { mishap.Guard(s.tick) })
+			}
+		}()
+	})
+	return s, nil
+}
+
+// folders are where the program keeps its own files: preferences in settings, and autosaves in state.
+type folders struct{ settings, state string }
+
+func userFolders() folders {
+	const own = "gradwire"
+	config, err := os.UserConfigDir()
+	if err != nil {
+		// With no home, a folder that no other user can have made.
+		config, _ = os.MkdirTemp("", own)
+	}
+	state := config
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		state = dir
+	} else if home, err := os.UserHomeDir(); err == nil && runtime.GOOS == "linux" {
+		state = filepath.Join(home, ".local", "state")
+	}
+	return folders{filepath.Join(config, own), filepath.Join(state, own)}
 }
 
 func newWindow() (window fyne.Window, err error) {
@@ -83,10 +110,8 @@ func newWindow() (window fyne.Window, err error) {
 	// go install does not embed FyneApp.toml.
 	fyneapp.SetMetadata(fyne.AppMetadata{ID: appID, Name: appName, Version: assets.Version, Icon: icon, Migrations: map[string]bool{"fyneDo": true}})
 	application := fyneapp.NewWithID(appID)
-	application.Settings().SetTheme(ui.Theme())
 	window = application.NewWindow(appName)
 	window.SetMaster()
 	window.SetIcon(icon)
-	window.Resize(fyne.NewSize(1280, 720))
 	return window, nil
 }

@@ -21,6 +21,7 @@ const (
 // TestClassifierFromAnEmptyCanvas does the main job with real mouse and key events.
 func TestClassifierFromAnEmptyCanvas(t *testing.T) {
 	u := startUser(t, 1600, 900)
+	u.press("Linear classifier")
 	u.untilStatus("Ran 8 steps")
 	u.shoot("1-example")
 

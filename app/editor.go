@@ -7,6 +7,8 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/autosave"
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/canvas"
 	"github.com/gradwire/gradwire/exec"
@@ -18,20 +20,29 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-// editor is one window and the document in it.
+// editor is one tab: a document, its history and its run, and the panels that show them.
 type editor struct {
+	shell      *shell
 	window     fyne.Window
+	content    fyne.CanvasObject
+	splits     [panelCount]*ui.Split
+	pathRow    fyne.CanvasObject
 	canvas     *canvas.Canvas
 	palette    *ui.Palette
 	breadcrumb *ui.Breadcrumb
 	status     *ui.StatusBar
 	toolbar    *toolbar
-	side       *sidePanel
 	bottom     *bottomPanel
+	features   []feature
+	featureState
+	closed bool
 	// background runs work off the UI thread, and then what it returns back on it.
 	background func(work func() (done func()))
 
+	// saved is what the file holds, or nil if that is not known.
 	doc, saved *model.Document
+	disk       diskState
+	backup     backupState
 	// path is empty for a document that has no file yet, and name is then what to propose.
 	path, name string
 	// imported says that path is an ONNX model, which Save must not replace.
@@ -57,26 +68,25 @@ type editor struct {
 	noteIsError bool
 }
 
-func inBackground(work func() (done func())) {
-	go func() { fyne.Do(work()) }()
-}
-
-// show starts on another document.
-func (e *editor) show(doc *model.Document, path string) {
-	e.commitField()
+// show gives a new editor its document.
+func (e *editor) show(doc *model.Document, path, name string) {
 	distinct, renamed := edit.Distinguish(doc)
-	e.doc, e.path, e.name = diagram.Placed(distinct), absolute(path), "graph.json"
-	e.saved, e.history, e.place, e.imported = e.doc, edit.History{}, nil, graphfile.IsModel(path)
-	e.ghosts, e.views, e.note = ghosts{}, map[string]render.Viewport{}, ""
+	e.doc, e.path, e.name = diagram.Placed(distinct), absolute(path), name
+	e.saved, e.imported, e.backup.slot = e.doc, graphfile.IsModel(path), autosave.NewSlot(e.shell.autosaveFolder())
+	e.ghosts, e.views = ghosts{}, map[string]render.Viewport{}
 	if len(renamed) > 0 {
 		e.saved = doc
 		e.note, e.noteIsError = "Nodes that shared an id with another are now "+strings.Join(renamed, ", "), true
 	}
-	clear(e.feeds.filled)
-	e.forgetRun()
 	e.recheck()
 	e.choose()
 	e.frameStart()
+}
+
+// end stops all that the editor is doing, for good.
+func (e *editor) end() {
+	e.closed = true
+	e.notify(func(f feature) func() { return f.closing })
 }
 
 func (e *editor) state() edit.State {
@@ -133,6 +143,7 @@ func (e *editor) recheck() {
 }
 
 func (e *editor) check() {
+	changed := e.checked == nil || e.checked.Document != e.doc
 	e.checked = e.feeds.withFilled(e.doc.Check(e.options()), e.options())
 	e.feeds.dropUnused()
 	for e.checked.At(e.place) == nil {
@@ -140,18 +151,20 @@ func (e *editor) check() {
 	}
 	e.diagram = diagram.New(e.scope().Body)
 	e.shareBreakpoints()
+	if changed {
+		e.notify(func(f feature) func() { return f.changed })
+	}
 }
 
 func (e *editor) scope() *model.Scope { return e.checked.At(e.place) }
 
 // refresh brings everything on screen up to date.
 func (e *editor) refresh() {
-	title := e.fileName()
-	if e.doc != e.saved {
-		title += " •"
+	if e.closed {
+		return
 	}
-	e.window.SetTitle(title + " — " + appName)
-	crumbs := []string{title, "main graph"}
+	e.shell.refreshTabs()
+	crumbs := []string{e.title(), "main graph"}
 	for depth, turn := range e.place {
 		crumb := turn.ID
 		if e.checked.At(e.place[:depth+1]).Owner.Node.Op == "case" {
@@ -163,12 +176,14 @@ func (e *editor) refresh() {
 	e.toolbar.refresh()
 	e.bottom.refresh()
 	e.refreshStatus()
+	e.refreshCorner()
 	e.selectionChanged()
+	e.notify(func(f feature) func() { return f.refresh })
 }
 
 func (e *editor) selectionChanged() {
 	e.canvas.SetScene(e.scene())
-	e.side.refresh()
+	mishap.Guard(e.side.refresh)
 }
 
 // choose selects boxes on the canvas, or those on which nodes show.
@@ -254,12 +269,7 @@ func (e *editor) reveal(id string) {
 	}
 }
 
-// commitField finishes the edit in whichever field has the keyboard.
-func (e *editor) commitField() {
-	if field := ui.FocusedEntry(e.window.Canvas()); field != nil {
-		field.Commit()
-	}
-}
+func (e *editor) commitField() { e.shell.commitField() }
 
 func (e *editor) tell(format string, args ...any) {
 	e.note, e.noteIsError = fmt.Sprintf(format, args...), false
@@ -272,10 +282,7 @@ func (e *editor) complain(err error) {
 	e.refreshStatus()
 }
 
-// alert shows what the user must not miss.
-func (e *editor) alert(title, message string) {
-	ui.Dialog{Title: title, Content: ui.NewLabel(message).Wrapped()}.Show(e.window.Canvas())
-}
+func (e *editor) alert(title, message string) { e.shell.alert(title, message) }
 
 func (e *editor) refreshStatus() {
 	parts := []string{e.note, e.run.summary(), human.Count(len(e.checked.Entries), "node")}

@@ -11,79 +11,12 @@ import (
 	"testing"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
-
-// rig is an editor with no display, whose background work waits until settle.
-type rig struct {
-	*editor
-	t       *testing.T
-	pending []func() func()
-}
-
-func newRig(t *testing.T, nodes string) *rig {
-	t.Helper()
-	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
-	test.NewTempApp(t).Settings().SetTheme(ui.Theme())
-	r := &rig{editor: newEditor(test.NewTempWindow(t, nil)), t: t}
-	r.window.Resize(fyne.NewSize(1280, 720))
-	r.background = func(work func() func()) { r.pending = append(r.pending, work) }
-	r.open(writeFile(t, "graph.json", `{"format": "gradwire", "version": 1, `+nodes+`}`))
-	r.settle()
-	return r
-}
-
-func (r *rig) settle() {
-	for len(r.pending) > 0 {
-		work := r.pending[0]
-		r.pending = r.pending[1:]
-		work()()
-	}
-}
-
-func (r *rig) runToEnd() {
-	r.move(debugger.Continue)
-	r.settle()
-}
-
-func (r *rig) valueOf(id string) string {
-	r.side.tabs.Select(valueTab)
-	r.choose(id)
-	r.settle()
-	return fmt.Sprint(r.side.value.Value())
-}
-
-func (r *rig) pressEnter() {
-	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
-	r.settle()
-}
-
-func (r *rig) closeDialogs() {
-	for overlays := r.window.Canvas().Overlays(); overlays.Top() != nil; {
-		overlays.Remove(overlays.Top())
-	}
-}
-
-func (r *rig) wantShown(part string) {
-	r.t.Helper()
-	if seen := observe(r.editor); !seen.shows(part) {
-		r.t.Fatalf("%q is not among %v", part, seen.Texts)
-	}
-}
-
-// typeInto commits text in the form's field number i.
-func (r *rig) typeInto(i int, text string) {
-	r.side.tabs.Select(nodeTab)
-	field := r.side.form.fields[i]
-	field.Text = text
-	field.Commit()
-}
 
 func TestProblemsShowOnTheirNodesAndTheRestRuns(t *testing.T) {
 	r := newRig(t, `"nodes": [
@@ -236,7 +169,8 @@ func TestBuildingACaseOnTheCanvas(t *testing.T) {
 func TestRandomActions(t *testing.T) {
 	for seed := range uint64(4) {
 		r := newRig(t, `"nodes": []`)
-		r.openExample(exampleNames()[seed%2])
+		r.shell.openExample([]string{"classifier", "newton"}[seed%2])
+		r.settle()
 		random, before := rand.New(rand.NewPCG(seed, 1)), r.doc.Encode()
 		for range 250 {
 			r.actAtRandom(random)

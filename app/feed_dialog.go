@@ -18,7 +18,6 @@ import (
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/imagefile"
-	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/model"
@@ -179,11 +178,11 @@ func (d *feedDialog) preview() {
 		data, err = tensorfile.Selection{Rows: d.feed.Rows, Reshape: d.feed.Reshape}.Apply(d.whole)
 	}
 	if err != nil {
-		d.gives.SetColor(look.Dark.Problem)
+		d.gives.SetColor(&ui.Colors.Problem)
 		d.gives.SetText(err.Error())
 		return
 	}
-	d.gives.SetColor(look.Dark.Text)
+	d.gives.SetColor(&ui.Colors.Text)
 	d.gives.SetText(feed.Fit(d.variable, &d.feed, data).Shape().String())
 }
 

@@ -78,10 +78,13 @@ func (c *feedCache) source(dir string) func(*model.Node) (*tensor.Tensor, error)
 func (c *feedCache) read(n *model.Node) *fedData {
 	entry := &fedData{reading: true}
 	c.editor.background(func() func() {
-		data, _, err := feed.Read(n, n.Feed)
-		if err == nil {
-			data, err = fitted(n, data)
-		}
+		var data *tensor.Tensor
+		err := attempt(func() (err error) {
+			if data, _, err = feed.Read(n, n.Feed); err == nil {
+				data, err = fitted(n, data)
+			}
+			return err
+		})
 		return func() {
 			*entry = fedData{data: data, err: err, used: true}
 			c.editor.recheck()

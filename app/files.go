@@ -1,29 +1,30 @@
 package app
 
 import (
-	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/widget"
 
+	"github.com/gradwire/gradwire/app/internal/ondisk"
+	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/model"
 )
 
-const (
-	graphExtension = ".json"
-	firstExample   = "classifier"
-)
+const graphExtension = ".json"
+
+func fileFeature(e *editor) feature {
+	return feature{menus: []menu{{title: "File", actions: []action{
+		{"Save", key{ctrl, fyne.KeyS}, func() { e.save(nil) }},
+		{"Save as…", key{ctrl | shift, fyne.KeyS}, func() { e.askSave(nil) }},
+		{"Export JSON…", key{ctrl, fyne.KeyE}, e.exporting("Export as one JSON file, with every value and type", ".json")},
+		{"Export ONNX…", key{ctrl | shift, fyne.KeyE}, e.exporting("Export as an ONNX model", ".onnx")},
+		{label: "Export a picture…", do: e.exporting("Export as SVG, PNG or DOT", ".svg", ".png", ".dot")},
+	}}}}
+}
 
 func absolute(path string) string {
 	if whole, err := filepath.Abs(path); err == nil && path != "" {
@@ -37,6 +38,16 @@ func (e *editor) fileName() string {
 		return e.name
 	}
 	return filepath.Base(e.path)
+}
+
+// unsaved reports whether closing the tab would lose something: an edit, or a version that its file no longer holds.
+func (e *editor) unsaved() bool { return e.doc != e.saved || e.disk.seen != e.disk.own }
+
+func (e *editor) title() string {
+	if e.unsaved() {
+		return e.fileName() + " •"
+	}
+	return e.fileName()
 }
 
 func (e *editor) stem() string { return strings.TrimSuffix(e.fileName(), filepath.Ext(e.fileName())) }
@@ -54,99 +65,16 @@ func (e *editor) keepingWork(then func()) {
 	if e.waitsForSave(func() { e.keepingWork(then) }) {
 		return
 	}
-	if e.doc == e.saved {
+	if !e.unsaved() {
 		then()
 		return
 	}
-	choice := func(do func()) func() error {
-		return func() error {
-			do()
-			return nil
-		}
-	}
+	e.shell.activate(e)
 	ui.Dialog{
 		Title: "Save your changes?", Content: ui.NewLabel(e.fileName() + " has changes that are not saved.").Wrapped(),
 		OK: "Save", OnOK: choice(func() { e.save(then) }),
 		Other: "Discard", OnOther: choice(then),
 	}.Show(e.window.Canvas())
-}
-
-func (e *editor) quit() {
-	e.commitField()
-	e.keepingWork(e.window.Close)
-}
-
-func (e *editor) newFile() { e.keepingWork(func() { e.show(&model.Document{}, "") }) }
-
-func exampleNames() []string {
-	names, _ := fs.Glob(assets.Examples(), "*"+graphExtension) // the pattern is valid
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(name, graphExtension)
-	}
-	return names
-}
-
-// openExample also runs it, so that there are values to look at.
-func (e *editor) openExample(name string) {
-	text, err := fs.ReadFile(assets.Examples(), name+graphExtension)
-	var doc *model.Document
-	if err == nil {
-		doc, err = model.Decode(text, "")
-	}
-	if err != nil {
-		e.alert("The example cannot be opened", err.Error())
-		return
-	}
-	e.show(doc, "")
-	e.name = name + graphExtension
-	e.move(debugger.Continue)
-}
-
-func (e *editor) askOpen() {
-	e.chooser("Open a graph or an ONNX model", "", []string{graphExtension, ".onnx"}, e.open).ShowOpen(e.window.Canvas())
-}
-
-// open keeps the document that is there until the other has been read. A large file gets a progress bar.
-func (e *editor) open(path string) {
-	ctx, cancel := context.WithCancel(context.Background())
-	bar, dismiss := widget.NewProgressBar(), func() {}
-	if isLarge(path) || graphfile.IsModel(path) {
-		dismiss = ui.Dialog{Title: "Opening " + filepath.Base(path), Content: bar, OK: "Cancel", OnCancel: cancel}.Show(e.window.Canvas())
-	}
-	shown := 0.0
-	progress := func(fraction float64) {
-		if fraction-shown >= 0.02 {
-			shown = fraction
-			fyne.Do(func() { bar.SetValue(fraction) })
-		}
-	}
-	e.background(func() func() {
-		doc, notes, err := graphfile.Open(ctx, path, progress)
-		if err == nil {
-			doc = diagram.Placed(doc)
-		}
-		return func() {
-			defer cancel()
-			if ctx.Err() != nil {
-				return
-			}
-			if dismiss(); err != nil {
-				e.alert("The file cannot be opened", err.Error())
-				return
-			}
-			e.keepingWork(func() { e.opened(doc, path, notes) })
-		}
-	})
-}
-
-func isLarge(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Size() > 4<<20
-}
-
-func (e *editor) opened(doc *model.Document, path string, notes []string) {
-	e.show(doc, path)
-	e.showNotes("Notes on "+filepath.Base(path), notes)
 }
 
 func (e *editor) showNotes(title string, notes []string) {
@@ -159,35 +87,14 @@ func (e *editor) showNotes(title string, notes []string) {
 	}
 }
 
-// dropFiles opens a graph. Data goes to the variable under the pointer, or else to a new one there.
-func (e *editor) dropFiles(at fyne.Position, files []fyne.URI) {
-	if len(files) == 0 || ui.ModalOpen(e.window.Canvas()) {
-		return
-	}
-	e.commitField()
-	path := files[0].Path()
-	if strings.EqualFold(filepath.Ext(path), graphExtension) || !strings.EqualFold(filepath.Ext(path), ".pb") && graphfile.IsModel(path) {
-		e.open(path)
-		return
-	}
-	world, inside := e.canvas.WorldAt(at)
-	if !inside {
-		world = e.canvas.Centre()
-	}
-	entry := e.scope().Resolve(e.scene().Hit(world, e.canvas.Viewport().Zoom).Node)
-	if entry == nil || !entry.Node.Feedable() {
-		e.addNode("variable", world, model.Ref{})
-		entry = e.selected()
-	}
-	e.askFeed(entry, model.Feed{Path: path})
-}
-
 // save calls then, which may be nil, if it succeeds.
 func (e *editor) save(then func()) {
-	if e.path == "" || e.imported {
+	switch own := e.disk.own; {
+	case e.waitsForSave(func() { e.save(then) }):
+	case e.path == "" || e.imported:
 		e.askSave(then)
-	} else {
-		e.saveAs(e.path, then)
+	default:
+		e.write(e.path, &own, then)
 	}
 }
 
@@ -195,15 +102,27 @@ func (e *editor) askSave(then func()) {
 	e.chooser("Save the graph", e.stem()+graphExtension, []string{graphExtension}, func(path string) { e.saveAs(path, then) }).ShowSave(e.window.Canvas())
 }
 
-func (e *editor) saveAs(path string, then func()) {
-	if e.waitsForSave(func() { e.saveAs(path, then) }) {
+// saveAs is for a path from the chooser, which has asked before replacing any file.
+func (e *editor) saveAs(path string, then func()) { e.write(path, nil, then) }
+
+// write saves the document. If expected is not nil, it asks before replacing any other version of the file.
+func (e *editor) write(path string, expected *ondisk.Stamp, then func()) {
+	if e.waitsForSave(func() { e.write(path, expected, then) }) {
 		return
 	}
 	doc := e.doc
 	e.afterSave = []func(){}
 	e.tell("Saving…")
 	e.background(func() func() {
-		err := doc.Save(path)
+		if found := ondisk.Look(path); expected != nil && found != *expected && !found.Missing() {
+			return func() {
+				e.afterSave = nil
+				e.tell("")
+				e.askOverwrite(found, then)
+			}
+		}
+		err := attempt(func() error { return doc.Save(path) })
+		stamp := ondisk.Look(path)
 		return func() {
 			waiting := e.afterSave
 			e.afterSave = nil
@@ -212,8 +131,11 @@ func (e *editor) saveAs(path string, then func()) {
 				return
 			}
 			e.path, e.imported, e.saved = path, false, doc
+			e.disk.agreeOn(stamp)
+			e.autosave()
 			e.refresh()
 			e.wrote("Saved", path)
+			e.shell.changeRecent(func(p *prefs.Prefs) { p.Remember(path) })
 			if then != nil {
 				e.keepingWork(then) // there may be edits since
 			}

@@ -63,6 +63,7 @@ func TestFoldingAndUnfolding(t *testing.T) {
 
 	r.save(nil)
 	r.settle()
+	r.pickFromMenu("Close tab")
 	r.open(r.path)
 	r.settle()
 	r.wantBoxes("x", "w", "b", diagram.GroupID("net"), "loss")
@@ -103,7 +104,7 @@ func TestAStepGoesFromBoxToBox(t *testing.T) {
 func TestDroppingFiles(t *testing.T) {
 	r := newRig(t, layered)
 	drop := func(at fyne.Position, path string) {
-		r.dropFiles(at, []fyne.URI{storage.NewFileURI(path)})
+		r.shell.dropFiles(at, []fyne.URI{storage.NewFileURI(path)})
 		r.settle()
 	}
 	drop(observe(r.editor).Nodes["x"].Header, writeFile(t, "x.csv", "1.0,2.0\n"))
@@ -167,7 +168,7 @@ func TestEditsDuringASaveStayUnsaved(t *testing.T) {
 	written := r.doc
 	r.save(nil)
 	r.moveNodes([]string{"x"}, render.Point{X: 1})
-	r.newFile()
+	r.shell.askClose(r.editor)
 	r.settle()
 	if r.saved != written || len(r.doc.Nodes) == 0 {
 		t.Error("the later edit counts as saved")

@@ -13,7 +13,6 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -82,6 +81,7 @@ func (f *nodeForm) dropFocus() {
 }
 
 func (f *nodeForm) focusName() {
+	f.shell.showPanel(rightPanel)
 	f.window.Canvas().Focus(f.fields[0])
 	f.fields[0].SelectAll()
 }
@@ -95,7 +95,8 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.outsideSection(), f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
 	}
 	n := entry.Node
-	parts := []fyne.CanvasObject{ui.NewHeading(n.Op)}
+	help := ui.NewLink("Help", f.guarded(func() { f.shell.showOpHelp(n.Op) }))
+	parts := []fyne.CanvasObject{container.NewBorder(nil, nil, nil, help, ui.NewHeading(n.Op))}
 	rows := []fyne.CanvasObject{ui.NewMuted("name"), f.field(func(e *model.Entry) string { return e.Node.ID }, f.setName)}
 	if def, err := ops.Lookup(n.Op); err == nil {
 		parts = append(parts, ui.NewMuted(def.Help).Wrapped())
@@ -280,7 +281,7 @@ func (f *nodeForm) flags(entry *model.Entry) []fyne.CanvasObject {
 
 func (f *nodeForm) problemLabel() fyne.CanvasObject {
 	f.problem = ui.NewLabel("").Wrapped()
-	f.problem.SetColor(look.Dark.Problem)
+	f.problem.SetColor(&ui.Colors.Problem)
 	f.updates = append(f.updates, func(entry *model.Entry) {
 		switch {
 		case entry == nil || entry.Cause == nil:

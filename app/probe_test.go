@@ -26,22 +26,22 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	cli.Main(func(path string) error {
-		e, err := launch(path)
-		if err == nil {
-			go serveProbe(e, os.NewFile(3, "questions"), os.NewFile(4, "answers"))
-			e.window.ShowAndRun()
+		s, err := launch(path)
+		if err != nil {
+			return err
 		}
-		return err
+		go serveProbe(s, os.NewFile(3, "questions"), os.NewFile(4, "answers"))
+		return s.run()
 	})
 }
 
-func serveProbe(e *editor, questions, answers *os.File) {
+func serveProbe(s *shell, questions, answers *os.File) {
 	for {
 		if _, err := questions.Read(make([]byte, 1)); err != nil {
 			return
 		}
 		var seen screen
-		fyne.DoAndWait(func() { seen = observe(e) })
+		fyne.DoAndWait(func() { seen = observeWindow(s) })
 		if json.NewEncoder(answers).Encode(seen) != nil {
 			return
 		}
@@ -91,13 +91,24 @@ func (s screen) shows(part string) bool {
 	return false
 }
 
+func observeWindow(s *shell) screen {
+	if s.active != nil {
+		return observe(s.active)
+	}
+	return screen{Texts: topTexts(s.window), Status: s.start.status.Message()}
+}
+
+func topTexts(window fyne.Window) []shownText {
+	root := window.Canvas().Overlays().Top()
+	if root == nil {
+		root = window.Content()
+	}
+	return textsIn(root, fyne.Position{})
+}
+
 func observe(e *editor) screen {
 	seen := screen{Nodes: map[string]shownNode{}, Selected: e.selection(), Status: e.status.Message(), Canvas: e.canvas.WindowAt(e.canvas.Viewport().Origin)}
-	root := e.window.Canvas().Overlays().Top()
-	if root == nil {
-		root = e.window.Content()
-	}
-	seen.Texts = textsIn(root, fyne.Position{})
+	seen.Texts = topTexts(e.window)
 	for _, n := range e.scene().Nodes() {
 		shown := shownNode{
 			Header:  e.canvas.WindowAt(n.Pos.Add(render.Point{X: 70, Y: 14})),

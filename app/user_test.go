@@ -19,7 +19,8 @@ import (
 // screenshotsTo names a folder for a picture of each stage of the tests that drive the window.
 const screenshotsTo = "GRADWIRE_SCREENSHOTS"
 
-// user drives the program under Xvfb.
+// user drives the program under Xvfb. Each feature has its own file of such tests,
+// with "FromA" in their names so that -run and -skip can pick them out.
 type user struct {
 	*xtest.Program
 	t         *testing.T
@@ -50,11 +51,16 @@ func pipe(t *testing.T) (read, write *os.File) {
 
 func startUser(t *testing.T, width, height int, args ...string) *user {
 	t.Helper()
+	return startUserWith(t, xtest.Options{Width: width, Height: height}, args...)
+}
+
+func startUserWith(t *testing.T, options xtest.Options, args ...string) *user {
+	t.Helper()
 	asked, questions := pipe(t)
 	answers, answered := pipe(t)
 	command := program(t, args...)
 	command.Dir, command.ExtraFiles = t.TempDir(), []*os.File{asked, answered}
-	u := &user{xtest.Start(t, width, height, command), t, questions, json.NewDecoder(answers)}
+	u := &user{xtest.StartWith(t, options, command), t, questions, json.NewDecoder(answers)}
 	// With these closed here, the program's death ends a read instead of hanging it.
 	_, _ = asked.Close(), answered.Close()
 	return u

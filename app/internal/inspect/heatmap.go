@@ -28,8 +28,9 @@ const (
 type heatMap struct {
 	display
 	scan    job[grid]
-	wanted  dimensions // of the last scan started
-	shown   *grid      // which picture holds
+	wanted  dimensions  // of the last scan started
+	shown   *grid       // which picture holds
+	ground  color.NRGBA // of the theme that picture was drawn in
 	picture *canvas.Image
 	area    paint.Box
 }
@@ -139,8 +140,8 @@ func (h *heatMap) draw(p *paint.Painter, box paint.Box) {
 		p.Notice(box, "Drawing…", colors.Muted)
 		return
 	}
-	if g != h.shown {
-		h.shown, h.picture.Image = g, g.image()
+	if g != h.shown || h.ground != colors.Card {
+		h.shown, h.ground, h.picture.Image = g, colors.Card, g.image()
 		h.picture.Refresh()
 	}
 	h.area = box.CutTop(size.Height).Inset((box.W-size.Width)/2, 0)

@@ -17,11 +17,10 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/tensor"
 )
 
-var colors = look.Dark
+var colors = paint.Colors
 
 const (
 	tableTab = iota

@@ -6,6 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 	"github.com/gradwire/gradwire/internal/look"
 )
@@ -62,6 +63,18 @@ func (b *Button) Reserve(texts ...string) *Button {
 	return b
 }
 
+// WithTip gives the button a tooltip, and returns it.
+func (b *Button) WithTip(tip string) *Button {
+	b.onHover = func(part int) {
+		if part < 0 {
+			showTipOf(b, fyne.Position{}, "")
+		} else {
+			showTipOf(b, fyne.NewPos(0, b.Size().Height), tip)
+		}
+	}
+	return b
+}
+
 // Text returns the button's text.
 func (b *Button) Text() string { return b.text }
 
@@ -85,7 +98,8 @@ func (b *Button) SetEnabled(enabled bool) {
 // Tapped implements fyne.Tappable.
 func (b *Button) Tapped(*fyne.PointEvent) {
 	if !b.disabled && b.OnTapped != nil {
-		b.OnTapped()
+		showTipOf(b, fyne.Position{}, "")
+		mishap.Guard(b.OnTapped)
 	}
 }
 
@@ -136,7 +150,7 @@ func (b *Button) draw(p *paint.Painter, box paint.Box) {
 		ink = colors.Accent
 	}
 	if b.disabled {
-		ink = faded
+		ink = faded()
 	}
 	if b.kind == linkButton {
 		if width := p.Text(box, b.text, b.font(), ink); lit {

@@ -6,6 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -15,7 +16,9 @@ type Check struct{ widget.Check }
 // NewCheck returns a check box. As in Fyne, SetChecked also calls changed.
 func NewCheck(text string, checked bool, changed func(bool)) *Check {
 	c := &Check{}
-	c.Text, c.Checked, c.OnChanged = text, checked, changed
+	if c.Text, c.Checked = text, checked; changed != nil {
+		c.OnChanged = func(on bool) { mishap.Guard(func() { changed(on) }) }
+	}
 	c.ExtendBaseWidget(c)
 	return c
 }
@@ -59,7 +62,7 @@ func (s *Select) Tapped(*fyne.PointEvent) {
 	}
 	menu := fyne.NewMenu("")
 	for _, option := range s.options {
-		item := fyne.NewMenuItem(option, func() { s.choose(option) })
+		item := fyne.NewMenuItem(option, func() { mishap.Guard(func() { s.choose(option) }) })
 		item.Checked = option == s.selected
 		menu.Items = append(menu.Items, item)
 	}

@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -104,7 +105,7 @@ func (m *modal) answer(act func() error) {
 	}
 	var err error
 	if act != nil {
-		err = act()
+		mishap.Guard(func() { err = act() })
 	}
 	switch {
 	case err == nil:
@@ -172,7 +173,7 @@ func (m *modal) draw(p *paint.Painter, window paint.Box) {
 	}
 	card.H = min(card.H+problemHeight, window.H-card.Y-Margin)
 
-	p.Fill(window, 0, translucent(colors.Bar, 0x99))
+	p.Fill(window, 0, shadow(0x99))
 	drawCard(p, card)
 	card = card.Inset(dialogPadding, dialogPadding)
 	p.Text(card.CutTop(titleHeight), m.dialog.Title, paint.Heading, colors.Text)

@@ -4,6 +4,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
+
+	"github.com/gradwire/gradwire/app/internal/mishap"
 )
 
 // Entry is a text field that reports an edit once, when it is finished: on
@@ -62,7 +64,7 @@ func (e *Entry) Commit() {
 	}
 	e.committed = e.Text
 	if e.OnCommit != nil {
-		e.OnCommit(e.Text)
+		mishap.Guard(func() { e.OnCommit(e.Text) })
 	}
 }
 

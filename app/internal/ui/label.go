@@ -18,23 +18,28 @@ type Label struct {
 	widget.BaseWidget
 	text    string
 	font    paint.Font
-	ink     color.NRGBA
+	ink     *color.NRGBA
 	wrapped bool
 }
 
 // NewLabel returns ordinary text.
-func NewLabel(text string) *Label { return newLabel(text, paint.Body, colors.Text) }
+func NewLabel(text string) *Label { return newLabel(text, paint.Body, &colors.Text) }
 
 // NewMuted returns text of secondary importance.
-func NewMuted(text string) *Label { return newLabel(text, paint.Small, colors.Muted) }
+func NewMuted(text string) *Label { return newLabel(text, paint.Small, &colors.Muted) }
 
 // NewHeading returns a title.
-func NewHeading(text string) *Label { return newLabel(text, paint.Heading, colors.Text) }
+func NewHeading(text string) *Label { return newLabel(text, paint.Heading, &colors.Text) }
+
+// NewTitle returns the title of a whole page.
+func NewTitle(text string) *Label {
+	return newLabel(text, paint.Font{Size: 24, Style: paint.Heading.Style}, &colors.Text)
+}
 
 // NewMono returns fixed-width text.
-func NewMono(text string) *Label { return newLabel(text, paint.Mono, colors.Text) }
+func NewMono(text string) *Label { return newLabel(text, paint.Mono, &colors.Text) }
 
-func newLabel(text string, font paint.Font, ink color.NRGBA) *Label {
+func newLabel(text string, font paint.Font, ink *color.NRGBA) *Label {
 	l := &Label{text: text, font: font, ink: ink}
 	l.ExtendBaseWidget(l)
 	return l
@@ -55,8 +60,8 @@ func (l *Label) SetText(text string) {
 	l.Refresh()
 }
 
-// SetColor changes the colour of the text.
-func (l *Label) SetColor(ink color.NRGBA) {
+// SetColor gives the text one of the fields of Colors.
+func (l *Label) SetColor(ink *color.NRGBA) {
 	l.ink = ink
 	l.Refresh()
 }
@@ -73,10 +78,10 @@ func (l *Label) minSize() fyne.Size {
 
 func (l *Label) draw(p *paint.Painter, box paint.Box) {
 	if !l.wrapped {
-		p.Text(box, l.text, l.font, l.ink)
+		p.Text(box, l.text, l.font, *l.ink)
 		return
 	}
 	for _, line := range l.font.Wrap(l.text, box.W) {
-		p.Text(box.CutTop(l.font.LineHeight()), line, l.font, l.ink)
+		p.Text(box.CutTop(l.font.LineHeight()), line, l.font, *l.ink)
 	}
 }

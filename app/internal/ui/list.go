@@ -5,6 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -105,7 +106,7 @@ func (l *list) Tapped(event *fyne.PointEvent) {
 	if double {
 		l.lastTap = time.Time{}
 	}
-	l.onTap(row, double)
+	mishap.Guard(func() { l.onTap(row, double) })
 }
 
 func (l *list) Scrolled(event *fyne.ScrollEvent) {
@@ -155,7 +156,7 @@ func (l *list) draw(p *paint.Painter, box paint.Box) {
 		}
 		switch row {
 		case l.selected:
-			p.Fill(strip.Inset(8, 1), 4, chosen)
+			p.Fill(strip.Inset(8, 1), 4, chosen())
 		case l.hovered:
 			p.Fill(strip.Inset(8, 1), 4, colors.Hover)
 		}

@@ -14,6 +14,7 @@ type Item struct {
 	Family  string // groups items, and gives their colour
 	Help    string
 	Aliases []string // other names that find the item
+	Key     string   // of a command
 }
 
 // How well a name answers a query, best first. An alias ranks just below a

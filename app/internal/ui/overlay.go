@@ -9,6 +9,7 @@ import (
 )
 
 func addOverlay(c fyne.Canvas, overlay fyne.CanvasObject) {
+	HideTip(c)
 	origin, size := c.InteractiveArea()
 	overlay.Resize(size.Add(origin).Max(c.Size()))
 	c.Overlays().Add(overlay)
@@ -36,9 +37,9 @@ func removeOverlay(c fyne.Canvas, overlay fyne.CanvasObject) {
 func drawCard(p *paint.Painter, card paint.Box) {
 	const radius = 8
 	for spread := float32(2); spread <= 8; spread += 3 {
-		shadow := card.Inset(-spread, -spread)
-		shadow.Y += 2
-		p.Fill(shadow, radius+spread, translucent(colors.Bar, 0x40))
+		under := card.Inset(-spread, -spread)
+		under.Y += 2
+		p.Fill(under, radius+spread, shadow(0x40))
 	}
 	p.Frame(card, radius, colors.Panel, colors.Border)
 }

@@ -109,6 +109,8 @@ func (p *Palette) report(row int) {
 	if p.isItem(row) {
 		item = p.rows[row]
 	}
+	top := float32(float64(row)*itemHeight - p.list.scroll.Offset())
+	showTipOf(p.list, fyne.NewPos(p.list.Size().Width, top-8), item.tip())
 	if p.OnHover != nil {
 		p.OnHover(item)
 	}
@@ -205,6 +207,14 @@ func (p *Palette) drawRow(painter *paint.Painter, row int, box paint.Box) {
 		box.X -= 2
 		painter.Text(box, arrow+" "+item.Family, paint.Body, colors.Muted)
 	}
+}
+
+// tip is empty for the zero Item.
+func (item Item) tip() string {
+	if len(item.Aliases) == 0 {
+		return item.Help
+	}
+	return item.Help + "\nAlso known as " + strings.Join(item.Aliases, ", ")
 }
 
 // drawItem paints an item's dot and name, and returns what is left of box.

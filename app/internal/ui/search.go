@@ -1,31 +1,48 @@
 package ui
 
 import (
-	"strings"
-
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
 const (
-	searchWidth = 320
-	searchRows  = 10
-	helpLines   = 2
+	searchWidth   = 320
+	commandsWidth = 540
+	searchRows    = 10
+	helpLines     = 2
 )
 
 // ShowSearch opens a small search over items at a position in the window. Enter
 // or a click picks an item, after the search has closed; Escape or a click
 // outside only closes it.
 func ShowSearch(c fyne.Canvas, at fyne.Position, placeholder string, items []Item, picked func(Item)) {
-	s := &searchPopUp{canvas: c, at: at, items: items, picked: picked, field: NewEntry("", nil)}
+	(&searchPopUp{canvas: c, at: at, width: searchWidth, items: items, picked: picked, drawItem: drawMatch, hasHelp: true}).show(placeholder)
+}
+
+// ShowCommands is ShowSearch for actions, each with its menu as its Family and its Key, at the top of the window.
+func ShowCommands(c fyne.Canvas, items []Item, picked func(Item)) {
+	at := fyne.NewPos((c.Size().Width-commandsWidth)/2, 64)
+	(&searchPopUp{canvas: c, at: at, width: commandsWidth, items: items, picked: picked, drawItem: drawCommand}).show("Search every action")
+}
+
+func drawCommand(p *paint.Painter, item Item, box paint.Box) {
+	p.Text(box.CutLeft(96), item.Family, paint.Small, colors.Muted)
+	box.CutRight(p.TextRight(box, item.Key, paint.SmallMono, colors.Muted) + 8)
+	p.Text(box, item.Name, paint.Body, colors.Text)
+}
+
+func (s *searchPopUp) show(placeholder string) {
+	c := s.canvas
+	s.field = NewEntry("", nil)
 	s.ExtendBaseWidget(s)
 	s.field.PlaceHolder = placeholder
 	s.field.OnChanged = s.filter
 	s.field.intercept = s.typedKey
 	s.list = newList(itemHeight,
-		func(p *paint.Painter, row int, box paint.Box) { drawMatch(p, s.found[row], box) },
+		func(p *paint.Painter, row int, box paint.Box) { s.drawItem(p, s.found[row], box) },
 		func(row int, _ bool) { s.pick(row) })
 	s.list.empty = "Nothing matches"
 	s.list.onHover = func(int) { s.Refresh() }
@@ -40,6 +57,9 @@ type searchPopUp struct {
 	widget.BaseWidget
 	canvas       fyne.Canvas
 	at           fyne.Position
+	width        float32
+	hasHelp      bool
+	drawItem     func(*paint.Painter, Item, paint.Box)
 	items, found []Item
 	picked       func(Item)
 	field        *Entry
@@ -72,7 +92,7 @@ func (s *searchPopUp) typedKey(key fyne.KeyName) bool {
 func (s *searchPopUp) pick(row int) {
 	if row >= 0 {
 		s.close()
-		s.picked(s.found[row])
+		mishap.Guard(func() { s.picked(s.found[row]) })
 	}
 }
 
@@ -99,15 +119,18 @@ func (s *searchPopUp) CreateRenderer() fyne.WidgetRenderer {
 
 func (s *searchPopUp) draw(p *paint.Painter, window paint.Box) {
 	const fieldHeight, edge = controlHeight + 16, 8
-	helpHeight := helpLines*paint.Small.LineHeight() + 16
+	mostRows, helpHeight := 2*searchRows-4, float32(0)
+	if s.hasHelp {
+		mostRows, helpHeight = searchRows, helpLines*paint.Small.LineHeight()+16
+	}
 	height := func(rows int) float32 {
-		return fieldHeight + float32(min(max(rows, 2), searchRows))*itemHeight + edge + helpHeight
+		return fieldHeight + float32(min(max(rows, 2), mostRows))*itemHeight + edge + helpHeight
 	}
 	// The card is placed for its greatest height, so that the field stays still during typing.
 	s.card = paint.Box{
-		X: max(min(s.at.X, window.W-searchWidth-edge), 0),
+		X: max(min(s.at.X, window.W-s.width-edge), 0),
 		Y: max(min(s.at.Y, window.H-height(len(s.items))-edge), 0),
-		W: searchWidth, H: height(len(s.found)),
+		W: s.width, H: height(len(s.found)),
 	}
 	card := s.card
 	drawCard(p, card)
@@ -115,8 +138,10 @@ func (s *searchPopUp) draw(p *paint.Painter, window paint.Box) {
 	help := card.CutBottom(helpHeight)
 	card.CutBottom(edge)
 	p.Place(s.list, card)
-	p.Fill(help.CutTop(1).Inset(1, 0), 0, colors.Border)
-	s.drawHelp(p, help.Inset(Margin, 7))
+	if s.hasHelp {
+		p.Fill(help.CutTop(1).Inset(1, 0), 0, colors.Border)
+		s.drawHelp(p, help.Inset(Margin, 7))
+	}
 }
 
 func (s *searchPopUp) drawHelp(p *paint.Painter, box paint.Box) {
@@ -127,11 +152,5 @@ func (s *searchPopUp) drawHelp(p *paint.Painter, box paint.Box) {
 	if row < 0 || row >= len(s.found) {
 		return
 	}
-	lines := paint.Small.Wrap(s.found[row].Help, box.W)
-	if len(lines) > helpLines {
-		lines = append(lines[:helpLines-1], strings.Join(lines[helpLines-1:], " "))
-	}
-	for _, line := range lines {
-		p.Text(box.CutTop(paint.Small.LineHeight()), line, paint.Small, colors.Muted)
-	}
+	p.Paragraph(box, s.found[row].Help, helpLines, paint.Small, colors.Muted)
 }

@@ -25,6 +25,9 @@ const dividerWidth = 5
 // and its divider takes no room and shows only under the pointer.
 type Split struct {
 	widget.BaseWidget
+	// OnResized receives the panel's extent when the user has dragged its edge.
+	OnResized func(extent float32)
+
 	side        Side
 	extent      float32
 	panel, rest fyne.CanvasObject
@@ -40,11 +43,27 @@ func NewSplit(side Side, extent float32, panel, rest fyne.CanvasObject) *Split {
 	return s
 }
 
+// SetPanel gives the panel an extent, and shows or hides it.
+func (s *Split) SetPanel(extent float32, hidden bool) {
+	if extent == s.extent && hidden != s.panel.Visible() {
+		return
+	}
+	if s.extent = extent; hidden {
+		s.panel.Hide()
+	} else {
+		s.panel.Show()
+	}
+	s.Refresh()
+}
+
 // CreateRenderer implements fyne.Widget.
 func (s *Split) CreateRenderer() fyne.WidgetRenderer { return paint.NewRenderer(s, s.draw, s.minSize) }
 
 func (s *Split) minSize() fyne.Size {
 	panel, rest := s.panel.MinSize(), s.rest.MinSize()
+	if !s.panel.Visible() {
+		return rest
+	}
 	if s.side == Bottom {
 		return fyne.NewSize(max(panel.Width, rest.Width), panel.Height+rest.Height)
 	}
@@ -59,6 +78,10 @@ func (s *Split) across(size fyne.Size) float32 {
 }
 
 func (s *Split) draw(p *paint.Painter, rest paint.Box) {
+	if !s.panel.Visible() {
+		p.Place(s.rest, rest)
+		return
+	}
 	extent := max(min(s.extent, s.across(s.Size())-s.across(s.rest.MinSize())), s.across(s.panel.MinSize()))
 	var panel, edge paint.Box
 	switch s.side {
@@ -109,6 +132,9 @@ func (d *divider) Dragged(event *fyne.DragEvent) {
 func (d *divider) DragEnd() {
 	d.held, d.split.extent = false, d.split.across(d.split.panel.Size())
 	d.Refresh()
+	if d.split.OnResized != nil {
+		d.split.OnResized(d.split.extent)
+	}
 }
 
 func (d *divider) CreateRenderer() fyne.WidgetRenderer {

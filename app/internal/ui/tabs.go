@@ -3,6 +3,7 @@ package ui
 import (
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -42,14 +43,16 @@ func (t *Tabs) Select(index int) {
 	t.selected = index
 	t.Refresh()
 	if t.OnSelected != nil {
-		t.OnSelected(index)
+		mishap.Guard(func() { t.OnSelected(index) })
 	}
 }
 
 // SetTitle changes the title of a tab.
 func (t *Tabs) SetTitle(index int, title string) {
-	t.titles[index] = title
-	t.Refresh()
+	if t.titles[index] != title {
+		t.titles[index] = title
+		t.Refresh()
+	}
 }
 
 // Tapped implements fyne.Tappable.

@@ -2,7 +2,7 @@
 // buttons, tabs, fields, lists, the palette and dialogs.
 //
 // Nothing here knows of documents or operations, and every colour comes from
-// look.Dark. All of it belongs to the UI thread. Setters never call the
+// Colors. All of it belongs to the UI thread. Setters never call the
 // callbacks that report what the user did, except where their comment says so.
 //
 // The parts that take the keyboard pass on what they do not use: Enter and
@@ -29,43 +29,57 @@ const (
 )
 
 var (
-	colors = look.Dark
-	faded  = look.Mix(colors.Panel, colors.Muted, 0.55)
-	chosen = look.Mix(colors.Panel, colors.Accent, 0.25)
+	// Colors is the theme in use. Read it when drawing, or keep a pointer to one of its fields.
+	Colors = paint.Colors
+	colors = paint.Colors
 
 	regularFont = fyne.NewStaticResource("DejaVuSans.ttf", withLineGap(look.Regular))
 	boldFont    = fyne.NewStaticResource("DejaVuSans-Bold.ttf", withLineGap(look.Bold))
 	monoFont    = fyne.NewStaticResource("DejaVuSansMono.ttf", withLineGap(look.Mono))
 )
 
-var themeColors = map[fyne.ThemeColorName]color.NRGBA{
-	theme.ColorNameBackground:          colors.Panel,
-	theme.ColorNameButton:              colors.Hover,
-	theme.ColorNameDisabled:            faded,
-	theme.ColorNameDisabledButton:      colors.Card,
-	theme.ColorNameError:               colors.Problem,
-	theme.ColorNameFocus:               translucent(colors.Accent, 0x40),
-	theme.ColorNameForegroundOnError:   colors.Bar,
-	theme.ColorNameForegroundOnPrimary: colors.Bar,
-	theme.ColorNameForegroundOnSuccess: colors.Bar,
-	theme.ColorNameForegroundOnWarning: colors.Bar,
-	theme.ColorNameHeaderBackground:    colors.Panel,
-	theme.ColorNameHover:               translucent(colors.Muted, 0x28), // stock buttons blend it over their own colour
-	theme.ColorNameHyperlink:           colors.Accent,
-	theme.ColorNameInputBackground:     colors.Field,
-	theme.ColorNameInputBorder:         colors.Border,
-	theme.ColorNameMenuBackground:      colors.Card,
-	theme.ColorNameOverlayBackground:   colors.Card,
-	theme.ColorNamePlaceHolder:         colors.Muted,
-	theme.ColorNamePressed:             translucent(colors.Muted, 0x40),
-	theme.ColorNamePrimary:             colors.Accent,
-	theme.ColorNameScrollBar:           translucent(colors.Muted, 0x70),
-	theme.ColorNameScrollBarBackground: {},
-	theme.ColorNameSelection:           translucent(colors.Accent, 0x55),
-	theme.ColorNameSeparator:           colors.Border,
-	theme.ColorNameShadow:              translucent(colors.Bar, 0x70),
-	theme.ColorNameSuccess:             colors.Family("Sources"),
-	theme.ColorNameWarning:             colors.Paused,
+func faded() color.NRGBA { return look.Mix(colors.Panel, colors.Muted, 0.55) }
+
+func chosen() color.NRGBA { return look.Mix(colors.Panel, colors.Accent, 0.25) }
+
+// shadow darkens what is under it. A light ground needs less of it.
+func shadow(alpha uint8) color.NRGBA {
+	if colors.IsDark() {
+		return translucent(colors.Bar, alpha)
+	}
+	return translucent(colors.Text, alpha/4)
+}
+
+func themeColors() map[fyne.ThemeColorName]color.NRGBA {
+	return map[fyne.ThemeColorName]color.NRGBA{
+		theme.ColorNameBackground:          colors.Panel,
+		theme.ColorNameButton:              colors.Hover,
+		theme.ColorNameDisabled:            faded(),
+		theme.ColorNameDisabledButton:      colors.Card,
+		theme.ColorNameError:               colors.Problem,
+		theme.ColorNameFocus:               translucent(colors.Accent, 0x40),
+		theme.ColorNameForegroundOnError:   colors.Bar,
+		theme.ColorNameForegroundOnPrimary: colors.Bar,
+		theme.ColorNameForegroundOnSuccess: colors.Bar,
+		theme.ColorNameForegroundOnWarning: colors.Bar,
+		theme.ColorNameHeaderBackground:    colors.Panel,
+		theme.ColorNameHover:               translucent(colors.Muted, 0x28), // stock buttons blend it over their own colour
+		theme.ColorNameHyperlink:           colors.Accent,
+		theme.ColorNameInputBackground:     colors.Field,
+		theme.ColorNameInputBorder:         colors.Border,
+		theme.ColorNameMenuBackground:      colors.Card,
+		theme.ColorNameOverlayBackground:   colors.Card,
+		theme.ColorNamePlaceHolder:         colors.Muted,
+		theme.ColorNamePressed:             translucent(colors.Muted, 0x40),
+		theme.ColorNamePrimary:             colors.Accent,
+		theme.ColorNameScrollBar:           translucent(colors.Muted, 0x70),
+		theme.ColorNameScrollBarBackground: {},
+		theme.ColorNameSelection:           translucent(colors.Accent, 0x55),
+		theme.ColorNameSeparator:           colors.Border,
+		theme.ColorNameShadow:              shadow(0x70),
+		theme.ColorNameSuccess:             colors.Family("Sources"),
+		theme.ColorNameWarning:             colors.Paused,
+	}
 }
 
 var themeSizes = map[fyne.ThemeSizeName]float32{
@@ -84,25 +98,36 @@ var themeSizes = map[fyne.ThemeSizeName]float32{
 	theme.SizeNameScrollBarRadius: 4,
 }
 
-// Theme returns the compact dark theme that makes stock widgets match this package's.
-func Theme() fyne.Theme { return darkTheme{} }
+// Theme returns the compact theme that makes stock widgets match this package's, in the present Colors.
+func Theme() fyne.Theme { return &stockTheme{themeColors()} }
 
-type darkTheme struct{}
+// SetColors changes the theme of the whole application.
+func SetColors(to *look.Colors) {
+	paint.SetColors(to)
+	fyne.CurrentApp().Settings().SetTheme(Theme())
+}
 
-func (darkTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
+type stockTheme struct {
+	colors map[fyne.ThemeColorName]color.NRGBA
+}
+
+func (t *stockTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
 	if name == theme.ColorNameForeground {
 		// Menus draw their keys with the low byte of 95% of this alpha, which for
 		// an opaque colour is nearly invisible. This one is opaque at 8 bits.
 		r, g, b, _ := colors.Text.RGBA()
 		return color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(b), A: 0xff70}
 	}
-	if known, ok := themeColors[name]; ok {
+	if known, ok := t.colors[name]; ok {
 		return known
 	}
-	return theme.DefaultTheme().Color(name, theme.VariantDark)
+	if colors.IsDark() {
+		return theme.DefaultTheme().Color(name, theme.VariantDark)
+	}
+	return theme.DefaultTheme().Color(name, theme.VariantLight)
 }
 
-func (darkTheme) Font(style fyne.TextStyle) fyne.Resource {
+func (*stockTheme) Font(style fyne.TextStyle) fyne.Resource {
 	switch {
 	case style.Symbol:
 		return theme.DefaultTheme().Font(style)
@@ -114,9 +139,11 @@ func (darkTheme) Font(style fyne.TextStyle) fyne.Resource {
 	return regularFont
 }
 
-func (darkTheme) Icon(name fyne.ThemeIconName) fyne.Resource { return theme.DefaultTheme().Icon(name) }
+func (*stockTheme) Icon(name fyne.ThemeIconName) fyne.Resource {
+	return theme.DefaultTheme().Icon(name)
+}
 
-func (darkTheme) Size(name fyne.ThemeSizeName) float32 {
+func (*stockTheme) Size(name fyne.ThemeSizeName) float32 {
 	if known, ok := themeSizes[name]; ok {
 		return known
 	}

@@ -8,9 +8,12 @@ package paint
 import (
 	"image/color"
 	"math"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
+
+	"github.com/gradwire/gradwire/app/internal/mishap"
 )
 
 // Box is a rectangle in a widget's own coordinates.
@@ -57,6 +60,8 @@ type Painter struct {
 	rects   pool[canvas.Rectangle]
 	texts   pool[canvas.Text]
 	lines   pool[canvas.Line]
+	// restyled holds the child widgets that have been refreshed since the theme last changed, or is nil if it never has.
+	restyled map[fyne.Widget]bool
 }
 
 // Place shows a child object in b. Edges snap to whole units, which keeps them sharp.
@@ -65,6 +70,10 @@ func (p *Painter) Place(child fyne.CanvasObject, b Box) {
 	child.Move(fyne.NewPos(x, y))
 	child.Resize(fyne.NewSize(max(round(b.X+b.W)-x, 0), max(round(b.Y+b.H)-y, 0)))
 	p.objects = append(p.objects, child)
+	if w, isWidget := child.(fyne.Widget); isWidget && p.restyled != nil && !p.restyled[w] {
+		p.restyled[w] = true
+		w.Refresh()
+	}
 }
 
 // Fill paints b, rounding its corners by radius.
@@ -109,6 +118,17 @@ func (p *Painter) TextRight(b Box, text string, font Font, ink color.NRGBA) floa
 	return p.aligned(b, 1, text, font, ink)
 }
 
+// Paragraph paints wrapped text from the top of b, elided if it needs more than mostLines.
+func (p *Painter) Paragraph(b Box, text string, mostLines int, font Font, ink color.NRGBA) {
+	lines := font.Wrap(text, b.W)
+	if len(lines) > mostLines {
+		lines = append(lines[:mostLines-1], strings.Join(lines[mostLines-1:], " "))
+	}
+	for _, line := range lines {
+		p.Text(b.CutTop(font.LineHeight()), line, font, ink)
+	}
+}
+
 // Notice paints wrapped text in the middle of b, as an empty panel has.
 func (p *Painter) Notice(b Box, text string, ink color.NRGBA) {
 	lines := Body.Wrap(text, b.W)
@@ -148,7 +168,7 @@ func (p *pool[T]) next() *T {
 
 // NewRenderer returns a renderer that shows what draw paints in the box of owner.
 func NewRenderer(owner fyne.Widget, draw func(*Painter, Box), minSize func() fyne.Size) fyne.WidgetRenderer {
-	return &renderer{owner: owner, draw: draw, minSize: minSize}
+	return &renderer{owner: owner, draw: draw, minSize: minSize, theme: themeNumber}
 }
 
 type renderer struct {
@@ -157,6 +177,7 @@ type renderer struct {
 	minSize func() fyne.Size
 	painter Painter
 	drawn   bool
+	theme   int
 }
 
 func (r *renderer) Destroy()           {}
@@ -170,7 +191,7 @@ func (r *renderer) Refresh() {
 
 func (r *renderer) Objects() []fyne.CanvasObject {
 	// Fyne drops the renderers of long-hidden widgets, and does not lay out their successors.
-	if !r.drawn {
+	if !r.drawn || r.theme != themeNumber {
 		r.redraw()
 	}
 	return r.painter.objects
@@ -180,5 +201,8 @@ func (r *renderer) redraw() {
 	r.drawn = true
 	p := &r.painter
 	p.objects, p.rects.used, p.texts.used, p.lines.used = nil, 0, 0, 0
-	r.draw(p, Whole(r.owner.Size()))
+	if r.theme != themeNumber {
+		r.theme, p.restyled = themeNumber, map[fyne.Widget]bool{}
+	}
+	mishap.Guard(func() { r.draw(p, Whole(r.owner.Size())) })
 }

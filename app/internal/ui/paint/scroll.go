@@ -90,9 +90,9 @@ func (s *Scroll) Draw(p *Painter) {
 	} else {
 		thumb.Y, thumb.H, thumb.W = thumb.Y+start, length, thumbWidth
 	}
-	ink := look.Mix(look.Dark.Border, look.Dark.Muted, 0.25)
+	ink := look.Mix(Colors.Border, Colors.Muted, 0.25)
 	if s.held {
-		ink = look.Dark.Muted
+		ink = Colors.Muted
 	}
 	p.Fill(thumb, thumbWidth, ink)
 }

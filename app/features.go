@@ -1,0 +1,89 @@
+package app
+
+import (
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/render"
+)
+
+// newFeatures makes the features of one document, each from a file of its own. Their
+// order here is that of the toolbar's buttons, the bottom panel's pages, the palette's
+// families, and the parts of a menu.
+func newFeatures(e *editor) []feature {
+	return []feature{
+		fileFeature(e),
+		editFeature(e),
+		problemsFeature(e),
+		runFeature(e),
+		graphFeature(e),
+		profileFeature(e),
+		breakpointsFeature(e),
+		opsFeature(e),
+		viewFeature(e),
+		sideFeature(e),
+		helpFeature(e),
+	}
+}
+
+// featureState is part of editor. A feature keeps its state for one document in what
+// its functions close over, and puts a pointer here only if other files need it.
+type featureState struct {
+	side *sidePanel
+}
+
+// feature is what one part of the product adds to a document's editor. Any field may be left out.
+// It is made before the editor has a document, so only its functions may look at one.
+type feature struct {
+	// menus with the same title are joined, with a line between them.
+	menus []menu
+	// buttons stand together in the toolbar. refreshButtons is also called when only the run's state has changed.
+	buttons        []fyne.CanvasObject
+	refreshButtons func()
+	offers         []offer
+	pages          []page
+	palette        []paletteSource
+
+	// changed is called once the editor has checked another document: the first, or after an edit, undo or reload.
+	changed func()
+	// refresh is called whenever the editor brings the screen up to date, after any changed.
+	refresh func()
+	// closing is called once, when the tab or the window closes.
+	closing func()
+}
+
+// offer is a button over the canvas that shows only while it applies. There is room for the first that does.
+type offer struct {
+	text    string
+	applies func() bool
+	do      func()
+}
+
+// page is one tab of the bottom panel.
+type page struct {
+	title   string
+	content fyne.CanvasObject
+	// refresh is called only while the page can be seen.
+	refresh func()
+	// count, if set, gives a number to follow the title. It is called for hidden pages too, so it must be quick.
+	count func() int
+}
+
+// paletteSource is some of the palette's entries.
+type paletteSource struct {
+	items []ui.Item
+	// collapsed lists the families that start closed.
+	collapsed []string
+	// add puts an item on the canvas. With none, the items are ops.
+	add func(item ui.Item, at render.Point)
+}
+
+// notify calls one hook of every feature that has it. A panic in one does not keep it from the others.
+func (e *editor) notify(hook func(feature) func()) {
+	for _, f := range e.features {
+		if do := hook(f); do != nil {
+			mishap.Guard(do)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package app
+
+import (
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/debugger"
+)
+
+const (
+	runText      = "▶ Run"
+	continueText = "▶ Continue"
+	pauseText    = "❙❙ Pause"
+)
+
+// runButtons are the toolbar's buttons for running and stepping.
+type runButtons struct {
+	*editor
+	play, back, over, into, out, end *ui.Button
+}
+
+func runFeature(e *editor) feature {
+	var (
+		run   = action{"Run or continue", key{0, fyne.KeyF5}, e.moving(debugger.Continue)}
+		pause = action{"Pause", key{0, fyne.KeyF6}, e.pause}
+		stop  = action{"Stop", key{shift, fyne.KeyF5}, e.stop}
+		over  = action{"Step over", key{0, fyne.KeyF10}, e.moving(debugger.Over)}
+		into  = action{"Step into", key{0, fyne.KeyF11}, e.moving(debugger.Into)}
+		out   = action{"Step out", key{shift, fyne.KeyF11}, e.moving(debugger.Out)}
+		back  = action{"Step back", key{shift, fyne.KeyF10}, e.moving(debugger.Back)}
+	)
+	b := &runButtons{
+		editor: e,
+		play: ui.NewPrimaryButton(runText, e.guarded(func() {
+			if e.run.moving {
+				pause.do()
+			} else {
+				run.do()
+			}
+		})).Reserve(continueText, pauseText).WithTip(run.tip() + "\n" + pause.tip()),
+		back: e.button("← Back", back),
+		over: e.button("→ Step", over),
+		into: e.button("↓ Into", into),
+		out:  e.button("↑ Out", out),
+		end:  e.button("■ Stop", stop),
+	}
+	return feature{
+		menus:          []menu{{title: "Run", actions: []action{run, pause, stop, {}, over, into, out, back}}},
+		buttons:        []fyne.CanvasObject{b.play, b.back, b.over, b.into, b.out, b.end},
+		refreshButtons: b.refresh,
+		closing:        e.forgetRun,
+	}
+}
+
+func (b *runButtons) refresh() {
+	run := &b.run
+	switch {
+	case run.moving:
+		b.play.SetText(pauseText)
+	case run.paused():
+		b.play.SetText(continueText)
+	default:
+		b.play.SetText(runText)
+	}
+	idle := !run.busy()
+	b.play.SetEnabled(idle || run.moving)
+	b.back.SetEnabled(idle && run.session != nil && run.at.Steps > 0)
+	b.over.SetEnabled(idle)
+	b.into.SetEnabled(idle)
+	b.out.SetEnabled(idle && run.paused() && run.at.At.Scope.Owner != nil)
+	b.end.SetEnabled(!idle || run.session != nil)
+}

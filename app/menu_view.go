@@ -1,0 +1,22 @@
+package app
+
+import "fyne.io/fyne/v2"
+
+func viewFeature(e *editor) feature {
+	arrange := action{"Arrange", key{ctrl, fyne.KeyL}, e.arrange}
+	return feature{
+		menus: []menu{{title: "View", actions: []action{
+			{"Frame all", key{0, fyne.KeyHome}, e.canvas.FrameAll},
+			arrange,
+			{"Fold the selected node's group", key{0, fyne.KeyF4}, e.foldSelection},
+			{label: "Fold or unfold the weights", do: e.toggleWeights},
+			{"Leave this loop or branch", key{0, fyne.KeyPageUp}, func() { e.leave(len(e.place) - 1) }},
+			{},
+			{"Search the palette", key{ctrl, fyne.KeyK}, func() {
+				e.shell.showPanel(palettePanel)
+				e.palette.Focus()
+			}},
+		}}},
+		buttons: []fyne.CanvasObject{e.button("▦ Arrange", arrange)},
+	}
+}

@@ -1,0 +1,86 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/assets"
+)
+
+// background runs work off the UI thread, and then what it returns back on it. If
+// either panics, that is reported, and abandon, which may be nil, is called.
+func (s *shell) background(work func() (done func()), abandon func()) {
+	s.spawn(func() func() {
+		var done func()
+		caught := mishap.Catch(func() { done = work() })
+		return func() {
+			if caught == nil && done != nil {
+				caught = mishap.Catch(done)
+			}
+			if caught != nil {
+				if mishap.Report(caught); abandon != nil {
+					mishap.Guard(abandon)
+				}
+			}
+		}
+	})
+}
+
+// abandonWork keeps the editor from waiting for ever on background work that has panicked.
+func (e *editor) abandonWork() {
+	e.forgetRun()
+	e.refresh()
+}
+
+// attempt makes an error of a panic, for work that has its own way to fail.
+func attempt(do func() error) (err error) {
+	if caught := mishap.Catch(func() { err = do() }); caught != nil {
+		return errors.New("a fault in " + appName + ": " + caught.Cause)
+	}
+	return err
+}
+
+// reportPanic shows a dialog the first time for each cause. It does so a moment later, since it may be called in mid-drawing.
+func (s *shell) reportPanic(caught *mishap.Panic) {
+	again := s.reported[caught.Cause]
+	s.reported[caught.Cause] = true
+	s.spawn(func() func() {
+		if again {
+			return func() { mishap.Catch(func() { s.complain(errors.New("That went wrong again: " + caught.Cause)) }) }
+		}
+		details := s.logPanic(caught)
+		return func() {
+			s.alert("Something went wrong in "+appName, caught.Cause+"\n\nYour work is still here, and can be saved. "+details)
+		}
+	})
+}
+
+// logPanic keeps the stack for a bug report, and returns a sentence that says where.
+func (s *shell) logPanic(caught *mishap.Panic) string {
+	path := filepath.Join(s.folders.state, "last-fault.txt")
+	text := fmt.Sprintf("%s %s, %s\n%s\n\n%s", appName, assets.Version, time.Now().Format(time.RFC3339), caught.Cause, caught.Stack)
+	if os.MkdirAll(s.folders.state, 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
+		return ""
+	}
+	return "The details, for a bug report, are in " + path
+}
+
+// run shows the window until it is closed. A panic that nothing else has caught
+// ends Fyne's loop for good, so all that is left is to keep the work.
+func (s *shell) run() error {
+	caught := mishap.Catch(s.window.ShowAndRun)
+	if caught == nil {
+		return nil
+	}
+	kept := "Your work will be restored at the next start."
+	for _, e := range s.editors {
+		if err := attempt(func() error { return e.backup.slot.Write(e.snapshot()) }); err != nil {
+			kept = fmt.Sprintf("The last changes to %s could not be kept (%v).", e.fileName(), err)
+		}
+	}
+	return fmt.Errorf("the window failed: %s. %s %s", caught.Cause, kept, s.logPanic(caught))
+}

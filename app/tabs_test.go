@@ -1,0 +1,278 @@
+package app
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/test"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/assets"
+	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+)
+
+const twoNodes = `"nodes": [{"id": "x", "op": "constant", "value": [1, 2]}, {"id": "y", "op": "neg", "inputs": ["x"]}]`
+
+func (r *rig) wantTabs(want ...string) {
+	r.t.Helper()
+	var titles []string
+	for _, e := range r.shell.editors {
+		titles = append(titles, e.title())
+	}
+	if !slices.Equal(titles, want) {
+		r.t.Fatalf("the tabs are %q, want %q", titles, want)
+	}
+}
+
+func (r *rig) addConstant() { r.addNode("constant", render.Point{}, model.Ref{}) }
+
+func TestEachTabHasItsOwnHistoryViewSelectionAndRun(t *testing.T) {
+	r := newRig(t, twoNodes)
+	first := r.editor
+	r.toggleBreakpoint("y")
+	r.runToEnd()
+	r.choose("x")
+	view := r.canvas.Viewport()
+
+	r.press("+")
+	r.addConstant()
+	r.wantTabs("graph.json •", "graph-2.json •")
+	r.pickFromMenu("Undo")
+	r.pickFromMenu("Undo")
+	r.wantShown("Nothing to undo")
+
+	r.press("graph.json")
+	if r.editor != first || !r.run.paused() || r.canvas.Viewport() != view || !slices.Equal(r.selection(), []string{"x"}) {
+		t.Fatalf("the first tab came back as %s with %v selected", r.run.summary(), r.selection())
+	}
+	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyDelete})
+	if len(first.doc.Nodes) != 1 {
+		t.Error("a key did not go to the tab in front")
+	}
+	r.pickFromMenu("Next tab")
+	if r.window.Title() != "graph-2.json — Gradwire" {
+		t.Errorf("the title is %q", r.window.Title())
+	}
+	r.open(first.path)
+	r.settle()
+	if r.wantTabs("graph.json •", "graph-2.json"); r.editor != first {
+		t.Error("opening a file again did not go to its tab")
+	}
+}
+
+func TestClosingAsksAboutUnsavedChanges(t *testing.T) {
+	r := newRig(t, twoNodes)
+	path, closed := r.path, false
+	r.window.SetOnClosed(func() { closed = true })
+	r.addConstant()
+	r.press("×")
+	r.press("Cancel")
+	r.press("+")
+	r.addConstant()
+
+	r.pickFromMenu("Quit")
+	r.wantShown("graph.json has changes")
+	r.press("Save")
+	r.wantShown("graph-2.json has changes")
+	r.press("Cancel")
+	r.wantTabs("graph.json", "graph-2.json •")
+	if doc, err := model.Open(path); closed || err != nil || len(doc.Nodes) != 3 {
+		t.Fatalf("closed: %v, saved: %v", closed, err)
+	}
+
+	r.pickFromMenu("Close tab")
+	r.press("Discard")
+	r.wantTabs("graph.json")
+	r.pickFromMenu("Close tab")
+	r.wantShown("Recent files")
+}
+
+func TestTheStartPageOpensExamplesAndRecentFiles(t *testing.T) {
+	r := newRig(t, twoNodes)
+	path := r.path
+	r.pickFromMenu("Close tab")
+	for _, example := range assets.ListExamples() {
+		r.find(example.Title)
+	}
+	r.press("Linear classifier")
+	r.wantShown("Ran 8 steps")
+
+	r = newEmptyRig(t, r.shell.folders)
+	r.shell.activate(nil)
+	r.press("graph.json")
+	r.wantTabs("graph.json")
+	r.pickFromMenu("Close tab")
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	r.press("graph.json")
+	r.wantShown("The file cannot be opened")
+	r.pressEnter()
+	r.wantShown("None yet.")
+}
+
+func TestTheCommandPaletteListsEveryActionWithItsKey(t *testing.T) {
+	r := newRig(t, twoNodes)
+	keys := map[key]string{}
+	for _, m := range r.shell.menus() {
+		for _, a := range m.actions {
+			if other, taken := keys[a.key]; taken && a.key != (key{}) {
+				t.Errorf("%s is the key of %q and of %q", a.key, other, a.label)
+			}
+			keys[a.key] = a.label
+		}
+	}
+	for query, want := range map[string]string{"step out": "Shift+F11", "save as": "Ctrl+Shift+S", "newton": "Examples: Newton's method"} {
+		r.pickFromMenu(commandsText)
+		test.Type(r.window.Canvas().Focused(), query)
+		r.find(want)
+		r.closeDialogs()
+	}
+	r.pickFromMenu(commandsText)
+	test.Type(r.window.Canvas().Focused(), "run or")
+	r.pressEnter()
+	r.wantShown("Ran 2 steps")
+}
+
+func TestTooltips(t *testing.T) {
+	r := newRig(t, twoNodes)
+	def, _ := ops.Lookup("variable")
+	for text, tip := range map[string]string{"↓ Into": "Step into  (F11)", "constant": "A fixed value.", "variable": "Also known as " + def.Aliases[0]} {
+		test.MoveMouse(r.window.Canvas(), r.find(text))
+		r.settle()
+		if shown := textsIn(test.WidgetRenderer(r.shell.tips).Objects()[2], fyne.Position{}); !(screen{Texts: shown}).shows(tip) {
+			t.Errorf("over %q the tip is %v", text, shown)
+		}
+	}
+	r.showTip(fyne.NewPos(400, 300), "from the canvas")
+	r.settle()
+	r.find("from the canvas")
+	r.showTip(fyne.NewPos(400, 300), "too late")
+	r.showTip(fyne.Position{}, "")
+	if r.settle(); observe(r.editor).shows("too late") || observe(r.editor).shows("from the canvas") {
+		t.Error("a tip outlived the pointer's leaving")
+	}
+}
+
+func TestEveryOpHasHelp(t *testing.T) {
+	r := newRig(t, twoNodes)
+	r.choose("y")
+	r.pickFromMenu("Help for the selected node's op")
+	r.wantShown("neg  ·  Maths")
+	for _, def := range ops.Defs() {
+		r.closeDialogs()
+		r.shell.showOpHelp(def.Name)
+		seen, names := observe(r.editor), slices.Clone(def.Aliases)
+		for _, port := range def.Inputs {
+			names = append(names, port.Name)
+		}
+		for _, attr := range def.Attrs {
+			names = append(names, attr.Name)
+		}
+		for _, name := range names {
+			if !seen.shows(name) {
+				t.Errorf("the help for %s lacks %q", def.Name, name)
+			}
+		}
+	}
+}
+
+func TestThemeAndPanelsAreRemembered(t *testing.T) {
+	r := newRig(t, twoNodes)
+	path := r.path
+	r.press("+")
+	r.pickFromMenu("Light")
+	edge := r.canvas.WindowAt(r.canvas.Viewport().Origin)
+	test.Drag(r.window.Canvas(), edge.AddXY(1, 50), 60, 0)
+	r.pickFromMenu("Show or hide the side panel")
+	r.window.Resize(fyne.NewSize(1400, 800))
+	r.tick()
+
+	check := func() {
+		t.Helper()
+		shot := r.window.Canvas().Capture()
+		for name, want := range map[[2]int]any{{1390, 130}: look.Light.Canvas, {4, 400}: look.Light.Panel} {
+			if got := shot.At(name[0], name[1]); got != want && got != look.Light.Grid {
+				t.Errorf("the pixel at %v is %v, want %v", name, got, want)
+			}
+		}
+		if width := r.palette.Size().Width; width != 260 || r.side.content.Visible() {
+			t.Errorf("the palette is %v wide, and the side panel shows: %v", width, r.side.content.Visible())
+		}
+	}
+	r.press("graph.json")
+	check()
+	r = newEmptyRig(t, r.shell.folders)
+	r.open(path)
+	r.settle()
+	check()
+
+	r.choose("x")
+	r.pickFromMenu("Rename")
+	r.pickFromMenu("As the system")
+	if !r.side.content.Visible() || !ui.Colors.IsDark() {
+		t.Error("renaming did not bring back its panel, or the theme stayed light")
+	}
+}
+
+func TestPreferencesThatCannotBeWrittenHoldForTheRun(t *testing.T) {
+	r := newEmptyRig(t, folders{filepath.Join(writeFile(t, "file", ""), "settings"), t.TempDir()})
+	r.shell.newFile()
+	r.pickFromMenu("Light")
+	if r.wantShown("the preferences were not saved"); ui.Colors.IsDark() {
+		t.Error("the theme did not change")
+	}
+}
+
+func TestFeaturesHearOfChangesAndOnlyTheVisiblePageWorks(t *testing.T) {
+	r := newRig(t, twoNodes)
+	var heard []string
+	hear := func(what string) func() { return func() { heard = append(heard, what) } }
+	want := func(events ...string) {
+		t.Helper()
+		if !slices.Equal(heard, events) {
+			t.Errorf("heard %q, want %q", heard, events)
+		}
+		heard = nil
+	}
+	r.features = append(r.features, feature{changed: hear("changed"), refresh: hear("refresh"), closing: hear("closing")})
+	r.bottom.tabs.pages[1].refresh = hear("page")
+	r.recheck()
+	want("refresh")
+	r.moveNodes([]string{"x"}, render.Point{X: 1})
+	want("changed", "refresh")
+	r.press(r.bottom.tabs.pages[1].title)
+	want("page")
+	r.pickFromMenu("Show or hide the bottom panel")
+	r.undo()
+	want("changed", "refresh")
+	r.pickFromMenu("Close tab")
+	want("closing")
+}
+
+func TestThePaletteTakesEntriesThatAreNotOps(t *testing.T) {
+	r := newRig(t, twoNodes)
+	item, added := ui.Item{Name: "dense", Family: "Layers"}, 0
+	r.divertPalette(paletteSource{items: []ui.Item{item}, add: func(ui.Item, render.Point) { added++ }})
+	r.palette.OnPicked(item)
+	r.palette.OnDrop(item, r.canvas.WindowAt(r.canvas.Centre()))
+	r.palette.OnDrop(item, fyne.Position{})
+	r.palette.OnPicked(ui.Item{Name: "exp", Family: "Maths"})
+	if added != 2 || len(r.doc.Nodes) != 3 {
+		t.Errorf("the source added %d, and there are %d nodes", added, len(r.doc.Nodes))
+	}
+}
+
+func TestTheToolbarFitsTheFirstWindow(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "x", "op": "variable"}]`)
+	r.find(fillText)
+	if least := r.window.Content().MinSize(); least.Width > 1280 || least.Height > 680 {
+		t.Errorf("the window needs %v", least)
+	}
+}

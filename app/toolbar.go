@@ -1,0 +1,52 @@
+package app
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+)
+
+// toolbar is the features' buttons over the panels, and their offers over the canvas.
+type toolbar struct {
+	*editor
+	content  fyne.CanvasObject
+	offerRow *fyne.Container
+	offers   []offer
+	offered  int // the index of the one that shows, or -1
+}
+
+func newToolbar(e *editor) *toolbar {
+	const groupGap = 3
+	t, row := &toolbar{editor: e, offerRow: container.NewStack(), offered: -1}, container.NewHBox()
+	for _, f := range e.features {
+		if t.offers = append(t.offers, f.offers...); len(f.buttons) > 0 {
+			row.Add(ui.Inset(groupGap, 0, container.NewHBox(f.buttons...)))
+		}
+	}
+	row.Add(layout.NewSpacer())
+	row.Add(deviceChooser(e))
+	t.content = row
+	return t
+}
+
+// button returns a toolbar button for an action, whose label and key are its tooltip.
+func (e *editor) button(text string, a action) *ui.Button {
+	return ui.NewButton(text, e.guarded(a.do)).WithTip(a.tip())
+}
+
+func (t *toolbar) refresh() {
+	t.notify(func(f feature) func() { return f.refreshButtons })
+	first := slices.IndexFunc(t.offers, func(o offer) bool { return o.applies() })
+	if first == t.offered {
+		return
+	}
+	t.offered, t.offerRow.Objects = first, nil
+	if first >= 0 {
+		t.offerRow.Add(ui.Inset(8, 1, ui.NewOutlinedButton(t.offers[first].text, t.guarded(t.offers[first].do))))
+	}
+	t.pathRow.Refresh()
+}
