@@ -96,7 +96,7 @@ func (s *Strip) parts() []paint.Box {
 	parts := []paint.Box{homePart: row.CutLeft(paint.Body.Width(homeText) + 2*Margin), newPart: {}}
 	widths := make([]float32, len(s.tabs))
 	for i, tab := range s.tabs {
-		widths[i] = min(paint.Body.Width(tab.Title+" •")+12+closeWidth, widestTab)
+		widths[i] = min(paint.Body.Width(tab.Title)+paint.Body.Width(" •")+12+closeWidth, widestTab)
 	}
 	widest := widthCap(widths, row.W-stripHeight)
 	for i, width := range widths {
