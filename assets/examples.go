@@ -24,6 +24,9 @@ var described = []Example{
 	{"mnist-cnn", "Digits, by convolution", "Two rounds of convolution and pooling on MNIST's images."},
 	{"recurrent", "Recurrent network", "A loop that carries its memory along a sequence."},
 	{"attention", "Self-attention", "Queries, keys and values over a sequence of tokens."},
+	{"fault-softmax", "Find the NaN: softmax", "The loss is NaN. Find the first node that goes wrong, and why."},
+	{"fault-where", "Find the NaN: where", "The loss is finite, and yet its gradient is NaN."},
+	{"fault-recurrent", "Find the NaN: a loop", "All is well for a hundred passes, and then it is not."},
 }
 
 // ListExamples describes every file of Examples. One that has no description comes last, under its name.
