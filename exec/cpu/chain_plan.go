@@ -7,15 +7,6 @@ import (
 	"github.com/gradwire/gradwire/exec/internal/flow"
 )
 
-// stepRecipe is a kernel that Optimize made.
-type stepRecipe struct {
-	label string
-	build func() exec.Kernel
-}
-
-func (r stepRecipe) Label() string                 { return r.label }
-func (r stepRecipe) Prepare() (exec.Kernel, error) { return r.build(), nil }
-
 // chainRecipe marks a chain until fuseChains has settled what it reads.
 type chainRecipe struct{ *flow.Chain }
 
@@ -59,7 +50,7 @@ func (d *device) chainStep(s *flow.Step, c *flow.Chain, moved placements) *flow.
 		in[i], layouts[i], replaced = from.base, from.broadcast(c.Shape), append(replaced, from.moves...)
 	}
 	compiled := compileChain(c, layouts)
-	return flow.Replace(stepRecipe{c.Label(), func() exec.Kernel { return d.chainKernel(compiled) }}, in, c.Out, replaced...)
+	return flow.Replace(d.recipe(c.Label(), func(d *device) exec.Kernel { return d.chainKernel(compiled) }), in, c.Out, replaced...)
 }
 
 func compileChain(from *flow.Chain, layouts []layout) *chain {

@@ -2,9 +2,12 @@ package cpu
 
 import (
 	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
+	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -80,4 +83,40 @@ func transposeBits(d *device, w *walk, across int, to, from region) exec.Kernel 
 			at += rows * n
 		}
 	})
+}
+
+// bytesPiece is about how much of a plain copy is worth handing to another thread.
+const bytesPiece = 1 << 18
+
+// byteCopy is kept for the next copy, so that none allocates a closure.
+type byteCopy struct {
+	dst, src []byte
+	task     func(worker, piece int)
+}
+
+var byteCopies = sync.Pool{New: func() any {
+	c := new(byteCopy)
+	c.task = func(_, piece int) {
+		copy(c.dst[piece*bytesPiece:min((piece+1)*bytesPiece, len(c.dst))], c.src[piece*bytesPiece:])
+	}
+	return c
+}}
+
+// copyBytes is copy, on several threads.
+func copyBytes(pool *parallel.Pool, dst, src []byte) {
+	size := min(len(dst), len(src))
+	if size <= bytesPiece || overlap(dst, src) {
+		copy(dst, src)
+		return
+	}
+	c := byteCopies.Get().(*byteCopy)
+	c.dst, c.src = dst[:size], src
+	pool.For((size+bytesPiece-1)/bytesPiece, c.task)
+	c.dst, c.src = nil, nil
+	byteCopies.Put(c)
+}
+
+func overlap(a, b []byte) bool {
+	first, second := uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&b[0]))
+	return first < second+uintptr(len(b)) && second < first+uintptr(len(a))
 }

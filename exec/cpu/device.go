@@ -56,20 +56,8 @@ func (*device) Write(dst exec.Buffer, src []byte) error {
 }
 
 func (d *device) Read(dst []byte, src exec.Buffer) error {
-	// Below this, a second thread gains less than the closure costs.
-	const piece = 1 << 19
-	size := min(len(dst), len(src.Host))
-	if size <= piece || overlap(dst, src.Host) {
-		copy(dst, src.Host)
-		return nil
-	}
-	d.pool.For((size+piece-1)/piece, func(_, i int) { copy(dst[i*piece:min((i+1)*piece, size)], src.Host[i*piece:]) })
+	copyBytes(d.pool, dst, src.Host)
 	return nil
-}
-
-func overlap(a, b []byte) bool {
-	first, second := uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&b[0]))
-	return first < second+uintptr(len(b)) && second < first+uintptr(len(a))
 }
 
 func (*device) Wait() error { return nil }

@@ -3,7 +3,6 @@ package cpu
 import (
 	"context"
 	"slices"
-	"unsafe"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
@@ -65,6 +64,23 @@ func newProducts(c *ops.Call, a, b layout) (*products, bool) {
 	p.a, fitsA = newFactor(a)
 	p.b, fitsB = newFactor(b)
 	return p, fitsA && fitsB
+}
+
+// summed returns the one deep product that adds up the whole batch, if the matrices on each side lie end to end along the depth.
+func (p *products) summed() (*products, bool) {
+	depth := p.batch.Size() * p.depth
+	downA, acrossA := p.a.steps()
+	downB, acrossB := p.b.steps()
+	a := layout{slices.Concat([]int{p.rows}, p.batch, []int{p.depth}), p.a.start, slices.Concat([]int{downA}, p.a.batch, []int{acrossA})}
+	b := layout{slices.Concat(p.batch, []int{p.depth, p.cols}), p.b.start, slices.Concat(p.b.batch, []int{downB, acrossB})}
+	a, wholeA := a.reshape(tensor.Shape{p.rows, depth})
+	b, wholeB := b.reshape(tensor.Shape{depth, p.cols})
+	if !wholeA || !wholeB {
+		return nil, false
+	}
+	left, fitsA := newFactor(a)
+	right, fitsB := newFactor(b)
+	return &products{dtype: p.dtype, rows: p.rows, depth: depth, cols: p.cols, a: left, b: right}, fitsA && fitsB
 }
 
 // asBatch gives a layout every axis of the batch, and swaps its last two if it is transposed.
@@ -141,55 +157,6 @@ func multiplyBatch[T number](d *device, p *products, multiply multiplier[T]) exe
 			multiply(l.Context, pool, p, out[i*size:][:size], a[p.a.start+where[0]:], b[p.b.start+where[1]:], f.finish)
 		}
 	})
-}
-
-// stage is a pointwise op on the result of a product.
-type stage struct {
-	loop loop
-	// input is the launch's input that holds the other operand, or 0 if there is none. first says that it is on the left.
-	input int
-	first bool
-	// The other operand is a scalar if rows is 0, and otherwise that many rows, which repeat down the result.
-	rows int
-}
-
-// finisher applies the stages to regions of one matrix of the batch.
-type finisher struct {
-	*products
-	launch   *exec.Launch
-	firstRow int
-	// finish is apply, bound once, or nil if there are no stages.
-	finish func(gemm.Region)
-}
-
-func newFinisher(p *products) *finisher {
-	f := &finisher{products: p}
-	if len(p.stages) > 0 {
-		f.finish = f.apply
-	}
-	return f
-}
-
-func (f *finisher) apply(r gemm.Region) {
-	size, first := f.dtype.Size(), f.firstRow+r.Row
-	for _, s := range f.stages {
-		out, others := address(f.launch.Out[0], first*f.cols+r.Col, size), f.launch.In[s.input]
-		other, otherRow := operand{at: address(others, 0, size)}, first%max(s.rows, 1)
-		for row := range r.Rows {
-			own := operand{unsafe.Add(out, row*f.cols*size), 1}
-			if s.rows > 0 {
-				other = operand{address(others, otherRow*f.cols+r.Col, size), 1}
-				if otherRow++; otherRow == s.rows {
-					otherRow = 0
-				}
-			}
-			if s.first {
-				s.loop(r.Cols, own.at, other, own, own)
-			} else {
-				s.loop(r.Cols, own.at, own, other, own)
-			}
-		}
-	}
 }
 
 // dense describes a matrix of rows by columns whose elements, or whose transpose's, fill data.

@@ -6,6 +6,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -51,20 +52,26 @@ func (d *device) fuseProducts(steps []*flow.Step, moved placements) (done []*flo
 // fuse notes the step that replaces a matmul, and returns any that must come before the matmul's place.
 func (f *productFuser) fuse(s *flow.Step) (before []*flow.Step) {
 	p, a, b := f.place(s)
-	in := []*flow.Value{a.base, b.base}
+	in, taken, label := []*flow.Value{a.base, b.base}, []*flow.Step{s}, s.Op()
+	// The gradient for weights that a batch shares is such a sum.
+	if sum := f.soleUser(s); sum != nil && sumsBatch(sum, p) {
+		if deep, ok := p.summed(); ok {
+			p, taken, label = deep, append(taken, sum), label+" + "+sum.Op()
+		}
+	}
 	if size := gemm.PackedSize(p.depth, p.cols); size > 0 && p.dtype == tensor.Float32 && b.base.Fixed && !a.base.Fixed &&
 		!slices.ContainsFunc(p.b.batch, func(stride int) bool { return stride != 0 }) {
 		in[1], before = f.pack(s, p, b.base, size)
 		p.b = factor{batch: p.b.batch, packed: true}
 	}
-	taken, label := []*flow.Step{s}, s.Op()
-	for out := s.Out[0]; p.cols >= shortestStagedRow && len(p.stages) < mostStages && !out.Escapes && len(f.users[out]) == 1; {
-		next := f.users[out][0]
-		if _, claimed := f.instead[next]; claimed || next.Fixed() != s.Fixed() {
+	for p.cols >= shortestStagedRow && len(p.stages) < mostStages {
+		last := taken[len(taken)-1]
+		next := f.soleUser(last)
+		if next == nil {
 			break
 		}
 		if !next.View {
-			st, other, ok := stageOf(next, out, p.cols)
+			st, other, ok := stageOf(next, last.Out[0], p.cols)
 			if !ok {
 				break
 			}
@@ -73,7 +80,7 @@ func (f *productFuser) fuse(s *flow.Step) (before []*flow.Step) {
 			}
 			p.stages, label = append(p.stages, st), label+" + "+next.Op()
 		}
-		taken, out = append(taken, next), next.Out[0]
+		taken = append(taken, next)
 	}
 	// Others may read through a reshape at the end, to the value before it.
 	for taken[len(taken)-1].View {
@@ -83,9 +90,29 @@ func (f *productFuser) fuse(s *flow.Step) (before []*flow.Step) {
 		f.instead[old] = nil
 	}
 	last := taken[len(taken)-1]
-	recipe := stepRecipe{label, func() exec.Kernel { return f.multiply(p) }}
+	recipe := f.recipe(label, func(d *device) exec.Kernel { return d.multiply(p) })
 	f.instead[last] = []*flow.Step{flow.Replace(recipe, in, last.Out, slices.Concat(taken, a.moves, b.moves)...)}
 	return before
+}
+
+// soleUser returns the step that alone needs the result of s, if it runs as often and no product has taken it.
+func (f *productFuser) soleUser(s *flow.Step) *flow.Step {
+	users := f.users[s.Out[0]]
+	if s.Out[0].Escapes || len(users) != 1 {
+		return nil
+	}
+	if _, taken := f.instead[users[0]]; taken || users[0].Fixed() != s.Fixed() {
+		return nil
+	}
+	return users[0]
+}
+
+// sumsBatch reports whether s adds up the matrices of p's result.
+func sumsBatch(s *flow.Step, p *products) bool {
+	if s.Op() != "sumLike" || s.View || len(p.batch) == 0 || s.In[0].Rank() != len(p.batch)+2 {
+		return false
+	}
+	return slices.Equal(geom.Pad(s.Out[0].Shape, s.In[0].Rank()), geom.Pad([]int{p.rows, p.cols}, s.In[0].Rank()))
 }
 
 // place finds the operands as far back as a product can read them.
@@ -109,32 +136,11 @@ func (f *productFuser) pack(s *flow.Step, p *products, weights *flow.Value, size
 		return known, nil
 	}
 	f.packed[key] = flow.NewValue(tensor.Float32, size)
-	recipe := stepRecipe{"pack weights", func() exec.Kernel {
+	recipe := f.recipe("pack weights", func(*device) exec.Kernel {
 		return func(l *exec.Launch) error {
 			gemm.Pack(view[float32](l.Out[0]), matrixOf(&from, view[float32](l.In[0])[from.start:], rows, cols))
 			return nil
 		}
-	}}
+	})
 	return f.packed[key], []*flow.Step{flow.Serve(recipe, []*flow.Value{weights}, []*flow.Value{f.packed[key]}, s)}
-}
-
-// stageOf describes a step that reads a product's result, if it can work on that in place. other is its second operand, or nil.
-func stageOf(s *flow.Step, result *flow.Value, cols int) (st stage, other *flow.Value, ok bool) {
-	if !isPointwise(s) || len(s.In) > 2 || s.Out[0].DType != result.DType || s.Out[0].Shape.Size() != result.Shape.Size() {
-		return st, nil, false
-	}
-	st = stage{loop: loopFor(s.Call), first: s.In[0] != result}
-	if len(s.In) == 1 {
-		return st, nil, true
-	}
-	if other = s.In[1]; st.first {
-		other = s.In[0]
-	}
-	size := other.Shape.Size()
-	if size > 1 {
-		st.rows = size / cols
-	}
-	// It must repeat as a whole, as it does when it is stretched only along the first axes.
-	w := broadcastWalk(s.Out[0].Shape, other.Shape)
-	return st, other, other != result && (size == 1 || size%cols == 0 && w.step[0] == 1 && w.length == size)
 }

@@ -132,9 +132,9 @@ func (d *device) foldMoves(steps []*flow.Step) placements {
 		case next.contiguous() && next.shape.Size() == to.base.Shape.Size():
 			steps[i] = reshapeStep(to.base, out, to.moves)
 		case len(from.moves) > 0 && !s.View:
-			steps[i] = flow.Replace(stepRecipe{s.Op(), func() exec.Kernel {
+			steps[i] = flow.Replace(d.recipe(s.Op(), func(d *device) exec.Kernel {
 				return d.copy(out.DType, next.shape, whole(0, next.shape), region{0, next.start, next.strides})
-			}}, []*flow.Value{to.base}, s.Out, to.moves...)
+			}), []*flow.Value{to.base}, s.Out, to.moves...)
 		}
 	}
 	return moved

@@ -147,6 +147,43 @@ func testMultiplier[T float](t *testing.T, m *multiplier[T]) {
 	t.Run("cancellation", func(t *testing.T) { testCancellation(t, m) })
 }
 
+func TestPackedWeightsGiveTheSameProduct(t *testing.T) {
+	shapes := [][3]int{{1, 600, 1100}, {1, 4200, 70}, {200, 512, 210}, {9, 9000, 17}, {67, 4100, 65}}
+	for rows := 1; rows <= 13; rows++ {
+		for cols := 8; cols <= 81; cols += 1 + rows/2 {
+			shapes = append(shapes, [3]int{rows, 1 + (rows+cols)%9, cols})
+		}
+	}
+	for n, s := range shapes {
+		p := layouts(s[0], s[1], s[2])[n%8]
+		a, b := operands(p, uniform[float32](4))
+		want := result(t, &float32Multiplier, nil, p, a, prepacked(b))
+		checkAgainstNaive(t, p, want, a, b)
+		if !slices.Equal(result(t, &float32Multiplier, parallel.New(3), p, a, prepacked(b)), want) {
+			t.Errorf("%+v: three threads differ from one", p)
+		}
+	}
+}
+
+func TestEachElementIsFinishedOnceWhenComplete(t *testing.T) {
+	for _, s := range [][3]int{{70, 300, 530}, {3, 0, 5}, {9, 9000, 17}, {530, 70, 1}} {
+		for _, p := range layouts(s[0], s[1], s[2])[:2] {
+			a, b := operands(p, constant[float32](1))
+			c := dense(make([]float32, p.rows*p.cols), p.rows, p.cols)
+			err := MultiplyThen(t.Context(), parallel.New(3), c, a, b, func(r Region) {
+				for i := range r.Rows {
+					for j := range r.Cols {
+						c.Data[c.index(r.Row+i, r.Col+j)]++
+					}
+				}
+			})
+			if want := float32(p.depth + 1); err != nil || slices.Min(c.Data) != want || slices.Max(c.Data) != want {
+				t.Errorf("%+v: elements from %v to %v, and error %v", p, slices.Min(c.Data), slices.Max(c.Data), err)
+			}
+		}
+	}
+}
+
 func testEveryTail[T float](t *testing.T, m *multiplier[T]) {
 	next := uniform[T](1)
 	for rows := range 14 {

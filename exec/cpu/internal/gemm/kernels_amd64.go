@@ -9,11 +9,11 @@ package gemm
 //go:noescape
 func tileAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStride int, rows int, cols int, depth int, add bool)
 
-// columnAVX2 is tileAVX2 for whole tiles below one another, and rows of b that are 16 elements apart.
-// For every four terms it prefetches one more cache line from ahead, which need not be valid memory.
+// columnAVX2 is tileAVX2 for whole tiles below one another. Meanwhile it prefetches from ahead, moving on
+// by aheadStep for every four terms, and starting aheadStride further for each tile. That need not be valid memory.
 //
 //go:noescape
-func columnAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, ahead *float32, tiles int, depth int, add bool)
+func columnAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStride int, tiles int, depth int, add bool, ahead *float32, aheadStep int, aheadStride int)
 
 // rowAVX2 is tileAVX2 for one row and four neighbouring panels, whose rows are 16 elements apart.
 //

@@ -89,6 +89,32 @@ func TestTileMatchesTwin(t *testing.T) {
 	}
 }
 
+func TestColumnAndRowMatchTwin(t *testing.T) {
+	w := newTwins()
+	for depth := 1; depth <= 13; depth++ {
+		for _, add := range []bool{false, true} {
+			for tiles := range 4 {
+				for _, stride := range []int{tileCols, 21} {
+					if !w.agree(
+						func(c *float32) { columnAVX2(c, 19, &w.a[0], 15, &w.b[0], stride, tiles, depth, add, nil, 4, 1<<20) },
+						func(c []float32) { tileGo(c, 19, w.a, 15, w.b, stride, tiles*tileRows, tileCols, depth, add) },
+					) {
+						t.Errorf("%d tiles, stride %d, depth %d, add %v", tiles, stride, depth, add)
+					}
+				}
+			}
+			const step = 230
+			if !w.agree(func(c *float32) { rowAVX2(c, &w.a[0], &w.b[0], step, depth, add) }, func(c []float32) {
+				for panel := range rowPanels {
+					tileGo(c[panel*tileCols:], 0, w.a, 0, w.b[panel*step:], tileCols, 1, tileCols, depth, add)
+				}
+			}) {
+				t.Errorf("a row of depth %d, add %v", depth, add)
+			}
+		}
+	}
+}
+
 func TestDotsMatchTwin(t *testing.T) {
 	w := newTwins()
 	for rows := 1; rows <= dotRows; rows++ {

@@ -12,7 +12,7 @@ const (
 
 // pack copies a block of b into panels that the kernel reads in sequence. The
 // last may be left partly unwritten, as the kernel masks those columns.
-func pack(packed []float32, b Matrix[float32]) panels {
+func pack(packed []float32, b Matrix[float32]) Matrix[float32] {
 	done := 0
 	if whole := b.Cols / tileCols; whole > 0 && !b.Transposed {
 		for k := range b.Rows {
@@ -25,7 +25,7 @@ func pack(packed []float32, b Matrix[float32]) panels {
 		panel := Matrix[float32]{Data: packed[j/tileCols*panelSize:], Rows: b.Rows, Cols: cols, Stride: tileCols}
 		copyAVX2(panel, b.block(0, j, b.Rows, cols))
 	}
-	return panels{packed, panelSize, tileCols}
+	return Matrix[float32]{Data: packed, Rows: b.Rows, Cols: b.Cols, Stride: panelSize, packed: true}
 }
 
 // withContiguousRows returns m, or if it is Transposed a copy that is not.
@@ -33,9 +33,13 @@ func withContiguousRows(scratch []float32, stride int, m Matrix[float32]) Matrix
 	if !m.Transposed {
 		return m
 	}
-	copied := Matrix[float32]{Data: scratch[:m.Rows*stride], Rows: m.Rows, Cols: m.Cols, Stride: stride}
-	copyAVX2(copied, m)
-	return copied
+	return copied(scratch, stride, m)
+}
+
+func copied(scratch []float32, stride int, m Matrix[float32]) Matrix[float32] {
+	same := Matrix[float32]{Data: scratch[:m.Rows*stride], Rows: m.Rows, Cols: m.Cols, Stride: stride}
+	copyAVX2(same, m)
+	return same
 }
 
 // copyAVX2 is copyFrom, with whole squares transposed in registers.

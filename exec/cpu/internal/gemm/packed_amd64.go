@@ -50,25 +50,14 @@ func Pack(data []float32, b Matrix[float32]) {
 	}
 }
 
-// applyPrepackedTiles keeps one panel in the first-level cache for all the rows of a, and meanwhile fetches the next.
 func applyPrepackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
-	a = withContiguousRows(scratch, stripStride, a)
-	for j := 0; j < c.Cols; j += tileCols {
-		panel, i := b.Data[b.index(0, j):], 0
-		if tiles := c.Rows / tileRows; tiles > 0 && j+tileCols <= c.Cols {
-			next := b.Stride
-			if j+tileCols == c.Cols {
-				next = b.index(b.Rows, 0) - b.index(0, j) // the first panel of the next block
-			}
-			ahead := &b.Data[min(b.index(0, j)+next, len(b.Data)-1)]
-			columnAVX2(&c.Data[j], c.Stride, &a.Data[0], a.Stride, &panel[0], ahead, tiles, a.Cols, add)
-			i = tiles * tileRows
+	multiplyColumns(c, inRows(scratch, a, c.Cols), b, add, func(j int) prefetch {
+		next := b.index(0, j+tileCols)
+		if j+tileCols >= c.Cols {
+			next = b.index(b.Rows, 0) // the first panel of the next block
 		}
-		for ; i < c.Rows; i += tileRows {
-			tileAVX2(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride], a.Stride, &panel[0], tileCols,
-				min(tileRows, c.Rows-i), min(tileCols, c.Cols-j), a.Cols, add)
-		}
-	}
+		return prefetch{&b.Data[min(next, len(b.Data)-1)], tileCols, b.Rows * tileCols / 4}
+	})
 }
 
 func applyPrepackedRow(scratch []float32, c, a, b Matrix[float32], add bool) {
@@ -78,6 +67,6 @@ func applyPrepackedRow(scratch []float32, c, a, b Matrix[float32], add bool) {
 		rowAVX2(&c.Data[j], &a.Data[0], &b.Data[b.index(0, j)], b.Stride, a.Cols, add)
 	}
 	if j < c.Cols {
-		applyPrepackedTiles(nil, c.block(0, j, 1, c.Cols-j), a, b.block(0, j, b.Rows, c.Cols-j), add)
+		multiplyTiles(c.block(0, j, 1, c.Cols-j), a, b.block(0, j, b.Rows, c.Cols-j), add)
 	}
 }

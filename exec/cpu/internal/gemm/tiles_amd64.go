@@ -15,8 +15,8 @@ const (
 	panelSize = (blockDepth + 1) * tileCols
 	blockSize = blockCols / tileCols * panelSize
 
-	// A strip is the part of a Transposed a that is turned into rows at once.
-	stripRows   = 48
+	// A strip is the rows of a that stay in that cache with it.
+	stripRows   = 96
 	stripStride = blockDepth + 16
 
 	// A block of b that spans no more elements than this is read where it lies.
@@ -49,22 +49,53 @@ var streamedTiles = method[float32]{
 	grain:   1 << 18,
 }
 
-// panels locates b for the kernel: the terms for the tile at column j start at
-// data[j/tileCols*step], and lie stride apart.
-type panels struct {
-	data         []float32
-	step, stride int
-}
-
 func applyPackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
-	right := panels{b.Data, tileCols, b.Stride}
 	if b.Transposed || b.Rows*b.Stride > compactBlock {
-		right = pack(scratch[:blockSize], b)
+		b = pack(scratch[:blockSize], b)
 	}
 	for i := 0; i < c.Rows; i += stripRows {
 		rows := min(stripRows, c.Rows-i)
-		left := withContiguousRows(scratch[blockSize:], stripStride, a.block(i, 0, rows, a.Cols))
-		multiplyTiles(c.block(i, 0, rows, c.Cols), left, right, add)
+		left := inRows(scratch[blockSize:], a.block(i, 0, rows, a.Cols), c.Cols)
+		multiplyColumns(c.block(i, 0, rows, c.Cols), left, b, add, func(j int) prefetch {
+			// Each tile fetches a row of the next strip, until there are no more.
+			if row := i + rows + j/tileCols*(rows/tileRows); row < min(i+rows+stripRows, c.Rows) && !a.Transposed {
+				return prefetch{&a.Data[row*a.Stride], 4, a.Stride}
+			}
+			return prefetch{from: &left.Data[0]}
+		})
+	}
+}
+
+// inRows returns a block of a as the kernels read it best, for a result of the given width.
+func inRows(scratch []float32, a Matrix[float32], cols int) Matrix[float32] {
+	// Rows that are a multiple of this apart would drive each other, and the panel, out of the first-level cache.
+	const conflicting = 512
+	if a.Transposed || a.Stride%conflicting == 0 && a.Rows >= tileRows && cols > 4*tileCols {
+		return copied(scratch, stripStride, a)
+	}
+	return a
+}
+
+// prefetch is what columnAVX2 is to fetch as it works.
+type prefetch struct {
+	from         *float32
+	step, stride int
+}
+
+// multiplyColumns keeps one panel of b in the first-level cache for all the rows of a. Neither is Transposed.
+func multiplyColumns(c, a, b Matrix[float32], add bool, ahead func(col int) prefetch) {
+	tiles, down := c.Rows/tileRows, b.index(1, 0)
+	for j := 0; j < c.Cols; j += tileCols {
+		panel, i := &b.Data[b.index(0, j)], 0
+		if tiles > 0 && j+tileCols <= c.Cols {
+			next := ahead(j)
+			columnAVX2(&c.Data[j], c.Stride, &a.Data[0], a.Stride, panel, down, tiles, a.Cols, add, next.from, next.step, next.stride)
+			i = tiles * tileRows
+		}
+		for ; i < c.Rows; i += tileRows {
+			tileAVX2(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride], a.Stride, panel, down,
+				min(tileRows, c.Rows-i), min(tileCols, c.Cols-j), a.Cols, add)
+		}
 	}
 }
 
@@ -72,19 +103,14 @@ func applyStreamedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
 	a = withContiguousRows(scratch, stripStride, a)
 	for k := 0; k < a.Cols; k += streamedDepth {
 		left := a.block(0, k, a.Rows, min(streamedDepth, a.Cols-k))
-		multiplyTiles(c, left, panels{b.Data[k*b.Stride:], tileCols, b.Stride}, add || k > 0)
+		multiplyTiles(c, left, b.block(k, 0, left.Cols, b.Cols), add || k > 0)
 	}
 }
 
-// multiplyTiles goes along the rows of c, so that the few rows of a in use stay
-// in the first-level cache and need no packing.
-func multiplyTiles(c, a Matrix[float32], b panels, add bool) {
-	for i := 0; i < c.Rows; i += tileRows {
-		rows := min(tileRows, c.Rows-i)
-		out, left := c.row(i), &a.Data[i*a.Stride]
-		for j, panel := 0, 0; j < len(out); j, panel = j+tileCols, panel+b.step {
-			tileAVX2(&out[j], c.Stride, left, a.Stride, &b.data[panel], b.stride,
-				rows, min(tileCols, len(out)-j), a.Cols, add)
-		}
+// multiplyTiles is for a single row of tiles. Neither a nor b is Transposed.
+func multiplyTiles(c, a, b Matrix[float32], add bool) {
+	down, across := b.index(1, 0), b.index(0, tileCols)
+	for j, panel := 0, 0; j < c.Cols; j, panel = j+tileCols, panel+across {
+		tileAVX2(&c.Data[j], c.Stride, &a.Data[0], a.Stride, &b.Data[panel], down, c.Rows, min(tileCols, c.Cols-j), a.Cols, add)
 	}
 }

@@ -13,29 +13,48 @@ const (
 
 // column emits the kernel that takes one panel of b down the rows of a.
 func column() {
-	function("columnAVX2", "func(c *float32, cStride int, a *float32, aStride int, b, ahead *float32, tiles, depth int, add bool)",
-		"columnAVX2 is tileAVX2 for whole tiles below one another, and rows of b that are 16 elements apart.",
-		"For every four terms it prefetches one more cache line from ahead, which need not be valid memory.")
+	function("columnAVX2", "func(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, tiles, depth int, add bool, ahead *float32, aheadStep, aheadStride int)",
+		"columnAVX2 is tileAVX2 for whole tiles below one another. Meanwhile it prefetches from ahead, moving on",
+		"by aheadStep for every four terms, and starting aheadStride further for each tile. That need not be valid memory.")
 	firstC, cStride, firstA, aStride := param("c"), strideParam("cStride"), param("a"), strideParam("aStride")
-	ahead := param("ahead")
+	firstAhead, aheadStep, bStride := param("ahead"), strideParam("aheadStep"), strideParam("bStride")
 	loop("tile", param("tiles"), 1, func() {
 		t := tileBody{tileWidth: tileWidths[0], label: "tile"}
 		t.begin(newRowSet(firstC, cStride, tileRows), tileRows)
 		a, b, depth := newRowSet(copyOf(firstA), aStride, tileRows), param("b"), param("depth")
-		for i, terms := range []int{tileUnroll, 1} {
-			loop([]string{"unrolled", "rest"}[i], depth, terms, func() {
-				if terms > 1 {
-					build.PREFETCHT1(operand.Mem{Base: ahead})
-					build.ADDQ(operand.U8(panelRowBytes), ahead)
-				}
-				for term := range terms {
-					t.addTerm(a, term, operand.Mem{Base: b, Disp: term * panelRowBytes})
-				}
-				a.advance(terms * floatBytes)
-				build.ADDQ(operand.U32(terms*panelRowBytes), b)
+		ahead := copyOf(firstAhead)
+		unrolled := func(label string, addTerms func()) {
+			loop(label, depth, tileUnroll, func() {
+				build.PREFETCHT1(operand.Mem{Base: ahead})
+				build.ADDQ(aheadStep, ahead)
+				addTerms()
+				a.advance(tileUnroll * floatBytes)
 			})
 		}
+		addStrided := func(term int) {
+			t.addTerm(a, term, operand.Mem{Base: b})
+			build.ADDQ(bStride, b)
+		}
+		// A packed b needs fewer additions. It leaves too few terms for the second loop.
+		build.CMPQ(bStride, operand.U8(panelRowBytes))
+		build.JNE(operand.LabelRef("packed_done"))
+		unrolled("packed", func() {
+			for term := range tileUnroll {
+				t.addTerm(a, term, operand.Mem{Base: b, Disp: term * panelRowBytes})
+			}
+			build.ADDQ(operand.U32(tileUnroll*panelRowBytes), b)
+		})
+		unrolled("strided", func() {
+			for term := range tileUnroll {
+				addStrided(term)
+			}
+		})
+		loop("rest", depth, 1, func() {
+			addStrided(0)
+			a.advance(floatBytes)
+		})
 		t.finish(newRowSet(firstC, cStride, tileRows))
+		build.ADDQ(strideParam("aheadStride"), firstAhead)
 		for range tileRows / 2 {
 			build.LEAQ(operand.Mem{Base: firstA, Index: aStride, Scale: 2}, firstA)
 			build.LEAQ(operand.Mem{Base: firstC, Index: cStride, Scale: 2}, firstC)

@@ -1,0 +1,79 @@
+package cpu
+
+import (
+	"unsafe"
+
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
+	"github.com/gradwire/gradwire/exec/internal/flow"
+)
+
+// stage is a pointwise op on the result of a product.
+type stage struct {
+	loop loop
+	// input is the launch's input that holds the other operand, or 0 if there is none. first says that it is on the left.
+	input int
+	first bool
+	// The other operand is a scalar if rows is 0, and otherwise that many rows, which repeat down the result.
+	rows int
+}
+
+// finisher applies the stages to regions of one matrix of the batch.
+type finisher struct {
+	*products
+	launch   *exec.Launch
+	firstRow int
+	// finish is apply, bound once, or nil if there are no stages.
+	finish func(gemm.Region)
+}
+
+func newFinisher(p *products) *finisher {
+	f := &finisher{products: p}
+	if len(p.stages) > 0 {
+		f.finish = f.apply
+	}
+	return f
+}
+
+func (f *finisher) apply(r gemm.Region) {
+	size, first := f.dtype.Size(), f.firstRow+r.Row
+	for _, s := range f.stages {
+		out, others := address(f.launch.Out[0], first*f.cols+r.Col, size), f.launch.In[s.input]
+		other, otherRow := operand{at: address(others, 0, size)}, first%max(s.rows, 1)
+		for row := range r.Rows {
+			own := operand{unsafe.Add(out, row*f.cols*size), 1}
+			if s.rows > 0 {
+				other = operand{address(others, otherRow*f.cols+r.Col, size), 1}
+				if otherRow++; otherRow == s.rows {
+					otherRow = 0
+				}
+			}
+			if s.first {
+				s.loop(r.Cols, own.at, other, own, own)
+			} else {
+				s.loop(r.Cols, own.at, own, other, own)
+			}
+		}
+	}
+}
+
+// stageOf describes a step that reads a product's result, if it can work on that in place. other is its second operand, or nil.
+func stageOf(s *flow.Step, result *flow.Value, cols int) (st stage, other *flow.Value, ok bool) {
+	if !isPointwise(s) || len(s.In) > 2 || s.Out[0].DType != result.DType || s.Out[0].Shape.Size() != result.Shape.Size() {
+		return st, nil, false
+	}
+	st = stage{loop: loopFor(s.Call), first: s.In[0] != result}
+	if len(s.In) == 1 {
+		return st, nil, true
+	}
+	if other = s.In[1]; st.first {
+		other = s.In[0]
+	}
+	size := other.Shape.Size()
+	if size > 1 {
+		st.rows = size / cols
+	}
+	// It must repeat as a whole, as it does when it is stretched only along the first axes.
+	w := broadcastWalk(s.Out[0].Shape, other.Shape)
+	return st, other, other != result && (size == 1 || size%cols == 0 && w.step[0] == 1 && w.length == size)
+}
