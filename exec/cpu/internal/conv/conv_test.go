@@ -177,7 +177,7 @@ func rootMeanSquare(values []float32) float64 {
 
 func TestWinogradIsAccurateAndNoticesWhatIsNotFinite(t *testing.T) {
 	random, tried := rand.New(rand.NewPCG(5, 5)), [3]int{}
-	shapes := []Shape{{1, 1, 272, 16, axis(14, 3, 1, 1, 1, 1), axis(14, 3, 1, 1, 1, 1), false}}
+	shapes := []Shape{{1, 1, 272, 16, axis(14, 3, 1, 1, 1, 1), axis(14, 3, 1, 1, 1, 1), false}, {1, 1, 21, 70, axis(11, 3, 1, 1, 1, 1), axis(12, 3, 1, 1, 1, 1), true}}
 	for range 5 {
 		shapes = append(shapes, randomSquares(random))
 	}

@@ -18,6 +18,9 @@ func lanewiseAVX2(t *tile)
 func spreadAVX2(t *transform)
 
 //go:noescape
+func liftAVX2(t *transform)
+
+//go:noescape
 func collapse2AVX2(t *transform)
 
 //go:noescape
@@ -54,6 +57,18 @@ func (t *tile) run() {
 
 const lanes = 8
 
+const (
+	squareA, squareB = pointA * pointA, pointB * pointB
+	divisorA         = 2 * squareA * (squareA - squareB)
+	divisorB         = 2 * squareB * (squareB - squareA)
+)
+
+// powers are the coefficients of the transforms.
+var powers = [...]float32{ //nolint:unused // read by the assembly
+	pointA, pointB, squareA, squareB, pointA * squareA, pointB * squareB, squareA * squareB, squareA + squareB,
+	1 / (squareA * squareB), 1 / divisorA, pointA / divisorA, squareA / divisorA, 1 / divisorB, pointB / divisorB, squareB / divisorB,
+}
+
 // run ends on a vector that overlaps the one before, so that an element's rounding does not depend on its place.
 func (t *transform) run(m mix) {
 	if !accelerated || t.width < lanes {
@@ -76,6 +91,8 @@ func (t *transform) inVectors(m mix) {
 	switch m {
 	case spread:
 		spreadAVX2(t)
+	case lift:
+		liftAVX2(t)
 	case collapse2:
 		collapse2AVX2(t)
 	case collapse4:

@@ -36,6 +36,8 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $0-8
 	ANDQ    $0x07, CX
 	LEAQ    masks<>+0(SB), DX
 	VMOVUPS (DX)(CX*4), Y15
+	CMPQ    tile_cols+0(AX), $0x04
+	JE      quarter
 	CMPQ    tile_cols+0(AX), $0x10
 	JGE     full
 	CMPQ    tile_cols+0(AX), $0x09
@@ -5217,6 +5219,1148 @@ narrow_1_late_no_bounds:
 	ADDQ       $0x01, BX
 	JMP        narrow
 
+quarter:
+	MOVQ tile_rows+8(AX), DX
+	SUBQ BX, DX
+	CMPQ DX, $0x0a
+	JGE  quarter_6
+	CMPQ DX, $0x09
+	JGE  quarter_5
+	CMPQ DX, $0x07
+	JGE  quarter_4
+	CMPQ DX, $0x06
+	JGE  quarter_6
+	CMPQ DX, $0x05
+	JGE  quarter_5
+	CMPQ DX, $0x04
+	JGE  quarter_4
+	CMPQ DX, $0x03
+	JGE  quarter_3
+	CMPQ DX, $0x02
+	JGE  quarter_2
+	CMPQ DX, $0x01
+	JGE  quarter_1
+	JMP  end
+
+quarter_6:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVLQSX    12(CX)(BX*4), R11
+	MOVLQSX    16(CX)(BX*4), R12
+	MOVLQSX    20(CX)(BX*4), R13
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+	PREFETCHT0 (DI)(R13*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_6_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+	PREFETCHT0 (DI)(R13*4)
+
+quarter_6_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVLQSX 20(CX)(BX*4), R13
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	LEAQ    (DI)(R11*4), R11
+	LEAQ    (DI)(R12*4), R12
+	LEAQ    (DI)(R13*4), R13
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_6_by_4_done
+
+quarter_6_by_4:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	MOVLQSX      4(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	MOVLQSX      8(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	MOVLQSX      12(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         $0x10, SI
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          quarter_6_by_4
+
+quarter_6_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_6_by_1_done
+
+quarter_6_by_1:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	ADDQ         $0x04, SI
+	SUBQ         $0x01, DX
+	CMPQ         DX, $0x01
+	JGE          quarter_6_by_1
+
+quarter_6_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVLQSX 20(CX)(BX*4), R13
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+	VMOVUPS (DI)(R13*4), X14
+	VADDPS  Y14, Y5, Y5
+
+quarter_6_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+quarter_6_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+	VMULPS  Y12, Y3, Y3
+	VMULPS  Y12, Y4, Y4
+	VMULPS  Y12, Y5, Y5
+
+quarter_6_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+quarter_6_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+	VMOVUPS (DI)(R13*4), X14
+	VADDPS  Y14, Y5, Y5
+
+quarter_6_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_6_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+
+quarter_6_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	VMOVUPS X3, (DI)(R11*4)
+	VMOVUPS X4, (DI)(R12*4)
+	VMOVUPS X5, (DI)(R13*4)
+	ADDQ    $0x06, BX
+	JMP     quarter
+
+quarter_5:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVLQSX    12(CX)(BX*4), R11
+	MOVLQSX    16(CX)(BX*4), R12
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_5_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+
+quarter_5_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	LEAQ    (DI)(R11*4), R11
+	LEAQ    (DI)(R12*4), R12
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_5_by_4_done
+
+quarter_5_by_4:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	MOVLQSX      4(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	MOVLQSX      8(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	MOVLQSX      12(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         $0x10, SI
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          quarter_5_by_4
+
+quarter_5_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_5_by_1_done
+
+quarter_5_by_1:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R12)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	ADDQ         $0x04, SI
+	SUBQ         $0x01, DX
+	CMPQ         DX, $0x01
+	JGE          quarter_5_by_1
+
+quarter_5_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+
+quarter_5_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+quarter_5_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+	VMULPS  Y12, Y3, Y3
+	VMULPS  Y12, Y4, Y4
+
+quarter_5_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+quarter_5_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+
+quarter_5_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_5_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+
+quarter_5_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	VMOVUPS X3, (DI)(R11*4)
+	VMOVUPS X4, (DI)(R12*4)
+	ADDQ    $0x05, BX
+	JMP     quarter
+
+quarter_4:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVLQSX    12(CX)(BX*4), R11
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_4_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+
+quarter_4_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	LEAQ    (DI)(R11*4), R11
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_4_by_4_done
+
+quarter_4_by_4:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	MOVLQSX      4(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	MOVLQSX      8(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	MOVLQSX      12(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         $0x10, SI
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          quarter_4_by_4
+
+quarter_4_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_4_by_1_done
+
+quarter_4_by_1:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R11)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	ADDQ         $0x04, SI
+	SUBQ         $0x01, DX
+	CMPQ         DX, $0x01
+	JGE          quarter_4_by_1
+
+quarter_4_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+
+quarter_4_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+quarter_4_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+	VMULPS  Y12, Y3, Y3
+
+quarter_4_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+quarter_4_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+
+quarter_4_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_4_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+
+quarter_4_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	VMOVUPS X3, (DI)(R11*4)
+	ADDQ    $0x04, BX
+	JMP     quarter
+
+quarter_3:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_3_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+
+quarter_3_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_3_by_4_done
+
+quarter_3_by_4:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	MOVLQSX      4(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	MOVLQSX      8(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	MOVLQSX      12(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         $0x10, SI
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          quarter_3_by_4
+
+quarter_3_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_3_by_1_done
+
+quarter_3_by_1:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R10)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	ADDQ         $0x04, SI
+	SUBQ         $0x01, DX
+	CMPQ         DX, $0x01
+	JGE          quarter_3_by_1
+
+quarter_3_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+
+quarter_3_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+quarter_3_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+
+quarter_3_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+quarter_3_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+
+quarter_3_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_3_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+
+quarter_3_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	ADDQ    $0x03, BX
+	JMP     quarter
+
+quarter_2:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_2_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+
+quarter_2_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_2_by_4_done
+
+quarter_2_by_4:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	MOVLQSX      4(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	MOVLQSX      8(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	MOVLQSX      12(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         $0x10, SI
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          quarter_2_by_4
+
+quarter_2_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_2_by_1_done
+
+quarter_2_by_1:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (R9)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	ADDQ         $0x04, SI
+	SUBQ         $0x01, DX
+	CMPQ         DX, $0x01
+	JGE          quarter_2_by_1
+
+quarter_2_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+
+quarter_2_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+quarter_2_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+
+quarter_2_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+quarter_2_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+
+quarter_2_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_2_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+
+quarter_2_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	ADDQ    $0x02, BX
+	JMP     quarter
+
+quarter_1:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_1_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+
+quarter_1_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	VXORPS  Y0, Y0, Y0
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_1_by_4_done
+
+quarter_1_by_4:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	MOVLQSX      4(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	MOVLQSX      8(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	MOVLQSX      12(SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	PREFETCHT1   (R15)
+	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         $0x10, SI
+	SUBQ         $0x04, DX
+	CMPQ         DX, $0x04
+	JGE          quarter_1_by_4
+
+quarter_1_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_1_by_1_done
+
+quarter_1_by_1:
+	MOVLQSX      (SI), CX
+	VMOVUPS      (DI), X12
+	ADDQ         R14, DI
+	VBROADCASTSS (R8)(CX*4), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	ADDQ         $0x04, SI
+	SUBQ         $0x01, DX
+	CMPQ         DX, $0x01
+	JGE          quarter_1_by_1
+
+quarter_1_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+
+quarter_1_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+
+quarter_1_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+
+quarter_1_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+
+quarter_1_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+
+quarter_1_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_1_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+
+quarter_1_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	ADDQ    $0x01, BX
+	JMP     quarter
+
 // func lanewiseAVX2(t *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·lanewiseAVX2(SB), NOSPLIT, $0-8
@@ -5230,6 +6374,8 @@ TEXT ·lanewiseAVX2(SB), NOSPLIT, $0-8
 	ANDQ    $0x07, CX
 	LEAQ    masks<>+0(SB), DX
 	VMOVUPS (DX)(CX*4), Y15
+	CMPQ    tile_cols+0(AX), $0x04
+	JE      quarter
 	CMPQ    tile_cols+0(AX), $0x10
 	JGE     full
 	CMPQ    tile_cols+0(AX), $0x09
@@ -10105,6 +11251,1124 @@ narrow_1_late_no_bounds:
 	ADDQ       $0x01, BX
 	JMP        narrow
 
+quarter:
+	MOVQ tile_rows+8(AX), DX
+	SUBQ BX, DX
+	CMPQ DX, $0x0a
+	JGE  quarter_6
+	CMPQ DX, $0x09
+	JGE  quarter_5
+	CMPQ DX, $0x07
+	JGE  quarter_4
+	CMPQ DX, $0x06
+	JGE  quarter_6
+	CMPQ DX, $0x05
+	JGE  quarter_5
+	CMPQ DX, $0x04
+	JGE  quarter_4
+	CMPQ DX, $0x03
+	JGE  quarter_3
+	CMPQ DX, $0x02
+	JGE  quarter_2
+	CMPQ DX, $0x01
+	JGE  quarter_1
+	JMP  end
+
+quarter_6:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVLQSX    12(CX)(BX*4), R11
+	MOVLQSX    16(CX)(BX*4), R12
+	MOVLQSX    20(CX)(BX*4), R13
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+	PREFETCHT0 (DI)(R13*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_6_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+	PREFETCHT0 (DI)(R13*4)
+
+quarter_6_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVLQSX 20(CX)(BX*4), R13
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	LEAQ    (DI)(R11*4), R11
+	LEAQ    (DI)(R12*4), R12
+	LEAQ    (DI)(R13*4), R13
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_6_by_4_done
+
+quarter_6_by_4:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	VMOVUPS     (R13)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y5
+	MOVLQSX     4(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	VMOVUPS     (R13)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y5
+	MOVLQSX     8(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	VMOVUPS     (R13)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y5
+	MOVLQSX     12(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	VMOVUPS     (R13)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y5
+	ADDQ        $0x10, SI
+	SUBQ        $0x04, DX
+	CMPQ        DX, $0x04
+	JGE         quarter_6_by_4
+
+quarter_6_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_6_by_1_done
+
+quarter_6_by_1:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	VMOVUPS     (R13)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y5
+	ADDQ        $0x04, SI
+	SUBQ        $0x01, DX
+	CMPQ        DX, $0x01
+	JGE         quarter_6_by_1
+
+quarter_6_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVLQSX 20(CX)(BX*4), R13
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+	VMOVUPS (DI)(R13*4), X14
+	VADDPS  Y14, Y5, Y5
+
+quarter_6_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+quarter_6_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+	VMULPS  Y12, Y3, Y3
+	VMULPS  Y12, Y4, Y4
+	VMULPS  Y12, Y5, Y5
+
+quarter_6_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+quarter_6_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+	VMOVUPS (DI)(R13*4), X14
+	VADDPS  Y14, Y5, Y5
+
+quarter_6_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_6_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+
+quarter_6_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	VMOVUPS X3, (DI)(R11*4)
+	VMOVUPS X4, (DI)(R12*4)
+	VMOVUPS X5, (DI)(R13*4)
+	ADDQ    $0x06, BX
+	JMP     quarter
+
+quarter_5:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVLQSX    12(CX)(BX*4), R11
+	MOVLQSX    16(CX)(BX*4), R12
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_5_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	PREFETCHT0 (DI)(R12*4)
+
+quarter_5_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	LEAQ    (DI)(R11*4), R11
+	LEAQ    (DI)(R12*4), R12
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_5_by_4_done
+
+quarter_5_by_4:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	MOVLQSX     4(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	MOVLQSX     8(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	MOVLQSX     12(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	ADDQ        $0x10, SI
+	SUBQ        $0x04, DX
+	CMPQ        DX, $0x04
+	JGE         quarter_5_by_4
+
+quarter_5_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_5_by_1_done
+
+quarter_5_by_1:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	VMOVUPS     (R12)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y4
+	ADDQ        $0x04, SI
+	SUBQ        $0x01, DX
+	CMPQ        DX, $0x01
+	JGE         quarter_5_by_1
+
+quarter_5_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVLQSX 16(CX)(BX*4), R12
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+
+quarter_5_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+quarter_5_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+	VMULPS  Y12, Y3, Y3
+	VMULPS  Y12, Y4, Y4
+
+quarter_5_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+quarter_5_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+	VMOVUPS (DI)(R12*4), X14
+	VADDPS  Y14, Y4, Y4
+
+quarter_5_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_5_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+
+quarter_5_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	VMOVUPS X3, (DI)(R11*4)
+	VMOVUPS X4, (DI)(R12*4)
+	ADDQ    $0x05, BX
+	JMP     quarter
+
+quarter_4:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVLQSX    12(CX)(BX*4), R11
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_4_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (DI)(R11*4)
+
+quarter_4_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	LEAQ    (DI)(R11*4), R11
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_4_by_4_done
+
+quarter_4_by_4:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	MOVLQSX     4(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	MOVLQSX     8(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	MOVLQSX     12(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	ADDQ        $0x10, SI
+	SUBQ        $0x04, DX
+	CMPQ        DX, $0x04
+	JGE         quarter_4_by_4
+
+quarter_4_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_4_by_1_done
+
+quarter_4_by_1:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	VMOVUPS     (R11)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y3
+	ADDQ        $0x04, SI
+	SUBQ        $0x01, DX
+	CMPQ        DX, $0x01
+	JGE         quarter_4_by_1
+
+quarter_4_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVLQSX 12(CX)(BX*4), R11
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+
+quarter_4_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+quarter_4_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+	VMULPS  Y12, Y3, Y3
+
+quarter_4_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+quarter_4_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+	VMOVUPS (DI)(R11*4), X14
+	VADDPS  Y14, Y3, Y3
+
+quarter_4_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_4_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+
+quarter_4_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	VMOVUPS X3, (DI)(R11*4)
+	ADDQ    $0x04, BX
+	JMP     quarter
+
+quarter_3:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVLQSX    8(CX)(BX*4), R10
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_3_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	PREFETCHT0 (DI)(R10*4)
+
+quarter_3_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	LEAQ    (DI)(R10*4), R10
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_3_by_4_done
+
+quarter_3_by_4:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	MOVLQSX     4(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	MOVLQSX     8(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	MOVLQSX     12(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	ADDQ        $0x10, SI
+	SUBQ        $0x04, DX
+	CMPQ        DX, $0x04
+	JGE         quarter_3_by_4
+
+quarter_3_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_3_by_1_done
+
+quarter_3_by_1:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	VMOVUPS     (R10)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y2
+	ADDQ        $0x04, SI
+	SUBQ        $0x01, DX
+	CMPQ        DX, $0x01
+	JGE         quarter_3_by_1
+
+quarter_3_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVLQSX 8(CX)(BX*4), R10
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+
+quarter_3_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+quarter_3_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+	VMULPS  Y12, Y2, Y2
+
+quarter_3_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+quarter_3_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+	VMOVUPS (DI)(R10*4), X14
+	VADDPS  Y14, Y2, Y2
+
+quarter_3_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_3_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+
+quarter_3_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	VMOVUPS X2, (DI)(R10*4)
+	ADDQ    $0x03, BX
+	JMP     quarter
+
+quarter_2:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVLQSX    4(CX)(BX*4), R9
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_2_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+	PREFETCHT0 (DI)(R9*4)
+
+quarter_2_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (DI)(R9*4), R9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_2_by_4_done
+
+quarter_2_by_4:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	MOVLQSX     4(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	MOVLQSX     8(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	MOVLQSX     12(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	ADDQ        $0x10, SI
+	SUBQ        $0x04, DX
+	CMPQ        DX, $0x04
+	JGE         quarter_2_by_4
+
+quarter_2_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_2_by_1_done
+
+quarter_2_by_1:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	VMOVUPS     (R9)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y1
+	ADDQ        $0x04, SI
+	SUBQ        $0x01, DX
+	CMPQ        DX, $0x01
+	JGE         quarter_2_by_1
+
+quarter_2_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVLQSX 4(CX)(BX*4), R9
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+
+quarter_2_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+quarter_2_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+	VMULPS  Y12, Y1, Y1
+
+quarter_2_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+quarter_2_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+	VMOVUPS (DI)(R9*4), X14
+	VADDPS  Y14, Y1, Y1
+
+quarter_2_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_2_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+
+quarter_2_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	VMOVUPS X1, (DI)(R9*4)
+	ADDQ    $0x02, BX
+	JMP     quarter
+
+quarter_1:
+	MOVQ       tile_to+0(AX), CX
+	MOVLQSX    (CX)(BX*4), R8
+	MOVQ       tile_c+0(AX), DI
+	PREFETCHT0 (DI)(R8*4)
+	MOVQ       tile_residual+0(AX), DI
+	TESTQ      DI, DI
+	JZ         quarter_1_early_no_residual
+	PREFETCHT0 (DI)(R8*4)
+
+quarter_1_early_no_residual:
+	MOVQ    tile_rows+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVQ    tile_a+0(AX), DI
+	LEAQ    (DI)(R8*4), R8
+	VXORPS  Y0, Y0, Y0
+	MOVQ    tile_b+0(AX), DI
+	MOVQ    tile_terms+0(AX), SI
+	MOVQ    tile_terms+8(AX), DX
+	CMPQ    DX, $0x04
+	JL      quarter_1_by_4_done
+
+quarter_1_by_4:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	MOVLQSX     4(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	MOVLQSX     8(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	MOVLQSX     12(SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	ADDQ        $0x10, SI
+	SUBQ        $0x04, DX
+	CMPQ        DX, $0x04
+	JGE         quarter_1_by_4
+
+quarter_1_by_4_done:
+	CMPQ DX, $0x01
+	JL   quarter_1_by_1_done
+
+quarter_1_by_1:
+	MOVLQSX     (SI), CX
+	VMOVUPS     (DI), X12
+	ADDQ        R14, DI
+	VMOVUPS     (R8)(CX*4), X14
+	VFMADD231PS Y14, Y12, Y0
+	ADDQ        $0x04, SI
+	SUBQ        $0x01, DX
+	CMPQ        DX, $0x01
+	JGE         quarter_1_by_1
+
+quarter_1_by_1_done:
+	MOVQ    tile_to+0(AX), CX
+	MOVLQSX (CX)(BX*4), R8
+	MOVQ    tile_earlier+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_earlier
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+
+quarter_1_late_no_earlier:
+	MOVQ    tile_bias+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_bias
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+
+quarter_1_late_no_bias:
+	MOVQ    tile_scale+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_scale
+	VMOVUPS (DI), X12
+	VMULPS  Y12, Y0, Y0
+
+quarter_1_late_no_scale:
+	MOVQ    tile_shift+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_shift
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+
+quarter_1_late_no_shift:
+	MOVQ    tile_residual+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_residual
+	VMOVUPS (DI)(R8*4), X14
+	VADDPS  Y14, Y0, Y0
+
+quarter_1_late_no_residual:
+	MOVQ         tile_bounds+0(AX), DI
+	TESTQ        DI, DI
+	JZ           quarter_1_late_no_bounds
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS 4(DI), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+
+quarter_1_late_no_bounds:
+	MOVQ    tile_c+0(AX), DI
+	VMOVUPS X0, (DI)(R8*4)
+	ADDQ    $0x01, BX
+	JMP     quarter
+
 // func spreadAVX2(t *byte)
 // Requires: AVX, FMA3
 TEXT ·spreadAVX2(SB), NOSPLIT, $0-8
@@ -10170,6 +12434,79 @@ vector:
 	VMOVAPS      Y6, Y6
 	VFNMADD231PS Y8, Y1, Y6
 	VMOVUPS      Y6, (R9)(DX*1)
+	ADDQ         $0x20, R8
+	ADDQ         $0x20, R9
+	ADDQ         $0x20, R10
+	ADDQ         $0x20, R11
+	ADDQ         $0x08, R12
+	CMPQ         R12, transform_width+0(AX)
+	JL           vector
+	MOVQ         transform_dstStep+0(AX), R8
+	SHLQ         $0x02, R8
+	ADDQ         R8, CX
+	MOVQ         transform_srcStep+0(AX), R8
+	SHLQ         $0x02, R8
+	ADDQ         R8, BX
+	ADDQ         $0x01, DI
+	CMPQ         DI, transform_count+0(AX)
+	JL           run
+	VZEROUPPER
+	RET
+
+// func liftAVX2(t *byte)
+// Requires: AVX, FMA3
+TEXT ·liftAVX2(SB), NOSPLIT, $0-8
+	MOVQ         t+0(FP), AX
+	LEAQ         ·powers+0(SB), CX
+	VBROADCASTSS 32(CX), Y0
+	VBROADCASTSS 36(CX), Y1
+	VBROADCASTSS 40(CX), Y2
+	VBROADCASTSS 44(CX), Y3
+	VBROADCASTSS 48(CX), Y4
+	VBROADCASTSS 52(CX), Y5
+	VBROADCASTSS 56(CX), Y6
+	MOVQ         transform_dst+0(AX), CX
+	MOVQ         transform_dstStride+0(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         transform_src+0(AX), BX
+	MOVQ         transform_srcStride+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         $0x00000000, DI
+
+run:
+	MOVQ CX, R8
+	LEAQ (CX)(DX*2), R9
+	ADDQ DX, R9
+	MOVQ BX, R10
+	LEAQ (BX)(SI*2), R11
+	ADDQ SI, R11
+	MOVQ $0x00000000, R12
+
+vector:
+	VMOVUPS      (R10), Y7
+	VMOVUPS      (R10)(SI*1), Y8
+	VMOVUPS      (R10)(SI*2), Y9
+	VMULPS       Y7, Y0, Y10
+	VMOVUPS      Y10, (R8)
+	VMOVUPS      Y9, (R9)(DX*2)
+	VMULPS       Y7, Y1, Y10
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y9, Y3, Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y8, Y2, Y11
+	VMOVUPS      Y11, (R8)(DX*1)
+	VMOVAPS      Y10, Y10
+	VFNMADD231PS Y8, Y2, Y10
+	VMOVUPS      Y10, (R8)(DX*2)
+	VMULPS       Y7, Y4, Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y9, Y6, Y7
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y8, Y5, Y9
+	VMOVUPS      Y9, (R9)
+	VMOVAPS      Y7, Y7
+	VFNMADD231PS Y8, Y5, Y7
+	VMOVUPS      Y7, (R9)(DX*1)
 	ADDQ         $0x20, R8
 	ADDQ         $0x20, R9
 	ADDQ         $0x20, R10
@@ -10600,7 +12937,10 @@ search:
 	ADDQ         $0x01, R9
 	CMPQ         R9, windows_taps+8(AX)
 	JL           search
-	VMOVUPS      (CX)(DI*4), Y0
+	VMOVUPS      (CX)(DI*4), Y2
+	VBROADCASTSS windows_floor+0(AX), Y3
+	VCMPPS       $0x02, Y3, Y0, Y0
+	VANDNPS      Y2, Y0, Y2
 	MOVQ         windows_sums+0(AX), R8
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         (R8)(DI*4), R8
@@ -10608,11 +12948,11 @@ search:
 
 send:
 	MOVLQSX      (DX)(R9*4), R10
-	VBROADCASTSS (DX)(R9*4), Y2
-	VPCMPEQD     Y1, Y2, Y2
-	VANDPS       Y0, Y2, Y2
-	VADDPS       (R8)(R10*4), Y2, Y2
-	VMOVUPS      Y2, (R8)(R10*4)
+	VBROADCASTSS (DX)(R9*4), Y0
+	VPCMPEQD     Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VADDPS       (R8)(R10*4), Y0, Y0
+	VMOVUPS      Y0, (R8)(R10*4)
 	ADDQ         $0x01, R9
 	CMPQ         R9, windows_taps+8(AX)
 	JL           send

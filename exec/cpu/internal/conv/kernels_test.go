@@ -121,6 +121,7 @@ func TestWindowsMatchTheirTwin(t *testing.T) {
 				twin := windows{
 					pooled: want[guard:], sums: want[size+guard:], image: spoil(random, whole(random, size), 9),
 					taps: multiples(taps, channels), count: count, step: channels, channels: channels, weight: 0.125, divisor: float32(taps) / 8,
+					floor: []float32{nan, 0}[random.IntN(2)],
 				}
 				fast := twin
 				fast.pooled, fast.sums = got[guard:], got[size+guard:]

@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
@@ -16,6 +17,8 @@ const (
 	Mean
 	MaxGradient
 	MeanGradient
+	// RectifiedMaxGradient also goes back through the relu that made the image: pixels of 0 or less get nothing.
+	RectifiedMaxGradient
 )
 
 // mostTaps is the largest window, whose sum float32 can still hold accurately.
@@ -55,7 +58,10 @@ func (a Axis) cut(place int) (first, count int) {
 
 func (s *Shape) poolRows(kind PoolKind, first, end int, pooled, image, sums []float32) {
 	var taps [mostTaps]int32
-	w := windows{channels: s.Channels, step: s.X.Stride * s.Channels}
+	w := windows{channels: s.Channels, step: s.X.Stride * s.Channels, floor: float32(math.NaN())}
+	if kind == RectifiedMaxGradient {
+		kind, w.floor = MaxGradient, 0
+	}
 	for row := first; row < end; row++ {
 		top, height := s.Y.cut(row % s.Y.Places)
 		for place := 0; place < s.X.Places; place += w.count {
@@ -88,6 +94,8 @@ type windows struct {
 	count, step, channels, width int
 	// A mean multiplies its terms by weight, a power of two that keeps the sum finite, and divides by divisor.
 	weight, divisor float32
+	// A winner that is at most floor gets no gradient.
+	floor float32
 }
 
 // portable is the Go twin of the assembly, for the channels from first on.
@@ -99,7 +107,9 @@ func (w *windows) portable(kind PoolKind, first int) {
 			case Max:
 				*pooled = w.image[w.winner(corner)]
 			case MaxGradient:
-				w.sums[w.winner(corner)] += *pooled
+				if winner := w.winner(corner); !(w.image[winner] <= w.floor) {
+					w.sums[winner] += *pooled
+				}
 			case Mean:
 				var sum float32
 				for _, tap := range w.taps {

@@ -11,18 +11,14 @@ const side = 6
 
 var points = [side - 1]float64{0, pointA, -pointA, pointB, -pointB}
 
-// powers are the assembly's coefficients.
-var powers = [...]float32{ //nolint:unused // read by the assembly
-	pointA, pointB, pointA * pointA, pointB * pointB, pointA * pointA * pointA, pointB * pointB * pointB,
-	pointA * pointA * pointB * pointB, pointA*pointA + pointB*pointB,
-}
-
 // mix names the matrix of a transform along one axis.
 type mix int
 
 const (
 	// spread takes six pixels of the source to the points.
 	spread mix = iota
+	// lift takes three taps of a filter to the points.
+	lift
 	// A collapse takes products at the points to 2 or 4 pixels of the result.
 	collapse2
 	collapse4
@@ -32,7 +28,7 @@ const (
 )
 
 var matrices = [...][][]float64{
-	spread: interpolation(), collapse2: transposed(evaluation(2)), collapse4: transposed(evaluation(4)),
+	spread: interpolation(), lift: lifting(3), collapse2: transposed(evaluation(2)), collapse4: transposed(evaluation(4)),
 	expand2: evaluation(2), expand4: evaluation(4),
 }
 
@@ -79,9 +75,8 @@ func transposed(matrix [][]float64) [][]float64 {
 	return result
 }
 
-// filterMatrix takes a square filter to all pairs of points: [side×side][taps×taps].
-// It also does the divisions that interpolation leaves out.
-func filterMatrix(taps int) (matrix []float32) {
+// lifting is evaluation, with the divisions that interpolation leaves out.
+func lifting(taps int) [][]float64 {
 	single := evaluation(taps)
 	for i, point := range points {
 		for other, root := range points {
@@ -90,6 +85,12 @@ func filterMatrix(taps int) (matrix []float32) {
 			}
 		}
 	}
+	return single
+}
+
+// filterMatrix lifts a square filter to all pairs of points: [side×side][taps×taps].
+func filterMatrix(taps int) (matrix []float32) {
+	single := lifting(taps)
 	for pair := range side * side {
 		for tap := range taps * taps {
 			matrix = append(matrix, float32(single[pair/side][tap/taps]*single[pair%side][tap%taps]))

@@ -25,8 +25,7 @@ type squares struct {
 
 // newSquares returns nil unless the method applies, and saves enough to pay for its transforms.
 func newSquares(s Shape, transposed bool) *squares {
-	// The filters grow by up to four times, and with few squares it is reading them that takes the time.
-	const leastChannels, leastSquares, mostChannels = 16, 12, 2048
+	const leastChannels, leastSquares, mostChannels = 16, 9, 2048
 	sweeps, taps := s.sweeps(transposed), s.X.Taps
 	if len(sweeps) != 1 || s.Groups > 1 || taps != s.Y.Taps || taps != 3 && taps != 5 ||
 		max(s.Y.Stride, s.X.Stride, s.Y.Dilation, s.X.Dilation) > 1 ||
@@ -46,9 +45,13 @@ func newSquares(s Shape, transposed bool) *squares {
 }
 
 // divide chooses the batches, and returns into how many parts to cut the panels. It counts cycles, roughly.
-func (q *squares) divide(threads int) (bestParts int) {
-	const spreadCost, streamCost, spillFactor = 16, 5, 1.15
-	least := math.Inf(1)
+func (q *squares) divide(threads int, late bool) (bestParts int) {
+	const spreadCost, spillFactor = 16, 1.15
+	// Fetching the filters costs as much as so many squares more.
+	least, streamCost := math.Inf(1), 5
+	if late {
+		streamCost = 10
+	}
 	for batch := range cuts(q.count) {
 		if batch > mostSquares {
 			continue
@@ -118,16 +121,23 @@ func (q *squares) spread(dst, strip, source []float32, first, end int) {
 // Winograd plans the convolution, or its transpose, by Winograd's method. It returns nil where that
 // does not apply or pay. packedOnce says that packing will not be paid for in each run.
 func Winograd(pool *parallel.Pool, s Shape, transposed, packedOnce bool) *Layer {
-	const repacked = 48
 	q := newSquares(s, transposed)
-	if q == nil || !packedOnce && q.count < repacked {
+	if q == nil {
 		return nil
 	}
-	parts, panelSize := q.divide(pool.Threads()), pairs*q.in*panelWidth
+	late := q.count <= mostSquares/2 || !packedOnce && q.count <= 2*mostSquares
+	if late && q.size != 4 {
+		return nil
+	}
+	pack, panelSize, lifting := q.packer, pairs*q.in*panelWidth, 0
+	if late {
+		pack, panelSize, lifting = q.latePacker, q.depth()*panelWidth, liftingSize
+	}
+	parts := q.divide(pool.Threads(), late)
 	pointsSize, productsSize := pairs*q.stride(q.in), pairs*q.stride(panelWidth)
 	rows, to, terms := multiples(q.batch, q.in), multiples(q.batch, panelWidth), multiples(q.in, 1)
 	k := &Kernel{pool: pool}
-	k.then(q.batches*parts, productsSize+pointsSize+q.stripSize(q.in), func(scratch []float32, task int) {
+	k.then(q.batches*parts, productsSize+pointsSize+max(q.stripSize(q.in), lifting), func(scratch []float32, task int) {
 		products, atPoints, strip := scratch, scratch[productsSize:], scratch[productsSize+pointsSize:]
 		first, end := share(q.count, q.batches, task/parts)
 		q.spread(atPoints, strip, k.with.A, first, end)
@@ -136,10 +146,11 @@ func Winograd(pool *parallel.Pool, s Shape, transposed, packedOnce bool) *Layer 
 
 		firstPanel, endPanel := share(q.panels(), parts, task%parts)
 		for index := firstPanel; index < endPanel; index++ {
-			t := tile{rows: rows[:end-first], to: to, bStride: panelWidth, cols: panelWidth}
-			for pair := range pairs {
-				t.a, t.c = atPoints[pair*q.stride(q.in):], products[pair*q.stride(panelWidth):]
-				t.sum(terms, k.with.B[index*panelSize+pair*q.in*panelWidth:], nil, 0, 0)
+			t := tile{rows: rows[:end-first], terms: terms, to: to, bStride: panelWidth, cols: panelWidth}
+			if late {
+				q.liftAndMultiply(t, products, atPoints, k.with.B[index*panelSize:], strip)
+			} else {
+				q.multiplyLifted(t, products, atPoints, k.with.B[index*panelSize:])
 			}
 			if !q.toPixels(products, end-first) {
 				k.spoiled.Store(true)
@@ -151,7 +162,7 @@ func Winograd(pool *parallel.Pool, s Shape, transposed, packedOnce bool) *Layer 
 			t.run()
 		}
 	})
-	return &Layer{Pack: q.packer(pool), Packed: q.panels() * panelSize, Apply: k}
+	return &Layer{Pack: pack(pool), Packed: q.panels() * panelSize, Apply: k}
 }
 
 // ones lets a tile do nothing but its epilogue.
@@ -182,76 +193,4 @@ func (q *squares) locate(from, to []int32, first, end int) (pixels int) {
 		}
 	}
 	return pixels
-}
-
-// packer takes the filters to the points: [panel][pair][channel][panelWidth].
-func (q *squares) packer(pool *parallel.Pool) *Kernel {
-	taps, plane := q.depth()/q.in, q.in*panelWidth
-	matrix, rows, terms, to := filterMatrix(len(q.x.taps)), multiples(pairs, taps), multiples(taps, 1), multiples(pairs, plane)
-	k := &Kernel{pool: pool}
-	q.eachPanel(k, taps*plane, func(plain []float32, index int) {
-		q.pack(plain, k.with.A, q.panel(index))
-		q.mixPlanes(k.with.Out[index*pairs*plane:], plain, tile{a: matrix, rows: rows, terms: terms, to: to})
-	})
-	return k
-}
-
-// mixPlanes multiplies planes of [channel][panelWidth] by the matrix that t describes.
-func (q *squares) mixPlanes(dst, src []float32, t tile) {
-	t.bStride, t.cols, t.ahead = q.in*panelWidth, panelWidth, src
-	for channel := range q.in {
-		t.c, t.b = dst[channel*panelWidth:], src[channel*panelWidth:]
-		t.run()
-	}
-}
-
-// WinogradFilterGradient is FilterGradient by Winograd's method. It returns nil where that does not apply or pay.
-func WinogradFilterGradient(pool *parallel.Pool, s Shape) *Kernel {
-	// A batch is the length of the sums, and each one goes through all the totals.
-	const leastSquares, batch = 96, 48
-	q := newSquares(s, false)
-	if q == nil || q.count < leastSquares {
-		return nil
-	}
-	q.batches = partsOf(q.count, batch)
-	q.batch = partsOf(q.count, q.batches)
-	taps, plane := q.depth()/q.in, q.in*panelWidth
-	size, sourceSize, gradientSize := q.panels()*pairs*plane, pairs*q.stride(q.in), pairs*q.stride(q.out)
-	shares := sharesOf(q.batches, size)
-	parts := min(partsOf(pool.Threads(), shares), q.panels())
-	rows, terms, to := multiples(q.in, 1), multiples(q.batch, q.in), multiples(q.in, panelWidth)
-
-	k := &Kernel{pool: pool, shared: shares * size}
-	k.then(shares*parts, sourceSize+gradientSize+q.stripSize(max(q.in, q.out)), func(scratch []float32, task int) {
-		source, gradient, strip := scratch, scratch[sourceSize:], scratch[sourceSize+gradientSize:]
-		totals := k.work[task/parts*size:]
-		firstBatch, endBatch := share(q.batches, shares, task/parts)
-		firstPanel, endPanel := share(q.panels(), parts, task%parts)
-		clear(totals[firstPanel*pairs*plane : endPanel*pairs*plane])
-		for index := firstBatch; index < endBatch && !k.stopped(); index++ {
-			first, end := share(q.count, q.batches, index)
-			q.spread(source, strip, k.with.A, first, end)
-			q.toPoints(gradient, strip, q.expand, raster{k.with.B, q.y.places, q.x.places, q.out}, q.size, 0, 0, first, end)
-			t := tile{rows: rows, terms: terms[:end-first], to: to, bStride: q.out, ahead: source}
-			for pair := range pairs {
-				for i := firstPanel; i < endPanel; i++ {
-					t.a, t.b = source[pair*q.stride(q.in):], gradient[pair*q.stride(q.out)+i*panelWidth:]
-					t.c, t.cols = totals[(i*pairs+pair)*plane:], min(panelWidth, q.out-i*panelWidth)
-					t.earlier = t.c
-					t.run()
-				}
-			}
-		}
-	})
-	back := tile{a: filterMatrix(len(q.x.taps)), rows: multiples(taps, 1), terms: multiples(pairs, taps), to: multiples(taps, plane)}
-	q.eachPanel(k, taps*plane, func(plain []float32, index int) {
-		totals := k.work[index*pairs*plane:]
-		addShares(totals, pairs*plane, shares, size)
-		q.mixPlanes(plain, totals, back)
-		if !finite(plain[:taps*plane]) {
-			k.spoiled.Store(true)
-		}
-		q.unpack(k.with.Out, plain, q.panel(index))
-	})
-	return k
 }

@@ -8,7 +8,7 @@ import (
 const windows arguments = "windows"
 
 // The predicates of VCMPPS.
-const unordered, greaterThan = 3, 14
+const atMost, unordered, greaterThan = 2, 3, 14
 
 func pools() {
 	poolKernel("greatestAVX2", func(w window) {
@@ -37,7 +37,8 @@ func pools() {
 			asm.VBLENDVPS(wins, value, best, best)
 			asm.VBLENDVPS(wins, w.offsetOf(tap), winner, winner)
 		})
-		gradient := loaded(w.pooled)
+		gradient, blocked := loaded(w.pooled), compared(atMost, best, broadcast(windows.field("floor")))
+		asm.VANDNPS(gradient, blocked, gradient)
 		w.eachTap("send", "sums", func(pixel operand.Mem, tap reg.Register) {
 			share := w.offsetOf(tap)
 			asm.VPCMPEQD(winner, share, share)

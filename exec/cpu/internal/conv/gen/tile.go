@@ -31,7 +31,11 @@ type form struct {
 	masked  bool // whether the last vector is partial
 }
 
-var forms = []form{{"full", 2 * lanes, 2, false}, {"wide", lanes + 1, 2, true}, {"half", lanes, 1, false}, {"narrow", 1, 1, true}}
+// A masked store is slow, so the common widths have forms without one.
+var (
+	quarter = form{"quarter", lanes / 2, 1, false}
+	forms   = []form{{"full", 2 * lanes, 2, false}, {"wide", lanes + 1, 2, true}, {"half", lanes, 1, false}, {"narrow", 1, 1, true}}
+)
 
 func tiles() {
 	asm.StaticGlobal("masks")
@@ -56,13 +60,15 @@ func tileKernel(name string, lanewise bool) {
 	asm.ANDQ(operand.U8(lanes-1), index)
 	asm.LEAQ(operand.NewDataAddr(operand.NewStaticSymbol("masks"), 0), left)
 	asm.VMOVUPS(element(left, index), inside)
+	asm.CMPQ(tile.field("cols"), operand.U8(quarter.least))
+	asm.JE(operand.LabelRef(quarter.name))
 	for _, f := range forms {
 		asm.CMPQ(tile.field("cols"), operand.U8(f.least))
 		asm.JGE(operand.LabelRef(f.name))
 	}
 	asm.Label("end")
 	leave()
-	for _, f := range forms {
+	for _, f := range append(forms, quarter) {
 		f.chooseHeight()
 		for height := len(rowRegisters); height > 0; height-- {
 			body{f, f.label(height), rowRegisters[:height], lanewise}.emit()
@@ -213,24 +219,32 @@ func (t body) finish() {
 		if to := element(b, row).Offset(vector * vectorBytes); t.partial(vector) {
 			asm.VMASKMOVPS(sum, inside, to)
 		} else {
-			asm.VMOVUPS(sum, to)
+			asm.VMOVUPS(t.used(sum), to)
 		}
 	})
 }
 
 func (f form) partial(vector int) bool { return f.masked && vector == f.vectors-1 }
 
+// used returns the part of a register that is loaded and stored.
+func (f form) used(vector reg.Register) reg.Register {
+	if f == quarter {
+		return vector.(reg.Vec).AsX()
+	}
+	return vector
+}
+
 func (f form) load(row operand.Mem, vector int, to reg.Register) {
 	if from := row.Offset(vector * vectorBytes); f.partial(vector) {
 		asm.VMASKMOVPS(from, inside, to)
 	} else {
-		asm.VMOVUPS(from, to)
+		asm.VMOVUPS(from, f.used(to))
 	}
 }
 
 // source returns an operand for one vector of a row, which is loaded first if it is partial.
 func (f form) source(row operand.Mem, vector int) operand.Op {
-	if !f.partial(vector) {
+	if !f.partial(vector) && f != quarter {
 		return row.Offset(vector * vectorBytes)
 	}
 	f.load(row, vector, factor)

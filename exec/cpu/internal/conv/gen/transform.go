@@ -16,10 +16,13 @@ const (
 	a3, b3 = 4, 5
 	// a²b² and a² + b²
 	product, total = 6, 7
+	// The coefficients of lift: one for 0, then three each for a and b.
+	lift0, liftA, liftB = 8, 9, 12
 )
 
 func transforms() {
 	transformKernel("spreadAVX2", []int{a1, b1, a2, b2, product, total}, false, spread)
+	transformKernel("liftAVX2", []int{lift0, liftA, liftA + 1, liftA + 2, liftB, liftB + 1, liftB + 2}, false, lift)
 	for _, size := range []int{2, 4} {
 		used := []int{a1, b1, a2, b2, a3, b3}[:2*size-2]
 		transformKernel(fmt.Sprintf("collapse%dAVX2", size), used, true, func(m mixer) { collapse(m, size) })
@@ -138,6 +141,17 @@ func spread(m mixer) {
 		even, odd := m.less(d[4], point.otherSquared, d[2]), m.less(d[3], point.otherSquared, d[1])
 		m.store(2*pair+1, m.more(even, point.own, odd))
 		m.store(2*pair+2, m.less(even, point.own, odd))
+	}
+}
+
+func lift(m mixer) {
+	d := m.load(3)
+	m.store(0, m.times(lift0, d[0]))
+	m.store(5, d[2])
+	for pair, first := range []int{liftA, liftB} {
+		even := m.more(m.times(first, d[0]), first+2, d[2])
+		m.store(2*pair+1, m.more(even, first+1, d[1]))
+		m.store(2*pair+2, m.less(even, first+1, d[1]))
 	}
 }
 
