@@ -24,19 +24,24 @@ func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step {
 	if len(shapes) == 0 {
 		return steps
 	}
-	y, users := newImageLayout(d, steps), flow.Users(steps)
+	y := newImageLayout(d, steps)
+	m := &matcher{flow.Users(steps), y.makers, map[*flow.Step]bool{}}
 	// A fused step goes where its last part was, since all that it reads has been made by then.
-	taken, ends := map[*flow.Step]bool{}, map[*flow.Step]*layerTail{}
+	ends, rectified := map[*flow.Step]*layerTail{}, map[*flow.Step]*flow.Step{}
 	for _, s := range steps {
 		shape, slides := shapes[s]
 		if slides && (s.Op() == "convolution" || s.Op() == "convolutionTranspose") {
-			tail := newLayerTail(s, users, taken)
+			tail := newLayerTail(s, m)
 			ends[tail.steps[len(tail.steps)-1]] = tail
 		}
 		switch tail := ends[s]; {
 		case tail != nil:
 			y.convolution(tail, shapes[tail.steps[0]])
-		case taken[s]:
+		case rectified[s] != nil:
+			y.rectifiedGradient(rectified[s], s, shapes[rectified[s]])
+		case m.taken[s]:
+		case slides && m.rectifier(s) != nil:
+			rectified[m.rectifier(s)] = s
 		case slides:
 			y.slide(s, shape)
 		default:
@@ -64,13 +69,13 @@ func (y *imageLayout) convolution(tail *layerTail, shape conv.Shape) {
 	pack := y.device.recipe("pack filters", func(d *device) exec.Kernel { return d.running(plan(d).Pack, firstTwo, nil) })
 	y.emit(flow.Serve(pack, []*flow.Value{filters}, []*flow.Value{packed}, s))
 
-	limits := tail.limits
+	find := tail.operands()
 	apply := y.device.recipe(tail.label(label), func(d *device) exec.Kernel {
 		var directly exec.Kernel
 		if winograd {
-			directly = d.packingFirst(conv.Direct(d.pool, shape, transposed), fusedOperands(limits))
+			directly = d.packingFirst(conv.Direct(d.pool, shape, transposed), find)
 		}
-		return d.running(plan(d).Apply, fusedOperands(limits), directly)
+		return d.running(plan(d).Apply, find, directly)
 	})
 	if !winograd {
 		filters = nil
@@ -101,6 +106,22 @@ func (y *imageLayout) slide(s *flow.Step, shape conv.Shape) {
 	default:
 		y.emit(flow.Replace(y.device.recipe(op, direct), in, s.Out, s))
 	}
+}
+
+// rectifiedGradient emits a max pool's gradient that also goes back through the relu before the pool.
+func (y *imageLayout) rectifiedGradient(s, rectifier *flow.Step, shape conv.Shape) {
+	out := rectifier.Out[0]
+	in, twin := []*flow.Value{y.twin(s.In[0], out.Rank(), s), y.twin(s.In[1], out.Rank(), s)}, newTwin(out)
+	in = append(in, y.settle(y.makers[rectifier.In[0]].In[1]), y.settle(rectifier.In[1]))
+	find := func(l *exec.Launch) conv.Operands {
+		with := firstTwo(l)
+		with.Constants[conv.Low], with.Constants[conv.Offset] = view[float32](l.In[2])[0], view[float32](l.In[3])[0]
+		return with
+	}
+	y.emit(flow.Replace(y.device.recipe(s.Op()+" + relu's gradient", func(d *device) exec.Kernel {
+		return d.running(conv.Pool(d.pool, shape, conv.RectifiedMaxGradient), find, nil)
+	}), in, []*flow.Value{twin}, s, rectifier))
+	y.record(out, twin, s)
 }
 
 // builtRecipe is a flow.Recipe whose kernel a function builds, once for each machine.

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/gradwire/gradwire/engine"
+	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/ops"
@@ -66,8 +68,10 @@ func (n *imageNet) finish(x ops.Value) ops.Value {
 		func() ops.Value { return x.Relu() },
 		func() ops.Value { return x.Clip(-0.25, 0.5) },
 		func() ops.Value { return x.Mul(x.Sigmoid()) },
+		func() ops.Value { return x.Mul(x.MulScalar(2).AddScalar(0.5).Clip(0, 1)) },
+		func() ops.Value { return x.GtScalar(0.1*float64(n.oneOf(0, 0, 1))).Where(x, x.MulScalar(0.25)) },
 	} {
-		if n.random.IntN(3) == 0 {
+		if n.random.IntN(4) == 0 {
 			x = step()
 			n.images = append(n.images, x)
 		}
@@ -97,7 +101,10 @@ func (n *imageNet) layer(x ops.Value) ops.Value {
 	case 2, 3:
 		// Equal elements would leave the choice of the greatest to rounding.
 		op := []string{"maxpool", "avgpool"}[n.random.IntN(2)]
-		return x.Add(n.weight(shape...)).Op(op, ops.Attrs{"dims": ops.Int(n.oneOf(2, 3)), "stride": ops.Int(n.oneOf(1, 2)), "padding": ops.Int(1)})
+		if x = x.Add(n.weight(shape...)); n.random.IntN(2) == 0 {
+			x = x.Relu()
+		}
+		return x.Op(op, ops.Attrs{"dims": ops.Int(n.oneOf(2, 3)), "stride": ops.Int(n.oneOf(1, 2)), "padding": ops.Int(1)})
 	case 4:
 		squeezed := x.Op("mean", ops.Attrs{"axes": spatial, "keepDims": ops.Bool(true)})
 		return x.Mul(n.finish(n.convolution(squeezed, 1, channels, 1, 1)))
@@ -160,6 +167,50 @@ func compareWithFloat64(t *testing.T, seed uint64, build func(*imageNet) (engine
 func TestRandomImageNetworksAgreeWithFloat64(t *testing.T) {
 	for seed := range uint64(200) {
 		compareWithFloat64(t, seed, func(n *imageNet) (engine.Feeds, []ops.Value) { return n.outputs(t) })
+	}
+}
+
+func TestLayersAreFusedAndKeepTheirLayout(t *testing.T) {
+	n := newImageNet(1, tensor.Float32)
+	input := n.Input("x", n.dtype, 1, 8, 6, 6)
+	layer := func(x ops.Value) ops.Value { return n.convolution(x, 1, 8, 1, 1) }
+	first := layer(input).Op("batchNormInference", nil, n.weight(8), n.weight(8), n.weight(8), n.weight(8).Abs()).Clip(0, 6)
+	x := layer(layer(first).Add(first).Relu())
+	x = layer(x.Mul(x.Sigmoid()))
+	x = layer(x.Mul(x.MulScalar(0.2).AddScalar(0.5).Clip(0, 1)))
+	x = x.GtScalar(0).Where(x, x.MulScalar(0.1)).Maxpool(2)
+	feeds := engine.Feeds{input: n.noise(1, 8, 6, 6)}
+	plan, err := exec.Compile(cpu.New(2), exec.Options{Keep: []ops.Value{x}, Feeds: feeds})
+	testgraph.Must(t, err)
+	machine := exec.NewMachine(plan)
+	defer machine.Close()
+	run := func() {
+		testgraph.Must(t, machine.Start(exec.Run{Feeds: feeds}))
+		testgraph.Must(t, machine.Finish(t.Context()))
+	}
+	if allocations := testing.AllocsPerRun(5, run); allocations > 0 {
+		t.Errorf("a steady run allocates %v times", allocations)
+	}
+	var got []string
+	steps := plan.Steps()
+	machine.Observe(func(span exec.Span) { got = append(got, steps[span.Step].Label) })
+	run()
+	want := []string{
+		"transpose", "convolution + bias + scale + clip", "convolution + residual + relu", "convolution + swish",
+		"convolution + hard swish", "convolution + leaky relu", "maxpool", "transpose",
+	}
+	if got = slices.DeleteFunc(got, func(label string) bool { return label == "variable" }); !slices.Equal(got, want) {
+		t.Errorf("a steady run has the steps %q, want %q", got, want)
+	}
+}
+
+func TestAChoiceAfterTheGradientOfAPool(t *testing.T) {
+	for _, floorAndFill := range [][2]float64{{0, 0}, {0.5, 0}, {0.25, 3}} {
+		compareWithFloat64(t, 1, func(n *imageNet) (engine.Feeds, []ops.Value) {
+			x := n.Input("x", n.dtype, 2, 11, 6, 6)
+			gradient := n.weight(2, 11, 5, 5).Op("maxpoolGradient", ops.Attrs{"dims": ops.Int(2), "stride": ops.Int(1)}, x)
+			return engine.Feeds{x: n.noise(2, 11, 6, 6)}, []ops.Value{x.LteScalar(floorAndFill[0]).Where(x.Scalar(floorAndFill[1]), gradient)}
+		})
 	}
 }
 

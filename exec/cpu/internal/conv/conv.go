@@ -49,12 +49,12 @@ func (s Shape) addressable() bool {
 		s.Groups*s.Filters*s.Channels*s.Y.Taps*s.X.Taps <= math.MaxInt32/panelWidth
 }
 
-// Epilogue turns each sum into (sum + Bias) × Scale + Shift + Residual, held within Bounds. Any part may be nil.
+// Epilogue turns each sum into (sum + Bias) × Scale + Shift + Residual, and activates that. Any slice may be nil.
 type Epilogue struct {
 	// Bias, Scale and Shift have an element for each channel, and Residual is shaped as the result.
 	Bias, Scale, Shift, Residual []float32
-	// Bounds has the lowest result and the highest. NaN stays NaN.
-	Bounds []float32
+	Activation
+	Constants
 }
 
 // Operands are what a Kernel reads and writes. Its maker says what A and B are.

@@ -128,7 +128,7 @@ func withEpilogue(random *rand.Rand, s Shape, wanted int, want []float32) Epilog
 		return Epilogue{}
 	}
 	channels := s.Groups * []int{s.Filters, s.Channels}[wanted]
-	e := Epilogue{whole(random, channels), whole(random, channels), whole(random, channels), whole(random, len(want)), []float32{-20, 30}}
+	e := Epilogue{whole(random, channels), whole(random, channels), whole(random, channels), whole(random, len(want)), Clip, Constants{-20, 30}}
 	for i, sum := range want {
 		want[i] = min(max((sum+e.Bias[i%channels])*e.Scale[i%channels]+e.Shift[i%channels]+e.Residual[i], -20), 30)
 	}

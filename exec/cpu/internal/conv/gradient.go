@@ -58,8 +58,7 @@ func (s *blocks) correlate(totals []float32, to []int32, b block, p panel, gradi
 		// Rows that lie far apart would crowd into a few sets of the cache.
 		if s.filters > 2*panelWidth && p.cols == panelWidth && !s.depthwise {
 			for i := range end - first {
-				row := *(*[panelWidth]float32)(t.b[i*s.filters:])
-				*(*[panelWidth]float32)(scratch[i*panelWidth:]) = row
+				copyRow(scratch[i*panelWidth:], t.b[i*s.filters:])
 			}
 			t.b, t.bStride = scratch, panelWidth
 		}
@@ -77,26 +76,4 @@ func addShares(totals []float32, size, shares, stride int) {
 		}
 		totals[i] = float32(sum)
 	}
-}
-
-// unpack undoes pack.
-func (w *sweep) unpack(filters, src []float32, p panel) {
-	filters, stride := filters[p.weight:], w.outStride
-	for k, weight := range w.weights {
-		at := int(weight)
-		for _, value := range src[k*panelWidth:][:p.cols] {
-			filters[at] = value
-			at += stride
-		}
-	}
-}
-
-// finite reports whether no value is NaN or infinite.
-func finite(values []float32) bool {
-	for _, value := range values {
-		if value-value != 0 {
-			return false
-		}
-	}
-	return true
 }

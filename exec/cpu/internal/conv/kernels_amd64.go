@@ -14,6 +14,8 @@ func multiplyAVX2(t *tile)
 //go:noescape
 func lanewiseAVX2(t *tile)
 
+func activateAVX2() //nolint:unused // called by the tiles, with its arguments in registers
+
 //go:noescape
 func spreadAVX2(t *transform)
 

@@ -361,37 +361,11 @@ full_6_late_no_shift:
 	VADDPS 32(DI)(R13*4), Y11, Y11
 
 full_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_6_store
+	CALL ·activateAVX2(SB)
 
-full_6_late_no_bounds:
+full_6_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -453,6 +427,8 @@ full_5_early_no_residual:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -662,33 +638,11 @@ full_5_late_no_shift:
 	VADDPS 32(DI)(R12*4), Y9, Y9
 
 full_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_5_store
+	CALL ·activateAVX2(SB)
 
-full_5_late_no_bounds:
+full_5_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -741,6 +695,10 @@ full_4_early_no_residual:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -924,29 +882,11 @@ full_4_late_no_shift:
 	VADDPS 32(DI)(R11*4), Y7, Y7
 
 full_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_4_store
+	CALL ·activateAVX2(SB)
 
-full_4_late_no_bounds:
+full_4_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -990,6 +930,12 @@ full_3_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -1147,25 +1093,11 @@ full_3_late_no_shift:
 	VADDPS 32(DI)(R10*4), Y5, Y5
 
 full_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_3_store
+	CALL ·activateAVX2(SB)
 
-full_3_late_no_bounds:
+full_3_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -1200,6 +1132,14 @@ full_2_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -1331,21 +1271,11 @@ full_2_late_no_shift:
 	VADDPS 32(DI)(R9*4), Y3, Y3
 
 full_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_2_store
+	CALL ·activateAVX2(SB)
 
-full_2_late_no_bounds:
+full_2_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -1371,6 +1301,16 @@ full_1_early_no_residual:
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -1476,17 +1416,11 @@ full_1_late_no_shift:
 	VADDPS 32(DI)(R8*4), Y1, Y1
 
 full_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_1_store
+	CALL ·activateAVX2(SB)
 
-full_1_late_no_bounds:
+full_1_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -1815,37 +1749,11 @@ wide_6_late_no_shift:
 	VADDPS     Y14, Y11, Y11
 
 wide_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_6_store
+	CALL ·activateAVX2(SB)
 
-wide_6_late_no_bounds:
+wide_6_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -1907,6 +1815,8 @@ wide_5_early_no_residual:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -2126,33 +2036,11 @@ wide_5_late_no_shift:
 	VADDPS     Y14, Y9, Y9
 
 wide_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_5_store
+	CALL ·activateAVX2(SB)
 
-wide_5_late_no_bounds:
+wide_5_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -2205,6 +2093,10 @@ wide_4_early_no_residual:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -2396,29 +2288,11 @@ wide_4_late_no_shift:
 	VADDPS     Y14, Y7, Y7
 
 wide_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_4_store
+	CALL ·activateAVX2(SB)
 
-wide_4_late_no_bounds:
+wide_4_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -2462,6 +2336,12 @@ wide_3_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -2625,25 +2505,11 @@ wide_3_late_no_shift:
 	VADDPS     Y14, Y5, Y5
 
 wide_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_3_store
+	CALL ·activateAVX2(SB)
 
-wide_3_late_no_bounds:
+wide_3_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -2678,6 +2544,14 @@ wide_2_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -2813,21 +2687,11 @@ wide_2_late_no_shift:
 	VADDPS     Y14, Y3, Y3
 
 wide_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_2_store
+	CALL ·activateAVX2(SB)
 
-wide_2_late_no_bounds:
+wide_2_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -2853,6 +2717,16 @@ wide_1_early_no_residual:
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -2960,17 +2834,11 @@ wide_1_late_no_shift:
 	VADDPS     Y14, Y1, Y1
 
 wide_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_1_store
+	CALL ·activateAVX2(SB)
 
-wide_1_late_no_bounds:
+wide_1_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -3046,6 +2914,12 @@ half_6_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -3213,25 +3087,11 @@ half_6_late_no_shift:
 	VADDPS (DI)(R13*4), Y5, Y5
 
 half_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_6_store
+	CALL ·activateAVX2(SB)
 
-half_6_late_no_bounds:
+half_6_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -3282,6 +3142,13 @@ half_5_early_no_residual:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -3433,23 +3300,11 @@ half_5_late_no_shift:
 	VADDPS (DI)(R12*4), Y4, Y4
 
 half_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_5_store
+	CALL ·activateAVX2(SB)
 
-half_5_late_no_bounds:
+half_5_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -3493,6 +3348,14 @@ half_4_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -3628,21 +3491,11 @@ half_4_late_no_shift:
 	VADDPS (DI)(R11*4), Y3, Y3
 
 half_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_4_store
+	CALL ·activateAVX2(SB)
 
-half_4_late_no_bounds:
+half_4_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -3679,6 +3532,15 @@ half_3_early_no_residual:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -3798,19 +3660,11 @@ half_3_late_no_shift:
 	VADDPS (DI)(R10*4), Y2, Y2
 
 half_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_3_store
+	CALL ·activateAVX2(SB)
 
-half_3_late_no_bounds:
+half_3_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -3840,6 +3694,16 @@ half_2_early_no_residual:
 	LEAQ    (DI)(R9*4), R9
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -3943,17 +3807,11 @@ half_2_late_no_shift:
 	VADDPS (DI)(R9*4), Y1, Y1
 
 half_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_2_store
+	CALL ·activateAVX2(SB)
 
-half_2_late_no_bounds:
+half_2_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -3976,6 +3834,17 @@ half_1_early_no_residual:
 	MOVQ    tile_a+0(AX), DI
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -4063,15 +3932,11 @@ half_1_late_no_shift:
 	VADDPS (DI)(R8*4), Y0, Y0
 
 half_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_1_store
+	CALL ·activateAVX2(SB)
 
-half_1_late_no_bounds:
+half_1_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	ADDQ    $0x01, BX
@@ -4146,6 +4011,12 @@ narrow_6_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -4325,25 +4196,11 @@ narrow_6_late_no_shift:
 	VADDPS     Y14, Y5, Y5
 
 narrow_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_6_store
+	CALL ·activateAVX2(SB)
 
-narrow_6_late_no_bounds:
+narrow_6_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -4394,6 +4251,13 @@ narrow_5_early_no_residual:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -4555,23 +4419,11 @@ narrow_5_late_no_shift:
 	VADDPS     Y14, Y4, Y4
 
 narrow_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_5_store
+	CALL ·activateAVX2(SB)
 
-narrow_5_late_no_bounds:
+narrow_5_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -4615,6 +4467,14 @@ narrow_4_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -4758,21 +4618,11 @@ narrow_4_late_no_shift:
 	VADDPS     Y14, Y3, Y3
 
 narrow_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_4_store
+	CALL ·activateAVX2(SB)
 
-narrow_4_late_no_bounds:
+narrow_4_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -4809,6 +4659,15 @@ narrow_3_early_no_residual:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -4934,19 +4793,11 @@ narrow_3_late_no_shift:
 	VADDPS     Y14, Y2, Y2
 
 narrow_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_3_store
+	CALL ·activateAVX2(SB)
 
-narrow_3_late_no_bounds:
+narrow_3_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -4976,6 +4827,16 @@ narrow_2_early_no_residual:
 	LEAQ    (DI)(R9*4), R9
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -5083,17 +4944,11 @@ narrow_2_late_no_shift:
 	VADDPS     Y14, Y1, Y1
 
 narrow_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_2_store
+	CALL ·activateAVX2(SB)
 
-narrow_2_late_no_bounds:
+narrow_2_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -5116,6 +4971,17 @@ narrow_1_early_no_residual:
 	MOVQ    tile_a+0(AX), DI
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -5205,15 +5071,11 @@ narrow_1_late_no_shift:
 	VADDPS     Y14, Y0, Y0
 
 narrow_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_1_store
+	CALL ·activateAVX2(SB)
 
-narrow_1_late_no_bounds:
+narrow_1_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	ADDQ       $0x01, BX
@@ -5288,6 +5150,12 @@ quarter_6_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -5467,25 +5335,11 @@ quarter_6_late_no_shift:
 	VADDPS  Y14, Y5, Y5
 
 quarter_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_6_store
+	CALL ·activateAVX2(SB)
 
-quarter_6_late_no_bounds:
+quarter_6_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -5536,6 +5390,13 @@ quarter_5_early_no_residual:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -5697,23 +5558,11 @@ quarter_5_late_no_shift:
 	VADDPS  Y14, Y4, Y4
 
 quarter_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_5_store
+	CALL ·activateAVX2(SB)
 
-quarter_5_late_no_bounds:
+quarter_5_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -5757,6 +5606,14 @@ quarter_4_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -5900,21 +5757,11 @@ quarter_4_late_no_shift:
 	VADDPS  Y14, Y3, Y3
 
 quarter_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_4_store
+	CALL ·activateAVX2(SB)
 
-quarter_4_late_no_bounds:
+quarter_4_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -5951,6 +5798,15 @@ quarter_3_early_no_residual:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -6076,19 +5932,11 @@ quarter_3_late_no_shift:
 	VADDPS  Y14, Y2, Y2
 
 quarter_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_3_store
+	CALL ·activateAVX2(SB)
 
-quarter_3_late_no_bounds:
+quarter_3_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -6118,6 +5966,16 @@ quarter_2_early_no_residual:
 	LEAQ    (DI)(R9*4), R9
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -6225,17 +6083,11 @@ quarter_2_late_no_shift:
 	VADDPS  Y14, Y1, Y1
 
 quarter_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_2_store
+	CALL ·activateAVX2(SB)
 
-quarter_2_late_no_bounds:
+quarter_2_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -6258,6 +6110,17 @@ quarter_1_early_no_residual:
 	MOVQ    tile_a+0(AX), DI
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -6347,15 +6210,11 @@ quarter_1_late_no_shift:
 	VADDPS  Y14, Y0, Y0
 
 quarter_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_1_store
+	CALL ·activateAVX2(SB)
 
-quarter_1_late_no_bounds:
+quarter_1_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	ADDQ    $0x01, BX
@@ -6665,37 +6524,11 @@ full_6_late_no_shift:
 	VADDPS 32(DI)(R13*4), Y11, Y11
 
 full_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_6_store
+	CALL ·activateAVX2(SB)
 
-full_6_late_no_bounds:
+full_6_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -6757,6 +6590,8 @@ full_5_early_no_residual:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -6937,33 +6772,11 @@ full_5_late_no_shift:
 	VADDPS 32(DI)(R12*4), Y9, Y9
 
 full_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_5_store
+	CALL ·activateAVX2(SB)
 
-full_5_late_no_bounds:
+full_5_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -7016,6 +6829,10 @@ full_4_early_no_residual:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -7175,29 +6992,11 @@ full_4_late_no_shift:
 	VADDPS 32(DI)(R11*4), Y7, Y7
 
 full_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_4_store
+	CALL ·activateAVX2(SB)
 
-full_4_late_no_bounds:
+full_4_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -7241,6 +7040,12 @@ full_3_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -7379,25 +7184,11 @@ full_3_late_no_shift:
 	VADDPS 32(DI)(R10*4), Y5, Y5
 
 full_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_3_store
+	CALL ·activateAVX2(SB)
 
-full_3_late_no_bounds:
+full_3_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -7432,6 +7223,14 @@ full_2_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -7549,21 +7348,11 @@ full_2_late_no_shift:
 	VADDPS 32(DI)(R9*4), Y3, Y3
 
 full_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_2_store
+	CALL ·activateAVX2(SB)
 
-full_2_late_no_bounds:
+full_2_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -7589,6 +7378,16 @@ full_1_early_no_residual:
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -7685,17 +7484,11 @@ full_1_late_no_shift:
 	VADDPS 32(DI)(R8*4), Y1, Y1
 
 full_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           full_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   full_1_store
+	CALL ·activateAVX2(SB)
 
-full_1_late_no_bounds:
+full_1_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, 32(DI)(R8*4)
@@ -8020,37 +7813,11 @@ wide_6_late_no_shift:
 	VADDPS     Y14, Y11, Y11
 
 wide_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_6_store
+	CALL ·activateAVX2(SB)
 
-wide_6_late_no_bounds:
+wide_6_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -8112,6 +7879,8 @@ wide_5_early_no_residual:
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -8327,33 +8096,11 @@ wide_5_late_no_shift:
 	VADDPS     Y14, Y9, Y9
 
 wide_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_5_store
+	CALL ·activateAVX2(SB)
 
-wide_5_late_no_bounds:
+wide_5_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -8406,6 +8153,10 @@ wide_4_early_no_residual:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -8593,29 +8344,11 @@ wide_4_late_no_shift:
 	VADDPS     Y14, Y7, Y7
 
 wide_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_4_store
+	CALL ·activateAVX2(SB)
 
-wide_4_late_no_bounds:
+wide_4_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -8659,6 +8392,12 @@ wide_3_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -8818,25 +8557,11 @@ wide_3_late_no_shift:
 	VADDPS     Y14, Y5, Y5
 
 wide_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_3_store
+	CALL ·activateAVX2(SB)
 
-wide_3_late_no_bounds:
+wide_3_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -8871,6 +8596,14 @@ wide_2_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -9002,21 +8735,11 @@ wide_2_late_no_shift:
 	VADDPS     Y14, Y3, Y3
 
 wide_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_2_store
+	CALL ·activateAVX2(SB)
 
-wide_2_late_no_bounds:
+wide_2_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -9042,6 +8765,16 @@ wide_1_early_no_residual:
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -9145,17 +8878,11 @@ wide_1_late_no_shift:
 	VADDPS     Y14, Y1, Y1
 
 wide_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           wide_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   wide_1_store
+	CALL ·activateAVX2(SB)
 
-wide_1_late_no_bounds:
+wide_1_store:
 	MOVQ       tile_c+0(AX), DI
 	VMOVUPS    Y0, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, 32(DI)(R8*4)
@@ -9231,6 +8958,12 @@ half_6_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -9364,25 +9097,11 @@ half_6_late_no_shift:
 	VADDPS (DI)(R13*4), Y5, Y5
 
 half_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_6_store
+	CALL ·activateAVX2(SB)
 
-half_6_late_no_bounds:
+half_6_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -9433,6 +9152,13 @@ half_5_early_no_residual:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -9555,23 +9281,11 @@ half_5_late_no_shift:
 	VADDPS (DI)(R12*4), Y4, Y4
 
 half_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_5_store
+	CALL ·activateAVX2(SB)
 
-half_5_late_no_bounds:
+half_5_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -9615,6 +9329,14 @@ half_4_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -9726,21 +9448,11 @@ half_4_late_no_shift:
 	VADDPS (DI)(R11*4), Y3, Y3
 
 half_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_4_store
+	CALL ·activateAVX2(SB)
 
-half_4_late_no_bounds:
+half_4_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -9777,6 +9489,15 @@ half_3_early_no_residual:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -9877,19 +9598,11 @@ half_3_late_no_shift:
 	VADDPS (DI)(R10*4), Y2, Y2
 
 half_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_3_store
+	CALL ·activateAVX2(SB)
 
-half_3_late_no_bounds:
+half_3_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -9919,6 +9632,16 @@ half_2_early_no_residual:
 	LEAQ    (DI)(R9*4), R9
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -10008,17 +9731,11 @@ half_2_late_no_shift:
 	VADDPS (DI)(R9*4), Y1, Y1
 
 half_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_2_store
+	CALL ·activateAVX2(SB)
 
-half_2_late_no_bounds:
+half_2_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	VMOVUPS Y1, (DI)(R9*4)
@@ -10041,6 +9758,17 @@ half_1_early_no_residual:
 	MOVQ    tile_a+0(AX), DI
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -10119,15 +9847,11 @@ half_1_late_no_shift:
 	VADDPS (DI)(R8*4), Y0, Y0
 
 half_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           half_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
+	CMPQ tile_activation+0(AX), $0x00
+	JE   half_1_store
+	CALL ·activateAVX2(SB)
 
-half_1_late_no_bounds:
+half_1_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS Y0, (DI)(R8*4)
 	ADDQ    $0x01, BX
@@ -10202,6 +9926,12 @@ narrow_6_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -10377,25 +10107,11 @@ narrow_6_late_no_shift:
 	VADDPS     Y14, Y5, Y5
 
 narrow_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_6_store
+	CALL ·activateAVX2(SB)
 
-narrow_6_late_no_bounds:
+narrow_6_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -10446,6 +10162,13 @@ narrow_5_early_no_residual:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -10603,23 +10326,11 @@ narrow_5_late_no_shift:
 	VADDPS     Y14, Y4, Y4
 
 narrow_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_5_store
+	CALL ·activateAVX2(SB)
 
-narrow_5_late_no_bounds:
+narrow_5_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -10663,6 +10374,14 @@ narrow_4_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -10802,21 +10521,11 @@ narrow_4_late_no_shift:
 	VADDPS     Y14, Y3, Y3
 
 narrow_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_4_store
+	CALL ·activateAVX2(SB)
 
-narrow_4_late_no_bounds:
+narrow_4_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -10853,6 +10562,15 @@ narrow_3_early_no_residual:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -10974,19 +10692,11 @@ narrow_3_late_no_shift:
 	VADDPS     Y14, Y2, Y2
 
 narrow_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_3_store
+	CALL ·activateAVX2(SB)
 
-narrow_3_late_no_bounds:
+narrow_3_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -11016,6 +10726,16 @@ narrow_2_early_no_residual:
 	LEAQ    (DI)(R9*4), R9
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -11119,17 +10839,11 @@ narrow_2_late_no_shift:
 	VADDPS     Y14, Y1, Y1
 
 narrow_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_2_store
+	CALL ·activateAVX2(SB)
 
-narrow_2_late_no_bounds:
+narrow_2_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	VMASKMOVPS Y1, Y15, (DI)(R9*4)
@@ -11152,6 +10866,17 @@ narrow_1_early_no_residual:
 	MOVQ    tile_a+0(AX), DI
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -11237,15 +10962,11 @@ narrow_1_late_no_shift:
 	VADDPS     Y14, Y0, Y0
 
 narrow_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           narrow_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
+	CMPQ tile_activation+0(AX), $0x00
+	JE   narrow_1_store
+	CALL ·activateAVX2(SB)
 
-narrow_1_late_no_bounds:
+narrow_1_store:
 	MOVQ       tile_c+0(AX), DI
 	VMASKMOVPS Y0, Y15, (DI)(R8*4)
 	ADDQ       $0x01, BX
@@ -11320,6 +11041,12 @@ quarter_6_early_no_residual:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -11495,25 +11222,11 @@ quarter_6_late_no_shift:
 	VADDPS  Y14, Y5, Y5
 
 quarter_6_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_6_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_6_store
+	CALL ·activateAVX2(SB)
 
-quarter_6_late_no_bounds:
+quarter_6_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -11564,6 +11277,13 @@ quarter_5_early_no_residual:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -11721,23 +11441,11 @@ quarter_5_late_no_shift:
 	VADDPS  Y14, Y4, Y4
 
 quarter_5_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_5_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_5_store
+	CALL ·activateAVX2(SB)
 
-quarter_5_late_no_bounds:
+quarter_5_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -11781,6 +11489,14 @@ quarter_4_early_no_residual:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -11920,21 +11636,11 @@ quarter_4_late_no_shift:
 	VADDPS  Y14, Y3, Y3
 
 quarter_4_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_4_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_4_store
+	CALL ·activateAVX2(SB)
 
-quarter_4_late_no_bounds:
+quarter_4_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -11971,6 +11677,15 @@ quarter_3_early_no_residual:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -12092,19 +11807,11 @@ quarter_3_late_no_shift:
 	VADDPS  Y14, Y2, Y2
 
 quarter_3_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_3_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_3_store
+	CALL ·activateAVX2(SB)
 
-quarter_3_late_no_bounds:
+quarter_3_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -12134,6 +11841,16 @@ quarter_2_early_no_residual:
 	LEAQ    (DI)(R9*4), R9
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -12237,17 +11954,11 @@ quarter_2_late_no_shift:
 	VADDPS  Y14, Y1, Y1
 
 quarter_2_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_2_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_2_store
+	CALL ·activateAVX2(SB)
 
-quarter_2_late_no_bounds:
+quarter_2_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	VMOVUPS X1, (DI)(R9*4)
@@ -12270,6 +11981,17 @@ quarter_1_early_no_residual:
 	MOVQ    tile_a+0(AX), DI
 	LEAQ    (DI)(R8*4), R8
 	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    tile_b+0(AX), DI
 	MOVQ    tile_terms+0(AX), SI
 	MOVQ    tile_terms+8(AX), DX
@@ -12355,19 +12077,468 @@ quarter_1_late_no_shift:
 	VADDPS  Y14, Y0, Y0
 
 quarter_1_late_no_residual:
-	MOVQ         tile_bounds+0(AX), DI
-	TESTQ        DI, DI
-	JZ           quarter_1_late_no_bounds
-	VBROADCASTSS (DI), Y12
-	VBROADCASTSS 4(DI), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
+	CMPQ tile_activation+0(AX), $0x00
+	JE   quarter_1_store
+	CALL ·activateAVX2(SB)
 
-quarter_1_late_no_bounds:
+quarter_1_store:
 	MOVQ    tile_c+0(AX), DI
 	VMOVUPS X0, (DI)(R8*4)
 	ADDQ    $0x01, BX
 	JMP     quarter
+
+DATA swish<>+0(SB)/8, $0xc2b16666c2b16666
+DATA swish<>+8(SB)/8, $0xc2b16666c2b16666
+DATA swish<>+16(SB)/8, $0xc2b16666c2b16666
+DATA swish<>+24(SB)/8, $0xc2b16666c2b16666
+DATA swish<>+32(SB)/8, $0x41f0000041f00000
+DATA swish<>+40(SB)/8, $0x41f0000041f00000
+DATA swish<>+48(SB)/8, $0x41f0000041f00000
+DATA swish<>+56(SB)/8, $0x41f0000041f00000
+DATA swish<>+64(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA swish<>+72(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA swish<>+80(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA swish<>+88(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA swish<>+96(SB)/8, $0x4b40007f4b40007f
+DATA swish<>+104(SB)/8, $0x4b40007f4b40007f
+DATA swish<>+112(SB)/8, $0x4b40007f4b40007f
+DATA swish<>+120(SB)/8, $0x4b40007f4b40007f
+DATA swish<>+128(SB)/8, $0x3f3172003f317200
+DATA swish<>+136(SB)/8, $0x3f3172003f317200
+DATA swish<>+144(SB)/8, $0x3f3172003f317200
+DATA swish<>+152(SB)/8, $0x3f3172003f317200
+DATA swish<>+160(SB)/8, $0x35bfbe8e35bfbe8e
+DATA swish<>+168(SB)/8, $0x35bfbe8e35bfbe8e
+DATA swish<>+176(SB)/8, $0x35bfbe8e35bfbe8e
+DATA swish<>+184(SB)/8, $0x35bfbe8e35bfbe8e
+DATA swish<>+192(SB)/8, $0x3f8000003f800000
+DATA swish<>+200(SB)/8, $0x3f8000003f800000
+DATA swish<>+208(SB)/8, $0x3f8000003f800000
+DATA swish<>+216(SB)/8, $0x3f8000003f800000
+DATA swish<>+224(SB)/8, $0xbf800000bf800000
+DATA swish<>+232(SB)/8, $0xbf800000bf800000
+DATA swish<>+240(SB)/8, $0xbf800000bf800000
+DATA swish<>+248(SB)/8, $0xbf800000bf800000
+DATA swish<>+256(SB)/8, $0x3f0000003f000000
+DATA swish<>+264(SB)/8, $0x3f0000003f000000
+DATA swish<>+272(SB)/8, $0x3f0000003f000000
+DATA swish<>+280(SB)/8, $0x3f0000003f000000
+DATA swish<>+288(SB)/8, $0xbe2aaaabbe2aaaab
+DATA swish<>+296(SB)/8, $0xbe2aaaabbe2aaaab
+DATA swish<>+304(SB)/8, $0xbe2aaaabbe2aaaab
+DATA swish<>+312(SB)/8, $0xbe2aaaabbe2aaaab
+DATA swish<>+320(SB)/8, $0x3d2aaaab3d2aaaab
+DATA swish<>+328(SB)/8, $0x3d2aaaab3d2aaaab
+DATA swish<>+336(SB)/8, $0x3d2aaaab3d2aaaab
+DATA swish<>+344(SB)/8, $0x3d2aaaab3d2aaaab
+DATA swish<>+352(SB)/8, $0xbc088889bc088889
+DATA swish<>+360(SB)/8, $0xbc088889bc088889
+DATA swish<>+368(SB)/8, $0xbc088889bc088889
+DATA swish<>+376(SB)/8, $0xbc088889bc088889
+DATA swish<>+384(SB)/8, $0x3ab60b613ab60b61
+DATA swish<>+392(SB)/8, $0x3ab60b613ab60b61
+DATA swish<>+400(SB)/8, $0x3ab60b613ab60b61
+DATA swish<>+408(SB)/8, $0x3ab60b613ab60b61
+GLOBL swish<>(SB), RODATA|NOPTR, $416
+
+// func activateAVX2()
+// Requires: AVX, AVX2, FMA3
+TEXT ·activateAVX2(SB), NOSPLIT|NOFRAME, $0
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VBROADCASTSS tile_constants+4(AX), Y13
+	CMPQ         tile_activation+0(AX), $0x01
+	JNE          not_clip
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	RET
+
+not_clip:
+	CMPQ         tile_activation+0(AX), $0x02
+	JNE          not_leaky
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y0, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y0, Y13
+	VBLENDVPS    Y13, Y0, Y14, Y0
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y1, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y1, Y13
+	VBLENDVPS    Y13, Y1, Y14, Y1
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y2, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y2, Y13
+	VBLENDVPS    Y13, Y2, Y14, Y2
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y3, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y3, Y13
+	VBLENDVPS    Y13, Y3, Y14, Y3
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y4, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y4, Y13
+	VBLENDVPS    Y13, Y4, Y14, Y4
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y5, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y5, Y13
+	VBLENDVPS    Y13, Y5, Y14, Y5
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y6, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y6, Y13
+	VBLENDVPS    Y13, Y6, Y14, Y6
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y7, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y7, Y13
+	VBLENDVPS    Y13, Y7, Y14, Y7
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y8, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y8, Y13
+	VBLENDVPS    Y13, Y8, Y14, Y8
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y9, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y9, Y13
+	VBLENDVPS    Y13, Y9, Y14, Y9
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y10, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y10, Y13
+	VBLENDVPS    Y13, Y10, Y14, Y10
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y11, Y14, Y14
+	VCMPPS       $0x0e, Y12, Y11, Y13
+	VBLENDVPS    Y13, Y11, Y14, Y11
+	RET
+
+not_leaky:
+	CMPQ         tile_activation+0(AX), $0x03
+	JNE          not_hard_swish
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y0, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y0, Y0
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y1, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y1, Y1
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y2, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y2, Y2
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y3, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y3, Y3
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y4, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y4, Y4
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y5, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y5, Y5
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y6, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y6, Y6
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y7, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y7, Y7
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y8, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y8, Y8
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y9, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y9, Y9
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y10, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y10, Y10
+	VBROADCASTSS tile_constants+8(AX), Y14
+	VMULPS       Y11, Y14, Y14
+	VBROADCASTSS tile_constants+12(AX), Y12
+	VADDPS       Y12, Y14, Y14
+	VBROADCASTSS tile_constants+0(AX), Y12
+	VMAXPS       Y14, Y12, Y14
+	VMINPS       Y14, Y13, Y14
+	VMULPS       Y14, Y11, Y11
+	RET
+
+not_hard_swish:
+	CMPQ        tile_activation+0(AX), $0x04
+	JNE         not_swish
+	VMAXPS      swish<>+0(SB), Y0, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y0, Y0
+	VMAXPS      swish<>+0(SB), Y1, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y1, Y1
+	VMAXPS      swish<>+0(SB), Y2, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y2, Y2
+	VMAXPS      swish<>+0(SB), Y3, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y3, Y3
+	VMAXPS      swish<>+0(SB), Y4, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y4, Y4
+	VMAXPS      swish<>+0(SB), Y5, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y5, Y5
+	VMAXPS      swish<>+0(SB), Y6, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y6, Y6
+	VMAXPS      swish<>+0(SB), Y7, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y7, Y7
+	VMAXPS      swish<>+0(SB), Y8, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y8, Y8
+	VMAXPS      swish<>+0(SB), Y9, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y9, Y9
+	VMAXPS      swish<>+0(SB), Y10, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y10, Y10
+	VMAXPS      swish<>+0(SB), Y11, Y12
+	VMINPS      swish<>+32(SB), Y12, Y12
+	VMOVUPS     swish<>+96(SB), Y13
+	VFMADD231PS swish<>+64(SB), Y12, Y13
+	VSUBPS      swish<>+96(SB), Y13, Y14
+	VFMADD231PS swish<>+128(SB), Y14, Y12
+	VFMADD231PS swish<>+160(SB), Y14, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     swish<>+384(SB), Y14
+	VFMADD213PS swish<>+352(SB), Y12, Y14
+	VFMADD213PS swish<>+320(SB), Y12, Y14
+	VFMADD213PS swish<>+288(SB), Y12, Y14
+	VFMADD213PS swish<>+256(SB), Y12, Y14
+	VFMADD213PS swish<>+224(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y12, Y14
+	VFMADD213PS swish<>+192(SB), Y13, Y14
+	VDIVPS      Y14, Y11, Y11
+	RET
+
+not_swish:
+	RET
 
 // func spreadAVX2(t *byte)
 // Requires: AVX, FMA3

@@ -67,7 +67,8 @@ func TestTileMatchesItsTwin(t *testing.T) {
 				twin := tile{
 					a: spoil(random, whole(random, 200+cols), 1), rows: offsets(random, rows, 100), terms: offsets(random, depth, 100),
 					b: whole(random, depth*stride), bStride: stride, c: want[guard:], to: multiples(rows, stride), cols: cols, lanewise: variant%2 == 1,
-					earlier: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))), bounds: perhaps([]float32{-5, 9}),
+					earlier: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))),
+					activation: Activation(random.IntN(int(Swish))), constants: Constants{-5, 9, 0.3, 2},
 					bias: perhaps(whole(random, cols)), scale: perhaps(whole(random, cols)), shift: perhaps(whole(random, cols)),
 				}
 				fast := twin
@@ -78,6 +79,27 @@ func TestTileMatchesItsTwin(t *testing.T) {
 					t.Fatalf("%d×%d×%d, lanewise %v: element %d is %v, want %v", rows, cols, depth, twin.lanewise, i-guard, got[i], want[i])
 				}
 			}
+		}
+	}
+}
+
+func TestSwishOverItsWholeRange(t *testing.T) {
+	const step, mostULP = 4099, 5
+	x := []float32{infinity, -infinity, nan}
+	for bits := uint64(0); bits < 1<<32; bits += step {
+		x = append(x, math.Float32frombits(uint32(bits)))
+	}
+	got, rows := make([]float32, len(x)), multiples(len(x)/panelWidth, panelWidth)
+	(&tile{a: x, b: ones[:], c: got, rows: rows, to: rows, terms: rows[:1], cols: panelWidth, lanewise: true, activation: Swish}).run()
+	for i, x := range x[:len(rows)*panelWidth] {
+		want := Swish.of(x, nil)
+		size := float32(math.Abs(float64(want)))
+		tolerance := mostULP * float64(math.Nextafter32(size, infinity)-size)
+		if x < -88 {
+			tolerance = 1e-36
+		}
+		if differsAt(got[i:i+1], []float32{want}, tolerance) == 0 {
+			t.Fatalf("swish(%v) is %v, want %v", x, got[i], want)
 		}
 	}
 }

@@ -17,7 +17,8 @@ const (
 	Mean
 	MaxGradient
 	MeanGradient
-	// RectifiedMaxGradient also goes back through the relu that made the image: pixels of 0 or less get nothing.
+	// RectifiedMaxGradient also goes back through the relu that made the image: pixels of
+	// Constants[Low] or less get Constants[Offset]. For relu both are 0.
 	RectifiedMaxGradient
 )
 
@@ -36,16 +37,27 @@ func Pool(pool *parallel.Pool, s Shape, kind PoolKind) *Kernel {
 	if kind == Max || kind == Mean {
 		return k.then(tasks, 0, func(_ []float32, task int) {
 			first, end := share(rows, tasks, task)
-			s.poolRows(kind, first, end, k.with.Out, k.with.A, nil)
+			s.poolRows(kind, windows{pooled: k.with.Out, image: k.with.A}, first, end)
 		})
 	}
 	// Windows may overlap, so each image has one worker.
 	tasks = min(tasks, s.Images)
 	return k.then(tasks, 0, func(_ []float32, task int) {
+		w, routed := windows{pooled: k.with.A, image: k.with.B, sums: k.with.Out, floor: float32(math.NaN())}, kind
+		fill := k.with.Constants[Offset]
+		if kind == RectifiedMaxGradient {
+			routed, w.floor = MaxGradient, k.with.Constants[Low]
+		}
 		first, end := share(s.Images, tasks, task)
 		for image := first; image < end; image++ {
-			clear(k.with.Out[image*imageSize:][:imageSize])
-			s.poolRows(kind, image*s.Y.Places, (image+1)*s.Y.Places, k.with.A, k.with.B, k.with.Out)
+			sums := k.with.Out[image*imageSize:][:imageSize]
+			clear(sums)
+			s.poolRows(routed, w, image*s.Y.Places, (image+1)*s.Y.Places)
+			for i := 0; kind != routed && math.Float32bits(fill) != 0 && i < len(sums); i++ {
+				if k.with.B[image*imageSize+i] <= w.floor {
+					sums[i] = fill
+				}
+			}
 		}
 	})
 }
@@ -56,12 +68,11 @@ func (a Axis) cut(place int) (first, count int) {
 	return max(start, 0), min(start+a.Taps, a.Size) - max(start, 0)
 }
 
-func (s *Shape) poolRows(kind PoolKind, first, end int, pooled, image, sums []float32) {
+// poolRows does some rows of the pooled images. w has the whole of each tensor.
+func (s *Shape) poolRows(kind PoolKind, w windows, first, end int) {
 	var taps [mostTaps]int32
-	w := windows{channels: s.Channels, step: s.X.Stride * s.Channels, floor: float32(math.NaN())}
-	if kind == RectifiedMaxGradient {
-		kind, w.floor = MaxGradient, 0
-	}
+	pooled, image, sums := w.pooled, w.image, w.sums
+	w.channels, w.step = s.Channels, s.X.Stride*s.Channels
 	for row := first; row < end; row++ {
 		top, height := s.Y.cut(row % s.Y.Places)
 		for place := 0; place < s.X.Places; place += w.count {

@@ -74,6 +74,8 @@ type sweep struct {
 	groupStride, inStride, outStride int
 	// weights has, for each term of a sum, the offset of its weight in a filter. Channels change fastest.
 	weights []int32
+	// terms undoes weights. It is nil unless the sum takes a filter whole.
+	terms []int32
 }
 
 // sweeps returns those that make up the convolution or its transpose, or none if this package cannot do it well.
@@ -105,7 +107,8 @@ func (s Shape) sweeps(transposed bool) (all []*sweep) {
 		}
 		for _, x := range xs {
 			w := common
-			w.y, w.x, w.weights = y, x, grid(rows, x.taps, multiples(w.in, w.inStride))
+			w.y, w.x = y, x
+			w.order(grid(rows, x.taps, multiples(w.in, w.inStride)))
 			w.flatten()
 			all = append(all, &w)
 		}
@@ -143,19 +146,4 @@ func (w *sweep) panel(index int) panel {
 		p.channel = first
 	}
 	return p
-}
-
-// pack lays out one panel's filters as [term][panelWidth], with zeros for the columns that it lacks.
-func (w *sweep) pack(dst, filters []float32, p panel) {
-	filters, stride := filters[p.weight:], w.outStride
-	if p.cols < panelWidth {
-		clear(dst[:w.depth()*panelWidth])
-	}
-	for k, weight := range w.weights {
-		row, at := dst[k*panelWidth:][:p.cols], int(weight)
-		for j := range row {
-			row[j] = filters[at]
-			at += stride
-		}
-	}
 }

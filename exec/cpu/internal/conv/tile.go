@@ -24,7 +24,9 @@ type tile struct {
 	lanewise bool
 
 	// These apply in this order, unless they are nil. earlier and residual are laid out as c.
-	earlier, bias, scale, shift, residual, bounds []float32
+	earlier, bias, scale, shift, residual []float32
+	activation                            Activation
+	constants                             Constants
 
 	// ahead is prefetched, aheadBytes for every two terms.
 	ahead      []float32
@@ -41,7 +43,7 @@ func from(s []float32, start int) []float32 {
 // finishWith gives the tile an epilogue. Its first column is the given channel, and c starts at element start of the result.
 func (t *tile) finishWith(e *Epilogue, channel, start int) {
 	t.bias, t.scale, t.shift = from(e.Bias, channel), from(e.Scale, channel), from(e.Shift, channel)
-	t.residual, t.bounds = from(e.Residual, start), e.Bounds
+	t.residual, t.activation, t.constants = from(e.Residual, start), e.Activation, e.Constants
 }
 
 // sum runs the tile over any number of terms of a packed panel, a block at a time. Its other
@@ -112,13 +114,8 @@ func (t *tile) finish(sums []float32, to int) {
 	}
 	add(t.shift)
 	add(from(t.residual, to))
-	for j := 0; t.bounds != nil && j < len(sums); j++ {
-		if sums[j] < t.bounds[0] {
-			sums[j] = t.bounds[0]
-		}
-		if sums[j] > t.bounds[1] {
-			sums[j] = t.bounds[1]
-		}
+	for j := 0; t.activation != Identity && j < len(sums); j++ {
+		sums[j] = t.activation.of(sums[j], &t.constants)
 	}
 	copy(t.c[to:][:len(sums)], sums)
 }

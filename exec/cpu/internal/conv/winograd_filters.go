@@ -15,12 +15,13 @@ const (
 // latePacker lays the filters out as [panel][slab][tap][channel][panelWidth].
 func (q *squares) latePacker(pool *parallel.Pool) *Kernel {
 	bySlab := *q.sweep
-	bySlab.weights = nil
+	var weights []int32
 	for first := 0; first < q.in; first += slab {
 		for tap := range 3 * 3 {
-			bySlab.weights = append(bySlab.weights, q.weights[tap*q.in+first:][:min(slab, q.in-first)]...)
+			weights = append(weights, q.weights[tap*q.in+first:][:min(slab, q.in-first)]...)
 		}
 	}
+	bySlab.order(weights)
 	k := &Kernel{pool: pool}
 	q.eachPanel(k, 0, func(_ []float32, index int) {
 		bySlab.pack(k.with.Out[index*q.depth()*panelWidth:], k.with.A, q.panel(index))

@@ -29,6 +29,7 @@ func main() {
 	_ = options.Parse(os.Args[1:]) // exits on error
 	asm.ConstraintExpr("!purego")
 	tiles()
+	activate()
 	transforms()
 	pools()
 	file, err := asm.Result()

@@ -118,7 +118,10 @@ func (t body) emit() {
 	for _, row := range t.rows {
 		asm.LEAQ(element(b, row), row)
 	}
-	t.eachSum(func(_, sum reg.Register, _ int) { asm.VXORPS(sum, sum, sum) })
+	// The sums that go unused are activated too, and would shrink to slow subnormal numbers.
+	for _, sum := range sumRegisters {
+		asm.VXORPS(sum, sum, sum)
+	}
 	asm.MOVQ(tile.field("b"), b)
 	asm.MOVQ(tile.field("terms"), terms)
 	asm.MOVQ(tile.length("terms"), left)
@@ -205,15 +208,10 @@ func (t body) finish() {
 	t.given("scale", "late", byColumn(asm.VMULPS))
 	t.given("shift", "late", byColumn(asm.VADDPS))
 	t.given("residual", "late", addRows)
-	t.given("bounds", "late", func() {
-		// With the sum on this side, a NaN is what both instructions give back.
-		asm.VBROADCASTSS(at(b), right[0])
-		asm.VBROADCASTSS(at(b).Offset(floatBytes), right[1])
-		t.eachSum(func(_, sum reg.Register, _ int) {
-			asm.VMAXPS(sum, right[0], sum)
-			asm.VMINPS(sum, right[1], sum)
-		})
-	})
+	asm.CMPQ(tile.field("activation"), operand.U8(0))
+	asm.JE(operand.LabelRef(t.prefix + "_store"))
+	asm.CALL(operand.LabelRef("·activateAVX2(SB)"))
+	asm.Label(t.prefix + "_store")
 	asm.MOVQ(tile.field("c"), b)
 	t.eachSum(func(row, sum reg.Register, vector int) {
 		if to := element(b, row).Offset(vector * vectorBytes); t.partial(vector) {
