@@ -1,0 +1,219 @@
+package cuda
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// expressions has each pointwise op in C, in terms of its inputs $0, $1 and $2 and its result's type $T.
+// The functions are CUDA's, or in common.cuh and functions.cuh.
+var expressions = map[string]string{
+	"add": "plus($0, $1)", "sub": "minus($0, $1)", "mul": "times($0, $1)", "div": "quotient($0, $1)",
+	"mod": "flooredRemainder($0, $1)", "fmod": "truncatedRemainder($0, $1)", "pow": "power($0, $1)", "atan2": "atan2($0, $1)",
+	"max": "greater($0, $1)", "min": "lesser($0, $1)", "relu": "greater($0, $T(0))",
+	"neg": "negative($0)", "abs": "magnitude($0)", "sgn": "($0 > 0) - ($0 < 0)",
+	"lt": "$0 < $1", "lte": "$0 <= $1", "gt": "$0 > $1", "gte": "$0 >= $1", "eq": "$0 == $1", "neq": "$0 != $1",
+	"where": "$0 != 0 ? $1 : $2", "cast": "converted<$T>($0)",
+	"floor": "floor($0)", "ceil": "ceil($0)", "round": "rint($0)",
+	"broadcast": "$0", "broadcastLike": "$0", "conceal": "$0",
+}
+
+// Integers pass through roundings unchanged, and must be checked before divisions.
+var (
+	roundings = []string{"floor", "ceil", "round"}
+	divisions = []string{"div", "mod", "fmod"}
+)
+
+func init() {
+	for op := range strings.FieldsSeq("exp expm1 log log1p sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf sigmoid gelu softplus") {
+		expressions[op] = op + "($0)"
+	}
+	for op := range expressions {
+		register(op, func(p *program, c *ops.Call) {
+			if dividesIntegers(c) {
+				p.verifyDivisor(c)
+			}
+			p.pointwise(single(c))
+		})
+	}
+}
+
+func dividesIntegers(c *ops.Call) bool {
+	return slices.Contains(divisions, c.Def.Name) && !c.Outputs[0].DType.IsFloat()
+}
+
+// arity counts the inputs whose elements a pointwise op reads. They come first.
+func arity(op string) (count int) {
+	for strings.Contains(expressions[op], fmt.Sprint("$", count)) {
+		count++
+	}
+	return count
+}
+
+// formula is pointwise work over one shape. Its values are numbered: first the loads, then the terms.
+type formula struct {
+	shape tensor.Shape
+	loads []load
+	terms []term
+	// results has the value for each output.
+	results []int
+}
+
+// load is an input, seen through a view that broadcasts to the formula's shape.
+type load struct {
+	view
+	dtype tensor.DType
+	// unread inputs are no part of the kernel.
+	unread bool
+}
+
+type term struct {
+	op       string
+	dtype    tensor.DType
+	operands []int
+}
+
+func single(c *ops.Call) *formula {
+	only := term{op: c.Def.Name, dtype: c.Outputs[0].DType}
+	f := &formula{shape: c.Outputs[0].Shape}
+	for i, in := range c.Inputs[:arity(only.op)] {
+		f.loads, only.operands = append(f.loads, load{view: dense(in.Shape), dtype: in.DType}), append(only.operands, i)
+	}
+	f.terms, f.results = []term{only}, []int{len(f.loads)}
+	return f
+}
+
+func (t term) code() string {
+	expression := expressions[t.op]
+	if !t.dtype.IsFloat() && slices.Contains(roundings, t.op) {
+		expression = "$0"
+	}
+	pairs := []string{"$T", cTypes[t.dtype]}
+	for i, operand := range t.operands {
+		pairs = append(pairs, fmt.Sprint("$", i), fmt.Sprint("v", operand))
+	}
+	return strings.NewReplacer(pairs...).Replace(expression)
+}
+
+// packWidth elements of float32 fill a 16-byte load.
+const packWidth = 4
+
+// access is how a kernel finds the elements of one load.
+type access struct {
+	// offset is C for where the thread's first element is.
+	offset string
+	// packed loads have an element for each that the thread makes, and others have one for all.
+	packed bool
+}
+
+// pointwise launches a kernel that is generated for the formula.
+func (p *program) pointwise(f *formula) {
+	// The speed of a small tensor is that of its launch, so one plain kernel serves them all.
+	const plainRank = 4
+	count := f.shape.Size()
+	strides, accesses := make([][]int, len(f.loads)), make([]access, len(f.loads))
+	for i, l := range f.loads {
+		strides[i], accesses[i] = l.stretched(f.shape).strides, access{offset: fmt.Sprintf("where[%d]", i)}
+	}
+	if w := newWalk(f.shape, strides...); count <= blockSize && len(w.axes) <= plainRank {
+		p.launchFormula(f, accesses, w, plainRank, 1, 0, count)
+		return
+	}
+	w, accesses, packs := f.tailored(strides)
+	packed := 0
+	if packs {
+		packed = count / packWidth * packWidth
+		p.launchFormula(f, accesses, w, len(w.axes), packWidth, 0, packed)
+	}
+	p.launchFormula(f, accesses, w, len(w.axes), 1, packed, count)
+}
+
+// tailored leaves out of the walk the loads that are dense or are one number, and
+// shares an operand of it among those that lie alike. packs says whether 16-byte loads will do.
+func (f *formula) tailored(strides [][]int) (w walk, accesses []access, packs bool) {
+	const oneNumber, inOrder = -2, -1
+	var layouts [][]int
+	operands := make([]int, len(f.loads))
+	for i, along := range strides {
+		alone := newWalk(f.shape, along)
+		if step := alone.axis(0).strides[0]; len(alone.axes) <= 1 && (step == 0 || step == 1) {
+			operands[i] = []int{oneNumber, inOrder}[step]
+			continue
+		}
+		if operands[i] = slices.IndexFunc(layouts, func(known []int) bool { return slices.Equal(known, along) }); operands[i] < 0 {
+			operands[i], layouts = len(layouts), append(layouts, along)
+		}
+	}
+	w, packs = newWalk(f.shape, layouts...), true
+	for i, operand := range operands {
+		start := f.loads[i].start
+		switch {
+		case operand == oneNumber:
+			accesses = append(accesses, access{offset: "0"})
+		case operand == inOrder:
+			accesses, packs = append(accesses, access{"at", true}), packs && start%packWidth == 0
+		case w.axis(0).strides[operand] == 0:
+			accesses, packs = append(accesses, access{offset: fmt.Sprintf("where[%d]", operand)}), packs && w.axis(0).size%packWidth == 0
+		default:
+			accesses, packs = append(accesses, access{fmt.Sprintf("where[%d]", operand), true}), packs && w.movesInPacks(operand, start, packWidth)
+		}
+	}
+	return w, accesses, packs
+}
+
+// launchFormula makes the elements from first up to end, width to a thread.
+func (p *program) launchFormula(f *formula, accesses []access, w walk, rank, width, first, end int) {
+	var members, before, each, after strings.Builder
+	a := args().ints(first, end)
+	if w.operands > 0 {
+		a.walk(w, rank)
+		fmt.Fprintf(&members, "\tWalk<%d, %d> walk;\n", rank, w.operands)
+		before.WriteString("\tauto where = a.walk.at(at);\n")
+	}
+	dtypes := make([]tensor.DType, 0, len(f.loads)+len(f.terms))
+	for i, l := range f.loads {
+		if dtypes = append(dtypes, l.dtype); l.unread {
+			continue
+		}
+		a.places(input(i).plus(l.start * l.dtype.Size()))
+		fmt.Fprintf(&members, "\tconst %s *in%d;\n", cTypes[l.dtype], i)
+		if accesses[i].packed {
+			fmt.Fprintf(&before, "\tauto x%d = load<width>(a.in%[1]d + %s);\n", i, accesses[i].offset)
+			fmt.Fprintf(&each, "\t\tauto v%d = x%[1]d[j];\n", i)
+		} else {
+			fmt.Fprintf(&before, "\tauto v%d = a.in%[1]d[%s];\n", i, accesses[i].offset)
+		}
+	}
+	for _, t := range f.terms {
+		fmt.Fprintf(&each, "\t\t%s v%d = %s;\n", cTypes[t.dtype], len(dtypes), t.code())
+		dtypes = append(dtypes, t.dtype)
+	}
+	for i, result := range f.results {
+		a.places(output(i))
+		fmt.Fprintf(&members, "\t%s *out%d;\n", cTypes[dtypes[result]], i)
+		fmt.Fprintf(&before, "\tPack<%s, width> y%d;\n", cTypes[dtypes[result]], i)
+		fmt.Fprintf(&each, "\t\ty%d[j] = v%d;\n", i, result)
+		fmt.Fprintf(&after, "\tstore(a.out%d + at, y%[1]d);\n", i)
+	}
+	s := pointwiseSource.with(constant("width", width))
+	s.generated = fmt.Sprintf(pointwiseKernel, &members, &before, &each, &after)
+	p.launchEach(s, (end-first)/width, a)
+}
+
+const pointwiseKernel = `
+struct Args {
+	i64 first, end;
+%s};
+
+KERNEL(pointwise, 256) {
+	i64 at = a.first + threadNumber() * width;
+	if (at >= a.end) return;
+%s#pragma unroll
+	for (int j = 0; j < width; j++) {
+%s	}
+%s}
+`
