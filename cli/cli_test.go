@@ -63,7 +63,7 @@ func TestAProblemIsStatus1WithNothingOnStandardOutput(t *testing.T) {
 		"run linear.json --input xx=x.csv":               `did you mean "x"?`,
 		"run cubing.json --output lop":                   `did you mean "loop"?`,
 		"run cubing.json --output loop:1":                "no output 1",
-		"run cubing.json --device cuda:1":                "no CUDA",
+		"run cubing.json --device cuda:1":                "CUDA cannot be used",
 		"run cubing.json --save lost/out.npz":            "lost/out.npz",
 		"grad linear.json --of w -o out.json":            "one float",
 		"grad linear.json --of y --wrt loss -o out.json": "not wired",
