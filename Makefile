@@ -1,10 +1,10 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build nogui test test-peers lint bench screenshots clean
+.PHONY: help run build nogui cuda cuda-nogui test test-cuda gpu-check gpu-rehearsal test-peers lint bench screenshots clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: build ## Build the editor and open it; ARGS=graph.json opens that file
 	@scripts/system-packages run
@@ -17,9 +17,35 @@ build: ## Build bin/gradwire
 nogui: ## Build bin/gradwire-nogui: the commands alone, in pure Go
 	CGO_ENABLED=0 go build -tags nogui -o bin/gradwire-nogui .
 
+cuda: ## Build bin/gradwire with the CUDA back end; it also starts where there is no GPU
+	@scripts/system-packages build
+	scripts/with-cuda go build -tags cuda -o bin/gradwire .
+
+cuda-nogui: ## Build bin/gradwire-nogui with the CUDA back end
+	@scripts/system-packages cuda
+	scripts/with-cuda go build -tags cuda,nogui -o bin/gradwire-nogui .
+
 test: ## Run every test, including those that drive the window under Xvfb
 	@scripts/system-packages test
 	go test ./...
+
+test-cuda: ## Test the CUDA back end with no GPU: on a stand-in driver, and then through the real NVRTC
+	@scripts/system-packages cuda
+	scripts/with-cuda scripts/with-standin go test -count 1 -tags cuda ./exec/cuda
+	scripts/with-cuda scripts/with-standin go test -count 1 -tags cuda ./exec/cuda/internal/driver
+
+gpu-check: ## Build bin/gpu-check, whose check.py tests and times the CUDA back end on a machine with a GPU and PyTorch
+	@scripts/system-packages cuda
+	rm -rf bin/gpu-check
+	mkdir -p bin/gpu-check/cases
+	scripts/with-cuda go build -tags cuda,nogui -ldflags -s -o bin/gpu-check/ . ./bench/gpu/trainstep
+	scripts/with-cuda go test -c -tags cuda -ldflags -s -o bin/gpu-check/ ./exec/cuda
+	cp testdata/cases/*.jsonl bin/gpu-check/cases
+	cp bench/gpu/check.py bin/gpu-check
+	@du -sh bin/gpu-check
+
+gpu-rehearsal: gpu-check ## Run that check on the stand-in, with tiny models
+	scripts/with-cuda scripts/with-standin scripts/peers-python bin/gpu-check/check.py --rehearse --logs bin/gpu-check-logs
 
 test-peers: nogui ## Check ONNX import and export against ONNX Runtime and PyTorch; ARGS="--only light" runs a part
 	scripts/peers-python bench/peers/main.py bin/gradwire-nogui $(ARGS)
@@ -30,6 +56,7 @@ lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy
 	scripts/check-python
 	go vet ./...
 	scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run
+	scripts/with-cuda scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run --build-tags cuda ./exec/cuda/...
 
 bench: ## Run the benchmarks, one package at a time so that none disturbs another
 	@scripts/system-packages build
