@@ -29,9 +29,14 @@ type chain struct {
 
 // link is one op of a chain. The inputs that it lacks are place 0.
 type link struct {
-	loop loop
-	in   [3]int
-	out  int
+	loop     loop
+	shortcut shortcut
+	in       [3]int
+	out      int
+}
+
+func newLink(c *ops.Call, out int) link {
+	return link{loop: loopFor(c), shortcut: shortcutFor(c), out: out}
 }
 
 // chainInput says how to read an input in the order of the chain's elements.
@@ -48,12 +53,9 @@ type chainInput struct {
 
 // addInput takes an input whose layout has the chain's shape.
 func (c *chain) addInput(dtype tensor.DType, from layout, dense bool) {
-	in := chainInput{size: dtype.Size(), start: from.start, dense: dense}
 	w := newWalk(from.shape, from.strides)
-	if in.step = w.step[0]; c.count == 1 {
-		in.step = int(flag[int32](dense))
-	}
-	if len(w.sizes) > 0 || !in.accepts(in.step) {
+	in := chainInput{size: dtype.Size(), start: from.start, step: w.step[0], dense: dense}
+	if c.count > 1 && (len(w.sizes) > 0 || !in.accepts(in.step)) {
 		in.walk, in.spare = w, c.temporaries
 		c.temporaries++
 	}
@@ -142,6 +144,9 @@ func collect[Bits element](out, x []Bits, w *walk, start, at int) {
 }
 
 func (d *device) chainKernel(c *chain) exec.Kernel {
+	if c.count == 1 {
+		return scalarKernel(c)
+	}
 	if c.count <= smallChain {
 		// Borrowing a frame would take longer than the work.
 		own := new(frame)
@@ -163,9 +168,9 @@ func (d *device) chainKernel(c *chain) exec.Kernel {
 }
 
 // pointwise returns the kernel of a chain of one op.
-func (d *device) pointwise(call *ops.Call, only loop) exec.Kernel {
+func (d *device) pointwise(call *ops.Call) exec.Kernel {
 	out := call.Outputs[0]
-	c := &chain{count: out.Shape.Size(), outputSizes: []int{out.DType.Size()}, code: []link{{loop: only, out: len(call.Inputs)}}}
+	c := &chain{count: out.Shape.Size(), outputSizes: []int{out.DType.Size()}, code: []link{newLink(call, len(call.Inputs))}}
 	for i, in := range call.Inputs {
 		c.addInput(in.DType, denseLayout(in.Shape).broadcast(out.Shape), len(call.Inputs) == 1)
 		c.code[0].in[i] = i

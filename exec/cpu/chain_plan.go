@@ -78,7 +78,7 @@ func compileChain(from *flow.Chain, layouts []layout) *chain {
 			}
 			places[s.Out[0]], free = free[len(free)-1], free[:len(free)-1]
 		}
-		op := link{loop: loopFor(s.Call), out: places[s.Out[0]]}
+		op := newLink(s.Call, places[s.Out[0]])
 		for i, v := range s.In {
 			if op.in[i] = places[v]; lastUse[v] == s && places[v] >= c.firstTemporary() {
 				free, lastUse[v] = append(free, places[v]), nil

@@ -30,7 +30,7 @@ var (
 // registerLoop lets an op run alone, in a chain, or on the result of a product.
 func registerLoop(op string, find func(c *ops.Call) loop) {
 	loops[op] = find
-	register(op, func(d *device, c *ops.Call) exec.Kernel { return d.pointwise(c, loopFor(c)) })
+	register(op, (*device).pointwise)
 }
 
 // registerLoops takes a loop for each element type, as byInput does.

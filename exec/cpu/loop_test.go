@@ -22,7 +22,7 @@ func awkward(random *rand.Rand, dtype tensor.DType, n int) *tensor.Tensor {
 	values := make([]float64, n)
 	for i := range values {
 		switch {
-		case dtype == tensor.Bool:
+		case !dtype.IsFloat():
 			values[i] = float64(random.IntN(2))
 		case random.IntN(2) == 0:
 			values[i] = special[random.IntN(len(special))]
@@ -83,6 +83,23 @@ func TestAssemblyMatchesItsTwinAtEveryLength(t *testing.T) {
 						t.Fatalf("%s, element %d of %d, steps %v: %v, and %v alone, want %v", c.Def.Name, i-margin, n, in, a, alone.Float(i), b)
 					}
 				}
+			}
+		}
+	}
+}
+
+func TestShortcutsMatchTheLoops(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	for s := range shortcuts {
+		in, out := ops.OperandOf(tensor.Zeros(s.from)), ops.OperandOf(tensor.Zeros(s.to))
+		c := &ops.Call{Def: &ops.Def{Name: s.op}, Inputs: []ops.Operand{in, in}, Outputs: []ops.Operand{out}}
+		kernel := new(device).pointwise(c)
+		for range 200 {
+			a, b, got, want := awkward(random, s.from, 1), awkward(random, s.from, 1), tensor.Zeros(s.to), tensor.Zeros(s.to)
+			l := &exec.Launch{In: []exec.Buffer{{Host: a.Bytes()}, {Host: b.Bytes()}}, Out: []exec.Buffer{{Host: got.Bytes()}}}
+			loopFor(c)(1, unsafe.Pointer(&want.Bytes()[0]), operand{at: address(l.In[0], 0, 0)}, operand{at: address(l.In[1], 0, 0)}, operand{})
+			if err := kernel(l); err != nil || !sameFloat(got.Float(0), want.Float(0)) {
+				t.Fatalf("%v of %v and %v is %v with the error %v, want %v", s, a, b, got, err, want)
 			}
 		}
 	}

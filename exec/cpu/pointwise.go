@@ -143,7 +143,7 @@ func registerDivision(op string, byType ...loop) {
 	loops[op] = func(c *ops.Call) loop { return byType[c.Inputs[0].DType] }
 	divisions[op] = true
 	register(op, func(d *device, c *ops.Call) exec.Kernel {
-		divide := d.pointwise(c, loopFor(c))
+		divide := d.pointwise(c)
 		switch c.Inputs[0].DType {
 		case tensor.Int32:
 			return then(refuseZero[int32](c), divide)
