@@ -57,9 +57,11 @@ type editor struct {
 	place   model.Place
 	diagram *diagram.Diagram
 	// peek is a node with no box of its own, which the panels show while its box stays selected.
-	peek   string
-	ghosts ghosts
-	views  map[string]render.Viewport // of the places that have been left
+	peek string
+	// announced is the selection that the features last heard of.
+	announced []string
+	ghosts    ghosts
+	views     map[string]render.Viewport // of the places that have been left
 
 	device exec.Device
 	run    runState
@@ -96,7 +98,7 @@ func (e *editor) state() edit.State {
 // apply makes an edit that may change results, so it ends any run. label words it for Undo.
 func (e *editor) apply(label string, doc *model.Document) {
 	e.forgetRun()
-	e.applyToView(label, doc)
+	e.applyToView(label, e.amended(doc))
 }
 
 // applyToView makes an edit that changes no result, such as a move.
@@ -110,7 +112,7 @@ func (e *editor) applyToView(label string, doc *model.Document) {
 func (e *editor) applySelecting(label string, doc *model.Document, id string) {
 	e.forgetRun()
 	e.history.Record(label, e.state())
-	e.doc, e.note = diagram.Placed(doc), ""
+	e.doc, e.note = diagram.Placed(e.amended(doc)), ""
 	e.check()
 	e.canvas.SetScene(e.scene())
 	e.choose(id)
@@ -182,6 +184,16 @@ func (e *editor) refresh() {
 }
 
 func (e *editor) selectionChanged() {
+	now := append(e.canvas.Selection(), e.place.Key(e.peek))
+	if !slices.Equal(now, e.announced) {
+		e.announced = now
+		e.notify(func(f feature) func() { return f.selected })
+	}
+	e.redraw()
+}
+
+// redraw brings the canvas and the side panel up to date.
+func (e *editor) redraw() {
 	e.canvas.SetScene(e.scene())
 	mishap.Guard(e.side.refresh)
 }
@@ -208,6 +220,42 @@ func (e *editor) selectedBox() *diagram.Box {
 		return e.diagram.Box(ids[0])
 	}
 	return nil
+}
+
+// selectedGroup returns the path of the group that is selected, whether folded or by its frame, or else nothing.
+func (e *editor) selectedGroup() string {
+	if box := e.selectedBox(); box != nil {
+		return box.Group
+	}
+	ids := e.selection()
+	if len(ids) < 2 {
+		return ""
+	}
+	group := e.scope().Resolve(ids[0]).Node.Group
+	for _, id := range ids {
+		for other := e.scope().Resolve(id).Node.Group; group != "" && !inGroup(other, group); {
+			group = group[:max(strings.LastIndex(group, "/"), 0)]
+		}
+	}
+	if group == "" {
+		return ""
+	}
+	whole := 0
+	for _, entry := range e.scope().Entries {
+		if inGroup(entry.Node.Group, group) && e.diagram.Box(entry.Node.ID) != nil {
+			whole++
+		}
+	}
+	if len(ids) < whole {
+		return ""
+	}
+	return group
+}
+
+// inGroup reports whether the group at path is group, or lies inside it.
+func inGroup(path, group string) bool {
+	rest, found := strings.CutPrefix(path, group)
+	return found && (rest == "" || rest[0] == '/')
 }
 
 // selected returns the node that the panels are about, or nil: the one selected,

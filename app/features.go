@@ -5,7 +5,9 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
 )
 
 // newFeatures makes the features of one document, each from a file of its own. Their
@@ -15,6 +17,7 @@ func newFeatures(e *editor) []feature {
 	return []feature{
 		fileFeature(e),
 		editFeature(e),
+		liveFeature(e),
 		problemsFeature(e),
 		runFeature(e),
 		graphFeature(e),
@@ -30,6 +33,7 @@ func newFeatures(e *editor) []feature {
 // featureState is part of editor. A feature keeps its state for one document in what
 // its functions close over, and puts a pointer here only if other files need it.
 type featureState struct {
+	live *liveValues
 	side *sidePanel
 }
 
@@ -51,6 +55,27 @@ type feature struct {
 	refresh func()
 	// closing is called once, when the tab or the window closes.
 	closing func()
+	// selected is called when the selection has changed, before the canvas and the panels show it.
+	selected func()
+
+	// decorate is called for each new scene, so it must be quick. After a change to what it shows, call redraw.
+	decorate func(b *sceneBuilder)
+	// nodeMenu gives entries for the context menu of a box. entry is its node, or a folded group's result.
+	nodeMenu func(box *diagram.Box, entry *model.Entry) []action
+	// formSection gives a part of the Node panel, or the zero section. entry is the selected node, if there is one,
+	// and group is the path of the selected group, folded or not, or empty. It is called at each refresh.
+	formSection func(entry *model.Entry, group string) formSection
+	// amend returns doc, or doc with more changes that belong to the same undo step. It is called
+	// for each edit that may change results, while e.doc and e.checked are still those from before.
+	amend func(doc *model.Document) *model.Document
+}
+
+// formSection is a feature's part of the Node panel.
+type formSection struct {
+	// key differs whenever other widgets are needed. build is called only then, and when the selection changes.
+	key string
+	// build may use f.field and f.button, and append to f.updates what must follow later edits.
+	build func(f *nodeForm) []fyne.CanvasObject
 }
 
 // offer is a button over the canvas that shows only while it applies. There is room for the first that does.
@@ -86,4 +111,13 @@ func (e *editor) notify(hook func(feature) func()) {
 			mishap.Guard(do)
 		}
 	}
+}
+
+func (e *editor) amended(doc *model.Document) *model.Document {
+	for _, f := range e.features {
+		if f.amend != nil {
+			mishap.Guard(func() { doc = f.amend(doc) })
+		}
+	}
+	return doc
 }

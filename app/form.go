@@ -30,6 +30,9 @@ type nodeForm struct {
 	entry *model.Entry
 	// builtFor says which node and which fields the column is for.
 	builtFor string
+	// added has the features' sections, and addedFor their keys.
+	added    []formSection
+	addedFor string
 	// updates put the entry's state into the fields. They do not count as the user's edits.
 	updates  []func(*model.Entry)
 	updating bool
@@ -55,8 +58,20 @@ func (f *nodeForm) show(entry *model.Entry) {
 	if entry != nil {
 		wanted = keyOf(entry) + f.fieldsFor(entry)
 	}
-	if wanted != f.builtFor {
+	group := f.selectedGroup()
+	addedFor := group
+	f.added = nil
+	for _, feature := range f.features {
+		if feature.formSection == nil {
+			continue
+		}
+		if section := feature.formSection(entry, group); section.build != nil {
+			f.added, addedFor = append(f.added, section), addedFor+"\x00"+section.key
+		}
+	}
+	if wanted != f.builtFor || addedFor != f.addedFor {
 		f.dropFocus()
+		f.addedFor = addedFor
 		f.builtFor, f.entry, f.updates, f.fields = wanted, entry, nil, nil
 		f.column.Objects = f.build(entry)
 		f.scroll.ScrollToTop()
@@ -92,7 +107,7 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 		if count := len(f.selection()); count > 1 {
 			hint = human.Count(count, "node") + " are selected. Select one to edit its attributes."
 		}
-		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.outsideSection(), f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
+		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.addedSections(), f.outsideSection(), f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
 	}
 	n := entry.Node
 	help := ui.NewLink("Help", f.guarded(func() { f.shell.showOpHelp(n.Op) }))
@@ -123,7 +138,14 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 	if n.Feedable() {
 		parts = append(parts, f.feedSection(n.Feed != nil)...)
 	}
-	return slices.Concat(parts, f.foldedSection(entry), f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
+	return slices.Concat(parts, f.addedSections(), f.foldedSection(entry), f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
+}
+
+func (f *nodeForm) addedSections() (parts []fyne.CanvasObject) {
+	for _, section := range f.added {
+		parts = append(parts, section.build(f)...)
+	}
+	return parts
 }
 
 // strayAttrs lists the attributes that the node has and its op does not.

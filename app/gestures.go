@@ -261,8 +261,13 @@ func (e *editor) boxActions(box *diagram.Box) []action {
 	for _, group := range enclosingGroups(box) {
 		actions = append(actions, action{label: "Fold " + group, do: func() { e.fold(group) }})
 	}
+	actions = append(actions, action{label: "Toggle breakpoint", do: func() { e.toggleBreakpoint(e.canvas.Selection()...) }})
+	for _, f := range e.features {
+		if f.nodeMenu != nil {
+			actions = append(actions, f.nodeMenu(box, entry)...)
+		}
+	}
 	return append(actions,
-		action{label: "Toggle breakpoint", do: func() { e.toggleBreakpoint(e.canvas.Selection()...) }},
 		action{},
 		action{label: "Rename", do: e.rename},
 		action{label: "Wrap selection in a loop", do: e.wrapInLoop},

@@ -2,22 +2,25 @@ package app
 
 import (
 	"slices"
-	"time"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
-// sceneBuilder adds to the diagram what only the editor knows: the run, the selection and the ghosts.
+// sceneBuilder adds to the diagram what only the editor knows: the selection, the ghosts and the features' marks.
 // The canvas asks it about the nodes that it draws, so it keeps the graph that it was made for.
 type sceneBuilder struct {
 	*editor
 	checked *model.Checked
 	scope   *model.Scope
 	diagram *diagram.Diagram
+	// decor is for a feature's Flagged, Path, Legend and Banner, which know boxes by id. For its Node, use eachBox.
+	decor   render.Decor
+	markers []func(*render.Node, *diagram.Box)
+
 	// nodes and wires are the ghosts'.
 	nodes    []render.Node
 	wires    []render.Wire
@@ -25,7 +28,11 @@ type sceneBuilder struct {
 	warnings map[*model.Entry]string
 	// chosen is the selected node, and partner its forward node.
 	chosen, partner *model.Entry
-	paused          *diagram.Box
+}
+
+// eachBox has mark called for each box that comes to be drawn, after the marks of earlier features.
+func (b *sceneBuilder) eachBox(mark func(*render.Node, *diagram.Box)) {
+	b.markers = append(b.markers, mark)
 }
 
 // scene costs next to nothing while the document stays the same.
@@ -40,43 +47,36 @@ func (e *editor) scene() *render.Scene {
 	for _, warning := range e.checked.Warnings {
 		b.warnings[warning.Entry] = warning.Message
 	}
-	decor := render.Decor{Node: b.decorate}
-	if next := e.run.next; next != nil && e.run.paused() && slices.Equal(next.Scope.Place, e.place) {
-		if b.paused = e.diagram.Showing(next.Node.ID); b.paused != nil {
-			decor.Flagged = append(decor.Flagged, b.paused.ID)
+	b.eachBox(b.markChecked)
+	decorateRun(b)
+	for _, f := range e.features {
+		if f.decorate != nil {
+			mishap.Guard(func() { f.decorate(b) })
 		}
 	}
-	if box := e.selectedBox(); box != nil && e.run.failure != nil {
-		decor.Flagged = append(decor.Flagged, box.ID) // a failure selects its node
+	b.decor.Node = func(n *render.Node) {
+		if box := b.diagram.Box(n.ID); box != nil {
+			for _, mark := range b.markers {
+				mark(n, box)
+			}
+		}
 	}
 	scene := e.diagram.Scene(b.scope)
 	if b.scope.Owner != nil {
 		b.addGhosts(scene)
 		scene = scene.With(b.nodes, b.wires).Scene()
 	}
-	scene = scene.Decorated(decor)
+	scene = scene.Decorated(b.decor)
 	scene.Hint = "Drag an operation from the palette, or double-click here to search"
 	return scene
 }
 
-func (b *sceneBuilder) decorate(n *render.Node) {
-	box := b.diagram.Box(n.ID)
-	if box == nil {
-		return
-	}
-	n.Paused, n.Preview = box == b.paused, b.run.previews[b.scope.Place.Key(box.Result().Node)]
-	var took time.Duration
+// markChecked shows warnings, and lights the selection's forward or gradient nodes.
+func (b *sceneBuilder) markChecked(n *render.Node, box *diagram.Box) {
 	for _, member := range box.Members {
 		entry := b.scope.Resolve(member.ID)
-		key := keyOf(entry)
-		if row, timed := b.run.times[key]; timed && len(member.Inputs) > 0 {
-			took += row.inclusive
-			n.Time = human.Duration(took)
-		}
 		n.Lit = n.Lit || entry == b.partner || b.chosen != nil && member.Origin != nil && slices.Equal(member.Origin.Forward, b.chosen.Path())
 		switch {
-		case b.run.failure != nil && b.run.failure.key == key:
-			n.State, n.Message = render.Problem, member.Op+": "+b.run.failure.message
 		case n.State != render.Normal:
 		case b.warnings[entry] != "":
 			n.State, n.Message = render.Warning, b.warnings[entry]
