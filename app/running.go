@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,17 @@ type runState struct {
 	at      debugger.Stop
 	next    *model.Entry
 	failure *runFailure
+	// borrowed says that the data is not the document's, and breakOnNaN that the run stops at one whatever the document says.
+	borrowed, breakOnNaN bool
+	// cause is the last answer to where a NaN started.
+	cause *debugger.Cause
+	// resume is where the run was paused before an edit, until another has got there.
+	resume *resumePoint
+	// length is the fewest steps that the whole run can take.
+	length int
+	// flaws has the nodes that hold a NaN or an infinity, and hits how often each breakpoint has been met.
+	flaws map[string]flaws
+	hits  map[string]int
 
 	previews map[string][]float64
 	times    map[string]nodeTime
@@ -41,6 +53,8 @@ type runState struct {
 	// number counts the runs, so that each draws new random numbers.
 	number uint64
 }
+
+type flaws struct{ nan, inf bool }
 
 type runFailure struct {
 	key, message string
@@ -71,8 +85,18 @@ func (r *runState) summary() string {
 	return summary
 }
 
-// forgetRun ends whatever is running, and drops its results.
+// forgetRun ends whatever is running, and drops its results. A run that was paused starts again, and returns to the same place.
 func (e *editor) forgetRun() {
+	resume := e.run.resume
+	if r := &e.run; r.paused() && !r.borrowed {
+		resume = &resumePoint{at: r.at, run: r.session.Options().Run}
+	}
+	e.dropRun()
+	e.run.resume = resume
+}
+
+// dropRun is forgetRun for good.
+func (e *editor) dropRun() {
 	if e.run.cancel != nil {
 		e.run.cancel()
 	}
@@ -83,7 +107,7 @@ func (e *editor) forgetRun() {
 }
 
 func (e *editor) stop() {
-	e.forgetRun()
+	e.dropRun()
 	e.note = ""
 	e.refresh()
 }
@@ -146,27 +170,42 @@ func (e *editor) move(move debugger.Move) {
 	}
 }
 
-func (e *editor) start(move debugger.Move) {
-	e.forgetRun()
-	e.whenRunnable(func(checked *model.Checked, nodes []*ops.Node, device exec.Device, run exec.Run) {
-		e.occupy("Compiling…", func(ctx context.Context) func() {
-			session, err := debugger.Open(checked, debugger.Options{Device: device, Run: run})
-			// If the run is stopped before the editor has the session, nothing else would close it.
-			adopt := func() bool { return false }
-			if err == nil {
-				adopt = context.AfterFunc(ctx, session.Close)
-			}
+func (e *editor) start(move debugger.Move) { e.startThen(func() { e.advance(move) }) }
+
+// startThen opens a new run, and calls next with it before its first node.
+func (e *editor) startThen(next func()) {
+	e.dropRun()
+	e.whenRunnable(func(checked *model.Checked, _ []*ops.Node, _ exec.Device, run exec.Run) {
+		e.openRun(checked, run, next)
+	})
+}
+
+// debugWith continues a new run on the given feeds and seed. checked must have the ids of the document, and may have other values.
+func (e *editor) debugWith(checked *model.Checked, run exec.Run, breakOnNaN bool) {
+	e.dropRun()
+	e.run.borrowed, e.run.breakOnNaN = true, breakOnNaN
+	e.openRun(checked, run, func() { e.advance(debugger.Continue) })
+}
+
+func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
+	options := debugger.Options{Device: e.device, Run: run}
+	e.occupy("Compiling…", func(ctx context.Context) func() {
+		session, err := debugger.Open(checked, options)
+		if err != nil {
 			return func() {
-				adopt()
-				if e.run.checked = checked; err != nil {
-					e.failed(checked, err)
-					return
-				}
-				e.run.session, e.run.nodes = session, nodes
-				e.shareBreakpoints()
-				e.advance(move)
+				e.run.checked = checked
+				e.failed(checked, err)
 			}
-		})
+		}
+		// If the run is stopped before the editor has the session, nothing else would close it.
+		adopt := context.AfterFunc(ctx, session.Close)
+		nodes, _ := debugger.Runnable(checked) // Open has asked the same
+		return func() {
+			adopt()
+			e.run.session, e.run.checked, e.run.nodes, e.run.length = session, checked, nodes, session.LeastSteps()
+			e.shareBreakpoints()
+			next()
+		}
 	})
 }
 
@@ -188,36 +227,75 @@ func (e *editor) nextRun() exec.Run {
 }
 
 func (e *editor) advance(move debugger.Move) {
-	session, checked, from := e.run.session, e.run.checked, e.run.next
-	passOver := e.passingOver(move)
-	e.run.moving, e.run.failure = true, nil
-	e.occupy("Running…", func(ctx context.Context) func() {
-		var stop debugger.Stop
-		var err error
-		if passOver == nil {
-			stop, err = session.Move(ctx, move)
-		} else {
-			stop, err = session.RunUntil(ctx, func(next *model.Entry) bool {
-				return len(next.Scope.Place) <= len(from.Scope.Place) && !passOver[next]
-			})
+	arrived := e.arrivalOf(move)
+	e.goOn(func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+		if arrived != nil {
+			return session.RunUntil(ctx, arrived)
 		}
-		changes := session.Changes()
+		return session.Move(ctx, move)
+	})
+}
+
+// runMove is something to do with the session, off the UI thread.
+type runMove func(context.Context, *debugger.Session) (debugger.Stop, error)
+
+// goOn makes a move, and shows where it stopped.
+func (e *editor) goOn(move runMove) {
+	e.run.failure = nil
+	e.drive("Running…", move, e.showStop)
+}
+
+func (e *editor) showStop(err error) {
+	switch at := e.run.at.At; {
+	case err != nil:
+		e.failed(e.run.checked, err)
+	case at == nil:
+		e.finished()
+	case e.run.at.After:
+		e.goTo(at)
+	default:
+		e.enter(at.Scope.Place)
+		e.reveal(at.Node.ID)
+	}
+}
+
+// drive makes a move in the background, takes in all that it has changed, and then calls done with its error.
+func (e *editor) drive(activity string, move runMove, done func(error)) {
+	session := e.run.session
+	e.run.moving = true
+	e.occupy(activity, func(ctx context.Context) func() {
+		stop, err := move(ctx, session)
+		changes, hits := session.Changes(), map[string]int{}
 		keys := make([]string, len(changes))
 		for i, change := range changes {
 			keys[i] = keyOf(change.Entry)
 		}
+		for entry, count := range session.Hits() {
+			hits[keyOf(entry)] = count
+		}
 		return func() {
-			e.run.at, e.run.next = stop, stop.At
+			e.run.at, e.run.next, e.run.hits = stop, stop.At, hits
 			e.run.catchUp(keys, changes)
-			switch {
-			case err != nil:
-				e.failed(checked, err)
-			case stop.At != nil:
-				e.enter(stop.At.Scope.Place)
-				e.reveal(stop.At.Node.ID)
-			default:
-				e.finished()
-			}
+			done(err)
+		}
+	})
+}
+
+// changeRun lets change work on the session in the background, as to set a value, and then shows the run as it is.
+func (e *editor) changeRun(change func(*debugger.Session) error) {
+	if e.run.session == nil || e.run.busy() {
+		e.complain(errors.New("only a run that is paused or has ended can be changed"))
+		return
+	}
+	e.drive("Changing the run…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+		refused := change(session)
+		stop, err := session.Move(ctx, debugger.Stay)
+		return stop, cmp.Or(refused, err)
+	}, func(err error) {
+		if err != nil {
+			e.complain(err)
+		} else {
+			e.run.failure, e.run.cause = nil, nil
 		}
 	})
 }
@@ -225,12 +303,15 @@ func (e *editor) advance(move debugger.Move) {
 // catchUp takes in what a move has changed. keys has the keyOf each change's node.
 func (r *runState) catchUp(keys []string, changes []debugger.Change) {
 	if r.previews == nil {
-		r.previews, r.spent = map[string][]float64{}, map[*model.Entry]time.Duration{}
+		r.previews, r.spent, r.flaws = map[string][]float64{}, map[*model.Entry]time.Duration{}, map[string]flaws{}
 	}
 	if r.times == nil {
 		r.times = map[string]nodeTime{}
 	}
 	for i, change := range changes {
+		if delete(r.flaws, keys[i]); change.NaN || change.Inf {
+			r.flaws[keys[i]] = flaws{change.NaN, change.Inf}
+		}
 		if r.previews[keys[i]] = change.Preview; change.Calls == 0 {
 			continue
 		}
@@ -251,22 +332,6 @@ func (r *runState) setTime(key string, change debugger.Change) {
 		outer.entry, outer.Node.Node, outer.inclusive = owner, owner.Op, outer.inclusive+more
 		r.times[keyOf(owner)] = outer
 	}
-}
-
-// passingOver returns the nodes at which a step over does not stop, since it would seem not to
-// have moved: folded weights, and the rest of the group that it is in. For any other move it returns nil.
-func (e *editor) passingOver(move debugger.Move) map[*model.Entry]bool {
-	from := e.run.next
-	if move != debugger.Over || from == nil || !slices.Equal(from.Scope.Place, e.place) {
-		return nil
-	}
-	hidden := map[*model.Entry]bool{}
-	for _, entry := range from.Scope.Entries {
-		if box := e.diagram.Box(entry.Node.ID); box == nil || box.Group != "" && box == e.diagram.Showing(from.Node.ID) && entry != from {
-			hidden[entry] = true
-		}
-	}
-	return hidden
 }
 
 // finished shows a result, if the user was not looking at any node.
@@ -320,7 +385,9 @@ func (e *editor) shareBreakpoints() {
 	if e.run.session == nil {
 		return
 	}
-	if err := e.run.session.SetBreakpoints(debugger.Saved(e.checked)); err != nil {
+	saved := debugger.Saved(e.checked)
+	saved.NaN = saved.NaN || e.run.breakOnNaN
+	if err := e.run.session.SetBreakpoints(saved); err != nil {
 		e.complain(err)
 	}
 }

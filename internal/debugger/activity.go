@@ -3,6 +3,7 @@ package debugger
 import (
 	"time"
 
+	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -28,6 +29,8 @@ type Change struct {
 	Entry *model.Entry
 	// Preview has a few of the first output's elements, evenly spaced. It is nil for a value that is not at hand.
 	Preview []float64
+	// NaN and Inf say that some output which is at hand holds one.
+	NaN, Inf bool
 	// Time is the node's own over all its Calls, up to the furthest that the run has been.
 	Time  time.Duration
 	Calls int
@@ -38,6 +41,9 @@ type Change struct {
 func (s *Session) Changes() (changes []Change) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.closed {
+		return nil
+	}
 	if s.everything {
 		for i := range s.sites {
 			s.touch(&s.sites[i])
@@ -48,11 +54,23 @@ func (s *Session) Changes() (changes []Change) {
 		at.listed = false
 		if !seen[at.entry] {
 			seen[at.entry] = true
-			changes = append(changes, Change{at.entry, s.machine.Sample(at.entry.Output(0), previewLength), at.total.took, at.total.calls})
+			has := s.flawsOf(at.entry)
+			changes = append(changes, Change{at.entry, s.machine.Sample(at.entry.Output(0), previewLength), has[flawNaN], has[flawInf], at.total.took, at.total.calls})
 		}
 	}
 	s.touched, s.everything = nil, false
 	return changes
+}
+
+// flawsOf looks at a node's outputs. One that cannot be read counts as finite, and reading it says why.
+func (s *Session) flawsOf(e *model.Entry) [2]bool {
+	var outputs []exec.Held
+	for _, v := range e.Op.Outputs() {
+		held, _ := s.machine.Kept(v)
+		outputs = append(outputs, held)
+	}
+	has, _ := flawsIn(outputs...)
+	return has
 }
 
 func (s *Session) touch(at *site) {

@@ -59,6 +59,8 @@ type Hit struct {
 	NonFinite  string
 	// Count says which of the breakpoint's hits this is, from 1, among those met going forward. It is 0 for any other.
 	Count int
+	// Seen describes the value that met a condition, or is empty.
+	Seen string
 
 	after  bool
 	moment int
@@ -135,6 +137,18 @@ func (s *Session) SetBreakpoints(given Breakpoints) error {
 	return errors.Join(faults...)
 }
 
+// Hits returns how many times each node's breakpoints have been met up to here, skipped ones included.
+func (s *Session) Hits() map[*model.Entry]int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	counts, now := map[*model.Entry]int{}, s.moment(s.hit != nil && s.hit.after)
+	for b, t := range s.breakpoints.Load().traps {
+		met, _ := slices.BinarySearch(t.hits, now+1)
+		counts[b.Entry] += met
+	}
+	return counts
+}
+
 // moment orders the stops: just after a stride, and then before the next.
 func (s *Session) moment(after bool) int {
 	if after {
@@ -195,8 +209,10 @@ func (s *Session) hitAfter(counting bool) (hit *Hit, err error) {
 		if !t.test.holds(value, s.machine.Passes()) {
 			continue
 		}
-		if sprung := t.spring(s.moment(true), true, counting); hit == nil {
-			hit = sprung
+		if sprung := t.spring(s.moment(true), true, counting); hit == nil && sprung != nil {
+			if hit = sprung; value != nil {
+				hit.Seen = t.test.describe(value)
+			}
 		}
 	}
 	if hit != nil || !a.given.NaN {

@@ -17,6 +17,8 @@ import (
 type condition struct {
 	alternatives [][]test
 	readsValue   bool
+	// elements has those that the condition names.
+	elements [][]int
 }
 
 type test func(value *tensor.Tensor, passes []int64) bool
@@ -25,6 +27,20 @@ func (c *condition) holds(value *tensor.Tensor, passes []int64) bool {
 	return slices.ContainsFunc(c.alternatives, func(all []test) bool {
 		return !slices.ContainsFunc(all, func(t test) bool { return !t(value, passes) })
 	})
+}
+
+// describe words what the condition looks at in a value.
+func (c *condition) describe(value *tensor.Tensor) string {
+	if value.Len() == 1 {
+		return "value " + value.Text(0)
+	}
+	text := ""
+	for _, index := range c.elements {
+		if at, err := Offset(value.Shape(), index); err == nil {
+			text += fmt.Sprintf("value%s %s  ", IndexText(index), value.Text(at))
+		}
+	}
+	return text + Summarize(value).String()
 }
 
 var (
@@ -62,6 +78,10 @@ func parseCondition(text string, loops int) (*condition, error) {
 				return nil, err
 			}
 			all, c.readsValue = append(all, t), c.readsValue || !strings.HasPrefix(part, "iteration")
+			if parts := comparison.FindStringSubmatch(part); parts != nil && parts[1] == "value" && parts[2] != "" {
+				index, _ := ParseIndex(parts[2]) // parseTest has read it
+				c.elements = append(c.elements, index)
+			}
 		}
 		c.alternatives = append(c.alternatives, all)
 	}

@@ -127,6 +127,9 @@ func (s *Session) windTo(early func(at cursor, passes []int64) bool) error {
 	return s.restore(s.checkpoints[i])
 }
 
+// End is the step to Seek for the end of a run of any length.
+const End = math.MaxInt
+
 // Seek goes to where so many steps have run, earlier or later, past any breakpoint.
 func (s *Session) Seek(ctx context.Context, steps int) (Stop, error) {
 	return s.moving(ctx, func(ctx context.Context) error { return s.seek(ctx, max(steps, 0)) })
@@ -213,15 +216,24 @@ func (s *Session) reverse(ctx context.Context) error {
 	if err != nil || latest == nil {
 		return cmp.Or(err, s.seek(ctx, goal))
 	}
-	strides := latest.moment / 2
+	return s.arriveAt(ctx, latest)
+}
+
+// arriveAt goes to a hit, earlier or later.
+func (s *Session) arriveAt(ctx context.Context, hit *Hit) error {
+	if err := s.redo(ctx, hit.moment/2, nil); err != nil {
+		return err
+	}
+	s.hit, s.reported = hit, true
+	return nil
+}
+
+// redo winds the run so that a stride has just been made. look, which may be nil, sees the strides on the way.
+func (s *Session) redo(ctx context.Context, strides int, look func() error) error {
 	if err := s.windTo(func(at cursor, _ []int64) bool { return at.strides < strides }); err != nil {
 		return err
 	}
-	if err := s.runTo(ctx, strides, nil); err != nil {
-		return err
-	}
-	s.hit, s.reported = latest, true
-	return nil
+	return s.runTo(ctx, strides, look)
 }
 
 // excursion lets work wind the run to and fro, and then puts it back as it was, even if work fails.

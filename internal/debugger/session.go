@@ -39,7 +39,7 @@ type Options struct {
 }
 
 // Session is one run. It is safe for concurrent use. Calls wait for a move to
-// end, apart from Pause, SetBreakpoints, Breakpoints, Runs, Keeps and Options.
+// end, apart from Pause, SetBreakpoints, Breakpoints, Runs, Keeps, LeastSteps and Options.
 type Session struct {
 	checked *model.Checked
 	options Options
@@ -124,6 +124,16 @@ func (s *Session) Runs(e *model.Entry) bool { return s.runs[e.Op] }
 
 // Keeps reports whether the plan holds on to a node's value. Any other is computed again, or in the optimised plan cannot be read.
 func (s *Session) Keeps(e *model.Entry) bool { return s.keeps[e.Op] }
+
+// LeastSteps counts the steps outside all loops and branches, which any whole run takes.
+func (s *Session) LeastSteps() (steps int) {
+	for i := range s.sites {
+		if s.sites[i].starts && depth(s.sites[i].entry) == 0 {
+			steps++
+		}
+	}
+	return steps
+}
 
 // Pause ends the move in progress, or about to start, once its node has run.
 func (s *Session) Pause() { s.pausing.Store(true) }

@@ -176,7 +176,7 @@ func (t *tracker) earliest(operands []Operand, sources []exec.Held, f flaw) (fou
 func (t *tracker) origin(e *model.Entry, result *tensor.Tensor, at int, from *link) *link {
 	made := &link{entry: e, from: from, fault: &Fault{
 		Entry: e, Forward: t.checked.Forward(e), Passes: t.machine.Passes(), Step: max(t.steps-1, 0),
-		Index: result.Shape().Index(at), Result: result.Float(at),
+		Index: result.Shape().Index(at), Result: result.Float(at), strides: t.strides,
 	}}
 	made.start, made.later = made, map[*model.Entry]*link{}
 	return made

@@ -37,6 +37,8 @@ type Fault struct {
 	Operands []Operand
 	// Supplied says that the value was not computed, but stored, fed or set.
 	Supplied bool
+
+	strides int
 }
 
 // Operand is one element of a node's input.
@@ -50,10 +52,7 @@ type Operand struct {
 
 // String words the fault as "log of -0.74 at [3, 7] gives NaN".
 func (f Fault) String() string {
-	place := ""
-	if len(f.Index) > 0 {
-		place = " at " + IndexText(f.Index)
-	}
+	place := AtIndex(f.Index)
 	if f.Supplied {
 		return fmt.Sprintf("it was given %v%s", f.Result, place)
 	}
@@ -99,10 +98,25 @@ func (s *Session) Why(ctx context.Context, v ops.Value) (cause *Cause, err error
 		})
 		if found == nil {
 			found = tracker.origin(s.checked.EntryOf(v.Node()), t, firstElement(t, kind.is), nil)
-			found.fault.Supplied = true
+			found.fault.Supplied, found.fault.strides = true, 0
 		}
 		cause = found.cause()
 		return err
 	})
 	return cause, err
+}
+
+// SeekFault goes to just after the node of a fault that Why has found, past any breakpoint. For a value that the user set, it stays.
+func (s *Session) SeekFault(ctx context.Context, f Fault) (Stop, error) {
+	return s.moving(ctx, func(ctx context.Context) error {
+		if f.strides == 0 {
+			s.hit = s.cameFrom.Hit
+			return nil
+		}
+		kind := flawInf
+		if math.IsNaN(f.Result) {
+			kind = flawNaN
+		}
+		return s.arriveAt(ctx, &Hit{NonFinite: kind.String(), after: true, moment: 2 * f.strides})
+	})
 }
