@@ -136,12 +136,12 @@ func (t *layerTail) vector(y *imageLayout, terms []channelTerm) *flow.Value {
 	return sum
 }
 
-// operands finds those of a fused convolution that ends in a.
-func (a activation) operands() operands {
+// operands finds those of a fused convolution that ends in a, with the filters from the given input.
+func (a activation) operands(filters int) operands {
 	kind, constants := a.kind, a.constants
 	return func(l *exec.Launch) conv.Operands {
 		in := func(i int) []float32 { return view[float32](l.In[i]) }
-		with := conv.Operands{Out: view[float32](l.Out[0]), A: in(inImage), B: in(inPacked)}
+		with := conv.Operands{Out: view[float32](l.Out[0]), A: in(inImage), B: in(filters)}
 		with.Bias, with.Scale, with.Shift, with.Residual = in(inBias), in(inScale), in(inShift), in(inResidual)
 		with.Activation, with.Constants = kind, constants
 		for i := range constants {

@@ -90,25 +90,12 @@ func (d *device) running(k *conv.Kernel, find operands, otherwise exec.Kernel) e
 	}
 }
 
-// packingFirst returns a kernel that packs the second input's filters into working space, and applies them.
-func (d *device) packingFirst(layer *conv.Layer, find operands) exec.Kernel {
-	space := d.newLoan(layer.Packed + max(layer.Pack.Work(), layer.Apply.Work()))
-	return func(l *exec.Launch) error {
-		work, with := space.borrow(), find(l)
-		defer space.repay(work)
-		with.B = work[:layer.Packed]
-		layer.Pack.Run(l.Context, work[layer.Packed:], conv.Operands{Out: with.B, A: view[float32](l.In[1])})
-		layer.Apply.Run(l.Context, work[layer.Packed:], with)
-		return l.Context.Err()
-	}
-}
-
 // directKernel returns the call's kernel for images with their channels last, or nil if package conv refuses it.
 func (d *device) directKernel(op string, s conv.Shape) exec.Kernel {
 	switch op {
 	case "convolution", "convolutionTranspose":
-		if layer := conv.Direct(d.pool, s, op != "convolution"); layer != nil {
-			return d.packingFirst(layer, firstTwo)
+		if k := conv.Unpacked(d.pool, s, op != "convolution"); k != nil {
+			return d.running(k, firstTwo, nil)
 		}
 	case "filterGradient":
 		if k := conv.FilterGradient(d.pool, s); k != nil {

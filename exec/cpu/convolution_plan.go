@@ -69,11 +69,11 @@ func (y *imageLayout) convolution(tail *layerTail, shape conv.Shape) {
 	pack := y.device.recipe("pack filters", func(d *device) exec.Kernel { return d.running(plan(d).Pack, firstTwo, nil) })
 	y.emit(flow.Serve(pack, []*flow.Value{filters}, []*flow.Value{packed}, s))
 
-	find := tail.operands()
+	find, plain := tail.operands(inPacked), tail.operands(inFilters)
 	apply := y.device.recipe(tail.label(label), func(d *device) exec.Kernel {
 		var directly exec.Kernel
 		if winograd {
-			directly = d.packingFirst(conv.Direct(d.pool, shape, transposed), find)
+			directly = d.running(conv.Unpacked(d.pool, shape, transposed), plain, nil)
 		}
 		return d.running(plan(d).Apply, find, directly)
 	})

@@ -107,6 +107,10 @@ func (y *imageLayout) reorder(to, from *flow.Value, order []int, parts []flow.Pa
 		y.reshape(to, from, parts)
 		return
 	}
+	if from.DType == tensor.Float32 && from.Shape[1] < fewChannels && slices.Equal(order, toLast(len(order))) {
+		y.emit(&flow.Step{Recipe: y.device.interleaving(from.Shape), In: []*flow.Value{from}, Out: []*flow.Value{to}, Parts: parts})
+		return
+	}
 	call := judged("transpose", ops.Attrs{"order": ops.Ints(order)}, from.Type)
 	y.emit(&flow.Step{Call: call, In: []*flow.Value{from}, Out: []*flow.Value{to}, Parts: parts})
 }

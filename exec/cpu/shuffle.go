@@ -43,12 +43,31 @@ func (y *imageLayout) followShuffle(s *flow.Step) bool {
 	return true
 }
 
-func interleave(dst, src []float32, groups, each int) {
-	for group := range groups {
-		at := group
-		for _, value := range src[group*each:][:each] {
-			dst[at] = value
-			at += groups
+// fewChannels is too few for a transpose to work in vectors. Colour images have that few.
+const fewChannels = 8
+
+// interleaving moves the channels last in an image that has few.
+func (d *device) interleaving(image tensor.Shape) flow.Recipe {
+	const piece = 1024
+	channels, pixels := image[1], image[2:].Size()
+	pieces := partsOf(pixels, piece)
+	return d.recipe("transpose", func(d *device) exec.Kernel {
+		return d.over(image[0]*pieces, min(piece, pixels)*channels, func(l *exec.Launch, from, to int) {
+			for i := from; i < to; i++ {
+				start, first := i/pieces*channels*pixels, i%pieces*piece
+				dst := view[float32](l.Out[0])[start+first*channels:][:min(piece, pixels-first)*channels]
+				interleave(dst, view[float32](l.In[0])[start+first:], channels, pixels)
+			}
+		})
+	})
+}
+
+// interleave fills dst with elements taken in turn from some rows of src, which lie stride apart.
+func interleave(dst, src []float32, rows, stride int) {
+	length := len(dst) / rows
+	for row := range rows {
+		for i, value := range src[row*stride:][:length] {
+			dst[i*rows+row] = value
 		}
 	}
 }

@@ -68,15 +68,15 @@ func (w *sweep) count(b box) int {
 
 // divide chooses the blocks, and into how many parts to cut the panels, by a rough count of
 // the cycles until the threads finish. The parts are 0 if even one pixel needs too large a window.
-func (w *sweep) divide(threads int) (best box, bestParts int) {
-	const taskCost, panelCost, streamCost, finishCost, readCost, spillFactor = 600, 60, 8, 8, 0.25, 1.3
+func (w *sweep) divide(threads, fetchCost int) (best box, bestParts int) {
+	const taskCost, panelCost, finishCost, readCost, spillFactor = 600, 60, 8, 0.25, 1.3
 	least := math.Inf(1)
 	for _, b := range w.boxes() {
 		window := float64(b.images*w.channels) * float64(w.y.frame(b.rows).size()) * float64(w.x.frame(b.columns).size())
 		if b.pixels() > mostPixels || window > largestWindow {
 			continue
 		}
-		perPanel := float64(panelCost + (w.depth()+finishCost)*(b.pixels()+streamCost))
+		perPanel := float64(panelCost + (w.depth()+finishCost)*b.pixels() + w.depth()*fetchCost)
 		if window > cached {
 			perPanel *= spillFactor
 		}

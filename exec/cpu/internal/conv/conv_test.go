@@ -93,7 +93,14 @@ func compute(t *testing.T, threads int, winograd bool, s Shape, sides [3][]float
 		return nil, false
 	}
 	packed, _ := run(t, layer.Pack, layer.Packed, Operands{A: sides[filters]})
-	return run(t, layer.Apply, len(sides[wanted]), Operands{A: sides[1-wanted], B: packed, Epilogue: e})
+	out, ok = run(t, layer.Apply, len(sides[wanted]), Operands{A: sides[1-wanted], B: packed, Epilogue: e})
+	if !winograd {
+		same, _ := run(t, Unpacked(pool, s, wanted == image), len(out), Operands{A: sides[1-wanted], B: sides[filters], Epilogue: e})
+		if i := differsAt(same, out, 0); i >= 0 {
+			t.Fatalf("side %d of %+v: element %d depends on when the filters are packed", wanted, s, i)
+		}
+	}
+	return out, ok
 }
 
 func axis(size, taps, stride, dilation, before, after int) Axis {

@@ -2,43 +2,76 @@ package conv
 
 import "github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 
-// Direct plans the convolution, or its transpose, as plain sums of products. It returns nil for a shape that it refuses.
+// Direct plans the convolution, or its transpose, as plain sums of products. It refuses the same shapes as Unpacked.
 func Direct(pool *parallel.Pool, s Shape, transposed bool) *Layer {
-	sweeps := s.sweeps(transposed)
-	if sweeps == nil {
-		return nil
-	}
 	layer := &Layer{Pack: &Kernel{pool: pool}, Apply: &Kernel{pool: pool}}
+	pack, apply, sweeps := layer.Pack, layer.Apply, s.sweeps(transposed)
 	for _, w := range sweeps {
-		size, parts := w.divide(pool.Threads())
-		if parts == 0 {
-			return nil
-		}
-		start, panelSize, pack, apply := layer.Packed, w.depth()*panelWidth, layer.Pack, layer.Apply
 		// After the panels comes a mark for each, which is 1 if its border must be redone.
-		marks, bordered := start+w.packed(), transposed && !(w.y.inside() && w.x.inside())
+		start, marks, panelSize := layer.Packed, layer.Packed+w.packed(), w.depth()*panelWidth
 		layer.Packed = marks + partsOf(w.panels(), panelWidth)*panelWidth
 		w.eachPanel(pack, 0, func(_ []float32, index int) {
-			packed := pack.with.Out[start+index*panelSize:][:panelSize]
-			w.pack(packed, pack.with.A, w.panel(index))
-			if pack.with.Out[marks+index] = 0; bordered && !finite(packed) {
+			pack.with.Out[marks+index] = 0
+			if w.packAndCheck(pack.with.Out[start+index*panelSize:], pack.with.A, index) {
 				pack.with.Out[marks+index] = 1
 			}
 		})
-		cut := newBlocks(w, size, false)
-		apply.then(w.count(size)*parts, cut.window, func(scratch []float32, task int) {
-			b := cut.open(task/parts, apply.with.A, scratch)
-			first, end := share(w.panels(), parts, task%parts)
-			for index := first; index < end; index++ {
-				p, packed := w.panel(index), apply.with.B[start+index*panelSize:]
-				cut.convolve(b, p, packed, &apply.with)
-				if apply.with.B[marks+index] != 0 {
-					cut.redoBorder(b, p, packed, &apply.with)
-				}
-			}
-		})
+		if !w.apply(apply, streamCost, 0, func(_ []float32, index int) ([]float32, bool) {
+			return apply.with.B[start+index*panelSize:], apply.with.B[marks+index] != 0
+		}) {
+			return nil
+		}
+	}
+	if sweeps == nil {
+		return nil
 	}
 	return layer
+}
+
+// Unpacked is Direct for filters that are used only once: it convolves the image A with the filters B as they are,
+// packing a panel at a time into the cache. Its results are the same. It returns nil for a shape that it refuses.
+func Unpacked(pool *parallel.Pool, s Shape, transposed bool) *Kernel {
+	k, sweeps := &Kernel{pool: pool}, s.sweeps(transposed)
+	for _, w := range sweeps {
+		if !w.apply(k, packCost, w.depth()*panelWidth, func(scratch []float32, index int) ([]float32, bool) {
+			return scratch, w.packAndCheck(scratch, k.with.B, index)
+		}) {
+			return nil
+		}
+	}
+	if sweeps == nil {
+		return nil
+	}
+	return k
+}
+
+// Fetching a panel, packed or not, costs as much as applying it to so many pixels.
+const streamCost, packCost = 8, 32
+
+// packAndCheck packs a panel, and reports whether it needs redoBorder.
+func (w *sweep) packAndCheck(dst, filters []float32, index int) bool {
+	w.pack(dst, filters, w.panel(index))
+	return w.transposed && !(w.y.inside() && w.x.inside()) && !finite(dst[:w.depth()*panelWidth])
+}
+
+// apply adds the sweep's loop to k, and reports whether it could. fetch may use size elements of scratch.
+func (w *sweep) apply(k *Kernel, fetchCost, size int, fetch func(scratch []float32, index int) (packed []float32, redo bool)) bool {
+	box, parts := w.divide(k.pool.Threads(), fetchCost)
+	if parts == 0 {
+		return false
+	}
+	cut := newBlocks(w, box, false)
+	k.then(w.count(box)*parts, size+cut.window, func(scratch []float32, task int) {
+		b := cut.open(task/parts, k.with.A, scratch[size:])
+		first, end := share(w.panels(), parts, task%parts)
+		for index := first; index < end; index++ {
+			packed, redo := fetch(scratch, index)
+			if cut.convolve(b, w.panel(index), packed, &k.with); redo {
+				cut.redoBorder(b, w.panel(index), packed, &k.with)
+			}
+		}
+	})
+	return true
 }
 
 // eachPanel adds a loop that does a little work for each of the panels' weights.

@@ -20,7 +20,7 @@ func FilterGradient(pool *parallel.Pool, s Shape) *Kernel {
 		return nil
 	}
 	w := sweeps[0]
-	size, parts := w.divide(1)
+	size, parts := w.divide(1, packCost)
 	if parts == 0 {
 		return nil
 	}

@@ -38,6 +38,10 @@ func (w *sweep) pack(dst, filters []float32, p panel) {
 		}
 		return
 	}
+	if p.cols == panelWidth && w.depth() == w.in {
+		transpose(dst, panelWidth, filters, stride, w.depth(), p.cols)
+		return
+	}
 	var rows [turned * panelWidth]float32
 	for first := 0; first < len(w.terms); first += turned {
 		count := min(turned, len(w.terms)-first)

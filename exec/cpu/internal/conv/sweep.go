@@ -62,8 +62,9 @@ func (l line) identity() bool {
 
 // sweep is an ordinary convolution that writes all of a result, or a lattice of its pixels.
 type sweep struct {
-	images int
-	y, x   line
+	images     int
+	transposed bool
+	y, x       line
 	// in and out count the channels of one group of the source and of the result.
 	groups, in, out int
 	// A depthwise sweep counts as one group, whose every column reads a channel of its own.
@@ -83,7 +84,7 @@ func (s Shape) sweeps(transposed bool) (all []*sweep) {
 	const mostSweeps = 1024
 	taps := s.Y.Taps * s.X.Taps
 	common := sweep{
-		images: s.Images, groups: s.Groups, in: s.Channels, out: s.Filters,
+		images: s.Images, transposed: transposed, groups: s.Groups, in: s.Channels, out: s.Filters,
 		groupStride: s.Filters * s.Channels * taps, inStride: taps, outStride: s.Channels * taps,
 	}
 	if transposed {

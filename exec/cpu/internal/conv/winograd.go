@@ -48,15 +48,15 @@ func newSquares(s Shape, transposed bool) *squares {
 func (q *squares) divide(threads int, late bool) (bestParts int) {
 	const spreadCost, spillFactor = 16, 1.15
 	// Fetching the filters costs as much as so many squares more.
-	least, streamCost := math.Inf(1), 5
+	least, fetchCost := math.Inf(1), 5
 	if late {
-		streamCost = 10
+		fetchCost = 10
 	}
 	for batch := range cuts(q.count) {
 		if batch > mostSquares {
 			continue
 		}
-		perPanel := float64(pairs * q.in * (batch + streamCost))
+		perPanel := float64(pairs * q.in * (batch + fetchCost))
 		if pairs*batch*q.in > cached {
 			perPanel *= spillFactor
 		}
