@@ -7,7 +7,7 @@ import (
 
 const (
 	// cached is how many elements of the source can stay in L2 while the filters stream past them.
-	cached = 64 << 10
+	cached = 96 << 10
 	// largestWindow bounds a worker's scratch, and mostPixels a block's tables.
 	largestWindow, mostPixels = 1 << 22, 1024
 )
@@ -84,7 +84,7 @@ func (w *sweep) divide(threads, fetchCost int) (best box, bestParts int) {
 			parts := partsOf(w.panels(), panels)
 			rounds := float64(partsOf(w.count(b)*parts, threads))
 			if threads > 1 {
-				rounds += 0.25 // threads do not keep in step
+				rounds++ // threads do not keep in step, and shorter tasks even that out
 			}
 			if cost := rounds * (taskCost + window*readCost + float64(panels)*perPanel); cost < least {
 				least, best, bestParts = cost, b, parts

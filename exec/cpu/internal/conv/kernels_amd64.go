@@ -4,7 +4,7 @@ package conv
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C gen . -out ../kernels_amd64.s
+//go:generate go run -C ../gen ./conv -out ../conv/kernels_amd64.s
 
 var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 

@@ -1,5 +1,4 @@
-// Command gen writes the AVX2 kernels of package conv. It is a module of its own
-// so that avo is no dependency of the program.
+// Command conv writes the AVX2 kernels of package conv.
 //
 // Each kernel takes a pointer to a struct of that package, where its Go twin says
 // what it does. The fields' offsets come from go_asm.h.

@@ -143,6 +143,7 @@ func (t body) lookUp(table string) {
 func (t body) prefetchRows() {
 	for _, row := range t.rows {
 		asm.PREFETCHT0(element(b, row))
+		asm.PREFETCHT1(element(b, row).Offset(2 * vectorBytes)) // for the next panel
 	}
 }
 
