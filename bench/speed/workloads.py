@@ -38,9 +38,9 @@ class Chain(nn.Module):
 class DigitLoss(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.first = nn.Conv2d(1, 32, 5, padding=2)
-        self.second = nn.Conv2d(32, 32, 5, padding=2)
-        self.dense = nn.Linear(32 * 7 * 7, 10)
+        self.first = nn.Conv2d(1, 32, 5)
+        self.second = nn.Conv2d(32, 32, 5)
+        self.dense = nn.Linear(32 * 4 * 4, 10)
 
     def forward(self, x: Tensor, labels: Tensor) -> Tensor:
         for layer in self.first, self.second:

@@ -14,6 +14,8 @@ const (
 	blockLength = 512
 	// A chain of up to smallChain elements keeps a frame of its own.
 	smallChain = 64
+	// A run below shortRun elements does not repay a call.
+	shortRun = 8
 )
 
 // chain computes pointwise ops of one shape, a block of elements at a time.
@@ -136,10 +138,15 @@ func collect[Bits element](out, x []Bits, w *walk, start, at int) {
 	for end := at + len(out); at < end; {
 		where, n, rows, apart := w.rows(at, end)
 		for row := range rows {
-			copyRun(out[:n], x, start+where[0]+row*apart[0], w.step[0])
-			out = out[n:]
+			if first, step := start+where[0]+row*apart[0], w.step[0]; n < shortRun {
+				for i := range n {
+					out[row*n+i] = x[first+i*step]
+				}
+			} else {
+				copyRun(out[row*n:][:n], x, first, step)
+			}
 		}
-		at += rows * n
+		at, out = at+rows*n, out[rows*n:]
 	}
 }
 

@@ -31,7 +31,6 @@ func (d *device) fuseChains(steps []*flow.Step, moved placements) []*flow.Step {
 
 // readsInPlace reports whether a chain does better to read what v was moved from than to have v copied first.
 func readsInPlace(v *flow.Value, moved placements) bool {
-	const shortRun = 8
 	from := moved[v]
 	if from == nil || v.Fixed || len(from.moves) == 0 {
 		return false

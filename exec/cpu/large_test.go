@@ -1,6 +1,7 @@
 package cpu_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -11,7 +12,7 @@ import (
 )
 
 // These shapes are large enough to be cut into pieces, slabs and bands, which the recorded cases are not.
-var largeShapes = []tensor.Shape{{3, 131, 259}, {9001, 1, 11}, {2, 5, 9973}, {300, 17, 20}}
+var largeShapes = []tensor.Shape{{3, 131, 259}, {9001, 1, 11}, {2, 5, 9973}, {500, 41, 3}}
 
 func offsetOf(shape tensor.Shape, index []int) (offset int) {
 	for axis, size := range shape {
@@ -20,7 +21,7 @@ func offsetOf(shape tensor.Shape, index []int) (offset int) {
 	return offset
 }
 
-func TestLargeTransposesSumsAndBroadcastsFollowTheirDefinitions(t *testing.T) {
+func TestLargeTransposesReductionsAndBroadcastsFollowTheirDefinitions(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	for _, shape := range largeShapes {
 		g, data := ops.NewGraph(), testgraph.Noise(random, tensor.Float32, shape...)
@@ -44,16 +45,29 @@ func TestLargeTransposesSumsAndBroadcastsFollowTheirDefinitions(t *testing.T) {
 				kept[axis] = 1
 			}
 			sums, differences := make([]float64, kept.Size()), make([]float64, len(elements))
+			tops := slices.Repeat([]float64{-1}, len(sums))
 			for i, index := range indices {
-				sums[offsetOf(kept, index)] += float64(elements[i])
+				at := offsetOf(kept, index)
+				sums[at], tops[at] = sums[at]+float64(elements[i]), max(tops[at], float64(elements[i]))
 			}
 			for i, index := range indices {
 				differences[i] = float64(elements[i] - float32(sums[offsetOf(kept, index)]))
 			}
 			total := x.Sum(axes...).Reshape(kept...)
-			results := testgraph.Run(t, nil, total, x.Sub(total))
+			results := testgraph.Run(t, nil, total, x.Sub(total), x.MaxElement(axes...), x.Standardize(1e-5, axes...))
 			testgraph.Want(t, results[0], sums...)
 			testgraph.Want(t, results[1], differences...)
+			testgraph.Want(t, results[2], tops...)
+			members, variances := float64(len(elements)/len(sums)), make([]float64, len(sums))
+			for i, index := range indices {
+				at := offsetOf(kept, index)
+				differences[i] = float64(elements[i]) - sums[at]/members
+				variances[at] += differences[i] * differences[i] / members
+			}
+			for i, index := range indices {
+				differences[i] /= math.Sqrt(variances[offsetOf(kept, index)] + 1e-5)
+			}
+			testgraph.Want(t, results[3], differences...)
 		}
 	}
 }

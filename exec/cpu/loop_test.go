@@ -14,7 +14,7 @@ import (
 )
 
 // approximations may differ from their twins. Package vector tests by how much.
-var approximations = []string{"exp", "log", "tanh", "sigmoid", "erf", "gelu", "sin", "cos", "pow"}
+var approximations = []string{"exp", "log", "tanh", "sigmoid", "erf", "gelu", "sin", "cos", "expm1", "log1p", "softplus", "pow"}
 
 // awkward returns ordinary and special values, with many ties.
 func awkward(random *rand.Rand, dtype tensor.DType, n int) *tensor.Tensor {

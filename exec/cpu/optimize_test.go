@@ -125,7 +125,7 @@ func (r *grower) product(x ops.Value) ops.Value {
 // reduction keeps its values near 1, as the other steps do, so that float32 can follow float64 to the end.
 func (r *grower) reduction(x ops.Value) ops.Value {
 	axis := r.IntN(x.Type().Rank())
-	return oneOf(r, x.Softmax(axis), x.LogSoftmax(axis).MulScalar(0.125), x.Mean(axis), x.MaxElement(axis), x.Standardize(0.1, axis))
+	return oneOf(r, x.Softmax(axis), x.LogSoftmax(axis).MulScalar(0.125), x.Mean(axis), x.MaxElement(axis), x.LogSumExp(axis).MulScalar(0.125), x.Standardize(0.1, axis))
 }
 
 func randomGraph(seed uint64, dtype tensor.DType) (engine.Feeds, []ops.Value) {

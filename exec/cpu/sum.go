@@ -98,6 +98,14 @@ func sum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {
 // addUp sets sums to the totals of members [from, to) of the groups from first on.
 func addUp[T number, Wide wide](sums []Wide, x []T, g groups, first, from, to int) {
 	clear(sums)
+	if n := g.members.count; n < shortRun && g.starts.step[0] == n && g.inRuns() && g.members.length == n && len(g.starts.sizes) == 0 {
+		for i := range sums {
+			for _, v := range x[(first+i)*n:][from:to] {
+				sums[i] += Wide(v)
+			}
+		}
+		return
+	}
 	if g.starts.step[0] != 1 {
 		for i := range sums {
 			sums[i] = total[T, Wide](x, g, g.starts.at(first+i), from, to)
@@ -109,12 +117,28 @@ func addUp[T number, Wide wide](sums []Wide, x []T, g groups, first, from, to in
 		start, n := g.starts.run(first, first+len(sums))
 		for at := from; at < to; {
 			where, rows := g.members.run(at, to)
-			for row := range rows {
-				vector.Accumulate(sums, x[start[0]+where[0]+row*g.members.step[0]:][:n])
-			}
+			addRows(sums[:n], x[start[0]+where[0]:], rows, g.members.step[0])
 			at += rows
 		}
 		sums, first = sums[n:], first+n
+	}
+}
+
+// addRows adds to sums some rows of x that lie stride apart.
+func addRows[T number, Wide wide](sums []Wide, x []T, rows, stride int) {
+	n, row := len(sums), 0
+	// Short rows that follow one another are taken several at a time, as one long row.
+	if several := sumWidth / n; stride == n && several > 1 && rows >= 4*several {
+		var long [sumWidth]Wide
+		for ; row+several <= rows; row += several {
+			vector.Accumulate(long[:], x[row*n:][:several*n])
+		}
+		for i := range several {
+			vector.Accumulate(sums, long[i*n:][:n])
+		}
+	}
+	for ; row < rows; row++ {
+		vector.Accumulate(sums, x[row*stride:][:n])
 	}
 }
 

@@ -15,10 +15,10 @@ func tileAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStr
 //go:noescape
 func columnAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStride int, tiles int, depth int, add bool, ahead *float32, aheadStep int, aheadStride int)
 
-// rowAVX2 is tileAVX2 for one row and four neighbouring panels, whose rows are 16 elements apart.
+// rowAVX2 is tileAVX2 for one row and 64 columns, each 16 of which start panelStep after the last.
 //
 //go:noescape
-func rowAVX2(c *float32, a *float32, b *float32, panelStep int, depth int, add bool)
+func rowAVX2(c *float32, a *float32, b *float32, bStride int, panelStep int, depth int, add bool)
 
 // dotsAVX2 stores in c, or adds to it, the dot products of 1 to 4 rows of a with x.
 //

@@ -2750,15 +2750,17 @@ tile_done:
 	VZEROUPPER
 	RET
 
-// func rowAVX2(c *float32, a *float32, b *float32, panelStep int, depth int, add bool)
+// func rowAVX2(c *float32, a *float32, b *float32, bStride int, panelStep int, depth int, add bool)
 // Requires: AVX, FMA3
-TEXT ·rowAVX2(SB), NOSPLIT, $0-41
+TEXT ·rowAVX2(SB), NOSPLIT, $0-49
 	MOVQ   a+8(FP), AX
 	MOVQ   b+16(FP), CX
-	MOVQ   panelStep+24(FP), DX
+	MOVQ   panelStep+32(FP), DX
 	SHLQ   $0x02, DX
 	LEAQ   (CX)(DX*2), BX
 	ADDQ   DX, BX
+	MOVQ   bStride+24(FP), SI
+	SHLQ   $0x02, SI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2767,8 +2769,8 @@ TEXT ·rowAVX2(SB), NOSPLIT, $0-41
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   depth+32(FP), SI
-	CMPQ   SI, $0x01
+	MOVQ   depth+40(FP), DI
+	CMPQ   DI, $0x01
 	JL     term_done
 
 term:
@@ -2782,15 +2784,15 @@ term:
 	VFMADD231PS  (BX), Y8, Y6
 	VFMADD231PS  32(BX), Y8, Y7
 	ADDQ         $0x04, AX
-	ADDQ         $0x40, CX
-	ADDQ         $0x40, BX
-	SUBQ         $0x01, SI
-	CMPQ         SI, $0x01
+	ADDQ         SI, CX
+	ADDQ         SI, BX
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
 	JGE          term
 
 term_done:
 	MOVQ   c+0(FP), AX
-	MOVB   add+40(FP), CL
+	MOVB   add+48(FP), CL
 	TESTB  CL, CL
 	JZ     store
 	VADDPS (AX), Y0, Y0

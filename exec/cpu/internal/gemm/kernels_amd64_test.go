@@ -104,9 +104,9 @@ func TestColumnAndRowMatchTwin(t *testing.T) {
 				}
 			}
 			const step = 230
-			if !w.agree(func(c *float32) { rowAVX2(c, &w.a[0], &w.b[0], step, depth, add) }, func(c []float32) {
+			if !w.agree(func(c *float32) { rowAVX2(c, &w.a[0], &w.b[0], 17, step, depth, add) }, func(c []float32) {
 				for panel := range rowPanels {
-					tileGo(c[panel*tileCols:], 0, w.a, 0, w.b[panel*step:], tileCols, 1, tileCols, depth, add)
+					tileGo(c[panel*tileCols:], 0, w.a, 0, w.b[panel*step:], 17, 1, tileCols, depth, add)
 				}
 			}) {
 				t.Errorf("a row of depth %d, add %v", depth, add)

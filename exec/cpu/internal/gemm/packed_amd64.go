@@ -61,12 +61,5 @@ func applyPrepackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
 }
 
 func applyPrepackedRow(scratch []float32, c, a, b Matrix[float32], add bool) {
-	a = withContiguousRows(scratch, stripStride, a)
-	j := 0
-	for ; j+rowPanels*tileCols <= c.Cols; j += rowPanels * tileCols {
-		rowAVX2(&c.Data[j], &a.Data[0], &b.Data[b.index(0, j)], b.Stride, a.Cols, add)
-	}
-	if j < c.Cols {
-		multiplyTiles(c.block(0, j, 1, c.Cols-j), a, b.block(0, j, b.Rows, c.Cols-j), add)
-	}
+	multiplyTiles(c, withContiguousRows(scratch, stripStride, a), b, add)
 }

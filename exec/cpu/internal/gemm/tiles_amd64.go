@@ -110,7 +110,11 @@ func applyStreamedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
 // multiplyTiles is for a single row of tiles. Neither a nor b is Transposed.
 func multiplyTiles(c, a, b Matrix[float32], add bool) {
 	down, across := b.index(1, 0), b.index(0, tileCols)
-	for j, panel := 0, 0; j < c.Cols; j, panel = j+tileCols, panel+across {
+	j, panel := 0, 0
+	for ; c.Rows == 1 && j+rowPanels*tileCols <= c.Cols; j, panel = j+rowPanels*tileCols, panel+rowPanels*across {
+		rowAVX2(&c.Data[j], &a.Data[0], &b.Data[panel], down, across, a.Cols, add)
+	}
+	for ; j < c.Cols; j, panel = j+tileCols, panel+across {
 		tileAVX2(&c.Data[j], c.Stride, &a.Data[0], a.Stride, &b.Data[panel], down, c.Rows, min(tileCols, c.Cols-j), a.Cols, add)
 	}
 }

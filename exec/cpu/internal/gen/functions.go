@@ -23,6 +23,7 @@ func functions(masks operand.Mem) {
 		of    func(x vec) vec
 	}{
 		{"exp", 3, exp}, {"log", 2, logarithm}, {"tanh", 2, tanh}, {"sigmoid", 2, sigmoid}, {"erf", 2, erf}, {"gelu", 2, gelu},
+		{"expm1", 2, expm1}, {"log1p", 1, log1p}, {"softplus", 2, softplus},
 		{"sin", 2, func(x vec) vec { return wave(x, false) }},
 		{"cos", 2, func(x vec) vec { return wave(x, true) }},
 	} {
@@ -99,6 +100,30 @@ func logarithm(x vec) vec {
 	y := subMultiple(tail.mulAdd(f.mul(f), f), n, math.Ln2, 2)
 	y = x.is(less, bits(infinityBits)).choose(y, x)
 	return x.is(equal, number(0)).choose(number(math.Inf(-1)), y).or(x.is(less, number(0)))
+}
+
+func expm1(x vec) vec {
+	const flat = -18 // from here it rounds to -1
+	// Half the power of two is still finite where the result is.
+	r, shifted := splitExponent(x.atLeast(number(flat)).atMost(number(highestExponent)), exponentBias-1)
+	half := shifted.shifted(build.VPSLLD, mantissaBits)
+	small := smallExpm1(r)
+	y := half.sub(number(0.5)).addProduct(small, half)
+	// Halving would cost a subnormal number a digit.
+	return half.is(equal, number(0.5)).choose(small, y.add(y)).or(x.sign())
+}
+
+// log1p makes up for what is lost in adding 1. That correction is NaN at -1 and at infinity, and is left out there.
+func log1p(x vec) vec {
+	sum := x.add(number(1))
+	lost := x.sub(sum.sub(number(1))).div(sum)
+	return logarithm(sum).add(lost.and(lost.is(equal, lost))).or(x.sign())
+}
+
+func softplus(x vec) vec {
+	small := boundedExp(x.or(bits(signBit)).atLeast(number(lowestExponent)))
+	tail := small.polynomial(9, 0, 1, func(u float64) float64 { return (math.Log1p(u) - u) / (u * u) })
+	return tail.mulAdd(small.mul(small), small).add(x.atLeast(number(0)))
 }
 
 // erf is a polynomial up to 1, and from there one less the exponential of another.

@@ -71,9 +71,10 @@ func copyOf(r reg.Register) reg.Register {
 
 // row emits the kernel for one row of a. A single tile would have too few sums to hide the latency of adding to them.
 func row() {
-	function("rowAVX2", "func(c, a, b *float32, panelStep, depth int, add bool)",
-		"rowAVX2 is tileAVX2 for one row and four neighbouring panels, whose rows are 16 elements apart.")
+	function("rowAVX2", "func(c, a, b *float32, bStride, panelStep, depth int, add bool)",
+		"rowAVX2 is tileAVX2 for one row and 64 columns, each 16 of which start panelStep after the last.")
 	a, panels := param("a"), newRowSet(param("b"), strideParam("panelStep"), rowPanels)
+	bStride := strideParam("bStride")
 	var sums vec
 	for range 2 * rowPanels {
 		sums = append(sums, zeroed())
@@ -85,7 +86,9 @@ func row() {
 			build.VFMADD231PS(panels.at(i/2).Offset(i%2*vectorBytes), left, sum)
 		}
 		build.ADDQ(operand.U8(floatBytes), a)
-		panels.advance(panelRowBytes)
+		for _, base := range panels.bases {
+			build.ADDQ(bStride, base)
+		}
 	})
 	c := param("c")
 	jumpUnless("add", "store")

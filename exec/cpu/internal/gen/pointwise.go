@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
@@ -78,7 +79,7 @@ func pointwise(masks operand.Mem, name string, inputs, width int, f func(in ...v
 		return f(in...)
 	}
 	out, n := param("out"), param("n")
-	for _, vectors := range []int{width, 1} {
+	for _, vectors := range slices.Compact([]int{width, 1}) {
 		loop(fmt.Sprint("by_", vectors*lanes), n, vectors*lanes, func() {
 			store(apply(func(s stream) vec {
 				defer s.advance(vectors * lanes)

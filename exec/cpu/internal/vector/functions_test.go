@@ -15,7 +15,9 @@ var functions = map[string]struct {
 	ulps  float64
 }{
 	"sqrt": {math.Sqrt, 0.5}, "exp": {math.Exp, 1.5}, "log": {math.Log, 1.5}, "tanh": {math.Tanh, 3},
-	"erf": {math.Erf, 1.5}, "sin": {math.Sin, 2.5}, "cos": {math.Cos, 2.5},
+	"expm1": {math.Expm1, 2.5}, "log1p": {math.Log1p, 2.5},
+	"softplus": {func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }, 3},
+	"erf":      {math.Erf, 1.5}, "sin": {math.Sin, 2.5}, "cos": {math.Cos, 2.5},
 	"sigmoid": {func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, 3},
 	"gelu":    {func(x float64) float64 { return x / 2 * math.Erfc(-x/math.Sqrt2) }, 10},
 	"cube":    {func(x float64) float64 { return x * x * x }, 1.5},
@@ -37,7 +39,7 @@ func distance(got float32, want float64) float64 {
 // edges returns the special values, and the neighbours of those at which a kernel changes its method or a result is near zero.
 func edges() []float32 {
 	x := []float32{0, float32(math.NaN()), float32(math.Inf(1)), math.MaxFloat32}
-	centres := []float32{0x1p-145, 0x1p-126, 0.5, math.Sqrt2 / 2, 1, 4, 10, 15, 87.33655, 88.72284, 103.97208, 1 << 16}
+	centres := []float32{0x1p-145, 0x1p-126, 0.5, math.Sqrt2 / 2, 1, 4, 10, 15, 18, 87.33655, 88.72284, 103.97208, 1 << 16}
 	for quarter := 1; quarter < 1<<16; quarter += 1 + quarter/64 {
 		centres = append(centres, float32(float64(quarter)*math.Pi/2))
 	}

@@ -89,6 +89,15 @@ func erfAVX2(out *float32, a *float32, n int)
 func geluAVX2(out *float32, a *float32, n int)
 
 //go:noescape
+func expm1AVX2(out *float32, a *float32, n int)
+
+//go:noescape
+func log1pAVX2(out *float32, a *float32, n int)
+
+//go:noescape
+func softplusAVX2(out *float32, a *float32, n int)
+
+//go:noescape
 func sinAVX2(out *float32, a *float32, n int)
 
 //go:noescape

@@ -3752,6 +3752,635 @@ DATA all_bf8c422a<>+16(SB)/8, $0xbf8c422abf8c422a
 DATA all_bf8c422a<>+24(SB)/8, $0xbf8c422abf8c422a
 GLOBL all_bf8c422a<>(SB), RODATA|NOPTR, $32
 
+// func expm1AVX2(out *float32, a *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expm1AVX2(SB), NOSPLIT, $0-24
+	MOVQ a+8(FP), AX
+	MOVQ out+0(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $0x10
+	JL   by_16_done
+
+by_16:
+	VMOVUPS     (AX), Y0
+	VMOVUPS     32(AX), Y1
+	ADDQ        $0x00000040, AX
+	VMOVUPS     all_c1900000<>+0(SB), Y2
+	VMAXPS      Y0, Y2, Y3
+	VMAXPS      Y1, Y2, Y2
+	VMOVUPS     all_42b20000<>+0(SB), Y4
+	VMINPS      Y3, Y4, Y3
+	VMINPS      Y2, Y4, Y2
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y4
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y5
+	VFMADD213PS all_4b40007e<>+0(SB), Y3, Y4
+	VFMADD213PS all_4b40007e<>+0(SB), Y2, Y5
+	VSUBPS      all_4b40007e<>+0(SB), Y4, Y6
+	VSUBPS      all_4b40007e<>+0(SB), Y5, Y7
+	VFMADD231PS all_bf317218<>+0(SB), Y6, Y3
+	VFMADD231PS all_bf317218<>+0(SB), Y7, Y2
+	VFMADD231PS all_3102e308<>+0(SB), Y6, Y3
+	VFMADD231PS all_3102e308<>+0(SB), Y7, Y2
+	VPSLLD      $0x17, Y4, Y4
+	VPSLLD      $0x17, Y5, Y5
+	VMOVUPS     all_3ab699dc<>+0(SB), Y6
+	VMOVUPS     all_3ab699dc<>+0(SB), Y7
+	VFMADD213PS all_3c090660<>+0(SB), Y3, Y6
+	VFMADD213PS all_3c090660<>+0(SB), Y2, Y7
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y3, Y6
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y2, Y7
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y3, Y6
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y2, Y7
+	VFMADD213PS all_3f000000<>+0(SB), Y3, Y6
+	VFMADD213PS all_3f000000<>+0(SB), Y2, Y7
+	VMULPS      Y3, Y3, Y8
+	VMULPS      Y2, Y2, Y9
+	VFMADD213PS Y3, Y8, Y6
+	VFMADD213PS Y2, Y9, Y7
+	VSUBPS      all_3f000000<>+0(SB), Y4, Y2
+	VSUBPS      all_3f000000<>+0(SB), Y5, Y3
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y7, Y3
+	VCMPPS      $0x00, all_3f000000<>+0(SB), Y4, Y4
+	VCMPPS      $0x00, all_3f000000<>+0(SB), Y5, Y5
+	VADDPS      Y2, Y2, Y2
+	VADDPS      Y3, Y3, Y3
+	VBLENDVPS   Y4, Y6, Y2, Y2
+	VBLENDVPS   Y5, Y7, Y3, Y3
+	VANDPS      all_80000000<>+0(SB), Y0, Y0
+	VANDPS      all_80000000<>+0(SB), Y1, Y1
+	VORPS       Y0, Y2, Y0
+	VORPS       Y1, Y3, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x10, DX
+	CMPQ        DX, $0x10
+	JGE         by_16
+
+by_16_done:
+	CMPQ DX, $0x08
+	JL   by_8_done
+
+by_8:
+	VMOVUPS     (AX), Y0
+	ADDQ        $0x00000020, AX
+	VMOVUPS     all_c1900000<>+0(SB), Y1
+	VMAXPS      Y0, Y1, Y1
+	VMOVUPS     all_42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y2
+	VFMADD213PS all_4b40007e<>+0(SB), Y1, Y2
+	VSUBPS      all_4b40007e<>+0(SB), Y2, Y3
+	VFMADD231PS all_bf317218<>+0(SB), Y3, Y1
+	VFMADD231PS all_3102e308<>+0(SB), Y3, Y1
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     all_3ab699dc<>+0(SB), Y3
+	VFMADD213PS all_3c090660<>+0(SB), Y1, Y3
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y1, Y3
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y1, Y3
+	VFMADD213PS all_3f000000<>+0(SB), Y1, Y3
+	VMULPS      Y1, Y1, Y4
+	VFMADD213PS Y1, Y4, Y3
+	VSUBPS      all_3f000000<>+0(SB), Y2, Y1
+	VFMADD231PS Y2, Y3, Y1
+	VCMPPS      $0x00, all_3f000000<>+0(SB), Y2, Y2
+	VADDPS      Y1, Y1, Y1
+	VBLENDVPS   Y2, Y3, Y1, Y1
+	VANDPS      all_80000000<>+0(SB), Y0, Y0
+	VORPS       Y0, Y1, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x08
+	JGE         by_8
+
+by_8_done:
+	CMPQ        DX, $0x01
+	JL          done
+	JE          single
+	NEGQ        DX
+	ANDQ        $0x07, DX
+	LEAQ        masks<>+0(SB), BX
+	VMOVUPS     (BX)(DX*4), Y0
+	VMASKMOVPS  (AX), Y0, Y1
+	VMOVUPS     all_c1900000<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y2
+	VMOVUPS     all_42b20000<>+0(SB), Y3
+	VMINPS      Y2, Y3, Y2
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y3
+	VFMADD213PS all_4b40007e<>+0(SB), Y2, Y3
+	VSUBPS      all_4b40007e<>+0(SB), Y3, Y4
+	VFMADD231PS all_bf317218<>+0(SB), Y4, Y2
+	VFMADD231PS all_3102e308<>+0(SB), Y4, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     all_3ab699dc<>+0(SB), Y4
+	VFMADD213PS all_3c090660<>+0(SB), Y2, Y4
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y2, Y4
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y2, Y4
+	VFMADD213PS all_3f000000<>+0(SB), Y2, Y4
+	VMULPS      Y2, Y2, Y5
+	VFMADD213PS Y2, Y5, Y4
+	VSUBPS      all_3f000000<>+0(SB), Y3, Y2
+	VFMADD231PS Y3, Y4, Y2
+	VCMPPS      $0x00, all_3f000000<>+0(SB), Y3, Y3
+	VADDPS      Y2, Y2, Y2
+	VBLENDVPS   Y3, Y4, Y2, Y2
+	VANDPS      all_80000000<>+0(SB), Y1, Y1
+	VORPS       Y1, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (CX)
+
+done:
+	VZEROUPPER
+	RET
+
+single:
+	VBROADCASTSS (AX), Y0
+	VMOVUPS      all_c1900000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMOVUPS      all_42b20000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      all_3fb8aa3b<>+0(SB), Y2
+	VFMADD213PS  all_4b40007e<>+0(SB), Y1, Y2
+	VSUBPS       all_4b40007e<>+0(SB), Y2, Y3
+	VFMADD231PS  all_bf317218<>+0(SB), Y3, Y1
+	VFMADD231PS  all_3102e308<>+0(SB), Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMOVUPS      all_3ab699dc<>+0(SB), Y3
+	VFMADD213PS  all_3c090660<>+0(SB), Y1, Y3
+	VFMADD213PS  all_3d2aaa80<>+0(SB), Y1, Y3
+	VFMADD213PS  all_3e2aaa6e<>+0(SB), Y1, Y3
+	VFMADD213PS  all_3f000000<>+0(SB), Y1, Y3
+	VMULPS       Y1, Y1, Y4
+	VFMADD213PS  Y1, Y4, Y3
+	VSUBPS       all_3f000000<>+0(SB), Y2, Y1
+	VFMADD231PS  Y2, Y3, Y1
+	VCMPPS       $0x00, all_3f000000<>+0(SB), Y2, Y2
+	VADDPS       Y1, Y1, Y1
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VANDPS       all_80000000<>+0(SB), Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVSS       X0, (CX)
+	VZEROUPPER
+	RET
+
+DATA all_c1900000<>+0(SB)/8, $0xc1900000c1900000
+DATA all_c1900000<>+8(SB)/8, $0xc1900000c1900000
+DATA all_c1900000<>+16(SB)/8, $0xc1900000c1900000
+DATA all_c1900000<>+24(SB)/8, $0xc1900000c1900000
+GLOBL all_c1900000<>(SB), RODATA|NOPTR, $32
+
+DATA all_4b40007e<>+0(SB)/8, $0x4b40007e4b40007e
+DATA all_4b40007e<>+8(SB)/8, $0x4b40007e4b40007e
+DATA all_4b40007e<>+16(SB)/8, $0x4b40007e4b40007e
+DATA all_4b40007e<>+24(SB)/8, $0x4b40007e4b40007e
+GLOBL all_4b40007e<>(SB), RODATA|NOPTR, $32
+
+// func log1pAVX2(out *float32, a *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·log1pAVX2(SB), NOSPLIT, $0-24
+	MOVQ a+8(FP), AX
+	MOVQ out+0(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $0x08
+	JL   by_8_done
+
+by_8:
+	VMOVUPS     (AX), Y0
+	ADDQ        $0x00000020, AX
+	VADDPS      all_3f800000<>+0(SB), Y0, Y1
+	VSUBPS      all_3f800000<>+0(SB), Y1, Y2
+	VSUBPS      Y2, Y0, Y2
+	VDIVPS      Y1, Y2, Y2
+	VCMPPS      $0x11, all_00800000<>+0(SB), Y1, Y3
+	VMULPS      all_4b000000<>+0(SB), Y1, Y4
+	VBLENDVPS   Y3, Y4, Y1, Y4
+	VPSUBD      all_3f3504f3<>+0(SB), Y4, Y5
+	VPSRAD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y5, Y6
+	VPSUBD      Y6, Y4, Y4
+	VSUBPS      all_3f800000<>+0(SB), Y4, Y4
+	VANDPS      all_41b80000<>+0(SB), Y3, Y3
+	VCVTDQ2PS   Y5, Y5
+	VSUBPS      Y5, Y3, Y3
+	VMOVUPS     all_3d8aa12e<>+0(SB), Y5
+	VFMADD213PS all_bdecb179<>+0(SB), Y4, Y5
+	VFMADD213PS all_3df1e99d<>+0(SB), Y4, Y5
+	VFMADD213PS all_bdfe60d7<>+0(SB), Y4, Y5
+	VFMADD213PS all_3e11bd2b<>+0(SB), Y4, Y5
+	VFMADD213PS all_be2aacf3<>+0(SB), Y4, Y5
+	VFMADD213PS all_3e4cd098<>+0(SB), Y4, Y5
+	VFMADD213PS all_be800004<>+0(SB), Y4, Y5
+	VFMADD213PS all_3eaaaaa7<>+0(SB), Y4, Y5
+	VFMADD213PS all_bf000000<>+0(SB), Y4, Y5
+	VMULPS      Y4, Y4, Y6
+	VFMADD213PS Y4, Y6, Y5
+	VFMADD231PS all_bf317218<>+0(SB), Y3, Y5
+	VFMADD231PS all_3102e308<>+0(SB), Y3, Y5
+	VCMPPS      $0x11, all_7f800000<>+0(SB), Y1, Y3
+	VBLENDVPS   Y3, Y5, Y1, Y3
+	VCMPPS      $0x00, all_00000000<>+0(SB), Y1, Y4
+	VBLENDVPS   Y4, all_ff800000<>+0(SB), Y3, Y3
+	VCMPPS      $0x11, all_00000000<>+0(SB), Y1, Y1
+	VORPS       Y1, Y3, Y1
+	VCMPPS      $0x00, Y2, Y2, Y3
+	VANDPS      Y3, Y2, Y2
+	VADDPS      Y2, Y1, Y1
+	VANDPS      all_80000000<>+0(SB), Y0, Y0
+	VORPS       Y0, Y1, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x08
+	JGE         by_8
+
+by_8_done:
+	CMPQ        DX, $0x01
+	JL          done
+	JE          single
+	NEGQ        DX
+	ANDQ        $0x07, DX
+	LEAQ        masks<>+0(SB), BX
+	VMOVUPS     (BX)(DX*4), Y0
+	VMASKMOVPS  (AX), Y0, Y1
+	VADDPS      all_3f800000<>+0(SB), Y1, Y2
+	VSUBPS      all_3f800000<>+0(SB), Y2, Y3
+	VSUBPS      Y3, Y1, Y3
+	VDIVPS      Y2, Y3, Y3
+	VCMPPS      $0x11, all_00800000<>+0(SB), Y2, Y4
+	VMULPS      all_4b000000<>+0(SB), Y2, Y5
+	VBLENDVPS   Y4, Y5, Y2, Y5
+	VPSUBD      all_3f3504f3<>+0(SB), Y5, Y6
+	VPSRAD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y6, Y7
+	VPSUBD      Y7, Y5, Y5
+	VSUBPS      all_3f800000<>+0(SB), Y5, Y5
+	VANDPS      all_41b80000<>+0(SB), Y4, Y4
+	VCVTDQ2PS   Y6, Y6
+	VSUBPS      Y6, Y4, Y4
+	VMOVUPS     all_3d8aa12e<>+0(SB), Y6
+	VFMADD213PS all_bdecb179<>+0(SB), Y5, Y6
+	VFMADD213PS all_3df1e99d<>+0(SB), Y5, Y6
+	VFMADD213PS all_bdfe60d7<>+0(SB), Y5, Y6
+	VFMADD213PS all_3e11bd2b<>+0(SB), Y5, Y6
+	VFMADD213PS all_be2aacf3<>+0(SB), Y5, Y6
+	VFMADD213PS all_3e4cd098<>+0(SB), Y5, Y6
+	VFMADD213PS all_be800004<>+0(SB), Y5, Y6
+	VFMADD213PS all_3eaaaaa7<>+0(SB), Y5, Y6
+	VFMADD213PS all_bf000000<>+0(SB), Y5, Y6
+	VMULPS      Y5, Y5, Y7
+	VFMADD213PS Y5, Y7, Y6
+	VFMADD231PS all_bf317218<>+0(SB), Y4, Y6
+	VFMADD231PS all_3102e308<>+0(SB), Y4, Y6
+	VCMPPS      $0x11, all_7f800000<>+0(SB), Y2, Y4
+	VBLENDVPS   Y4, Y6, Y2, Y4
+	VCMPPS      $0x00, all_00000000<>+0(SB), Y2, Y5
+	VBLENDVPS   Y5, all_ff800000<>+0(SB), Y4, Y4
+	VCMPPS      $0x11, all_00000000<>+0(SB), Y2, Y2
+	VORPS       Y2, Y4, Y2
+	VCMPPS      $0x00, Y3, Y3, Y4
+	VANDPS      Y4, Y3, Y3
+	VADDPS      Y3, Y2, Y2
+	VANDPS      all_80000000<>+0(SB), Y1, Y1
+	VORPS       Y1, Y2, Y1
+	VMASKMOVPS  Y1, Y0, (CX)
+
+done:
+	VZEROUPPER
+	RET
+
+single:
+	VBROADCASTSS (AX), Y0
+	VADDPS       all_3f800000<>+0(SB), Y0, Y1
+	VSUBPS       all_3f800000<>+0(SB), Y1, Y2
+	VSUBPS       Y2, Y0, Y2
+	VDIVPS       Y1, Y2, Y2
+	VCMPPS       $0x11, all_00800000<>+0(SB), Y1, Y3
+	VMULPS       all_4b000000<>+0(SB), Y1, Y4
+	VBLENDVPS    Y3, Y4, Y1, Y4
+	VPSUBD       all_3f3504f3<>+0(SB), Y4, Y5
+	VPSRAD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y5, Y6
+	VPSUBD       Y6, Y4, Y4
+	VSUBPS       all_3f800000<>+0(SB), Y4, Y4
+	VANDPS       all_41b80000<>+0(SB), Y3, Y3
+	VCVTDQ2PS    Y5, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      all_3d8aa12e<>+0(SB), Y5
+	VFMADD213PS  all_bdecb179<>+0(SB), Y4, Y5
+	VFMADD213PS  all_3df1e99d<>+0(SB), Y4, Y5
+	VFMADD213PS  all_bdfe60d7<>+0(SB), Y4, Y5
+	VFMADD213PS  all_3e11bd2b<>+0(SB), Y4, Y5
+	VFMADD213PS  all_be2aacf3<>+0(SB), Y4, Y5
+	VFMADD213PS  all_3e4cd098<>+0(SB), Y4, Y5
+	VFMADD213PS  all_be800004<>+0(SB), Y4, Y5
+	VFMADD213PS  all_3eaaaaa7<>+0(SB), Y4, Y5
+	VFMADD213PS  all_bf000000<>+0(SB), Y4, Y5
+	VMULPS       Y4, Y4, Y6
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD231PS  all_bf317218<>+0(SB), Y3, Y5
+	VFMADD231PS  all_3102e308<>+0(SB), Y3, Y5
+	VCMPPS       $0x11, all_7f800000<>+0(SB), Y1, Y3
+	VBLENDVPS    Y3, Y5, Y1, Y3
+	VCMPPS       $0x00, all_00000000<>+0(SB), Y1, Y4
+	VBLENDVPS    Y4, all_ff800000<>+0(SB), Y3, Y3
+	VCMPPS       $0x11, all_00000000<>+0(SB), Y1, Y1
+	VORPS        Y1, Y3, Y1
+	VCMPPS       $0x00, Y2, Y2, Y3
+	VANDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VANDPS       all_80000000<>+0(SB), Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVSS       X0, (CX)
+	VZEROUPPER
+	RET
+
+// func softplusAVX2(out *float32, a *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·softplusAVX2(SB), NOSPLIT, $0-24
+	MOVQ a+8(FP), AX
+	MOVQ out+0(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $0x10
+	JL   by_16_done
+
+by_16:
+	VMOVUPS     (AX), Y0
+	VMOVUPS     32(AX), Y1
+	ADDQ        $0x00000040, AX
+	VORPS       all_80000000<>+0(SB), Y0, Y2
+	VORPS       all_80000000<>+0(SB), Y1, Y3
+	VMOVUPS     all_c2d00000<>+0(SB), Y4
+	VMAXPS      Y2, Y4, Y2
+	VMAXPS      Y3, Y4, Y3
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y4
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y5
+	VFMADD213PS all_4b4000fe<>+0(SB), Y2, Y4
+	VFMADD213PS all_4b4000fe<>+0(SB), Y3, Y5
+	VSUBPS      all_4b4000fe<>+0(SB), Y4, Y6
+	VSUBPS      all_4b4000fe<>+0(SB), Y5, Y7
+	VFMADD231PS all_bf317218<>+0(SB), Y6, Y2
+	VFMADD231PS all_bf317218<>+0(SB), Y7, Y3
+	VFMADD231PS all_3102e308<>+0(SB), Y6, Y2
+	VFMADD231PS all_3102e308<>+0(SB), Y7, Y3
+	VMOVUPS     all_3ab699dc<>+0(SB), Y6
+	VMOVUPS     all_3ab699dc<>+0(SB), Y7
+	VFMADD213PS all_3c090660<>+0(SB), Y2, Y6
+	VFMADD213PS all_3c090660<>+0(SB), Y3, Y7
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y2, Y6
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y3, Y7
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y2, Y6
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y3, Y7
+	VFMADD213PS all_3f000000<>+0(SB), Y2, Y6
+	VFMADD213PS all_3f000000<>+0(SB), Y3, Y7
+	VMULPS      Y2, Y2, Y8
+	VMULPS      Y3, Y3, Y9
+	VFMADD213PS Y2, Y8, Y6
+	VFMADD213PS Y3, Y9, Y7
+	VPSRLD      $0x01, Y4, Y2
+	VPSRLD      $0x01, Y5, Y3
+	VPSUBD      Y2, Y4, Y4
+	VPSUBD      Y3, Y5, Y5
+	VPSLLD      $0x17, Y4, Y4
+	VPSLLD      $0x17, Y5, Y5
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VFMADD213PS Y2, Y2, Y6
+	VFMADD213PS Y3, Y3, Y7
+	VMULPS      Y4, Y6, Y2
+	VMULPS      Y5, Y7, Y3
+	VMOVUPS     all_3b379bc1<>+0(SB), Y4
+	VMOVUPS     all_3b379bc1<>+0(SB), Y5
+	VFMADD213PS all_bc8cc605<>+0(SB), Y2, Y4
+	VFMADD213PS all_bc8cc605<>+0(SB), Y3, Y5
+	VFMADD213PS all_3d49f941<>+0(SB), Y2, Y4
+	VFMADD213PS all_3d49f941<>+0(SB), Y3, Y5
+	VFMADD213PS all_bdbb2cda<>+0(SB), Y2, Y4
+	VFMADD213PS all_bdbb2cda<>+0(SB), Y3, Y5
+	VFMADD213PS all_3e05762f<>+0(SB), Y2, Y4
+	VFMADD213PS all_3e05762f<>+0(SB), Y3, Y5
+	VFMADD213PS all_be279444<>+0(SB), Y2, Y4
+	VFMADD213PS all_be279444<>+0(SB), Y3, Y5
+	VFMADD213PS all_3e4c5b50<>+0(SB), Y2, Y4
+	VFMADD213PS all_3e4c5b50<>+0(SB), Y3, Y5
+	VFMADD213PS all_be7ff782<>+0(SB), Y2, Y4
+	VFMADD213PS all_be7ff782<>+0(SB), Y3, Y5
+	VFMADD213PS all_3eaaaa8a<>+0(SB), Y2, Y4
+	VFMADD213PS all_3eaaaa8a<>+0(SB), Y3, Y5
+	VFMADD213PS all_bf000000<>+0(SB), Y2, Y4
+	VFMADD213PS all_bf000000<>+0(SB), Y3, Y5
+	VMULPS      Y2, Y2, Y6
+	VMULPS      Y3, Y3, Y7
+	VFMADD213PS Y2, Y6, Y4
+	VFMADD213PS Y3, Y7, Y5
+	VMOVUPS     all_00000000<>+0(SB), Y2
+	VMAXPS      Y0, Y2, Y0
+	VMAXPS      Y1, Y2, Y1
+	VADDPS      Y0, Y4, Y0
+	VADDPS      Y1, Y5, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x10, DX
+	CMPQ        DX, $0x10
+	JGE         by_16
+
+by_16_done:
+	CMPQ DX, $0x08
+	JL   by_8_done
+
+by_8:
+	VMOVUPS     (AX), Y0
+	ADDQ        $0x00000020, AX
+	VORPS       all_80000000<>+0(SB), Y0, Y1
+	VMOVUPS     all_c2d00000<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y2
+	VFMADD213PS all_4b4000fe<>+0(SB), Y1, Y2
+	VSUBPS      all_4b4000fe<>+0(SB), Y2, Y3
+	VFMADD231PS all_bf317218<>+0(SB), Y3, Y1
+	VFMADD231PS all_3102e308<>+0(SB), Y3, Y1
+	VMOVUPS     all_3ab699dc<>+0(SB), Y3
+	VFMADD213PS all_3c090660<>+0(SB), Y1, Y3
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y1, Y3
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y1, Y3
+	VFMADD213PS all_3f000000<>+0(SB), Y1, Y3
+	VMULPS      Y1, Y1, Y4
+	VFMADD213PS Y1, Y4, Y3
+	VPSRLD      $0x01, Y2, Y1
+	VPSUBD      Y1, Y2, Y2
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y1, Y1
+	VFMADD213PS Y1, Y1, Y3
+	VMULPS      Y2, Y3, Y1
+	VMOVUPS     all_3b379bc1<>+0(SB), Y2
+	VFMADD213PS all_bc8cc605<>+0(SB), Y1, Y2
+	VFMADD213PS all_3d49f941<>+0(SB), Y1, Y2
+	VFMADD213PS all_bdbb2cda<>+0(SB), Y1, Y2
+	VFMADD213PS all_3e05762f<>+0(SB), Y1, Y2
+	VFMADD213PS all_be279444<>+0(SB), Y1, Y2
+	VFMADD213PS all_3e4c5b50<>+0(SB), Y1, Y2
+	VFMADD213PS all_be7ff782<>+0(SB), Y1, Y2
+	VFMADD213PS all_3eaaaa8a<>+0(SB), Y1, Y2
+	VFMADD213PS all_bf000000<>+0(SB), Y1, Y2
+	VMULPS      Y1, Y1, Y3
+	VFMADD213PS Y1, Y3, Y2
+	VMOVUPS     all_00000000<>+0(SB), Y1
+	VMAXPS      Y0, Y1, Y0
+	VADDPS      Y0, Y2, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x08, DX
+	CMPQ        DX, $0x08
+	JGE         by_8
+
+by_8_done:
+	CMPQ        DX, $0x01
+	JL          done
+	JE          single
+	NEGQ        DX
+	ANDQ        $0x07, DX
+	LEAQ        masks<>+0(SB), BX
+	VMOVUPS     (BX)(DX*4), Y0
+	VMASKMOVPS  (AX), Y0, Y1
+	VORPS       all_80000000<>+0(SB), Y1, Y2
+	VMOVUPS     all_c2d00000<>+0(SB), Y3
+	VMAXPS      Y2, Y3, Y2
+	VMOVUPS     all_3fb8aa3b<>+0(SB), Y3
+	VFMADD213PS all_4b4000fe<>+0(SB), Y2, Y3
+	VSUBPS      all_4b4000fe<>+0(SB), Y3, Y4
+	VFMADD231PS all_bf317218<>+0(SB), Y4, Y2
+	VFMADD231PS all_3102e308<>+0(SB), Y4, Y2
+	VMOVUPS     all_3ab699dc<>+0(SB), Y4
+	VFMADD213PS all_3c090660<>+0(SB), Y2, Y4
+	VFMADD213PS all_3d2aaa80<>+0(SB), Y2, Y4
+	VFMADD213PS all_3e2aaa6e<>+0(SB), Y2, Y4
+	VFMADD213PS all_3f000000<>+0(SB), Y2, Y4
+	VMULPS      Y2, Y2, Y5
+	VFMADD213PS Y2, Y5, Y4
+	VPSRLD      $0x01, Y3, Y2
+	VPSUBD      Y2, Y3, Y3
+	VPSLLD      $0x17, Y3, Y3
+	VPSLLD      $0x17, Y2, Y2
+	VFMADD213PS Y2, Y2, Y4
+	VMULPS      Y3, Y4, Y2
+	VMOVUPS     all_3b379bc1<>+0(SB), Y3
+	VFMADD213PS all_bc8cc605<>+0(SB), Y2, Y3
+	VFMADD213PS all_3d49f941<>+0(SB), Y2, Y3
+	VFMADD213PS all_bdbb2cda<>+0(SB), Y2, Y3
+	VFMADD213PS all_3e05762f<>+0(SB), Y2, Y3
+	VFMADD213PS all_be279444<>+0(SB), Y2, Y3
+	VFMADD213PS all_3e4c5b50<>+0(SB), Y2, Y3
+	VFMADD213PS all_be7ff782<>+0(SB), Y2, Y3
+	VFMADD213PS all_3eaaaa8a<>+0(SB), Y2, Y3
+	VFMADD213PS all_bf000000<>+0(SB), Y2, Y3
+	VMULPS      Y2, Y2, Y4
+	VFMADD213PS Y2, Y4, Y3
+	VMOVUPS     all_00000000<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VADDPS      Y1, Y3, Y1
+	VMASKMOVPS  Y1, Y0, (CX)
+
+done:
+	VZEROUPPER
+	RET
+
+single:
+	VBROADCASTSS (AX), Y0
+	VORPS        all_80000000<>+0(SB), Y0, Y1
+	VMOVUPS      all_c2d00000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all_3fb8aa3b<>+0(SB), Y2
+	VFMADD213PS  all_4b4000fe<>+0(SB), Y1, Y2
+	VSUBPS       all_4b4000fe<>+0(SB), Y2, Y3
+	VFMADD231PS  all_bf317218<>+0(SB), Y3, Y1
+	VFMADD231PS  all_3102e308<>+0(SB), Y3, Y1
+	VMOVUPS      all_3ab699dc<>+0(SB), Y3
+	VFMADD213PS  all_3c090660<>+0(SB), Y1, Y3
+	VFMADD213PS  all_3d2aaa80<>+0(SB), Y1, Y3
+	VFMADD213PS  all_3e2aaa6e<>+0(SB), Y1, Y3
+	VFMADD213PS  all_3f000000<>+0(SB), Y1, Y3
+	VMULPS       Y1, Y1, Y4
+	VFMADD213PS  Y1, Y4, Y3
+	VPSRLD       $0x01, Y2, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y1, Y1
+	VFMADD213PS  Y1, Y1, Y3
+	VMULPS       Y2, Y3, Y1
+	VMOVUPS      all_3b379bc1<>+0(SB), Y2
+	VFMADD213PS  all_bc8cc605<>+0(SB), Y1, Y2
+	VFMADD213PS  all_3d49f941<>+0(SB), Y1, Y2
+	VFMADD213PS  all_bdbb2cda<>+0(SB), Y1, Y2
+	VFMADD213PS  all_3e05762f<>+0(SB), Y1, Y2
+	VFMADD213PS  all_be279444<>+0(SB), Y1, Y2
+	VFMADD213PS  all_3e4c5b50<>+0(SB), Y1, Y2
+	VFMADD213PS  all_be7ff782<>+0(SB), Y1, Y2
+	VFMADD213PS  all_3eaaaa8a<>+0(SB), Y1, Y2
+	VFMADD213PS  all_bf000000<>+0(SB), Y1, Y2
+	VMULPS       Y1, Y1, Y3
+	VFMADD213PS  Y1, Y3, Y2
+	VMOVUPS      all_00000000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VADDPS       Y0, Y2, Y0
+	VMOVSS       X0, (CX)
+	VZEROUPPER
+	RET
+
+DATA all_3b379bc1<>+0(SB)/8, $0x3b379bc13b379bc1
+DATA all_3b379bc1<>+8(SB)/8, $0x3b379bc13b379bc1
+DATA all_3b379bc1<>+16(SB)/8, $0x3b379bc13b379bc1
+DATA all_3b379bc1<>+24(SB)/8, $0x3b379bc13b379bc1
+GLOBL all_3b379bc1<>(SB), RODATA|NOPTR, $32
+
+DATA all_bc8cc605<>+0(SB)/8, $0xbc8cc605bc8cc605
+DATA all_bc8cc605<>+8(SB)/8, $0xbc8cc605bc8cc605
+DATA all_bc8cc605<>+16(SB)/8, $0xbc8cc605bc8cc605
+DATA all_bc8cc605<>+24(SB)/8, $0xbc8cc605bc8cc605
+GLOBL all_bc8cc605<>(SB), RODATA|NOPTR, $32
+
+DATA all_3d49f941<>+0(SB)/8, $0x3d49f9413d49f941
+DATA all_3d49f941<>+8(SB)/8, $0x3d49f9413d49f941
+DATA all_3d49f941<>+16(SB)/8, $0x3d49f9413d49f941
+DATA all_3d49f941<>+24(SB)/8, $0x3d49f9413d49f941
+GLOBL all_3d49f941<>(SB), RODATA|NOPTR, $32
+
+DATA all_bdbb2cda<>+0(SB)/8, $0xbdbb2cdabdbb2cda
+DATA all_bdbb2cda<>+8(SB)/8, $0xbdbb2cdabdbb2cda
+DATA all_bdbb2cda<>+16(SB)/8, $0xbdbb2cdabdbb2cda
+DATA all_bdbb2cda<>+24(SB)/8, $0xbdbb2cdabdbb2cda
+GLOBL all_bdbb2cda<>(SB), RODATA|NOPTR, $32
+
+DATA all_3e05762f<>+0(SB)/8, $0x3e05762f3e05762f
+DATA all_3e05762f<>+8(SB)/8, $0x3e05762f3e05762f
+DATA all_3e05762f<>+16(SB)/8, $0x3e05762f3e05762f
+DATA all_3e05762f<>+24(SB)/8, $0x3e05762f3e05762f
+GLOBL all_3e05762f<>(SB), RODATA|NOPTR, $32
+
+DATA all_be279444<>+0(SB)/8, $0xbe279444be279444
+DATA all_be279444<>+8(SB)/8, $0xbe279444be279444
+DATA all_be279444<>+16(SB)/8, $0xbe279444be279444
+DATA all_be279444<>+24(SB)/8, $0xbe279444be279444
+GLOBL all_be279444<>(SB), RODATA|NOPTR, $32
+
+DATA all_3e4c5b50<>+0(SB)/8, $0x3e4c5b503e4c5b50
+DATA all_3e4c5b50<>+8(SB)/8, $0x3e4c5b503e4c5b50
+DATA all_3e4c5b50<>+16(SB)/8, $0x3e4c5b503e4c5b50
+DATA all_3e4c5b50<>+24(SB)/8, $0x3e4c5b503e4c5b50
+GLOBL all_3e4c5b50<>(SB), RODATA|NOPTR, $32
+
+DATA all_be7ff782<>+0(SB)/8, $0xbe7ff782be7ff782
+DATA all_be7ff782<>+8(SB)/8, $0xbe7ff782be7ff782
+DATA all_be7ff782<>+16(SB)/8, $0xbe7ff782be7ff782
+DATA all_be7ff782<>+24(SB)/8, $0xbe7ff782be7ff782
+GLOBL all_be7ff782<>(SB), RODATA|NOPTR, $32
+
+DATA all_3eaaaa8a<>+0(SB)/8, $0x3eaaaa8a3eaaaa8a
+DATA all_3eaaaa8a<>+8(SB)/8, $0x3eaaaa8a3eaaaa8a
+DATA all_3eaaaa8a<>+16(SB)/8, $0x3eaaaa8a3eaaaa8a
+DATA all_3eaaaa8a<>+24(SB)/8, $0x3eaaaa8a3eaaaa8a
+GLOBL all_3eaaaa8a<>(SB), RODATA|NOPTR, $32
+
 // func sinAVX2(out *float32, a *float32, n int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·sinAVX2(SB), NOSPLIT, $0-24

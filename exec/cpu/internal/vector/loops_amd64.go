@@ -22,6 +22,7 @@ func fastLoops() Loops {
 			"round": unary(roundAVX2), "floor": unary(floorAVX2), "ceil": unary(ceilAVX2),
 			"sqrt": unary(sqrtAVX2), "cube": unary(cubeAVX2), "exp": unary(expAVX2), "log": unary(logAVX2),
 			"tanh": unary(tanhAVX2), "sigmoid": unary(sigmoidAVX2), "erf": unary(erfAVX2), "gelu": unary(geluAVX2),
+			"expm1": unary(expm1AVX2), "log1p": unary(log1pAVX2), "softplus": unary(softplusAVX2),
 			"sin": wave(sinAVX2, math.Sin), "cos": wave(cosAVX2, math.Cos),
 		},
 		Binary: map[string]Binary{

@@ -6,10 +6,10 @@
 // functions are within these distances of the exact result, in units in the last
 // place (ULP), over the whole range of float32:
 //
-//	exp, log, erf, cube    1.5
-//	sin, cos               2.5
-//	tanh, sigmoid          3
-//	gelu                   10
+//	exp, log, erf, cube        1.5
+//	sin, cos, expm1, log1p     2.5
+//	tanh, sigmoid, softplus    3
+//	gelu                       10
 //
 // The loops that are looked up by an op's name are nil on other processors, and
 // under the purego build tag. The caller then uses its own Go loops, which are
