@@ -31,6 +31,8 @@ test: ## Run every test, including those that drive the window under Xvfb
 
 test-cuda: ## Test the CUDA back end with no GPU: on a stand-in driver, and then through the real NVRTC
 	@scripts/system-packages cuda
+	@# The first test leaves the sources that it used for the second.
+	rm -f .cache/standin-*/kernels/*.cu
 	scripts/with-cuda scripts/with-standin go test -count 1 -tags cuda ./exec/cuda
 	scripts/with-cuda scripts/with-standin go test -count 1 -tags cuda ./exec/cuda/internal/driver
 

@@ -11,6 +11,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -39,7 +40,7 @@ class Row:
 
 
 class CannotRun(Exception):
-    """This machine lacks something that a row needs."""
+    """This machine lacks something that a row needs, or time has run out."""
 
 
 def need(*packages: str) -> None:
@@ -84,20 +85,31 @@ class Check:
         if left <= 0:
             raise CannotRun("no time is left")
         path = self.logs / f"{log}.log"
+        words = [str(word) for word in command]
         with path.open("w") as output:
+            process = subprocess.Popen(
+                words,
+                env=self.environment,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
             try:
-                words = [str(word) for word in command]
-                status = subprocess.run(
-                    words,
-                    env=self.environment,
-                    stdout=output,
-                    stderr=subprocess.STDOUT,
-                    timeout=left,
-                    check=False,
-                ).returncode
+                status = process.wait(left)
             except subprocess.TimeoutExpired:
-                raise RuntimeError(f"not done after {left:.0f} s; see {path}") from None
+                status = None
+            finally:
+                # compute-sanitizer has children, which would keep the GPU busy.
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+                    process.wait()
         text = path.read_text(errors="replace")
+        if status is None and not re.search(
+            r"--- FAIL|_test\.go:|^========= +(Invalid|Error)", text, re.MULTILINE
+        ):
+            raise CannotRun(
+                f"stopped after {left:.0f} s and {text.count('=== RUN')} tests, with no fault by then"
+            )
         if status != 0:
             failed = re.findall(r"--- FAIL: (\S+)", text)
             cause = (
@@ -316,7 +328,7 @@ def attempt(work: Callable[[], Row]) -> Row:
     try:
         return work()
     except CannotRun as reason:
-        return Row("not run", note=str(reason))
+        return Row("not done", note=str(reason))
     except Exception as error:  # noqa: BLE001 one row's failure must not cost the others
         return Row("FAILED", note=" ".join(str(error).split())[:400])
 

@@ -243,3 +243,18 @@ func (m maker) rearranged(x ops.Value) ops.Value {
 	}
 	return x.Reshape(shape[along], -1, 2-shape.Size()/shape[along]%2)
 }
+
+// The machine appends a row by a copy into the middle of a buffer, which only some sizes of row leave aligned.
+func TestAppendingRows(t *testing.T) {
+	var trials []trial
+	for _, width := range []int{3, 4, 6} {
+		trials = append(trials, building(fmt.Sprint(width), func(m maker) []ops.Value {
+			x := m.noise(1, width)
+			for range 6 {
+				x = x.Op("appendRow", nil, m.noise(width))
+			}
+			return list(x.Neg())
+		}))
+	}
+	compareAll(t, trials)
+}

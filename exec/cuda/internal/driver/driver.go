@@ -21,11 +21,11 @@ type GPU struct {
 	Capability int
 }
 
-// Function and Event are handles that belong to one Context.
-type (
-	Function uintptr
-	Event    int
-)
+// Function is a kernel that one Context has loaded.
+type Function uintptr
+
+// Event is a mark on one Context's stream.
+type Event int
 
 // Context is a GPU's primary context with one stream, on which everything is done in order.
 // The caller locks its goroutine to a thread and calls Bind before any other method.

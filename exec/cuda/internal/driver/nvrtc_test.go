@@ -51,24 +51,28 @@ func TestEveryKernelCompiles(t *testing.T) {
 	}
 	batches := inBatches(sources, read(t, "../../kernels/*.cuh"))
 	for _, capability := range []int{75, 90} {
-		compiler, work := realCompiler(t, capability), make(chan string)
-		var workers sync.WaitGroup
-		for range runtime.GOMAXPROCS(0) {
-			workers.Go(func() {
-				for source := range work {
-					if image, err := compiler.Compile(source); err != nil || !bytes.HasPrefix(image, []byte("\x7fELF")) {
-						t.Errorf("for sm_%d there is no cubin: %v", capability, err)
-					}
-				}
-			})
-		}
-		for _, source := range batches {
-			work <- source
-		}
-		close(work)
-		workers.Wait()
+		t.Run("sm_"+strconv.Itoa(capability), func(t *testing.T) { compileAll(t, realCompiler(t, capability), batches) })
 	}
-	t.Logf("%d kernels compiled for sm_75 and sm_90", len(sources))
+	t.Logf("there are %d kernels", len(sources))
+}
+
+func compileAll(t *testing.T, compiler driver.Compiler, sources []string) {
+	work := make(chan string)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for source := range work {
+				if image, err := compiler.Compile(source); err != nil || !bytes.HasPrefix(image, []byte("\x7fELF")) {
+					t.Errorf("there is no cubin: %v", err)
+				}
+			}
+		})
+	}
+	for _, source := range sources {
+		work <- source
+	}
+	close(work)
+	workers.Wait()
 }
 
 // inBatches joins sources, each in a namespace, since starting NVRTC costs more than a small kernel does.

@@ -165,9 +165,11 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 	if (!bound) return CUDA_ERROR_INVALID_CONTEXT;
 	std::string source = static_cast<const char *>(image);
 	std::string stem = setting("KERNELS") + "/" + std::to_string(std::hash<std::string>()(source)), own = stem + "-" + std::to_string(gettid());
-	if (access((stem + ".so").c_str(), F_OK) != 0) {
+	if (access((stem + ".cu").c_str(), F_OK) != 0) {
 		std::ofstream(own) << source;
 		rename(own.c_str(), (stem + ".cu").c_str());
+	}
+	if (access((stem + ".so").c_str(), F_OK) != 0) {
 		// A misaligned load faults on a GPU, and the other checks are for what C++ leaves undefined.
 		std::string command = "g++ -std=c++17 -pipe -shared -fPIC -nostdlib -fvisibility=hidden -fno-exceptions -fno-strict-aliasing -w "
 		                      "-fsanitize=alignment,bounds,shift-exponent,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow "
