@@ -25,7 +25,8 @@ const (
 	manyTaps = 256
 )
 
-// convolution makes each of the three convolutions a matrix product. For one
+// convolution is the general way, for the calls that package conv does not take.
+// It makes each of the three convolutions a matrix product. For one
 // group of one image, response = filters × patches, where patches has a row for
 // each channel and tap and a column for each place of the window. The patches
 // are unfolded a band of the response at a time.

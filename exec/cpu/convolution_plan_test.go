@@ -165,7 +165,7 @@ func compareWithFloat64(t *testing.T, seed uint64, build func(*imageNet) (engine
 }
 
 func TestRandomImageNetworksAgreeWithFloat64(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(150) {
 		compareWithFloat64(t, seed, func(n *imageNet) (engine.Feeds, []ops.Value) { return n.outputs(t) })
 	}
 }

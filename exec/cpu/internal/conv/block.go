@@ -113,7 +113,7 @@ func newBlocks(w *sweep, b box, skew bool) *blocks {
 		s.pitch += panelWidth
 	}
 	height, width, tapY, tapX := w.y.size, w.x.size, w.y.gap, w.x.gap
-	if s.pitch != w.channels || !w.y.inside() || !w.x.inside() {
+	if s.pitch != w.channels || !w.inside() {
 		height, width, tapY, tapX = s.down.size(), s.across.size(), s.down.tapStep, s.across.tapStep
 		s.window = b.images * height * width * s.pitch
 	}

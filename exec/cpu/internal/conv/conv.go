@@ -17,7 +17,8 @@
 //
 // Winograd's error is relative to the largest values in a square, not in a window, and is
 // a few times that of a direct sum. It would also smear a NaN or an infinity over the
-// square, so its kernels report any, and the caller then runs the direct one.
+// square, so its kernels report any, and the caller then runs the direct one. Filters that
+// few squares use are taken to the points in each run, since they are four times as large there.
 package conv
 
 import (

@@ -51,7 +51,7 @@ const streamCost, packCost = 8, 32
 // packAndCheck packs a panel, and reports whether it needs redoBorder.
 func (w *sweep) packAndCheck(dst, filters []float32, index int) bool {
 	w.pack(dst, filters, w.panel(index))
-	return w.transposed && !(w.y.inside() && w.x.inside()) && !finite(dst[:w.depth()*panelWidth])
+	return w.transposed && !w.inside() && !finite(dst[:w.depth()*panelWidth])
 }
 
 // apply adds the sweep's loop to k, and reports whether it could. fetch may use size elements of scratch.
@@ -64,7 +64,7 @@ func (w *sweep) apply(k *Kernel, fetchCost, size int, fetch func(scratch []float
 	k.then(w.count(box)*parts, size+cut.window, func(scratch []float32, task int) {
 		b := cut.open(task/parts, k.with.A, scratch[size:])
 		first, end := share(w.panels(), parts, task%parts)
-		for index := first; index < end; index++ {
+		for index := first; index < end && !k.stopped(); index++ {
 			packed, redo := fetch(scratch, index)
 			if cut.convolve(b, w.panel(index), packed, &k.with); redo {
 				cut.redoBorder(b, w.panel(index), packed, &k.with)

@@ -66,7 +66,7 @@ const (
 )
 
 // powers are the coefficients of the transforms.
-var powers = [...]float32{ //nolint:unused // read by the assembly
+var powers = [...]float32{
 	pointA, pointB, squareA, squareB, pointA * squareA, pointB * squareB, squareA * squareB, squareA + squareB,
 	1 / (squareA * squareB), 1 / divisorA, pointA / divisorA, squareA / divisorA, 1 / divisorB, pointB / divisorB, squareB / divisorB,
 }
@@ -90,6 +90,7 @@ func (t *transform) run(m mix) {
 }
 
 func (t *transform) inVectors(m mix) {
+	t.powers = powers[:]
 	switch m {
 	case spread:
 		spreadAVX2(t)

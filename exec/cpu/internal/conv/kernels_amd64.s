@@ -12964,7 +12964,7 @@ not_swish:
 // Requires: AVX, FMA3
 TEXT ·spreadAVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
-	LEAQ         ·powers+0(SB), CX
+	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
 	VBROADCASTSS 8(CX), Y2
@@ -13048,7 +13048,7 @@ vector:
 // Requires: AVX, FMA3
 TEXT ·liftAVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
-	LEAQ         ·powers+0(SB), CX
+	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS 32(CX), Y0
 	VBROADCASTSS 36(CX), Y1
 	VBROADCASTSS 40(CX), Y2
@@ -13121,7 +13121,7 @@ vector:
 // Requires: AVX, FMA3
 TEXT ·collapse2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
-	LEAQ         ·powers+0(SB), CX
+	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
 	VXORPS       Y2, Y2, Y2
@@ -13191,7 +13191,7 @@ vector:
 // Requires: AVX
 TEXT ·expand2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
-	LEAQ         ·powers+0(SB), CX
+	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
 	MOVQ         transform_dst+0(AX), CX
@@ -13249,7 +13249,7 @@ vector:
 // Requires: AVX, FMA3
 TEXT ·collapse4AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
-	LEAQ         ·powers+0(SB), CX
+	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
 	VBROADCASTSS 8(CX), Y2
@@ -13335,7 +13335,7 @@ vector:
 // Requires: AVX, FMA3
 TEXT ·expand4AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
-	LEAQ         ·powers+0(SB), CX
+	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
 	VBROADCASTSS 8(CX), Y2

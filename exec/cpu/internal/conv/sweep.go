@@ -126,6 +126,8 @@ func (w *sweep) flatten() {
 	}
 }
 
+func (w *sweep) inside() bool { return w.y.inside() && w.x.inside() }
+
 func (w *sweep) depth() int { return len(w.weights) }
 
 func (w *sweep) panels() int { return w.groups * partsOf(w.out, panelWidth) }

@@ -106,6 +106,8 @@ type transform struct {
 	dst, src                               []float32
 	dstStride, srcStride, dstStep, srcStep int
 	count, width                           int
+	// powers has the coefficients, for the assembly.
+	powers []float32
 	// spoiled becomes other than 0 when a collapse gives a value that is not finite.
 	spoiled uint32
 }

@@ -10,6 +10,8 @@ const (
 	pairs = side * side
 	// mostSquares bounds a batch, which is the squares that are transformed together.
 	mostSquares = 72
+	// mostLifted bounds the channels times the filters that are ever held at all pairs of points.
+	mostLifted = 1 << 18
 )
 
 // squares cuts a sweep into squares of the result, of which each takes 6×6 pixels of the source.
@@ -125,7 +127,7 @@ func Winograd(pool *parallel.Pool, s Shape, transposed, packedOnce bool) *Layer 
 	if q == nil {
 		return nil
 	}
-	late := q.count <= mostSquares/2 || !packedOnce && q.count <= 2*mostSquares
+	late := q.count <= mostSquares/2 || !packedOnce && q.count <= 2*mostSquares || q.in*q.out > mostLifted
 	if late && q.size != 4 {
 		return nil
 	}

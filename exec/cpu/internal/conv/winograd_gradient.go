@@ -7,7 +7,7 @@ func WinogradFilterGradient(pool *parallel.Pool, s Shape) *Kernel {
 	// A batch is the length of the sums, and each one goes through all the totals.
 	const leastSquares, batch = 96, 48
 	q := newSquares(s, false)
-	if q == nil || q.count < leastSquares {
+	if q == nil || q.count < leastSquares || q.in*q.out > mostLifted {
 		return nil
 	}
 	q.batches = partsOf(q.count, batch)

@@ -60,8 +60,7 @@ type mixer struct {
 func transformKernel(name string, used []int, checked bool, mix func(mixer)) {
 	kernel(name, transform)
 	m := mixer{powers: map[int]reg.Register{}}
-	table := asm.GP64()
-	asm.LEAQ(operand.NewDataAddr(operand.Symbol{Name: "·powers"}, 0), table)
+	table := transform.load("powers")
 	for _, i := range used {
 		m.powers[i] = broadcast(at(table).Offset(i * floatBytes))
 	}
