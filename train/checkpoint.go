@@ -1,9 +1,12 @@
 package train
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/gradwire/gradwire/internal/atomicfile"
 	"github.com/gradwire/gradwire/internal/tensorfile"
@@ -72,6 +75,27 @@ func (t *Trainer) Resume(path string) error {
 	}
 	t.step = int(saved[stepKey].Int(0))
 	return nil
+}
+
+// TakeOver goes on from where earlier stands, with its step's number and its optimiser's state, under t's own settings and device.
+// It reports false, and changes nothing, unless t's parameters are as earlier left them, with the same kind of state and as many steps to an epoch.
+func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
+	if err := errors.Join(t.store(), earlier.store()); err != nil {
+		return false, err
+	}
+	alike := func(a, b held) bool { return a.value.DType() == b.value.DType() && a.value.Shape().Equal(b.value.Shape()) }
+	same := func(a, b held) bool { return alike(a, b) && bytes.Equal(a.value.Bytes(), b.value.Bytes()) }
+	if t.batches.perEpoch() != earlier.batches.perEpoch() ||
+		!slices.EqualFunc(t.work.parameters, earlier.work.parameters, same) || !slices.EqualFunc(t.update.state, earlier.update.state, alike) {
+		return false, nil
+	}
+	t.Close()
+	for i, h := range t.update.state {
+		copy(h.value.Bytes(), earlier.update.state[i].value.Bytes())
+		h.value.Changed()
+	}
+	t.step = earlier.step
+	return true, nil
 }
 
 func (t *Trainer) verifyCheckpoint(saved map[string]*tensor.Tensor) error {

@@ -44,8 +44,8 @@ func prepare(doc *model.Document, s setting.Values, options Options) (w *work, e
 	w = &work{loss: s.Text("loss")}
 	checked := doc.Check(options.Inputs)
 	if w.loss == "" {
-		if w.loss, err = guessLoss(checked); err != nil {
-			return nil, err
+		if w.loss = setting.GuessLoss(checked); w.loss == "" {
+			return nil, errors.New(`no loss is chosen: name the scalar to minimise, such as a crossEntropy or squaredError node`)
 		}
 	}
 	loss, err := checked.Find(w.loss)
@@ -70,23 +70,6 @@ func prepare(doc *model.Document, s setting.Values, options Options) (w *work, e
 		return nil, err
 	}
 	return w, w.takeVariables(checked)
-}
-
-// guessLoss takes what is called "loss", or else the only loss op.
-func guessLoss(checked *model.Checked) (string, error) {
-	if _, err := checked.Find("loss"); err == nil {
-		return "loss", nil
-	}
-	var ids []string
-	for _, n := range checked.Document.Nodes {
-		if n.Op == "crossEntropy" || n.Op == "squaredError" {
-			ids = append(ids, n.ID)
-		}
-	}
-	if len(ids) != 1 {
-		return "", errors.New(`no loss is chosen: name the scalar to minimise, such as a crossEntropy or squaredError node`)
-	}
-	return ids[0], nil
 }
 
 func verifyLoss(checked *model.Checked, id string) error {

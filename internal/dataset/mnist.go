@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/layer"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -69,7 +68,7 @@ func takes(n *model.Node, kind string) bool {
 	const pixels = 28 * 28
 	dtype, dims := n.Declared()
 	switch {
-	case n.Op != "variable" || len(dims) == 0 || layer.Trainable(n) || n.Frozen || n.Init != nil:
+	case !IsInput(n) || len(dims) == 0:
 		return false
 	case kind == "labels":
 		return dtype.IsInteger() && len(dims) == 1

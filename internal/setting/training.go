@@ -57,3 +57,42 @@ func SetTraining(doc *model.Document, changes ops.Attrs) (*model.Document, error
 func Starter() ops.Attrs {
 	return ops.Attrs{"optimizer": ops.Text("adam"), "lr": ops.Float(0.01), "epochs": ops.Int(100)}
 }
+
+// GuessLoss returns the ID of what is called "loss", or else of the only loss op, or else "".
+func GuessLoss(checked *model.Checked) (id string) {
+	if _, err := checked.Find("loss"); err == nil {
+		return "loss"
+	}
+	for _, n := range checked.Document.Nodes {
+		if n.Op == "crossEntropy" || n.Op == "squaredError" {
+			if id != "" {
+				return ""
+			}
+			id = n.ID
+		}
+	}
+	return id
+}
+
+// Started returns doc with the Starter's settings if it has none of its own.
+func Started(doc *model.Document) *model.Document {
+	if len(doc.Training) == 0 {
+		doc, _ = SetTraining(doc, Starter()) // they are valid
+	}
+	return doc
+}
+
+// Matters reports whether the setting of that name has any effect, given the others.
+func Matters(name string, v Values) bool {
+	switch name {
+	case "momentum", "nesterov":
+		return v.Text("optimizer") == "sgd"
+	case "beta1", "beta2", "epsilon":
+		return v.Text("optimizer") != "sgd"
+	case "decayBy":
+		return v.Int("decayEvery") > 0
+	case "bound":
+		return v.Text("projection") == "box" || v.Text("projection") == "ball"
+	}
+	return true
+}

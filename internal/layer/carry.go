@@ -1,0 +1,45 @@
+package layer
+
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/model"
+)
+
+// Carry makes in doc the changes of value that lead from before to after, which have the same nodes. doc is an edit of before:
+// a variable that it has renamed is followed, and one that it has given another value or shape keeps that.
+func Carry(doc, before, after *model.Document) *model.Document {
+	old, changed, present := variablesByKey(before), variablesByKey(after), variablesByKey(doc)
+	moved := map[*model.Literal]string{}
+	for key, n := range old {
+		if present[key] == nil && n.Value != nil {
+			moved[n.Value] = key
+		}
+	}
+	return ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
+		key := place.Key(n.ID)
+		if old[key] == nil {
+			key = moved[n.Value]
+		}
+		from, to := old[key], changed[key]
+		if from == nil || to == nil || from.Value == to.Value || n.Value != from.Value || (n.Feed == nil) != (from.Feed == nil) {
+			return n
+		}
+		_, dims := n.Declared()
+		if _, had := from.Declared(); !slices.Equal(dims, had) {
+			return n
+		}
+		n = n.Clone()
+		n.Value, n.Feed = to.Value, to.Feed
+		return n
+	})
+}
+
+func variablesByKey(doc *model.Document) map[string]*model.Node {
+	found := map[string]*model.Node{}
+	ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
+		found[place.Key(n.ID)] = n
+		return n
+	})
+	return found
+}
