@@ -130,13 +130,15 @@ func (s Sample) Variables(g *ops.Graph) (inputs, answers ops.Value) {
 	return inputs, variable("labels", y, tensor.Int32)
 }
 
+// Gap is how far Add puts the second variable under the first.
+const Gap = 140
+
 // Add returns doc with the sample's two variables at the top level, one under the other, and their ids.
 func (s Sample) Add(doc *model.Document, at model.Position) (added *model.Document, inputs, answers string) {
-	const gap = 140
 	own, _ := model.FromGraph(s.Variables(ops.NewGraph())) // both are valid
 	free := doc.FreeIDs()
 	for i, n := range own.Nodes {
-		n.ID, n.Position = free(n.ID), &model.Position{X: at.X, Y: at.Y + float64(i*gap)}
+		n.ID, n.Position = free(n.ID), &model.Position{X: at.X, Y: at.Y + float64(i*Gap)}
 	}
 	return doc.Edit(nil, func(top *model.Body) { top.Nodes = append(top.Nodes, own.Nodes...) }), own.Nodes[0].ID, own.Nodes[1].ID
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-// Carry makes in doc the changes of value that lead from before to after, which have the same nodes. doc is an edit of before:
+// Carry makes in doc the changes of value that lead from before to after. doc is an edit of before:
 // a variable that it has renamed is followed, and one that it has given another value or shape keeps that.
 func Carry(doc, before, after *model.Document) *model.Document {
 	old, changed, present := variablesByKey(before), variablesByKey(after), variablesByKey(doc)
@@ -25,14 +25,30 @@ func Carry(doc, before, after *model.Document) *model.Document {
 		if from == nil || to == nil || from.Value == to.Value || n.Value != from.Value || (n.Feed == nil) != (from.Feed == nil) {
 			return n
 		}
-		_, dims := n.Declared()
-		if _, had := from.Declared(); !slices.Equal(dims, had) {
-			return n
+		return holding(n, to)
+	})
+}
+
+// Revert takes back in doc the changes of value that lead from before to after, whatever those variables hold now.
+func Revert(doc, before, after *model.Document) *model.Document {
+	old, changed := variablesByKey(before), variablesByKey(after)
+	return ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
+		if from, to := old[place.Key(n.ID)], changed[place.Key(n.ID)]; from != nil && to != nil && from.Value != to.Value {
+			return holding(n, from)
 		}
-		n = n.Clone()
-		n.Value, n.Feed = to.Value, to.Feed
 		return n
 	})
+}
+
+// holding returns n with the value of source, if they have one type.
+func holding(n, source *model.Node) *model.Node {
+	dtype, dims := n.Declared()
+	if own, shape := source.Declared(); own != dtype || !slices.Equal(dims, shape) {
+		return n
+	}
+	n = n.Clone()
+	n.Value, n.Feed = source.Value, source.Feed
+	return n
 }
 
 func variablesByKey(doc *model.Document) map[string]*model.Node {

@@ -2,13 +2,17 @@ package layer
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"math"
 	"math/rand/v2"
 
 	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/setting"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -70,4 +74,65 @@ func seedFor(name string, seed int64) int64 {
 	hash := fnv.New32a()
 	_, _ = fmt.Fprint(hash, seed, " ", name) // a hash never fails
 	return int64(hash.Sum32())
+}
+
+// InitSettings are those of one parameter's initialiser.
+var InitSettings = setting.Defs{initializer, initScale, setting.Int("seed", 0, 0, "decides the draws")}
+
+// InitOf returns the InitSettings of a parameter.
+func InitOf(n *model.Node) map[string]json.RawMessage {
+	if n.Init == nil {
+		return nil
+	}
+	scale := cmp.Or(n.Init.Scale, 1)
+	if n.Init.Kind == "constant" {
+		scale = n.Init.Mean
+	}
+	return map[string]json.RawMessage{
+		initializer.Name: notation.Quote(n.Init.Kind), initScale.Name: notation.FormatAttr(ops.Float(scale)), seed.Name: notation.FormatAttr(ops.Int(n.Init.Seed)),
+	}
+}
+
+// Initialize returns a copy of a parameter with those InitSettings changed, and its value drawn by them. sizes gives the named dimensions.
+func Initialize(n *model.Node, changes ops.Attrs, sizes map[string]int) (*model.Node, error) {
+	init, written := model.Init{}, InitOf(n)
+	if n.Init == nil {
+		written = map[string]json.RawMessage{seed.Name: notation.FormatAttr(ops.Int(seedFor(n.ID, 0)))}
+	} else if init = *n.Init; init.Kind == "constant" {
+		if init.Mean = 0; changes[initializer.Name] != nil {
+			delete(written, initScale.Name) // a bias's constant 0 would be no spread at all
+		}
+	}
+	written, err := InitSettings.With(written, changes)
+	if err != nil {
+		return nil, err
+	}
+	s, err := InitSettings.Read(written)
+	if err != nil {
+		return nil, err
+	}
+	init.Kind, init.Scale, init.Seed = s.Text(initializer.Name), s.Float(initScale.Name), int64(s.Int(seed.Name))
+	if init.Kind == "constant" || init.Scale == 0 {
+		init.Kind, init.Mean, init.Scale = "constant", init.Scale, 0
+	}
+	dtype, shape := typeOf(n, sizes)
+	value, err := Draw(init, dtype, shape)
+	if err != nil {
+		return nil, fmt.Errorf("node %q: %w", n.ID, err)
+	}
+	n = n.Clone()
+	n.Init, n.Value = &init, model.TensorLiteral(value)
+	return n, nil
+}
+
+// typeOf returns what a variable declares, or the shape of its value where that leaves it open.
+func typeOf(n *model.Node, sizes map[string]int) (tensor.DType, tensor.Shape) {
+	dtype, dims := n.Declared()
+	shape := dims.Resolve(sizes)
+	if n.Value != nil && (dims == nil || !shape.Known()) {
+		if value, err := n.Value.Tensor(dtype); err == nil {
+			shape = value.Shape()
+		}
+	}
+	return dtype, shape
 }

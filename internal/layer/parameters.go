@@ -72,13 +72,7 @@ func Frozen(doc *model.Document, group string) (frozen bool) {
 // back their first values. A trainable variable with no initialiser is drawn by Glorot's if it has two axes or more.
 func Reinitialize(doc *model.Document, group string, seed int64) (redrawn *model.Document, err error) {
 	redrawn = ChangeVariables(doc, func(_ model.Place, n *model.Node) *model.Node {
-		dtype, dims := n.Declared()
-		shape := dims.Resolve(doc.Dims)
-		if n.Value != nil {
-			if value, err := n.Value.Tensor(dtype); err == nil && (dims == nil || !shape.Known()) {
-				shape = value.Shape()
-			}
-		}
+		dtype, shape := typeOf(n, doc.Dims)
 		init := model.Init{Kind: "glorot", Seed: seedFor(n.ID, 0)}
 		switch {
 		case !inGroup(n, group) || n.Frozen || n.Init == nil && (!Trainable(n) || len(shape) < 2):
@@ -102,4 +96,14 @@ func Reinitialize(doc *model.Document, group string, seed int64) (redrawn *model
 		return nil, err
 	}
 	return redrawn, nil
+}
+
+// Parameters returns the variables of a group, at any depth, that are trainable or frozen.
+func Parameters(doc *model.Document, group string) (variables []*model.Node) {
+	doc.Walk(func(n *model.Node) {
+		if (Trainable(n) || n.Frozen) && inGroup(n, group) {
+			variables = append(variables, n)
+		}
+	})
+	return variables
 }

@@ -1,0 +1,31 @@
+package ui
+
+import (
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui/paint"
+)
+
+type caption struct {
+	hoverWidget
+	text string
+}
+
+// NewCaption returns muted text for a form, with a tooltip.
+func NewCaption(text, tip string) fyne.CanvasObject {
+	c := &caption{text: text}
+	c.extend(c, nil)
+	c.onHover = func(part int) {
+		if part < 0 {
+			showTipOf(c, fyne.Position{}, "")
+		} else {
+			showTipOf(c, fyne.NewPos(0, c.Size().Height), tip)
+		}
+	}
+	return c
+}
+
+func (c *caption) CreateRenderer() fyne.WidgetRenderer {
+	draw := func(p *paint.Painter, box paint.Box) { p.Text(box, c.text, paint.Small, colors.Muted) }
+	return paint.NewRenderer(c, draw, fixedSize(paint.Small.Width(c.text), paint.Small.LineHeight()))
+}

@@ -1,0 +1,209 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/dataset"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+const (
+	folderText = "Choose an MNIST folder…"
+	// debianFolder is where the package dataset-fashion-mnist puts its files.
+	debianFolder = "/usr/share/datasets/fashion-mnist"
+)
+
+// dataRole is one of the two sets of rows that an input may be bound to.
+type dataRole struct {
+	name string
+	in   func(*model.Node) **model.Feed
+}
+
+var dataRoles = []dataRole{
+	{"training", func(n *model.Node) **model.Feed { return &n.TrainingData }},
+	{"validation", func(n *model.Node) **model.Feed { return &n.ValidationData }},
+}
+
+// dataForm lists the graph's inputs, and the files that their rows come from.
+type dataForm struct {
+	*training
+	content fyne.CanvasObject
+	column  *fyne.Container
+	shown   *model.Checked
+}
+
+func newDataForm(t *training) *dataForm {
+	f := &dataForm{training: t, column: container.NewVBox()}
+	f.content = container.NewVScroll(f.column)
+	return f
+}
+
+// inputs leaves out the variables that store something other than rows, such as a model's constants.
+func (t *training) inputs() (nodes []*model.Node) {
+	for _, n := range t.doc.Nodes {
+		_, dims := n.Declared()
+		if dataset.IsInput(n) && (n.Value == nil || n.TrainingData != nil || n.ValidationData != nil || len(dims) > 0 && dims[0].Name != "") {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+func (f *dataForm) refresh() {
+	if f.shown == f.checked {
+		return
+	}
+	f.shown = f.checked
+	grid := container.NewGridWithColumns(3, ui.NewMuted("input"), ui.NewMuted("training rows"), ui.NewMuted("validation rows"))
+	for _, n := range f.inputs() {
+		grid.Add(ui.NewMono(n.ID))
+		for _, role := range dataRoles {
+			grid.Add(f.cell(n, role))
+		}
+	}
+	links := container.NewHBox(ui.NewLink(folderText, f.guarded(func() { f.askFolder(nil) })))
+	if files := f.forbiddenFiles(); len(files) > 0 {
+		links.Add(ui.NewLink("Allow these files to be read", f.guarded(func() {
+			f.allowFiles(files)
+			f.recheck()
+		})).WithTip(strings.Join(files, "\n")))
+	}
+	f.column.Objects = []fyne.CanvasObject{grid, links, ui.NewMuted("With no files, an input's own value or feed is its rows, if its first axis is named batch. The holdout then validates.").Wrapped()}
+	f.content.Refresh()
+}
+
+func (f *dataForm) cell(n *model.Node, role dataRole) fyne.CanvasObject {
+	bound := *role.in(n)
+	if bound == nil {
+		return ui.NewLink("Choose a "+role.name+" file…", f.guarded(func() { f.askRowsFile(n, role) }))
+	}
+	change := ui.NewLink("Change…", f.guarded(func() { f.askRows(n, role, *bound) })).WithTip(bound.Path)
+	return container.NewBorder(nil, nil, nil, ui.Inset(4, 0, change), ui.NewLabel(describeFeed(bound)))
+}
+
+// forbiddenFiles lists the data that the user has yet to let this graph read.
+func (t *training) forbiddenFiles() (paths []string) {
+	for _, n := range t.doc.Nodes {
+		for _, role := range dataRoles {
+			if f := *role.in(n); f != nil && t.feeds.permit(t.doc.Dir, f.Path) != nil {
+				paths = append(paths, f.Path)
+			}
+		}
+	}
+	return paths
+}
+
+func (t *training) allowFiles(paths []string) {
+	for _, path := range paths {
+		t.feeds.allow(path)
+	}
+	t.trouble = nil
+}
+
+func (t *training) askRowsFile(n *model.Node, role dataRole) {
+	t.chooser(fmt.Sprintf("The %s rows of %s", role.name, n.ID), "", feed.Extensions(), func(path string) {
+		f := model.Feed{Path: path}
+		if n.TrainingData != nil {
+			f.Scale = n.TrainingData.Scale
+		}
+		t.askRows(n, role, f)
+	}).ShowOpen(t.window.Canvas())
+}
+
+// askRows asks which part of a file to bind, starting from f.
+func (t *training) askRows(n *model.Node, role dataRole, f model.Feed) {
+	field := func(text, hint string) *ui.Entry {
+		entry := ui.NewEntry(text, nil)
+		entry.PlaceHolder = hint
+		return entry
+	}
+	array, rows, scale := field(f.Key, n.ID+", if the file holds several"), field(f.Rows, "all, or as in 0:1000"), field("", "none, or as in 1/255")
+	if f.Scale != 0 {
+		scale.SetText(fmt.Sprint(f.Scale))
+	}
+	d := ui.Dialog{
+		Title: fmt.Sprintf("The %s rows of %s", role.name, n.ID), Focus: rows, OK: "Bind",
+		Content: ui.NewForm(ui.NewMuted("file"), ui.NewLabel(filepath.Base(f.Path)), ui.NewMuted("array"), array, ui.NewMuted("rows"), rows, ui.NewMuted("scale"), scale),
+		OnOK: func() (err error) {
+			f.Key, f.Rows = strings.TrimSpace(array.Text), strings.TrimSpace(rows.Text)
+			if f.Scale, err = parseScale(scale.Text); err == nil {
+				t.bindRows(n, role, f)
+			}
+			return err
+		},
+	}
+	if *role.in(n) != nil {
+		d.Other, d.OnOther = "Remove", choice(func() {
+			t.apply("unbind "+n.ID, edit.Change(t.doc, nil, func(n *model.Node) { *role.in(n) = nil }, n.ID))
+		})
+	}
+	d.Show(t.window.Canvas())
+}
+
+// bindRows reads the file first, which finds its faults now and gives a new variable its type.
+func (t *training) bindRows(n *model.Node, role dataRole, f model.Feed) {
+	t.tell("Reading %s…", filepath.Base(f.Path))
+	t.background(func() func() {
+		var rows *tensor.Tensor
+		err := attempt(func() (err error) {
+			rows, _, err = feed.Read(n, &f)
+			return err
+		})
+		return func() {
+			doc := t.doc
+			if err == nil {
+				doc = edit.Change(doc, nil, func(n *model.Node) { *role.in(n), err = &f, dataset.Adopt(n, rows) }, n.ID)
+			}
+			if t.tell(""); err != nil {
+				t.alert("The file cannot be bound", err.Error())
+				return
+			}
+			t.allowFiles([]string{f.Path})
+			t.apply("bind "+n.ID, doc)
+			t.tell("%s has %d %s rows", n.ID, rows.Shape()[0], role.name)
+		}
+	})
+}
+
+// askFolder binds a folder in MNIST's format, and then calls then, which may be nil.
+func (t *training) askFolder(then func()) {
+	folder := ui.NewEntry("", nil)
+	about := "It holds train-images-idx3-ubyte and train-labels-idx1-ubyte, which may end in .gz. The t10k files, if it has them, validate."
+	if info, err := os.Stat(debianFolder); err == nil && info.IsDir() {
+		folder.SetText(debianFolder)
+		about += " Fashion-MNIST is installed on this computer."
+	}
+	browse := ui.NewOutlinedButton("Browse…", func() {
+		t.chooser("Choose any file in the folder", "", nil, func(path string) { folder.SetText(filepath.Dir(path)) }).ShowOpen(t.window.Canvas())
+	})
+	ui.Dialog{
+		Title: "A folder in MNIST's format", Focus: folder, OK: "Use this folder",
+		Content: container.NewVBox(ui.NewLabel(about).Wrapped(), container.NewBorder(nil, nil, nil, browse, folder)),
+		OnOK: func() error {
+			path := strings.TrimSpace(folder.Text)
+			if path == "" {
+				return errors.New("type the folder's path, or browse to it")
+			}
+			doc, files, err := dataset.BindMNIST(t.doc, path)
+			if err != nil {
+				return err
+			}
+			t.allowFiles(files)
+			if t.apply("bind "+filepath.Base(path), doc); then != nil {
+				then()
+			}
+			return nil
+		},
+	}.Show(t.window.Canvas())
+}
