@@ -23,7 +23,9 @@ func newFeatures(e *editor) []feature {
 		graphFeature(e),
 		profileFeature(e),
 		breakpointsFeature(e),
+		trainingFeature(e),
 		opsFeature(e),
+		layersFeature(e),
 		viewFeature(e),
 		sideFeature(e),
 		helpFeature(e),
@@ -35,6 +37,8 @@ func newFeatures(e *editor) []feature {
 type featureState struct {
 	live *liveValues
 	side *sidePanel
+
+	training *training
 }
 
 // feature is what one part of the product adds to a document's editor. Any field may be left out.

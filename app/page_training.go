@@ -120,11 +120,11 @@ func (p *trainingPage) refresh() {
 
 func (p *trainingPage) showReport() {
 	report := p.t.report
-	p.progress.Show(p.t.progressText(), float64(report.Step)/float64(max(report.Steps, report.Step, 1)))
+	p.progress.Set(p.t.progressText(), float64(report.Step)/float64(max(report.Steps, report.Step, 1)))
 	if p.curves.Visible() {
-		p.curves.Show(report.Measures, report.Step)
+		p.curves.Set(report.Measures, report.Step)
 	} else if p.parameters.Visible() {
-		p.parameters.Show(report.Parameters)
+		p.parameters.Set(report.Parameters)
 	}
 }
 

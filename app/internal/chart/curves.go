@@ -38,8 +38,8 @@ func NewCurves(empty string) *Curves {
 	return c
 }
 
-// Show takes the measures up to a step.
-func (c *Curves) Show(measures []course.Measure, last int) {
+// Set takes the measures up to a step.
+func (c *Curves) Set(measures []course.Measure, last int) {
 	c.measures, c.last = measures, last
 	c.Refresh()
 }

@@ -30,8 +30,8 @@ func NewParameters(tapped func(id string)) *Parameters {
 	return t
 }
 
-// Show replaces the rows.
-func (t *Parameters) Show(list []course.Parameter) {
+// Set replaces the rows.
+func (t *Parameters) Set(list []course.Parameter) {
 	t.list = list
 	t.Refresh()
 }

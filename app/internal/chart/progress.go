@@ -21,8 +21,8 @@ func NewProgress() *Progress {
 	return b
 }
 
-// Show takes the share that is done, from 0 to 1.
-func (b *Progress) Show(text string, share float64) {
+// Set takes the share that is done, from 0 to 1.
+func (b *Progress) Set(text string, share float64) {
 	b.text, b.share = text, share
 	b.Refresh()
 }

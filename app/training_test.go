@@ -1,0 +1,316 @@
+package app
+
+import (
+	"bytes"
+	"image/png"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/test"
+
+	"github.com/gradwire/gradwire/app/internal/prefs"
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/model"
+)
+
+// slope has the loss (w - 3)², so that plain descent at a rate of 0.25 halves what is left of the way at each step.
+const slope = `"nodes": [
+	{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 1},
+	{"id": "three", "op": "constant", "value": 3},
+	{"id": "miss", "op": "sub", "inputs": ["w", "three"]},
+	{"id": "loss", "op": "mul", "inputs": ["miss", "miss"]}],
+	"training": {"lr": 0.25, "steps": 6}`
+
+// newTrainingRig makes each stint one step, so that a test can come between any two.
+func newTrainingRig(t *testing.T, nodes string) *rig {
+	t.Helper()
+	r := newRig(t, nodes)
+	r.training.stint = 0
+	return r
+}
+
+func newExampleRig(t *testing.T, name string) *rig {
+	t.Helper()
+	r := newEmptyRig(t, folders{t.TempDir(), t.TempDir()})
+	r.shell.openExample(name)
+	r.settle()
+	return r
+}
+
+// trainTo presses Train, and leaves training under way after that step.
+func (r *rig) trainTo(step int) {
+	r.t.Helper()
+	test.TapCanvas(r.window.Canvas(), r.find(trainText))
+	r.letTrainTo(step)
+}
+
+func (r *rig) letTrainTo(step int) {
+	for r.training.report.Step < step {
+		work := r.pending[0]
+		r.pending = r.pending[1:]
+		work()()
+	}
+}
+
+func storedIn(t *testing.T, doc *model.Document, id string) []float64 {
+	t.Helper()
+	n := doc.Nodes[doc.Index(id)]
+	dtype, _ := n.Declared()
+	value, err := n.Value.Tensor(dtype)
+	if err != nil {
+		t.Fatal(err)
+	}
+	numbers := make([]float64, value.Len())
+	for i := range numbers {
+		numbers[i] = value.Float(i)
+	}
+	return numbers
+}
+
+func (r *rig) wantStored(id string, want float64) {
+	r.t.Helper()
+	if got := storedIn(r.t, r.doc, id)[0]; got != want {
+		r.t.Fatalf("%s = %v, want %v", id, got, want)
+	}
+}
+
+// typeBeside commits text in the field to the right of a caption.
+func (r *rig) typeBeside(caption, text string) {
+	r.t.Helper()
+	at, driver := r.find(caption), fyne.CurrentApp().Driver()
+	for _, object := range test.LaidOutObjects(r.window.Content()) {
+		field, ok := object.(*ui.Entry)
+		if !ok {
+			continue
+		}
+		if corner := driver.AbsolutePositionForObject(field); corner.X > at.X && corner.X < at.X+150 && corner.Y < at.Y && at.Y < corner.Y+field.Size().Height {
+			field.Text = text
+			field.Commit()
+			return
+		}
+	}
+	r.t.Fatalf("no field is beside %q", caption)
+}
+
+func (r *rig) capture(name string) {
+	if dir := os.Getenv(screenshotsTo); dir != "" {
+		var picture bytes.Buffer
+		if err := png.Encode(&picture, r.window.Canvas().Capture()); err != nil {
+			r.t.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(dir, name+".png"), picture.Bytes(), 0o600); err != nil {
+			r.t.Fatal(err)
+		}
+	}
+}
+
+func TestTrainingIsOneUndoStepAndResets(t *testing.T) {
+	r := newTrainingRig(t, slope)
+	r.press(trainText)
+	r.wantStored("w", 3-2.0/64)
+	r.wantShown("step 6 of 6")
+	r.undo()
+	if r.wantStored("w", 1); r.unsaved() {
+		t.Error("one undo should lead back to the saved graph")
+	}
+	r.redo()
+	r.press("One step")
+	r.wantStored("w", 3-2.0/128)
+	r.wantShown("step 7 of 12")
+	r.press(parametersView)
+	r.wantShown("0.0625") // the gradient's norm, 2 × 2/64
+	r.press("↺ Reset")
+	r.wantStored("w", 1)
+	r.press("One step")
+	r.wantStored("w", 2)
+	r.wantShown("step 1 of 6")
+}
+
+func TestTrainingKeepsItsOptimiserThroughAPauseAndASetting(t *testing.T) {
+	adam := strings.Replace(slope, `"lr"`, `"optimizer": "adam", "lr"`, 1)
+	whole := newTrainingRig(t, adam)
+	whole.press(trainText)
+	want := storedIn(t, whole.doc, "w")[0]
+
+	r := newTrainingRig(t, adam)
+	r.trainTo(2)
+	r.press(pauseTrainText)
+	r.wantShown("Training paused after step 2")
+	r.trainTo(4)
+	r.typeBeside("epochs", "50") // the steps end first, but the update is built again
+	r.settle()
+	r.wantStored("w", want)
+	if points := r.training.report.Measures[0].Training.Points; len(points) != 6 || points[0].Mean != 4 {
+		t.Errorf("the curve is %v, want six points from 4", points)
+	}
+	r.typeBeside("lr", "-1")
+	r.wantShown("lr must be at least 0")
+}
+
+func TestTrainedWeightsOutliveWhatInterruptsThem(t *testing.T) {
+	t.Run("a move", func(t *testing.T) {
+		r := newTrainingRig(t, slope)
+		r.trainTo(2)
+		r.toggleBreakpoint("w")
+		r.toggleBreakpoint("w")
+		r.settle()
+		r.wantStored("w", 3-2.0/64)
+	})
+	t.Run("a rename", func(t *testing.T) {
+		r := newTrainingRig(t, slope)
+		r.trainTo(2)
+		doc, _ := edit.Rename(r.doc, nil, "w", "v")
+		r.apply("rename", doc)
+		r.settle()
+		r.wantStored("v", 2.5)
+		r.undo()
+		r.wantStored("w", 2.5)
+		r.undo()
+		r.wantStored("w", 1)
+	})
+	t.Run("an undo", func(t *testing.T) {
+		r := newTrainingRig(t, slope)
+		r.pickFromMenu("Train one step")
+		r.trainTo(3)
+		r.undo()
+		r.settle()
+		r.wantStored("w", 1)
+		r.redo()
+		r.wantStored("w", 2.75)
+	})
+	t.Run("closing", func(t *testing.T) {
+		r := newTrainingRig(t, slope)
+		r.typeSteps("1000")
+		r.trainTo(2)
+		r.shell.askClose(r.editor)
+		r.wantShown("Save your changes?")
+		r.letTrainTo(5)
+		r.press("Save")
+		saved, err := model.Open(r.path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := storedIn(t, saved, "w")[0]; len(r.shell.editors) != 0 || got < 3-2.0/32 {
+			t.Errorf("%d tabs are open, and the file has w = %v", len(r.shell.editors), got)
+		}
+	})
+}
+
+// typeSteps also saves, so that only training can leave the document unsaved.
+func (r *rig) typeSteps(steps string) {
+	i := slices.IndexFunc(r.training.page.settings.fields, func(f trainingField) bool { return f.name == "steps" })
+	field := r.training.page.settings.fields[i].CanvasObject.(*ui.Entry)
+	field.Text = steps
+	field.Commit()
+	r.pickFromMenu("Save")
+}
+
+func TestTrainingStopsInTheDebuggerAtABreakpoint(t *testing.T) {
+	r := newTrainingRig(t, slope)
+	r.applyToView("breakpoint", edit.Change(r.doc, nil, func(n *model.Node) { n.Breakpoint = &model.Breakpoint{Condition: "max > -0.3"} }, "miss"))
+	r.press(trainText)
+	r.wantShown("Step 4 has reached a breakpoint")
+	r.wantStored("w", 2.75)
+	if got := r.valueOf("miss"); !r.run.paused() || !strings.Contains(got, "-0.25") {
+		t.Fatalf("the debugger has miss = %s, and says %q", got, r.run.summary())
+	}
+	r.press(trainText)
+	r.wantShown("Step 5 has reached a breakpoint")
+}
+
+func TestTrainingStopsInTheDebuggerAtANaN(t *testing.T) {
+	const root = `"nodes": [{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 1}, {"id": "loss", "op": "sqrt", "inputs": ["w"]}],`
+	r := newTrainingRig(t, root+`"training": {"lr": 4, "steps": 6}`)
+	r.press(trainText)
+	r.wantShown(`at step 2 the loss "loss" is not`)
+	r.wantStored("w", -1)
+	if at := r.run.at; at.Hit == nil || at.At.Node.ID != "loss" {
+		t.Errorf("the debugger says %q", r.run.summary())
+	}
+	r.capture("training-nan")
+
+	// At 0 the root is finite and its gradient is not, which only the whole update shows.
+	r = newTrainingRig(t, root+`"training": {"lr": 2, "steps": 6}`)
+	r.press(trainText)
+	if at := r.run.at; r.fileName() != "graph-update.json" || at.Hit == nil || at.At.Node.Group != "gradient" {
+		t.Errorf("%s is in front, and says %q", r.fileName(), r.run.summary())
+	}
+}
+
+func TestARefusalLeadsToItsNode(t *testing.T) {
+	r := newTrainingRig(t, strings.Replace(slope, `"value": 3`, `"value": [3, 4]`, 1))
+	r.press(trainText)
+	r.wantShown(`the loss "loss" must be a scalar`)
+	if r.press("Go to the node"); !slices.Equal(r.selection(), []string{"loss"}) {
+		t.Errorf("%v is selected", r.selection())
+	}
+}
+
+func TestTheUpdateOpensAsAGraph(t *testing.T) {
+	r := newTrainingRig(t, slope)
+	r.pickFromMenu("Train one step")
+	r.pickFromMenu(openUpdateText)
+	r.runToEnd()
+	if got := r.valueOf("w.next"); !strings.Contains(got, "2.5") {
+		t.Errorf("w.next = %s, want 2.5", got)
+	}
+	r.pickFromMenu("Profile")
+	r.wantShown("A run takes")
+}
+
+func TestAnyScalarIsPlottedAndReadOut(t *testing.T) {
+	r := newTrainingRig(t, slope)
+	r.trainTo(1)
+	r.training.page.settings.plot.OnChanged("miss")
+	r.settle()
+	r.wantShown("-0.0625")
+	curves := r.training.page.curves
+	size := curves.Size()
+	curves.MouseMoved(&desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: fyne.NewPos(size.Width*0.22, size.Height/2)}})
+	r.wantShown("step 3")
+	r.wantShown("0.25")
+	r.press("log")
+	r.wantShown("0.01")
+}
+
+func TestAnExampleTrainsAndExports(t *testing.T) {
+	r := newExampleRig(t, "spirals")
+	before := storedIn(t, r.doc, "logits/weights")
+	r.press(trainText)
+	loss := r.training.report.Measures[0].Training.Points
+	if first, last := loss[0].Mean, loss[len(loss)-1].Mean; !(last < first/5) || math.IsNaN(last) {
+		t.Errorf("the loss went from %v to %v", first, last)
+	}
+	r.choose("logits")
+	r.side.tabs.Select(nodeTab)
+	r.capture("training-curves")
+	r.shell.setTheme(prefs.Light)
+	r.capture("training-light")
+	r.press(parametersView)
+	r.capture("training-parameters")
+
+	trained, dir := storedIn(t, r.doc, "logits/weights"), t.TempDir()
+	r.pickFromMenu("Export the weights…")
+	r.answerChooser(filepath.Join(dir, "w.safetensors"))
+	r.wantShown("Exported w.safetensors")
+	r.export(filepath.Join(dir, "m.onnx"))
+	r.settle()
+	r.closeDialogs()
+	r.open(filepath.Join(dir, "m.onnx"))
+	r.settle()
+	if got := storedIn(t, r.doc, "logits/weights"); !slices.Equal(got, trained) || slices.Equal(got, before) {
+		t.Errorf("the model has %v, want %v", got, trained)
+	}
+}
+
+func (r *rig) answerChooser(path string) {
+	ui.FocusedEntry(r.window.Canvas()).SetText(path)
+	r.pressEnter()
+}
