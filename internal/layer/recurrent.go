@@ -42,15 +42,16 @@ func recurrent(p *parts, x ops.Value) ops.Value {
 	history := gate(driven, 0).ZerosLike()
 	zeros, steps := p.call("start", history.Sum(1)), p.call("steps", length(x).Reshape())
 	var start []ops.Value
-	var places ops.Value
 	if p.Bool("sequence") {
-		start, places = append(start, history), positions(x).ExpandDims(1)
+		// The states so far, [0,N,units] at first. Checking must not take their count for fixed.
+		none := zeros.ExpandDims(0).Op("slice", ops.Attrs{"axes": ops.Ints{0}, "stop": ops.Ints{0}}).ShapeOf().Conceal()
+		start = append(start, zeros.Scalar(0).Op("broadcast", nil, none))
 	}
 	first := len(start)
 	for range c.states {
 		start = append(start, zeros)
 	}
-	return p.graph.While(start, nil, func(step ops.Value, carries []ops.Value) (ops.Value, []ops.Value) {
+	result := p.graph.While(start, nil, func(step ops.Value, carries []ops.Value) (ops.Value, []ops.Value) {
 		now, before := driven.Gather(step, 1), carries[first].MatMul(feedback)
 		var fromInput, fromState []ops.Value
 		for i := range c.gates {
@@ -58,8 +59,12 @@ func recurrent(p *parts, x ops.Value) ops.Value {
 		}
 		next := c.step(fromInput, fromState, carries[first:])
 		if first > 0 {
-			next = append([]ops.Value{places.Eq(step).Where(next[0].ExpandDims(1), carries[0])}, next...)
+			next = append([]ops.Value{carries[0].Op("appendRow", nil, next[0])}, next...)
 		}
 		return step.Lt(steps), next
 	})[0]
+	if first > 0 {
+		return result.Transpose(1, 0, 2).ReshapeLike(history)
+	}
+	return result
 }

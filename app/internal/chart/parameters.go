@@ -13,7 +13,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
-const headHeight, rowHeight = 20, 26
+const headHeight, rowHeight, roomForShapes = 20, 26, 240
 
 // Parameters is a table of each one's gradient norm, and the histograms of its values and of its gradient.
 type Parameters struct {
@@ -72,7 +72,7 @@ func (t *Parameters) firstRow() int { return int(math.Ceil(t.scroll.Offset() / r
 
 func columns(row paint.Box) (name, norm, values, gradient paint.Box) {
 	row.CutRight(10)
-	wide := min(row.W*0.26, 200)
+	wide := min(row.W*0.265, 200)
 	gradient, values, norm = row.CutRight(wide), row.CutRight(wide), row.CutRight(84)
 	return row, norm, values, gradient
 }
@@ -92,10 +92,10 @@ func (t *Parameters) draw(p *paint.Painter, box paint.Box) {
 		parameter := t.list[i]
 		name, norm, values, gradient = columns(box.CutTop(rowHeight))
 		name.CutRight(8)
-		name.CutLeft(p.Text(name, parameter.ID, paint.Mono, colors.Text) + 6)
-		if shape := fmt.Sprint(parameter.Shape); paint.SmallMono.Width(shape) <= name.W {
-			p.Text(name, shape, paint.SmallMono, colors.Muted)
+		if shape := parameter.Shape.String(); name.W > roomForShapes {
+			p.TextRight(name.CutRight(paint.SmallMono.Width(shape)+6), shape, paint.SmallMono, colors.Muted)
 		}
+		p.Text(name, parameter.ID, paint.Mono, colors.Text)
 		if parameter.Gradient.NotFinite > 0 {
 			p.Text(norm, number(parameter.GradientNorm), paint.Mono, colors.Problem)
 		} else if !math.IsNaN(parameter.GradientNorm) {
@@ -116,9 +116,12 @@ func drawHistogram(p *paint.Painter, box paint.Box, h course.Histogram, ink colo
 	if tallest == 0 {
 		return
 	}
-	p.Text(box.CutRight(52).Inset(3, 0), "±"+figures(h.Limit, 2), paint.Caption, colors.Muted)
+	const labelWidth = 50
+	width := max(float32(math.Floor(float64(box.W-labelWidth)/float64(len(h.Bins)))), 1)
+	label := box
+	label.CutLeft(width*float32(len(h.Bins)) + 3)
+	p.Text(label, "±"+figures(h.Limit, 2), paint.Caption, colors.Muted)
 	box = box.Inset(0, 4)
-	width := max(float32(math.Floor(float64(box.W)/float64(len(h.Bins)))), 1)
 	p.Fill(paint.Box{X: box.X, Y: box.Y + box.H, W: width * float32(len(h.Bins)), H: 1}, 0, colors.Border)
 	for i, count := range h.Bins {
 		if height := max(box.H*float32(count)/float32(tallest), 1); count > 0 {

@@ -92,8 +92,14 @@ func (s scale) label(value float64) string {
 
 func number(x float64) string { return figures(x, 3) }
 
-// figures writes x with no padding in its exponent.
+// figures writes x to that many figures, with no padding in its exponent or zeros at the end of its fraction.
 func figures(x float64, count int) string {
 	text := strconv.FormatFloat(x, 'g', count, 64)
-	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(text)
+	if size := math.Abs(x); size > 0 && size < 1e-3 {
+		digits, power, _ := strings.Cut(strconv.FormatFloat(x, 'e', count-1, 64), "e")
+		text = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".") + "e" + power
+	}
+	return shortExponent.Replace(text)
 }
+
+var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
