@@ -3,6 +3,10 @@
 // It is Go and Go assembly, with no cgo. Work is cut into pieces by its size
 // alone, so results do not depend on the number of threads. Sums of float32 are
 // accumulated in float64, or in blocks where that would cost too much.
+//
+// A pointwise op is a loop, which runs alone, in a chain with others, or on the
+// result of a product, and gives the same bits in each. The files named *_plan.go
+// rewrite an optimised plan's steps; the rest are kernels.
 package cpu
 
 import (

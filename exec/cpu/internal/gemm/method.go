@@ -9,6 +9,7 @@ type method[T float] struct {
 
 	scratch    int    // elements that apply needs
 	rows, cols extent // of c in one apply
+	band       int    // if not 0, rows that are worth a thread of their own, though every thread then reads all of b
 	depth      int    // most terms in one apply
 	span       int    // most terms summed in T before moving to float64
 	grain      int    // multiply-adds that are worth waking a thread for

@@ -11,6 +11,7 @@ var (
 		apply:   applyPrepackedTiles,
 		scratch: prepackedRows * stripStride,
 		rows:    extent{unit: tileRows, limit: prepackedRows},
+		band:    8 * tileRows,
 		cols:    extent{unit: tileCols, limit: 12 * tileCols},
 		depth:   packedTiles.depth,
 		span:    packedTiles.span,

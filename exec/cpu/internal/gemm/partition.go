@@ -10,6 +10,9 @@ const (
 	ampleRegionsPerThread = 4
 	// Narrower regions than this read a too often for the work they do on it.
 	narrowRegion = 64
+
+	// A band of rows is cut into bandRegions, if that leaves them wide enough.
+	bandRegions, narrowestBandRegion = 8, 48
 )
 
 // A cut divides a length into nearly equal parts that start at multiples of unit.
@@ -54,6 +57,12 @@ func newPartition[T float](how *method[T], rows, cols, depth, threads int) parti
 	work := int64(max(rows, how.rows.unit)) * int64(max(cols, how.cols.unit)) * int64(depth)
 	threads = int(min(int64(threads), work/int64(how.grain)))
 	p.shared = threads > 1
+	if p.shared && how.band > 0 && rows >= threads*how.band {
+		// Each thread starts on rows of its own, as it does in the steps before and after, so that
+		// few results pass between cores. Narrow regions let whichever is ahead help the others.
+		p.rows.parts = ceilDiv(p.rows.parts, threads) * threads
+		p.cols.parts = max(p.cols.parts, min(ceilDiv(bandRegions*threads, p.rows.parts), cols/narrowestBandRegion))
+	}
 	for p.shared && p.tasks()%threads != 0 && p.tasks() < ampleRegionsPerThread*threads {
 		if !p.refine() {
 			break
