@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build nogui cuda cuda-nogui test test-cuda gpu-check gpu-rehearsal test-peers lint bench screenshots clean
+.PHONY: help run build nogui cuda cuda-nogui test test-cuda gpu-check gpu-rehearsal test-peers test-install lint bench package screenshots clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -51,6 +51,11 @@ gpu-rehearsal: gpu-check ## Run that check on the stand-in, with tiny models
 
 test-peers: nogui ## Check ONNX import and export against ONNX Runtime and PyTorch; ARGS="--only light" runs a part
 	scripts/peers-python bench/peers/main.py bin/gradwire-nogui $(ARGS)
+	GRADWIRE=$(CURDIR)/bin/gradwire-nogui scripts/peers-python python/test_capture.py
+
+test-install: ## Install the last commit from a clone, remove that, and use the program; ARGS=--package tries the package too
+	@scripts/system-packages test
+	scripts/test-install $(ARGS)
 
 lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy
 	@scripts/system-packages build
@@ -60,14 +65,19 @@ lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy
 	scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run
 	scripts/with-cuda scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run --build-tags cuda ./exec/cuda/...
 
-bench: ## Run the benchmarks, one package at a time so that none disturbs another
+bench: ## Time the engine beside ONNX Runtime and PyTorch, and then run the Go benchmarks one package at a time
 	@scripts/system-packages build
+	scripts/bench-peers
 	go test -p 1 -run '^$$' -bench . ./...
 
-screenshots: ## Keep a picture of each stage of the window's tests in bin/screenshots, and renew the README's
+package: ## Build the Linux desktop package, the Windows program and the headless programs into bin/dist
+	scripts/package $(ARGS)
+
+screenshots: ## Keep a picture of each stage of the window's tests in bin/screenshots, and renew the manual's
 	@scripts/system-packages test
-	GRADWIRE_SCREENSHOTS=$(CURDIR)/bin/screenshots go test -count 1 -run 'FromAnEmptyCanvas|FromASelection' ./app
+	GRADWIRE_SCREENSHOTS=$(CURDIR)/bin/screenshots go test -count 1 -run FromA ./app
 	cp bin/screenshots/9-profile.png docs/images/editor.png
+	for picture in bin/screenshots/docs-*.png; do cp "$$picture" "docs/images/$${picture##*/docs-}"; done
 
 clean: ## Remove what was built
 	rm -rf bin .tools

@@ -19,7 +19,7 @@ var layers = []string{
 	"grad", "exec",
 	"model", "exec/cpu", "exec/cuda",
 	"engine",
-	"profiler", "internal/debugger", "onnx", "train",
+	"profiler", "onnx", "internal/debugger", "train",
 	"internal/layout", "internal/render", "internal/diagram", "internal/picture", "internal/graphfile",
 	"canvas", "cli",
 	"app",
