@@ -2,40 +2,207 @@ package app
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"maps"
 	"slices"
-	"strconv"
+	"strings"
+	"time"
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/profileview"
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/mode"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/profiler"
 )
 
-const profileTab = "Profile"
+const profileTab, profiling = "Profile", "Profiling…"
+
+// profilePage ties the last profile to the canvas.
+type profilePage struct {
+	*editor
+	page *profileview.Page
+	last *profile
+}
+
+// profile is a report, and what it was made from.
+type profile struct {
+	*profiler.Report
+	// of is the editor's graph at the time, and settled the one that ran.
+	of, settled *model.Checked
+	optimized   bool
+	// stale says that an edit has changed what the graph computes.
+	stale bool
+	// session is the debugger's run that the page last saw.
+	session *debugger.Session
+	heat    heatScale
+}
 
 func profileFeature(e *editor) feature {
-	list := newNodeList(e, "Run or profile the graph to see each node's time.", nodeColumn, opColumn,
-		ui.Column{Title: "time", Width: 76}, ui.Column{Title: "calls", Width: 60}, ui.Column{Title: "GFLOP/s", Width: 76}, ui.Column{Title: "memory", Width: 86})
-	profile := action{"Profile", key{0, fyne.KeyF7}, e.profile}
-	button := e.button("◷ Profile", profile)
+	p := &profilePage{editor: e}
+	p.page = profileview.NewPage(profileview.Actions{Profile: p.measure, Pick: p.pick, Heat: e.redraw, Export: p.export})
+	measure := action{"Profile", key{0, fyne.KeyF7}, p.measure}
+	button := e.button("◷ Profile", measure)
 	return feature{
-		menus:          []menu{{title: "Run", actions: []action{profile}}},
-		buttons:        []fyne.CanvasObject{button},
-		refreshButtons: func() { button.SetEnabled(!e.run.busy()) },
-		pages:          []page{{title: profileTab, content: list.RowList, refresh: func() { list.show(e.timeRows()) }}},
+		menus:   []menu{{title: "Run", actions: []action{measure}}},
+		buttons: []fyne.CanvasObject{button},
+		refreshButtons: func() {
+			button.SetEnabled(!e.run.busy())
+			p.showState()
+		},
+		pages:    []page{{title: profileTab, content: p.page}},
+		changed:  p.checkStale,
+		selected: p.highlight,
+		decorate: p.decorate,
 	}
 }
 
-func (e *editor) timeRows() (rows []nodeRow) {
-	times := slices.SortedFunc(maps.Values(e.run.times), func(a, b nodeTime) int {
-		return cmp.Or(cmp.Compare(b.Median, a.Median), cmp.Compare(a.entry.Node.ID, b.entry.Node.ID))
-	})
-	for _, t := range times {
-		rows = append(rows, nodeRow{t.entry, ui.Row{
-			Cells: []string{t.entry.Title(), t.entry.Node.Op, human.Duration(t.Median), strconv.Itoa(t.Calls), human.Rate(t.Operations(), t.Median), human.Bytes(t.Bytes())},
-			Bar:   float64(t.Median) / float64(max(times[0].Median, 1)),
-		}})
+// measure times each node over as many runs as fit in about a second.
+func (p *profilePage) measure() {
+	const budget, mostRuns = time.Second, 100
+	if p.run.busy() {
+		p.showState()
+		return
 	}
-	return rows
+	optimized := p.page.Optimized()
+	p.bottom.tabs.Select(profileTab)
+	p.whenRunnable(func(checked *model.Checked, _ []*ops.Node, device exec.Device, run exec.Run) {
+		p.occupy(profiling, func(ctx context.Context) func() {
+			made := &profile{of: checked, settled: mode.Settled(checked), optimized: optimized}
+			nodes, err := debugger.Runnable(made.settled)
+			if err == nil {
+				made.Report, err = profiler.Profile(ctx, device, exec.Options{Keep: results(made.settled, nodes), Feeds: made.settled.Feeds, Plain: !optimized},
+					profiler.Options{Runs: mostRuns, Budget: budget, Seed: run.Seed, Checked: made.settled})
+			}
+			return func() {
+				if err != nil {
+					p.failed(made.settled, err)
+					return
+				}
+				p.last, made.session = made, p.run.session
+				p.page.SetReport(made.Report)
+				p.page.Heat().SetOn(true)
+				p.tell("A run takes %s, the median of %d", human.Duration(made.Total), made.Runs)
+			}
+		})
+	})
+}
+
+// results returns the graph's outputs or, unless all of those can run, the results of the runnable
+// nodes that no other uses. Keeping only those lets steps fuse and buffers be reused, as in a real run.
+func results(checked *model.Checked, runnable []*ops.Node) (values []ops.Value) {
+	unused := map[*ops.Node]bool{}
+	for _, n := range runnable {
+		unused[n] = n.Parent() == nil
+	}
+	outputs := checked.Outputs()
+	for _, out := range outputs {
+		if v, err := out.Value(); err == nil && unused[v.Node()] {
+			values = append(values, v)
+		}
+	}
+	if len(values) == len(outputs) && len(values) > 0 {
+		return values
+	}
+	for _, n := range runnable {
+		for _, v := range n.Operands() {
+			unused[v.Node()] = false
+		}
+	}
+	for _, n := range runnable {
+		if unused[n] {
+			values = append(values, n.Output(0))
+		}
+	}
+	return values
+}
+
+func (p *profilePage) showState() {
+	last := p.last
+	switch {
+	case p.run.activity == profiling:
+		p.page.SetNotice(profiling)
+		return
+	case last != nil && last.stale:
+		p.page.SetNotice("Edited since: F7")
+	default:
+		p.page.SetNotice("")
+	}
+	if last == nil || p.run.waiting != nil {
+		return
+	}
+	// The overlay gives way to a new run, whose own marks it would drown.
+	if p.page.SetOptimized(last.optimized); p.run.session != nil && p.run.session != last.session {
+		last.session = p.run.session
+		p.page.Heat().SetOn(false)
+	}
+}
+
+func (p *profilePage) checkStale() {
+	if p.last != nil {
+		p.last.stale = !slices.EqualFunc(p.last.of.Entries, p.checked.Entries, sameWork)
+	}
+}
+
+// sameWork reports whether two entries ask for the same computation, wherever they stand on the canvas.
+func sameWork(a, b *model.Entry) bool {
+	if a.Op == nil || b.Op == nil {
+		return a.Op == b.Op
+	}
+	sameType := func(v, w ops.Value) bool { return v.Type().String() == w.Type().String() }
+	m, n := a.Node, b.Node
+	return a.Op == b.Op || m.ID == n.ID && m.Op == n.Op && m.Value == n.Value && slices.Equal(m.Inputs, n.Inputs) &&
+		maps.EqualFunc(m.Attrs, n.Attrs, slices.Equal) && slices.EqualFunc(a.Op.Outputs(), b.Op.Outputs(), sameType)
+}
+
+// pick selects those of the nodes that lie in the same body as the first, and brings them into view.
+func (p *profilePage) pick(nodes []*ops.Node) {
+	var first *model.Entry
+	var ids []string
+	for _, n := range nodes {
+		entry := p.last.settled.EntryOf(n)
+		if entry != nil {
+			entry = debugger.Counterpart(entry, p.checked)
+		}
+		if first = cmp.Or(first, entry); entry != nil && entry.Scope == first.Scope {
+			ids = append(ids, entry.Node.ID)
+		}
+	}
+	if len(ids) == 1 {
+		p.goTo(first)
+	} else if first != nil {
+		p.enter(first.Scope.Place)
+		p.choose(ids...)
+		p.canvas.Frame(p.canvas.Selection()...)
+	}
+}
+
+func (p *profilePage) highlight() {
+	if p.last == nil {
+		return
+	}
+	ids, nodes := p.selection(), map[*ops.Node]bool{}
+	if p.peek != "" && p.selectedBox() != nil && p.diagram.Showing(p.peek) == p.selectedBox() {
+		ids = []string{p.peek}
+	}
+	if scope := p.last.settled.At(p.place); scope != nil {
+		for _, id := range ids {
+			if entry := scope.Resolve(id); entry != nil {
+				nodes[entry.Op] = true
+			}
+		}
+	}
+	p.page.Highlight(nodes)
+}
+
+func (p *profilePage) export(what, suffix string, write func(io.Writer) error) {
+	name := p.stem() + suffix
+	p.askExport("Save the "+what, name, []string{suffix[strings.IndexByte(suffix, '.'):]}, "The "+what+" was not saved",
+		func(path string) error { return atomicfile.Write(path, write) })
 }

@@ -170,13 +170,19 @@ func givenData(checked *model.Checked, entry *model.Entry) *tensor.Tensor {
 
 func (e *editor) askSaveValue(title string, value *tensor.Tensor) {
 	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(title) + ".npy"
-	e.chooser("Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, func(path string) {
+	e.askExport("Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, "The value was not saved",
+		func(path string) error { return tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value}) })
+}
+
+// askExport asks for a path, and calls write in the background. failure is the title for its error.
+func (e *editor) askExport(title, name string, extensions []string, failure string, write func(path string) error) {
+	e.chooser(title, name, extensions, func(path string) {
 		e.tell("Saving…")
 		e.background(func() func() {
-			err := tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value})
+			err := write(path)
 			return func() {
 				if e.tell(""); err != nil {
-					e.alert("The value was not saved", err.Error())
+					e.alert(failure, err.Error())
 					return
 				}
 				e.tell("Saved %s", filepath.Base(path))

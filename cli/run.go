@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/mode"
 	"github.com/gradwire/gradwire/internal/tensorfile"
 )
 
@@ -20,6 +21,9 @@ func runCommand() *cobra.Command {
 		Use: "run FILE", Short: "Compute the graph's outputs, or the nodes named",
 		Example: "  gradwire run graph.json --input x=images.npy --output logits --save results.npz",
 	}, func(s *session) error {
+		if !plain {
+			s.Checked = mode.Settled(s.Checked, ids...)
+		}
 		names, values, err := s.targets(ids)
 		if err != nil {
 			return err

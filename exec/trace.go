@@ -72,7 +72,7 @@ type Span struct {
 	Activity Activity
 	// Start counts from the first step observed. On a GPU these times are the device's own.
 	Start, Took time.Duration
-	// Live is the bytes of device memory in use when the span ended.
+	// Live is the most bytes of device memory in use during the span, when a kernel holds both its inputs and its results.
 	Live int64
 }
 
@@ -86,7 +86,7 @@ func (m *Machine) Observe(report func(Span)) {
 	if report == nil {
 		return
 	}
-	m.tracer = &tracer{report: report, clock: &hostClock{}}
+	m.tracer = &tracer{machine: m, report: report, clock: &hostClock{}}
 	if device, ok := m.plan.device.(interface{ NewClock() flow.Clock }); ok {
 		m.tracer.clock = device.NewClock()
 	}
@@ -94,6 +94,9 @@ func (m *Machine) Observe(report func(Span)) {
 
 // tracer reads its clock seldom, since that waits for the device.
 type tracer struct {
+	machine *Machine
+	// live is the memory that was in use at the last mark.
+	live    int64
 	report  func(Span)
 	clock   flow.Clock
 	pending []Span
@@ -114,6 +117,10 @@ func (t *tracer) mark(span Span) error {
 	if err := t.clock.Mark(); err != nil {
 		return err
 	}
+	if span.Activity == Compute {
+		span.Live = max(span.Live, t.live+t.machine.allocatedBy(span.Step))
+	}
+	t.live = t.machine.heap.live
 	if t.pending = append(t.pending, span); len(t.pending) < mostPending {
 		return nil
 	}
@@ -121,6 +128,16 @@ func (t *tracer) mark(span Span) error {
 		return err
 	}
 	return t.mark(Span{Activity: idle})
+}
+
+// allocatedBy returns the bytes that a kernel took for its results since the last mark. By its end it has let go of its dead inputs.
+func (m *Machine) allocatedBy(position int) (bytes int64) {
+	if in := m.plan.code[position]; in.does == doKernel && !in.onHost && !in.appends {
+		for _, b := range m.prepared[position].bins {
+			bytes += int64(b.size)
+		}
+	}
+	return bytes
 }
 
 func (t *tracer) flush() (err error) {

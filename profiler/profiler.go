@@ -1,7 +1,8 @@
-// Package profiler times a plan, whole or node by node.
+// Package profiler times a plan, whole or node by node, and says where its time and memory go.
 //
-// Every measurement follows a warm-up run, which prepares kernels and buffers.
-// A node's time is its own, over all passes: a loop's does not include its body's.
+// Every measurement follows a warm-up run, which prepares kernels and buffers. Times are
+// the device's own. A node's time is its own, over all passes: a loop's does not include
+// its body's. The memory that a profile takes does not grow with the passes or the runs.
 package profiler
 
 import (
@@ -13,121 +14,78 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/model"
 )
 
-// Report is where a plan's time goes.
-type Report struct {
-	// Total is the median time of a run.
-	Total time.Duration
-	// Nodes is in the order that they first ran.
-	Nodes []Node
-
-	// events are the steps of the last run.
-	events []event
+// Options says how to profile.
+type Options struct {
+	// Runs is how many runs to time, after the warm-up.
+	Runs int
+	// Budget, unless it is zero, ends the runs early once they have taken so long.
+	Budget time.Duration
+	Seed   uint64
+	// Checked is the document that the values come from, which gives the nodes their groups. It may be nil.
+	Checked *model.Checked
 }
 
-// Node is one node's part in a run.
-type Node struct {
-	Node   *ops.Node
-	Median time.Duration
-	// Calls counts the times that it ran in the last run.
-	Calls int
-}
-
-// Operations returns the arithmetic operations in all the node's calls, or 0 if its sizes are known only when it runs.
-func (n Node) Operations() float64 {
-	call := n.Node.Call()
-	unknown := func(o ops.Operand) bool { return !o.Shape.Known() }
-	if call.Def.Cost == nil || slices.ContainsFunc(call.Inputs, unknown) || slices.ContainsFunc(call.Outputs, unknown) {
-		return 0
-	}
-	return call.Def.Cost(call) * float64(n.Calls)
-}
-
-// Bytes returns the size of the node's results, leaving out stacks and unknown sizes.
-func (n Node) Bytes() (bytes int64) {
-	for _, out := range n.Node.Call().Outputs {
-		if out.Stack == 0 && out.Shape.Known() {
-			bytes += int64(out.Shape.Size() * out.DType.Size())
-		}
-	}
-	return bytes
-}
+var errNoRuns = errors.New("there must be at least one run")
 
 // Time returns the median time of whole runs.
 func Time(ctx context.Context, plan *exec.Plan, run exec.Run, runs int) (time.Duration, error) {
-	return repeat(plan, run, runs, func(m *exec.Machine, _ int) error { return m.Finish(ctx) })
+	if runs < 1 {
+		return 0, errNoRuns
+	}
+	machine := exec.NewMachine(plan)
+	defer machine.Close()
+	times := make([]float64, 1+runs)
+	for i := range times {
+		took, err := timeRun(ctx, machine, run)
+		if err != nil {
+			return 0, err
+		}
+		times[i] = float64(took)
+		run.Number++
+	}
+	median, _ := summarize(times[1:])
+	return time.Duration(median), nil
 }
 
-// Profile times each node. Give it a plain plan to see every node.
-func Profile(ctx context.Context, plan *exec.Plan, run exec.Run, runs int) (*Report, error) {
-	report := &Report{}
-	rows := map[*ops.Node]int{}
-	var times [][]float64 // for each row, for each run
-	total, err := repeat(plan, run, runs, func(m *exec.Machine, number int) error {
-		if number == warmUp {
-			return m.Finish(ctx)
-		}
-		report.events = report.events[:0]
-		for i := range report.Nodes {
-			report.Nodes[i].Calls = 0
-		}
-		for start, before := time.Now(), time.Duration(0); m.Next() != nil; {
-			n := m.Next()
-			if err := m.Step(ctx); err != nil {
-				return err
-			}
-			row, seen := rows[n]
-			if !seen {
-				row, rows[n] = len(times), len(times)
-				times, report.Nodes = append(times, make([]float64, runs)), append(report.Nodes, Node{Node: n})
-			}
-			now := time.Since(start)
-			times[row][number] += float64(now - before)
-			report.Nodes[row].Calls++
-			if len(report.events) < mostEvents {
-				report.events = append(report.events, event{n, before, now - before})
-			}
-			before = now
-		}
-		return nil
-	})
+// Profile compiles a plan and times each of its steps. In a plain plan every node has steps of its own.
+func Profile(ctx context.Context, device exec.Device, compile exec.Options, options Options) (*Report, error) {
+	if options.Runs < 1 {
+		return nil, errNoRuns
+	}
+	began := time.Now()
+	plan, err := exec.Compile(device, compile)
 	if err != nil {
 		return nil, err
 	}
-	report.Total = total
-	for row := range report.Nodes {
-		report.Nodes[row].Median = median(times[row])
+	compiling := time.Since(began)
+	r := newRecorder(plan.Steps(), options.Runs)
+	if err := r.record(ctx, plan, exec.Run{Feeds: compile.Feeds, Seed: options.Seed}, options); err != nil {
+		return nil, err
+	}
+	report := newReport(r, compile, options.Checked, compiling)
+	report.Device = device.Name()
+	// A device with no room left to be measured still has its profile.
+	if report.Limits, err = limitsOf(ctx, device); err != nil && ctx.Err() != nil {
+		return nil, err
 	}
 	return report, nil
 }
 
-const warmUp = -1
-
-// repeat calls finish for the warm-up and then for each run, and returns the median time of those.
-func repeat(plan *exec.Plan, run exec.Run, runs int, finish func(m *exec.Machine, number int) error) (time.Duration, error) {
-	if runs < 1 {
-		return 0, errors.New("there must be at least one run")
+func timeRun(ctx context.Context, machine *exec.Machine, run exec.Run) (time.Duration, error) {
+	began := time.Now()
+	if err := machine.Start(run); err != nil {
+		return 0, err
 	}
-	machine := exec.NewMachine(plan)
-	defer machine.Close()
-	var times []float64
-	for number := warmUp; number < runs; number++ {
-		began := time.Now()
-		if err := machine.Start(run); err != nil {
-			return 0, err
-		}
-		if err := finish(machine, number); err != nil {
-			return 0, err
-		}
-		times = append(times, float64(time.Since(began)))
-		run.Number++
-	}
-	return median(times[1:]), nil
+	err := machine.Finish(ctx)
+	return time.Since(began), err
 }
 
-func median(nanoseconds []float64) time.Duration {
-	slices.Sort(nanoseconds)
-	return time.Duration(stat.Quantile(0.5, stat.Empirical, nanoseconds, nil))
+// summarize returns the median and the interquartile range.
+func summarize(samples []float64) (median, spread float64) {
+	sorted := slices.Sorted(slices.Values(samples))
+	at := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, sorted, nil) }
+	return at(0.5), at(0.75) - at(0.25)
 }

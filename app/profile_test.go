@@ -1,0 +1,88 @@
+package app
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/internal/render"
+)
+
+const layered = `"nodes": [
+	{"id": "x", "op": "variable", "value": [[1, 2], [3, 4]]},
+	{"id": "wide", "op": "repeat", "inputs": ["x"], "attrs": {"repetitions": [8, 8]}},
+	{"id": "product", "op": "matmul", "inputs": ["wide", "wide"], "group": "net/dense"},
+	{"id": "rise", "op": "exp", "inputs": ["product"], "group": "net"},
+	{"id": "fall", "op": "neg", "inputs": ["rise"], "group": "net"},
+	{"id": "total", "op": "sum", "inputs": ["fall"]}], "outputs": ["total"]`
+
+// profileRig has profiled the layered graph, in a panel with room for every row.
+func profileRig(t *testing.T) *rig {
+	r := newRig(t, layered)
+	r.window.Resize(fyne.NewSize(1600, 900))
+	r.splits[lowerPanel].SetPanel(480, false)
+	r.press("◷ Profile")
+	r.wantShown("A run takes")
+	return r
+}
+
+func TestTheProfileLeadsToNodesOpsAndGroups(t *testing.T) {
+	r := profileRig(t)
+	r.press("calls")
+	r.wantShown("calls▾")
+	r.press("calls▾")
+	r.wantShown("calls▴")
+	r.press("fall")
+	if got := r.selected(); got == nil || got.Node.ID != "fall" {
+		t.Errorf("a click on a row selected %v", got)
+	}
+	r.press("Groups")
+	r.press("net")
+	if got := slices.Sorted(slices.Values(r.selection())); !slices.Equal(got, []string{"fall", "product", "rise"}) {
+		t.Errorf("a click on a group selected %v", got)
+	}
+	r.press("Timeline")
+	r.wantShown("live memory, peak ")
+	r.press("Nodes")
+	r.press("Optimised")
+	r.wantShown("fused: ")
+}
+
+func TestHeatLastsUntilAnEditChangesTheWork(t *testing.T) {
+	r := profileRig(t)
+	hot := func() bool {
+		return slices.ContainsFunc(r.scene().Nodes(), func(n render.Node) bool { return n.Heat == 1 && n.Time != "" })
+	}
+	if r.moveNodes([]string{"wide"}, render.Point{X: 30}); !hot() {
+		t.Error("no node is hot after a move")
+	}
+	if r.press("Heat"); hot() {
+		t.Error("the overlay stays on")
+	}
+	r.press("Heat")
+	r.choose("x")
+	r.typeInto(0, "input")
+	if r.wantShown("Edited since"); hot() {
+		t.Error("the overlay outlives an edit")
+	}
+	if r.undo(); !hot() {
+		t.Error("the overlay does not come back with undo")
+	}
+}
+
+func TestTheProfileIsSaved(t *testing.T) {
+	r := profileRig(t)
+	for link, want := range map[string][2]string{
+		"Trace": {"graph-trace.json", `"live memory"`}, "CSV": {"graph-profile.csv", "\nproduct,matmul,"}, "pprof": {"graph.pb.gz", "\x1f\x8b"},
+	} {
+		r.press(link)
+		r.pressEnter()
+		if text, err := os.ReadFile(filepath.Join(filepath.Dir(r.path), want[0])); !strings.Contains(string(text), want[1]) {
+			t.Errorf("%s wrote %q, %v", link, text, err)
+		}
+	}
+}
