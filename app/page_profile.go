@@ -63,14 +63,17 @@ func profileFeature(e *editor) feature {
 	}
 }
 
-// measure times each node over as many runs as fit in about a second.
+// measure times each node over as many runs as fit in about two seconds.
 func (p *profilePage) measure() {
-	const budget, mostRuns = time.Second, 100
+	const budget, mostRuns = 2 * time.Second, 100
 	if p.run.busy() {
 		p.showState()
 		return
 	}
 	optimized := p.page.Optimized()
+	if len(p.unfed()) > 0 {
+		p.fillInputs()
+	}
 	p.bottom.tabs.Select(profileTab)
 	p.whenRunnable(func(checked *model.Checked, _ []*ops.Node, device exec.Device, run exec.Run) {
 		p.occupy(profiling, func(ctx context.Context) func() {
@@ -88,7 +91,11 @@ func (p *profilePage) measure() {
 				p.last, made.session = made, p.run.session
 				p.page.SetReport(made.Report)
 				p.page.Heat().SetOn(true)
-				p.tell("A run takes %s, the median of %d", human.Duration(made.Total), made.Runs)
+				inputs := ""
+				if len(p.feeds.filled) > 0 {
+					inputs = " on random inputs"
+				}
+				p.tell("A run takes %s%s, the median of %d", human.Duration(made.Total), inputs, made.Runs)
 			}
 		})
 	})

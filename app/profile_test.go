@@ -12,7 +12,7 @@ import (
 	"github.com/gradwire/gradwire/internal/render"
 )
 
-const layered = `"nodes": [
+const grouped = `"nodes": [
 	{"id": "x", "op": "variable", "value": [[1, 2], [3, 4]]},
 	{"id": "wide", "op": "repeat", "inputs": ["x"], "attrs": {"repetitions": [8, 8]}},
 	{"id": "product", "op": "matmul", "inputs": ["wide", "wide"], "group": "net/dense"},
@@ -20,9 +20,9 @@ const layered = `"nodes": [
 	{"id": "fall", "op": "neg", "inputs": ["rise"], "group": "net"},
 	{"id": "total", "op": "sum", "inputs": ["fall"]}], "outputs": ["total"]`
 
-// profileRig has profiled the layered graph, in a panel with room for every row.
+// profileRig has profiled the grouped graph, in a panel with room for every row.
 func profileRig(t *testing.T) *rig {
-	r := newRig(t, layered)
+	r := newRig(t, grouped)
 	r.window.Resize(fyne.NewSize(1600, 900))
 	r.splits[lowerPanel].SetPanel(480, false)
 	r.press("◷ Profile")
@@ -46,7 +46,7 @@ func TestTheProfileLeadsToNodesOpsAndGroups(t *testing.T) {
 		t.Errorf("a click on a group selected %v", got)
 	}
 	r.press("Timeline")
-	r.wantShown("live memory, peak ")
+	r.wantShown("live memory, from ")
 	r.press("Nodes")
 	r.press("Optimised")
 	r.wantShown("fused: ")
@@ -72,6 +72,13 @@ func TestHeatLastsUntilAnEditChangesTheWork(t *testing.T) {
 	if r.undo(); !hot() {
 		t.Error("the overlay does not come back with undo")
 	}
+}
+
+func TestProfilingFillsInputsThatHaveNoData(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": [3]}}, {"id": "wave", "op": "sin", "inputs": ["x"]}]`)
+	r.press("◷ Profile")
+	r.wantShown("on random inputs")
+	r.wantShown("wave")
 }
 
 func TestTheProfileIsSaved(t *testing.T) {

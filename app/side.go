@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -38,18 +36,34 @@ type sidePanel struct {
 	// output chooses among the results of a node that has several.
 	output    *ui.Select
 	outputRow fyne.CanvasObject
-	shown     valueRequest
+
+	// subject is the result in the Value panel. asked is what a run was last asked for, and fetched its answer.
+	subject model.Target
+	asked   valueRequest
+	fetched *fetchedValue
+	// arriving is an element to select once its value shows, and trail has those that led to it.
+	arriving *element
+	trail    []element
 }
 
-// valueRequest identifies a value at one moment of one run.
+// valueRequest identifies a value and its partner at one moment of one run.
 type valueRequest struct {
-	session  *debugger.Session
-	revision int
-	value    ops.Value
+	session        *debugger.Session
+	revision       int
+	value, partner ops.Value
+}
+
+type fetchedValue struct {
+	data, partner *tensor.Tensor
+	err           error
 }
 
 func newSidePanel(e *editor) *sidePanel {
-	p := &sidePanel{editor: e, tabs: ui.NewTabs("Node", "Value", "Gradient"), form: newNodeForm(e), value: inspect.NewPanel("", e.askSaveValue)}
+	p := &sidePanel{editor: e, tabs: ui.NewTabs("Node", "Value", "Gradient"), form: newNodeForm(e)}
+	p.value = inspect.NewPanel("", inspect.Actions{
+		Save: e.askSaveValue, Copy: p.copyValue, Pin: p.pin, Trace: p.trace, History: p.fetchPasses, Seek: p.seekPass, SetElement: p.setElement, Replace: p.askReplacement,
+		FindCause: func(index []int) { e.findCauseAt(p.subject.Entry, p.subject.Output, index) },
+	})
 	p.output = ui.NewSelect(nil, "", func(string) { p.refresh() })
 	p.outputRow = ui.Inset(ui.Margin, 4, p.output)
 	values := container.NewBorder(p.outputRow, nil, nil, nil, p.value)
@@ -64,99 +78,119 @@ func newSidePanel(e *editor) *sidePanel {
 
 func (p *sidePanel) refresh() {
 	entry := p.selected()
-	switch {
-	case p.tabs.Selected() == nodeTab:
+	if p.tabs.Selected() == nodeTab {
 		p.form.show(entry)
-	case entry == nil:
+		return
+	}
+	if entry == nil {
 		p.clear("Select a node to see its " + map[int]string{valueTab: "value.", gradientTab: "gradient."}[p.tabs.Selected()])
+		return
+	}
+	switch gradient := gradientOf(entry); {
 	case p.tabs.Selected() == valueTab:
-		p.showValue(entry)
+		p.showValue(entry, gradient, false)
+	case gradient != nil:
+		p.showValue(gradient, entry, true)
+	case p.checked.Forward(entry) != nil:
+		p.showValue(entry, nil, true)
 	default:
-		p.showGradient(entry)
+		p.clear(fmt.Sprintf("No gradient has been derived for %s. Press ∇ Gradient to add one.", entry.Node.ID))
 	}
 }
 
 func (p *sidePanel) clear(placeholder string) {
-	p.shown = valueRequest{}
+	p.asked, p.fetched, p.arriving = valueRequest{}, nil, nil
 	p.outputRow.Hide()
 	p.value.Clear(placeholder)
 }
 
-func (p *sidePanel) showGradient(of *model.Entry) {
+// gradientOf returns the node whose first result is the gradient of another's, or nil.
+func gradientOf(of *model.Entry) *model.Entry {
 	for _, entry := range of.Scope.Entries {
-		if origin := entry.Node.Origin; origin != nil && (entry == of && len(origin.Forward) > 0 || slices.Contains(origin.GradientOf, of.Node.ID)) {
-			p.showValue(entry)
-			return
+		if origin := entry.Node.Origin; origin != nil && slices.Contains(origin.GradientOf, of.Node.ID) {
+			return entry
 		}
 	}
-	p.clear(fmt.Sprintf("No gradient has been derived for %s. Press ∇ Gradient to add one.", of.Node.ID))
+	return nil
 }
 
-// chooseOutput returns which of the node's results to show, and its title.
-func (p *sidePanel) chooseOutput(entry *model.Entry) (index int, title string) {
+// chooseOutput returns which of the node's results to show, under its title.
+func (p *sidePanel) chooseOutput(entry *model.Entry) model.Target {
 	outputs := diagram.Outputs(entry)
 	if len(outputs) == 1 {
 		p.outputRow.Hide()
-		return 0, entry.Node.ID
+		return model.Target{Name: entry.Node.ID, Entry: entry}
 	}
 	var options []string
 	for i, out := range outputs {
 		options = append(options, strings.Join(strings.Fields(fmt.Sprintf("output %d %s %s", i, out.Name, out.Type)), "  "))
 	}
-	index = max(slices.Index(options, p.output.Selected()), 0)
+	index := max(slices.Index(options, p.output.Selected()), 0)
+	if p.arriving != nil && keyOf(p.arriving.Entry) == keyOf(entry) && p.arriving.Output < len(options) {
+		index = p.arriving.Output
+	}
 	p.output.SetOptions(options, options[index])
 	p.outputRow.Show()
-	return index, fmt.Sprintf("%s:%d", entry.Node.ID, index)
+	return model.Target{Name: fmt.Sprintf("%s:%d", entry.Node.ID, index), Entry: entry, Output: index}
 }
 
-func (p *sidePanel) showValue(entry *model.Entry) {
+// showValue shows a node's result from the run if there is one, and otherwise what is known without. partner may be nil.
+func (p *sidePanel) showValue(entry, partner *model.Entry, isGradient bool) {
 	if err := entry.Err(); err != nil {
 		p.clear(fmt.Sprintf("%s has no value until this is mended:\n%v", entry.Node.ID, err))
 		return
 	}
-	index, title := p.chooseOutput(entry)
-	if data := givenData(p.checked, entry); data != nil {
-		if p.shown = (valueRequest{}); p.value.Value() != data {
-			p.value.SetValue(title, data, "stored")
+	target, facts := p.chooseOutput(entry), inspect.Facts{Pinned: entry.Node.Watched, IsGradient: isGradient, HasInputs: len(entry.Node.Inputs) > 0}
+	if target.Output > 0 || partner != nil && partner.Err() != nil {
+		partner = nil
+	}
+	value, inRun := p.valueInRun(target)
+	if !inRun {
+		data, source := p.knownValue(entry, target.Output)
+		if partner != nil {
+			facts.Partner, _ = p.knownValue(partner, 0)
+		}
+		switch {
+		case data != nil && (p.run.session == nil || source == stored):
+			p.asked, p.fetched = valueRequest{}, nil
+			p.present(target, data, source, facts)
+		case p.run.session != nil && p.run.nodeFor(entry) != nil:
+			p.clear(entry.Node.ID + " did not run: a variable that it needs has no data.")
+		default:
+			p.clear(fmt.Sprintf("Run the graph (F5) to see %s.", entry.Node.ID))
 		}
 		return
 	}
-	run := &p.run
-	if run.session == nil || run.nodeFor(entry) == nil {
-		p.clear(fmt.Sprintf("Run the graph (F5) to see %s.", entry.Node.ID))
-		return
+	request := valueRequest{session: p.run.session, revision: p.run.at.Revision, value: value}
+	if partner != nil && request.session.Keeps(debugger.Counterpart(partner, p.run.checked)) {
+		request.partner, _ = p.valueInRun(model.Target{Entry: partner})
 	}
-	if !run.session.Runs(debugger.Counterpart(entry, run.checked)) {
-		p.clear(entry.Node.ID + " did not run: a variable that it needs has no data.")
-		return
+	if request != p.asked {
+		p.fetch(request)
+	} else if p.fetched != nil {
+		p.showFetched(target, facts)
 	}
-	request := valueRequest{run.session, run.at.Revision, run.nodeFor(entry).Output(index)}
-	if request == p.shown {
-		return
-	}
-	if run.moving {
-		p.clear("Running. Pause (F6) to look.")
-		return
-	}
-	p.shown = request
-	device, _, _ := strings.Cut(strings.ToLower(p.device.Name()), " ")
-	p.background(func() func() {
-		data, err := request.session.Value(context.Background(), request.value)
-		return func() {
-			switch {
-			case request != p.shown:
-			case errors.Is(err, exec.ErrNotComputed):
-				p.value.Clear(entry.Node.ID + " has not run yet.")
-			case err != nil:
-				p.value.Clear(err.Error())
-			default:
-				p.value.SetValue(title, data, device)
-			}
-		}
-	})
 }
 
-// givenData returns a variable's or constant's tensor, which needs no run to be seen, or nil.
+// valueInRun returns the session's own value for a result, if the run computes it.
+func (p *sidePanel) valueInRun(target model.Target) (ops.Value, bool) {
+	if p.run.session == nil || p.run.nodeFor(target.Entry) == nil || !p.run.session.Runs(debugger.Counterpart(target.Entry, p.run.checked)) {
+		return ops.Value{}, false
+	}
+	return p.run.nodeFor(target.Entry).Output(target.Output), true
+}
+
+const stored = "stored"
+
+// knownValue returns a result that needs no run to be seen, or nil, and a word for where it is from.
+func (p *sidePanel) knownValue(entry *model.Entry, output int) (data *tensor.Tensor, source string) {
+	if data := givenData(p.checked, entry); data != nil {
+		return data, stored
+	}
+	return p.liveValue(entry, output), "live"
+}
+
+// givenData returns a variable's or constant's tensor, or nil.
 func givenData(checked *model.Checked, entry *model.Entry) *tensor.Tensor {
 	v := entry.Op.Output(0)
 	if data := checked.Feeds[v]; data != nil {
@@ -168,25 +202,60 @@ func givenData(checked *model.Checked, entry *model.Entry) *tensor.Tensor {
 	return nil
 }
 
-func (e *editor) askSaveValue(title string, value *tensor.Tensor) {
-	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(title) + ".npy"
-	e.askExport("Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, "The value was not saved",
-		func(path string) error { return tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value}) })
+func (p *sidePanel) fetch(request valueRequest) {
+	if p.run.moving {
+		if request.value != p.asked.value {
+			p.clear("Running. Pause (F6) to look.")
+		}
+		return
+	}
+	p.asked, p.fetched = request, nil
+	p.background(func() func() {
+		var got fetchedValue
+		if got.data, got.err = request.session.Value(context.Background(), request.value); got.err == nil && request.partner.Wired() {
+			got.partner, _ = request.session.Value(context.Background(), request.partner) // it may be yet to run
+		}
+		return func() {
+			if request == p.asked && !p.closed {
+				p.fetched = &got
+				p.refresh()
+			}
+		}
+	})
 }
 
-// askExport asks for a path, and calls write in the background. failure is the title for its error.
-func (e *editor) askExport(title, name string, extensions []string, failure string, write func(path string) error) {
-	e.chooser(title, name, extensions, func(path string) {
-		e.tell("Saving…")
-		e.background(func() func() {
-			err := write(path)
-			return func() {
-				if e.tell(""); err != nil {
-					e.alert(failure, err.Error())
-					return
-				}
-				e.tell("Saved %s", filepath.Base(path))
-			}
-		})
-	}).ShowSave(e.window.Canvas())
+func (p *sidePanel) showFetched(target model.Target, facts inspect.Facts) {
+	got, given := p.fetched, givenData(p.checked, target.Entry)
+	facts.Partner, facts.Editable = got.partner, true
+	for owner := target.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
+		facts.InLoop = facts.InLoop || owner.Node.Op == "while"
+	}
+	switch pending := errors.Is(got.err, exec.ErrNotComputed); {
+	case pending && given != nil:
+		p.present(target, given, stored, facts)
+	case pending:
+		p.arriving = nil
+		p.value.Clear(target.Entry.Node.ID + " has not run yet.")
+	case got.err != nil:
+		p.arriving = nil
+		p.value.Clear(got.err.Error())
+	default:
+		device, _, _ := strings.Cut(strings.ToLower(p.device.Name()), " ")
+		p.present(target, got.data, device, facts)
+	}
+}
+
+func (p *sidePanel) present(target model.Target, data *tensor.Tensor, source string, facts inspect.Facts) {
+	arriving := p.arriving
+	if arriving != nil && keyOf(arriving.Entry) != keyOf(target.Entry) {
+		arriving = nil
+	}
+	if arriving == nil && target.Name != p.subject.Name {
+		p.trail = nil
+	}
+	p.subject = target
+	if p.value.SetValue(target.Name, data, source, facts); arriving != nil {
+		p.arriving = nil
+		p.value.Follow(arriving.offset)
+	}
 }

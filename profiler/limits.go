@@ -56,9 +56,9 @@ func limitsOf(ctx context.Context, device exec.Device) (limits Limits, err error
 	return limits, nil
 }
 
-// bestRate returns the work done in a second by the last node of what build makes, at the first size that takes long enough.
+// bestRate returns the most work done in a second by the last node of what build makes, over the sizes up to one that takes long enough.
 func bestRate(ctx context.Context, device exec.Device, sizes []int, enough time.Duration, build func(one ops.Value, size int) (ops.Value, float64)) (rate float64, err error) {
-	const runs = 5
+	const runs = 8
 	for _, size := range sizes {
 		result, work := build(ops.NewGraph().Variable("one", tensor.Scalar(float32(1))), size)
 		plan, err := exec.Compile(device, exec.Options{Keep: []ops.Value{result}, Plain: true})
@@ -73,7 +73,7 @@ func bestRate(ctx context.Context, device exec.Device, sizes []int, enough time.
 		for _, s := range r.samples {
 			best = min(best, max(s.took[len(s.took)-1], 1))
 		}
-		if rate = work / best.Seconds(); best >= enough {
+		if rate = max(rate, work/best.Seconds()); best >= enough {
 			break
 		}
 	}

@@ -32,11 +32,22 @@ func (v View) Rows(r *profiler.Report) []profiler.Row {
 	case ByOp:
 		return slices.Clone(r.Ops)
 	case ByGroup:
-		return slices.Clone(r.Groups)
+		return distinct(r.Groups)
 	case ByStep:
 		return slices.DeleteFunc(slices.Clone(r.Steps), func(row profiler.Row) bool { return row.Calls == 0 })
 	}
 	return slices.Clone(r.Nodes)
+}
+
+// distinct leaves out each innermost group that is all of the one around it, as an imported operator is of its module.
+func distinct(groups []profiler.Row) (kept []profiler.Row) {
+	for i, g := range groups {
+		innermost := i+1 == len(groups) || groups[i+1].Depth <= g.Depth
+		if g.Op != "" || !innermost || i == 0 || groups[i-1].Depth >= g.Depth || len(groups[i-1].Nodes) > len(g.Nodes) {
+			kept = append(kept, g)
+		}
+	}
+	return kept
 }
 
 // Column is one thing to say of each row.

@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// display is the base of the table, the heat map and the plot: a view, and the
+// display is the base of the table, the heat map, the images and the plot: a view, and the
 // element of it that the user points at or last clicked.
 type display struct {
 	widget.BaseWidget
@@ -39,14 +39,6 @@ func (d *display) pointed() int {
 		return d.hovered
 	}
 	return d.pinned
-}
-
-// readout returns the index and value of the element pointed at, or "".
-func (d *display) readout() string {
-	if d.pointed() < 0 {
-		return ""
-	}
-	return d.view.describe(d.pointed())
 }
 
 func (d *display) point(hovered, pinned int) {

@@ -109,8 +109,13 @@ func (h *heatMap) cellAt(at fyne.Position) int {
 	if g == nil || !h.area.Has(at) {
 		return -1
 	}
-	row := min(int((at.Y-h.area.Y)/h.area.H*float32(g.rows)), g.rows-1)
-	col := min(int((at.X-h.area.X)/h.area.W*float32(g.cols)), g.cols-1)
+	return g.positionAt(h.area, at)
+}
+
+// positionAt returns the element at a point of the area in which g is drawn.
+func (g *grid) positionAt(area paint.Box, at fyne.Position) int {
+	row := min(int((at.Y-area.Y)/area.H*float32(g.rows)), g.rows-1)
+	col := min(int((at.X-area.X)/area.W*float32(g.cols)), g.cols-1)
 	return g.cells[row*g.cols+col].position
 }
 
@@ -146,27 +151,25 @@ func (h *heatMap) draw(p *paint.Painter, box paint.Box) {
 	}
 	h.area = box.CutTop(size.Height).Inset((box.W-size.Width)/2, 0)
 	p.Place(h.picture, h.area)
-	h.drawMarker(p, h.pinned)
-	h.drawMarker(p, h.hovered)
-	h.drawLegend(p, box)
+	drawMarker(p, h.area, g.source, h.pinned)
+	drawMarker(p, h.area, g.source, h.hovered)
+	g.drawLegend(p, box, h.note())
 }
 
-func (h *heatMap) drawMarker(p *paint.Painter, position int) {
+func drawMarker(p *paint.Painter, area paint.Box, source dimensions, position int) {
 	if position < 0 {
 		return
 	}
 	const smallest = 7
-	source := h.shown.source
-	wide, high := h.area.W/float32(source.cols), h.area.H/float32(source.rows)
+	wide, high := area.W/float32(source.cols), area.H/float32(source.rows)
 	cell := paint.Box{
-		X: h.area.X + float32(position%source.cols)*wide, Y: h.area.Y + float32(position/source.cols)*high,
+		X: area.X + float32(position%source.cols)*wide, Y: area.Y + float32(position/source.cols)*high,
 		W: wide, H: high,
 	}
 	p.Frame(cell.Inset(min(wide-smallest, 0)/2, min(high-smallest, 0)/2), 0, color.NRGBA{}, colors.Text)
 }
 
-func (h *heatMap) drawLegend(p *paint.Painter, box paint.Box) {
-	g := h.shown
+func (g *grid) drawLegend(p *paint.Painter, box paint.Box, caption string) {
 	box.CutTop(12)
 	bar, ends, note := box.CutTop(8), box.CutTop(20), box.CutTop(16)
 	for _, key := range []struct {
@@ -192,7 +195,7 @@ func (h *heatMap) drawLegend(p *paint.Painter, box paint.Box) {
 		p.Text(ends, low, paint.SmallMono, colors.Muted)
 		p.TextRight(ends, high, paint.SmallMono, colors.Muted)
 	}
-	p.TextCentre(note, h.note(), paint.Caption, colors.Muted)
+	p.TextCentre(note, caption, paint.Caption, colors.Muted)
 }
 
 func (h *heatMap) note() string {

@@ -13,7 +13,7 @@ const smallScan = 1 << 17
 var onUIThread = fyne.Do
 
 // job holds the result of the latest scan of a tensor.
-type job[T summary | grid | envelope] struct {
+type job[T summary | grid | envelope | tiles | sample] struct {
 	result *T // nil until a scan has finished
 	cancel context.CancelFunc
 }

@@ -1,5 +1,5 @@
 // Package inspect shows a tensor: its statistics and histogram, and any slice
-// of it as a table, a heat map or a plot.
+// of it as a table, a heat map, a grid of images or a plot.
 //
 // It never copies or changes the tensor. Large ones are scanned off the UI
 // thread, so a tensor must not change while it is shown; results that arrive
@@ -9,53 +9,101 @@ package inspect
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/tensor"
 )
 
 var colors = paint.Colors
 
 const (
-	tableTab = iota
-	heatMapTab
-	plotTab
+	tableTab   = "Table"
+	heatMapTab = "Heat map"
+	imagesTab  = "Images"
+	plotTab    = "Plot"
+	passesTab  = "Passes"
+	// loneTab stands for the first four when there is one element.
+	loneTab = "Number"
 )
+
+// Actions is what the panel asks of its owner, about the value shown. An index is an element's, in the whole tensor.
+type Actions struct {
+	Save func(title string, value *tensor.Tensor)
+	// Copy receives the slice as text, or why it is not copied.
+	Copy      func(text string, elements int, err error)
+	Pin       func(pinned bool)
+	FindCause func(index []int)
+	// Trace is answered by ShowOrigins, and History by ShowPasses.
+	Trace   func(index []int)
+	History func()
+	// Seek receives the Step of a pass that was clicked.
+	Seek       func(step int)
+	SetElement func(index []int, text string)
+	Replace    func()
+}
+
+// Facts is what the panel needs to know besides the tensor.
+type Facts struct {
+	Pinned, Editable, InLoop, HasInputs bool
+	// Partner is the value's gradient or, if IsGradient, the value that this is the gradient of. It may be nil.
+	Partner    *tensor.Tensor
+	IsGradient bool
+}
 
 // Panel is the Value panel. It has its own margins, and belongs to the UI thread.
 type Panel struct {
 	widget.BaseWidget
+	actions                    Actions
 	title, device, placeholder string
 	value                      *tensor.Tensor
+	facts                      Facts
 	view                       *view
 	summary                    job[summary]
+	search                     job[sample]
 	sliceProblem               string
 
-	slice   *ui.Entry
+	slice *ui.Entry
+	// tabs has the titles. wanted is the one last chosen, which comes back when a value has it again.
 	tabs    *ui.Tabs
+	titles  []string
+	wanted  string
 	table   *table
 	heatMap *heatMap
+	images  *images
 	plot    *plot
-	save    *ui.Button
+	passes  *passes
+	origins *origins
+
+	// chosen is the position of the element selected, or -1. cell edits the one at editing.
+	chosen  int
+	cell    *ui.Entry
+	editing []int
+
+	pin                                      *ui.Segments
+	save, copy, replace, next, cause, origin *ui.Button
 }
 
-// NewPanel returns a panel that shows placeholder. Its "Save as…" link calls
-// save with the title and the whole tensor shown.
-func NewPanel(placeholder string, save func(title string, value *tensor.Tensor)) *Panel {
-	p := &Panel{placeholder: placeholder, tabs: ui.NewTabs("Table", "Heat map", "Plot")}
+// NewPanel returns a panel that shows placeholder.
+func NewPanel(placeholder string, actions Actions) *Panel {
+	p := &Panel{placeholder: placeholder, actions: actions, chosen: -1}
 	p.ExtendBaseWidget(p)
-	p.table, p.heatMap, p.plot = newTable(p.Refresh), newHeatMap(p.Refresh), newPlot(p.Refresh)
+	p.table, p.heatMap, p.images, p.plot = newTable(p.pointed), newHeatMap(p.pointed), newImages(p.pointed), newPlot(p.pointed)
+	p.passes, p.origins = newPasses(p.Refresh, actions.Seek), newOrigins(p.Refresh)
 	p.slice = ui.NewEntry("", func(string) { p.applySlice() })
-	p.slice.TextStyle.Monospace = true
-	p.tabs.Gap = 16
-	p.tabs.OnSelected = func(int) { p.refreshDisplay() }
-	p.save = ui.NewLink("Save as…", func() { save(p.title, p.value) })
+	p.cell = ui.NewEntry("", func(text string) { actions.SetElement(p.editing, text) })
+	p.slice.TextStyle.Monospace, p.cell.TextStyle.Monospace = true, true
+	p.pin = ui.NewSwitch("Pin", actions.Pin)
+	p.save = ui.NewLink("Save as…", func() { actions.Save(p.title, p.value) })
+	p.copy = ui.NewLink("Copy", p.copySlice).WithTip("Copy the slice, with tabs between its columns")
+	p.replace = ui.NewLink("Replace…", actions.Replace).WithTip("Give the run another value here, from text or a file")
+	p.next = ui.NewLink("Next", p.nextFault).WithTip("Go to the next NaN or infinity")
+	p.cause = ui.NewLink("", func() { actions.FindCause(p.chosenFault()) })
+	p.origin = ui.NewLink("Where does this element come from?", p.trace)
 	return p
 }
 
@@ -63,19 +111,29 @@ func NewPanel(placeholder string, save func(title string, value *tensor.Tensor))
 func (p *Panel) Value() *tensor.Tensor { return p.value }
 
 // SetValue shows value, which is not nil, and the name of the device that holds
-// it. While the title stays the same, so do the slice and the scroll position.
-func (p *Panel) SetValue(title string, value *tensor.Tensor, device string) {
-	if title == p.title && value == p.value && device == p.device {
+// it. While the title stays the same, so do the slice, the scroll position and the element selected.
+func (p *Panel) SetValue(title string, value *tensor.Tensor, device string, facts Facts) {
+	if facts.Partner != nil && !facts.Partner.Shape().Equal(value.Shape()) {
+		facts.Partner = nil
+	}
+	same, known := title == p.title && value == p.value, p.facts
+	p.facts, p.device, p.table.partner, p.table.isGradient = facts, device, facts.Partner, facts.IsGradient
+	p.pin.SetOn(facts.Pinned)
+	if same {
+		if facts != known {
+			p.table.show(p.table.view, p.summary.result)
+			p.offerTabs()
+			p.refreshDisplay()
+		}
 		return
 	}
 	if title != p.title {
 		p.slice.SetText("")
-		p.table.show(nil, nil)
-		p.heatMap.show(nil)
-		p.plot.show(nil)
+		p.showView(nil)
 	}
-	p.title, p.value, p.device = title, value, device
+	p.title, p.value = title, value
 	p.slice.SetPlaceHolder(wholeSliceText(len(value.Shape())))
+	p.passes.forget()
 	p.summary.clear()
 	p.summary.start(value.Len(), func(ctx context.Context) *summary { return summarise(ctx, value) }, func() {
 		p.table.show(p.table.view, p.summary.result)
@@ -86,9 +144,10 @@ func (p *Panel) SetValue(title string, value *tensor.Tensor, device string) {
 
 // Clear lets go of the tensor and shows placeholder in its place.
 func (p *Panel) Clear(placeholder string) {
-	p.placeholder, p.value, p.view = placeholder, nil, nil
+	p.placeholder, p.value, p.view, p.facts, p.table.partner = placeholder, nil, nil, Facts{}, nil
 	p.summary.clear()
 	p.showView(nil)
+	p.refreshDisplay()
 }
 
 // CreateRenderer implements fyne.Widget.
@@ -106,130 +165,78 @@ func (p *Panel) applySlice() {
 	if p.view, err = parseSlice(p.value, p.slice.Text); err != nil {
 		p.view, p.sliceProblem = wholeView(p.value), err.Error()
 	}
+	p.offerTabs()
 	if p.view.len() == 0 {
 		p.showView(nil)
-		return
+	} else {
+		p.showView(p.view)
 	}
-	p.showView(p.view)
+	p.refreshDisplay()
 }
 
 func (p *Panel) showView(v *view) {
+	p.search.clear()
 	p.table.show(v, p.summary.result)
 	p.heatMap.show(v)
+	p.images.show(v)
 	p.plot.show(v)
-	p.refreshDisplay()
+	if v != nil && v.tensor.Len() == 1 {
+		p.choose(0)
+	} else {
+		p.choose(p.table.pinned)
+	}
+}
+
+func (p *Panel) offerTabs() {
+	titles := []string{tableTab, heatMapTab, plotTab}
+	if p.value.Len() <= 1 {
+		titles = []string{loneTab}
+	} else if hasImages(p.view) {
+		titles = slices.Insert(titles, 2, imagesTab)
+	}
+	if p.facts.InLoop && p.value.Len() > 0 {
+		titles = append(titles, passesTab)
+	}
+	if slices.Equal(titles, p.titles) {
+		return
+	}
+	p.titles, p.tabs = titles, ui.NewTabs(titles...)
+	p.tabs.Gap = 14
+	p.tabs.Select(slices.Index(titles, p.wanted))
+	p.tabs.OnSelected = func(index int) {
+		p.wanted = titles[index]
+		p.refreshDisplay()
+	}
+}
+
+func (p *Panel) tab() string {
+	if p.tabs == nil {
+		return tableTab
+	}
+	return p.titles[p.tabs.Selected()]
 }
 
 // refreshDisplay redraws only the display in sight, since drawing one starts its scan.
 func (p *Panel) refreshDisplay() {
+	if p.value != nil && p.tab() == passesTab && !p.passes.asked {
+		p.passes.asked = true
+		p.actions.History()
+	}
 	p.Refresh()
 	shown, _ := p.shown()
 	shown.Refresh()
 }
 
 func (p *Panel) shown() (fyne.CanvasObject, *display) {
-	switch p.tabs.Selected() {
+	switch p.tab() {
 	case heatMapTab:
 		return p.heatMap, &p.heatMap.display
+	case imagesTab:
+		return p.images, &p.images.display
 	case plotTab:
 		return p.plot, &p.plot.display
+	case passesTab:
+		return p.passes, &p.table.display
 	}
 	return p.table, &p.table.display
-}
-
-func (p *Panel) draw(painter *paint.Painter, box paint.Box) {
-	box = box.Inset(ui.Margin, 6)
-	if p.value == nil {
-		painter.Notice(box.CutTop(min(box.H, 240)).Inset(ui.Margin, 0), p.placeholder, colors.Muted)
-		return
-	}
-	p.drawTitle(painter, &box)
-	if p.value.Len() <= 1 {
-		p.drawLoneValue(painter, box)
-		return
-	}
-	drawFigures(painter, box.CutTop(figuresHeight), p.value, p.summary.result)
-	// In a short panel the histogram gives way to the elements.
-	if height := min(box.H-280, histogramHeight); height >= 24 {
-		box.CutTop(10)
-		drawHistogram(painter, box.CutTop(height), p.summary.result)
-	}
-	box.CutTop(14)
-	p.drawControls(painter, &box)
-	p.drawFooter(painter, box.CutBottom(28))
-
-	switch shown, _ := p.shown(); {
-	case p.view.len() == 0:
-		painter.Notice(box.CutTop(80), "This slice has no elements", colors.Muted)
-	case p.tabs.Selected() == tableTab:
-		box.W += scrollGutter
-		painter.Place(shown, box)
-	default:
-		box.CutTop(6)
-		painter.Place(shown, box)
-	}
-}
-
-// drawLoneValue stands in for the statistics and displays of a tensor with one element or none.
-func (p *Panel) drawLoneValue(painter *paint.Painter, box paint.Box) {
-	card := box.CutTop(72)
-	painter.Frame(card, 5, colors.Canvas, colors.Border)
-	if p.value.Len() == 0 {
-		painter.Notice(card, "This tensor has no elements", colors.Muted)
-	} else {
-		ink, font := colors.Text, paint.Font{Size: 22, Style: paint.Mono.Style}
-		if value := p.value.Float(0); !isFinite(value) {
-			ink = colors.Heat(value, 0)
-		}
-		if font.Width(p.value.Text(0)) > card.W-ui.Margin {
-			font.Size = 15
-		}
-		painter.TextCentre(card, p.value.Text(0), font, ink)
-	}
-	box.CutTop(6)
-	row := box.CutTop(24)
-	painter.Place(p.save, row.CutRight(p.save.MinSize().Width))
-}
-
-// drawTitle puts the description beside the title if both fit, and otherwise below it.
-func (p *Panel) drawTitle(painter *paint.Painter, box *paint.Box) {
-	about := fmt.Sprintf("%s%v · %s", p.value.DType().Short(), p.value.Shape(), human.Bytes(int64(len(p.value.Bytes()))))
-	if p.device != "" {
-		about += " · " + p.device
-	}
-	line := box.CutTop(28)
-	line.CutLeft(painter.Text(line, p.title, paint.Heading, colors.Text) + 12)
-	if paint.SmallMono.Width(about) <= line.W {
-		painter.TextRight(line, about, paint.SmallMono, colors.Muted)
-	} else {
-		painter.Text(box.CutTop(16), about, paint.SmallMono, colors.Muted)
-	}
-	box.CutTop(6)
-}
-
-func (p *Panel) drawControls(painter *paint.Painter, box *paint.Box) {
-	row := box.CutTop(30)
-	painter.Place(p.tabs, row.CutRight(p.tabs.MinSize().Width))
-	row.CutRight(16)
-	painter.Place(p.slice, row.Inset(0, 1))
-	box.CutTop(6)
-	for _, line := range paint.Small.Wrap(p.sliceProblem, box.W) {
-		painter.Text(box.CutTop(paint.Small.LineHeight()), line, paint.Small, colors.Problem)
-	}
-}
-
-// drawFooter shrinks a long readout, and during a hover lets it take the link's
-// place, since it must be read whole.
-func (p *Panel) drawFooter(painter *paint.Painter, row paint.Box) {
-	row.CutTop(4)
-	_, shown := p.shown()
-	readout, width := shown.readout(), p.save.MinSize().Width
-	if paint.SmallMono.Width(readout)+width < row.W || shown.hovered < 0 {
-		painter.Place(p.save, row.CutRight(width))
-	}
-	font := paint.SmallMono
-	for font.Size > 8 && font.Width(readout) > row.W {
-		font.Size--
-	}
-	painter.Text(row, readout, font, colors.Text)
 }

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ func newTestPanel(t *testing.T) (*Panel, chan func()) {
 	test.NewTempApp(t).Settings().SetTheme(ui.Theme())
 	queue := make(chan func(), 16)
 	onUIThread = func(work func()) { queue <- work }
-	p := NewPanel("No value yet", func(string, *tensor.Tensor) {})
+	p := NewPanel("No value yet", Actions{})
 	test.NewTempWindow(t, p).Resize(fyne.NewSize(320, 640))
 	t.Cleanup(func() {
 		p.Clear("")
@@ -59,7 +60,7 @@ func enterSlice(p *Panel, text string) {
 func TestPanelShowsAValueAndItsSlice(t *testing.T) {
 	p, _ := newTestPanel(t)
 	expectShown(t, p, "No value yet")
-	p.SetValue("logits", counting(100, 10), "cpu")
+	p.SetValue("logits", counting(100, 10), "cpu", Facts{})
 	expectShown(t, p, "logits", "i32[100,10] · 3.9 KiB · cpu", "999")
 
 	enterSlice(p, "[200]")
@@ -70,9 +71,9 @@ func TestPanelShowsAValueAndItsSlice(t *testing.T) {
 	test.TapAt(p.table, fyne.NewPos(p.table.body.X+5, p.table.body.Y+5))
 	expectShown(t, p, "98", "987", "[98, 7] = 987")
 
-	p.SetValue("logits", tensor.Zeros(tensor.Int32, 100, 10), "cpu")
+	p.SetValue("logits", tensor.Zeros(tensor.Int32, 100, 10), "cpu", Facts{})
 	expectShown(t, p, "[98, 7] = 0")
-	if p.SetValue("other", counting(3), "cpu"); p.slice.Text != "" || p.sliceProblem != "" {
+	if p.SetValue("other", counting(3), "cpu", Facts{}); p.slice.Text != "" || p.sliceProblem != "" {
 		t.Errorf("another value kept the slice %q", p.slice.Text)
 	}
 	p.Clear("Gone")
@@ -90,9 +91,9 @@ func TestEveryKindOfTensorDrawsInEveryTabAtEverySize(t *testing.T) {
 	for _, size := range []fyne.Size{{}, p.MinSize(), fyne.NewSize(360, 800)} {
 		p.Resize(size)
 		for _, value := range values {
-			for tab := range 3 {
+			for tab := range 4 {
+				p.SetValue("x", value, "", Facts{})
 				p.tabs.Select(tab)
-				p.SetValue("x", value, "")
 				_, shown := p.shown()
 				shown.Tapped(&fyne.PointEvent{Position: fyne.NewPos(140, 30)})
 				if written := strings.Join(texts(p), "|"); size.Width > 0 && strings.Count(written, "…") != strings.Count(written, "Save as…") {
@@ -108,7 +109,7 @@ func TestHugeTablesScrollToTheirLastElement(t *testing.T) {
 	value := tensor.Zeros(tensor.Bool, 100_000_000)
 	tensor.Data[bool](value)[value.Len()-1] = true
 	for _, shape := range [][]int{{-1}, {1, -1}, {10_000, -1}} {
-		p.SetValue("huge", tensor.Must(value.Reshape(shape...)), "cpu")
+		p.SetValue("huge", tensor.Must(value.Reshape(shape...)), "cpu", Facts{})
 		p.table.down.To(math.Inf(1))
 		p.table.across.To(math.Inf(1))
 		p.table.Refresh()
@@ -120,15 +121,59 @@ func TestHugeTablesScrollToTheirLastElement(t *testing.T) {
 
 func TestLargeScansArriveLaterAndStaleOnesNever(t *testing.T) {
 	p, queue := newTestPanel(t)
-	p.SetValue("large", counting(smallScan+1), "cpu")
+	p.SetValue("large", counting(smallScan+1), "cpu", Facts{})
 	expectShown(t, p, "…")
 	(<-queue)()
 	expectShown(t, p, "131072")
 
-	p.SetValue("stale", counting(smallScan+2), "cpu")
+	p.SetValue("stale", counting(smallScan+2), "cpu", Facts{})
 	stale := <-queue
-	p.SetValue("small", counting(3), "cpu")
+	p.SetValue("small", counting(3), "cpu", Facts{})
 	if stale(); p.summary.result.max != 2 {
 		t.Errorf("the maximum shown is %v", p.summary.result.max)
+	}
+}
+
+func TestNextGoesRoundTheFaultsAndLeavesASliceWithNone(t *testing.T) {
+	p, queue := newTestPanel(t)
+	value := tensor.Zeros(tensor.Float32, 1000, 200)
+	data := tensor.Data[float32](value)
+	data[3*200+7], data[900*200+150] = float32(math.NaN()), float32(math.Inf(-1))
+	p.SetValue("x", value, "", Facts{})
+	(<-queue)()
+	enterSlice(p, "[500:510]")
+	for _, want := range [][2]string{{"[3, 7] = NaN", "NaN"}, {"[900, 150] = -Inf", "-Inf"}, {"[3, 7] = NaN", "NaN"}} {
+		test.Tap(p.next)
+		(<-queue)()
+		if expectShown(t, p, want[0]); !slices.Contains(texts(p.table), want[1]) {
+			t.Errorf("the table has not scrolled to %s", want[0])
+		}
+	}
+}
+
+func TestImagesShowEachPlaneAndNameTheElementClicked(t *testing.T) {
+	p, _ := newTestPanel(t)
+	p.SetValue("x", counting(2, 300, 4, 5), "", Facts{})
+	enterSlice(p, "[::-1, 10:]")
+	p.tabs.Select(slices.Index(p.titles, imagesTab))
+	expectShown(t, p, "1,10", "1,11")
+	tile := p.images.tile(1)
+	test.TapAt(p.images, fyne.NewPos(tile.X+tile.W-1, tile.Y+1))
+	expectShown(t, p, "[1, 11, 0, 4] = 6224")
+	p.images.scroll.To(math.Inf(1))
+	p.images.Refresh()
+	if expectShown(t, p, "0,299"); len(p.images.pictures) > 50 {
+		t.Errorf("it drew %d images", len(p.images.pictures))
+	}
+}
+
+func TestCopyTakesTheSliceExactly(t *testing.T) {
+	p, _ := newTestPanel(t)
+	var copied string
+	p.actions.Copy = func(text string, _ int, err error) { copied = fmt.Sprint(text, err) }
+	p.SetValue("x", counting(3, 4), "", Facts{})
+	enterSlice(p, "[1:, ::2]")
+	if test.Tap(p.copy); copied != "4\t6\n8\t10<nil>" {
+		t.Errorf("it copied %q", copied)
 	}
 }

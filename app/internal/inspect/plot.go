@@ -12,6 +12,7 @@ import (
 
 const (
 	tallestPlot = 260
+	plotInset   = 4
 	headroom    = 18 // above and below the line, for the labels of its range
 	mostDots    = 40 // beyond this many elements, the line alone shows them
 )
@@ -63,16 +64,22 @@ func (pl *plot) draw(p *paint.Painter, box paint.Box) {
 	if pl.view == nil || box.W < 16 {
 		return
 	}
-	v, frame := pl.view, box.CutTop(min(box.H-20, tallestPlot))
-	pl.area = frame.Inset(4, 1)
-	if count := min(v.len(), int(pl.area.W)); count != pl.wanted {
+	v := pl.view
+	if count := min(v.len(), int(box.W)-2*plotInset); count != pl.wanted {
 		pl.wanted = count
 		pl.scan.start(v.len(), func(ctx context.Context) *envelope { return trace(ctx, v, count) }, pl.Refresh)
 	}
+	pl.drawEnvelope(p, box, "Drawing…", v.indexLabel, v.len())
+}
+
+// drawEnvelope draws the scan's result, or notice if there is none. label names the first and last of count positions.
+func (pl *plot) drawEnvelope(p *paint.Painter, box paint.Box, notice string, label func(position int) string, count int) {
+	frame := box.CutTop(min(box.H-20, tallestPlot))
+	pl.area = frame.Inset(plotInset, 1)
 	p.Frame(frame, 5, colors.Canvas, colors.Border)
 	e := pl.scan.result
 	if e == nil {
-		p.Notice(frame, "Drawing…", colors.Muted)
+		p.Notice(frame, notice, colors.Muted)
 		return
 	}
 	if e.values.low < 0 && e.values.high > 0 {
@@ -86,9 +93,9 @@ func (pl *plot) draw(p *paint.Painter, box paint.Box) {
 		p.Text(labels.CutTop(16), high, paint.SmallMono, colors.Muted)
 		p.Text(labels.CutBottom(16), low, paint.SmallMono, colors.Muted)
 	}
-	if axis := box.CutTop(20); v.len() > 1 {
-		p.Text(axis.CutLeft(axis.W/2), v.indexLabel(0), paint.SmallMono, colors.Muted)
-		p.TextRight(axis, v.indexLabel(v.len()-1), paint.SmallMono, colors.Muted)
+	if axis := box.CutTop(20); count > 1 {
+		p.Text(axis.CutLeft(axis.W/2), label(0), paint.SmallMono, colors.Muted)
+		p.TextRight(axis, label(count-1), paint.SmallMono, colors.Muted)
 	}
 }
 
@@ -101,10 +108,9 @@ func (pl *plot) drawLine(p *paint.Painter, e *envelope) {
 		if i > 0 && !e.stretches[i-1].values.empty() {
 			p.Line(fyne.NewPos(pl.x(i-1), pl.y(e.stretches[i-1].last)), fyne.NewPos(x, pl.y(s.first)), 1.25, colors.Accent)
 		}
+		p.Fill(paint.Box{X: x - 0.5, Y: top, W: 1, H: max(bottom-top, 1)}, 0, colors.Accent)
 		if len(e.stretches) <= mostDots {
-			dot(p, x, top, 3, colors.Accent)
-		} else {
-			p.Fill(paint.Box{X: x - 0.5, Y: top, W: 1, H: max(bottom-top, 1)}, 0, colors.Accent)
+			dot(p, x, pl.y(s.first), 3, colors.Accent)
 		}
 	}
 	// Faults come last, so that no neighbour hides them.

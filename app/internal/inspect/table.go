@@ -8,14 +8,19 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 const (
-	cellHeight   = 24
-	cellPadding  = 5
-	widestCell   = 110 // to which cells grow when there is room to spare
-	scrollGutter = 9
+	lineHeight    = 24
+	partnerHeight = 12
+	cellPadding   = 5
+	widestCell    = 110 // to which cells grow when there is room to spare
+	scrollGutter  = 9
 )
+
+var partnerFont = paint.Font{Size: 9, Style: paint.Mono.Style}
 
 // table shows a view's elements as heat-coloured text, and draws only those in sight.
 type table struct {
@@ -24,9 +29,14 @@ type table struct {
 	limit        float64
 	down, across paint.Scroll
 	dragging     bool
+	// revealing asks the next drawing to scroll to the pinned element.
+	revealing bool
+	// A gradient's cells also show its partner, the value.
+	partner    *tensor.Tensor
+	isGradient bool
 
-	body      paint.Box // where the cells were last drawn
-	cellWidth float32
+	body                  paint.Box // where the cells were last drawn
+	cellWidth, cellHeight float32
 }
 
 func newTable(pointed func()) *table {
@@ -52,7 +62,7 @@ func (t *table) show(v *view, s *summary) {
 }
 
 func (t *table) cellAt(at fyne.Position) int {
-	row := int((float64(at.Y-t.body.Y) + t.down.Offset()) / cellHeight)
+	row := int((float64(at.Y-t.body.Y) + t.down.Offset()) / float64(t.cellHeight))
 	col := int((float64(at.X-t.body.X) + t.across.Offset()) / float64(t.cellWidth))
 	if !t.body.Has(at) || row >= t.view.rows || col >= t.view.cols {
 		return -1
@@ -113,8 +123,11 @@ func (t *table) arrange(box paint.Box) {
 	v, body := t.view, box
 	body.CutRight(scrollGutter)
 	characters := t.format.width
+	if t.cellHeight = lineHeight; t.paired() {
+		t.cellHeight, characters = lineHeight+partnerHeight, max(characters, len("-0.00123"))
+	}
 	if v.hasColumns() {
-		body.CutTop(cellHeight - 2)
+		body.CutTop(lineHeight - 2)
 		characters = max(characters, len(strconv.Itoa(v.columnSpan().greatest())))
 	} else {
 		body.CutTop(6)
@@ -130,13 +143,21 @@ func (t *table) arrange(box paint.Box) {
 	if float64(v.cols)*float64(t.cellWidth) > float64(body.W) {
 		body.CutBottom(scrollGutter)
 	}
-	if body.H > cellHeight {
-		body.H = cellHeight * float32(min(int(body.H/cellHeight), v.rows))
+	if body.H > t.cellHeight {
+		body.H = t.cellHeight * float32(min(int(body.H/t.cellHeight), v.rows))
 	}
 	t.body = body
-	t.down.Fit(float64(v.rows)*cellHeight, paint.Box{Y: body.Y, W: body.X + body.W + scrollGutter + 1, H: body.H})
+	t.down.Fit(float64(v.rows)*float64(t.cellHeight), paint.Box{Y: body.Y, W: body.X + body.W + scrollGutter + 1, H: body.H})
 	t.across.Fit(float64(v.cols)*float64(t.cellWidth), paint.Box{X: body.X, W: body.W, H: body.Y + body.H + scrollGutter + 1})
+	if t.revealing && t.pinned >= 0 {
+		top, left := float64(t.pinned/v.cols)*float64(t.cellHeight), float64(t.pinned%v.cols)*float64(t.cellWidth)
+		t.down.Reveal(top, top+float64(t.cellHeight))
+		t.across.Reveal(left, left+float64(t.cellWidth))
+	}
+	t.revealing = false
 }
+
+func (t *table) paired() bool { return t.isGradient && t.partner != nil }
 
 // inSight calls visit with the index and place of each row or column that shows.
 func inSight(scroll *paint.Scroll, count int, pitch, start, length float32, visit func(index int, at float32)) {
@@ -155,11 +176,11 @@ func (t *table) draw(p *paint.Painter, box paint.Box) {
 	}
 	t.arrange(box)
 	v, body := t.view, t.body
-	rows := func(visit func(int, float32)) { inSight(&t.down, v.rows, cellHeight, body.Y, body.H, visit) }
+	rows := func(visit func(int, float32)) { inSight(&t.down, v.rows, t.cellHeight, body.Y, body.H, visit) }
 	cols := func(visit func(int, float32)) { inSight(&t.across, v.cols, t.cellWidth, body.X, body.W, visit) }
 	rows(func(row int, y float32) {
 		cols(func(col int, x float32) {
-			t.drawCell(p, row*v.cols+col, paint.Box{X: x, Y: y, W: t.cellWidth - 1, H: cellHeight - 1})
+			t.drawCell(p, row*v.cols+col, paint.Box{X: x, Y: y, W: t.cellWidth - 1, H: t.cellHeight - 1})
 		})
 	})
 
@@ -167,7 +188,7 @@ func (t *table) draw(p *paint.Painter, box paint.Box) {
 	right, bottom := body.X+body.W, body.Y+body.H
 	p.Fill(paint.Box{W: body.X, H: box.H}, 0, colors.Panel)
 	rows(func(row int, y float32) {
-		p.TextRight(paint.Box{Y: y, W: body.X - 7, H: cellHeight}, v.rowLabel(row), paint.SmallMono, colors.Muted)
+		p.TextRight(paint.Box{Y: y, W: body.X - 7, H: lineHeight}, v.rowLabel(row), paint.SmallMono, colors.Muted)
 	})
 	p.Fill(paint.Box{W: box.W, H: body.Y}, 0, colors.Panel)
 	cols(func(col int, x float32) {
@@ -192,6 +213,11 @@ func (t *table) drawCell(p *paint.Painter, position int, cell paint.Box) {
 		outline = colors.Text
 	}
 	// The colour stops short of its brightest, on which light text is hard to read.
-	p.Frame(cell, 0, colors.Heat(value*0.8, t.limit), outline)
+	fill := colors.Heat(value*0.8, t.limit)
+	p.Frame(cell, 0, fill, outline)
+	if t.paired() {
+		cell.CutBottom(3)
+		p.TextRight(cell.CutBottom(partnerHeight).Inset(cellPadding-1, 0), brief(t.partner.Float(flat)), partnerFont, look.Mix(ink, fill, 0.3))
+	}
 	p.TextRight(cell.Inset(cellPadding-1, 0), t.format.text(flat), paint.SmallMono, ink)
 }

@@ -2,6 +2,8 @@ package profileview
 
 import (
 	"slices"
+	"sort"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
@@ -26,7 +28,7 @@ type column struct {
 
 // byImportance is the order in which columns get room.
 var byImportance = []column{
-	{profiletable.Name, 150}, {profiletable.Median, 68}, {profiletable.Share, 100}, {profiletable.Fate, 150}, {profiletable.Op, 96}, {profiletable.Rate, 70},
+	{profiletable.Name, 170}, {profiletable.Median, 68}, {profiletable.Share, 100}, {profiletable.Fate, 190}, {profiletable.Op, 90}, {profiletable.Rate, 70},
 	{profiletable.Limit, 84}, {profiletable.Bytes, 76}, {profiletable.Calls, 56}, {profiletable.Spread, 64},
 }
 
@@ -172,9 +174,9 @@ func (t *table) drawRow(p *paint.Painter, index int, line paint.Box) {
 		case c.Column == profiletable.Name:
 			cell.CutLeft(min(float32(row.Depth*indent), cell.W/2))
 			if row.Fate == profiler.Folded && row.Nodes == nil {
-				text = "once: " + text
+				text = paint.Small.Elide("once: "+text, cell.W)
 			}
-			p.Text(cell, keepEnd(text, cell.W), paint.SmallMono, ink)
+			p.Text(cell, shortened(text, cell.W), paint.Small, ink)
 		case c.Column == profiletable.Share:
 			p.TextRight(cell.CutRight(38), text, paint.SmallMono, ink)
 			if share := profiletable.ShareOfRun(t.report, row); share > 0 {
@@ -182,19 +184,25 @@ func (t *table) drawRow(p *paint.Painter, index int, line paint.Box) {
 				p.Fill(cell.Inset(0, 5), 2, colors.Time)
 			}
 		case c.Number == nil:
-			p.Text(cell, text, paint.SmallMono, ink)
+			p.Text(cell, text, paint.Small, ink)
 		default:
 			p.TextRight(cell, text, paint.SmallMono, ink)
 		}
 	}
 }
 
-// keepEnd shortens a path from its start, since its end tells it from its neighbours.
-func keepEnd(path string, width float32) string {
-	const sample = "0000000000"
-	fits := int(width / paint.SmallMono.Width(sample) * float32(len(sample)))
-	if runes := []rune(path); len(runes) > fits && fits > 1 {
-		return "…" + string(runes[len(runes)-fits+1:])
+// shortened fits a node's path into a width. It drops what PyTorch's exporter adds to every
+// name, and then the start, since the end is what tells a node from its neighbours.
+func shortened(path string, width float32) string {
+	const mostRunes = 200 // more fit no column, and measuring is slow
+	if module, _, exported := strings.Cut(path, "_output_0"); exported && !strings.Contains(path, "›") {
+		path = strings.TrimPrefix(module, "/")
 	}
-	return path
+	runes := []rune(path)
+	if len(runes) <= mostRunes && paint.Small.Width(path) <= width {
+		return path
+	}
+	runes = runes[max(len(runes)-mostRunes, 0):]
+	cut := sort.Search(len(runes), func(i int) bool { return paint.Small.Width("…"+string(runes[i:])) <= width })
+	return "…" + string(runes[cut:])
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/profiletable"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/profiler"
 )
@@ -33,7 +32,9 @@ type timeline struct {
 	selected map[*ops.Node]bool
 	// from and length are the time in view, and whole that of the run, in nanoseconds.
 	from, length, whole float64
-	hovered             int
+	// least is the memory that stays live throughout, such as weights.
+	least   int64
+	hovered int
 }
 
 func newTimeline(pick func([]*ops.Node)) *timeline {
@@ -45,7 +46,10 @@ func newTimeline(pick func([]*ops.Node)) *timeline {
 func end(e profiler.Event) float64 { return float64(e.Start + e.Took) }
 
 func (t *timeline) show(report *profiler.Report) {
-	t.report, t.whole, t.hovered = report, shortest, -1
+	t.report, t.whole, t.hovered, t.least = report, shortest, -1, report.Peak.Live
+	for _, e := range report.Timeline {
+		t.least = min(t.least, e.Live)
+	}
 	if events := report.Timeline; len(events) > 0 {
 		t.whole = max(end(events[len(events)-1]), shortest)
 	}
@@ -146,7 +150,7 @@ func (t *timeline) draw(p *paint.Painter, box paint.Box) {
 	if t.report == nil || box.W < 1 {
 		return
 	}
-	p.Text(box.CutBottom(17), t.readout(), paint.SmallMono, colors.Muted)
+	p.Text(box.CutBottom(17), t.readout(), paint.Small, colors.Muted)
 	p.Fill(box, 0, colors.Canvas)
 	t.drawAxis(p, box)
 	box.CutTop(15)
@@ -155,7 +159,7 @@ func (t *timeline) draw(p *paint.Painter, box paint.Box) {
 	memoryInk := look.Mix(colors.Canvas, colors.Gradient, 0.45)
 	for _, b := range t.bars() {
 		e := t.report.Timeline[b.longest]
-		height := box.H * float32(b.live) / float32(max(t.report.Peak.Live, 1))
+		height := box.H * (0.15 + 0.85*float32(b.live-t.least+1)/float32(t.report.Peak.Live-t.least+1))
 		p.Fill(paint.Box{X: b.left, Y: box.Y + box.H - height, W: b.right - b.left, H: height}, 0, memoryInk)
 
 		step, fill := paint.Box{X: b.left, Y: lane.Y, W: max(b.right-b.left-1, 1), H: lane.H}, look.Mix(colors.Canvas, t.ink(e), 0.55)
@@ -166,9 +170,9 @@ func (t *timeline) draw(p *paint.Painter, box paint.Box) {
 		if b.longest == t.hovered {
 			outline = colors.Text
 		}
-		if p.Frame(step, 0, fill, outline); step.W > 44 {
+		if p.Frame(step, 0, fill, outline); step.W > 56 {
 			name, _ := t.report.Describe(e)
-			p.Text(step.Inset(3, 0), keepEnd(name, step.W-6), paint.SmallMono, colors.Text)
+			p.Text(step.Inset(3, 0), shortened(name, step.W-6), paint.Small, colors.Text)
 		}
 	}
 	t.drawPeak(p, box)
@@ -180,7 +184,7 @@ func (t *timeline) drawPeak(p *paint.Painter, box paint.Box) {
 	if at := end(peak) - float64(peak.Took)/2; at >= t.from && at <= t.from+t.length {
 		p.Fill(paint.Box{X: t.x(at), Y: box.Y}.Inset(-3, -3), 3, colors.Gradient)
 	}
-	p.Text(box.CutBottom(min(box.H, 16)).Inset(4, 0), "live memory, "+profiletable.Peak(t.report), paint.Caption, colors.Text)
+	p.TextRight(box.CutTop(min(box.H, 16)).Inset(4, 0), fmt.Sprintf("live memory, from %s to peak %s", human.Bytes(t.least), human.Bytes(peak.Live)), paint.Caption, colors.Text)
 }
 
 // drawAxis marks round times about a hundred units apart.

@@ -1,0 +1,99 @@
+package inspect
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+
+	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/debugger"
+)
+
+// MostPasses is how many passes the panel has room to show.
+const MostPasses = 200
+
+// ShowPasses answers History.
+func (p *Panel) ShowPasses(samples []debugger.Sample, err error) {
+	p.passes.show(samples, err)
+	p.refreshDisplay()
+}
+
+// passes plots a value's mean and range over the passes of its loop. Its positions are samples.
+type passes struct {
+	plot
+	asked   bool
+	samples []debugger.Sample
+	notice  string
+	seek    func(step int)
+}
+
+func newPasses(pointed func(), seek func(step int)) *passes {
+	h := &passes{seek: seek}
+	h.extend(h, h.elementAt, pointed)
+	return h
+}
+
+// forget keeps the old line until the new one comes, so that stepping does not make it blink.
+func (h *passes) forget() { h.asked, h.notice = false, "Running the loop again…" }
+
+func (h *passes) show(samples []debugger.Sample, err error) {
+	h.samples, h.notice, h.hovered, h.scan.result = samples, "It has not run in any pass yet.", -1, nil
+	if err != nil {
+		h.notice = err.Error()
+	}
+	if len(samples) == 0 {
+		return
+	}
+	e := &envelope{values: noValues}
+	for i, s := range samples {
+		line := stretch{values: noValues, first: s.Mean, last: s.Mean, notable: sample{i, s.Mean}}
+		if isFinite(s.Min) && isFinite(s.Max) && isFinite(s.Mean) {
+			line.values = valueRange{s.Min, s.Max}
+			e.values.include(s.Min)
+			e.values.include(s.Max)
+		}
+		if s.NaNs > 0 {
+			line.notable.value = math.NaN()
+		} else if s.Infs > 0 {
+			line.notable.value = math.Inf(1)
+		}
+		e.stretches = append(e.stretches, line)
+	}
+	h.scan.result = e
+}
+
+func (h *passes) MouseIn(event *desktop.MouseEvent) { h.MouseMoved(event) }
+
+func (h *passes) MouseMoved(event *desktop.MouseEvent) { h.point(h.elementAt(event.Position), -1) }
+
+// Tapped takes the run to the pass.
+func (h *passes) Tapped(event *fyne.PointEvent) {
+	if i := h.elementAt(event.Position); i >= 0 {
+		h.seek(h.samples[i].Step)
+	}
+}
+
+func (h *passes) label(i int) string {
+	return strings.TrimPrefix(debugger.PassText(h.samples[i].Passes), ", ")
+}
+
+func (h *passes) readout() string {
+	if h.hovered < 0 {
+		return ""
+	}
+	switch s := h.samples[h.hovered]; {
+	case s.NaNs+s.Infs > 0:
+		return fmt.Sprintf("%s: %d NaN, %d Inf", h.label(h.hovered), s.NaNs, s.Infs)
+	case s.Min == s.Max:
+		return fmt.Sprintf("%s: %s", h.label(h.hovered), brief(s.Mean))
+	default:
+		return fmt.Sprintf("%s: mean %s, %s to %s", h.label(h.hovered), brief(s.Mean), brief(s.Min), brief(s.Max))
+	}
+}
+
+func (h *passes) CreateRenderer() fyne.WidgetRenderer {
+	return paint.NewRenderer(h, func(p *paint.Painter, box paint.Box) { h.drawEnvelope(p, box, h.notice, h.label, len(h.samples)) }, displaySize)
+}

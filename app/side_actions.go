@@ -1,0 +1,130 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+func (p *sidePanel) pin(pinned bool) {
+	entry := p.subject.Entry
+	label := map[bool]string{true: "pin ", false: "unpin "}[pinned] + entry.Node.ID
+	p.applyToView(label, edit.Change(p.doc, entry.Scope.Place, func(n *model.Node) { n.Watched = pinned }, entry.Node.ID))
+}
+
+func (p *sidePanel) copyValue(text string, elements int, err error) {
+	if err != nil {
+		p.complain(err)
+		return
+	}
+	fyne.CurrentApp().Clipboard().SetContent(text)
+	p.tell("Copied %s of %s", human.Count(elements, "element"), p.subject.Name)
+}
+
+// parseTyped reads numbers as they are typed, or as Copy gives them.
+func parseTyped(text string, dtype tensor.DType) (*tensor.Tensor, error) {
+	raw, err := notation.FromTyped(text)
+	if err != nil {
+		return nil, err
+	}
+	return notation.ParseTensor(raw, dtype)
+}
+
+// changeValue lets set work on a result of the run, in the background.
+func (p *sidePanel) changeValue(target model.Target, set func(*debugger.Session, ops.Value) (deferred bool, err error)) {
+	value, inRun := p.valueInRun(target)
+	if !inRun {
+		p.complain(fmt.Errorf("%s is not part of a run", target.Name))
+		return
+	}
+	p.changeRun(func(s *debugger.Session) error {
+		_, err := set(s, value)
+		return err
+	})
+}
+
+func (p *sidePanel) setElement(index []int, text string) {
+	if p.value.Value() == nil {
+		return
+	}
+	number, err := parseTyped(text, p.value.Value().DType())
+	if err != nil {
+		p.complain(fmt.Errorf("%s%s was not changed: %w", p.subject.Name, debugger.IndexText(index), err))
+		return
+	}
+	p.changeValue(p.subject, func(s *debugger.Session, v ops.Value) (bool, error) {
+		return s.SetElement(context.Background(), v, index, number)
+	})
+}
+
+func (p *sidePanel) askReplacement() {
+	target, old := p.subject, p.value.Value()
+	text := ui.NewMultiLineEntry("", 6, nil)
+	about := fmt.Sprintf("Type or paste %s, or one number for them all. The run goes on from the new value, and the graph's file stays as it is.", human.Count(old.Len(), "number"))
+	ui.Dialog{
+		Title: "Replace " + target.Name, Content: container.NewVBox(ui.NewMuted(about).Wrapped(), text), Focus: text, OK: "Replace",
+		OnOK: func() error {
+			data, err := parseTyped(text.Text, old.DType())
+			if err != nil {
+				return err
+			}
+			if data.Len() != 1 && data.Len() != old.Len() {
+				return fmt.Errorf("there are %s, and %s has %d", human.Count(data.Len(), "number"), target.Name, old.Len())
+			}
+			p.changeValue(target, func(s *debugger.Session, v ops.Value) (bool, error) { return s.Set(context.Background(), v, data) })
+			return nil
+		},
+		Other: "From a file…",
+		OnOther: func() error {
+			p.chooser("Replace "+target.Name, "", tensorfile.Extensions(), func(path string) { p.replaceFromFile(target, path) }).ShowOpen(p.window.Canvas())
+			return nil
+		},
+	}.Show(p.window.Canvas())
+}
+
+func (p *sidePanel) replaceFromFile(target model.Target, path string) {
+	p.changeValue(target, func(s *debugger.Session, v ops.Value) (bool, error) {
+		data, _, err := tensorfile.Read(path, tensorfile.Options{Key: target.Name})
+		if err != nil {
+			return false, err
+		}
+		return s.Set(context.Background(), v, data)
+	})
+}
+
+func (e *editor) askSaveValue(title string, value *tensor.Tensor) {
+	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(title) + ".npy"
+	e.askExport("Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, "The value was not saved",
+		func(path string) error { return tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value}) })
+}
+
+// askExport asks for a path, and calls write in the background. failure is the title for its error.
+func (e *editor) askExport(title, name string, extensions []string, failure string, write func(path string) error) {
+	e.chooser(title, name, extensions, func(path string) {
+		e.tell("Saving…")
+		e.background(func() func() {
+			err := write(path)
+			return func() {
+				if e.tell(""); err != nil {
+					e.alert(failure, err.Error())
+					return
+				}
+				e.tell("Saved %s", filepath.Base(path))
+			}
+		})
+	}).ShowSave(e.window.Canvas())
+}

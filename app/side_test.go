@@ -1,0 +1,123 @@
+package app
+
+import (
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/test"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/debugger"
+)
+
+const flawed = `"nodes": [
+	{"id": "x", "op": "variable", "attrs": {"trainable": true}, "value": [[1.5, 2.5], [3.5, 4.5]]},
+	{"id": "turned", "op": "transpose", "inputs": ["x"]},
+	{"id": "four", "op": "constant", "value": 4},
+	{"id": "less", "op": "sub", "inputs": ["four", "turned"]},
+	{"id": "root", "op": "sqrt", "inputs": ["less"]},
+	{"id": "total", "op": "sum", "inputs": ["root"]}]`
+
+func inspectorRig(t *testing.T, nodes string) *rig {
+	r := newRig(t, nodes)
+	r.window.Resize(fyne.NewSize(1280, 800))
+	return r
+}
+
+func TestAnElementIsFollowedANodeAtATime(t *testing.T) {
+	for name, start := range map[string]func(*rig){"live": func(*rig) {}, "in a run": (*rig).runToEnd} {
+		t.Run(name, func(t *testing.T) {
+			r := inspectorRig(t, flawed)
+			start(r)
+			r.valueOf("less")
+			r.press("0.50")
+			r.press("Where does this element come from?")
+			r.wantShown("sub of 1 + 1 elements")
+			r.press(" [0, 1]")
+			r.wantShown("transpose of 1 element")
+			r.press(" [1, 0]")
+			if r.wantShown("this variable gives it"); r.selected().Node.ID != "x" {
+				t.Errorf("it led to %s", r.selected().Title())
+			}
+			r.press("‹ Back")
+			r.press("‹ Back")
+			r.wantShown("sub of 1 + 1 elements")
+		})
+	}
+}
+
+func TestANaNIsFoundExplainedAndMended(t *testing.T) {
+	r := inspectorRig(t, flawed)
+	r.valueOf("total")
+	r.press("Where did this NaN start?")
+	if got := r.selected().Node.ID; got != "root" {
+		t.Fatalf("it starts at %s", got)
+	}
+	r.valueOf("root")
+	r.press("Next NaN ›")
+	r.wantShown("[1, 1] = ")
+	r.side.setElement([]int{1, 1}, "7")
+	r.settle()
+	if got := r.valueOf("root"); got != "f32[2,2] [1.5811388 0.70710677 1.2247449 7]" {
+		t.Errorf("the edit gave %s", got)
+	}
+
+	r.press("Replace…")
+	field := ui.FocusedEntry(r.window.Canvas())
+	field.SetText("1 2 3")
+	r.press("Replace")
+	r.wantShown("there are 3 numbers, and root has 4")
+	field.SetText("1\t2\n3\t4")
+	r.press("Replace")
+	if r.runToEnd(); r.valueOf("total") != "f32[] [10]" {
+		t.Errorf("the run went on to %s", r.valueOf("total"))
+	}
+
+	r.move(debugger.Back)
+	r.settle()
+	r.valueOf("root")
+	r.side.replaceFromFile(r.side.subject, writeFile(t, "root.csv", "5,6\n7,8\n"))
+	r.settle()
+	if got := r.valueOf("root"); got != "f32[2,2] [5 6 7 8]" {
+		t.Errorf("the file gave %s", got)
+	}
+}
+
+func TestPinningKeepsTheRun(t *testing.T) {
+	r := inspectorRig(t, flawed)
+	r.runToEnd()
+	r.valueOf("less")
+	for _, want := range []bool{true, false} {
+		if r.press("Pin"); r.selected().Node.Watched != want || r.run.session == nil {
+			t.Errorf("the node is not watched: %v, or the run has ended", want)
+		}
+	}
+}
+
+func TestTheGradientShowsBesideItsValue(t *testing.T) {
+	r := inspectorRig(t, `"nodes": [
+		{"id": "x", "op": "variable", "attrs": {"trainable": true}, "value": [11, 13]},
+		{"id": "dx", "op": "add", "inputs": ["x", "x"], "origin": {"gradientOf": ["x"]}}]`)
+	r.valueOf("x")
+	r.press("13.00")
+	r.wantShown("[1] = 13  ∇ 26")
+	r.side.tabs.Select(gradientTab)
+	r.press("26.00")
+	r.wantShown("[1] = 26  value 13")
+}
+
+func TestPassesShowAHistoryThatTheRunCanReturnTo(t *testing.T) {
+	r := inspectorRig(t, `"nodes": [{"id": "one", "op": "constant", "value": 1}, {"id": "most", "op": "constant", "value": 30},
+		{"id": "loop", "op": "while", "inputs": ["one"], "body": {"condition": "go", "outputs": ["twice"], "nodes": [
+			{"id": "v", "op": "carry"}, {"id": "go", "op": "lt", "inputs": ["v", "most"]}, {"id": "twice", "op": "add", "inputs": ["v", "v"]}]}}]`)
+	r.runToEnd()
+	r.goTo(r.scope().Resolve("loop").Bodies[0].Resolve("twice"))
+	r.valueOf("twice")
+	r.press("Passes")
+	r.wantShown("pass 4")
+	test.TapCanvas(r.window.Canvas(), r.find("pass 0").AddXY(0, -100))
+	r.settle()
+	if got := r.valueOf("twice"); got != "f32[] [2]" {
+		t.Errorf("a click on the first pass gave %s", got)
+	}
+}
