@@ -97,8 +97,8 @@ func (s *shell) refreshMenus() {
 		items := s.menuItems(m.actions)
 		for i, a := range m.actions {
 			items[i].Checked = a.do != nil && a.label == m.ticked
-			// Keys without Ctrl or Alt never fire as a menu's shortcuts, though the menu shows them. Shift+A is the canvas's own.
-			if a.key.name != "" && a.key.held&(ctrl|alt) == 0 && a.key != (key{shift, fyne.KeyA}) {
+			// Keys without Ctrl or Alt never fire as a menu's shortcuts, though the menu shows them. Shift+A and . are the canvas's own.
+			if a.key.name != "" && a.key.held&(ctrl|alt) == 0 && a.key != (key{shift, fyne.KeyA}) && a.key != (key{0, fyne.KeyPeriod}) {
 				s.plainKeys[a.key] = s.guarded(a.do)
 			}
 		}
@@ -170,6 +170,8 @@ func standardShortcut(k key) fyne.Shortcut {
 		return &fyne.ShortcutPaste{Clipboard: fyne.CurrentApp().Clipboard()}
 	case key{ctrl, fyne.KeyA}:
 		return &fyne.ShortcutSelectAll{}
+	case key{ctrl, fyne.KeyDelete}:
+		return &desktop.CustomShortcut{KeyName: k.name, Modifier: k.held}
 	}
 	return nil
 }
@@ -180,6 +182,8 @@ func (s *shell) inFieldElse(shortcut fyne.Shortcut, do func()) func() {
 	return func() {
 		if field := ui.FocusedEntry(s.window.Canvas()); field != nil && (field.Editing() || name != "Undo" && name != "Redo") {
 			field.TypedShortcut(shortcut)
+		} else if other, takes := s.window.Canvas().Focused().(fyne.Shortcutable); takes && name == "Copy" && s.active != nil && other != s.active.canvas {
+			other.TypedShortcut(shortcut)
 		} else {
 			do()
 		}
@@ -205,6 +209,9 @@ func (e *editor) connectKeys() {
 	}
 }
 
+// canvasKeys give the canvas the keyboard if nothing has it, as after Escape in a field.
+var canvasKeys = []fyne.KeyName{fyne.KeyLeft, fyne.KeyRight, fyne.KeyUp, fyne.KeyDown, fyne.KeyW, desktop.KeyMenu}
+
 // connectKeys makes the canvas's keys work while nothing has the keyboard, as after a click on a button.
 func (s *shell) connectKeys() {
 	toCanvas := func(do func(e *editor)) {
@@ -217,6 +224,13 @@ func (s *shell) connectKeys() {
 		var held fyne.KeyModifier
 		if driver, ok := fyne.CurrentApp().Driver().(desktop.Driver); ok {
 			held = driver.CurrentKeyModifiers()
+		}
+		if slices.Contains(canvasKeys, event.Name) && c.Focused() == nil {
+			toCanvas(func(e *editor) {
+				c.Focus(e.canvas)
+				e.canvas.TypedKey(event)
+			})
+			return
 		}
 		s.typedKey(event, held)
 	})

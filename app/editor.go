@@ -8,7 +8,6 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/autosave"
-	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/canvas"
 	"github.com/gradwire/gradwire/exec"
@@ -52,6 +51,8 @@ type editor struct {
 	history   edit.History
 	checked   *model.Checked
 	feeds     *feedCache
+	found     findings
+	task      task
 
 	// place is the body on the canvas.
 	place   model.Place
@@ -88,11 +89,16 @@ func (e *editor) show(doc *model.Document, path, name string) {
 // end stops all that the editor is doing, for good.
 func (e *editor) end() {
 	e.closed = true
+	e.task.end()
 	e.notify(func(f feature) func() { return f.closing })
 }
 
 func (e *editor) state() edit.State {
-	return edit.State{Document: e.doc, Place: e.place, Selection: e.canvas.Selection()}
+	selection := e.canvas.Selection()
+	if box := e.selectedBox(); box != nil && e.diagram.Showing(e.peek) == box {
+		selection = []string{e.peek}
+	}
+	return edit.State{Document: e.doc, Place: e.place, Selection: selection}
 }
 
 // apply makes an edit that may change results, so it ends any run. label words it for Undo.
@@ -108,14 +114,22 @@ func (e *editor) applyToView(label string, doc *model.Document) {
 	e.recheck()
 }
 
-// applySelecting is apply that leaves id selected, with no moment at which nothing is.
-func (e *editor) applySelecting(label string, doc *model.Document, id string) {
+// applySelecting is apply that leaves ids selected, with no moment at which nothing is.
+func (e *editor) applySelecting(label string, doc *model.Document, ids ...string) {
 	e.forgetRun()
+	e.applyToViewSelecting(label, e.amended(doc), ids...)
+}
+
+func (e *editor) applyToViewSelecting(label string, doc *model.Document, ids ...string) {
 	e.history.Record(label, e.state())
-	e.doc, e.note = diagram.Placed(e.amended(doc)), ""
+	e.doc, e.note = diagram.Placed(doc), ""
 	e.check()
+	e.refreshSelecting(ids...)
+}
+
+func (e *editor) refreshSelecting(ids ...string) {
 	e.canvas.SetScene(e.scene())
-	e.choose(id)
+	e.selectBoxes(ids)
 	e.refresh()
 }
 
@@ -131,13 +145,14 @@ func (e *editor) travel(did, do string, move func(edit.State) (edit.State, strin
 	}
 	e.forgetRun()
 	e.doc = state.Document
-	e.recheck()
+	e.check()
 	e.enter(state.Place)
-	e.choose(state.Selection...)
+	e.refreshSelecting(state.Selection...)
 	e.tell("%s: %s", did, label)
 }
 
-func (e *editor) options() model.Options { return model.Options{Data: e.feeds.source(e.doc.Dir)} }
+// options gives a check the data that the last one had. Any goroutine may use what it returns.
+func (e *editor) options() model.Options { return e.feeds.options }
 
 func (e *editor) recheck() {
 	e.check()
@@ -146,12 +161,11 @@ func (e *editor) recheck() {
 
 func (e *editor) check() {
 	changed := e.checked == nil || e.checked.Document != e.doc
-	e.checked = e.feeds.withFilled(e.doc.Check(e.options()), e.options())
-	e.feeds.dropUnused()
+	e.checked = e.feeds.check(e.doc)
 	for e.checked.At(e.place) == nil {
 		e.place = e.place[:len(e.place)-1]
 	}
-	e.diagram = diagram.New(e.scope().Body)
+	e.diagram = e.diagram.Update(e.scope().Body)
 	e.shareBreakpoints()
 	if changed {
 		e.notify(func(f feature) func() { return f.changed })
@@ -181,95 +195,6 @@ func (e *editor) refresh() {
 	e.refreshCorner()
 	e.selectionChanged()
 	e.notify(func(f feature) func() { return f.refresh })
-}
-
-func (e *editor) selectionChanged() {
-	now := append(e.canvas.Selection(), e.place.Key(e.peek))
-	if !slices.Equal(now, e.announced) {
-		e.announced = now
-		e.notify(func(f feature) func() { return f.selected })
-	}
-	e.redraw()
-}
-
-// redraw brings the canvas and the side panel up to date.
-func (e *editor) redraw() {
-	e.canvas.SetScene(e.scene())
-	mishap.Guard(e.side.refresh)
-}
-
-// choose selects boxes on the canvas, or those on which nodes show.
-func (e *editor) choose(ids ...string) {
-	boxes := slices.Clone(ids)
-	e.peek = ""
-	for i, id := range ids {
-		if box := e.diagram.Showing(id); box != nil && box.ID != id {
-			boxes[i], e.peek = box.ID, id
-		}
-	}
-	e.canvas.Select(boxes...)
-	e.selectionChanged()
-}
-
-// selection returns the ids of the nodes in the selected boxes.
-func (e *editor) selection() []string { return e.diagram.Members(e.canvas.Selection()...) }
-
-// selectedBox returns the one box that is selected, or nil.
-func (e *editor) selectedBox() *diagram.Box {
-	if ids := e.canvas.Selection(); len(ids) == 1 {
-		return e.diagram.Box(ids[0])
-	}
-	return nil
-}
-
-// selectedGroup returns the path of the group that is selected, whether folded or by its frame, or else nothing.
-func (e *editor) selectedGroup() string {
-	if box := e.selectedBox(); box != nil {
-		return box.Group
-	}
-	ids := e.selection()
-	if len(ids) < 2 {
-		return ""
-	}
-	group := e.scope().Resolve(ids[0]).Node.Group
-	for _, id := range ids {
-		for other := e.scope().Resolve(id).Node.Group; group != "" && !inGroup(other, group); {
-			group = group[:max(strings.LastIndex(group, "/"), 0)]
-		}
-	}
-	if group == "" {
-		return ""
-	}
-	whole := 0
-	for _, entry := range e.scope().Entries {
-		if inGroup(entry.Node.Group, group) && e.diagram.Box(entry.Node.ID) != nil {
-			whole++
-		}
-	}
-	if len(ids) < whole {
-		return ""
-	}
-	return group
-}
-
-// inGroup reports whether the group at path is group, or lies inside it.
-func inGroup(path, group string) bool {
-	rest, found := strings.CutPrefix(path, group)
-	return found && (rest == "" || rest[0] == '/')
-}
-
-// selected returns the node that the panels are about, or nil: the one selected,
-// the one that a selected ghost stands for, or the result of a selected group.
-func (e *editor) selected() *model.Entry {
-	switch box, ids := e.selectedBox(), e.canvas.Selection(); {
-	case box != nil && e.diagram.Showing(e.peek) == box:
-		return e.scope().Resolve(e.peek)
-	case box != nil:
-		return e.scope().Resolve(box.Result().Node)
-	case len(ids) == 1:
-		return e.scope().Resolve(nodeID(ids[0]))
-	}
-	return nil
 }
 
 // enter shows another body.
@@ -333,7 +258,7 @@ func (e *editor) complain(err error) {
 func (e *editor) alert(title, message string) { e.shell.alert(title, message) }
 
 func (e *editor) refreshStatus() {
-	parts := []string{e.note, e.run.summary(), human.Count(len(e.checked.Entries), "node")}
+	parts := []string{e.task.summary(), e.note, e.run.summary(), human.Count(len(e.checked.Entries), "node")}
 	if count := len(e.checked.Problems); count > 0 {
 		parts = append(parts, human.Count(count, "problem"))
 	}

@@ -21,12 +21,14 @@ func newFeatures(e *editor) []feature {
 		problemsFeature(e),
 		runFeature(e),
 		graphFeature(e),
+		fixFeature(e),
 		profileFeature(e),
 		breakpointsFeature(e),
 		trainingFeature(e),
 		opsFeature(e),
 		layersFeature(e),
 		viewFeature(e),
+		findFeature(e),
 		sideFeature(e),
 		helpFeature(e),
 	}
@@ -39,6 +41,8 @@ type featureState struct {
 	side *sidePanel
 
 	training *training
+	finder   *finder
+	fixes    *fixer
 }
 
 // feature is what one part of the product adds to a document's editor. Any field may be left out.

@@ -3,7 +3,6 @@ package app
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/human"
@@ -19,6 +18,9 @@ type feedCache struct {
 	chosen map[string]bool
 	// filled holds the ids of the inputs that get random data.
 	filled map[string]bool
+	// plain is the last check, and random the same with the filled inputs' data. Each has its options.
+	plain, random          *model.Checked
+	options, randomOptions model.Options
 }
 
 type fedData struct {
@@ -28,7 +30,7 @@ type fedData struct {
 }
 
 func newFeedCache(e *editor) *feedCache {
-	return &feedCache{e, map[string]*fedData{}, map[string]bool{}, map[string]bool{}}
+	return &feedCache{editor: e, entries: map[string]*fedData{}, chosen: map[string]bool{}, filled: map[string]bool{}}
 }
 
 func (c *feedCache) allow(path string) {
@@ -45,34 +47,53 @@ func (c *feedCache) permit(dir, path string) error {
 	return feed.Permit(dir, path)
 }
 
-// feedKey differs whenever reading again could give other data.
-func feedKey(n *model.Node) string {
+// readingKey says what is read for a node, and how.
+func readingKey(n *model.Node) string {
 	f := n.Feed
 	dtype, dims := n.Declared()
-	key := fmt.Sprintf("%q %q %q %q %v %v %v %v %d", n.ID, f.Path, f.Key, f.Rows, f.Reshape, f.Scale, f.Image, dtype, len(dims))
-	if info, err := os.Stat(f.Path); err == nil {
+	return fmt.Sprintf("%q %q %q %q %v %v %v %v %d", n.ID, f.Path, f.Key, f.Rows, f.Reshape, f.Scale, f.Image, dtype, len(dims))
+}
+
+// feedKey differs whenever reading again could give other data.
+func feedKey(n *model.Node) string {
+	key := readingKey(n)
+	if info, err := os.Stat(n.Feed.Path); err == nil {
 		key += fmt.Sprint(" ", info.Size(), info.ModTime().UnixNano())
 	}
 	return key
 }
 
-// source gives a check the data of a document from dir. A variable whose file is still being read has none.
-func (c *feedCache) source(dir string) func(*model.Node) (*tensor.Tensor, error) {
-	return func(n *model.Node) (*tensor.Tensor, error) {
+// check checks doc against its files, and judges again only what differs from the last time.
+// The result's options then answer from what they gave, so any goroutine may check an edit of it.
+func (c *feedCache) check(doc *model.Document) *model.Checked {
+	given, ended := map[string]fedData{}, false
+	c.options = model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
 		if n.Feed == nil {
 			return nil, nil
 		}
-		if err := c.permit(dir, n.Feed.Path); err != nil {
-			return nil, fmt.Errorf("its feed %w: see the Node panel", err)
+		key := readingKey(n)
+		if !ended {
+			given[key] = c.dataFor(doc.Dir, n)
 		}
-		key := feedKey(n)
-		if c.entries[key] == nil {
-			c.entries[key] = c.read(n)
-		}
-		entry := c.entries[key]
-		entry.used = true
-		return entry.data, entry.err
+		return given[key].data, given[key].err
+	}}
+	c.plain = c.plain.Recheck(doc, c.options)
+	ended = true
+	defer c.dropUnused()
+	return c.withFilled()
+}
+
+// dataFor returns what a node of a document from dir is fed. One whose file is still being read has nothing.
+func (c *feedCache) dataFor(dir string, n *model.Node) fedData {
+	if err := c.permit(dir, n.Feed.Path); err != nil {
+		return fedData{err: fmt.Errorf("its feed %w: see the Node panel", err)}
 	}
+	key := feedKey(n)
+	if c.entries[key] == nil {
+		c.entries[key] = c.read(n)
+	}
+	c.entries[key].used = true
+	return *c.entries[key]
 }
 
 func (c *feedCache) read(n *model.Node) *fedData {
@@ -109,13 +130,6 @@ func fitted(n *model.Node, data *tensor.Tensor) (*tensor.Tensor, error) {
 
 const fillText = "Fill inputs at random"
 
-// unfed lists the variables that have no value and no file.
-func (e *editor) unfed() []*model.Entry {
-	return slices.DeleteFunc(slices.Clone(e.checked.Entries), func(entry *model.Entry) bool {
-		return entry.Node.Feed != nil || !feed.Unfed(e.checked, entry)
-	})
-}
-
 // fillInputs feeds made-up data. It is not part of the document, so those variables stay inputs when it is saved or exported.
 func (e *editor) fillInputs() {
 	inputs := e.unfed()
@@ -127,29 +141,36 @@ func (e *editor) fillInputs() {
 	e.tell("Filled %s at random. The data is not saved", human.Count(len(inputs), "input"))
 }
 
-// withFilled checks the document again with random data for the inputs that were filled, at the sizes that checked found.
-func (c *feedCache) withFilled(checked *model.Checked, options model.Options) *model.Checked {
-	if len(c.filled) == 0 {
+// withFilled checks the document again with random data for the inputs that were filled, at the sizes that the plain check found.
+func (c *feedCache) withFilled() *model.Checked {
+	checked, options := c.plain, c.options
+	if c.randomOptions = options; len(c.filled) == 0 {
 		return checked
 	}
-	random, made := feed.Randomizer(checked, 0), map[*model.Node]*fedData{}
+	var random func(*model.Entry) (*tensor.Tensor, error)
+	made := map[*model.Node]fedData{}
 	for _, entry := range checked.Entries {
-		if !c.filled[entry.Node.ID] || entry.Node.Feed != nil || !feed.Unfed(checked, entry) {
+		if !lacksData(checked, entry) || !c.filled[entry.Node.ID] {
 			continue
 		}
 		key := keyOf(entry) + entry.Op.Output(0).Type().String()
 		if c.entries[key] == nil {
+			if random == nil {
+				random = feed.Randomizer(checked, 0)
+			}
 			c.entries[key] = &fedData{}
 			c.entries[key].data, c.entries[key].err = random(entry)
 		}
-		made[entry.Node], c.entries[key].used = c.entries[key], true
+		made[entry.Node], c.entries[key].used = *c.entries[key], true
 	}
-	return checked.Document.Check(model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
-		if fed := made[n]; fed != nil {
+	c.randomOptions = model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
+		if fed, isFilled := made[n]; isFilled {
 			return fed.data, fed.err
 		}
 		return options.Data(n)
-	}})
+	}}
+	c.random = c.random.Recheck(checked.Document, c.randomOptions)
+	return c.random
 }
 
 func (c *feedCache) reading() bool {

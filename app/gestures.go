@@ -2,57 +2,27 @@ package app
 
 import (
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
-
-func newNodeOutline(op string) render.Node { return diagram.Outline(&model.Node{ID: op, Op: op}) }
-
-func (e *editor) connectPalette() {
-	// held is the node that a dragged item would make, with its middle under the pointer.
-	held := func(item ui.Item, pointer fyne.Position) *render.Node {
-		world, inside := e.canvas.WorldAt(pointer)
-		if !inside {
-			return nil
-		}
-		ghost := newNodeOutline(item.Name)
-		ghost.Pos = world.Sub(sizeOf(ghost).Mul(0.5))
-		return &ghost
-	}
-	e.palette.OnDrag = func(item ui.Item, pointer fyne.Position) { e.canvas.ShowDrop(held(item, pointer)) }
-	e.palette.OnDrop = func(item ui.Item, pointer fyne.Position) {
-		e.canvas.ShowDrop(nil)
-		if ghost := held(item, pointer); ghost != nil {
-			e.addNode(item.Name, ghost.Pos, model.Ref{})
-		}
-	}
-	e.palette.OnPicked = func(item ui.Item) { e.addNode(item.Name, e.canvas.Centre(), model.Ref{}) }
-	e.palette.OnHover = func(item ui.Item) {
-		if e.refreshStatus(); item.Name != "" {
-			e.status.SetMessage(item.Name + ": " + item.Help)
-		}
-	}
-}
 
 func (e *editor) connectCanvas() {
 	c := e.canvas
 	c.OnSelect = func(ids []string) { e.choose(ids...) }
 	c.OnMove = e.moveNodes
-	c.OnConnect = func(from, to render.Port) { e.rewire("connect", wiring{e.refTo(from), to}) }
+	c.OnInsert = e.dropOnWire
+	c.Accepts = (&wireJudge{editor: e}).accepts
+	c.OnHover = func(over render.Hit, pointer fyne.Position) { e.showTip(pointer, e.tipFor(over)) }
+	c.OnConnect = func(from, to render.Port) { e.connect("connect", from, to) }
 	c.OnDisconnect = func(w render.Wire) { e.rewire("disconnect", wiring{to: w.To}) }
 	c.OnRewire = func(old render.Wire, to render.Port) {
-		e.rewire("move a wire", wiring{e.refTo(old.From), to}, wiring{to: old.To})
+		e.connect("move a wire", old.From, to, wiring{to: old.To})
 	}
 	c.OnDropWire = func(from render.Port, world render.Point, window fyne.Position) {
 		e.search(world, window, e.refTo(from))
@@ -70,116 +40,47 @@ func (e *editor) connectCanvas() {
 	}
 }
 
-// refTo returns the value that leaves by a port on the canvas.
-func (e *editor) refTo(output render.Port) model.Ref {
-	if box := e.diagram.Box(output.Node); box != nil && box.Group != "" {
-		return box.Outputs[output.Index][0]
-	}
-	return model.Ref{Node: nodeID(output.Node), Output: output.Index}
-}
-
-func (e *editor) searchAtPointer() {
-	world, _ := e.canvas.Pointer()
-	e.search(world, e.canvas.WindowAt(world), model.Ref{})
-}
-
-// search asks for an op to add, whose first input is wired to from if that is not zero.
-func (e *editor) search(world render.Point, window fyne.Position, from model.Ref) {
-	items := slices.DeleteFunc(paletteItems(), func(item ui.Item) bool {
-		return from.Node != "" && len(newNodeOutline(item.Name).Inputs) == 0
-	})
-	ui.ShowSearch(e.window.Canvas(), window, "Add a node", items, func(item ui.Item) { e.addNode(item.Name, world, from) })
-}
-
-func (e *editor) addNode(op string, at render.Point, from model.Ref) {
-	e.commitField()
-	spot := e.freeSpot(at, sizeOf(newNodeOutline(op)))
-	doc, id := edit.Add(e.doc, e.place, op, model.Position(spot))
-	if from.Node != "" {
-		doc = edit.Connect(doc, e.place, from, id, 0)
-	}
-	e.applySelecting("add "+id, doc, id)
-	if moved := spot.Sub(at); math.Hypot(moved.X, moved.Y) > 1 {
-		e.reveal(id) // the free spot may be out of sight
-	}
-	e.side.tabs.Select(nodeTab)
-	e.window.Canvas().Focus(e.canvas)
-}
-
 func (e *editor) moveNodes(ids []string, by render.Point) {
 	for _, id := range ids {
 		if key := e.place.Key(id); isGhost(id) {
 			e.ghosts[key] = e.ghosts[key].Add(by)
 		}
 	}
-	doc := diagram.ChangeNotes(e.doc, e.place, func(n *model.Note) { n.Position = model.Position(render.Point(n.Position).Add(by)) }, ids...)
-	switch ids = e.diagram.Members(ids...); {
-	case len(ids) > 0:
-		e.applyToView("move "+subject(ids), edit.Change(doc, e.place, func(n *model.Node) {
-			n.Position = &model.Position{X: n.Position.X + by.X, Y: n.Position.Y + by.Y}
-		}, ids...))
-	case doc != e.doc:
-		e.applyToView("move a note", doc)
-	default:
-		e.selectionChanged()
+	if moved := e.contentsOf(ids...); isEmpty(moved) {
+		e.redraw()
+	} else {
+		e.applyToView("move "+subjectOf(moved), edit.Move(e.doc, e.place, moved, model.Position(by)))
 	}
 }
 
-// subject words some nodes for Undo.
-func subject(ids []string) string {
-	if len(ids) == 1 {
-		return ids[0]
+// tipFor returns the tooltip for something on the canvas. Ports show their own.
+func (e *editor) tipFor(over render.Hit) string {
+	switch box := e.diagram.Box(over.Node); {
+	case over.Part == render.GroupFold:
+		return "Fold this group  (F4)"
+	case over.Part == render.NoteBody:
+		return "Double-click to edit"
+	case box == nil:
+	case over.Part == render.NumberField:
+		return "Drag sideways to change it. Shift makes the steps finer"
+	case over.Part == render.Corner:
+		return "Toggle breakpoint  (F9)"
+	case over.Part == render.FixButton:
+		return e.fixes.caveat(over.Index)
+	case over.Part == render.Body && box.Group != "":
+		return box.Group + "  ·  double-click to unfold"
+	case over.Part == render.Body:
+		if def, err := ops.Lookup(box.Members[0].Op); err == nil {
+			return box.ID + "  ·  " + def.Help
+		}
+		return box.ID
 	}
-	return human.Count(len(ids), "node")
-}
-
-// wiring puts from, or nothing if it is zero, on an input.
-type wiring struct {
-	from model.Ref
-	to   render.Port
-}
-
-func (e *editor) rewire(label string, changes ...wiring) {
-	doc, scope := e.doc, e.scope()
-	var atNodes []wiring
-	for _, w := range changes {
-		inputs := []render.Port{w.to}
-		if box := e.diagram.Box(w.to.Node); box != nil {
-			inputs = box.Inputs[w.to.Index].To
-		}
-		if len(inputs) == 0 {
-			e.complain(errors.New("that port stands for several: double-click the group to unfold it"))
-			return
-		}
-		// From the last, since unwiring may close up a node's inputs.
-		for _, input := range slices.Backward(inputs) {
-			atNodes = append(atNodes, wiring{w.from, input})
-		}
-	}
-	for _, w := range atNodes {
-		if w.to.Node == resultsID {
-			doc = edit.SetResult(doc, e.place, w.from, resultIndex(scope, w.to.Index))
-			continue
-		}
-		id, p := w.to.Node, diagram.PortsOf(scope.Resolve(w.to.Node).Node)
-		switch {
-		case w.to.Index >= p.Own:
-			var ok bool
-			if doc, ok = edit.Recapture(doc, e.place, id, p.Refs[w.to.Index], w.from); !ok {
-				e.complain(fmt.Errorf("a node inside %s is also called %q, and would hide this one: rename either", id, w.from.Node))
-				return
-			}
-		case w.from.Node == "":
-			doc = edit.Disconnect(doc, e.place, id, w.to.Index)
-		default:
-			doc = edit.Connect(doc, e.place, w.from, id, w.to.Index)
-		}
-	}
-	e.apply(label, doc)
+	return ""
 }
 
 func (e *editor) openNode(id string) {
-	if _, isNote := diagram.NoteOf(id); isNote {
+	if index, isNote := diagram.NoteOf(id); isNote {
+		e.askNoteText(index)
 		return
 	}
 	switch entry, box := e.scope().Resolve(nodeID(id)), e.diagram.Box(id); {
@@ -196,28 +97,58 @@ func (e *editor) openNode(id string) {
 	}
 }
 
-func (e *editor) deleteSelection() {
+func (e *editor) deleteSelection() { e.deleteChosen(e.chosen(), false) }
+
+func (e *editor) deleteAndRejoin() { e.deleteChosen(e.chosen(), true) }
+
+// deleteChosen with rejoin wires what the nodes fed to what fed them.
+func (e *editor) deleteChosen(chosen edit.Selection, rejoin bool) {
 	for _, id := range e.canvas.Selection() {
 		delete(e.ghosts, e.place.Key(id))
 	}
-	if ids := e.selection(); len(ids) > 0 {
-		var nodes []*model.Node
-		for _, id := range ids {
-			nodes = append(nodes, e.scope().Resolve(id).Node)
-		}
-		e.apply("delete "+subject(ids), edit.Delete(e.doc, e.place, append(e.diagram.Weights(nodes, true), ids...)...))
-	} else {
+	doc, label := e.doc, "delete "+subjectOf(chosen)
+	if len(chosen.Notes) > 0 {
+		doc = edit.DeleteNotes(doc, e.place, chosen.Notes...)
+	}
+	switch ids := e.withOwnWeights(chosen.Nodes); {
+	case isEmpty(chosen):
 		e.selectionChanged()
+	case len(ids) == 0:
+		e.applyToViewSelecting(label, doc)
+	case rejoin:
+		e.applySelecting(label+" and rejoin", edit.DeleteAndRejoin(e.scope(), doc, ids...))
+	default:
+		e.applySelecting(label, edit.Delete(doc, e.place, ids...))
 	}
 }
 
 func (e *editor) rename() {
-	if e.selected() == nil {
-		e.complain(errors.New("select one node to rename"))
-		return
+	entry, group, chosen := e.selected(), e.selectedGroup(), e.chosen()
+	// The box of an ONNX operator, and a node that was picked out of a box, go by the node's name.
+	byNode := entry != nil && (e.peek != "" || entry.Node.Group == group && entry.Node.Origin != nil && entry.Node.Origin.Operator != "")
+	switch {
+	case group != "" && !byNode:
+		e.askGroupName(group)
+	case entry != nil:
+		e.side.tabs.Select(nodeTab)
+		e.side.form.focusName()
+	case len(chosen.Nodes) == 0 && len(chosen.Notes) == 1:
+		e.askNoteText(chosen.Notes[0])
+	default:
+		e.complain(errors.New("select one node, group or note to rename"))
 	}
-	e.side.tabs.Select(nodeTab)
-	e.side.form.focusName()
+}
+
+func (e *editor) selectAll() { e.canvas.TypedShortcut(&fyne.ShortcutSelectAll{}) }
+
+// extract opens the selection as a graph of its own, in a new tab.
+func (e *editor) extract() {
+	doc, err := edit.Extract(e.checked, e.place, e.selection()...)
+	if !e.report(err) {
+		extracted := e.shell.add(doc, "", e.shell.freeName("extract"))
+		extracted.saved = nil
+		extracted.refresh()
+	}
 }
 
 func (e *editor) wrapInLoop() {
@@ -229,55 +160,4 @@ func (e *editor) wrapInLoop() {
 	}
 	e.applySelecting("wrap "+subject(ids)+" in a loop", doc, id)
 	e.tell("%s makes one pass. Double-click it to set how many", id)
-}
-
-func (e *editor) showMenu(id string, world render.Point, window fyne.Position) {
-	actions := []action{
-		{label: "Add a node…", do: func() { e.search(world, window, model.Ref{}) }},
-		{label: "Arrange", do: e.arrange},
-		{label: "Frame all", do: e.canvas.FrameAll},
-	}
-	if len(e.place) > 0 {
-		actions = append(actions, action{label: captureText, do: e.askCapture})
-	}
-	if box := e.diagram.Box(id); box != nil {
-		actions = e.boxActions(box)
-	}
-	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", e.menuItems(actions)...), e.window.Canvas(), window)
-}
-
-func (e *editor) boxActions(box *diagram.Box) []action {
-	entry := e.scope().Resolve(box.Result().Node)
-	actions := []action{{label: "Show value", do: func() { e.goTo(entry); e.side.tabs.Select(valueTab) }}}
-	for _, body := range entry.Bodies {
-		actions = append(actions, action{label: enterText(body), do: func() { e.enter(body.Place) }})
-	}
-	if entry.Node.Feedable() {
-		actions = append(actions, action{label: feedText, do: func() { e.askFeedFile(entry) }})
-	}
-	if box.Group != "" {
-		actions = append(actions, action{label: "Unfold", do: func() { e.unfold(box, box.Group) }})
-	}
-	for _, group := range enclosingGroups(box) {
-		actions = append(actions, action{label: "Fold " + group, do: func() { e.fold(group) }})
-	}
-	actions = append(actions, action{label: "Toggle breakpoint", do: func() { e.toggleBreakpoint(e.canvas.Selection()...) }})
-	for _, f := range e.features {
-		if f.nodeMenu != nil {
-			actions = append(actions, f.nodeMenu(box, entry)...)
-		}
-	}
-	return append(actions,
-		action{},
-		action{label: "Rename", do: e.rename},
-		action{label: "Wrap selection in a loop", do: e.wrapInLoop},
-		action{label: "Delete", do: e.deleteSelection},
-	)
-}
-
-func enterText(body *model.Scope) string {
-	if body.Owner.Node.Op == "case" {
-		return fmt.Sprintf("Enter branch %d", body.Place[len(body.Place)-1].Body)
-	}
-	return "Enter the body"
 }

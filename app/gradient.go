@@ -124,11 +124,18 @@ func (e *editor) askObjective(title, verb string, do func(of string, wrt []strin
 	}.Show(e.window.Canvas())
 }
 
+// isSmall reports whether the document is small enough to differentiate between two frames.
+func (e *editor) isSmall() bool { return len(e.checked.Entries) <= 200 }
+
 func (e *editor) derive(of string, wrt []string) error {
-	doc, warnings, err := e.doc.Derive(e.options(), of, wrt...)
-	if err != nil {
-		return err
-	}
+	before, options := e.doc, e.options()
+	return e.perform("Deriving the gradient", e.isSmall(), func(context.Context) (func(), error) {
+		doc, warnings, err := before.Derive(options, of, wrt...)
+		return func() { e.addGradient(of, doc, warnings) }, err
+	})
+}
+
+func (e *editor) addGradient(of string, doc *model.Document, warnings []string) {
 	e.enter(nil)
 	// More nodes than this would bury the graph that they are the gradient of.
 	const mostUnfolded = 60
@@ -141,7 +148,6 @@ func (e *editor) derive(of string, wrt []string) error {
 	} else {
 		e.canvas.FrameAll()
 	}
-	return nil
 }
 
 func (e *editor) deriveAgain() {
@@ -149,12 +155,15 @@ func (e *editor) deriveAgain() {
 		e.complain(errors.New("no gradient has been derived yet"))
 		return
 	}
-	doc, warnings, err := e.doc.DeriveAgain(e.options())
-	if err != nil {
-		e.alert("The gradient cannot be derived", err.Error())
-		return
-	}
-	e.derived("derive again", doc, warnings)
+	before, options := e.doc, e.options()
+	e.report(e.perform("Deriving the gradients", e.isSmall(), func(context.Context) (func(), error) {
+		doc, warnings, err := before.DeriveAgain(options)
+		if err != nil {
+			return func() { e.alert("The gradient cannot be derived", err.Error()) }, nil
+		}
+		doc = diagram.Placed(doc)
+		return func() { e.derived("derive again", doc, warnings) }, nil
+	}))
 }
 
 func (e *editor) derived(label string, doc *model.Document, warnings []string) {
@@ -175,9 +184,10 @@ func (e *editor) gradcheck(of string, wrt []string) error {
 		return errors.New("stop the run first")
 	}
 	e.whenFed(func() {
-		checked, device := e.checked, e.device
+		doc, options, device := e.doc, e.feeds.randomOptions, e.device
 		e.occupy("Checking the gradient…", func(ctx context.Context) func() {
-			report, err := gradcheck.Check(ctx, device, 0, checked, of, wrt...)
+			// A gradient cannot be built on a graph that was rechecked.
+			report, err := gradcheck.Check(ctx, device, 0, doc.Check(options), of, wrt...)
 			return func() {
 				if err != nil {
 					e.alert("The gradient cannot be checked", err.Error())

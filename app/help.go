@@ -111,6 +111,9 @@ func (s *shell) showGestures() {
 	for _, row := range [][2]string{
 		{"Add a node", "Drag it from the palette, double-click the canvas, or Shift+A"},
 		{"Wire", "Drag from a port. Drop on empty space to add a node there"},
+		{"Wire by keyboard", "Arrows select. W starts a wire, arrows lead it, and Enter connects"},
+		{"Insert", "Drop a node on a wire. Ctrl+Delete takes it out again"},
+		{"Change a number", "Drag it sideways"},
 		{"Unwire", "Drag the wire off its input, or Alt+click it"},
 		{"Select", "Click, Shift+click, drag a box, or Ctrl+A"},
 		{"Pan", "Drag with the middle or right button, or with Space held"},

@@ -1,10 +1,17 @@
 package app
 
 import (
+	"cmp"
+	"math"
+	"strconv"
+
 	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/live"
+	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -14,12 +21,19 @@ type liveValues struct {
 	values *live.Values
 	// following is the check that values was last given.
 	following *model.Checked
+	// off is why they are off, as the user was last told.
+	off   string
+	scrub *scrubbing
 }
 
 func liveFeature(e *editor) feature {
 	l := &liveValues{editor: e, values: live.New(live.Options{})}
 	e.live = l
-	return feature{refresh: l.follow, decorate: l.decorate, closing: func() { go l.values.Close() }}
+	e.canvas.OnScrub = l.scrubTo
+	return feature{
+		menus:   []menu{{title: "View", actions: []action{{label: "Turn live values on or off", do: l.toggle}}}},
+		refresh: l.follow, decorate: l.decorate, closing: func() { l.values.TurnOff("the tab is closed") },
+	}
 }
 
 // liveValue returns a result of a node of e.checked as computed since the last edit, or nil.
@@ -34,8 +48,9 @@ func (l *liveValues) follow() {
 		return
 	}
 	l.following = l.checked
-	l.values.Update(l.checked)
-	l.await()
+	if l.values.Update(l.checked); l.off == "" {
+		l.await()
+	}
 }
 
 // await shows the values once the latest update has ended.
@@ -45,7 +60,7 @@ func (l *liveValues) await() {
 		l.values.Wait()
 		return func() {
 			if awaited == l.following && !l.closed {
-				l.redraw()
+				l.show()
 			}
 		}
 	})
@@ -60,4 +75,63 @@ func (l *liveValues) decorate(b *sceneBuilder) {
 			n.Preview = l.values.Preview(b.scope.Resolve(box.Result().Node))
 		}
 	})
+}
+
+func (l *liveValues) show() {
+	if off := l.values.Status().Off; off != l.off {
+		if l.off = off; off != "" && l.note == "" {
+			l.tell("Live values are off: %s", off)
+		}
+		l.refreshCorner()
+	}
+	if l.run.session == nil {
+		l.redraw()
+	}
+}
+
+func (l *liveValues) toggle() {
+	if l.tell(""); l.off == "" {
+		l.values.TurnOff("View turns them on again")
+	} else {
+		l.values.TurnOn()
+		l.await()
+	}
+	l.show()
+}
+
+// scrubbing is the drag of a node's number. Its steps pass the history by, so that the whole is one step to undo.
+type scrubbing struct {
+	before, latest *model.Document
+	first          float64
+}
+
+func (l *liveValues) scrubTo(id string, value float64, final bool) {
+	node := l.scene().Node(id)
+	if l.scrub == nil || l.scrub.latest != l.doc {
+		if l.scrub = nil; node == nil || node.Number == nil {
+			return
+		}
+		l.scrub = &scrubbing{before: l.doc, first: node.Number.Value}
+	}
+	scrub, doc := l.scrub, l.scrub.before
+	if cmp.Compare(value, scrub.first) != 0 {
+		literal, err := model.TextLiteral(notation.FormatAttr(ops.Float(value)))
+		if value == math.Trunc(value) && math.Abs(value) < 1<<62 {
+			literal, err = model.TextLiteral(strconv.AppendInt(nil, int64(value), 10))
+		}
+		if !l.report(err) {
+			doc = edit.Change(doc, l.place, func(n *model.Node) { n.Value = literal }, id)
+		}
+	}
+	if final {
+		l.scrub = nil
+	}
+	if final && doc != scrub.before {
+		l.doc = scrub.before
+		l.apply("set the value of "+id, doc)
+	} else if scrub.latest = doc; doc != l.doc {
+		l.forgetRun()
+		l.doc = doc
+		l.recheck()
+	}
 }

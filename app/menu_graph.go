@@ -1,18 +1,12 @@
 package app
 
 import (
-	"slices"
-
 	"fyne.io/fyne/v2"
-
-	"github.com/gradwire/gradwire/model"
 )
 
 func graphFeature(e *editor) feature {
 	gradient := action{"Gradient…", key{ctrl | shift, fyne.KeyG}, e.askGradient}
-	stale := func() bool {
-		return slices.ContainsFunc(e.checked.Top.Entries, func(entry *model.Entry) bool { return entry.Stale })
-	}
+	stale := func() bool { return e.findings().stale }
 	return feature{
 		menus: []menu{{title: "Graph", actions: []action{
 			gradient,

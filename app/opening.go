@@ -103,6 +103,9 @@ type readFile struct {
 	doc   *model.Document
 	notes []string
 	stamp ondisk.Stamp
+	// checked and diagram are made beforehand, so that showing a large graph takes the window little time.
+	checked *model.Checked
+	diagram *diagram.Diagram
 }
 
 // read may take long. progress may be nil.
@@ -147,6 +150,9 @@ func (s *shell) open(path string) {
 	}
 	s.background(func() func() {
 		file, err := read(ctx, path, progress)
+		if err == nil && ctx.Err() == nil {
+			file.checked, file.diagram = file.doc.Check(model.Options{}), diagram.New(&file.doc.Body)
+		}
 		return func() {
 			defer cancel()
 			if ctx.Err() != nil {
@@ -174,7 +180,9 @@ func (s *shell) opened(file readFile) {
 		s.activate(e)
 		return
 	}
-	e := s.add(file.doc, file.path, "")
+	e := newEditor(s)
+	e.feeds.plain, e.diagram = file.checked, file.diagram
+	s.adopt(e, file.doc, file.path, "")
 	e.disk.agreeOn(file.stamp)
 	if !file.stamp.Missing() { // a pipe cannot be opened again
 		s.changeRecent(func(p *prefs.Prefs) { p.Remember(file.path) })

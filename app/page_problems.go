@@ -3,6 +3,8 @@ package app
 import (
 	"slices"
 
+	"fyne.io/fyne/v2"
+
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/model"
@@ -11,46 +13,85 @@ import (
 func problemsFeature(e *editor) feature {
 	list := newNodeList(e, "No problems.", nodeColumn, ui.Column{Title: "message"})
 	list.onNoNode = e.askDropLostOutputs
-	return feature{pages: []page{{title: "Problems", content: list.RowList, refresh: func() { list.show(e.problemRows()) }, count: e.problemCount}}}
+	return feature{
+		menus: []menu{{title: "Graph", actions: []action{{"Go to the next problem", key{ctrl | shift, fyne.KeyM}, e.goToNextProblem}}}},
+		pages: []page{{title: "Problems", content: list.RowList, refresh: func() { list.show(e.problemRows()) }, count: e.problemCount}},
+	}
 }
 
-func (e *editor) lacksData(entry *model.Entry) bool {
-	return entry.Node.Feed == nil && feed.Unfed(e.checked, entry)
+// findings is what takes a walk over a check to find, so that refreshing takes none.
+type findings struct {
+	of    *model.Checked
+	unfed []*model.Entry
+	stale bool
+}
+
+func (e *editor) findings() findings {
+	if e.found.of != e.checked {
+		e.found = findings{of: e.checked}
+		for _, entry := range e.checked.Entries {
+			if e.found.stale = e.found.stale || entry.Stale; lacksData(e.checked, entry) {
+				e.found.unfed = append(e.found.unfed, entry)
+			}
+		}
+	}
+	return e.found
+}
+
+// unfed lists the variables that have no value and no file. The caller must not change the list.
+func (e *editor) unfed() []*model.Entry { return e.findings().unfed }
+
+func lacksData(checked *model.Checked, entry *model.Entry) bool {
+	return feed.Unfed(checked, entry) && entry.Node.Feed == nil
 }
 
 func (e *editor) problemCount() int {
-	count := len(e.checked.Problems) + len(e.checked.Warnings)
+	count := len(e.checked.Problems) + len(e.checked.Warnings) + len(e.unfed())
 	if e.run.failure != nil {
 		count++
-	}
-	for _, entry := range e.checked.Entries {
-		if e.lacksData(entry) {
-			count++
-		}
 	}
 	return count
 }
 
+// problemRows lists the first of each kind. Making a row of every one would slow each edit of a large graph.
 func (e *editor) problemRows() (rows []nodeRow) {
+	const mostOfAKind = 500
 	if f := e.run.failure; f != nil {
 		rows = append(rows, nodeRow{f.entry, ui.Row{Cells: []string{f.entry.Title(), f.message}, Color: ui.Colors.Problem}})
 	}
-	for i, problem := range slices.Concat(e.checked.Problems, e.checked.Warnings) {
-		row := ui.Row{Cells: []string{"output " + problem.ID, problem.Message}, Color: ui.Colors.Problem}
-		if problem.Entry != nil {
-			row.Cells[0] = problem.Entry.Title()
+	for kind, problems := range [][]*model.Problem{e.checked.Problems, e.checked.Warnings} {
+		for _, problem := range problems[:min(len(problems), mostOfAKind)] {
+			row := ui.Row{Cells: []string{"output " + problem.ID, problem.Message}, Color: ui.Colors.Problem}
+			if problem.Entry != nil {
+				row.Cells[0] = problem.Entry.Title()
+			}
+			if kind > 0 {
+				row.Color = ui.Colors.Paused
+			}
+			rows = append(rows, nodeRow{problem.Entry, row})
 		}
-		if i >= len(e.checked.Problems) {
-			row.Color = ui.Colors.Paused
-		}
-		rows = append(rows, nodeRow{problem.Entry, row})
 	}
-	for _, entry := range e.checked.Entries {
-		if e.lacksData(entry) {
-			rows = append(rows, nodeRow{entry, ui.Row{Cells: []string{entry.Title(), "has no data yet: give it a value or feed it a file"}, Color: ui.Colors.Paused}})
-		}
+	unfed := e.unfed()
+	for _, entry := range unfed[:min(len(unfed), mostOfAKind)] {
+		rows = append(rows, nodeRow{entry, ui.Row{Cells: []string{entry.Title(), "has no data yet: give it a value or feed it a file"}, Color: ui.Colors.Paused}})
 	}
 	return rows
+}
+
+func (e *editor) goToNextProblem() {
+	rows := slices.DeleteFunc(e.problemRows(), func(row nodeRow) bool { return row.entry == nil })
+	if len(rows) == 0 {
+		e.tell("No node has a problem")
+		return
+	}
+	selected := e.selected()
+	last := -1
+	for i, row := range rows {
+		if row.entry == selected {
+			last = i
+		}
+	}
+	e.goTo(rows[(last+1)%len(rows)].entry)
 }
 
 // askDropLostOutputs mends the one kind of problem that has no node to go to.

@@ -68,6 +68,7 @@ type shownNode struct {
 	Header          fyne.Position
 	Inputs, Outputs []fyne.Position
 	Type, Message   string
+	Fixes           []string
 	Time            string
 	Wrong, Paused   bool
 	Stale           bool
@@ -112,7 +113,7 @@ func observe(e *editor) screen {
 	for _, n := range e.scene().Nodes() {
 		shown := shownNode{
 			Header:  e.canvas.WindowAt(n.Pos.Add(render.Point{X: 70, Y: 14})),
-			Message: n.Message, Time: n.Time, Wrong: n.State == render.Problem, Paused: n.Paused, Stale: n.Stale,
+			Message: n.Message, Fixes: n.Fixes, Time: n.Time, Wrong: n.State == render.Problem, Paused: n.Paused, Stale: n.Stale,
 		}
 		for i := range n.Inputs {
 			shown.Inputs = append(shown.Inputs, e.canvas.WindowAt(n.InputPos(i)))

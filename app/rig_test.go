@@ -38,9 +38,17 @@ func graphText(members string) string { return `{"format": "gradwire", "version"
 
 func newEmptyRig(t *testing.T, where folders) *rig {
 	t.Helper()
+	r := newBareRig(t, where)
+	r.t = t
+	return r
+}
+
+// newBareRig also serves benchmarks, which must not use the methods that can fail.
+func newBareRig(t testing.TB, where folders) *rig {
+	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	test.NewTempApp(t)
-	r := &rig{window: test.NewWindow(nil), t: t}
+	r := &rig{window: test.NewWindow(nil)}
 	r.shell = newShell(r.window, where)
 	r.shell.spawn = func(work func() func()) { r.pending = append(r.pending, work) }
 	r.shell.tips.Later = func(show func()) { r.shell.spawn(func() func() { return show }) }

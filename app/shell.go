@@ -65,8 +65,12 @@ func newShell(window fyne.Window, where folders) *shell {
 
 // add opens a tab on a document. path is empty for one that has no file, and name is then its title.
 func (s *shell) add(doc *model.Document, path, name string) *editor {
+	return s.adopt(newEditor(s), doc, path, name)
+}
+
+// adopt gives a new editor its document and a tab.
+func (s *shell) adopt(e *editor, doc *model.Document, path, name string) *editor {
 	s.commitField()
-	e := newEditor(s)
 	e.content.Resize(s.stack.Size())
 	e.show(doc, path, name)
 	s.editors = append(s.editors, e)

@@ -49,6 +49,9 @@ func (e *editor) refreshCorner() {
 	if state := e.autosaveSummary(); state != "" {
 		text = state + "  ·  " + text
 	}
+	if e.live.off != "" {
+		text = "live values off  ·  " + text
+	}
 	e.status.SetRight(text)
 }
 

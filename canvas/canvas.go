@@ -67,7 +67,7 @@ type Canvas struct {
 	// drag about each port, and only about those in view.
 	Accepts func(from, to render.Port) error
 	// OnRefuse reports, instead of OnConnect or OnRewire, what Accepts said
-	// against the port that a wire was dropped on.
+	// against the port that a wire was dropped on. If it is nil, the wire is reported as any other.
 	OnRefuse func(error)
 	// OnOpen reports a double click, or Enter, on a node or a note.
 	OnOpen func(id string)

@@ -111,10 +111,8 @@ func (p *pull) join(port render.Port) {
 	present, _ := p.scene.WireInto(to)
 	switch refusal := p.refusal(port); {
 	case to == p.Lifted.To, !p.lifted() && present.From == from:
-	case refusal != nil:
-		if p.OnRefuse != nil {
-			p.OnRefuse(refusal)
-		}
+	case refusal != nil && p.OnRefuse != nil:
+		p.OnRefuse(refusal)
 	case p.lifted():
 		if p.OnRewire != nil {
 			p.OnRewire(p.Lifted, to)

@@ -45,7 +45,12 @@ func (a adjacency) reversed() adjacency {
 func New(b *model.Body) *Diagram { return build(b, nil) }
 
 // Update returns the diagram of b, and takes from d, which may be nil, all that an edit left alone.
-func (d *Diagram) Update(b *model.Body) *Diagram { return build(b, d) }
+func (d *Diagram) Update(b *model.Body) *Diagram {
+	if d != nil && d.body == b {
+		return d
+	}
+	return build(b, d)
+}
 
 func build(b *model.Body, old *Diagram) *Diagram {
 	if old == nil {
@@ -220,6 +225,9 @@ func (d *Diagram) groupInputs(self int, members []int) []Input {
 		for port, source := range d.sources.of(member) {
 			ref, list := model.Ref{Node: ports.Refs[port].Node, Output: ports.Refs[port].Output}, &wired
 			switch {
+			case ref.Node == "" && !ports.Inputs[port].Optional:
+				wired = append(wired, Input{Input: render.Input{Name: ports.Inputs[port].Name}, To: []render.Port{{Node: d.body.Nodes[member].ID, Index: port}}})
+				continue
 			case ref.Node == "", source != outside && d.boxOf[source] == self, d.isHeld(source) && d.body.Nodes[source].Op != "variable":
 				continue
 			case d.isHeld(source):

@@ -143,3 +143,17 @@ func TestTrace(t *testing.T) {
 		}
 	}
 }
+
+func TestFoldingClosesTheGapAndKeepsUnwiredInputs(t *testing.T) {
+	doc := Placed(decode(t, `"nodes": [{"id": "a", "op": "neg", "group": "g"}, {"id": "b", "op": "neg", "inputs": ["a"], "group": "g"},
+		{"id": "c", "op": "neg", "inputs": ["b"], "group": "g"}, {"id": "after", "op": "neg", "inputs": ["c"]}]`))
+	second := doc.Nodes[1].Position.X
+	doc = Collapse(doc, nil, "g")
+	if after := wantApart(t, doc).Node("after").Pos.X; after != second {
+		t.Errorf("the next node is at %v, and the next column at %v", after, second)
+	}
+	if inputs := New(&doc.Body).Box(GroupID("g")).Inputs; len(inputs) != 1 || inputs[0].To[0].Node != "a" {
+		t.Errorf("the inputs are %v", inputs)
+	}
+	wantApart(t, Unfold(doc, nil, "g"))
+}

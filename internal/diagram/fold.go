@@ -1,6 +1,7 @@
 package diagram
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/layout"
@@ -13,6 +14,31 @@ func Fold(doc *model.Document, place model.Place, group string) *model.Document 
 		f := b.Folding()
 		f.Groups = append(f.Groups, group)
 		b.SetFolding(f)
+	})
+}
+
+// Collapse is Fold, after which what lies to the right closes the gap, as far as nothing else is in it.
+func Collapse(doc *model.Document, place model.Place, group string) *model.Document {
+	edge := math.Inf(-1)
+	for _, n := range doc.At(place).Nodes {
+		if n.Position != nil && slices.Contains(Groups(n), group) {
+			edge = max(edge, n.Position.X)
+		}
+	}
+	return moveBoxes(Fold(doc, place, group), place, []string{GroupID(group)}, func(_ *Diagram, drawing layout.Drawing, chosen []bool) {
+		drawing.Settle(chosen)
+		drawing.CloseUp(slices.Index(chosen, true), edge)
+	})
+}
+
+// FoldAndArrange folds several groups, and arranges the body again.
+func FoldAndArrange(doc *model.Document, place model.Place, groups ...string) *model.Document {
+	return doc.Edit(place, func(b *model.Body) {
+		f := b.Folding()
+		f.Groups = append(f.Groups, groups...)
+		b.SetFolding(f)
+		d := New(b)
+		d.SetPositions(b, layout.Layered(d.Layout()))
 	})
 }
 

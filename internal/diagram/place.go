@@ -108,6 +108,28 @@ func Settle(doc *model.Document, place model.Place, corner render.Point, ids ...
 	})
 }
 
+// SettleWithNotes is Settle for new nodes and notes, which move as one.
+func SettleWithNotes(doc *model.Document, place model.Place, corner render.Point, added edit.Selection) *model.Document {
+	if len(added.Notes) == 0 {
+		return Settle(doc, place, corner, added.Nodes...)
+	}
+	doc = Placed(doc)
+	d := New(doc.At(place))
+	drawing := d.drawing()
+	chosen, _ := d.chosen(added.Nodes)
+	// The new notes are laid out as nodes are.
+	notes := drawing.Fixed
+	drawing.Fixed = nil
+	for i, note := range notes {
+		drawing.Sizes, drawing.Positions = append(drawing.Sizes, note.Size), append(drawing.Positions, note.Pos)
+		chosen = append(chosen, slices.Contains(added.Notes, i))
+	}
+	from := drawing.Bounds(chosen).Pos
+	drawing.MoveTo(chosen, layout.Point(corner))
+	drawing.Settle(chosen)
+	return edit.Move(doc, place, added, model.Position(render.Point(drawing.Bounds(chosen).Pos).Sub(render.Point(from))))
+}
+
 // MakeRoom returns doc with nothing under those nodes, as one that was put into a wire needs: what lies to their right gives way.
 func MakeRoom(doc *model.Document, place model.Place, ids ...string) *model.Document {
 	return moveBoxes(doc, place, ids, func(_ *Diagram, drawing layout.Drawing, chosen []bool) { drawing.MakeRoom(chosen) })

@@ -133,15 +133,38 @@ func newMerging(doc *model.Document, place model.Place, fragment *model.Document
 	body := doc.At(place)
 	there, coming := groupSizes(body.Nodes), groupSizes(fragment.Nodes)
 	folded := SetOf(slices.Concat(body.Folding().Groups, fragment.Folding().Groups))
+	strange := strangeGroups(body, fragment.Nodes)
 	used := maps.Clone(there)
 	maps.Copy(used, coming)
 	for _, group := range slices.Sorted(maps.Keys(coming)) {
-		if there[group] > 0 && (coming[group] >= there[group] || folded[group]) && m.group(group) == group {
+		if there[group] > 0 && (coming[group] >= there[group] || folded[group] || strange[group]) && m.group(group) == group {
 			m.groups[group] = freeGroup(group, used)
 			used[m.groups[group]] = 1
 		}
 	}
 	return m
+}
+
+// strangeGroups returns the groups of coming nodes that are no part of their namesakes in b:
+// each layer, and those with several nodes of which b's group has not got one.
+func strangeGroups(b *model.Body, coming []*model.Node) map[string]bool {
+	strange, counts, missing := map[string]bool{}, map[string]int{}, map[string]*model.Node{}
+	for _, n := range coming {
+		if n.Group != "" {
+			counts[n.Group]++
+			missing[n.ID] = n
+			strange[n.Group] = strange[n.Group] || n.Origin != nil && n.Origin.Layer != "" && n.Origin.Part == ""
+		}
+	}
+	for _, n := range b.Nodes {
+		if twin := missing[n.ID]; twin != nil && twin.Group == n.Group && twin.Op == n.Op {
+			delete(missing, n.ID)
+		}
+	}
+	for _, n := range missing {
+		strange[n.Group] = strange[n.Group] || counts[n.Group] > 1
+	}
+	return strange
 }
 
 func (m *merging) group(path string) string {

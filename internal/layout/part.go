@@ -107,6 +107,32 @@ func (d Drawing) MakeRoom(chosen []bool) {
 	}
 }
 
+// CloseUp follows the shrinking of a node whose last column began at edge. What lies
+// beyond moves left by whole columns, as far as the other nodes and the fixed boxes allow.
+func (d Drawing) CloseUp(shrunk int, edge float64) {
+	pitch, end, nearest := d.Sizes[shrunk].X+ColumnGap, math.Inf(-1), math.Inf(1)
+	moves := func(n int) bool { return n != shrunk && d.Positions[n].X > edge }
+	for n, at := range d.Positions {
+		if moves(n) {
+			nearest = min(nearest, at.X)
+		} else {
+			end = max(end, at.X+d.Sizes[n].X)
+		}
+	}
+	by := pitch * math.Floor(min(nearest-ColumnGap-end, edge-d.Positions[shrunk].X)/pitch)
+	for n, at := range d.Positions {
+		covers := func(fixed Box) bool { return fixed.Near(Box{Point{at.X - by, at.Y}, d.Sizes[n]}, 0) }
+		if by <= 0 || moves(n) && slices.ContainsFunc(d.Fixed, covers) {
+			return
+		}
+	}
+	for n := range d.Positions {
+		if moves(n) {
+			d.Positions[n].X -= by
+		}
+	}
+}
+
 // Crowded reports whether any of the chosen nodes lies on another of them, or else on one that is not chosen.
 func (d Drawing) Crowded(chosen []bool) (among, others bool) {
 	order := make([]int, len(d.Positions))

@@ -2,12 +2,14 @@ package render
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/gradwire/gradwire/internal/layout"
+	"github.com/gradwire/gradwire/internal/layout/graphviz"
 )
 
 // residual is a chain in which blocks are skipped, in groups.
@@ -45,34 +47,65 @@ func tangle(t *rapid.T) (count int, edges []layout.Edge, groups []layout.Group) 
 	return count, edges, nil
 }
 
+func TestMain(m *testing.M) {
+	graphviz.Serve()
+	os.Exit(m.Run())
+}
+
+var graphKinds = map[string]func(*rapid.T) (int, []layout.Edge, []layout.Group){"skips": residual, "gradient": withGradient, "tangle": tangle}
+
 func TestWiresAvoidNodesInAnArrangedGraph(t *testing.T) {
-	for name, graph := range map[string]func(*rapid.T) (int, []layout.Edge, []layout.Group){"skips": residual, "gradient": withGradient, "tangle": tangle} {
+	for name, graph := range graphKinds {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			count, edges, groups := graph(t)
-			nodes, g := make([]Node, count), layout.Graph{Edges: edges, Groups: groups}
-			var wires []Wire
-			for _, e := range edges {
-				wires = append(wires, Wire{Port{fmt.Sprint(e.From), 0}, Port{fmt.Sprint(e.To), len(nodes[e.To].Inputs)}})
-				nodes[e.To].Inputs = append(nodes[e.To].Inputs, Input{})
-			}
-			for i := range nodes {
-				nodes[i].ID, nodes[i].Outputs = fmt.Sprint(i), []Output{{}}
-				g.Sizes = append(g.Sizes, layout.Point(nodes[i].Box().size()))
-			}
-			for i, at := range layout.Layered(g) {
-				nodes[i].Pos = Point(at)
-			}
-			s := NewScene(nodes, wires)
-			for k, wire := range wires {
-				line := s.route(k).flatten(nil, 1)
-				reach := s.route(k).bounds()
-				for i, box := range s.boxes.rects {
-					if box.overlaps(reach) && lengthWithin(line, box.grown(-0.01)) > 0 {
-						t.Fatalf("%v passes through node %d at %v", wire, i, box)
-					}
-				}
-			}
+			wantWiresClear(t, count, edges, groups, layout.Layered)
 		}))
+	}
+}
+
+// Each layout is a process of its own, so there are few.
+func TestWiresAvoidNodesInGraphvizsLayouts(t *testing.T) {
+	byGraphviz := func(g layout.Graph) []layout.Point {
+		result, err := graphviz.Arrange(t.Context(), g)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result.Positions
+	}
+	for _, graph := range graphKinds {
+		for seed := range 4 {
+			g := rapid.Custom(func(t *rapid.T) layout.Graph {
+				count, edges, groups := graph(t)
+				return layout.Graph{Sizes: make([]layout.Point, count), Edges: edges, Groups: groups}
+			}).Example(seed)
+			wantWiresClear(t, len(g.Sizes), g.Edges, g.Groups, byGraphviz)
+		}
+	}
+}
+
+func wantWiresClear(t rapid.TB, count int, edges []layout.Edge, groups []layout.Group, arrange func(layout.Graph) []layout.Point) {
+	nodes, g := make([]Node, count), layout.Graph{Edges: edges, Groups: groups}
+	var wires []Wire
+	for _, e := range edges {
+		wires = append(wires, Wire{Port{fmt.Sprint(e.From), 0}, Port{fmt.Sprint(e.To), len(nodes[e.To].Inputs)}})
+		nodes[e.To].Inputs = append(nodes[e.To].Inputs, Input{})
+	}
+	for i := range nodes {
+		nodes[i].ID, nodes[i].Outputs = fmt.Sprint(i), []Output{{}}
+		g.Sizes = append(g.Sizes, layout.Point(nodes[i].Box().size()))
+	}
+	for i, at := range arrange(g) {
+		nodes[i].Pos = Point(at)
+	}
+	s := NewScene(nodes, wires)
+	for k, wire := range wires {
+		line := s.route(k).flatten(nil, 1)
+		reach := s.route(k).bounds()
+		for i, box := range s.boxes.rects {
+			if box.overlaps(reach) && lengthWithin(line, box.grown(-0.01)) > 0 {
+				t.Fatalf("%v passes through node %d at %v", wire, i, box)
+			}
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ type Item struct {
 	Help    string
 	Aliases []string // other names that find the item
 	Key     string   // of a command
+	Inert   bool     // it only informs, and cannot be picked
 }
 
 // How well a name answers a query, best first. An alias ranks just below a
@@ -37,8 +38,8 @@ func (m match) compare(other match) int {
 	return cmp.Or(cmp.Compare(m.rank, other.rank), cmp.Compare(other.score, m.score))
 }
 
-// search returns the items that answer query, best first; all of them if it is blank.
-func search(items []Item, query string) []Item {
+// Matching returns the items that answer query, best first; all of them if it is blank.
+func Matching(items []Item, query string) []Item {
 	query = strings.ToLower(strings.TrimSpace(query))
 	if query == "" {
 		return items

@@ -96,7 +96,7 @@ func (p *Palette) tree() []Item {
 func (p *Palette) filter() {
 	p.list.hover(-1)
 	if p.searching() {
-		p.rows = search(p.items, p.field.Text)
+		p.rows = Matching(p.items, p.field.Text)
 		p.list.restart(len(p.rows), 0)
 		return
 	}

@@ -23,7 +23,7 @@ func TestSearchRanksExactThenPrefixThenFuzzy(t *testing.T) {
 		"lsm": "logSoftmax", "log soft": "logSoftmax", "matrices": "matmul", "zz": "",
 	} {
 		var names []string
-		for _, item := range search(testItems, query) {
+		for _, item := range Matching(testItems, query) {
 			names = append(names, item.Name)
 		}
 		if got := strings.Join(names, " "); got != want {

@@ -19,13 +19,31 @@ const (
 // or a click picks an item, after the search has closed; Escape or a click
 // outside only closes it.
 func ShowSearch(c fyne.Canvas, at fyne.Position, placeholder string, items []Item, picked func(Item)) {
-	(&searchPopUp{canvas: c, at: at, width: searchWidth, items: items, picked: picked, drawItem: drawMatch, hasHelp: true}).show(placeholder)
+	Query{Placeholder: placeholder, At: at, Find: among(items), Picked: func(_ int, item Item) { picked(item) }}.Show(c)
+}
+
+// Query is a search whose rows are worked out from what is typed.
+type Query struct {
+	Placeholder string
+	// At is a position in the window. With none, the search is wide and at the top.
+	At fyne.Position
+	// Columns shows each item's Family, Name and Key side by side.
+	Columns bool
+	// Find is called at the start, and after each change of the text.
+	Find   func(text string) []Item
+	Picked func(row int, item Item)
+}
+
+// Show opens the search, which closes as that of ShowSearch does.
+func (q Query) Show(c fyne.Canvas) { q.show(c, true) }
+
+func among(items []Item) func(string) []Item {
+	return func(text string) []Item { return Matching(items, text) }
 }
 
 // ShowCommands is ShowSearch for actions, each with its menu as its Family and its Key, at the top of the window.
 func ShowCommands(c fyne.Canvas, items []Item, picked func(Item)) {
-	at := fyne.NewPos((c.Size().Width-commandsWidth)/2, 64)
-	(&searchPopUp{canvas: c, at: at, width: commandsWidth, items: items, picked: picked, drawItem: drawCommand}).show("Search every action")
+	Query{Placeholder: "Search every action", Columns: true, Find: among(items), Picked: func(_ int, item Item) { picked(item) }}.show(c, false)
 }
 
 func drawCommand(p *paint.Painter, item Item, box paint.Box) {
@@ -34,11 +52,17 @@ func drawCommand(p *paint.Painter, item Item, box paint.Box) {
 	p.Text(box, item.Name, paint.Body, colors.Text)
 }
 
-func (s *searchPopUp) show(placeholder string) {
-	c := s.canvas
+func (q Query) show(c fyne.Canvas, hasHelp bool) {
+	s := &searchPopUp{query: q, canvas: c, width: searchWidth, drawItem: drawMatch, hasHelp: hasHelp}
+	if q.At.IsZero() {
+		s.query.At, s.width = fyne.NewPos((c.Size().Width-commandsWidth)/2, 64), commandsWidth
+	}
+	if q.Columns {
+		s.drawItem = drawCommand
+	}
 	s.field = NewEntry("", nil)
 	s.ExtendBaseWidget(s)
-	s.field.PlaceHolder = placeholder
+	s.field.PlaceHolder = q.Placeholder
 	s.field.OnChanged = s.filter
 	s.field.intercept = s.typedKey
 	s.list = newList(itemHeight,
@@ -47,6 +71,7 @@ func (s *searchPopUp) show(placeholder string) {
 	s.list.empty = "Nothing matches"
 	s.list.onHover = func(int) { s.Refresh() }
 	s.filter("")
+	s.mostFound = len(s.found)
 	addOverlay(c, s)
 	c.Focus(s.field)
 }
@@ -55,21 +80,21 @@ func (s *searchPopUp) show(placeholder string) {
 // focusable so that Fyne leaves the focus in its field whatever is clicked.
 type searchPopUp struct {
 	widget.BaseWidget
-	canvas       fyne.Canvas
-	at           fyne.Position
-	width        float32
-	hasHelp      bool
-	drawItem     func(*paint.Painter, Item, paint.Box)
-	items, found []Item
-	picked       func(Item)
-	field        *Entry
-	list         *list
-	card         paint.Box
+	canvas    fyne.Canvas
+	query     Query
+	width     float32
+	hasHelp   bool
+	drawItem  func(*paint.Painter, Item, paint.Box)
+	found     []Item
+	mostFound int
+	field     *Entry
+	list      *list
+	card      paint.Box
 }
 
 func (s *searchPopUp) filter(query string) {
 	s.list.hover(-1)
-	s.found = search(s.items, query)
+	s.found = s.query.Find(query)
 	s.list.restart(len(s.found), 0)
 	s.Refresh()
 }
@@ -90,9 +115,9 @@ func (s *searchPopUp) typedKey(key fyne.KeyName) bool {
 }
 
 func (s *searchPopUp) pick(row int) {
-	if row >= 0 {
+	if row >= 0 && !s.found[row].Inert {
 		s.close()
-		mishap.Guard(func() { s.picked(s.found[row]) })
+		mishap.Guard(func() { s.query.Picked(row, s.found[row]) })
 	}
 }
 
@@ -128,8 +153,8 @@ func (s *searchPopUp) draw(p *paint.Painter, window paint.Box) {
 	}
 	// The card is placed for its greatest height, so that the field stays still during typing.
 	s.card = paint.Box{
-		X: max(min(s.at.X, window.W-s.width-edge), 0),
-		Y: max(min(s.at.Y, window.H-height(len(s.items))-edge), 0),
+		X: max(min(s.query.At.X, window.W-s.width-edge), 0),
+		Y: max(min(s.query.At.Y, window.H-height(s.mostFound)-edge), 0),
 		W: s.width, H: height(len(s.found)),
 	}
 	card := s.card
