@@ -76,6 +76,9 @@ var integerRanges = map[proto.Element][2]float64{
 func (c *call) cast(to proto.Element) ops.Value {
 	x := c.in(0)
 	y := x.Cast(c.dtypeOf(to))
+	if half, narrow := narrowFloats[to]; narrow && dtype(x) != tensor.Bool && c.elements[x] != to {
+		return half.round(y)
+	}
 	limits, narrow := integerRanges[to]
 	if !narrow || dtype(x) == tensor.Bool || c.elements[x] == to {
 		return y

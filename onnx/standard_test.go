@@ -47,7 +47,7 @@ func standardCases(t *testing.T, pattern string) (cases []standardCase) {
 		testgraph.Must(t, err)
 		dir := filepath.Dir(path)
 		// These expect NumPy's own random numbers.
-		if name := strings.TrimPrefix(filepath.Base(dir), "test_"); !strings.HasPrefix(name, "training_dropout") {
+		if name := strings.TrimPrefix(filepath.Base(dir), "test_"); !strings.HasPrefix(name, "training_dropout") && !strings.HasPrefix(name, "bernoulli") {
 			cases = append(cases, standardCase{name, dir, m.Graph, m.Opset})
 		}
 	}
