@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/userfile"
 	"github.com/gradwire/gradwire/ops"
@@ -17,8 +18,6 @@ import (
 const (
 	formatName    = "gradwire"
 	formatVersion = 1
-	// deepestNesting is how many bodies may lie inside one another.
-	deepestNesting = 64
 )
 
 // Open reads a graph file; for a model, see package onnx. Faults in the graph itself, a missing
@@ -41,8 +40,12 @@ func Open(path string) (*Document, error) {
 
 // Decode reads a graph file's contents. Its weights and feeds are relative to dir.
 func Decode(data []byte, dir string) (*Document, error) {
+	text := userfile.Text(data)
+	if err := survey(text); err != nil {
+		return nil, err
+	}
 	// The document keeps slices of the text, so it needs a copy of its own.
-	r := &reader{text: bytes.Clone(notation.QuoteNonFinite(userfile.Text(data))), dir: dir, weights: map[string]weightsFile{}}
+	r := &reader{text: bytes.Clone(notation.QuoteNonFinite(text)), dir: dir, weights: map[string]weightsFile{}}
 	top, err := r.header()
 	if err != nil {
 		return nil, err
@@ -235,8 +238,8 @@ func (r *reader) node(raw json.RawMessage, depth int) *Node {
 	n.Origin, n.Types = readOrigin(object), readTypes(object, n.Op)
 	n.readTraining(object)
 	for _, body := range bodies {
-		if depth == deepestNesting {
-			r.fail(raw, "bodies are nested more than %d deep", deepestNesting)
+		if depth == limits.BodyNesting {
+			r.fail(raw, "bodies are nested more than %d deep, which is the limit", limits.BodyNesting)
 			break
 		}
 		n.Bodies = append(n.Bodies, r.body(r.object(body, "a body"), depth+1))

@@ -1,11 +1,14 @@
 package model
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
+	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -44,9 +47,15 @@ func (l *Literal) Tensor(dtype tensor.DType) (t *tensor.Tensor, err error) {
 		return nil, l.err
 	case l.read != nil && l.read.DType() == dtype:
 		return l.read, nil
-	case l.data != nil:
+	}
+	if l.data == nil || l.data.DType() != dtype {
+		if err := memory.Spend(int64(l.count()) * int64(dtype.Size())); err != nil {
+			return nil, fmt.Errorf("its value %w", err)
+		}
+	}
+	if l.data != nil {
 		t, err = l.data.Convert(dtype)
-	default:
+	} else {
 		t, err = notation.ParseTensor(l.text, dtype)
 	}
 	if err != nil {
@@ -56,9 +65,25 @@ func (l *Literal) Tensor(dtype tensor.DType) (t *tensor.Tensor, err error) {
 	return t, nil
 }
 
+// count returns the number of elements, or for text the most that there can be.
+func (l *Literal) count() int {
+	if l.data != nil {
+		return l.data.Len()
+	}
+	return bytes.Count(l.text, []byte(",")) + 1
+}
+
+// isVastAndEmpty reports whether t has no elements, but would take a great many empty lists to write.
+func isVastAndEmpty(t *tensor.Tensor) bool {
+	axis := slices.Index(t.Shape(), 0)
+	return axis >= 0 && t.Shape()[:axis].Size() > mostInline
+}
+
 // JSON returns the value as one line of JSON, or nil if that would take more than about limit bytes.
 func (l *Literal) JSON(limit int) []byte {
 	switch {
+	case l.data != nil && isVastAndEmpty(l.data):
+		return []byte("[]")
 	case l.data != nil && l.data.Len() <= limit/8:
 		return notation.AppendTensor(nil, l.data, l.data.Shape())
 	case l.text != nil && len(l.text) <= limit:

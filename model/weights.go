@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -86,16 +85,16 @@ func writeWeights(d *Document, dir string) (map[*Node][]byte, error) {
 	for i, n := range nodes {
 		refs[n] = newMembers().text("file", name).text("key", arrays[i].Name).rest(notation.Members(n.Value.ref)).line()
 	}
-	return refs, atomicfile.Write(filepath.Join(dir, name), encode)
+	return refs, atomicfile.WriteCompanion(filepath.Join(dir, name), encode)
 }
 
 // largeValue returns the node's value if it belongs in the weights file.
 func (n *Node) largeValue() *tensor.Tensor {
 	switch l := n.Value; {
 	case l == nil:
-	case l.data != nil && (l.ref != nil || l.data.Len() > mostInline):
+	case l.data != nil && (l.ref != nil || l.data.Len() > mostInline || isVastAndEmpty(l.data)):
 		return l.data
-	case bytes.Count(l.text, []byte(",")) >= mostAsText && (n.Op == "variable" || n.Op == "constant"):
+	case l.text != nil && l.count() > mostAsText && (n.Op == "variable" || n.Op == "constant"):
 		dtype, _ := n.Declared()
 		t, _ := l.Tensor(dtype) // a faulty value stays as the text that it is
 		return t

@@ -3,14 +3,11 @@ package onnx
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 )
-
-const deepestCall = 64
 
 type functionKey struct{ domain, name, overload string }
 
@@ -50,10 +47,8 @@ func (c *call) inline(function *proto.Function) {
 	if outer := c.scope.frame; outer != nil {
 		f.depth = outer.depth + 1
 	}
-	switch {
-	case f.depth > deepestCall:
-		panic(abort{fmt.Errorf("the model is not valid: its function %q calls itself", function.Name)})
-	case len(c.inputs) > len(function.Inputs) || len(c.node.Outputs) > len(function.Outputs):
+	checkCallDepth(function, f.depth)
+	if len(c.inputs) > len(function.Inputs) || len(c.node.Outputs) > len(function.Outputs) {
 		c.keep(errors.New("it has more inputs or outputs than its function"))
 		return
 	}

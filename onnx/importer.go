@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
@@ -99,6 +100,7 @@ func (im *importer) run(m *proto.Model, progress func(float64)) (doc *model.Docu
 		im.note("the model uses opset %d; its operators are read as in opset %d", m.Opset, newestOpset)
 	}
 	g := m.Graph
+	im.checkExpansion(g)
 	im.domains = m.Domains
 	done := 0
 	step := func() {
@@ -131,11 +133,13 @@ func distinct(notes []string) []string {
 
 // checkBudget ends an import that is cancelled, or whose functions and loops multiply beyond reason.
 func (im *importer) checkBudget() {
-	const mostSteps, stepsBetweenAsking, headroom = 2_000_000, 4096, 128 << 20
+	const stepsBetweenAsking, headroom = 4096, 128 << 20
 	switch im.steps++; {
 	case im.ctx.Err() != nil:
 		panic(abort{im.ctx.Err()})
-	case im.steps > mostSteps, im.steps%stepsBetweenAsking == 0 && memory.Check(headroom) != nil:
+	case im.steps > limits.Nodes:
+		panic(abort{limits.ErrNodes})
+	case im.steps%stepsBetweenAsking == 0 && memory.Check(headroom) != nil:
 		panic(abort{errors.New("the model has too many operators to fit in memory")})
 	}
 }

@@ -5,17 +5,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gradwire/gradwire/internal/limits"
 )
 
 // Unknown stands in a Shape for a size that is known only when the graph runs.
 // The shape of a Tensor never holds it.
 const Unknown = -1
-
-const (
-	maxRank = 32
-	// maxElements keeps every byte count and offset far from overflow.
-	maxElements = 1 << 56
-)
 
 // Shape lists the size of each axis, outermost first. A scalar's is empty.
 type Shape []int
@@ -54,8 +50,8 @@ func (s Shape) Strides() []int {
 
 // Validate reports a negative size, more than 32 axes, or more elements than can be counted.
 func (s Shape) Validate() error {
-	if len(s) > maxRank {
-		return fmt.Errorf("a tensor has at most %d axes, not %d", maxRank, len(s))
+	if len(s) > limits.Rank {
+		return fmt.Errorf("a tensor has at most %d axes, not %d", limits.Rank, len(s))
 	}
 	n := 1
 	for _, size := range s {
@@ -63,7 +59,7 @@ func (s Shape) Validate() error {
 			return fmt.Errorf("shape %v has a negative size", s)
 		}
 		size = max(size, 1)
-		if n > maxElements/size {
+		if n > limits.Elements/size {
 			return fmt.Errorf("shape %v is too big for any memory", s)
 		}
 		n *= size

@@ -1,13 +1,13 @@
 // Package atomicfile saves a file so that a reader, or a crash, finds either
 // all of the old contents or all of the new.
 //
-// A failed write leaves the old file as it was and no temporary file behind.
+// A failed write leaves the old file as it was and no temporary file behind. What
+// a killed one leaves, a later write removes.
 // Every error begins with the path that the caller gave.
 package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +24,18 @@ func Write(path string, write func(io.Writer) error) error {
 		return errors.New("no file name was given to save to")
 	}
 	if err := save(path, write); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// WriteCompanion is Write for a name that the program chose, and not the user. Whatever
+// has that name is replaced itself, so a symbolic link cannot lead the write elsewhere.
+func WriteCompanion(path string, write func(io.Writer) error) error {
+	if old, err := os.Lstat(path); err != nil || old.Mode().IsRegular() || old.IsDir() {
+		return Write(path, write)
+	}
+	if err := replaceEntry(path, nil, write); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -94,13 +106,17 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	if err != nil {
 		return plain(err)
 	}
+	return replaceEntry(target, old, write)
+}
+
+func replaceEntry(target string, old fs.FileInfo, write func(io.Writer) error) error {
 	permissions := fs.FileMode(0o666)
 	if old != nil {
 		permissions = old.Mode().Perm()
 	}
-	// The name leaves out the target's, which may be as long as a name can be.
 	folder, _ := filepath.Split(target)
-	temp, err := os.OpenFile(folder+"."+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	sweep(folder)
+	temp, err := os.OpenFile(folder+temporaryName(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
 	if err != nil {
 		return plain(err)
 	}

@@ -34,6 +34,10 @@ func plain(err error) error {
 		return worded{"you do not have permission to write there", err}
 	case errors.Is(err, syscall.ENOSPC):
 		return worded{"the disk is full", err}
+	case errors.Is(err, syscall.EDQUOT):
+		return worded{"your share of the disk is full", err}
+	case errors.Is(err, syscall.EFBIG):
+		return worded{"the file would be larger than the disk, or your limit on file size, allows", err}
 	case errors.Is(err, syscall.EROFS):
 		return worded{"the disk is read-only", err}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/disintegration/imaging"
 
+	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/internal/userfile"
 	"github.com/gradwire/gradwire/model"
@@ -51,7 +52,10 @@ func Read(path string) (image.Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: this is not a whole PNG or JPEG picture: %w", path, err)
 	}
-	if err := memory.Check(min(int64(config.Width)*int64(config.Height), 1<<50) * bytesPerPixel); err != nil {
+	if max(config.Width, config.Height) > limits.PictureSide {
+		return nil, fmt.Errorf("%s: the picture is %d by %d, and the limit for a side is %d", path, config.Width, config.Height, limits.PictureSide)
+	}
+	if err := memory.Check(int64(config.Width) * int64(config.Height) * bytesPerPixel); err != nil {
 		return nil, fmt.Errorf("%s: the picture %w", path, err)
 	}
 	picture, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
@@ -94,6 +98,10 @@ func Tensor(picture image.Image, f model.ImageFeed) (*tensor.Tensor, error) {
 	if err := verify(f, height, width); err != nil {
 		return nil, err
 	}
+	// Resizing goes across first, so on the way it holds the new width at the old height.
+	if err := memory.Check(int64(width) * int64(picture.Bounds().Dy()) * 4); err != nil {
+		return nil, fmt.Errorf("stretching the picture %w", err)
+	}
 	sizes := map[rune]int{'N': 1, 'C': f.Channels, 'H': height, 'W': width}
 	var shape tensor.Shape
 	for _, axis := range f.Layout {
@@ -120,7 +128,6 @@ func Tensor(picture image.Image, f model.ImageFeed) (*tensor.Tensor, error) {
 }
 
 func verify(f model.ImageFeed, height, width int) error {
-	const longestSide = 1 << 20
 	switch {
 	case !slices.Contains(Layouts, f.Layout):
 		return fmt.Errorf("a picture's layout is one of %s, not %q", strings.Join(Layouts, ", "), f.Layout)
@@ -132,10 +139,13 @@ func verify(f model.ImageFeed, height, width int) error {
 		return fmt.Errorf("the layout HW has 1 channel, not %d", f.Channels)
 	case f.Scaling == "imagenet" && f.Channels != 3:
 		return fmt.Errorf("the imagenet scaling is for 3 channels, not %d", f.Channels)
-	case min(height, width) < 1 || max(height, width) > longestSide:
-		return fmt.Errorf("a picture cannot be %d by %d", width, height)
+	case min(height, width) < 1 || max(height, width) > limits.PictureSide:
+		return fmt.Errorf("a picture cannot be %d by %d: a side has from 1 to %d pixels", width, height, limits.PictureSide)
 	}
-	return memory.Check(int64(height) * int64(width) * 24)
+	if err := memory.Check(int64(height) * int64(width) * 24); err != nil {
+		return fmt.Errorf("a picture of %d by %d %w", width, height, err)
+	}
+	return nil
 }
 
 func scaled(level uint8, channel int, scaling string) float32 {

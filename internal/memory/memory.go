@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/shirou/gopsutil/v4/mem"
 
@@ -24,16 +25,30 @@ func Available() int64 {
 	if system, err := mem.VirtualMemory(); err == nil {
 		free = int64(system.Available)
 	}
-	// A container's limit does not show in the system's figures.
+	return max(min(free, underCaps()), 0)
+}
+
+// underCaps returns what is left under the limits on this process, which do not show in the system's figures.
+func underCaps() int64 {
+	// The heap takes address space in arenas of 64 MiB, and each thread needs some too.
+	const addressSpaceReserve = 128 << 20
+	free := int64(math.MaxInt64)
 	for _, limit := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
 		if most, ok := readNumber(limit, 0); ok {
 			free = min(free, most-ownBytes(residentField))
 		}
 	}
 	if most, ok := addressSpaceLimit(); ok {
-		free = min(free, most-ownBytes(mappedField))
+		free = min(free, most-ownBytes(mappedField)-addressSpaceReserve)
 	}
-	return max(free, 0)
+	return free
+}
+
+// Confine makes the collector keep garbage within the limits on this process. A program calls it as it starts.
+func Confine() {
+	if free := underCaps(); free > small && free < debug.SetMemoryLimit(-1) {
+		debug.SetMemoryLimit(free)
+	}
 }
 
 // Reclaim hands garbage back to the system, which until then counts it as in
@@ -50,6 +65,18 @@ func Check(size int64) error {
 		return fmt.Errorf("needs %s of memory, and only %s is available", human.Bytes(size), human.Bytes(free))
 	}
 	return nil
+}
+
+// spent is what Spend has let pass without asking.
+var spent atomic.Int64
+
+// Spend is Check for a reader, where a file may ask for any number of sizes that are each too small to check.
+func Spend(size int64) error {
+	if spent.Add(size) <= small {
+		return nil
+	}
+	spent.Store(0)
+	return Check(max(size, 2*small))
 }
 
 // The fields of /proc/self/statm.

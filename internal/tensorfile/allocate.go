@@ -9,7 +9,7 @@ import (
 )
 
 func checkMemory(dtype tensor.DType, shape tensor.Shape) error {
-	if err := memory.Check(int64(shape.Size()) * int64(dtype.Size())); err != nil {
+	if err := memory.Spend(int64(shape.Size()) * int64(dtype.Size())); err != nil {
 		return fmt.Errorf("a %v tensor of shape %v %w", dtype, shape, err)
 	}
 	return nil

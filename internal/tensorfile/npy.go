@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -91,7 +92,9 @@ func parseNPYHeader(header string) (stored layout, fortranOrder bool, err error)
 		if err != nil {
 			return layout{}, false, errNPYHeader
 		}
-		stored.shape = append(stored.shape, size)
+		if stored.shape = append(stored.shape, size); len(stored.shape) > limits.Rank {
+			return layout{}, false, fmt.Errorf("the header cannot be used: a tensor has at most %d axes", limits.Rank)
+		}
 	}
 	return stored, order[1] == "True", nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -25,9 +26,14 @@ func listNPZ(data []byte) ([]entry, error) {
 		return nil, cutOff("or damaged: its list of contents is missing")
 	}
 	var entries []entry
+	left := uint64(limits.Unpacked(len(data)))
 	for _, member := range archive.File {
 		name, isArray := strings.CutSuffix(member.Name, ".npy")
 		if isArray && !strings.HasPrefix(name, "__MACOSX/") {
+			if member.UncompressedSize64 > left && isPossible(member, len(data)) {
+				return nil, limits.UnpackedError(len(data))
+			}
+			left -= min(member.UncompressedSize64, left)
 			entries = append(entries, entry{name, func(log *notebook) (*tensor.Tensor, error) {
 				contents, err := unzip(member, len(data))
 				if err != nil {
@@ -60,16 +66,21 @@ func explainForeignZip(archive *zip.Reader) error {
 	return errors.New("this is a zip archive with no NumPy arrays in it; unpack it first")
 }
 
-func unzip(member *zip.File, archiveSize int) ([]byte, error) {
+// isPossible reports whether a member's bytes can unpack to the size that it declares.
+func isPossible(member *zip.File, archiveSize int) bool {
 	const deflateMostRatio = 1032
+	return member.UncompressedSize64/deflateMostRatio <= min(member.CompressedSize64, uint64(archiveSize))
+}
+
+func unzip(member *zip.File, archiveSize int) ([]byte, error) {
 	damaged := func(cause error) error {
 		return fmt.Errorf("the file is damaged; download or save it again (%w)", cause)
 	}
 	size := member.UncompressedSize64
-	if size/deflateMostRatio > min(member.CompressedSize64, uint64(archiveSize)) {
+	if !isPossible(member, archiveSize) {
 		return nil, damaged(zip.ErrFormat)
 	}
-	if err := memory.Check(int64(size)); err != nil {
+	if err := memory.Spend(int64(size)); err != nil {
 		return nil, fmt.Errorf("unzipping it %w", err)
 	}
 	reader, err := member.Open()

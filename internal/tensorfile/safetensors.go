@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -37,6 +38,10 @@ func listSafetensors(data []byte) ([]entry, error) {
 	bodyAt := safetensorsLengthSize + int(binary.LittleEndian.Uint64(data))
 	if bodyAt > len(data) {
 		return nil, cutOff("in its header")
+	}
+	const bytesPerHeaderByte = 24 // a long shape, as its slice regrows
+	if err := memory.Spend(int64(bodyAt) * bytesPerHeaderByte); err != nil {
+		return nil, fmt.Errorf("its header %w", err)
 	}
 	records, err := parseSafetensorsHeader(data[safetensorsLengthSize:bodyAt])
 	if err != nil {

@@ -1,6 +1,9 @@
 package userfile
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+)
 
 // Inside reports whether path is in dir or below it, once links are followed.
 // No path is inside the empty dir.
@@ -13,6 +16,8 @@ func Inside(dir, path string) bool {
 			return false
 		}
 		path = realPath
+	} else if _, err := os.Stat(path); err == nil {
+		return false // it opens but has no place, as a link to /dev/stdin may
 	}
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)

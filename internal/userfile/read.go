@@ -14,6 +14,8 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/memory"
 )
 
@@ -54,20 +56,7 @@ func load(path string) ([]byte, error) {
 }
 
 func gunzip(zipped []byte) ([]byte, error) {
-	// The trailer's size saves regrowing, but in a cut-off file it is noise.
-	const usualRatio = 32
-	var expected int64
-	if len(zipped) >= 4 {
-		expected = int64(binary.LittleEndian.Uint32(zipped[len(zipped)-4:]))
-	}
-	if expected > usualRatio*int64(len(zipped)) || memory.Check(expected) != nil {
-		expected = int64(len(zipped))
-	}
-	var data []byte
-	reader, err := gzip.NewReader(bytes.NewReader(zipped))
-	if err == nil {
-		data, err = readAll(reader, expected)
-	}
+	data, err := unpack(zipped)
 	switch {
 	case err == nil, errors.Is(err, errTooBig):
 		return data, err
@@ -75,6 +64,36 @@ func gunzip(zipped []byte) ([]byte, error) {
 		return nil, errors.New("the gzip file is cut off; download or copy it again")
 	}
 	return nil, fmt.Errorf("the gzip file is damaged; download or copy it again (%w)", err)
+}
+
+// unpack allocates only once it knows the size. The trailer's is tried first, but that
+// is noise in a cut-off file, and too small for several members or more than 4 GiB.
+func unpack(zipped []byte) ([]byte, error) {
+	const usualRatio = 32
+	reader, err := gzip.NewReader(bytes.NewReader(zipped))
+	if err != nil {
+		return nil, err
+	}
+	beyond := func(size int64) io.Reader {
+		_ = reader.Reset(bytes.NewReader(zipped)) // the header has been read once already
+		return io.LimitReader(reader, size+1)
+	}
+	size := int64(binary.LittleEndian.Uint32(zipped[len(zipped)-4:]))
+	if size <= usualRatio*int64(len(zipped)) && memory.Check(size) == nil {
+		if data, err := readAll(beyond(size), size); err != nil || int64(len(data)) <= size {
+			return data, err
+		}
+	}
+	limit, free := limits.Unpacked(len(zipped)), memory.Available()
+	switch size, err = io.Copy(io.Discard, beyond(min(limit, free))); {
+	case err != nil:
+		return nil, err
+	case size > limit:
+		return nil, fmt.Errorf("%w: %w", errTooBig, limits.UnpackedError(len(zipped)))
+	case size > free:
+		return nil, fmt.Errorf("%w: it unpacks to more than the %s of memory that is available", errTooBig, human.Bytes(free))
+	}
+	return readAll(beyond(size), size)
 }
 
 var errTooBig = errors.New("the file is too big")
@@ -86,7 +105,7 @@ func readAll(reader io.Reader, expected int64) ([]byte, error) {
 	var data []byte
 	for {
 		if len(data) == cap(data) {
-			if err := memory.Check(room); err != nil {
+			if err := memory.Spend(room); err != nil {
 				return nil, fmt.Errorf("%w: it %w", errTooBig, err)
 			}
 			data = append(make([]byte, 0, room), data...)

@@ -30,7 +30,7 @@ func (m *Model) Write(path string, largest int) (external string, err error) {
 	if encoded = e.model(m); encoded.size() > largest {
 		return "", fmt.Errorf("%s: the graph is too large for an ONNX file, even without its weights", path)
 	}
-	if err := atomicfile.Write(folder+e.location, e.external.write); err != nil {
+	if err := atomicfile.WriteCompanion(folder+e.location, e.external.write); err != nil {
 		return "", err
 	}
 	return e.location, atomicfile.Write(path, encoded.write)

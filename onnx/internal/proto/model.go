@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/gradwire/gradwire/internal/limits"
 )
 
 // Model is a ModelProto.
@@ -101,10 +103,11 @@ func (d *decoder) opset(into *int, others map[string]int) func(field) {
 }
 
 func (d *decoder) graph(data []byte) *Graph {
-	if d.depth++; d.depth > deepestGraph {
-		d.fail(fmt.Errorf("its graphs are nested more than %d deep", deepestGraph))
+	if d.depth++; d.depth > limits.ModelNesting {
+		d.fail(fmt.Errorf("its graphs are nested more than %d deep, which is the limit", limits.ModelNesting))
 	}
 	g := &Graph{}
+	d.countNodes(data, 1)
 	d.message(data, readers{
 		1: list(&g.Nodes, d.node), 5: list(&g.Initializers, d.tensor), 15: list(&g.Initializers, d.sparse),
 		11: list(&g.Inputs, d.info), 12: list(&g.Outputs, d.info), 13: list(&g.Infos, d.info),
@@ -115,6 +118,7 @@ func (d *decoder) graph(data []byte) *Graph {
 
 func (d *decoder) function(data []byte) *Function {
 	f := &Function{}
+	d.countNodes(data, 7)
 	d.message(data, readers{
 		1: text(&f.Name), 4: texts(&f.Inputs), 5: texts(&f.Outputs), 7: list(&f.Nodes, d.node),
 		9: d.opset(&f.Opset, map[string]int{}), 10: text(&f.Domain), 11: list(&f.Defaults, d.attribute), 13: text(&f.Overload),
@@ -136,7 +140,7 @@ func (d *decoder) node(data []byte) *Node {
 func (d *decoder) attribute(data []byte) *Attribute {
 	const floatKind, intKind, textKind = 1, 2, 3
 	a, kind := &Attribute{Encoded: data}, 0
-	floats := d.repeated(protowire.Fixed32Type, func(bits uint64) { a.Floats = append(a.Floats, float(bits)) })
+	floats := repeated(d, protowire.Fixed32Type, &a.Floats, 1, func(bits uint64) { a.Floats = append(a.Floats, float(bits)) })
 	d.message(data, readers{
 		1: text(&a.Name), 20: whole(&kind), 21: text(&a.Ref),
 		2: floats, 7: floats, 3: d.ints(&a.Ints), 8: d.ints(&a.Ints), 4: texts(&a.Texts), 9: texts(&a.Texts),

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -59,7 +60,7 @@ func (d *decoder) tensor(data []byte) *Tensor {
 			add(f.bytes...)
 		}
 	}
-	varints := d.repeated(protowire.VarintType, number)
+	varints := repeated(d, protowire.VarintType, &t.data, elements[t.Element].size, number)
 	d.message(data, readers{4: fixed, 9: fixed, 10: fixed, 5: varints, 7: varints, 11: varints})
 	// An inner graph's bytes may be saved as they are, so they must not move.
 	if shared && d.depth == 1 {
@@ -91,6 +92,8 @@ func (t *Tensor) load(dir string) (*tensor.Tensor, error) {
 		return nil, fmt.Errorf("sparse tensors are %w", ErrUnsupported)
 	case !supported:
 		return nil, fmt.Errorf("%v elements are %w", t.Element, ErrUnsupported)
+	case len(t.Shape) > limits.Rank:
+		return nil, t.Shape.Validate()
 	case !t.Shape.Known() || t.Shape.Validate() != nil:
 		return nil, fmt.Errorf("its shape %v is impossible, so the file is damaged: export it again", t.Shape)
 	}
@@ -143,11 +146,7 @@ func (t *Tensor) aligned(data []byte, size int) []byte {
 }
 
 func checkMemory(size int) error {
-	const worthAsking = 1 << 20
-	if size < worthAsking {
-		return nil
-	}
-	if err := memory.Check(int64(size)); err != nil {
+	if err := memory.Spend(int64(size)); err != nil {
 		return fmt.Errorf("it %w", err)
 	}
 	return nil

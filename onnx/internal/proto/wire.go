@@ -7,10 +7,16 @@ package proto
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
+	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/gradwire/gradwire/internal/limits"
+	"github.com/gradwire/gradwire/internal/memory"
 )
 
 // The ways in which bytes fail to be a message.
@@ -19,14 +25,14 @@ var (
 	ErrMalformed = errors.New("the data is not well formed")
 )
 
-// deepestGraph is how many graphs may lie inside one another.
-const deepestGraph = 32
+// bytesPerField is about the most that a field takes once it is read, apart from its text or numbers.
+const bytesPerField = 256
 
 // decoder keeps the first fault, after which it reads nothing.
 type decoder struct {
-	ctx   context.Context
-	depth int
-	err   error
+	ctx          context.Context
+	depth, nodes int
+	err          error
 }
 
 // field is one field of a message: a number, or the bytes of a length-delimited one.
@@ -57,6 +63,29 @@ func (d *decoder) consumed(n int) bool {
 	return n >= 0
 }
 
+// spend fails unless there is memory for so many bytes more.
+func (d *decoder) spend(bytes int) bool {
+	if err := memory.Spend(int64(bytes)); err != nil {
+		d.fail(fmt.Errorf("reading the model %w", err))
+	}
+	return d.err == nil
+}
+
+// countNodes fails, before any is read, if a message's nodes in the field of that number pass the limit.
+func (d *decoder) countNodes(data []byte, number protowire.Number) {
+	for len(data) > 0 && d.err == nil {
+		found, _, length := protowire.ConsumeField(data)
+		if length < 0 {
+			return // reading the message says what is wrong
+		}
+		if data = data[length:]; found == number {
+			if d.nodes++; d.nodes > limits.Nodes {
+				d.fail(limits.ErrNodes)
+			}
+		}
+	}
+}
+
 func (d *decoder) message(data []byte, read readers) {
 	for d.fail(d.ctx.Err()); len(data) > 0 && d.err == nil; {
 		number, kind, n := protowire.ConsumeTag(data)
@@ -71,7 +100,7 @@ func (d *decoder) message(data []byte, read readers) {
 		if !d.consumed(length) {
 			return
 		}
-		if data = data[n+length:]; read[number] != nil {
+		if data = data[n+length:]; read[number] != nil && d.spend(bytesPerField) {
 			read[number](f)
 		}
 	}
@@ -93,9 +122,15 @@ func consume(kind protowire.Type, data []byte) (f field, n int) {
 	return f, n
 }
 
-// repeated visits the numbers in a field of the given kind, packed or not.
-func (d *decoder) repeated(kind protowire.Type, visit func(uint64)) func(field) {
+// repeated visits the numbers in a field of the given kind, packed or not. visit appends
+// at most width entries to the slice at into, which grows just once for a packed field.
+func repeated[T any](d *decoder, kind protowire.Type, into *[]T, width int, visit func(uint64)) func(field) {
 	return func(f field) {
+		count := width * packedCount(kind, f.bytes)
+		if !d.spend(count * int(unsafe.Sizeof((*into)[0]))) {
+			return
+		}
+		*into = slices.Grow(*into, count)
 		if f.kind == kind {
 			visit(f.number)
 		}
@@ -110,8 +145,20 @@ func (d *decoder) repeated(kind protowire.Type, visit func(uint64)) func(field) 
 	}
 }
 
+func packedCount(kind protowire.Type, data []byte) (count int) {
+	if kind == protowire.Fixed32Type {
+		return len(data) / 4
+	}
+	for _, b := range data {
+		if b < 0x80 {
+			count++
+		}
+	}
+	return count
+}
+
 func (d *decoder) ints(into *[]int) func(field) {
-	return d.repeated(protowire.VarintType, func(n uint64) { *into = append(*into, int(n)) })
+	return repeated(d, protowire.VarintType, into, 1, func(n uint64) { *into = append(*into, int(n)) })
 }
 
 // pair reads a key and a value into a map.

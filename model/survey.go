@@ -1,0 +1,57 @@
+package model
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/gradwire/gradwire/internal/limits"
+	"github.com/gradwire/gradwire/internal/memory"
+)
+
+// survey refuses JSON that passes a limit, or that would not fit in memory as a
+// checked document. It allocates next to nothing, and the text need not be valid.
+func survey(text []byte) error {
+	// An entry is any member of an object or a list, apart from the elements of a "value".
+	const bytesPerNode, bytesPerEntry = 1500, 120
+	var nodes, entries int64
+	var holdsNodes []bool // for each list and object that is open
+	var word []byte       // the string just read, which before a bracket is a member's name
+	valueDepth := 0
+	for at := 0; at < len(text); at++ {
+		switch c, depth := text[at], len(holdsNodes); c {
+		case '"':
+			start := at + 1
+			for at++; at < len(text) && text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+			word = text[start:min(at, len(text))]
+		case ',':
+			if word = nil; valueDepth == 0 {
+				entries++
+			}
+		case '[', '{':
+			if depth == limits.JSONNesting {
+				return fmt.Errorf("line %d: lists and objects are nested more than %d deep, which is the limit", 1+bytes.Count(text[:at], []byte("\n")), limits.JSONNesting)
+			}
+			if depth > 0 && holdsNodes[depth-1] {
+				if nodes++; nodes > limits.Nodes {
+					return limits.ErrNodes
+				}
+			}
+			if valueDepth == 0 && c == '[' && string(word) == "value" && depth > 1 && holdsNodes[depth-2] {
+				valueDepth = depth + 1
+			}
+			holdsNodes, word = append(holdsNodes, c == '[' && string(word) == "nodes"), nil
+		case ']', '}':
+			if holdsNodes = holdsNodes[:max(depth-1, 0)]; depth == valueDepth {
+				valueDepth = 0
+			}
+		}
+	}
+	if err := memory.Check(int64(len(text)) + nodes*bytesPerNode + entries*bytesPerEntry); err != nil {
+		return fmt.Errorf("the graph %w", err)
+	}
+	return nil
+}
