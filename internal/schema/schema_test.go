@@ -86,3 +86,16 @@ func TestWhatIsValid(t *testing.T) {
 		}
 	}
 }
+
+func TestVersion1FilesAreValid(t *testing.T) {
+	validate := compiled(t)
+	for _, name := range []string{"graph.json", "network.json", "problems.json"} {
+		text, err := os.ReadFile(filepath.Join("..", "..", "testdata", "v1", name))
+		if err == nil {
+			err = validate(text)
+		}
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
