@@ -18,6 +18,7 @@ import (
 
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/memory"
 )
 
 // Window opens the editor on a file, or on an example if path is empty, and returns when it closes.
@@ -25,7 +26,10 @@ type Window func(path string) error
 
 // Main runs the command in os.Args and exits. A program that has registered
 // ops of its own can call it to get every command with them. window may be nil.
-func Main(window Window) { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr, window)) }
+func Main(window Window) {
+	memory.Confine()
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr, window))
+}
 
 // failure is an error met in doing a command, as against one in how it was typed.
 type failure struct{ error }
@@ -42,7 +46,7 @@ func run(args []string, stdout, stderr io.Writer, window Window) int {
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	command, err := root.ExecuteC()
+	command, err := guided(root).ExecuteC()
 	if err == nil {
 		return 0
 	}

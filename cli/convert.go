@@ -21,7 +21,7 @@ func convertCommand() *cobra.Command {
 	var options graphfile.JSON
 	command := graphCommand(&cobra.Command{
 		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors",
-		Example: "  gradwire convert model.onnx graph.json --inline --types",
+		Example: "  gradwire convert model.onnx model.json --inline --types",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return fmt.Errorf("convert takes IN and OUT, not %d files", len(args))

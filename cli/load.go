@@ -47,9 +47,13 @@ func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Comm
 	}
 	command.RunE = doing(func(ctx context.Context, command *cobra.Command, args []string) error {
 		s := &session{ctx: ctx, command: command, path: args[0], seed: uint64(f.seed), data: map[*model.Node]fed{}}
+		status := showStatus(command, "opening "+args[0])
+		defer status.close()
+		s.progress = status.advance
 		if err := s.load(f); err != nil {
 			return err
 		}
+		status.begin(activities[command.Name()])
 		return work(s)
 	})
 	return command
@@ -72,6 +76,8 @@ type session struct {
 	data    map[*model.Node]fed
 	device  exec.Device
 	seed    uint64
+	// progress may be nil.
+	progress func(fraction float64)
 }
 
 type fed struct {
@@ -89,7 +95,7 @@ func (s *session) load(f graphFlags) (err error) {
 	if s.device, err = chooseDevice(f.device, f.threads); err != nil {
 		return err
 	}
-	doc, notes, err := graphfile.Open(s.ctx, s.path, nil)
+	doc, notes, err := graphfile.Open(s.ctx, s.path, s.progress)
 	if err != nil {
 		return err
 	}

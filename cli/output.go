@@ -62,6 +62,9 @@ func (t jsonTensor) MarshalJSON() ([]byte, error) {
 // tensorText lays out a tensor a row to a line, with the middle of long axes left out.
 func tensorText(t *tensor.Tensor) string {
 	const mostWhole, edge = 400, 3
+	if t.Len() == 0 {
+		return "[]"
+	}
 	shape, strides := t.Shape(), t.Shape().Strides()
 	var write func(axis, offset int) string
 	write = func(axis, offset int) string {
@@ -70,7 +73,7 @@ func tensorText(t *tensor.Tensor) string {
 		}
 		var parts []string
 		for i := 0; i < shape[axis]; i++ {
-			if i == edge && shape[axis] > 2*edge+1 && (t.Len() > mostWhole || t.Len() == 0) {
+			if i == edge && shape[axis] > 2*edge+1 && t.Len() > mostWhole {
 				parts, i = append(parts, "..."), shape[axis]-edge
 			}
 			parts = append(parts, write(axis+1, offset+i*strides[axis]))

@@ -3,26 +3,28 @@ package cli
 import (
 	"flag"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/spf13/pflag"
 
 	"github.com/gradwire/gradwire/grad"
 	"github.com/gradwire/gradwire/ops"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/operations.md from the registry")
+var update = flag.Bool("update", false, "rewrite the generated parts of docs/operations.md and docs/commands.md")
 
 // generatedMark ends the part of the page that is written by hand.
 const generatedMark = "<!-- The rest is generated from the registry: go test ./cli -run Reference -update -->\n"
 
 func TestOperationsReferenceIsUpToDate(t *testing.T) {
-	const path = "../docs/operations.md"
+	expectGenerated(t, "../docs/operations.md", generatedMark, reference())
+}
+
+// expectGenerated compares what follows mark in a page, or with -update rewrites it.
+func expectGenerated(t *testing.T, path, mark, generated string) {
+	t.Helper()
 	page := readFile(t, path)
-	preamble, _, _ := strings.Cut(page, generatedMark)
-	want := preamble + generatedMark + reference()
+	preamble, _, _ := strings.Cut(page, mark)
+	want := preamble + mark + generated
 	if *update {
 		writeFile(t, path, want)
 	} else if page != want {
@@ -63,25 +65,4 @@ func reference() string {
 		page.WriteString("|\n")
 	}
 	return page.String()
-}
-
-func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
-	pages, err := filepath.Glob("../docs/*.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var page string
-	for _, path := range pages {
-		page += readFile(t, path)
-	}
-	for _, command := range rootCommand(nil).Commands() {
-		if !strings.Contains(page, "`"+command.Name()) && !strings.Contains(page, "gradwire "+command.Name()) {
-			t.Errorf("the manual lacks %s", command.Name())
-		}
-		command.Flags().VisitAll(func(f *pflag.Flag) {
-			if !strings.Contains(page, "--"+f.Name) {
-				t.Errorf("the manual lacks %s --%s", command.Name(), f.Name)
-			}
-		})
-	}
 }
