@@ -15,14 +15,6 @@ import (
 
 const appendOp = "appendRow"
 
-// part returns size bytes of b from offset on.
-func (b Buffer) part(offset, size int) Buffer {
-	if b.Host != nil {
-		return Buffer{Host: b.Host[offset : offset+size]}
-	}
-	return Buffer{Address: b.Address + uint64(offset)}
-}
-
 func (m *Machine) appendRow(in *instruction, state *prepared) error {
 	x, row, dtype := m.get(in.in[0]), m.get(in.in[1]), in.out[0].DType
 	rows, rowSize := x.shape[0], byteSize(dtype, row.shape)

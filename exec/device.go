@@ -44,8 +44,17 @@ type Device interface {
 type Buffer struct {
 	// Host is the memory itself, on a device that shares the host's.
 	Host []byte
-	// Address locates the memory on any other device.
+	// Address locates the memory on any other device. It counts in bytes: the
+	// machine adds to it to read a few elements, or to have a kernel append a row.
 	Address uint64
+}
+
+// part returns size bytes of b from offset on.
+func (b Buffer) part(offset, size int) Buffer {
+	if b.Host != nil {
+		return Buffer{Host: b.Host[offset : offset+size]}
+	}
+	return Buffer{Address: b.Address + uint64(offset)}
 }
 
 // Kernel computes one call. It writes all of each output, changes no input, and

@@ -79,23 +79,33 @@ func (m *Machine) ValuesInto(dst []*tensor.Tensor, values []ops.Value) error {
 	return nil
 }
 
-// Sample returns up to most elements of a kept tensor, evenly spaced, without
-// copying the rest where the host can see it. It returns nil for anything else.
+// Sample returns up to most elements of a kept tensor, evenly spaced, without copying
+// the rest of a large one. It returns nil for anything else, or if the device fails.
 func (m *Machine) Sample(v ops.Value, most int) []float64 {
+	// Reading this many bytes from a GPU takes little longer than reading one.
+	const cheapRead = 1024
 	s := m.plan.kept[v]
 	if s == nil || s.Stack > 0 || m.get(s).cell == nil {
 		return nil
 	}
-	d := m.get(s)
-	t, err := tensor.FromBytes(s.DType, d.buffer.Host, d.shape...)
-	if err != nil {
-		if t, err = m.download(d, s.DType); err != nil {
+	d, size := m.get(s), s.DType.Size()
+	count := d.shape.Size()
+	sample := make([]float64, min(max(most, 0), count))
+	whole, err := tensor.FromBytes(s.DType, d.buffer.Host, d.shape...)
+	if err != nil && count*size <= len(sample)*cheapRead {
+		whole, err = m.download(d, s.DType)
+	}
+	for i := range sample {
+		at := (2*i + 1) * count / (2 * len(sample))
+		if err == nil {
+			sample[i] = whole.Float(at)
+			continue
+		}
+		one := tensor.Zeros(s.DType)
+		if m.plan.device.Read(one.Bytes(), d.buffer.part(at*size, size)) != nil {
 			return nil
 		}
-	}
-	sample := make([]float64, min(most, t.Len()))
-	for i := range sample {
-		sample[i] = t.Float((2*i + 1) * t.Len() / (2 * len(sample)))
+		sample[i] = one.Float(0)
 	}
 	return sample
 }

@@ -2,10 +2,8 @@ package exec
 
 import (
 	"context"
-	"slices"
 
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 // Stepper is a Machine for a debugger. It moves in the smallest strides that leave
@@ -87,97 +85,4 @@ func (s *Stepper) Results() []Held { return s.results }
 func (s *Stepper) Kept(v ops.Value) (h Held, kept bool) {
 	at := s.plan.kept[v]
 	return s.hold(at), at != nil
-}
-
-// Held is a value in a Stepper, and is good until that moves.
-type Held struct {
-	machine *Machine
-	slot    *slot
-	d       datum
-}
-
-func (s *Stepper) hold(at *slot) Held {
-	if at == nil {
-		return Held{}
-	}
-	return Held{s.Machine, at, s.get(at)}
-}
-
-// Exists reports whether there is a value. If not, no other method may be called.
-func (h Held) Exists() bool { return h.d.cell != nil }
-
-// Type returns the value's type, with the sizes that it has now.
-func (h Held) Type() ops.Type {
-	t := h.slot.Type
-	if t.Stack == 0 {
-		t.Shape = h.d.shape
-	}
-	return t
-}
-
-// Identity returns comparable keys: one for the value's place in the plan, and one for its
-// memory, which it shares with the carries, views and stack entries that were made of it.
-func (h Held) Identity() (place, memory any) { return h.slot, h.d.cell }
-
-// Tensor returns a copy, as Machine.Value does.
-func (h Held) Tensor() (*tensor.Tensor, error) {
-	if h.slot.Stack > 0 {
-		return h.machine.downloadStack(h.d.cell, h.slot.Type)
-	}
-	return h.machine.download(h.d, h.slot.DType)
-}
-
-// scanner is a device that can look for NaN and infinity where the data lies.
-type scanner interface {
-	NonFinite(b Buffer, dtype tensor.DType) (nan, inf bool, err error)
-}
-
-// NonFinite reports whether a tensor holds a NaN, and whether an infinity. A stack counts as finite.
-func (h Held) NonFinite() (nan, inf bool, err error) {
-	if h.slot.Stack > 0 || !h.slot.DType.IsFloat() || h.d.finite {
-		return false, false, nil
-	}
-	if device, ok := h.machine.plan.device.(scanner); ok {
-		nan, inf, err = device.NonFinite(h.d.buffer, h.slot.DType)
-	} else {
-		nan, inf, err = h.scanOnHost()
-	}
-	h.d.finite = h.d.uploaded && !nan && !inf && err == nil
-	return nan, inf, err
-}
-
-func (h Held) scanOnHost() (nan, inf bool, err error) {
-	t, err := tensor.FromBytes(h.slot.DType, h.d.buffer.Host, h.d.shape...)
-	if err != nil {
-		if t, err = h.Tensor(); err != nil {
-			return false, false, err
-		}
-	}
-	if t.DType() == tensor.Float32 {
-		nan, inf = nonFinite(tensor.Data[float32](t))
-	} else {
-		nan, inf = nonFinite(tensor.Data[float64](t))
-	}
-	return nan, inf, nil
-}
-
-// nonFinite relies on x times 0 being 0 for a finite x, and NaN for any other.
-func nonFinite[T float32 | float64](values []T) (nan, inf bool) {
-	for block := range slices.Chunk(values, 1024) {
-		var a, b, c, d T
-		rest := block
-		for ; len(rest) >= 4; rest = rest[4:] {
-			a, b, c, d = a+rest[0]*0, b+rest[1]*0, c+rest[2]*0, d+rest[3]*0
-		}
-		if a+b+c+d == 0 {
-			block = rest
-		}
-		for _, x := range block {
-			if x*0 != 0 {
-				infinite := x > 0 || x < 0
-				nan, inf = nan || !infinite, inf || infinite
-			}
-		}
-	}
-	return nan, inf
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// NonFinite reports whether a buffer of the given element type holds a NaN, and whether it holds an infinity.
-func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType) (nan, inf bool, err error) {
+// NonFinite reports whether a buffer's first count elements hold a NaN, and whether an infinity.
+func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType, count int) (nan, inf bool, err error) {
 	switch dtype {
 	case tensor.Float32:
-		nan, inf = scanNonFinite(d, view[float32](b))
+		nan, inf = scanNonFinite(d, view[float32](b)[:count])
 	case tensor.Float64:
-		nan, inf = scanNonFinite(d, view[float64](b))
+		nan, inf = scanNonFinite(d, view[float64](b)[:count])
 	}
 	return nan, inf, nil
 }

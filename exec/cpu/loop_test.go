@@ -116,14 +116,14 @@ func TestNonFiniteScansTheWholeBuffer(t *testing.T) {
 			for _, ends := range [][2]float64{{1, 1}, {1, math.NaN()}, {math.Inf(-1), 1}, {math.NaN(), math.Inf(1)}} {
 				values := make([]float64, n)
 				values[0], values[n-1] = ends[0], ends[1]
-				nan, inf, err := d.NonFinite(exec.Buffer{Host: tensor.Must(tensor.Vector(values...).Convert(dtype)).Bytes()}, dtype)
+				nan, inf, err := d.NonFinite(exec.Buffer{Host: tensor.Must(tensor.Vector(values...).Convert(dtype)).Bytes()}, dtype, len(values))
 				if err != nil || nan != math.IsNaN(ends[0]*ends[1]) || inf != (math.IsInf(ends[0], 0) || math.IsInf(ends[1], 0)) {
 					t.Errorf("%d of %v with the ends %v: NaN %v, infinity %v, error %v", n, dtype, ends, nan, inf, err)
 				}
 			}
 		}
 	}
-	if nan, inf, _ := d.NonFinite(exec.Buffer{Host: tensor.Vector[int32](-1, 0x7f800000).Bytes()}, tensor.Int32); nan || inf {
+	if nan, inf, _ := d.NonFinite(exec.Buffer{Host: tensor.Vector[int32](-1, 0x7f800000).Bytes()}, tensor.Int32, 2); nan || inf {
 		t.Error("integers were read as floats")
 	}
 }

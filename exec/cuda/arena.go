@@ -33,8 +33,7 @@ type block struct {
 	// free blocks know their place in their class.
 	free  bool
 	place int
-	// A block in use knows how many bytes were asked for, and the tensor that it is a copy of, if any.
-	asked    int
+	// A block in use knows the tensor that it is a copy of, if any.
 	original *tensor.Tensor
 }
 
@@ -85,7 +84,7 @@ func (a *arena) take(asked int) (address uint64, err error) {
 		b.size, b.after = size, rest
 		a.list(rest)
 	}
-	b.asked, a.used[b.address] = asked, b
+	a.used[b.address] = b
 	return b.address, nil
 }
 

@@ -169,9 +169,9 @@ func (d *device) Prepare(call *ops.Call) (exec.Kernel, error) {
 // Host returns the device for the ops that have only a CPU kernel.
 func (d *device) Host() exec.Device { return d.host }
 
-// NonFinite reports whether a buffer holds a NaN or an infinity, and copies only that answer to the host.
-func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType) (nan, inf bool, err error) {
-	if !dtype.IsFloat() || b.Address == 0 {
+// NonFinite reports whether a buffer's first count elements hold a NaN or an infinity, and copies only that answer to the host.
+func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType, count int) (nan, inf bool, err error) {
+	if !dtype.IsFloat() || count == 0 {
 		return false, false, nil
 	}
 	f, err := d.functions.get(nonFiniteSource.with(alias("T", dtype)))
@@ -181,15 +181,10 @@ func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType) (nan, inf bool, er
 	var found [8]byte
 	err = d.do(func() error {
 		const mostBlocks = 4096
-		held := d.arena.used[b.Address]
-		if held == nil {
-			return errors.New("the buffer is not one of this device's")
-		}
 		flags, err := d.arena.take(len(found))
 		if err != nil {
 			return err
 		}
-		count := held.asked / dtype.Size()
 		if err = d.context.Clear(flags, len(found)); err == nil {
 			err = d.context.Launch(f, min(partsOf(count, blockSize), mostBlocks), blockSize, []uint64{flags, b.Address, uint64(count)})
 		}

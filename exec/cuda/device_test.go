@@ -99,19 +99,59 @@ func TestAnOpWithOnlyACPUKernelShowsItsTransfers(t *testing.T) {
 	}
 }
 
+// scan computes values, and then looks for NaN and infinity in the first.
+func scan(t *testing.T, device exec.Device, values ...ops.Value) (nan, inf bool) {
+	plan, err := exec.Compile(device, exec.Options{Keep: values, Plain: true})
+	testgraph.Must(t, err)
+	stepper := exec.NewStepper(plan)
+	defer stepper.Close()
+	testgraph.Must(t, errors.Join(stepper.Start(exec.Run{}), stepper.Finish(t.Context())))
+	held, _ := stepper.Kept(values[0])
+	nan, inf, err = held.NonFinite()
+	testgraph.Must(t, err)
+	return nan, inf
+}
+
 func TestNonFinite(t *testing.T) {
 	device := cuda.Open(t, cuda.Setup{Careful: true})
 	for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64} {
 		for _, last := range []float64{1e38, math.NaN(), math.Inf(-1)} {
-			buffer, err := device.Upload(tensor.Must(tensor.Vector(append(make([]float64, 1000), last)...).Convert(dtype)))
-			testgraph.Must(t, err)
-			nan, inf, err := device.(interface {
-				NonFinite(exec.Buffer, tensor.DType) (nan, inf bool, err error)
-			}).NonFinite(buffer, dtype)
-			if nan != math.IsNaN(last) || inf != math.IsInf(last, 0) || err != nil {
-				t.Errorf("%v %v gives %v, %v, %v", dtype, last, nan, inf, err)
+			g := ops.NewGraph()
+			x := g.Variable("", tensor.Must(tensor.Vector(append(make([]float64, 1000), last)...).Convert(dtype)))
+			if nan, inf := scan(t, device, x); nan != math.IsNaN(last) || inf != math.IsInf(last, 0) {
+				t.Errorf("%v %v gives %v, %v", dtype, last, nan, inf)
 			}
-			device.Free(buffer)
+		}
+	}
+}
+
+func TestAScanSeesOnlyTheRowsAppendedSoFar(t *testing.T) {
+	device, m := cuda.Open(t, cuda.Setup{}), newMaker(1)
+	three := m.noise(2, 4).Op("appendRow", nil, m.noise(4)) // with room for a fourth
+	four := three.Op("appendRow", nil, m.noise(4).AddScalar(math.NaN()))
+	for v, want := range map[ops.Value]bool{three: false, four: true} {
+		if nan, _ := scan(t, device, v, four); nan != want {
+			t.Errorf("a scan of %v finds NaN: %v", v.Type(), nan)
+		}
+	}
+}
+
+func TestASampleReadsLittleOfALargeTensor(t *testing.T) {
+	for _, count := range []int{0, 5, 64, 1 << 16} {
+		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Int64} {
+			x := newMaker(1).whole(dtype, 0, 1000, count)
+			options := exec.Options{Keep: list(x, x.Neg())}
+			machine, counts := steady(t, options)
+			onCPU := testgraph.Start(t, cpu.New(1), options)
+			testgraph.Must(t, onCPU.Finish(t.Context()))
+			for _, v := range options.Keep {
+				if got, want := machine.Sample(v, 16), onCPU.Sample(v, 16); len(got) != min(count, 16) || !slices.Equal(got, want) {
+					t.Errorf("a sample of %v is %v, want %v", v.Type(), got, want)
+				}
+			}
+			if counts.Downloaded > 512 {
+				t.Errorf("samples of %v read %d bytes", x.Type(), counts.Downloaded)
+			}
 		}
 	}
 }
