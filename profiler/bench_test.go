@@ -70,11 +70,18 @@ func BenchmarkProfilingResNet50(b *testing.B) {
 			for _, row := range newReport(r, options, nil, 0).Nodes {
 				nodes += row.Median
 			}
+			within, _ := summarize(r.series(func(s *sample) (share float64) {
+				for _, took := range s.took {
+					share += float64(took) / float64(s.total)
+				}
+				return share
+			}))
 			total, _ := summarize(bare)
 			ratio, _ := summarize(ratios)
 			b.ReportMetric(total/1e6, "ms-unprofiled")
 			b.ReportMetric(100*(ratio-1), "%-added")
-			b.ReportMetric(100*float64(nodes)/total, "%-in-nodes")
+			b.ReportMetric(100*float64(nodes)/total, "%-in-medians")
+			b.ReportMetric(100*within, "%-in-nodes")
 		})
 	}
 }

@@ -180,6 +180,14 @@ func (b *builder) addOverheads(compiling time.Duration) {
 		}
 		each[activity] = row
 	}
+	rest := b.Total
+	for _, row := range slices.Concat(b.Nodes, b.Overheads) {
+		rest -= row.Median
+	}
+	// A stall falls on another step in each run, so it is in the median of the runs and in that of no step.
+	if rest > b.Total/100 {
+		b.Overheads = append(b.Overheads, Row{Name: "stalls, and starting the run", Median: rest, Calls: 1})
+	}
 	once("compile the plan", compiling, 1)
 	for _, first := range []struct {
 		name     string

@@ -137,11 +137,13 @@ func percent(share float64) string {
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
-// limit names the limit that the row is nearer to.
+// limit names the limit that the row is nearer to. Only a cache moves data much faster than the memory can.
 func limit(p report, r row) string {
 	switch arithmetic, memory := p.Limits.Used(r); {
 	case arithmetic > memory:
 		return percent(arithmetic) + " arith"
+	case memory > 1.25:
+		return "in cache"
 	case memory > 0:
 		return percent(memory) + " mem"
 	}

@@ -156,6 +156,8 @@ func (p *Panel) drawElement(painter *paint.Painter, row paint.Box) {
 	switch {
 	case p.tab() == passesTab:
 		text, editing = p.passes.readout(), false
+	case editing && p.value.Len() == 1:
+		text, needed = "set to ", narrowestField
 	case editing:
 		text, needed = p.view.indexLabel(p.chosen)+" = ", narrowestField
 	case p.value.Len() == 1:

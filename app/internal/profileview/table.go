@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	rowHeight, headingHeight = 20, 19
+	rowHeight, headingHeight = 19, 18
 	columnGap, indent        = 8, 12
 )
 
