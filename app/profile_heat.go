@@ -34,7 +34,7 @@ func (p *profile) heatOf(b *sceneBuilder) heatScale {
 		}
 		if box := b.diagram.Showing(entry.Node.ID); box != nil {
 			h.times[box.ID] += row.Median
-			h.estimated[box.ID] = h.estimated[box.ID] || row.Estimated && box.Group == "" && len(entry.Bodies) == 0
+			h.estimated[box.ID] = h.estimated[box.ID] || row.Estimated && len(entry.Bodies) == 0
 			h.hottest = max(h.hottest, h.times[box.ID])
 		}
 	}

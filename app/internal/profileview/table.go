@@ -39,7 +39,7 @@ type table struct {
 	report *profiler.Report
 	view   profiletable.View
 	rows   []profiler.Row
-	// longest is the greatest share of the run that a row has.
+	// longest is the greatest share of the run that a row of nodes has.
 	longest float64
 
 	by       *profiletable.Column
@@ -60,11 +60,12 @@ func newTable(pick func([]*ops.Node)) *table {
 
 func (t *table) show(report *profiler.Report, view profiletable.View) {
 	t.report, t.view, t.longest = report, view, 0
-	if t.rows = profiletable.Sort(report, view.Rows(report), t.by, t.reversed); len(t.rows) > 0 {
-		t.rows = append(t.rows, report.Overheads...)
-	}
+	t.rows = profiletable.Sort(report, view.Rows(report), t.by, t.reversed)
 	for _, row := range t.rows {
 		t.longest = max(t.longest, profiletable.ShareOfRun(report, row))
+	}
+	if len(t.rows) > 0 {
+		t.rows = append(t.rows, report.Overheads...)
 	}
 	t.filled = slices.DeleteFunc(slices.Clone(byImportance), func(c column) bool {
 		return !slices.ContainsFunc(t.rows, func(row profiler.Row) bool { return row.Nodes != nil && c.Text(report, row) != "" })
@@ -180,7 +181,7 @@ func (t *table) drawRow(p *paint.Painter, index int, line paint.Box) {
 		case c.Column == profiletable.Share:
 			p.TextRight(cell.CutRight(38), text, paint.SmallMono, ink)
 			if share := profiletable.ShareOfRun(t.report, row); share > 0 {
-				cell.W = max((cell.W-2)*float32(share/t.longest), 2)
+				cell.W = max((cell.W-2)*float32(min(share/t.longest, 1)), 2)
 				p.Fill(cell.Inset(0, 5), 2, colors.Time)
 			}
 		case c.Number == nil:
