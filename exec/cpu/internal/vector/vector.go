@@ -19,8 +19,11 @@ package vector
 // A loop reads as many elements as out has. An input with a step is read at
 // i times that step, which is 1, or 0 to repeat one value. out may be an input itself.
 type (
-	Unary   = func(out, x []float32)
-	Binary  = func(out, a, b []float32, da, db int)
+	// Unary has one input, with no step.
+	Unary = func(out, x []float32)
+	// Binary has two inputs.
+	Binary = func(out, a, b []float32, da, db int)
+	// Compare gives 1 where it holds, and 0 elsewhere.
 	Compare = func(out []uint8, a, b []float32, da, db int)
 	// Where gives a where the condition is not zero, and b elsewhere.
 	Where[Condition float32 | uint8] = func(out []float32, condition []Condition, a, b []float32, dc, da, db int)
