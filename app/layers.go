@@ -5,32 +5,58 @@ import (
 	"slices"
 
 
+	"fyne.io/fyne/v2"
+
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/layout"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/internal/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/tensor"
 )
 
-// layerSuffix tells a layer from the op of the same name.
-const layerSuffix = " layer"
+const (
+	addLayerText = "Add a layer…"
+	// layerSuffix tells a layer from the op of the same name.
+	layerSuffix = " layer"
+)
 
 var errNotAtTop = errors.New("layers and data sets belong in the main graph: Page Up leads there")
 
 func layersFeature(e *editor) feature {
-	layers, samples := paletteSource{add: e.addLayer}, paletteSource{add: e.addSample}
-	for _, def := range layer.Defs() {
-		layers.items = append(layers.items, ui.Item{Name: layerTitle(def), Family: "Layers", Help: def.Help, Aliases: def.Aliases})
-	}
+	layers := paletteSource{items: layerItems(), add: func(item ui.Item, at render.Point) { e.addLayer(item, at, model.Ref{}) }}
+	samples := paletteSource{add: e.addSample}
 	for _, s := range dataset.Samples() {
 		samples.items = append(samples.items, ui.Item{Name: s.Name, Family: "Sample data", Help: s.Help, Aliases: []string{"dataset"}})
 	}
-	return feature{palette: []paletteSource{layers, samples}, amend: e.refitted, formSection: e.layerSection, nodeMenu: e.groupActions}
+	return feature{
+		menus:   []menu{{title: "Train", actions: []action{{addLayerText, key{ctrl | shift, fyne.KeyN}, func() { e.askLayer(e.selectedBox()) }}}}},
+		palette: []paletteSource{layers, samples},
+		amend:   e.refitted, formSection: e.layerSection, nodeMenu: e.layerActions,
+	}
+}
+
+func layerItems() (items []ui.Item) {
+	for _, def := range layer.Defs() {
+		items = append(items, ui.Item{Name: layerTitle(def), Family: "Layers", Help: def.Help, Aliases: def.Aliases})
+	}
+	return items
+}
+
+// askLayer searches for one to add. If after is not nil, the layer stands to the right of that box and takes its result.
+func (e *editor) askLayer(after *diagram.Box) {
+	at, from, title := e.canvas.Centre(), model.Ref{}, "Add a layer"
+	window := e.canvas.WindowAt(at)
+	if after != nil {
+		drawn := e.scene().Node(after.ID)
+		at, from = drawn.Pos.Add(render.Point{X: sizeOf(*drawn).X + layout.ColumnGap}), after.Result()
+		title += " after " + from.Node
+	}
+	ui.ShowSearch(e.window.Canvas(), window, title, layerItems(), func(item ui.Item) { e.addLayer(item, at, from) })
 }
 
 func layerTitle(def *layer.Def) string {
@@ -47,10 +73,15 @@ func (e *editor) refitted(doc *model.Document) *model.Document {
 	return layer.Refit(e.checked.Recheck(doc, e.options()), e.options()).Document
 }
 
-func (e *editor) addLayer(item ui.Item, at render.Point) {
+// addLayer wires it to from, unless that is zero.
+func (e *editor) addLayer(item ui.Item, at render.Point, from model.Ref) {
 	defs := layer.Defs()
 	def := defs[slices.IndexFunc(defs, func(def *layer.Def) bool { return layerTitle(def) == item.Name })]
 	doc, id, err := layer.Add(e.doc, def.Name, nil, model.Position(e.freeSpot(at, render.NodeSize(1, 1))))
+	if err == nil && from.Node != "" {
+		l, _ := layer.Holding(doc, id)
+		doc = edit.Connect(doc, nil, from, l.Input.ID, 0)
+	}
 	e.added(id, doc, err)
 }
 
@@ -84,16 +115,19 @@ func (e *editor) added(id string, doc *model.Document, err error) {
 	e.window.Canvas().Focus(e.canvas)
 }
 
-func (e *editor) groupActions(box *diagram.Box, _ *model.Entry) []action {
+func (e *editor) layerActions(box *diagram.Box, _ *model.Entry) (actions []action) {
+	if len(e.place) == 0 {
+		actions = []action{{label: addLayerText, do: func() { e.askLayer(box) }}}
+	}
 	if box.Group == "" || len(layer.Parameters(e.doc, box.Group)) == 0 {
-		return nil
+		return actions
 	}
 	frozen := layer.Frozen(e.doc, box.Group)
 	freeze := action{label: "Freeze", do: func() { e.freeze(box.Group, !frozen) }}
 	if frozen {
 		freeze.label = "Thaw"
 	}
-	return []action{freeze, {label: reinitializeText, do: func() { e.reinitialize(box.Group) }}}
+	return append(actions, freeze, action{label: reinitializeText, do: func() { e.reinitialize(box.Group) }})
 }
 
 func (e *editor) freeze(group string, frozen bool) {
@@ -106,61 +140,12 @@ func (e *editor) freeze(group string, frozen bool) {
 
 // reinitialize draws other numbers each time. The empty group is the whole graph.
 func (e *editor) reinitialize(group string) {
-	doc, err := layer.Reinitialize(e.doc, group, e.freshSeed())
+	e.training.hold()
+	doc, err := layer.Reinitialize(e.doc, group, int64(e.nextRun().Number)+1)
 	if err != nil {
 		e.complain(err)
 		return
 	}
 	e.apply("re-initialise", doc)
 	e.tell("Drew new weights")
-}
-
-func (e *editor) freshSeed() int64 { return int64(e.nextRun().Number) + 1 }
-
-// modeSwitch shows whether a run is in training or in inference mode, for a graph in which they differ.
-type modeSwitch struct {
-	e      *editor
-	action action
-	button *ui.Button
-}
-
-const inferenceText, trainingModeText = "◐ Inference", "◑ Training"
-
-func newModeSwitch(e *editor) *modeSwitch {
-	m := &modeSwitch{e: e}
-	m.action = action{label: "Switch between training and inference mode", do: m.toggle}
-	m.button = e.button(inferenceText, m.action)
-	m.button.Hide()
-	return m
-}
-
-// state returns the id of the mode's variable, or nothing, and whether it says training.
-func (m *modeSwitch) state() (id string, training bool) {
-	for _, n := range m.e.doc.Nodes {
-		if n.Mode && n.Value != nil {
-			value, err := n.Value.Tensor(tensor.Bool)
-			return n.ID, err == nil && value.Len() == 1 && value.Float(0) != 0
-		}
-	}
-	return "", false
-}
-
-func (m *modeSwitch) toggle() {
-	id, training := m.state()
-	if id == "" {
-		m.e.tell("The modes differ only in a graph with a dropout or batchNorm layer")
-		return
-	}
-	m.e.apply("switch the mode", edit.Change(m.e.doc, nil, func(n *model.Node) { n.Value = model.TensorLiteral(tensor.Scalar(!training)) }, id))
-}
-
-func (m *modeSwitch) refresh() {
-	id, training := m.state()
-	if m.button.SetText(inferenceText); training {
-		m.button.SetText(trainingModeText)
-	}
-	if hidden := id == ""; hidden != m.button.Hidden {
-		m.button.Hidden = hidden
-		m.e.toolbar.content.Refresh()
-	}
 }

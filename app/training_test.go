@@ -3,7 +3,6 @@ package app
 import (
 	"bytes"
 	"image/png"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -284,10 +283,7 @@ func TestAnExampleTrainsAndExports(t *testing.T) {
 	r := newExampleRig(t, "spirals")
 	before := storedIn(t, r.doc, "logits/weights")
 	r.press(trainText)
-	loss := r.training.report.Measures[0].Training.Points
-	if first, last := loss[0].Mean, loss[len(loss)-1].Mean; !(last < first/5) || math.IsNaN(last) {
-		t.Errorf("the loss went from %v to %v", first, last)
-	}
+	r.wantLossToFall(0.2)
 	r.choose("logits")
 	r.side.tabs.Select(nodeTab)
 	r.capture("training-curves")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec/cpu"
+	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
@@ -200,6 +201,36 @@ func TestLayersExportToPlainONNXThatTrainsToo(t *testing.T) {
 	trainer = start(t, imported, train.Options{Data: rows{"x": data["x"], "labels": data["labels"]}, Settings: ops.Attrs{"lr": ops.Float(0.1), "batch": ops.Int(150)}})
 	if first, last := advance(t, trainer, 1).Loss, advance(t, trainer, 10).Loss; !(last < first) {
 		t.Errorf("the model's loss went from %v to %v", first, last)
+	}
+}
+
+func TestTakingOverChangesNoBitUnlessTheRunsDiffer(t *testing.T) {
+	doc := noisyNet()
+	whole, first := start(t, doc, noisyOptions()), start(t, doc, noisyOptions())
+	want := advance(t, whole, 8).Loss
+	advance(t, first, 4)
+	second := start(t, must(first.Apply(doc)), noisyOptions())
+	if !must(second.TakeOver(first)) || advance(t, second, 4).Loss != want {
+		t.Error("a run that took over differs from one that never stopped")
+	}
+	plain := noisyOptions()
+	plain.Settings["optimizer"] = ops.Text("sgd")
+	if must(start(t, doc, noisyOptions()).TakeOver(first)) || must(start(t, must(first.Apply(doc)), plain).TakeOver(first)) {
+		t.Error("a run with other weights or another optimiser took over")
+	}
+}
+
+func TestASequenceOfStatesKeepsItsShapeAndExports(t *testing.T) {
+	g, path := ops.NewGraph(), filepath.Join(t.TempDir(), "net.onnx")
+	x, _ := must(dataset.Find("waves")).Variables(g)
+	net := train.NewNet(g)
+	states := net.Layer("recurrent", "states", x, ops.Attrs{"units": ops.Int(3), "sequence": ops.Bool(true)})
+	checked := must(net.Document(net.Dense("logits", states, 3, "none"))).Check(model.Options{})
+	must(onnx.Save(checked, path))
+	imported, _, err := onnx.Open(t.Context(), path, nil)
+	succeed(t, err)
+	if off := distance(doctest.Run(t, imported.Check(model.Options{}), "logits")["logits"], doctest.Run(t, checked, "logits")["logits"]); !(off < 1e-5) {
+		t.Errorf("its logits are off by %v", off)
 	}
 }
 

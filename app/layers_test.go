@@ -1,0 +1,169 @@
+package app
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2/test"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/model"
+)
+
+func (r *rig) addLayerAfter(id, kind string) {
+	r.t.Helper()
+	r.choose(id)
+	r.pickFromMenu(addLayerText)
+	test.Type(r.window.Canvas().Focused(), kind)
+	r.pressEnter()
+}
+
+// addLoss adds a crossEntropy, which training finds for itself.
+func (r *rig) addLoss(logits, labels string) {
+	r.addNode("crossEntropy", r.canvas.Centre(), model.Ref{Node: logits})
+	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: labels}, "crossEntropy", 1))
+}
+
+func (r *rig) wantLossToFall(share float64) {
+	r.t.Helper()
+	if r.training.trouble != nil {
+		r.t.Fatal(r.training.trouble)
+	}
+	loss := r.training.report.Measures[0].Training.Points
+	if first, last := loss[0].Mean, loss[len(loss)-1].Mean; !(last < share*first) {
+		r.t.Errorf("the loss went from %v to %v", first, last)
+	}
+}
+
+func newSampleRig(t *testing.T, sample string) *rig {
+	r := newRig(t, `"nodes": []`)
+	r.palette.OnPicked(ui.Item{Name: sample, Family: "Sample data"})
+	r.settle()
+	return r
+}
+
+func TestLayersFollowTheirInputsAndFreeze(t *testing.T) {
+	r := newSampleRig(t, "blobs")
+	r.addLayerAfter("x", "dense")
+	r.wantShown("f32[2,32]")
+	r.addLayerAfter("dense", "linear")
+	second := layer.All(r.doc)[1].Result.ID
+	r.typeBeside("units", "3")
+	r.choose("dense")
+	r.typeBeside("units", "0")
+	r.wantShown("units must be at least 1")
+	r.typeBeside("units", "5")
+	r.wantShown("15 parameters")
+	r.press("Frozen")
+	r.choose(second)
+	r.wantShown("f32[5,3]")
+
+	drawn := storedIn(t, r.doc, second+"/weights")
+	r.press(reinitializeText)
+	frozen, redrawn := storedIn(t, r.doc, "dense/weights"), storedIn(t, r.doc, second+"/weights")
+	r.addLoss(second, "labels")
+	r.press(trainText)
+	r.wantLossToFall(0.5)
+	if slices.Equal(drawn, redrawn) || !slices.Equal(frozen, storedIn(t, r.doc, "dense/weights")) {
+		t.Error("the second layer was not drawn anew, or the frozen one has changed")
+	}
+}
+
+func TestAPlainParameterGetsAnInitialiser(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "w", "op": "variable", "attrs": {"trainable": true, "shape": [20, 4]}}]`)
+	r.choose("w")
+	r.typeBeside("initScale", "0.1")
+	// Glorot's bound is 0.1 × √(6 / 24).
+	if values := storedIn(t, r.doc, "w"); len(values) != 80 || slices.Max(values) > 0.05 || slices.Max(values) < 0.04 || slices.Min(values) < -0.05 {
+		t.Errorf("w = %v", values)
+	}
+}
+
+func TestTheModeShowsAndSwitches(t *testing.T) {
+	r := newSampleRig(t, "blobs")
+	if observeWindow(r.shell).shows(inferenceText) {
+		t.Error("a graph with one mode shows a switch")
+	}
+	r.addLayerAfter("x", "dropout layer")
+	r.runToEnd()
+	x := r.valueOf("x")
+	if got := r.valueOf("dropout"); got != x {
+		t.Errorf("in inference, dropout gives %s for %s", got, x)
+	}
+	r.press(inferenceText)
+	r.wantShown(trainingModeText)
+	if r.runToEnd(); r.valueOf("dropout") == x {
+		t.Error("in training, dropout changes nothing")
+	}
+}
+
+func TestInputsAreBoundToFiles(t *testing.T) {
+	r := newRig(t, `"nodes": [
+		{"id": "x", "op": "variable"}, {"id": "y", "op": "variable"},
+		{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 0},
+		{"id": "guess", "op": "mul", "inputs": ["x", "w"]}, {"id": "loss", "op": "squaredError", "inputs": ["guess", "y"]}]`)
+	bind := func(role, rows string) {
+		r.pickFromMenu("Choose the training data…")
+		r.press("Choose a " + role + " file…")
+		r.answerChooser(writeFile(t, "rows.csv", rows))
+		r.press("Bind")
+	}
+	bind("training", "1.5\n2.5\n-1.5\n")
+	bind("training", "0.75\n1.25\n")
+	r.press(trainText)
+	r.wantShown(`the data of "x" has 3 rows`)
+	r.undo()
+	bind("training", "0.75\n1.25\n-0.75\n")
+	bind("validation", "0.5\n")
+	bind("validation", "0.25\n")
+	r.press(trainText)
+	r.capture("training-data")
+	r.wantLossToFall(0.01)
+	r.press(curvesView)
+	r.wantShown("valid ")
+}
+
+func TestAnMNISTExampleAsksForItsFolder(t *testing.T) {
+	folder := t.TempDir()
+	for name, content := range map[string]string{
+		"train-images-idx3-ubyte": "\x00\x00\x08\x03\x00\x00\x00\x02\x00\x00\x00\x1c\x00\x00\x00\x1c" + strings.Repeat("\x00", 784) + strings.Repeat("\xff", 784),
+		"train-labels-idx1-ubyte": "\x00\x00\x08\x01\x00\x00\x00\x02\x03\x07",
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r := newExampleRig(t, "mnist-logistic")
+	r.press(trainText)
+	r.capture("training-folder")
+	r.answerChooser(t.TempDir())
+	r.wantShown("MNIST's format")
+	r.answerChooser(folder)
+	r.wantLossToFall(0.9)
+}
+
+func TestAModelWithANewHeadTrains(t *testing.T) {
+	r, path := newExampleRig(t, "spirals"), filepath.Join(t.TempDir(), "model.onnx")
+	r.applyToView("outputs", edit.SetOutput(r.doc, "loss", false))
+	r.export(path)
+	r.settle()
+	r.closeDialogs()
+	r.open(path)
+	r.settle()
+	r.closeDialogs()
+	head := slices.DeleteFunc(slices.Clone(r.doc.Nodes), func(n *model.Node) bool { return !strings.HasPrefix(n.ID, "logits") })
+	for _, n := range head {
+		r.apply("delete", edit.Delete(r.doc, nil, n.ID))
+	}
+	r.addLayerAfter("hidden2", "dense")
+	r.typeBeside("units", "2")
+	r.palette.OnPicked(ui.Item{Name: "spirals", Family: "Sample data"})
+	r.addLoss("dense", "labels")
+	r.press(trainText)
+	r.wantLossToFall(0.2)
+}
