@@ -26,7 +26,7 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	u.untilType("square", "f32[]")
 	u.press("∇ Gradient")
 	u.press("Derive")
-	u.untilStatus("dsquare/dw")
+	u.untilType("dsquare/dw", "f32[]")
 	u.pick("square")
 	u.Key("F9", "F5")
 	u.untilStatus("Paused at square")
@@ -43,7 +43,7 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	u.untilStatus("0 nodes")
 	u.dragFromPalette("spirals", 100, 80)
 	u.pick("x")
-	for i, id := range []string{"dense", "dense2", "dense3"} {
+	for i, id := range []string{"dense", "dense_2", "dense_3"} {
 		u.Key("ctrl+shift+n")
 		u.untilShown("Add a layer after")
 		u.submit("dense")
@@ -56,13 +56,13 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	}
 	u.fill("units", "2")
 	u.Key("Return")
-	u.untilType(diagram.GroupID("dense3"), "f32[400,2]")
+	u.untilType(diagram.GroupID("dense_3"), "f32[400,2]")
 	u.pick("labels")
 	u.Key("Home")
 	u.Settle()
-	last := u.node(diagram.GroupID("dense3")).Header.Subtract(u.look().Canvas)
+	last := u.node(diagram.GroupID("dense_3")).Header.Subtract(u.look().Canvas)
 	u.add("crossEntropy", "loss", last.X, last.Y+130)
-	u.wire(diagram.GroupID("dense3"), "loss", 0)
+	u.wire(diagram.GroupID("dense_3"), "loss", 0)
 	u.wire("labels", "loss", 1)
 	u.untilType("loss", "f32[]")
 
@@ -76,12 +76,12 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	}
 	u.press("log")
 	u.press("▦ Arrange")
-	u.until("the arrangement", func(s screen) bool { return s.Nodes["loss"].Header.X > s.Nodes[diagram.GroupID("dense3")].Header.X+50 })
-	u.clickAt(u.node(diagram.GroupID("dense2")).Header)
+	u.until("the arrangement", func(s screen) bool { return s.Nodes["loss"].Header.X > s.Nodes[diagram.GroupID("dense_3")].Header.X+50 })
+	u.clickAt(u.node(diagram.GroupID("dense_2")).Header)
 	u.untilShown("f32[32,32]")
 	u.shoot("docs-training")
 	u.press(parametersView)
-	u.untilShown("dense3/weights")
+	u.untilShown("dense_3/weights")
 	if output := u.Output(); output != "" {
 		t.Errorf("the program wrote %q", output)
 	}

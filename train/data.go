@@ -206,7 +206,7 @@ func findValidation(doc *model.Document, data table, holdout float64, options Op
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(validation) == 0 && holdout > 0 {
+	if len(validation) == 0 && len(data) > 0 && holdout > 0 {
 		all := data.length()
 		kept := all - max(int(math.Round(holdout*float64(all))), 1)
 		if kept < 1 {
