@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui"

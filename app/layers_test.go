@@ -122,10 +122,11 @@ func TestInputsAreBoundToFiles(t *testing.T) {
 	bind("validation", "0.5\n")
 	bind("validation", "0.25\n")
 	r.press(trainText)
-	r.capture("training-data")
 	r.wantLossToFall(0.01)
-	r.press(curvesView)
 	r.wantShown("valid ")
+	if r.runToEnd(); r.problemCount() > 0 || !strings.Contains(r.valueOf("x"), "2.5") {
+		t.Errorf("a plain run has x = %s, and %d problems", r.valueOf("x"), r.problemCount())
+	}
 }
 
 func TestAnMNISTExampleAsksForItsFolder(t *testing.T) {
@@ -166,7 +167,9 @@ func TestAModelWithANewHeadTrains(t *testing.T) {
 	r.addLoss("dense", "labels")
 	first := slices.IndexFunc(r.doc.Nodes, func(n *model.Node) bool { return len(n.Inputs) > 0 && n.Inputs[0].Node == "x" })
 	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: "x_2"}, r.doc.Nodes[first].ID, 0))
-	for _, n := range r.checked.Entries { t.Log(n.Node.ID, n.Node.Inputs, n.Cause, r.doc.Dims) } //DEBUG
+	for _, n := range r.checked.Entries {
+		t.Log(n.Node.ID, n.Node.Inputs, n.Cause, r.doc.Dims)
+	} //DEBUG
 	r.press(trainText)
 	r.wantLossToFall(0.2)
 }

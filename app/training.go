@@ -162,7 +162,10 @@ func (t *training) upToDate() bool {
 
 // withCourse calls then once there is a course for the document as it is, or says why there can be none.
 func (t *training) withCourse(then func()) {
-	if t.page.open(""); dataset.WantsFolder(t.doc) {
+	if t.page.open(""); t.page.data.content.Visible() {
+		t.page.open(curvesView)
+	}
+	if dataset.WantsFolder(t.doc) {
 		t.askFolder(func() { t.withCourse(then) })
 		return
 	}

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	folderText = "Choose an MNIST folder…"
+	validationRole = "validation"
+	folderText     = "Choose an MNIST folder…"
 	// debianFolder is where the package dataset-fashion-mnist puts its files.
 	debianFolder = "/usr/share/datasets/fashion-mnist"
 )
@@ -32,7 +33,7 @@ type dataRole struct {
 
 var dataRoles = []dataRole{
 	{"training", func(n *model.Node) **model.Feed { return &n.TrainingData }},
-	{"validation", func(n *model.Node) **model.Feed { return &n.ValidationData }},
+	{validationRole, func(n *model.Node) **model.Feed { return &n.ValidationData }},
 }
 
 // dataForm lists the graph's inputs, and the files that their rows come from.
@@ -163,7 +164,7 @@ func (t *training) bindRows(n *model.Node, role dataRole, f model.Feed) {
 		return func() {
 			doc := t.doc
 			if err == nil {
-				doc = edit.Change(doc, nil, func(n *model.Node) { *role.in(n), err = &f, dataset.Adopt(n, rows) }, n.ID)
+				doc, err = dataset.Bind(doc, n.ID, f, rows, role.name == validationRole)
 			}
 			if t.tell(""); err != nil {
 				t.alert("The file cannot be bound", err.Error())
