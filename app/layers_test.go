@@ -164,12 +164,11 @@ func TestAModelWithANewHeadTrains(t *testing.T) {
 	r.addLayerAfter("hidden2", "dense")
 	r.typeBeside("units", "2")
 	r.palette.OnPicked(ui.Item{Name: "spirals", Family: "Sample data"})
-	r.addLoss("dense", "labels")
+	r.addLoss("dense", "labels_2") // the model has inputs of the sample's names
 	first := slices.IndexFunc(r.doc.Nodes, func(n *model.Node) bool { return len(n.Inputs) > 0 && n.Inputs[0].Node == "x" })
 	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: "x_2"}, r.doc.Nodes[first].ID, 0))
 	for _, n := range r.checked.Entries {
 		t.Log(n.Node.ID, n.Node.Inputs, n.Cause, r.doc.Dims)
-	} //DEBUG
 	r.press(trainText)
 	r.wantLossToFall(0.2)
 }

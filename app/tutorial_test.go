@@ -47,7 +47,7 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 		u.Key("ctrl+shift+n")
 		u.untilShown("Add a layer after")
 		u.submit("dense")
-		u.untilType(diagram.GroupID(id), "f32[400,32]")
+		u.untilType(layerBox(id), "f32[400,32]")
 		if i < 2 {
 			u.clickAt(u.text("activation").AddXY(150, 0))
 			u.press("tanh")
@@ -56,13 +56,12 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	}
 	u.fill("units", "2")
 	u.Key("Return")
-	u.untilType(diagram.GroupID("dense_3"), "f32[400,2]")
-	u.pick("labels")
+	u.untilType(layerBox("dense_3"), "f32[400,2]")
 	u.Key("Home")
 	u.Settle()
-	last := u.node(diagram.GroupID("dense_3")).Header.Subtract(u.look().Canvas)
-	u.add("crossEntropy", "loss", last.X, last.Y+130)
-	u.wire(diagram.GroupID("dense_3"), "loss", 0)
+	last := u.node(layerBox("dense_3")).Header.Subtract(u.look().Canvas)
+	u.add("crossEntropy", "loss", last.X-60, last.Y+110)
+	u.wire(layerBox("dense_3"), "loss", 0)
 	u.wire("labels", "loss", 1)
 	u.untilType("loss", "f32[]")
 
@@ -76,8 +75,8 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	}
 	u.press("log")
 	u.press("▦ Arrange")
-	u.until("the arrangement", func(s screen) bool { return s.Nodes["loss"].Header.X > s.Nodes[diagram.GroupID("dense_3")].Header.X+50 })
-	u.clickAt(u.node(diagram.GroupID("dense_2")).Header)
+	u.until("the arrangement", func(s screen) bool { return s.Nodes["loss"].Header.X > s.Nodes[layerBox("dense_3")].Header.X+50 })
+	u.clickAt(u.node(layerBox("dense_2")).Header)
 	u.untilShown("f32[32,32]")
 	u.shoot("docs-training")
 	u.press(parametersView)
@@ -117,3 +116,6 @@ func (u *user) reading(format string, index int) float64 {
 	}
 	return numbers[index]
 }
+
+// layerBox is the id of a folded layer, as it comes through the probe's JSON.
+func layerBox(id string) string { return strings.ToValidUTF8(diagram.GroupID(id), "\ufffd") }
