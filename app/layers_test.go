@@ -167,8 +167,6 @@ func TestAModelWithANewHeadTrains(t *testing.T) {
 	r.addLoss("dense", "labels_2") // the model has inputs of the sample's names
 	first := slices.IndexFunc(r.doc.Nodes, func(n *model.Node) bool { return len(n.Inputs) > 0 && n.Inputs[0].Node == "x" })
 	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: "x_2"}, r.doc.Nodes[first].ID, 0))
-	for _, n := range r.checked.Entries {
-		t.Log(n.Node.ID, n.Node.Inputs, n.Cause, r.doc.Dims)
 	r.press(trainText)
 	r.wantLossToFall(0.2)
 }
