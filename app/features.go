@@ -24,6 +24,9 @@ func newFeatures(e *editor) []feature {
 		fixFeature(e),
 		profileFeature(e),
 		breakpointsFeature(e),
+		watchesFeature(e),
+		causeFeature(e),
+		compareFeature(e),
 		trainingFeature(e),
 		opsFeature(e),
 		layersFeature(e),
@@ -40,6 +43,7 @@ type featureState struct {
 	live *liveValues
 	side *sidePanel
 
+	debug    debugState
 	training *training
 	finder   *finder
 	fixes    *fixer

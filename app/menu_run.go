@@ -5,18 +5,22 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/model"
 )
 
 const (
 	runText      = "▶ Run"
 	continueText = "▶ Continue"
 	pauseText    = "❙❙ Pause"
+	onNaNText    = "Break on NaN"
 )
 
 // runButtons are the toolbar's buttons for running and stepping.
 type runButtons struct {
 	*editor
 	play, back, over, into, out, end *ui.Button
+	onNaN                            *ui.Check
 }
 
 func runFeature(e *editor) feature {
@@ -28,6 +32,10 @@ func runFeature(e *editor) feature {
 		into  = action{"Step into", key{0, fyne.KeyF11}, e.moving(debugger.Into)}
 		out   = action{"Step out", key{shift, fyne.KeyF11}, e.moving(debugger.Out)}
 		back  = action{"Step back", key{shift, fyne.KeyF10}, e.moving(debugger.Back)}
+
+		reverse  = action{"Continue backwards", key{ctrl, fyne.KeyF5}, e.moving(debugger.Reverse)}
+		runTo    = action{"Run to the selected node", key{ctrl, fyne.KeyF10}, func() { e.runTo(e.selection()...) }}
+		settings = action{label: "Debugger settings…", do: e.askDebugSettings}
 	)
 	b := &runButtons{
 		editor: e,
@@ -44,11 +52,23 @@ func runFeature(e *editor) feature {
 		out:  e.button("↑ Out", out),
 		end:  e.button("■ Stop", stop),
 	}
+	b.onNaN = ui.NewCheck(onNaNText, false, func(on bool) {
+		if on != b.breaksOnNaN() {
+			e.guarded(func() { e.setBreakOnNaN(on) })()
+			e.window.Canvas().Focus(e.canvas)
+		}
+	})
+	e.debug.timeline = newTimelineBar(e)
 	return feature{
-		menus:          []menu{{title: "Run", actions: []action{run, pause, stop, {}, over, into, out, back}}},
-		buttons:        []fyne.CanvasObject{b.play, b.back, b.over, b.into, b.out, b.end},
+		menus:          []menu{{title: "Run", actions: []action{run, pause, stop, {}, over, into, out, runTo, {}, back, reverse, {}, settings}}},
+		buttons:        []fyne.CanvasObject{b.play, b.back, b.over, b.into, b.out, b.end, b.onNaN},
 		refreshButtons: b.refresh,
-		closing:        e.forgetRun,
+		offers:         []offer{{optimizedText, func() bool { return e.run.onlyOptimized != nil && !e.run.busy() }, e.stepOptimized}},
+		refresh:        e.resumeAfterEdit,
+		closing:        e.dropRun,
+		nodeMenu: func(box *diagram.Box, _ *model.Entry) []action {
+			return []action{{label: "Run to here", do: func() { e.runTo(e.diagram.Members(box.ID)...) }}}
+		},
 	}
 }
 
@@ -67,6 +87,10 @@ func (b *runButtons) refresh() {
 	b.back.SetEnabled(idle && run.session != nil && run.at.Steps > 0)
 	b.over.SetEnabled(idle)
 	b.into.SetEnabled(idle)
-	b.out.SetEnabled(idle && run.paused() && run.at.At.Scope.Owner != nil)
-	b.end.SetEnabled(!idle || run.session != nil)
+	b.out.SetEnabled(idle && run.paused() && (run.at.At.Scope.Owner != nil || run.at.At.Node.Group != ""))
+	b.end.SetEnabled(!idle || run.session != nil || run.resume != nil)
+	b.onNaN.SetChecked(b.breaksOnNaN())
+	b.debug.timeline.refresh()
 }
+
+func (e *editor) breaksOnNaN() bool { return e.doc.BreakOnNaN() || e.run.breakOnNaN }

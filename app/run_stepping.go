@@ -1,6 +1,9 @@
 package app
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/debugger"
@@ -12,7 +15,11 @@ func (e *editor) arrivalOf(move debugger.Move) func(*model.Entry) bool {
 	switch from := e.run.next; {
 	case from == nil:
 	case move == debugger.Out && from.Node.Group != "":
-		return debugger.Outside(from.Scope, from.Node.Group)
+		outside, hidden := debugger.Outside(from.Scope, from.Node.Group), map[*model.Entry]bool{}
+		if slices.Equal(from.Scope.Place, e.place) {
+			hidden = e.passedOver(from)
+		}
+		return func(next *model.Entry) bool { return outside(next) && !hidden[next] }
 	case move == debugger.Over && slices.Equal(from.Scope.Place, e.place):
 		hidden := e.passedOver(from)
 		return func(next *model.Entry) bool { return len(next.Scope.Place) <= len(from.Scope.Place) && !hidden[next] }
@@ -30,4 +37,59 @@ func (e *editor) passedOver(from *model.Entry) map[*model.Entry]bool {
 		}
 	}
 	return hidden
+}
+
+// unfoldAtStop is a step into a folded group. It reports whether the run is paused in one.
+func (e *editor) unfoldAtStop() bool {
+	at := e.run.at.At
+	box := e.diagram.Showing(at.Node.ID)
+	if box == nil || box.Group == "" || !slices.Equal(at.Scope.Place, e.place) {
+		return false
+	}
+	e.unfold(box, box.Group)
+	e.goTo(at)
+	return true
+}
+
+// runTo continues to the first of some nodes of the body on the canvas. If none lies ahead, it goes round from the start.
+func (e *editor) runTo(ids ...string) {
+	switch {
+	case len(ids) == 0:
+		e.complain(errors.New("select a node to run to"))
+		return
+	case e.run.busy():
+		return
+	}
+	var chosen []*model.Entry
+	for _, id := range ids {
+		chosen = append(chosen, e.scope().Resolve(id))
+	}
+	if e.run.session == nil || e.run.failure != nil {
+		e.startThen(func() { e.runToEntries(chosen, true) })
+	} else {
+		e.runToEntries(chosen, false)
+	}
+}
+
+func (e *editor) runToEntries(chosen []*model.Entry, fresh bool) {
+	goals := map[*model.Entry]bool{}
+	for _, entry := range chosen {
+		goals[debugger.Counterpart(entry, e.run.checked)] = true
+	}
+	arrived := func(entry *model.Entry) bool { return entry != nil && goals[entry] }
+	e.drive("Running…", func(ctx context.Context, session *debugger.Session) (stop debugger.Stop, err error) {
+		if !fresh {
+			if stop, err = session.RunUntil(ctx, arrived); err != nil || stop.At != nil {
+				return stop, err
+			}
+		}
+		if stop, err = session.Seek(ctx, 0); err != nil || arrived(stop.At) {
+			return stop, err
+		}
+		return session.RunUntil(ctx, arrived)
+	}, func(err error) {
+		if e.showStop(err); err == nil && e.run.at.At == nil {
+			e.complain(fmt.Errorf("the run does not stop at %s", chosen[0].Title()))
+		}
+	})
 }

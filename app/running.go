@@ -1,16 +1,12 @@
 package app
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -28,12 +24,22 @@ type runState struct {
 	failure *runFailure
 	// borrowed says that the data is not the document's, and breakOnNaN that the run stops at one whatever the document says.
 	borrowed, breakOnNaN bool
-	// cause is the last answer to where a NaN started.
-	cause *debugger.Cause
+	// suspect is a node whose NaN or infinity the window offers to explain. cause is the last explanation, and fault the part of it on show.
+	suspect *model.Entry
+	cause   *debugger.Cause
+	fault   *debugger.Fault
+	// metNaN says that the run has stopped for one, or that the optimised plan has been searched, which onlyOptimized answers.
+	metNaN        bool
+	onlyOptimized *debugger.Stop
+	comparison    *comparison
 	// resume is where the run was paused before an edit, until another has got there.
 	resume *resumePoint
-	// length is the fewest steps that the whole run can take.
-	length int
+	// length is the fewest steps that the whole run can take. open says that it has loops or cases, which add more until seenEnd.
+	length        int
+	open, seenEnd bool
+	// wanted is the step that the timeline was last dragged to, while the run is seeking one.
+	seeking bool
+	wanted  int
 	// flaws has the nodes that hold a NaN or an infinity, and hits how often each breakpoint has been met.
 	flaws map[string]flaws
 	hits  map[string]int
@@ -74,7 +80,9 @@ func (r *runState) summary() string {
 	case r.failure != nil:
 		return fmt.Sprintf("Failed at %s%s: %s", r.failure.entry.Title(), debugger.PassText(r.at.Passes), r.failure.message)
 	case r.paused():
-		return fmt.Sprintf("Paused at %s%s, step %d", r.at.At.Title(), debugger.PassText(r.at.Passes), r.at.Steps+1)
+		return r.pauseText()
+	case r.resume != nil:
+		return fmt.Sprintf("The run will return to %s%s once the graph reaches it", r.resume.at.At.Title(), debugger.PassText(r.resume.at.Passes))
 	case r.session == nil:
 		return ""
 	}
@@ -85,9 +93,24 @@ func (r *runState) summary() string {
 	return summary
 }
 
+func (r *runState) pauseText() string {
+	side := "at"
+	if r.at.After {
+		side = "after"
+	}
+	text := fmt.Sprintf("Paused %s %s%s, step %d", side, r.at.At.Title(), debugger.PassText(r.at.Passes), r.at.Steps)
+	if r.at.Hit != nil {
+		text += ". " + r.at.Hit.String()
+	}
+	return text
+}
+
 // forgetRun ends whatever is running, and drops its results. A run that was paused starts again, and returns to the same place.
 func (e *editor) forgetRun() {
 	resume := e.run.resume
+	if e.run.session != nil {
+		e.debug.previous = e.subject()
+	}
 	if r := &e.run; r.paused() && !r.borrowed {
 		resume = &resumePoint{at: r.at, run: r.session.Options().Run}
 	}
@@ -161,7 +184,8 @@ func (e *editor) moving(move debugger.Move) func() { return func() { e.move(move
 func (e *editor) move(move debugger.Move) {
 	switch r := &e.run; {
 	case r.busy():
-	case r.paused() || r.session != nil && move == debugger.Back:
+	case move == debugger.Into && r.paused() && e.unfoldAtStop():
+	case r.paused() || r.session != nil && (move == debugger.Back || move == debugger.Reverse):
 		e.advance(move)
 	case move == debugger.Continue:
 		e.start(move)
@@ -180,6 +204,19 @@ func (e *editor) startThen(next func()) {
 	})
 }
 
+// runThen makes a whole new run, past any breakpoint, and calls next unless it was paused. A failure shows, and next is still called.
+func (e *editor) runThen(next func()) {
+	e.startThen(func() {
+		e.drive("Running…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+			return session.Seek(ctx, debugger.End)
+		}, func(err error) {
+			if e.showStop(err); !e.run.paused() {
+				next()
+			}
+		})
+	})
+}
+
 // debugWith continues a new run on the given feeds and seed. checked must have the ids of the document, and may have other values.
 func (e *editor) debugWith(checked *model.Checked, run exec.Run, breakOnNaN bool) {
 	e.dropRun()
@@ -188,7 +225,7 @@ func (e *editor) debugWith(checked *model.Checked, run exec.Run, breakOnNaN bool
 }
 
 func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
-	options := debugger.Options{Device: e.device, Run: run}
+	options := debugger.Options{Device: e.device, Run: run, Budget: e.budget(), Optimized: e.debug.optimized}
 	e.occupy("Compiling…", func(ctx context.Context) func() {
 		session, err := debugger.Open(checked, options)
 		if err != nil {
@@ -202,7 +239,8 @@ func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
 		nodes, _ := debugger.Runnable(checked) // Open has asked the same
 		return func() {
 			adopt()
-			e.run.session, e.run.checked, e.run.nodes, e.run.length = session, checked, nodes, session.LeastSteps()
+			e.run.session, e.run.checked, e.run.nodes = session, checked, nodes
+			e.run.length, e.run.open = session.LeastSteps()
 			e.shareBreakpoints()
 			next()
 		}
@@ -224,80 +262,6 @@ func (e *editor) whenRunnable(do func(checked *model.Checked, nodes []*ops.Node,
 func (e *editor) nextRun() exec.Run {
 	e.run.number++
 	return exec.Run{Feeds: e.checked.Feeds, Number: e.run.number - 1}
-}
-
-func (e *editor) advance(move debugger.Move) {
-	arrived := e.arrivalOf(move)
-	e.goOn(func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
-		if arrived != nil {
-			return session.RunUntil(ctx, arrived)
-		}
-		return session.Move(ctx, move)
-	})
-}
-
-// runMove is something to do with the session, off the UI thread.
-type runMove func(context.Context, *debugger.Session) (debugger.Stop, error)
-
-// goOn makes a move, and shows where it stopped.
-func (e *editor) goOn(move runMove) {
-	e.run.failure = nil
-	e.drive("Running…", move, e.showStop)
-}
-
-func (e *editor) showStop(err error) {
-	switch at := e.run.at.At; {
-	case err != nil:
-		e.failed(e.run.checked, err)
-	case at == nil:
-		e.finished()
-	case e.run.at.After:
-		e.goTo(at)
-	default:
-		e.enter(at.Scope.Place)
-		e.reveal(at.Node.ID)
-	}
-}
-
-// drive makes a move in the background, takes in all that it has changed, and then calls done with its error.
-func (e *editor) drive(activity string, move runMove, done func(error)) {
-	session := e.run.session
-	e.run.moving = true
-	e.occupy(activity, func(ctx context.Context) func() {
-		stop, err := move(ctx, session)
-		changes, hits := session.Changes(), map[string]int{}
-		keys := make([]string, len(changes))
-		for i, change := range changes {
-			keys[i] = keyOf(change.Entry)
-		}
-		for entry, count := range session.Hits() {
-			hits[keyOf(entry)] = count
-		}
-		return func() {
-			e.run.at, e.run.next, e.run.hits = stop, stop.At, hits
-			e.run.catchUp(keys, changes)
-			done(err)
-		}
-	})
-}
-
-// changeRun lets change work on the session in the background, as to set a value, and then shows the run as it is.
-func (e *editor) changeRun(change func(*debugger.Session) error) {
-	if e.run.session == nil || e.run.busy() {
-		e.complain(errors.New("only a run that is paused or has ended can be changed"))
-		return
-	}
-	e.drive("Changing the run…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
-		refused := change(session)
-		stop, err := session.Move(ctx, debugger.Stay)
-		return stop, cmp.Or(refused, err)
-	}, func(err error) {
-		if err != nil {
-			e.complain(err)
-		} else {
-			e.run.failure, e.run.cause = nil, nil
-		}
-	})
 }
 
 // catchUp takes in what a move has changed. keys has the keyOf each change's node.
@@ -331,64 +295,6 @@ func (r *runState) setTime(key string, change debugger.Change) {
 		outer := r.times[keyOf(owner)]
 		outer.entry, outer.Node.Node, outer.inclusive = owner, owner.Op, outer.inclusive+more
 		r.times[keyOf(owner)] = outer
-	}
-}
-
-// finished shows a result, if the user was not looking at any node.
-func (e *editor) finished() {
-	if outputs := e.checked.Outputs(); len(e.canvas.Selection()) == 0 && len(e.place) == 0 && len(outputs) > 0 {
-		e.choose(outputs[0].Entry.Node.ID)
-		e.side.tabs.Select(valueTab)
-	}
-}
-
-// failed shows an error on the node that it names.
-func (e *editor) failed(checked *model.Checked, err error) {
-	located, ok := errors.AsType[*ops.Error](err)
-	if !ok || checked.EntryOf(located.Node) == nil {
-		e.complain(err)
-		return
-	}
-	entry := checked.EntryOf(located.Node)
-	e.run.failure = &runFailure{keyOf(entry), located.Err.Error(), entry}
-	e.goTo(entry)
-}
-
-// toggleBreakpoint takes the ids of boxes. A group's breakpoint is on its first node.
-func (e *editor) toggleBreakpoint(boxes ...string) {
-	var all, firsts []string
-	for _, id := range boxes {
-		if members := e.diagram.Members(id); len(members) > 0 {
-			all, firsts = append(all, members...), append(firsts, members[0])
-		}
-	}
-	if len(all) == 0 {
-		e.complain(errors.New("select a node to stop at"))
-		return
-	}
-	set := !slices.ContainsFunc(all, func(id string) bool { return e.scope().Resolve(id).Node.Breakpoint != nil })
-	if set {
-		all = firsts
-	}
-	e.applyToView("breakpoint at "+subject(firsts), edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = breakpointIf(set) }, all...))
-}
-
-func breakpointIf(set bool) *model.Breakpoint {
-	if set {
-		return &model.Breakpoint{}
-	}
-	return nil
-}
-
-// shareBreakpoints tells the session of the document's breakpoints.
-func (e *editor) shareBreakpoints() {
-	if e.run.session == nil {
-		return
-	}
-	saved := debugger.Saved(e.checked)
-	saved.NaN = saved.NaN || e.run.breakOnNaN
-	if err := e.run.session.SetBreakpoints(saved); err != nil {
-		e.complain(err)
 	}
 }
 

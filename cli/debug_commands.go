@@ -45,7 +45,7 @@ func debugCommands() []consoleCommand {
 		{"print ID[INDEX]", "show a value, or one element as in x[3, 7]", []string{"p"}, (*console).print, false},
 		{"set ID[INDEX] VALUE", "change a value, or one element", nil, (*console).set, false},
 		{"history ID", "show a value's range in each pass so far", nil, (*console).history, false},
-		{"why [ID]", "find where a value's NaN or Inf started", nil, (*console).why, false},
+		{"why [ID[INDEX]]", "find where a value's NaN or Inf started", nil, (*console).why, false},
 		{"trace ID[INDEX]", "list the input elements behind one element", nil, (*console).trace, false},
 		{"plan plain | optimized", "start again on that plan", nil, (*console).plan, false},
 		{"help", "show this list", []string{"h", "?"}, func(*console, context.Context, string) (answer, error) {
@@ -82,8 +82,7 @@ func (c *console) searchOptimized(ctx context.Context) {
 	c.metNaN = true
 	// The search is a courtesy, so its failure is not the command's.
 	if stop, _ := c.run.FaultWhenOptimized(ctx); stop != nil {
-		say(c.command, fmt.Sprintf("the optimised plan, which run uses, makes %s at %q%s: type \"plan optimized\" to step it",
-			stop.Hit.NonFinite, stop.At.Title(), debugger.PassText(stop.Passes)))
+		say(c.command, stop.OnlyOptimized()+`: type "plan optimized" to step it`)
 	}
 }
 
@@ -172,18 +171,7 @@ func (c *console) stopText(stop debugger.Stop) string {
 	if stop.At == nil {
 		return "The run has ended, after " + human.Count(stop.Steps, "step") + "\n"
 	}
-	var inputs []string
-	for _, ref := range stop.At.Node.Inputs {
-		inputs = append(inputs, ref.Node)
-	}
-	side := "before"
-	if stop.After {
-		side = "after"
-	}
-	line := fmt.Sprintf("%s %s = %s(%s)%s", side, stop.At.Title(), stop.At.Node.Op, strings.Join(inputs, ", "), debugger.PassText(stop.Passes))
-	if len(stop.Fused) > 0 {
-		line += ", fused with " + titles(stop.Fused, ", ")
-	}
+	line := stop.Where()
 	switch hit := stop.Hit; {
 	case hit == nil:
 		line = fmt.Sprintf("Step %d: %s", stop.Steps, line)
@@ -191,16 +179,11 @@ func (c *console) stopText(stop debugger.Stop) string {
 		line = fmt.Sprintf("%s: %s (type why for the cause)", hit.NonFinite, line)
 	default:
 		line = strings.TrimSpace("Breakpoint "+hit.Breakpoint.Condition) + ": " + line
+		if hit.Seen != "" {
+			line += " (" + hit.Seen + ")"
+		}
 	}
 	return printableLines([]string{line})
-}
-
-func titles(entries []*model.Entry, between string) string {
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.Title()
-	}
-	return strings.Join(names, between)
 }
 
 func (c *console) where(context.Context, string) (answer, error) {
@@ -211,11 +194,11 @@ func (c *console) where(context.Context, string) (answer, error) {
 	}
 	frames, text := []frame{}, ""
 	for _, f := range c.at.Stack() {
-		entry, line := frame{ID: f.Owner.Node.ID, Iteration: &f.Pass}, fmt.Sprintf("  in %s, pass %d", f.Owner.Title(), f.Pass)
+		entry := frame{ID: f.Owner.Node.ID, Iteration: &f.Pass}
 		if f.Pass < 0 {
-			entry, line = frame{ID: f.Owner.Node.ID, Branch: &f.Branch}, fmt.Sprintf("  in %s, branch %d", f.Owner.Title(), f.Branch)
+			entry = frame{ID: f.Owner.Node.ID, Branch: &f.Branch}
 		}
-		frames, text = append(frames, entry), printableLines([]string{line})+text
+		frames, text = append(frames, entry), printableLines([]string{"  in " + f.String()})+text
 	}
 	return answer{struct {
 		place

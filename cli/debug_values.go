@@ -13,6 +13,7 @@ import (
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -61,19 +62,9 @@ func (c *console) print(ctx context.Context, text string) (answer, error) {
 	}
 	about := fmt.Sprintf("%s  %s%v", printable(text), t.DType().Short(), t.Shape())
 	if s := debugger.Summarize(t); t.Len() > 1 {
-		about += fmt.Sprintf("  min %.6g  max %.6g  mean %.6g%s", s.Min, s.Max, s.Mean, flawsText(s))
+		about += "  " + s.String()
 	}
 	return answer{jsonTensor{t}, about + "\n" + tensorText(t) + "\n"}, nil
-}
-
-func flawsText(s debugger.Summary) (text string) {
-	if s.NaNs > 0 {
-		text = fmt.Sprintf("  %d NaN", s.NaNs)
-	}
-	if s.Infs > 0 {
-		text += fmt.Sprintf("  %d Inf", s.Infs)
-	}
-	return text
 }
 
 func elementOf(t *tensor.Tensor, index []int) (*tensor.Tensor, error) {
@@ -169,7 +160,7 @@ func (c *console) history(ctx context.Context, id string) (answer, error) {
 	for _, s := range samples {
 		passes = append(passes, pass{append([]int64{}, s.Passes...), s.Step, jsonNumber(s.Min), jsonNumber(s.Max), jsonNumber(s.Mean), s.NaNs, s.Infs})
 		rows = append(rows, []string{strings.TrimPrefix(debugger.PassText(s.Passes), ", pass "),
-			fmt.Sprintf("%.6g", s.Min), fmt.Sprintf("%.6g", s.Max), fmt.Sprintf("%.6g%s", s.Mean, flawsText(s.Summary))})
+			fmt.Sprintf("%.6g", s.Min), fmt.Sprintf("%.6g", s.Max), fmt.Sprintf("%.6g%s", s.Mean, s.Flaws())})
 	}
 	return answer{map[string][]pass{"history": passes}, table(rows)}, nil
 }
@@ -191,55 +182,56 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 	var document struct {
 		Faults  []fault  `json:"faults"`
 		Through []string `json:"through"`
+		Others  []fault  `json:"others,omitempty"`
 	}
 	var lines []string
-	for _, f := range cause.Faults {
+	describe := func(lead string, f debugger.Fault) fault {
+		lines = append(lines, fmt.Sprintf("%s%s: %v (step %d)", lead, f.Where(), f, f.Step))
 		row := fault{f.Entry.Node.ID, pathOf(f.Entry), append([]int64{}, f.Passes...), f.Step, append([]int{}, f.Index...), "", f.String()}
-		line := f.Entry.Title() + debugger.PassText(f.Passes)
 		if f.Forward != nil {
-			row.Forward, line = f.Forward.Node.ID, line+", in the gradient of "+f.Forward.Title()
+			row.Forward = f.Forward.Node.ID
 		}
-		document.Faults, lines = append(document.Faults, row), append(lines, fmt.Sprintf("%s: %v (step %d)", line, f, f.Step))
+		return row
+	}
+	for _, f := range cause.Faults {
+		document.Faults = append(document.Faults, describe("", f))
 	}
 	for _, e := range cause.Path {
 		document.Through = append(document.Through, e.Node.ID)
 	}
 	if len(cause.Path) > 1 {
-		lines = append(lines, "Path: "+titles(cause.Path, " → "))
+		lines = append(lines, "Path: "+debugger.Titles(cause.Path, " → "))
+	}
+	for _, f := range cause.Others {
+		document.Others = append(document.Others, describe("Other elements start at ", f))
 	}
 	return answer{document, printableLines(lines)}, nil
 }
 
 // causeOf explains a node. With no ID that is the one which has just run, or else the first output that is not finite.
 func (c *console) causeOf(ctx context.Context, id string) (*debugger.Cause, error) {
-	var targets []model.Target
+	var values []ops.Value
 	switch {
 	case id != "":
-		target, err := c.target(id)
+		target, index, err := c.element(id)
 		if err != nil {
 			return nil, err
 		}
-		return c.run.Why(ctx, target.Entry.Output(target.Output))
+		return c.run.WhyAt(ctx, target.Entry.Output(target.Output), index)
 	case c.at.After:
 		for _, e := range append([]*model.Entry{c.at.At}, c.at.Fused...) {
-			for i := range e.Op.Outputs() {
-				targets = append(targets, model.Target{Entry: e, Output: i})
-			}
+			values = append(values, e.Op.Outputs()...)
 		}
 	default:
-		targets = c.Outputs()
-	}
-	var unreadable error
-	for _, target := range targets {
-		cause, err := c.run.Why(ctx, target.Entry.Output(target.Output))
-		if err == nil || ctx.Err() != nil {
-			return cause, err
-		}
-		if !errors.Is(err, debugger.ErrFinite) {
-			unreadable = cmp.Or(unreadable, err)
+		for _, output := range c.Outputs() {
+			values = append(values, output.Entry.Output(output.Output))
 		}
 	}
-	return nil, cmp.Or(unreadable, errors.New("there is no NaN or Inf here: give the ID of a node that has one"))
+	cause, err := c.run.WhyAny(ctx, values)
+	if errors.Is(err, debugger.ErrFinite) {
+		err = errors.New("there is no NaN or Inf here: give the ID of a node that has one")
+	}
+	return cause, err
 }
 
 func (c *console) trace(ctx context.Context, text string) (answer, error) {

@@ -27,6 +27,7 @@ class Capture:
             shlex.quote(str(p)) for p in (self.model, self.inputs, self.activations)
         )
         return (
+            f"gradwire {model}\n"
             f"gradwire debug {model} --inputs {inputs}\n"
             f"gradwire compare {model} --inputs {inputs} --against {activations}"
         )

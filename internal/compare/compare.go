@@ -20,8 +20,24 @@ type Subject struct {
 	Checked *model.Checked
 	Device  exec.Device
 	Run     exec.Run
-	// An element differs if it is further from the reference than Absolute + Relative × |reference|.
-	Relative, Absolute float64
+	Tolerance
+}
+
+// Tolerance lets an element be Absolute + Relative × |reference| from its reference.
+type Tolerance struct{ Relative, Absolute float64 }
+
+// Valid reports whether both are numbers of 0 or more.
+func (t Tolerance) Valid() bool { return t.Relative >= 0 && t.Absolute >= 0 }
+
+// UsualTolerance suits a reference by its name. Rounding to a narrow type alone goes beyond that for the others.
+func UsualTolerance(against string) Tolerance {
+	switch against {
+	case "float16":
+		return Tolerance{1e-2, 1e-2}
+	case "bfloat16":
+		return Tolerance{5e-2, 5e-2}
+	}
+	return Tolerance{1e-4, 1e-5}
 }
 
 // Report is the outcome of a comparison.
@@ -36,6 +52,8 @@ type Report struct {
 	Parted *model.Entry
 	// Unmatched has the names of saved values that no node of the run answers to.
 	Unmatched []string
+	// Notes says what was left out.
+	Notes []string
 
 	rows map[output]int
 }

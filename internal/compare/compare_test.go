@@ -12,7 +12,7 @@ import (
 )
 
 func subject(t *testing.T, source string) Subject {
-	return Subject{Checked: doctest.Parse(t, source).Check(model.Options{}), Device: engine.Default(), Relative: 1e-4, Absolute: 1e-5}
+	return Subject{Checked: doctest.Parse(t, source).Check(model.Options{}), Device: engine.Default(), Tolerance: UsualTolerance("")}
 }
 
 func (d *Difference) where() string {

@@ -55,6 +55,9 @@ func (s Subject) Float64(ctx context.Context) (*Report, error) {
 // Narrow is a 16-bit type, as the function that rounds to its nearest number.
 type Narrow func(float32) float32
 
+// Narrows has each by its name.
+var Narrows = map[string]Narrow{"float16": Float16, "bfloat16": BFloat16}
+
 // Float16 rounds to IEEE half precision.
 func Float16(x float32) float32 { return float16.Fromfloat32(x).Float32() }
 

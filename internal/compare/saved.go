@@ -3,10 +3,12 @@ package compare
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
@@ -89,6 +91,23 @@ func (s Subject) Saved(ctx context.Context, arrays []tensorfile.Named) (*Report,
 		if _, compared := report.rows[outputs[i]]; !compared && err == nil {
 			report.Unmatched = append(report.Unmatched, array.Name)
 		}
+	}
+	return report, err
+}
+
+// File is Saved for the arrays of a file. It is an error if none can be compared.
+func (s Subject) File(ctx context.Context, path string) (*Report, error) {
+	arrays, notes, err := tensorfile.ReadAll(path)
+	if err != nil {
+		return nil, err
+	}
+	report, err := s.Saved(ctx, arrays)
+	if err == nil && len(report.Nodes) == 0 {
+		return nil, fmt.Errorf("%s: none of its %s is named after a node or output that ran", path, human.Count(len(arrays), "array"))
+	}
+	report.Notes = notes
+	for _, name := range report.Unmatched {
+		report.Notes = append(report.Notes, fmt.Sprintf("%s: the array %q is not compared: no node or output of that name ran", path, name))
 	}
 	return report, err
 }

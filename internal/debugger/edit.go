@@ -177,3 +177,8 @@ func (s *Session) applyEdits(deferred bool) error {
 func (s *Session) replaced() bool {
 	return slices.ContainsFunc(s.edits, func(e *edit) bool { return e.deferred && e.at == s.strides })
 }
+
+// wasSet reports whether v is as the user has set it since a stride, and not as it was computed.
+func (s *Session) wasSet(v ops.Value, since int) bool {
+	return s.waiting(v) != nil || slices.ContainsFunc(s.edits, func(e *edit) bool { return e.value == v && !e.deferred && e.at >= since && e.at <= s.strides })
+}

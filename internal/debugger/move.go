@@ -2,12 +2,14 @@ package debugger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // Move says how far to run.
@@ -128,13 +130,27 @@ func (s *Session) RunUntil(ctx context.Context, arrived func(*model.Entry) bool)
 
 // Outside returns a test for RunUntil that steps over or out of a group: a path in one body.
 func Outside(scope *model.Scope, group string) func(*model.Entry) bool {
+	// A variable or constant may run just before its first use, in the midst of a group that it is not part of.
+	inside := map[*ops.Node]bool{}
+	for _, e := range scope.Entries {
+		if e.Op == nil || !strings.HasPrefix(e.Node.Group+"/", group+"/") {
+			continue
+		}
+		inside[e.Op] = true
+		for _, v := range e.Op.Operands() {
+			inside[v.Node()] = inside[v.Node()] || len(v.Node().Operands()) == 0
+		}
+	}
 	return func(e *model.Entry) bool {
 		for e != nil && e.Scope != scope {
 			e = e.Scope.Owner
 		}
-		return e == nil || !strings.HasPrefix(e.Node.Group+"/", group+"/")
+		return e == nil || !inside[e.Op]
 	}
 }
+
+// ErrNotReached is the cause of Resume's error for a place that the run does not come to.
+var ErrNotReached = errors.New("the run no longer reaches")
 
 // Resume goes to where another session stopped, which may have run the graph before an edit. It passes
 // breakpoints by. If the run no longer reaches that node in that pass, it stays at the start with an error.
@@ -143,7 +159,7 @@ func (s *Session) Resume(ctx context.Context, from Stop) (Stop, error) {
 		var goal *model.Entry
 		if from.At != nil {
 			if goal = Counterpart(from.At, s.checked); goal == nil {
-				return fmt.Errorf("the graph no longer has the node %q", from.At.Title())
+				return fmt.Errorf("%w %q: the graph has no such node", ErrNotReached, from.At.Title())
 			}
 		}
 		if err := s.seek(ctx, 0); err != nil {
@@ -152,7 +168,7 @@ func (s *Session) Resume(ctx context.Context, from Stop) (Stop, error) {
 		err := s.replay(ctx, func() bool { return s.here().serves(goal) && slices.Equal(s.machine.Passes(), from.Passes) })
 		if err == nil && goal != nil && s.ended() {
 			if err = s.seek(ctx, 0); err == nil {
-				err = fmt.Errorf("the run no longer reaches %q%s", goal.Title(), PassText(from.Passes))
+				err = fmt.Errorf("%w %q%s", ErrNotReached, goal.Title(), PassText(from.Passes))
 			}
 		}
 		return err

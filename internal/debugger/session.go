@@ -125,14 +125,16 @@ func (s *Session) Runs(e *model.Entry) bool { return s.runs[e.Op] }
 // Keeps reports whether the plan holds on to a node's value. Any other is computed again, or in the optimised plan cannot be read.
 func (s *Session) Keeps(e *model.Entry) bool { return s.keeps[e.Op] }
 
-// LeastSteps counts the steps outside all loops and branches, which any whole run takes.
-func (s *Session) LeastSteps() (steps int) {
+// LeastSteps counts the steps outside all loops and branches, which any whole run takes. more says that there are others.
+func (s *Session) LeastSteps() (steps int, more bool) {
 	for i := range s.sites {
-		if s.sites[i].starts && depth(s.sites[i].entry) == 0 {
+		if at := &s.sites[i]; depth(at.entry) > 0 {
+			more = true
+		} else if at.starts {
 			steps++
 		}
 	}
-	return steps
+	return steps, more
 }
 
 // Pause ends the move in progress, or about to start, once its node has run.

@@ -48,7 +48,7 @@ func (l *link) cause() *Cause {
 
 // stain is how each flaw came to be in some memory.
 type stain struct {
-	links  [2]*link
+	made   *making
 	memory any
 }
 
@@ -56,6 +56,9 @@ type stain struct {
 type tracker struct {
 	*Session
 	byPlace, byMemory map[any]stain
+	// origins has each node that has been seen to make a flaw, and makings counts those that can be gone back through.
+	origins map[*model.Entry]bool
+	makings int
 }
 
 func (t *tracker) stainOf(h exec.Held) stain {
@@ -74,11 +77,8 @@ func (t *tracker) look() error {
 	stains := make([]stain, len(results))
 	for i, h := range results {
 		has, err := flawsIn(h)
-		_, stains[i].memory = h.Identity()
-		for _, f := range []flaw{flawNaN, flawInf} {
-			if has[f] && err == nil {
-				stains[i].links[f], err = t.follow(h, f)
-			}
+		if _, stains[i].memory = h.Identity(); has != [2]bool{} && err == nil {
+			stains[i].made, err = t.note(h, i, has)
 		}
 		if err != nil {
 			return t.last.entry.Op.Errorf("%w", err)
@@ -86,7 +86,7 @@ func (t *tracker) look() error {
 	}
 	for i, h := range results {
 		place, memory := h.Identity()
-		if stains[i].links == [2]*link{} {
+		if stains[i].made == nil {
 			delete(t.byPlace, place)
 			delete(t.byMemory, memory)
 		} else {
@@ -96,38 +96,76 @@ func (t *tracker) look() error {
 	return nil
 }
 
-// follow returns how the last stride's result came by a flaw, going by the first element that has it.
-func (t *tracker) follow(h exec.Held, f flaw) (*link, error) {
-	e := t.last.entry
-	_, memory := h.Identity()
-	handed := slices.Contains(handsOn, e.Op.Op())
-	if known := t.byMemory[memory].links[f]; handed && known != nil && !t.replaced() {
-		return known.through(e), nil
+// note works out how one of the last stride's results came by the flaws that it has.
+func (t *tracker) note(h exec.Held, result int, has [2]bool) (m *making, err error) {
+	m = &making{entry: t.last.entry, strides: t.strides, result: result}
+	switch _, memory := h.Identity(); {
+	case t.last.supplies || t.replaced():
+	case slices.Contains(handsOn, m.entry.Op.Op()):
+		m.handed = t.byMemory[memory].made
+	default:
+		inputs := t.inputs()
+		if inputs == nil {
+			inputs = t.machine.Operands()
+		}
+		m.sources = make([]*making, len(inputs))
+		for port, input := range inputs {
+			if input.Exists() {
+				m.sources[port] = t.stainOf(input).made
+			}
+		}
+	}
+	for _, f := range []flaw{flawNaN, flawInf} {
+		if has[f] && err == nil {
+			err = t.follow(m, h, f)
+		}
+	}
+	if t.makings++; t.makings > mostMakings {
+		m.sources, m.handed = nil, nil
+	}
+	return m, err
+}
+
+// follow finds the way of the first element that has a flaw, supposing that each operand's flaws all came one way.
+func (t *tracker) follow(m *making, h exec.Held, f flaw) error {
+	if known := m.handed.link(f); known != nil {
+		m.links[f], m.known[f] = known.through(m.entry), m.handed.known[f]
+		return nil
 	}
 	result, err := h.Tensor()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	at := firstElement(result, f.is)
-	if handed || t.last.supplies || t.replaced() {
-		made := t.origin(e, result, at, nil)
-		made.fault.Supplied = true
-		return made, nil
+	if m.known[f] = at; m.sources == nil {
+		m.links[f] = t.origin(m.entry, result, at, nil)
+		m.links[f].fault.Supplied = true
+		return nil
 	}
-	operands, sources, err := t.operandsBehind(h, at, f)
+	operands, err := t.operandsBehind(h, at, f)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if brought := t.earliest(operands, sources, f); brought != nil {
-		return brought.through(e), nil
+	wayOf := func(o *Operand, kind flaw) *link {
+		if o == nil {
+			return nil
+		}
+		if m.sources[o.Port].known[kind] != o.offset {
+			m.known[f] = -1
+		}
+		return m.sources[o.Port].links[kind]
 	}
-	made := t.origin(e, result, at, t.earliest(operands, sources, flawInf))
-	made.fault.Operands = operands
-	return made, nil
+	if brought := wayOf(earliest(operands, m.sources, f), f); brought != nil {
+		m.links[f] = brought.through(m.entry)
+		return nil
+	}
+	m.links[f] = t.origin(m.entry, result, at, wayOf(earliest(operands, m.sources, flawInf), flawInf))
+	m.links[f].fault.Operands = operands
+	return nil
 }
 
-// operandsBehind returns the most telling element that each input gives to one element of a result, and those inputs.
-func (t *tracker) operandsBehind(result exec.Held, at int, f flaw) (operands []Operand, sources []exec.Held, err error) {
+// operandsBehind returns the most telling element that each input gives to one element of a result.
+func (t *tracker) operandsBehind(result exec.Held, at int, f flaw) (operands []Operand, err error) {
 	n, inputs := t.last.entry.Op, t.inputs()
 	output := slices.IndexFunc(n.Outputs(), func(v ops.Value) bool { return t.result(v).Exists() && samePlace(t.result(v), result) })
 	if inputs == nil {
@@ -135,7 +173,7 @@ func (t *tracker) operandsBehind(result exec.Held, at int, f flaw) (operands []O
 	}
 	tensors, err := tensorsOf(inputs)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var behind [][]int
 	if output >= 0 {
@@ -157,17 +195,22 @@ func (t *tracker) operandsBehind(result exec.Held, at int, f flaw) (operands []O
 			}
 		}
 		if best >= 0 {
-			operands, sources = append(operands, Operand{port, input.Shape().Index(best), input.Float(best), among}), append(sources, inputs[port])
+			o := Operand{Port: port, Index: input.Shape().Index(best), Value: input.Float(best), Among: among, offset: best}
+			if output >= 0 {
+				o.From = t.checked.EntryOf(n.Inputs()[port].Node())
+			}
+			operands = append(operands, o)
 		}
 	}
-	return operands, sources, nil
+	return operands, nil
 }
 
-// earliest returns the link of the oldest flaw of a kind that the operands bring, or nil.
-func (t *tracker) earliest(operands []Operand, sources []exec.Held, f flaw) (found *link) {
+// earliest returns the operand that brings the oldest flaw of a kind, or nil.
+func earliest(operands []Operand, sources []*making, f flaw) (found *Operand) {
+	var oldest *link
 	for i, o := range operands {
-		if l := t.stainOf(sources[i]).links[f]; f.is(o.Value) && l != nil && (found == nil || l.start.fault.Step < found.start.fault.Step) {
-			found = l
+		if l := sources[o.Port].link(f); f.is(o.Value) && l != nil && (oldest == nil || l.start.fault.Step < oldest.start.fault.Step) {
+			found, oldest = &operands[i], l
 		}
 	}
 	return found
@@ -178,6 +221,7 @@ func (t *tracker) origin(e *model.Entry, result *tensor.Tensor, at int, from *li
 		Entry: e, Forward: t.checked.Forward(e), Passes: t.machine.Passes(), Step: max(t.steps-1, 0),
 		Index: result.Shape().Index(at), Result: result.Float(at), strides: t.strides,
 	}}
+	t.origins[e] = true
 	made.start, made.later = made, map[*model.Entry]*link{}
 	return made
 }

@@ -1,6 +1,7 @@
 package debugger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // ErrFinite is the cause of Why's error for a value with nothing to explain.
@@ -20,6 +22,11 @@ type Cause struct {
 	Faults []Fault
 	// Path has each node once, from the first fault to the value that was asked about.
 	Path []*model.Entry
+	// Asked is that value's node, and Flaw is "NaN" or "Inf".
+	Asked *model.Entry
+	Flaw  string
+	// Others has the nodes at which other flawed elements of the value started.
+	Others []Fault
 }
 
 // Fault is a node making a NaN or an infinity.
@@ -48,6 +55,10 @@ type Operand struct {
 	Value float64
 	// Among is how many of that input's elements lie behind the result.
 	Among int
+	// From is the node that the input comes from, or nil if the plan does not tell.
+	From *model.Entry
+
+	offset int
 }
 
 // String words the fault as "log of -0.74 at [3, 7] gives NaN".
@@ -73,37 +84,91 @@ func (f Fault) String() string {
 	return fmt.Sprintf("%s%s%s gives %v", f.Entry.Node.Op, of, place, f.Result)
 }
 
-// Why finds where the NaN in a value started, or its infinity if it has no NaN. It runs
-// again from the start, following each flaw forwards, and leaves the run where it was.
-func (s *Session) Why(ctx context.Context, v ops.Value) (cause *Cause, err error) {
+// Why finds where the first NaN in a value started, or its first infinity if it has no NaN.
+// It runs again from the start, following each flaw forwards, and leaves the run where it was.
+func (s *Session) Why(ctx context.Context, v ops.Value) (*Cause, error) { return s.WhyAt(ctx, v, nil) }
+
+// WhyAny is Why for the first of the values that is not finite.
+func (s *Session) WhyAny(ctx context.Context, values []ops.Value) (*Cause, error) {
+	var unreadable, finite error
+	for _, v := range values {
+		cause, err := s.Why(ctx, v)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return cause, err
+		case errors.Is(err, ErrFinite):
+			finite = err
+		default:
+			unreadable = cmp.Or(unreadable, err)
+		}
+	}
+	return nil, cmp.Or(unreadable, finite, ErrFinite)
+}
+
+// WhyAt is Why for one element, unless index is nil.
+func (s *Session) WhyAt(ctx context.Context, v ops.Value, index []int) (cause *Cause, err error) {
 	err = s.locked(func() error {
-		t, err := s.value(ctx, v)
+		value, err := s.value(ctx, v)
 		if err != nil {
 			return err
 		}
-		kind := flawNaN
-		if firstElement(t, kind.is) < 0 {
-			if kind = flawInf; firstElement(t, kind.is) < 0 {
-				return v.Node().Errorf("%w", ErrFinite)
-			}
+		at, kind, err := flawedElement(value, index)
+		if err != nil {
+			return v.Node().Errorf("%w", err)
 		}
-		tracker := &tracker{Session: s, byPlace: map[any]stain{}, byMemory: map[any]stain{}}
-		var found *link
+		t := &tracker{Session: s, byPlace: map[any]stain{}, byMemory: map[any]stain{}, origins: map[*model.Entry]bool{}}
+		var made *making
 		err = s.review(ctx, func() error {
-			err := tracker.look()
+			err := t.look()
 			if held := s.result(v); held.Exists() {
-				found = tracker.stainOf(held).links[kind]
+				made = t.stainOf(held).made
 			}
 			return err
 		})
-		if found == nil {
-			found = tracker.origin(s.checked.EntryOf(v.Node()), t, firstElement(t, kind.is), nil)
-			found.fault.Supplied, found.fault.strides = true, 0
+		if err != nil {
+			return err
 		}
-		cause = found.cause()
+		asked := s.checked.EntryOf(v.Node())
+		if made.link(kind) == nil || s.wasSet(v, made.strides) {
+			given := t.origin(asked, value, at, nil)
+			given.fault.Supplied, given.fault.strides = true, 0
+			cause = given.cause()
+		} else if cause, err = t.explain(ctx, made, value, at, kind, index == nil); err != nil {
+			return err
+		}
+		cause.Asked, cause.Flaw = asked, kind.String()
+		return nil
+	})
+	return cause, err
+}
+
+func (t *tracker) explain(ctx context.Context, made *making, value *tensor.Tensor, at int, kind flaw, withOthers bool) (cause *Cause, err error) {
+	err = t.excursion(func() error {
+		way, err := t.wayOf(ctx, made, at, kind)
+		if err != nil {
+			return err
+		}
+		if cause = way.cause(); withOthers {
+			cause.Others, err = t.otherFaults(ctx, made, value, kind, cause)
+		}
 		return err
 	})
 	return cause, err
+}
+
+// flawedElement returns the offset of the element at index, or with none of the first NaN, or else of the first infinity.
+func flawedElement(value *tensor.Tensor, index []int) (at int, kind flaw, err error) {
+	for _, kind = range []flaw{flawNaN, flawInf} {
+		if index == nil {
+			at = firstElement(value, kind.is)
+		} else if at, err = Offset(value.Shape(), index); err != nil {
+			return 0, kind, err
+		}
+		if at >= 0 && kind.is(value.Float(at)) {
+			return at, kind, nil
+		}
+	}
+	return 0, kind, fmt.Errorf("%w%s", ErrFinite, AtIndex(index))
 }
 
 // SeekFault goes to just after the node of a fault that Why has found, past any breakpoint. For a value that the user set, it stays.

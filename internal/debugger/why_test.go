@@ -2,6 +2,7 @@ package debugger
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -115,5 +116,54 @@ func TestTraceReadsTheInputsOfThePassThatMadeTheValue(t *testing.T) {
 		}
 		testgraph.Want(t, sources[0].Data, 4, -4)
 		r.play("stay next3, print v 8")
+	}
+}
+
+func TestWhyFollowsTheElementThatWasAskedAbout(t *testing.T) {
+	// Element 0 of both starts at a, and element 2 at b. late is NaN at 0 by a, and makes its own at 1.
+	const twoFaults = `x = constant = [-1, 0, 4]; a = sqrt x; b = asin x; both = add a b; late = div a x; i = int = [2]; `
+	const passedRound = `n = int = 5; l = while both
+		do; v = carry; k = iteration; goOn = lt k n; if goOn; less = neg v; out less; end; y = gather l i`
+	for source, want := range map[string]string{
+		"y = gather both i":                "b: asin of 4 at [2] gives NaN; b both y",
+		"j = int = [1]; y = gather late j": "late: div of 0 and 0 at [1] gives NaN; late y",
+		passedRound:                        "b: asin of 4 at [2] gives NaN; b both v less l y",
+	} {
+		for _, options := range []Options{{}, {Lean: true}} {
+			r := open(t, doctest.Parse(t, twoFaults+source), options, "")
+			r.move(Continue)
+			if got := r.why("y"); got != want {
+				t.Errorf("got  %s\nwant %s", got, want)
+			}
+			r.play("stay end")
+		}
+	}
+	r := start(t, twoFaults+"y = neg both", "")
+	r.move(Continue)
+	cause, err := r.Why(t.Context(), r.v("y"))
+	testgraph.Must(t, err)
+	if cause.Faults[0].Entry != r.entry("a") || len(cause.Others) != 1 || cause.Others[0].Entry != r.entry("b") {
+		t.Errorf("the whole value gave %+v", cause)
+	}
+	cause, err = r.WhyAt(t.Context(), r.v("y"), []int{2})
+	testgraph.Must(t, err)
+	if fault := cause.Faults[0]; fault.Entry != r.entry("b") || fault.Operands[0].From != r.entry("x") {
+		t.Errorf("element 2 gave %+v", cause)
+	}
+	_, err = r.WhyAt(t.Context(), r.v("y"), []int{1})
+	testgraph.WantError(t, err, "no NaN", "[1]")
+
+	_, err = r.SeekFault(t.Context(), cause.Faults[0])
+	testgraph.Must(t, err)
+	r.play("stay b+, into both")
+}
+
+func TestWhyBlamesAValueThatWasSet(t *testing.T) {
+	r := start(t, `x = constant = [-1, 4]; a = sqrt x; y = neg a`, "y")
+	r.move(Continue)
+	_, err := r.Set(t.Context(), r.v("a"), tensor.Vector(1, float32(math.NaN())))
+	testgraph.Must(t, err)
+	if got, want := r.why("a"), "a: it was given NaN at [1]; a"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

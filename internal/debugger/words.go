@@ -82,3 +82,21 @@ func (s Summary) Flaws() (text string) {
 	}
 	return text
 }
+
+// String says what the hit is, and what was seen.
+func (h Hit) String() string {
+	if h.Breakpoint == nil {
+		return "It made " + h.NonFinite
+	}
+	text := "Breakpoint"
+	if h.Breakpoint.Condition != "" {
+		text += " if " + h.Breakpoint.Condition
+	}
+	if h.Count > 0 {
+		text += fmt.Sprintf(", hit %d", h.Count)
+	}
+	if h.Seen != "" {
+		text += ": " + h.Seen
+	}
+	return text
+}

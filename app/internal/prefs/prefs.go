@@ -26,6 +26,9 @@ const (
 
 const mostRecent = 10
 
+// MostBudgetMB is the greatest BudgetMB.
+const MostBudgetMB = 1 << 30
+
 // Prefs is the content of the file. Sizes are in the window's own units, whatever its scale.
 type Prefs struct {
 	Theme   Theme   `json:"theme"`
@@ -34,6 +37,8 @@ type Prefs struct {
 	Palette Panel   `json:"palette"`
 	Side    Panel   `json:"side"`
 	Bottom  Panel   `json:"bottom"`
+	// BudgetMB is the memory that a run may hold for going back.
+	BudgetMB int `json:"budgetMB"`
 	// Recent lists the files last opened or saved, newest first.
 	Recent []string `json:"recent"`
 }
@@ -46,7 +51,7 @@ type Panel struct {
 
 // Default returns the preferences of a first run.
 func Default() Prefs {
-	return Prefs{Theme: System, Width: 1280, Height: 720, Palette: Panel{Size: 200}, Side: Panel{Size: 350}, Bottom: Panel{Size: 160}}
+	return Prefs{Theme: System, Width: 1280, Height: 720, Palette: Panel{Size: 200}, Side: Panel{Size: 350}, Bottom: Panel{Size: 160}, BudgetMB: 256}
 }
 
 // Remember puts path first among the recent files.
@@ -73,6 +78,9 @@ func (p *Prefs) mend() {
 	within(&p.Palette.Size, 1, usual.Palette.Size)
 	within(&p.Side.Size, 1, usual.Side.Size)
 	within(&p.Bottom.Size, 1, usual.Bottom.Size)
+	if p.BudgetMB < 1 || p.BudgetMB > MostBudgetMB {
+		p.BudgetMB = usual.BudgetMB
+	}
 	if p.Theme != Light && p.Theme != Dark {
 		p.Theme = System
 	}

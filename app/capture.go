@@ -1,0 +1,66 @@
+package app
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gradwire/gradwire/internal/compare"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/model"
+)
+
+// The files that python/gradwire_capture.py writes into one folder.
+const (
+	capturedModel       = "model.onnx"
+	capturedInputs      = "inputs.npz"
+	capturedActivations = "activations.npz"
+)
+
+// captureOpener notices that a model was captured from PyTorch. It feeds the batch, runs it, and compares with PyTorch's activations.
+type captureOpener struct {
+	*editor
+	looked bool
+}
+
+func (c *captureOpener) lookOnce() {
+	if c.looked {
+		return
+	}
+	if c.looked = true; filepath.Base(c.path) != capturedModel {
+		return
+	}
+	folder, doc := filepath.Dir(c.path), c.doc
+	inputs, activations := filepath.Join(folder, capturedInputs), filepath.Join(folder, capturedActivations)
+	for _, path := range []string{inputs, activations} {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || c.feeds.permit(folder, path) != nil {
+			return
+		}
+	}
+	c.background(func() func() {
+		arrays, _, err := tensorfile.ReadAll(inputs)
+		return func() {
+			switch {
+			case c.closed || c.doc != doc:
+			case err != nil:
+				c.complain(fmt.Errorf("the captured batch: %w", err))
+			default:
+				c.feed(inputs, arrays)
+				c.compareWith(savedValues(activations), compare.UsualTolerance(""))
+			}
+		}
+	})
+}
+
+func (c *captureOpener) feed(path string, arrays []tensorfile.Named) {
+	doc := c.doc
+	for _, array := range arrays {
+		if target, err := c.checked.Find(array.Name); err == nil && target.Entry.Node.Feedable() {
+			doc = edit.Change(doc, target.Entry.Scope.Place, func(n *model.Node) { n.Feed = &model.Feed{Path: path, Key: array.Name} }, target.Entry.Node.ID)
+		}
+	}
+	// Opening the model again does the same, so there is nothing to be saved.
+	c.saved = doc
+	c.apply("feed the captured batch", doc)
+}

@@ -1,0 +1,119 @@
+package app
+
+import (
+	"fmt"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+)
+
+const (
+	causeTab     = "Cause"
+	findNaNText  = "Find where the NaN started"
+	findInfText  = "Find where the Inf started"
+	hidePathText = "Hide the path"
+)
+
+func causeFeature(e *editor) feature {
+	list := ui.NewRowList("Select a node that holds a NaN or Inf, and press F12 to find where that started.",
+		ui.Column{Title: "node", Width: 200}, ui.Column{Title: "what happened"})
+	var clicks []func()
+	list.OnTapped = func(row int) { e.guarded(clicks[row])() }
+	refresh := func() {
+		var rows []ui.Row
+		rows, clicks = e.causeRows()
+		list.SetRows(rows)
+	}
+	findSuspect := func() { e.findCauseIn(e.run.suspect) }
+	return feature{
+		menus: []menu{{title: "Run", actions: []action{{"Find where a NaN or Inf started", key{0, fyne.KeyF12}, e.findAnyCause}}}},
+		offers: []offer{
+			{findNaNText, func() bool { return e.run.suspectFlaw() == "NaN" }, findSuspect},
+			{findInfText, func() bool { return e.run.suspectFlaw() == "Inf" }, findSuspect},
+			{hidePathText, func() bool { return e.run.cause != nil }, func() {
+				e.run.cause = nil
+				e.refresh()
+			}},
+		},
+		pages:    []page{{title: causeTab, content: list, refresh: refresh}},
+		decorate: decorateCause,
+		nodeMenu: func(box *diagram.Box, _ *model.Entry) []action {
+			for _, member := range box.Members {
+				if has := e.run.flaws[e.place.Key(member.ID)]; has != (flaws{}) {
+					text := map[bool]string{true: findNaNText, false: findInfText}[has.nan]
+					return []action{{label: text, do: func() { e.findCauseIn(e.scope().Resolve(member.ID)) }}}
+				}
+			}
+			return nil
+		},
+	}
+}
+
+// causeRows lists the faults and then their operands, and says what a click on each row does.
+func (e *editor) causeRows() (rows []ui.Row, clicks []func()) {
+	cause := e.run.cause
+	if cause == nil {
+		return nil, nil
+	}
+	add := func(row ui.Row, click func()) { rows, clicks = append(rows, row), append(clicks, click) }
+	addFault := func(fault debugger.Fault, lead string) {
+		add(ui.Row{Cells: []string{fault.Entry.Title() + debugger.PassText(fault.Passes), lead + fault.String()}, Color: ui.Colors.Problem}, func() { e.seekFault(fault) })
+		if forward := fault.Forward; forward != nil {
+			add(ui.Row{Cells: []string{forward.Title(), fmt.Sprintf("the forward node: the fault is in the gradient of this %s", forward.Node.Op)}}, func() { e.goTo(forward) })
+		}
+	}
+	for _, fault := range cause.Faults {
+		addFault(fault, "")
+	}
+	for _, fault := range cause.Faults {
+		for _, operand := range fault.Operands {
+			if from := operand.From; from != nil {
+				gave := fmt.Sprintf("gave %s %.6g%s", fault.Entry.Node.ID, operand.Value, debugger.AtIndex(operand.Index))
+				add(ui.Row{Cells: []string{from.Title(), gave}}, func() { e.goTo(from) })
+			}
+		}
+	}
+	add(ui.Row{Cells: []string{"path", debugger.Titles(cause.Path, " → ")}, Color: ui.Colors.Muted}, func() { e.goTo(cause.Asked) })
+	for _, fault := range cause.Others {
+		addFault(fault, "behind other elements: ")
+	}
+	return rows, clicks
+}
+
+func decorateCause(b *sceneBuilder) {
+	run := &b.run
+	if flaw := run.suspectFlaw(); flaw != "" && run.at.At == nil {
+		b.decor.Banner = fmt.Sprintf("%s holds %s. Press F12 to find where that started", run.suspect.Title(), flaw)
+	}
+	if run.cause == nil {
+		return
+	}
+	first := run.cause.Faults[0]
+	b.decor.Banner = fmt.Sprintf("The %s in %s starts at %s", run.cause.Flaw, run.cause.Asked.Title(), first.Where())
+	if run.cause.Asked == first.Entry {
+		b.decor.Banner = fmt.Sprintf("The %s starts at %s", run.cause.Flaw, first.Where())
+	}
+	lit := map[string]bool{}
+	light := func(entry *model.Entry) {
+		if box := b.boxAround(entry); box != nil {
+			lit[box.ID] = true
+		}
+	}
+	for _, entry := range run.cause.Path {
+		light(entry)
+	}
+	for _, operand := range first.Operands {
+		light(operand.From)
+	}
+	if light(first.Forward); len(lit) > 0 {
+		b.decor.Path = lit
+	}
+	if fault := run.fault; fault != nil {
+		b.callOut(fault.Entry, render.Problem, fault.Where()+": "+fault.String())
+	}
+}

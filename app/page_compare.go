@@ -1,0 +1,162 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/compare"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/render"
+)
+
+const (
+	compareTab = "Compare"
+	// heatDecades is how far the canvas's colours reach on each side of the tolerance.
+	heatDecades = 2
+)
+
+// comparison is a report, ready to be shown.
+type comparison struct {
+	*compare.Report
+	against string
+	// worst has the greatest difference at each node, and for a loop or case in all that it holds.
+	worst map[string]compare.Difference
+}
+
+func newComparison(report *compare.Report, against string) *comparison {
+	c := &comparison{report, against, map[string]compare.Difference{}}
+	for _, d := range report.Nodes {
+		for entry := d.Entry; entry != nil; entry = entry.Scope.Owner {
+			if old, known := c.worst[keyOf(entry)]; !known || d.Excess > old.Excess {
+				c.worst[keyOf(entry)] = d
+			}
+		}
+	}
+	return c
+}
+
+func heatOf(d compare.Difference) float64 {
+	return min(max((math.Log10(d.Excess)+heatDecades)/(2*heatDecades), 0), 1)
+}
+
+func compareFeature(e *editor) feature {
+	list := newNodeList(e, "Run › Compare… finds the first node that differs from another precision, device, run or file.",
+		ui.Column{Title: "node", Width: 200},
+		ui.Column{Title: "greatest error", Width: 116}, ui.Column{Title: "beyond", Width: 70}, ui.Column{Title: "worst element"})
+	var listed *comparison
+	ink := ui.Colors.Text // the rows hold colours, which a change of theme outdates
+	refresh := func() {
+		if listed != e.run.comparison || ink != ui.Colors.Text {
+			listed, ink = e.run.comparison, ui.Colors.Text
+			list.show(listed.rows())
+		}
+	}
+	capture := &captureOpener{editor: e}
+	return feature{
+		menus: []menu{{title: "Run", actions: []action{
+			{"Compare…", key{shift, fyne.KeyF12}, e.askCompare},
+			{label: "Keep this run to compare with", do: e.keepRun},
+		}}},
+		offers: []offer{{"Hide the comparison", func() bool { return e.run.comparison != nil }, func() {
+			e.run.comparison = nil
+			e.refresh()
+		}}},
+		pages:    []page{{title: compareTab, content: list.RowList, refresh: refresh}},
+		decorate: decorateComparison,
+		changed:  capture.lookOnce,
+	}
+}
+
+// showComparison selects the first node to differ. If that is in a loop, the run goes to just after it in that pass.
+func (e *editor) showComparison(found *comparison) {
+	e.run.comparison, e.run.cause = found, nil
+	e.bottom.tabs.Select(compareTab)
+	first := found.Culprit()
+	show := func(error) { // the comparison stands, wherever the run has got to
+		if first != nil {
+			e.goTo(first.Entry)
+			e.side.tabs.Select(valueTab)
+			e.revealCallout(first.Entry)
+		}
+		e.tell("%s", found.headline())
+	}
+	if first == nil || len(first.Passes) == 0 {
+		show(nil)
+		return
+	}
+	e.run.failure = nil
+	e.drive("Running…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+		stop, err := session.Resume(ctx, debugger.Stop{At: first.Entry, Passes: first.Passes})
+		if err != nil {
+			return stop, err
+		}
+		return session.Seek(ctx, stop.Steps+1)
+	}, show)
+}
+
+func (c *comparison) headline() string {
+	if first := c.Culprit(); first != nil {
+		return fmt.Sprintf("%s is the first to differ from %s", first.Title(), c.against)
+	}
+	return c.Tally(c.against)
+}
+
+// rows has the first node to differ, the others that do, and then the rest, each in the order of the run.
+func (c *comparison) rows() (rows []nodeRow) {
+	if c == nil {
+		return nil
+	}
+	var agreeing []nodeRow
+	listed := c.Nodes
+	if first := c.First; first != nil {
+		others := slices.DeleteFunc(slices.Clone(listed), func(d compare.Difference) bool { return d.Entry == first.Entry && d.Output == first.Output })
+		listed = append([]compare.Difference{*first}, others...)
+	}
+	for _, d := range listed {
+		row := nodeRow{d.Entry, ui.Row{Cells: []string{d.Title(), fmt.Sprintf("%.3g", d.Error), fmt.Sprint(d.Beyond), d.String()}}}
+		if d.Differs() {
+			row.Color = ui.Colors.Problem
+			rows = append(rows, row)
+		} else {
+			agreeing = append(agreeing, row)
+		}
+	}
+	for _, note := range c.Notes {
+		agreeing = append(agreeing, nodeRow{nil, ui.Row{Cells: []string{"note", "", "", note}, Color: ui.Colors.Muted}})
+	}
+	return slices.Concat(rows, agreeing)
+}
+
+func decorateComparison(b *sceneBuilder) {
+	c := b.run.comparison
+	if c == nil || b.run.cause != nil {
+		return
+	}
+	if b.run.suspectFlaw() == "" {
+		b.decor.Banner = c.Tally(c.against)
+	}
+	b.decor.Legend = render.Legend{Title: "error ÷ tolerance", Low: fmt.Sprint(math.Pow10(-heatDecades)), High: fmt.Sprint(math.Pow10(heatDecades))}
+	b.eachBox(func(n *render.Node, box *diagram.Box) {
+		greatest := -1.0
+		n.Heat, n.Badge = 0, ""
+		for _, member := range box.Members {
+			if d, compared := c.worst[b.scope.Place.Key(member.ID)]; compared && d.Excess > greatest {
+				greatest, n.Heat, n.Badge = d.Excess, heatOf(d), strings.Replace(fmt.Sprintf("Δ %.2g", d.Error), "+Inf", "∞", 1)
+			}
+		}
+	})
+	if first := c.Culprit(); first != nil {
+		findings := c.Findings(c.against)
+		if c.First != nil && c.Overflow != nil && c.First.Title() == c.Overflow.Title() {
+			findings = findings[1:] // the overflow explains the difference
+		}
+		b.callOut(first.Entry, render.Problem, strings.Join(findings, ". "))
+	}
+}

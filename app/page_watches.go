@@ -1,0 +1,139 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+)
+
+const watchesTab = "Watches"
+
+// watchList is the page that summarises each watched value at the present step.
+type watchList struct {
+	*editor
+	list *nodeList
+	// asked is the moment for which rows are, or are being, worked out.
+	asked watchMoment
+	rows  []nodeRow
+}
+
+type watchMoment struct {
+	session  *debugger.Session
+	revision int
+	doc      *model.Document
+}
+
+func watchesFeature(e *editor) feature {
+	w := &watchList{editor: e, list: newNodeList(e, "To follow a value from step to step, select its node and press Shift+F9.",
+		nodeColumn, ui.Column{Title: "type", Width: 130}, ui.Column{Title: "value"})}
+	mark := nodeMark{e, "watch", func(n *model.Node) bool { return n.Watched }, func(n *model.Node) { n.Watched = false }}
+	return feature{
+		menus: []menu{{title: "Run", actions: []action{{"Toggle watch", key{shift, fyne.KeyF9}, e.onSelected("select a node to watch", e.toggleWatch)}}}},
+		pages: []page{mark.page(watchesTab, w.list, w.rowsFor)},
+		nodeMenu: func(_ *diagram.Box, entry *model.Entry) []action {
+			return []action{{label: map[bool]string{false: "Watch", true: "Stop watching"}[entry.Node.Watched], do: func() { e.toggleWatch(entry) }}}
+		},
+	}
+}
+
+func (e *editor) toggleWatch(entry *model.Entry) {
+	on := !entry.Node.Watched
+	e.applyMark("watch "+entry.Node.ID, edit.Change(e.doc, entry.Scope.Place, func(n *model.Node) { n.Watched = on }, entry.Node.ID))
+	if on {
+		e.bottom.tabs.Select(watchesTab)
+	}
+}
+
+// rowsFor returns the latest rows, and has them brought up to date in the background if the run has moved.
+func (w *watchList) rowsFor(watched []*model.Entry) []nodeRow {
+	now := watchMoment{w.run.session, w.run.at.Revision, w.doc}
+	if now == w.asked || w.run.moving && now.doc == w.asked.doc {
+		return w.rows
+	}
+	var rows []nodeRow
+	values := map[int]ops.Value{}
+	for _, entry := range watched {
+		outputs := diagram.Outputs(entry)
+		for i, output := range outputs {
+			title := entry.Title()
+			if len(outputs) > 1 {
+				title += fmt.Sprintf(":%d", i)
+			}
+			if now.session != nil && entry.Err() == nil && w.run.nodeFor(entry) != nil {
+				values[len(rows)] = w.run.nodeFor(entry).Output(i)
+			}
+			rows = append(rows, nodeRow{entry, ui.Row{Cells: []string{title, output.Type, "has not run yet"}, Color: ui.Colors.Muted}})
+		}
+	}
+	// The old numbers stay until the new are known, so that the page does not flicker at each step.
+	if len(values) == 0 || now.doc != w.asked.doc {
+		w.rows = slices.Clone(rows)
+	}
+	if w.asked = now; len(values) == 0 {
+		return w.rows
+	}
+	w.background(func() func() {
+		readings := make(map[int]watchReading, len(values))
+		for row, v := range values {
+			readings[row] = readWatch(now.session, v)
+		}
+		return func() {
+			if now == w.asked {
+				w.show(rows, readings)
+			}
+		}
+	})
+	return w.rows
+}
+
+type watchReading struct {
+	text         string
+	read, flawed bool
+}
+
+func readWatch(session *debugger.Session, v ops.Value) watchReading {
+	const mostWrittenOut = 4
+	value, err := session.Value(context.Background(), v)
+	if errors.Is(err, exec.ErrNotComputed) {
+		return watchReading{text: "has not run yet"}
+	} else if err != nil {
+		return watchReading{text: err.Error()}
+	}
+	summary := debugger.Summarize(value)
+	reading := watchReading{summary.String(), true, summary.NaNs+summary.Infs > 0}
+	if value.Len() <= mostWrittenOut {
+		reading.text = "empty"
+		for i := range value.Len() {
+			if i == 0 {
+				reading.text = value.Text(i)
+			} else {
+				reading.text += ", " + value.Text(i)
+			}
+		}
+	}
+	return reading
+}
+
+func (w *watchList) show(rows []nodeRow, readings map[int]watchReading) {
+	for i, reading := range readings {
+		rows[i].Cells = []string{rows[i].Cells[0], rows[i].Cells[1], reading.text}
+		if reading.flawed {
+			rows[i].Color = ui.Colors.NaN
+		} else if reading.read {
+			rows[i].Color = ui.Colors.Text
+		}
+	}
+	w.rows = rows
+	w.list.show(rows)
+}

@@ -1,0 +1,116 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+)
+
+func (e *editor) advance(move debugger.Move) {
+	if move == debugger.Continue {
+		e.run.cause = nil
+	}
+	arrived := e.arrivalOf(move)
+	e.run.failure = nil
+	e.drive("Running…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+		if arrived != nil {
+			return session.RunUntil(ctx, arrived)
+		}
+		return session.Move(ctx, move)
+	}, func(err error) {
+		if e.showStop(err); err == nil && move == debugger.Continue && e.run.at.At == nil {
+			e.searchOptimized()
+		}
+	})
+}
+
+// runMove is something to do with the session, off the UI thread.
+type runMove func(context.Context, *debugger.Session) (debugger.Stop, error)
+
+// goOn makes a move, and shows where it stopped.
+func (e *editor) goOn(move runMove) {
+	e.run.failure = nil
+	e.drive("Running…", move, e.showStop)
+}
+
+func (e *editor) showStop(err error) {
+	switch at := e.run.at.At; {
+	case err != nil:
+		e.failed(e.run.checked, err)
+	case at == nil:
+		e.finished()
+	case e.run.at.After:
+		e.goTo(at)
+		e.revealCallout(at)
+	default:
+		e.enter(at.Scope.Place)
+		e.reveal(at.Node.ID)
+	}
+}
+
+// drive makes a move in the background, takes in all that it has changed, and then calls done with its error.
+func (e *editor) drive(activity string, move runMove, done func(error)) {
+	session := e.run.session
+	e.run.moving = true
+	e.occupy(activity, func(ctx context.Context) func() {
+		stop, err := move(ctx, session)
+		changes, hits := session.Changes(), map[string]int{}
+		keys := make([]string, len(changes))
+		for i, change := range changes {
+			keys[i] = keyOf(change.Entry)
+		}
+		for entry, count := range session.Hits() {
+			hits[keyOf(entry)] = count
+		}
+		return func() {
+			e.run.at, e.run.next, e.run.hits = stop, stop.At, hits
+			e.run.catchUp(keys, changes)
+			e.run.suspect, e.run.seenEnd = e.run.findSuspect(), e.run.seenEnd || stop.At == nil
+			e.run.metNaN = e.run.metNaN || stop.Hit != nil && stop.Hit.NonFinite != ""
+			done(err)
+		}
+	})
+}
+
+// changeRun lets change work on the session in the background, as to set a value, and then shows the run as it is.
+func (e *editor) changeRun(change func(*debugger.Session) error) {
+	if e.run.session == nil || e.run.busy() {
+		e.complain(errors.New("only a run that is paused or has ended can be changed"))
+		return
+	}
+	e.drive("Changing the run…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+		refused := change(session)
+		stop, err := session.Move(ctx, debugger.Stay)
+		return stop, cmp.Or(refused, err)
+	}, func(err error) {
+		if err != nil {
+			e.complain(err)
+		} else {
+			e.run.failure, e.run.cause, e.run.comparison, e.run.seenEnd = nil, nil, nil, e.run.at.At == nil
+		}
+	})
+}
+
+// finished shows a result, if the user was not looking at any node.
+func (e *editor) finished() {
+	if outputs := e.checked.Outputs(); len(e.canvas.Selection()) == 0 && len(e.place) == 0 && len(outputs) > 0 {
+		e.choose(outputs[0].Entry.Node.ID)
+		e.side.tabs.Select(valueTab)
+	}
+}
+
+// failed shows an error on the node that it names.
+func (e *editor) failed(checked *model.Checked, err error) {
+	located, ok := errors.AsType[*ops.Error](err)
+	if !ok || checked.EntryOf(located.Node) == nil {
+		e.complain(err)
+		return
+	}
+	entry := checked.EntryOf(located.Node)
+	e.run.failure = &runFailure{keyOf(entry), located.Err.Error(), entry}
+	e.goTo(entry)
+}
