@@ -14,6 +14,9 @@ type prepared struct {
 	kernel Kernel
 	bins   []*bin
 	done   bool
+	// These are for the instruction that repeats a loop.
+	sprint      *sprint
+	triedSprint bool
 }
 
 func (m *Machine) compute(in *instruction, state *prepared) error {

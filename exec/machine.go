@@ -128,6 +128,9 @@ func (m *Machine) advance(ctx context.Context, rests func() bool) (err error) {
 		if traced && err == nil {
 			err = m.tracer.mark(Span{Step: at, Live: m.heap.live})
 		}
+		if in.does == doRepeat && err == nil && rests == nil && m.tracer == nil && m.passes[len(m.passes)-1] == sprintAfter {
+			err = m.sprint(ctx, at)
+		}
 		if err != nil {
 			return in.fault(err)
 		}
