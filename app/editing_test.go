@@ -86,6 +86,17 @@ func TestARefusedWireIsExplainedAndFixedByOneClick(t *testing.T) {
 	}
 }
 
+func TestFixesComeIntoView(t *testing.T) {
+	r := newRig(t, strings.Replace(workbench, `"inputs": ["x"]}`, `"inputs": ["x", "w"]}`, 1)).sized()
+	r.canvas.SetViewport(render.Viewport{Origin: render.Point{Y: 420 - float64(r.canvas.Size().Height)}, Zoom: 1})
+	r.choose("product")
+	r.settle()
+	bounds, _ := r.scene().Bounds("product")
+	if _, inside := r.canvas.WorldAt(r.canvas.WindowAt(bounds.Max)); !inside || len(r.scene().Node("product").Fixes) == 0 {
+		t.Errorf("%v is not in %+v", bounds, r.canvas.Viewport())
+	}
+}
+
 func TestADroppedWireOffersTheOpsThatFit(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "flag", "op": "variable", "attrs": {"dtype": "int64"}, "value": [1]}]`).sized()
 	r.dragAlong(r.scene().Node("flag").OutputPos(0), render.Point{X: 400, Y: 100})

@@ -76,6 +76,7 @@ func (f *fixer) seek() {
 			f.report(err)
 			if f.seek(); len(f.current()) > 0 {
 				f.redraw()
+				f.bringIntoView()
 			}
 		}
 	})
@@ -121,4 +122,16 @@ func (f *fixer) menu(*diagram.Box, *model.Entry) (actions []action) {
 		actions = append(actions, action{label: label, do: func() { f.take(i) }})
 	}
 	return actions
+}
+
+// bringIntoView pans up if the buttons have made the callout reach under the canvas.
+func (f *fixer) bringIntoView() {
+	const margin = 8
+	bounds, _ := f.scene().Bounds(f.canvas.Selection()...)
+	view := f.canvas.Viewport()
+	bottom := view.ToWorld(render.Point{Y: float64(f.canvas.Size().Height) - margin}).Y
+	if bounds.Min.Y < bottom && bounds.Max.Y > bottom && !f.canvas.Pressed() {
+		view.Origin.Y = min(view.Origin.Y+bounds.Max.Y-bottom, max(bounds.Min.Y, view.Origin.Y))
+		f.canvas.SetViewport(view)
+	}
 }

@@ -166,6 +166,9 @@ func (c *Canvas) SetScene(scene *render.Scene) {
 	c.Select(c.inOrder...)
 }
 
+// Pressed reports whether a button is down, as during a drag.
+func (c *Canvas) Pressed() bool { return c.press != nil }
+
 // Selection returns the ids of the selected nodes, and then notes, in the scene's order.
 func (c *Canvas) Selection() []string { return slices.Clone(c.inOrder) }
 
