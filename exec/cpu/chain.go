@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -53,10 +54,10 @@ type chainInput struct {
 	dense bool
 }
 
-// addInput takes an input whose layout has the chain's shape.
-func (c *chain) addInput(dtype tensor.DType, from layout, dense bool) {
-	w := newWalk(from.shape, from.strides)
-	in := chainInput{size: dtype.Size(), start: from.start, step: w.step[0], dense: dense}
+// addInput takes an input whose view has the chain's shape.
+func (c *chain) addInput(dtype tensor.DType, from geom.View, dense bool) {
+	w := newWalk(from.Shape, from.Strides)
+	in := chainInput{size: dtype.Size(), start: from.Start, step: w.step[0], dense: dense}
 	if c.count > 1 && (len(w.sizes) > 0 || !in.accepts(in.step)) {
 		in.walk, in.spare = w, c.temporaries
 		c.temporaries++
@@ -179,7 +180,7 @@ func (d *device) pointwise(call *ops.Call) exec.Kernel {
 	out := call.Outputs[0]
 	c := &chain{count: out.Shape.Size(), outputSizes: []int{out.DType.Size()}, code: []link{newLink(call, len(call.Inputs))}}
 	for i, in := range call.Inputs {
-		c.addInput(in.DType, denseLayout(in.Shape).broadcast(out.Shape), len(call.Inputs) == 1)
+		c.addInput(in.DType, geom.Dense(in.Shape).Stretched(out.Shape), len(call.Inputs) == 1)
 		c.code[0].in[i] = i
 	}
 	return d.chainKernel(c)

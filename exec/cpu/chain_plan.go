@@ -5,6 +5,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/internal/geom"
 )
 
 // chainRecipe marks a chain until fuseChains has settled what it reads.
@@ -35,29 +36,29 @@ func readsInPlace(v *flow.Value, moved placements) bool {
 	if from == nil || v.Fixed || len(from.moves) == 0 {
 		return false
 	}
-	w := newWalk(from.shape, from.strides)
+	w := newWalk(from.Shape, from.Strides)
 	return (w.step[0] == 0 || w.step[0] == 1) && (w.length >= shortRun || len(w.sizes) == 0)
 }
 
 func (d *device) chainStep(s *flow.Step, c *flow.Chain, moved placements) *flow.Step {
-	in, layouts, replaced := make([]*flow.Value, len(c.In)), make([]layout, len(c.In)), []*flow.Step{s}
+	in, views, replaced := make([]*flow.Value, len(c.In)), make([]geom.View, len(c.In)), []*flow.Step{s}
 	for i, v := range c.In {
 		from := inPlace(v)
 		if readsInPlace(v, moved) {
 			from = moved[v]
 		}
-		in[i], layouts[i], replaced = from.base, from.broadcast(c.Shape), append(replaced, from.moves...)
+		in[i], views[i], replaced = from.base, from.Stretched(c.Shape), append(replaced, from.moves...)
 	}
-	compiled := compileChain(c, layouts)
+	compiled := compileChain(c, views)
 	return flow.Replace(d.recipe(c.Label(), func(d *device) exec.Kernel { return d.chainKernel(compiled) }), in, c.Out, replaced...)
 }
 
-func compileChain(from *flow.Chain, layouts []layout) *chain {
+func compileChain(from *flow.Chain, views []geom.View) *chain {
 	c := &chain{count: from.Shape.Size()}
 	places, lastUse := map[*flow.Value]int{}, map[*flow.Value]*flow.Step{}
 	for i, v := range from.In {
 		soleInput := slices.ContainsFunc(from.Steps, func(s *flow.Step) bool { return len(s.In) == 1 && s.In[0] == v })
-		c.addInput(v.DType, layouts[i], soleInput)
+		c.addInput(v.DType, views[i], soleInput)
 		places[v] = i
 	}
 	for i, v := range from.Out {

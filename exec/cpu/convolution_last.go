@@ -187,7 +187,7 @@ func (d *device) movingOutput(shape tensor.Shape, kernel exec.Kernel) exec.Kerne
 	if !moves(shape, toLast(len(shape))) {
 		return kernel
 	}
-	move := d.transposer(permuted(shape, toLast(len(shape))), toFirst(len(shape)))
+	move := d.transposer(geom.Permuted(shape, toLast(len(shape))), toFirst(len(shape)))
 	return d.withSpace(shape, func(l *exec.Launch, result exec.Buffer) error {
 		out := l.Out[0]
 		l.Out[0] = result
@@ -202,14 +202,6 @@ func (d *device) movingOutput(shape tensor.Shape, kernel exec.Kernel) exec.Kerne
 func toLast(rank int) []int { return append(slices.Delete(geom.Count(rank), 1, 2), 1) }
 
 func toFirst(rank int) []int { return slices.Insert(geom.Count(rank-1), 1, rank-1) }
-
-func permuted(list, order []int) []int {
-	result := make([]int, len(order))
-	for axis, from := range order {
-		result[axis] = list[from]
-	}
-	return result
-}
 
 // moves reports whether reordering the axes changes the order of the elements.
 func moves(shape tensor.Shape, order []int) bool {

@@ -8,12 +8,24 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// copy moves a box of the given shape from a region of an input to a region of an output.
-func (d *device) copy(dtype tensor.DType, shape tensor.Shape, to, from region) exec.Kernel {
-	w := newWalk(shape, to.strides, from.strides)
+// region is a view of one of a launch's buffers.
+type region struct {
+	geom.View
+	buffer int
+}
+
+// fill writes the whole output from a view of the input.
+func (d *device) fill(dtype tensor.DType, from geom.View) exec.Kernel {
+	return d.copy(dtype, region{View: geom.Dense(from.Shape)}, region{View: from})
+}
+
+// copy moves elements from a region of an input to a region of an output that has the same shape.
+func (d *device) copy(dtype tensor.DType, to, from region) exec.Kernel {
+	w := newWalk(from.Shape, to.Strides, from.Strides)
 	switch dtype.Size() {
 	case 1:
 		return copyBits[uint8](d, w, to, from)
@@ -32,7 +44,7 @@ func copyBits[Bits element](d *device, w *walk, to, from region) exec.Kernel {
 		for writeStep, readStep := w.step[0], w.step[1]; at < end; {
 			where, n, rows, apart := w.rows(at, end)
 			for row := range rows {
-				write, read := to.start+where[0]+row*apart[0], from.start+where[1]+row*apart[1]
+				write, read := to.Start+where[0]+row*apart[0], from.Start+where[1]+row*apart[1]
 				if writeStep == 1 {
 					copyRun(out[write:write+n], in, read, readStep)
 					continue
@@ -78,8 +90,8 @@ func transposeBits(d *device, w *walk, across int, to, from region) exec.Kernel 
 		out, in := view[float32](l.Out[to.buffer]), view[float32](l.In[from.buffer])
 		for at, end := first*band*w.length, min(last*band, lines)*w.length; at < end; {
 			where, n, rows, apart := w.rows(at, min(end, at+band*w.length))
-			gemm.Copy(gemm.Matrix[float32]{Data: out[to.start+where[0]:], Rows: rows, Cols: n, Stride: apart[0]},
-				gemm.Matrix[float32]{Data: in[from.start+where[1]:], Rows: rows, Cols: n, Stride: w.step[1], Transposed: true})
+			gemm.Copy(gemm.Matrix[float32]{Data: out[to.Start+where[0]:], Rows: rows, Cols: n, Stride: apart[0]},
+				gemm.Matrix[float32]{Data: in[from.Start+where[1]:], Rows: rows, Cols: n, Stride: w.step[1], Transposed: true})
 			at += rows * n
 		}
 	})

@@ -36,7 +36,7 @@ func newImageLayout(d *device, steps []*flow.Step) *imageLayout {
 }
 
 func lastShape(shape tensor.Shape, rank int) tensor.Shape {
-	return permuted(geom.Pad(shape, rank), toLast(rank))
+	return geom.Permuted(geom.Pad(shape, rank), toLast(rank))
 }
 
 func newTwin(v *flow.Value) *flow.Value {
@@ -190,12 +190,12 @@ func (y *imageLayout) followAxes(s *flow.Step) bool {
 	switch s.Op() {
 	case "transpose":
 		own, _ := geom.Order(c, rank)
-		y.reorder(out, twin, permuted(moved, own), s.Parts)
+		y.reorder(out, twin, geom.Permuted(moved, own), s.Parts)
 	case "pad":
 		attrs := ops.Attrs{}
 		for _, side := range []string{"before", "after"} {
 			if amounts := c.Ints(side); len(amounts) > 0 {
-				attrs[side] = ops.Ints(permuted(amounts, order))
+				attrs[side] = ops.Ints(geom.Permuted(amounts, order))
 			}
 		}
 		y.record(out, y.redo(s, attrs, twin), s)
@@ -234,7 +234,7 @@ func (y *imageLayout) followReduction(s *flow.Step, axes []int, keepDims bool) b
 	if len(axes) == 0 || !inOrder && !keepDims && slices.Contains(axes, 0) {
 		return false
 	}
-	attrs := ops.Attrs{"axes": ops.Ints(permuted(toFirst(x.Rank()), axes)), "keepDims": ops.Bool(keepDims)}
+	attrs := ops.Attrs{"axes": ops.Ints(geom.Permuted(toFirst(x.Rank()), axes)), "keepDims": ops.Bool(keepDims)}
 	result := y.redo(s, attrs, y.twin(x, x.Rank(), s))
 	if inOrder && !keepDims {
 		y.reshape(out, result, serving(s))

@@ -14,7 +14,7 @@ import (
 
 func init() {
 	register("matmul", func(d *device, c *ops.Call) exec.Kernel {
-		p, _ := newProducts(c, denseLayout(c.Inputs[0].Shape), denseLayout(c.Inputs[1].Shape))
+		p, _ := newProducts(c, geom.Dense(c.Inputs[0].Shape), geom.Dense(c.Inputs[1].Shape))
 		return d.multiply(p)
 	})
 }
@@ -39,24 +39,24 @@ type factor struct {
 	transposed, packed bool
 }
 
-// newProducts fails if a layout has neither its rows nor its columns in one piece. A dense one always has.
-func newProducts(c *ops.Call, a, b layout) (*products, bool) {
-	sizes := geom.NewProduct(c, a.shape, b.shape)
+// newProducts fails if a view has neither its rows nor its columns in one piece. A dense one always has.
+func newProducts(c *ops.Call, a, b geom.View) (*products, bool) {
+	sizes := geom.NewProduct(c, a.Shape, b.Shape)
 	p := &products{dtype: c.Outputs[0].DType, rows: sizes.Rows, depth: sizes.InnerA, cols: sizes.Columns}
 	p.batch, _ = geom.Broadcast(sizes.BatchA, sizes.BatchB)
-	if len(a.shape) == 1 {
-		a = layout{tensor.Shape{1, p.depth}, a.start, []int{0, a.strides[0]}}
+	if len(a.Shape) == 1 {
+		a = geom.View{Shape: tensor.Shape{1, p.depth}, Strides: []int{0, a.Strides[0]}, Start: a.Start}
 	}
-	if len(b.shape) == 1 {
-		b = layout{tensor.Shape{p.depth, 1}, b.start, []int{b.strides[0], 0}}
+	if len(b.Shape) == 1 {
+		b = geom.View{Shape: tensor.Shape{p.depth, 1}, Strides: []int{b.Strides[0], 0}, Start: b.Start}
 	}
 	a, b = p.asBatch(a, sizes.TransposeA), p.asBatch(b, sizes.TransposeB)
 	// With one b for the whole batch, the matrices of a may be the rows of one tall one.
-	if p.depth > 0 && !slices.ContainsFunc(b.strides[:len(p.batch)], func(stride int) bool { return stride != 0 }) {
-		if tall, ok := a.reshape(tensor.Shape{p.batch.Size() * p.rows, p.depth}); ok {
+	if p.depth > 0 && !slices.ContainsFunc(b.Strides[:len(p.batch)], func(stride int) bool { return stride != 0 }) {
+		if tall, ok := reshaped(a, tensor.Shape{p.batch.Size() * p.rows, p.depth}); ok {
 			if _, ok := newFactor(tall); ok {
-				b.shape, b.strides = b.shape[len(p.batch):], b.strides[len(p.batch):]
-				a, p.rows, p.batch = tall, tall.shape[0], nil
+				b.Shape, b.Strides = b.Shape[len(p.batch):], b.Strides[len(p.batch):]
+				a, p.rows, p.batch = tall, tall.Shape[0], nil
 			}
 		}
 	}
@@ -71,10 +71,10 @@ func (p *products) summed() (*products, bool) {
 	depth := p.batch.Size() * p.depth
 	downA, acrossA := p.a.steps()
 	downB, acrossB := p.b.steps()
-	a := layout{slices.Concat([]int{p.rows}, p.batch, []int{p.depth}), p.a.start, slices.Concat([]int{downA}, p.a.batch, []int{acrossA})}
-	b := layout{slices.Concat(p.batch, []int{p.depth, p.cols}), p.b.start, slices.Concat(p.b.batch, []int{downB, acrossB})}
-	a, wholeA := a.reshape(tensor.Shape{p.rows, depth})
-	b, wholeB := b.reshape(tensor.Shape{depth, p.cols})
+	a := geom.View{Shape: slices.Concat([]int{p.rows}, p.batch, []int{p.depth}), Strides: slices.Concat([]int{downA}, p.a.batch, []int{acrossA}), Start: p.a.start}
+	b := geom.View{Shape: slices.Concat(p.batch, []int{p.depth, p.cols}), Strides: slices.Concat(p.b.batch, []int{downB, acrossB}), Start: p.b.start}
+	a, wholeA := reshaped(a, tensor.Shape{p.rows, depth})
+	b, wholeB := reshaped(b, tensor.Shape{depth, p.cols})
 	if !wholeA || !wholeB {
 		return nil, false
 	}
@@ -83,20 +83,20 @@ func (p *products) summed() (*products, bool) {
 	return &products{dtype: p.dtype, rows: p.rows, depth: depth, cols: p.cols, a: left, b: right}, fitsA && fitsB
 }
 
-// asBatch gives a layout every axis of the batch, and swaps its last two if it is transposed.
-func (p *products) asBatch(l layout, transposed bool) layout {
-	l = l.broadcast(slices.Concat(p.batch, l.shape[len(l.shape)-2:]))
+// asBatch gives a view every axis of the batch, and swaps its last two if it is transposed.
+func (p *products) asBatch(l geom.View, transposed bool) geom.View {
+	l = l.Stretched(slices.Concat(p.batch, l.Shape[len(l.Shape)-2:]))
 	if transposed {
-		slices.Reverse(l.shape[len(p.batch):])
-		slices.Reverse(l.strides[len(p.batch):])
+		slices.Reverse(l.Shape[len(p.batch):])
+		slices.Reverse(l.Strides[len(p.batch):])
 	}
 	return l
 }
 
-func newFactor(l layout) (factor, bool) {
-	axis := len(l.shape) - 2
-	rows, cols, down, across := l.shape[axis], l.shape[axis+1], l.strides[axis], l.strides[axis+1]
-	f := factor{start: l.start, batch: l.strides[:axis]}
+func newFactor(l geom.View) (factor, bool) {
+	axis := len(l.Shape) - 2
+	rows, cols, down, across := l.Shape[axis], l.Shape[axis+1], l.Strides[axis], l.Strides[axis+1]
+	f := factor{start: l.Start, batch: l.Strides[:axis]}
 	switch {
 	case rows == 0 || cols == 0:
 	case rows == 1 && (cols == 1 || across == 1):

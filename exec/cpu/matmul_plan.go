@@ -120,7 +120,7 @@ func (f *productFuser) place(s *flow.Step) (p *products, a, b *placement) {
 	for _, a = range []*placement{f.moved.of(s.In[0]), inPlace(s.In[0])} {
 		for _, b = range []*placement{f.moved.of(s.In[1]), inPlace(s.In[1])} {
 			var ok bool
-			if p, ok = newProducts(s.Call, a.layout, b.layout); ok {
+			if p, ok = newProducts(s.Call, a.View, b.View); ok {
 				return p, a, b
 			}
 		}

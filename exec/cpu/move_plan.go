@@ -10,34 +10,15 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// layout says where in a buffer each element of a tensor lies.
-type layout struct {
-	shape   tensor.Shape
-	start   int
-	strides []int
-}
-
-func denseLayout(shape tensor.Shape) layout { return layout{shape, 0, shape.Strides()} }
-
-// contiguous reports whether the elements lie one after another from start.
-func (l layout) contiguous() bool {
-	w := newWalk(l.shape, l.strides)
+// contiguous reports whether the elements lie one after another.
+func contiguous(l geom.View) bool {
+	w := newWalk(l.Shape, l.Strides)
 	return w.count == 1 || len(w.sizes) == 0 && w.step[0] == 1
 }
 
-func (l layout) broadcast(shape tensor.Shape) layout {
-	strides := make([]int, len(shape))
-	for axis := 1; axis <= min(len(shape), len(l.shape)); axis++ {
-		if l.shape[len(l.shape)-axis] != 1 {
-			strides[len(shape)-axis] = l.strides[len(l.shape)-axis]
-		}
-	}
-	return layout{shape, l.start, strides}
-}
-
-// reshape fails if an axis of shape would run across a gap.
-func (l layout) reshape(shape tensor.Shape) (layout, bool) {
-	w, strides := newWalk(l.shape, l.strides), make([]int, len(shape))
+// reshaped fails if an axis of shape would run across a gap.
+func reshaped(l geom.View, shape tensor.Shape) (geom.View, bool) {
+	w, strides := newWalk(l.Shape, l.Strides), make([]int, len(shape))
 	left, stride, next := w.length, w.step[0], 0
 	for axis, size := range slices.Backward(shape) {
 		if left == 1 && next < len(w.sizes) {
@@ -48,51 +29,41 @@ func (l layout) reshape(shape tensor.Shape) (layout, bool) {
 		}
 		strides[axis], left, stride = stride, left/size, stride*size
 	}
-	return layout{shape, l.start, strides}, true
+	return geom.View{Shape: shape, Strides: strides, Start: l.Start}, true
 }
 
-// after returns the layout of a step's result, if the step only picks out and rearranges elements that have layout l.
-func (l layout) after(s *flow.Step) (layout, bool) {
-	c, next := s.Call, layout{s.Out[0].Shape, l.start, slices.Clone(l.strides)}
-	switch op := s.Op(); {
+// viewAfter finds a step's result, if the step only picks out and rearranges elements that lie as l says.
+func viewAfter(l geom.View, s *flow.Step) (geom.View, bool) {
+	switch op, c, shape := s.Op(), s.Call, s.Out[0].Shape; {
 	case s.View:
-		return l.reshape(next.shape)
+		return reshaped(l, shape)
 	case op == "broadcast" || op == "broadcastLike":
-		return l.broadcast(next.shape), true
+		return l.Stretched(shape), true
 	case op == "transpose":
-		order, _ := geom.Order(c, len(l.shape))
-		for axis, from := range order {
-			next.strides[axis] = l.strides[from]
-		}
+		order, _ := geom.Order(c, len(l.Shape))
+		return l.Permuted(order...), true
 	case op == "slice":
-		ranges, _ := geom.Slice(c, l.shape)
-		for axis, part := range ranges {
-			next.start += part.Start * l.strides[axis]
-			next.strides[axis] *= part.Step
-		}
+		return l.Sliced(c), true
 	case op == "gather" && s.In[1].Fixed && len(s.In[1].Known) == 1:
-		axis, _ := geom.Axis(c.Int("axis"), len(l.shape))
-		index, size := s.In[1].Known[0], l.shape[axis]
-		next.start += (index + size) % size * l.strides[axis]
-		next.strides = slices.Replace(next.strides, axis, axis+1, make([]int, s.In[1].Rank())...)
-		return next, -size <= index && index < size
-	default:
-		return l, false
+		axis, _ := geom.Axis(c.Int("axis"), len(l.Shape))
+		index, size := s.In[1].Known[0], l.Shape[axis]
+		strides := slices.Concat(l.Strides[:axis], make([]int, s.In[1].Rank()), l.Strides[axis+1:])
+		return geom.View{Shape: shape, Strides: strides, Start: l.Start + (index+size)%size*l.Strides[axis]}, -size <= index && index < size
 	}
-	return next, true
+	return l, false
 }
 
 // placement is where a value's elements are to be found without running the steps that move them.
 type placement struct {
 	base *flow.Value
-	layout
+	geom.View
 	// moves lists those steps, except for the ones that copy nothing.
 	moves []*flow.Step
 }
 
 type placements map[*flow.Value]*placement
 
-func inPlace(v *flow.Value) *placement { return &placement{base: v, layout: denseLayout(v.Shape)} }
+func inPlace(v *flow.Value) *placement { return &placement{base: v, View: geom.Dense(v.Shape)} }
 
 func (p placements) of(v *flow.Value) *placement {
 	if p[v] == nil {
@@ -115,10 +86,10 @@ func (d *device) foldMoves(steps []*flow.Step) placements {
 			continue
 		}
 		from, out := moved.of(s.In[0]), s.Out[0]
-		next, ok := from.after(s)
+		next, ok := viewAfter(from.View, s)
 		if !ok || len(from.moves) == longestMove {
 			from = inPlace(s.In[0])
-			if next, ok = from.after(s); !ok {
+			if next, ok = viewAfter(from.View, s); !ok {
 				continue
 			}
 		}
@@ -129,11 +100,11 @@ func (d *device) foldMoves(steps []*flow.Step) placements {
 		moved[out] = to
 		switch {
 		case len(to.moves) == 0:
-		case next.contiguous() && next.shape.Size() == to.base.Shape.Size():
+		case contiguous(next) && next.Shape.Size() == to.base.Shape.Size():
 			steps[i] = reshapeStep(to.base, out, to.moves)
 		case len(from.moves) > 0 && !s.View:
 			steps[i] = flow.Replace(d.recipe(s.Op(), func(d *device) exec.Kernel {
-				return d.copy(out.DType, next.shape, whole(0, next.shape), region{0, next.start, next.strides})
+				return d.fill(out.DType, next)
 			}), []*flow.Value{to.base}, s.Out, to.moves...)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 func init() {
@@ -26,7 +25,7 @@ func summedGroups(c *ops.Call) groups {
 			}
 		}
 	case "repeatGradient":
-		shape = tiled(c, c.Outputs[0].Shape)
+		shape = geom.Dense(c.Outputs[0].Shape).Tiled(c).Shape
 		for axis := 0; axis < len(shape); axis += 2 {
 			axes = append(axes, axis)
 		}
@@ -34,15 +33,6 @@ func summedGroups(c *ops.Call) groups {
 		return groupsOf(c)
 	}
 	return newGroups(shape, axes)
-}
-
-// tiled returns a repeat's result with each axis split in two: which tile, and where in it.
-func tiled(c *ops.Call, tile tensor.Shape) (shape tensor.Shape) {
-	counts := geom.Pad(c.Ints("repetitions"), len(tile))
-	for axis, size := range geom.Pad(tile, len(counts)) {
-		shape = append(shape, counts[axis], size)
-	}
-	return shape
 }
 
 const (

@@ -77,23 +77,11 @@ func (w *walk) at(position int) int {
 	return where[0]
 }
 
-// stretched returns the strides that read a tensor of the given shape as if it were broadcast to rank axes.
-func stretched(shape tensor.Shape, rank int) []int {
-	padded := tensor.Shape(geom.Pad(shape, rank))
-	strides := padded.Strides()
-	for axis, size := range padded {
-		if size == 1 {
-			strides[axis] = 0
-		}
-	}
-	return strides
-}
-
 // broadcastWalk visits out while reading inputs of the given shapes. Along a run each moves by 0 or 1.
 func broadcastWalk(out tensor.Shape, inputs ...tensor.Shape) *walk {
 	strides := make([][]int, len(inputs))
 	for i, shape := range inputs {
-		strides[i] = stretched(shape, len(out))
+		strides[i] = geom.Dense(shape).Stretched(out).Strides
 	}
 	return newWalk(out, strides...)
 }

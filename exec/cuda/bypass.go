@@ -88,13 +88,13 @@ func (b *bypass) rearrangement(s *flow.Step) *flow.Step {
 	if o.op == "" {
 		return replace(s, &recipe{d: b.d, label: s.Op(), build: func(p *program) { p.fill(dtype, views[0]) }}, s.Out, o)
 	}
-	f := &formula{shape: views[0].shape, loads: []load{{dtype: dtype}}, results: []int{0}}
+	f := &formula{shape: views[0].Shape, loads: []load{{dtype: dtype}}, results: []int{0}}
 	return replace(s, b.d.chain(o.op+" + "+s.Op(), f.reading([]origin{o})), s.Out, o)
 }
 
 // matmul reads through what it can without making more or smaller products, or leaving cuBLAS.
 func (b *bypass) matmul(s *flow.Step) *flow.Step {
-	chosen, views := make([]origin, 2), []view{dense(s.In[0].Shape), dense(s.In[1].Shape)}
+	chosen, views := make([]origin, 2), []geom.View{geom.Dense(s.In[0].Shape), geom.Dense(s.In[1].Shape)}
 	usual := productOf(s.Call, views[0], views[1])
 	for i := range chosen {
 		chosen[i] = b.choose(s, s.In[i], func(o origin) bool {
@@ -160,7 +160,7 @@ func (b *bypass) turnForProduct(s *flow.Step, label string, f *formula) {
 		return
 	}
 	turned := f.reading(origins)
-	turned.shape = dense(f.shape).permuted(order...).shape
+	turned.shape = geom.Dense(f.shape).Permuted(order...).Shape
 	made := flow.NewValue(out.DType, turned.shape...)
 	b.done = append(b.done, replace(s, b.d.chain(label, turned), []*flow.Value{made}, origins...))
 	o := own(made).permuted(order)

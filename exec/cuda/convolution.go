@@ -93,8 +93,8 @@ func (v *convolution) patches(op string, images place, k chunk, perPlane int) {
 }
 
 // layouts returns a chunk's response as it lies in the tensor, and as it lies regrouped.
-func (v *convolution) layouts(k chunk) (inTensor, regrouped view) {
-	return dense(tensor.Shape{k.count, v.response[1], v.places}), dense(tensor.Shape{v.response[1], k.count, v.places}).permuted(1, 0, 2)
+func (v *convolution) layouts(k chunk) (inTensor, regrouped geom.View) {
+	return geom.Dense(tensor.Shape{k.count, v.response[1], v.places}), geom.Dense(tensor.Shape{v.response[1], k.count, v.places}).Permuted(1, 0, 2)
 }
 
 func (v *convolution) regroup(response place, k chunk) {

@@ -115,7 +115,7 @@ func scatterElements(p *program, c *ops.Call) {
 	_, size, inner := aroundAxis(c, x.Shape)
 	_, entries, stride := aroundAxis(c, indices)
 	p.verifyIndices(c, size)
-	p.fill(x.DType, dense(x.Shape))
+	p.fill(x.DType, geom.Dense(x.Shape))
 	along, _ := geom.Axis(c.Int("axis"), len(indices))
 	ranks := slices.Repeat([]int{0}, len(indices))
 	ranks[along] = 1

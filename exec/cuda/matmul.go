@@ -12,7 +12,7 @@ import (
 
 func init() {
 	register("matmul", func(p *program, c *ops.Call) {
-		p.multiply(productOf(c, dense(c.Inputs[0].Shape), dense(c.Inputs[1].Shape)))
+		p.multiply(productOf(c, geom.Dense(c.Inputs[0].Shape), geom.Dense(c.Inputs[1].Shape)))
 	})
 }
 
@@ -34,16 +34,16 @@ type product struct {
 }
 
 // productOf describes a matmul whose inputs lie as the views say.
-func productOf(c *ops.Call, a, b view) product {
-	shapes, dtype := geom.NewProduct(c, a.shape, b.shape), c.Outputs[0].DType
+func productOf(c *ops.Call, a, b geom.View) product {
+	shapes, dtype := geom.NewProduct(c, a.Shape, b.Shape), c.Outputs[0].DType
 	m := product{
 		dtype: dtype, rows: shapes.Rows, columns: shapes.Columns, inner: shapes.InnerA, out: matrix{output(0), shapes.Columns, 1},
 	}
 	batch, _ := geom.Broadcast(shapes.BatchA, shapes.BatchB)
-	operand := func(i int, v view, transposed bool) (matrix, []int) {
-		at, outer := input(i).plus(v.start*dtype.Size()), max(len(v.shape)-2, 0)
-		strides := view{shape: v.shape[:outer], strides: v.strides[:outer]}.stretched(batch).strides
-		switch own := v.strides[outer:]; {
+	operand := func(i int, v geom.View, transposed bool) (matrix, []int) {
+		at, outer := input(i).plus(v.Start*dtype.Size()), max(len(v.Shape)-2, 0)
+		strides := geom.View{Shape: v.Shape[:outer], Strides: v.Strides[:outer]}.Stretched(batch).Strides
+		switch own := v.Strides[outer:]; {
 		case len(own) == 1:
 			return matrix{at, own[0], own[0]}, strides // one of the two is never used
 		case transposed:

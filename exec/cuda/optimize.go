@@ -5,6 +5,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/internal/geom"
 )
 
 // Optimize fuses chains of pointwise ops, and then has steps read through the transposes, slices and biases before them.
@@ -45,7 +46,7 @@ func formulaOf(c *flow.Chain) *formula {
 	for i, v := range c.In {
 		numbers[v] = i
 		if slices.ContainsFunc(c.Steps, func(s *flow.Step) bool { return slices.Contains(s.In[:arity(s.Op())], v) }) {
-			f.loads = append(f.loads, load{view: dense(v.Shape), dtype: v.DType})
+			f.loads = append(f.loads, load{view: geom.Dense(v.Shape), dtype: v.DType})
 		} else {
 			f.loads = append(f.loads, load{unread: true}) // it only gave a shape
 		}

@@ -33,7 +33,7 @@ func originIn(shape tensor.Shape, bases ...*flow.Value) origin {
 		}
 		only := axis{size: size}
 		for _, base := range bases {
-			only.strides = append(only.strides, dense(base.Shape).stretched(shape).strides[i])
+			only.strides = append(only.strides, geom.Dense(base.Shape).Stretched(shape).Strides[i])
 		}
 		o.axes[i] = []axis{only}
 	}
@@ -41,15 +41,15 @@ func originIn(shape tensor.Shape, bases ...*flow.Value) origin {
 }
 
 // views sees each base under a shape with an axis for each factor.
-func (o origin) views() []view {
-	views := make([]view, len(o.bases))
+func (o origin) views() []geom.View {
+	views := make([]geom.View, len(o.bases))
 	for i := range views {
 		v := &views[i]
-		v.start = o.starts[i]
+		v.Start = o.starts[i]
 		for _, factors := range o.axes {
 			w := walk{operands: len(o.bases), axes: factors}
 			for k := w.rank(1) - 1; k >= 0; k-- {
-				v.shape, v.strides = append(v.shape, w.axis(k).size), append(v.strides, w.axis(k).strides[i])
+				v.Shape, v.Strides = append(v.Shape, w.axis(k).size), append(v.Strides, w.axis(k).strides[i])
 			}
 		}
 	}
@@ -65,9 +65,9 @@ func (o origin) walk() walk {
 	views := o.views()
 	strides := make([][]int, len(views))
 	for i, v := range views {
-		strides[i] = v.strides
+		strides[i] = v.Strides
 	}
-	return newWalk(views[0].shape, strides...)
+	return newWalk(views[0].Shape, strides...)
 }
 
 // coalesced reports whether neighbouring threads would read neighbouring elements, or the same.

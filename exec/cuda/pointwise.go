@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -65,7 +66,7 @@ type formula struct {
 
 // load is an input, seen through a view that broadcasts to the formula's shape.
 type load struct {
-	view
+	view  geom.View
 	dtype tensor.DType
 	// unread inputs are no part of the kernel.
 	unread bool
@@ -81,7 +82,7 @@ func single(c *ops.Call) *formula {
 	only := term{op: c.Def.Name, dtype: c.Outputs[0].DType}
 	f := &formula{shape: c.Outputs[0].Shape}
 	for i, in := range c.Inputs[:arity(only.op)] {
-		f.loads, only.operands = append(f.loads, load{view: dense(in.Shape), dtype: in.DType}), append(only.operands, i)
+		f.loads, only.operands = append(f.loads, load{view: geom.Dense(in.Shape), dtype: in.DType}), append(only.operands, i)
 	}
 	f.terms, f.results = []term{only}, []int{len(f.loads)}
 	return f
@@ -117,7 +118,7 @@ func (p *program) pointwise(f *formula) {
 	count := f.shape.Size()
 	strides, accesses := make([][]int, len(f.loads)), make([]access, len(f.loads))
 	for i, l := range f.loads {
-		strides[i], accesses[i] = l.stretched(f.shape).strides, access{offset: fmt.Sprintf("where[%d]", i)}
+		strides[i], accesses[i] = l.view.Stretched(f.shape).Strides, access{offset: fmt.Sprintf("where[%d]", i)}
 	}
 	if w := newWalk(f.shape, strides...); count <= blockSize && len(w.axes) <= plainRank {
 		p.launchFormula(f, accesses, w, plainRank, 1, 0, count)
@@ -150,7 +151,7 @@ func (f *formula) tailored(strides [][]int) (w walk, accesses []access, packs bo
 	}
 	w, packs = newWalk(f.shape, layouts...), true
 	for i, operand := range operands {
-		start := f.loads[i].start
+		start := f.loads[i].view.Start
 		switch {
 		case operand == oneNumber:
 			accesses = append(accesses, access{offset: "0"})
@@ -179,7 +180,7 @@ func (p *program) launchFormula(f *formula, accesses []access, w walk, rank, wid
 		if dtypes = append(dtypes, l.dtype); l.unread {
 			continue
 		}
-		a.places(input(i).plus(l.start * l.dtype.Size()))
+		a.places(input(i).plus(l.view.Start * l.dtype.Size()))
 		fmt.Fprintf(&members, "\tconst %s *in%d;\n", cTypes[l.dtype], i)
 		if accesses[i].packed {
 			fmt.Fprintf(&before, "\tauto x%d = load<width>(a.in%[1]d + %s);\n", i, accesses[i].offset)

@@ -59,8 +59,8 @@ func newGroups(shape tensor.Shape, axes []int) groups {
 			kept = append(kept, i)
 		}
 	}
-	starts, members := dense(shape).permuted(kept...), dense(shape).permuted(reduced...)
-	g := groups{starts: newWalk(starts.shape, starts.strides), members: newWalk(members.shape, members.strides), spacing: 1}
+	starts, members := geom.Dense(shape).Permuted(kept...), geom.Dense(shape).Permuted(reduced...)
+	g := groups{starts: newWalk(starts.Shape, starts.Strides), members: newWalk(members.Shape, members.Strides), spacing: 1}
 	// Eight floats fill the least that memory delivers.
 	const leastRun = 8
 	size := g.members.count
@@ -87,7 +87,7 @@ func groupsOf(c *ops.Call) groups {
 			}
 		}
 	case c.Def.Name == "repeatGradient":
-		shape = tiled(c, c.Outputs[0].Shape)
+		shape = geom.Dense(c.Outputs[0].Shape).Tiled(c).Shape
 		axes = slices.DeleteFunc(geom.Count(len(shape)), func(i int) bool { return i%2 == 1 })
 	case c.Has("axis"):
 		axes, _ = geom.Axes([]int{c.Int("axis")}, len(shape))

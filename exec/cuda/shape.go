@@ -11,100 +11,53 @@ import (
 func init() {
 	register("transpose", func(p *program, c *ops.Call) {
 		order, _ := geom.Order(c, c.Inputs[0].Rank())
-		p.fill(c.Outputs[0].DType, dense(c.Inputs[0].Shape).permuted(order...))
+		p.fill(c.Outputs[0].DType, geom.Dense(c.Inputs[0].Shape).Permuted(order...))
 	})
-	register("slice", func(p *program, c *ops.Call) { p.fill(c.Outputs[0].DType, sliced(c, dense(c.Inputs[0].Shape))) })
-	register("repeat", func(p *program, c *ops.Call) {
-		from := view{shape: tiled(c, c.Inputs[0].Shape)}
-		for _, stride := range dense(c.Inputs[0].Shape).stretched(c.Outputs[0].Shape).strides {
-			from.strides = append(from.strides, 0, stride)
-		}
-		p.fill(c.Outputs[0].DType, from)
-	})
+	register("slice", func(p *program, c *ops.Call) { p.fill(c.Outputs[0].DType, geom.Dense(c.Inputs[0].Shape).Sliced(c)) })
+	register("repeat", func(p *program, c *ops.Call) { p.fill(c.Outputs[0].DType, geom.Dense(c.Inputs[0].Shape).Tiled(c)) })
 	register("sliceGradient", func(p *program, c *ops.Call) {
 		clearOutput(p, c)
-		p.copy(c.Outputs[0].DType, output(0), sliced(c, dense(c.Outputs[0].Shape)), input(0), dense(c.Inputs[0].Shape))
+		p.copy(c.Outputs[0].DType, output(0), geom.Dense(c.Outputs[0].Shape).Sliced(c), input(0), geom.Dense(c.Inputs[0].Shape))
 	})
-	register("pad", pad)
+	register("pad", func(p *program, c *ops.Call) {
+		to, from := geom.Overlap(c, c.Outputs[0].Shape, c.Inputs[0].Shape)
+		clearOutput(p, c)
+		p.copy(c.Outputs[0].DType, output(0), to, input(0), from)
+	})
 	register("concat", func(p *program, c *ops.Call) {
 		for i, part := range partsAlong(c, c.Outputs[0].Shape, c.Inputs) {
-			p.copy(c.Outputs[0].DType, output(0), part, input(i), dense(part.shape))
+			p.copy(c.Outputs[0].DType, output(0), part, input(i), geom.Dense(part.Shape))
 		}
 	})
 	register("splitLike", func(p *program, c *ops.Call) {
 		for i, part := range partsAlong(c, c.Inputs[0].Shape, c.Outputs) {
-			p.copy(c.Inputs[0].DType, output(i), dense(part.shape), input(0), part)
+			p.copy(c.Inputs[0].DType, output(i), geom.Dense(part.Shape), input(0), part)
 		}
 	})
 }
 
-func (v view) permuted(order ...int) view {
-	out := view{start: v.start}
-	for _, from := range order {
-		out.shape, out.strides = append(out.shape, v.shape[from]), append(out.strides, v.strides[from])
-	}
-	return out
-}
-
-func sliced(c *ops.Call, x view) view {
-	ranges, _ := geom.Slice(c, x.shape)
-	out := view{start: x.start}
-	for i, part := range ranges {
-		out.start += part.Start * x.strides[i]
-		out.shape, out.strides = append(out.shape, part.Count), append(out.strides, part.Step*x.strides[i])
-	}
-	return out
-}
-
-// tiled returns a repeat's result with each axis split in two: which tile, and where in it.
-func tiled(c *ops.Call, tile tensor.Shape) tensor.Shape {
-	counts := geom.Pad(c.Ints("repetitions"), len(tile))
-	shape := make(tensor.Shape, 2*len(counts))
-	for i, size := range geom.Pad(tile, len(counts)) {
-		shape[2*i], shape[2*i+1] = counts[i], size
-	}
-	return shape
-}
-
-func pad(p *program, c *ops.Call) {
-	to, from := dense(c.Outputs[0].Shape), dense(c.Inputs[0].Shape)
-	shared := slices.Clone(from.shape)
-	for i := range shared {
-		before := 0
-		if amounts := c.Ints("before"); len(amounts) > 0 {
-			before = min(max(amounts[i], -from.shape[i]), to.shape[i])
-		}
-		added, cut := max(before, 0), max(-before, 0)
-		to.start, from.start = to.start+added*to.strides[i], from.start+cut*from.strides[i]
-		shared[i] = min(from.shape[i]-cut, to.shape[i]-added)
-	}
-	to.shape, from.shape = shared, shared
-	clearOutput(p, c)
-	p.copy(c.Outputs[0].DType, output(0), to, input(0), from)
-}
-
 // partsAlong finds, in a tensor of the given shape, the parts that lie one after another along "axis".
-func partsAlong(c *ops.Call, shape tensor.Shape, parts []ops.Operand) (views []view) {
+func partsAlong(c *ops.Call, shape tensor.Shape, parts []ops.Operand) (views []geom.View) {
 	along, _ := geom.Axis(c.Int("axis"), len(shape))
-	next := dense(shape)
+	next := geom.Dense(shape)
 	for _, part := range parts {
-		next.shape = part.Shape
+		next.Shape = part.Shape
 		views = append(views, next)
-		next.start += part.Shape[along] * next.strides[along]
+		next.Start += part.Shape[along] * next.Strides[along]
 	}
 	return views
 }
 
 // fill writes the whole output from a view of the input.
-func (p *program) fill(dtype tensor.DType, from view) {
-	p.copy(dtype, output(0), dense(from.shape), input(0), from)
+func (p *program) fill(dtype tensor.DType, from geom.View) {
+	p.copy(dtype, output(0), geom.Dense(from.Shape), input(0), from)
 }
 
 // copy moves elements between two views of one shape.
-func (p *program) copy(dtype tensor.DType, dst place, to view, src place, from view) {
+func (p *program) copy(dtype tensor.DType, dst place, to geom.View, src place, from geom.View) {
 	const widest, leastRank = 16, 3
-	w, bytes := newWalk(from.shape, to.strides, from.strides), dtype.Size()
-	dst, src = dst.plus(to.start*bytes), src.plus(from.start*bytes)
+	w, bytes := newWalk(from.Shape, to.Strides, from.Strides), dtype.Size()
+	dst, src = dst.plus(to.Start*bytes), src.plus(from.Start*bytes)
 	if p.turn(dtype, dst, src, w) {
 		return
 	}

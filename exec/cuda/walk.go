@@ -74,23 +74,3 @@ func (a *arguments) walk(w walk, rank int) *arguments {
 	}
 	return a
 }
-
-// view finds the elements of a tensor in memory that may be laid out for another. It counts in elements.
-type view struct {
-	shape   tensor.Shape
-	strides []int
-	start   int
-}
-
-func dense(shape tensor.Shape) view { return view{shape: shape, strides: shape.Strides()} }
-
-// stretched returns the view broadcast to shape.
-func (v view) stretched(shape tensor.Shape) view {
-	out := view{shape, make([]int, len(shape)), v.start}
-	for i, size := range v.shape {
-		if size != 1 {
-			out.strides[i+len(shape)-len(v.shape)] = v.strides[i]
-		}
-	}
-	return out
-}

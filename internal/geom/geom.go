@@ -1,6 +1,6 @@
 // Package geom resolves attributes against shapes: axes, slices, broadcasts
 // and sliding windows. Judges, gradient rules and kernels all ask here, so they
-// cannot disagree. Any size may be tensor.Unknown.
+// cannot disagree. Any size may be tensor.Unknown, except in a View.
 package geom
 
 import (
