@@ -146,6 +146,16 @@ func (c recorded) values(t *testing.T) []ops.Value {
 	return testgraph.Find(t, doc.Check(model.Options{}), names...)
 }
 
+var mixedCount = flag.Uint64("graphs", 4, "how many mixed graphs to try")
+
+func TestMixedGraphs(t *testing.T) {
+	var trials []trial
+	for seed := range *mixedCount {
+		trials = append(trials, trial{fmt.Sprint(seed), func(*testing.T) []ops.Value { return testgraph.NewMixed(seed, tensor.Float32).Outputs }})
+	}
+	compareAll(t, trials)
+}
+
 func TestRandomGraphs(t *testing.T) {
 	var trials []trial
 	for seed, recipe := range []testgraph.Recipe{

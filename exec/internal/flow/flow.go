@@ -4,6 +4,8 @@
 // plan, and returns the steps to run in its place. It must make every value
 // before its first use, keep each Opaque step, and still make each value that
 // Escapes. It need not remove steps that became unused: the compiler does.
+//
+// Clock, by which a back end times those steps, is here too, so that it is no part of the public API.
 package flow
 
 import (
