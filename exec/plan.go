@@ -38,6 +38,7 @@ type Plan struct {
 	fed     map[ops.Value]*expectation
 	sizes   map[string]int
 	weights []weight
+	plain   bool
 }
 
 // expectation is what a plan assumed of a variable's data.
@@ -56,7 +57,7 @@ func (e *expectation) holds(data *tensor.Tensor) bool {
 // Compile makes a plan. It fails if the plan cannot fit in the device's memory.
 func Compile(device Device, options Options) (*Plan, error) {
 	c := &compiler{
-		Plan:     &Plan{device: device, kept: map[ops.Value]*slot{}, fed: map[ops.Value]*expectation{}},
+		Plan:     &Plan{device: device, plain: options.Plain, kept: map[ops.Value]*slot{}, fed: map[ops.Value]*expectation{}},
 		options:  options,
 		fills:    ops.NewGraph(),
 		weightOf: map[*ops.Node]int{},

@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -20,8 +21,9 @@ func (s *Stepper) Settable(h Held, data *tensor.Tensor) error {
 	switch got := ops.OperandOf(data).Type; {
 	case !got.Fits(want):
 		return fmt.Errorf("is %v, and cannot be set to %v", want, got)
-	case h.slot.constant:
-		return errors.New("is folded in the optimised plan, and can be set only in the plain one")
+	case h.slot.constant || !s.plan.plain && s.plan.computes(h.slot):
+		// Later steps may have been fused with it, or read what it was made from.
+		return errors.New("can be set only in the plain plan, since the optimised one may not read it")
 	case h.slot.Known != nil && s.plan.shapedBy(h.slot):
 		return errors.New("decides a shape, so it cannot be set during a run: change the graph or its data")
 	}
@@ -58,6 +60,11 @@ func (s *Stepper) carried() map[*slot]*slot {
 		}
 	}
 	return s.carries
+}
+
+// computes reports whether a kernel makes the slot's value.
+func (p *Plan) computes(made *slot) bool {
+	return slices.ContainsFunc(p.code, func(in *instruction) bool { return in.does == doKernel && slices.Contains(in.out, made) })
 }
 
 // shapedBy reports whether the plan took a size, or a lazy case's branch, from the slot's elements.

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -95,4 +96,16 @@ func TestUpdatesThatCannotBeMadeAreRefused(t *testing.T) {
 		_, err := exec.Compile(newWatched(), exec.Options{Feeds: feeds, Updates: []exec.Update{update}})
 		testgraph.WantError(t, err, update.Variable.Node().Name(), message)
 	}
+}
+
+func TestVariablesFilledWithOneNumberChangeApart(t *testing.T) {
+	g := ops.NewGraph()
+	a, b := g.Zeros("a", tensor.Float32, 2), g.Zeros("b", tensor.Float32, 2)
+	y := a.AddScalar(0).Concat(0, b)
+	machine := testgraph.Start(t, cpu.New(1), exec.Options{Keep: values{y}})
+	rerun(t, machine, nil)
+	tensor.Data[float32](a.Node().Stored())[0] = 3
+	a.Node().Stored().Changed()
+	rerun(t, machine, nil)
+	testgraph.Want(t, testgraph.Read(t, machine, y), 3, 3, 0, 0)
 }
