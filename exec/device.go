@@ -2,8 +2,11 @@
 //
 // There is one compiler and one Machine. Loops, branches, stacks and the
 // lifetimes of buffers live here; a Device only holds memory and runs kernels.
-// A buffer is never written once its step has run, so values are shared by
-// reference count: carries, views and tapes copy nothing.
+// A value's elements are never written once its step has run, so values are shared
+// by reference count: carries, views and tapes copy nothing.
+//
+// Compile makes a Plan and a Machine runs it. A Stepper is a Machine that shows, changes and
+// winds back a run, and Plan.Steps with Machine.Observe times one. A Backend chooses the Device.
 //
 // On one plan and device, a run is a pure function of its feeds, seed and number.
 package exec

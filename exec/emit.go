@@ -26,9 +26,7 @@ type instruction struct {
 	limit int64
 }
 
-func (p *Plan) emit(top *block) { p.emitSteps(top.steps) }
-
-func (p *Plan) emitSteps(steps []*step) {
+func (p *Plan) emit(steps []*step) {
 	var previous *ops.Node
 	for _, s := range steps {
 		first := p.add(s, s.action, nil)
@@ -54,9 +52,9 @@ func (p *Plan) add(s *step, does action, b *block) *instruction {
 
 func (p *Plan) emitLoop(s *step) {
 	body, start := s.blocks[0], len(p.code)
-	p.emitSteps(body.head)
+	p.emit(body.head)
 	test := p.add(s, doTest, body)
-	p.emitSteps(body.steps)
+	p.emit(body.steps)
 	p.add(s, doRepeat, body).jump = start
 	test.jump, test.limit = len(p.code), int64(s.call.Int("maxIterations"))
 }
@@ -72,7 +70,7 @@ func (p *Plan) emitCase(choose *instruction) {
 			continue
 		}
 		choose.branches = append(choose.branches, len(p.code))
-		p.emitSteps(branch.steps)
+		p.emit(branch.steps)
 		leaving = append(leaving, p.add(choose.step, doJoin, branch))
 	}
 	for _, in := range leaving {

@@ -87,7 +87,11 @@ func (h *heap) take(b *bin) (*cell, error) {
 	}
 	buffer, err := h.device.Allocate(b.size)
 	if err != nil {
-		return nil, err
+		// What is available may be in pieces, with dead buffers between them.
+		h.trim()
+		if buffer, err = h.device.Allocate(b.size); err != nil {
+			return nil, err
+		}
 	}
 	h.live += int64(b.size)
 	return &cell{refs: 1, buffer: buffer, home: b, size: b.size}, nil

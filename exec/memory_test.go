@@ -1,6 +1,7 @@
 package exec_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/gradwire/gradwire/engine"
@@ -110,4 +111,27 @@ func TestLaterRunsAllocateNothingAndReuseConstants(t *testing.T) {
 			t.Errorf("run %d made %d allocations and ran %d kernels, want 0 and 4", run, device.allocations, device.launches)
 		}
 	}
+}
+
+// crowded cannot give all that it has available, as when that is in pieces.
+type crowded struct {
+	*watched
+	most int64
+}
+
+func (c crowded) Allocate(size int) (exec.Buffer, error) {
+	if c.held+int64(size) > c.most {
+		return exec.Buffer{}, errors.New("there is no room")
+	}
+	return c.watched.Allocate(size)
+}
+
+func TestDeadBuffersMakeWayForOneThatDoesNotFit(t *testing.T) {
+	one := ops.NewGraph().Variable("", tensor.Scalar[float32](1))
+	y := one.Broadcast(1000).Sum().Broadcast(1001).Mean()
+	results, err := testgraph.Try(t, engine.Options{Device: crowded{newWatched(), 5000}}, nil, y)
+	testgraph.Must(t, err)
+	testgraph.Want(t, results[0], 1000)
+	_, err = testgraph.Try(t, engine.Options{Device: crowded{newWatched(), 3000}}, nil, y)
+	testgraph.WantError(t, err, "broadcast", "no room")
 }

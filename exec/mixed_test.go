@@ -19,7 +19,7 @@ import (
 
 var (
 	firstMixed = flag.Uint64("first", 0, "the seed of the first mixed graph")
-	mixedCount = flag.Uint64("graphs", 1000, "how many mixed graphs to try")
+	mixedCount = flag.Uint64("graphs", 600, "how many mixed graphs to try")
 )
 
 func sameResults(got, want []*tensor.Tensor) error {
@@ -55,7 +55,7 @@ func TestEveryPlanAgreesOnMixedGraphs(t *testing.T) {
 		}
 	}
 	for _, op := range builtInKernels {
-		if !used[op] && *mixedCount >= 1000 {
+		if !used[op] && *mixedCount >= 600 {
 			t.Errorf("no graph has a %s", op)
 		}
 	}

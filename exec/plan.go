@@ -83,7 +83,7 @@ func Compile(device Device, options Options) (*Plan, error) {
 			return nil, err
 		}
 	}
-	c.emit(top)
+	c.emit(top.steps)
 	return c.Plan, nil
 }
 
@@ -121,9 +121,6 @@ func (p *Plan) Accepts(feeds Feeds) bool {
 	}
 	return true
 }
-
-// Device returns the device that the plan is for.
-func (p *Plan) Device() Device { return p.device }
 
 // slot holds one value while a plan runs.
 type slot struct {

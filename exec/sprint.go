@@ -26,20 +26,21 @@ type sprint struct {
 	// own has the sprint's memory for each slot of the body.
 	own map[*slot][]byte
 	// head runs before the test, and rest after it.
-	head, rest []stride
+	head, rest []boundStep
 	iteration  []byte
 	condition  *tensor.Tensor
 	// The results go to the carries by way of next, since one carry may be another's result.
 	carries, next, results [][]byte
 }
 
-type stride struct {
+// boundStep is a kernel with the buffers that it is given in every pass.
+type boundStep struct {
 	in     *instruction
 	kernel Kernel
 	launch Launch
 }
 
-func small(s *slot) bool {
+func fitsSprint(s *slot) bool {
 	return s.Stack == 0 && s.Shape.Known() && !s.kept && byteSize(s.DType, s.Shape) <= sprintBytes
 }
 
@@ -53,19 +54,19 @@ func (m *Machine) newSprint(end int) *sprint {
 	s := &sprint{own: map[*slot][]byte{}, iteration: tensor.Scalar[int64](0).Bytes()}
 	memory := func(of *slot) []byte { return tensor.Zeros(of.DType, of.Shape...).Bytes() }
 	for _, carry := range body.carries {
-		if !small(carry) {
+		if !fitsSprint(carry) {
 			return nil
 		}
 		s.own[carry] = memory(carry)
 		s.carries, s.next = append(s.carries, s.own[carry]), append(s.next, memory(carry))
 	}
-	strides := &s.head
+	steps := &s.head
 	for at := repeat.jump; at < end; at++ {
 		switch in, state := m.plan.code[at], &m.prepared[at]; {
 		case in.does == doTest && in.block == body:
-			strides = &s.rest
+			steps = &s.rest
 		case state.done:
-		case slices.ContainsFunc(in.out, func(out *slot) bool { return !small(out) }):
+		case slices.ContainsFunc(in.out, func(out *slot) bool { return !fitsSprint(out) }):
 			return nil
 		case in.does == doIteration:
 			s.own[in.out[0]] = s.iteration
@@ -81,7 +82,7 @@ func (m *Machine) newSprint(end int) *sprint {
 				s.own[out] = memory(out)
 				launch.Out = append(launch.Out, Buffer{Host: s.own[out]})
 			}
-			*strides = append(*strides, stride{in, state.kernel, launch})
+			*steps = append(*steps, boundStep{in, state.kernel, launch})
 		}
 	}
 	var err error
@@ -108,11 +109,11 @@ func (m *Machine) sprint(ctx context.Context, end int) error {
 		}
 		return m.get(of).buffer.Host
 	}
-	for _, strides := range [][]stride{s.head, s.rest} {
-		for i := range strides {
-			strides[i].launch.Context = ctx
-			for k, in := range strides[i].in.in {
-				strides[i].launch.In[k].Host = memory(in)
+	for _, steps := range [][]boundStep{s.head, s.rest} {
+		for i := range steps {
+			steps[i].launch.Context = ctx
+			for k, in := range steps[i].in.in {
+				steps[i].launch.In[k].Host = memory(in)
 			}
 		}
 	}
@@ -139,7 +140,7 @@ func (s *sprint) run(ctx context.Context, pass *int64, limit int64) {
 	defer func() { _ = recover() }() // the machine meets the panic again, and names its node
 	for ; *pass < limit && (*pass%sprintPasses != 0 || ctx.Err() == nil); *pass++ {
 		binary.NativeEndian.PutUint64(s.iteration, uint64(*pass))
-		if !take(s.head) || s.condition.Float(0) == 0 || !take(s.rest) {
+		if !launchAll(s.head) || s.condition.Float(0) == 0 || !launchAll(s.rest) {
 			return
 		}
 		for i, result := range s.results {
@@ -151,9 +152,9 @@ func (s *sprint) run(ctx context.Context, pass *int64, limit int64) {
 	}
 }
 
-func take(strides []stride) bool {
-	for i := range strides {
-		if strides[i].kernel(&strides[i].launch) != nil {
+func launchAll(steps []boundStep) bool {
+	for i := range steps {
+		if steps[i].kernel(&steps[i].launch) != nil {
 			return false
 		}
 	}

@@ -5,7 +5,7 @@
 // accumulated in float64, or in blocks where that would cost too much.
 //
 // A pointwise op is a loop, which runs alone, in a chain with others, or on the
-// result of a product, and gives the same bits in each. The files named *_plan.go
+// result of a product, and gives the same bits in each. The files named optimize*.go
 // rewrite an optimised plan's steps; the rest are kernels.
 package cpu
 
@@ -76,8 +76,13 @@ func (d *device) Prepare(call *ops.Call) (exec.Kernel, error) {
 	if !ok {
 		return nil, fmt.Errorf("the CPU has no kernel for %s", call.Def.Name)
 	}
+	return d.prepare(func(own *device) exec.Kernel { return build(own, call) })
+}
+
+// prepare builds a kernel, if there is room for the working space that it asks for.
+func (d *device) prepare(build func(*device) exec.Kernel) (exec.Kernel, error) {
 	own := &device{pool: d.pool}
-	kernel := build(own, call)
+	kernel := build(own)
 	if err := own.checkScratch(); err != nil {
 		return nil, err
 	}

@@ -216,7 +216,7 @@ func (m *mixer) control(x ops.Value) (ops.Value, float64) {
 		m.values, m.nesting = outer, m.nesting-1
 		return []ops.Value{y}
 	}
-	branch, passes := func() []ops.Value { return body(x) }, m.IntN(4)
+	branch, passes := func() []ops.Value { return body(x) }, oneOf(m, 0, 1, 2, 3, 11)
 	switch m.IntN(3) {
 	case 0:
 		return m.graph.Case(x.Cast(tensor.Int32).Sum().Mod(m.graph.Scalar(tensor.Int32, 3)), []ops.Value{x}, branch, branch)[0], mostWhole

@@ -123,22 +123,3 @@ func (y *imageLayout) rectifiedGradient(s, rectifier *flow.Step, shape conv.Shap
 	}), in, []*flow.Value{twin}, s, rectifier))
 	y.record(out, twin, s)
 }
-
-// builtRecipe is a flow.Recipe whose kernel a function builds, once for each machine.
-type builtRecipe struct {
-	device *device
-	label  string
-	build  func(d *device) exec.Kernel
-}
-
-func (d *device) recipe(label string, build func(d *device) exec.Kernel) flow.Recipe {
-	return &builtRecipe{d, label, build}
-}
-
-func (r *builtRecipe) Label() string { return r.label }
-
-func (r *builtRecipe) Prepare() (exec.Kernel, error) {
-	own := &device{pool: r.device.pool}
-	kernel := r.build(own)
-	return kernel, own.checkScratch()
-}
