@@ -220,6 +220,10 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r.run.activity = "Running…"
 			r.background(func() func() { fail(); return nil })
 		},
+		"drawing the graph": func(r *rig, _ func()) {
+			r.canvas.SetColors(nil)
+			r.window.Canvas().Capture()
+		},
 		"its result": func(r *rig, fail func()) { r.background(func() func() { return fail }) },
 	} {
 		t.Run(name, func(t *testing.T) {

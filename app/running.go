@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/human"
@@ -124,7 +125,7 @@ func (e *editor) dropRun() {
 		e.run.cancel()
 	}
 	if session := e.run.session; session != nil {
-		go session.Close() // it waits for the move that was cancelled
+		go mishap.GuardAside(session.Close) // it waits for the move that was cancelled
 	}
 	e.run = runState{number: e.run.number}
 }
@@ -235,7 +236,7 @@ func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
 			}
 		}
 		// If the run is stopped before the editor has the session, nothing else would close it.
-		adopt := context.AfterFunc(ctx, session.Close)
+		adopt := context.AfterFunc(ctx, func() { mishap.GuardAside(session.Close) })
 		nodes, _ := debugger.Runnable(checked) // Open has asked the same
 		return func() {
 			adopt()

@@ -9,6 +9,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/course"
+	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/dataset"
@@ -134,7 +135,7 @@ func (t *training) drop() {
 		t.interrupt()
 	}
 	if t.course != nil {
-		go t.course.Close() // it waits for the stint that was cancelled
+		go mishap.GuardAside(t.course.Close) // it waits for the stint that was cancelled
 	}
 	t.course, t.compiled, t.report, t.trouble, t.interrupt, t.until = nil, nil, course.Report{}, nil, nil, 0
 	t.weights = weightsState{}
@@ -191,7 +192,7 @@ func (t *training) compile(then func()) {
 	}, func(err error) {
 		if t.trouble = err; err == nil {
 			if earlier != nil {
-				go earlier.Close()
+				go mishap.GuardAside(earlier.Close)
 			}
 			if !opened.Continues {
 				t.weights.first = doc

@@ -27,6 +27,7 @@ func newEditor(s *shell) *editor {
 	e.connectKeys()
 	e.canvas.OnViewport = func(render.Viewport) { e.refreshCorner() }
 	mishap.GuardCallbacks(e.canvas)
+	mishap.GuardRasters(e.canvas)
 	mishap.GuardCallbacks(e.palette)
 	mishap.GuardCallbacks(e.breadcrumb)
 

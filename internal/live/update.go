@@ -31,7 +31,13 @@ type update struct {
 }
 
 // run returns an error only if live values must turn off. A node's own failure is its result.
-func (u *update) run() error {
+func (u *update) run() (err error) {
+	// A machine catches its kernels' panics, but a registered op's other code runs here too, and no caller could.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("computing them panicked: %v", cause)
+		}
+	}()
 	ctx, cancel := context.WithTimeout(u.current, u.options.Patience)
 	defer cancel()
 	u.forgetOthers()
@@ -65,12 +71,12 @@ func (u *update) lacking() []*ops.Node {
 	var roots []ops.Value
 	lacks := map[*ops.Node]bool{}
 	u.mutex.Lock()
+	defer u.mutex.Unlock()
 	for _, e := range u.checked.Top.Entries {
 		if e.Cause == nil && u.results[e.Op] == nil {
 			roots, lacks[e.Op] = append(roots, e.Op.Output(0)), true
 		}
 	}
-	u.mutex.Unlock()
 	return ops.SortWithin(roots, func(n *ops.Node) bool { return lacks[n] })
 }
 

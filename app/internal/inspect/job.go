@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"fyne.io/fyne/v2"
+
+	"github.com/gradwire/gradwire/app/internal/mishap"
 )
 
 // smallScan is how many elements can be scanned without delaying a frame.
@@ -30,11 +32,14 @@ func (j *job[T]) start(elements int, scan func(context.Context) *T, arrived func
 	j.cancel = cancel
 	post := onUIThread
 	go func() {
-		result := scan(ctx)
+		var result *T
+		caught := mishap.Catch(func() { result = scan(ctx) })
 		post(func() {
-			if ctx.Err() == nil {
+			if caught != nil {
+				caught.Raise()
+			} else if ctx.Err() == nil {
 				j.result = result
-				arrived()
+				mishap.Guard(arrived)
 			}
 		})
 	}()

@@ -4,8 +4,12 @@ package mishap
 
 import (
 	"fmt"
+	"image"
 	"reflect"
 	"runtime/debug"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
 )
 
 // Panic is a panic that was caught.
@@ -31,6 +35,35 @@ func Guard(do func()) {
 		do()
 	} else if caught := Catch(do); caught != nil {
 		Report(caught)
+	}
+}
+
+// GuardAside is Guard for any other goroutine.
+func GuardAside(do func()) {
+	if caught := Catch(do); caught != nil {
+		fyne.Do(caught.Raise)
+	}
+}
+
+// Raise reports, on the UI thread, a panic that was caught elsewhere.
+func (p *Panic) Raise() {
+	if Report == nil {
+		panic(p.Cause + "\n" + p.Stack)
+	}
+	Report(p)
+}
+
+// GuardRasters puts a Guard round the drawing of the rasters that widget gives every renderer. One that panics is blank.
+func GuardRasters(widget fyne.Widget) {
+	for _, object := range widget.CreateRenderer().Objects() {
+		if raster, ok := object.(*canvas.Raster); ok {
+			draw := raster.Generator
+			raster.Generator = func(width, height int) image.Image {
+				var drawn image.Image = image.NewRGBA(image.Rect(0, 0, 1, 1))
+				Guard(func() { drawn = draw(width, height) })
+				return drawn
+			}
+		}
 	}
 }
 

@@ -62,7 +62,7 @@ func (s *Select) Tapped(*fyne.PointEvent) {
 	}
 	menu := fyne.NewMenu("")
 	for _, option := range s.options {
-		item := fyne.NewMenuItem(option, func() { mishap.Guard(func() { s.choose(option) }) })
+		item := fyne.NewMenuItem(option, func() { s.choose(option) })
 		item.Checked = option == s.selected
 		menu.Items = append(menu.Items, item)
 	}
@@ -116,7 +116,7 @@ func (s *Select) choose(option string) {
 	s.selected = option
 	s.Refresh()
 	if s.OnChanged != nil {
-		s.OnChanged(option)
+		mishap.Guard(func() { s.OnChanged(option) })
 	}
 }
 

@@ -1,0 +1,25 @@
+package inspect
+
+import (
+	"context"
+	"testing"
+
+	"github.com/gradwire/gradwire/app/internal/mishap"
+)
+
+func TestAPanicInALargeScanIsReported(t *testing.T) {
+	posted, usual := make(chan func()), onUIThread
+	var causes []string
+	onUIThread = func(do func()) { posted <- do }
+	mishap.Report = func(caught *mishap.Panic) { causes = append(causes, caught.Cause) }
+	t.Cleanup(func() { onUIThread, mishap.Report = usual, nil })
+
+	var j job[summary]
+	j.start(smallScan+1, func(context.Context) *summary { panic("scanning") }, func() { t.Error("a failed scan arrived") })
+	(<-posted)()
+	j.start(smallScan+1, func(context.Context) *summary { return &summary{} }, func() { panic("showing") })
+	(<-posted)()
+	if len(causes) != 2 || causes[0] != "scanning" || causes[1] != "showing" {
+		t.Errorf("reported %q", causes)
+	}
+}
