@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build nogui cuda cuda-nogui test test-cuda gpu-check gpu-rehearsal test-peers test-install lint bench package screenshots clean
+.PHONY: help run build nogui cuda cuda-nogui test soak test-cuda gpu-check gpu-rehearsal test-peers test-install lint bench package screenshots clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,6 +28,10 @@ cuda-nogui: ## Build bin/gradwire-nogui with the CUDA back end
 test: ## Run every test, including those that drive the window under Xvfb
 	@scripts/system-packages test
 	go test ./...
+
+soak: ## Send the window ten minutes of random input under the race detector; ARGS="-seed 7 -soak 1m" changes that
+	@scripts/system-packages test
+	go test -race -count 1 -timeout 0 -v -run RandomInputFromAUser ./app -soak 10m $(ARGS)
 
 test-cuda: ## Test the CUDA back end with no GPU: on a stand-in driver, and then through the real NVRTC
 	@scripts/system-packages cuda

@@ -30,7 +30,12 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			return err
 		}
-		go serveProbe(s, os.NewFile(3, "questions"), os.NewFile(4, "answers"))
+		questions, answers := os.NewFile(3, "questions"), os.NewFile(4, "answers")
+		if os.Getenv(forMonkey) != "" {
+			go serveMonkey(watch(s), questions, answers)
+		} else {
+			go serveProbe(s, questions, answers)
+		}
 		return s.run()
 	})
 }

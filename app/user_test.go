@@ -68,13 +68,19 @@ func startUserWith(t *testing.T, options xtest.Options, args ...string) *user {
 
 func (u *user) look() (seen screen) {
 	u.t.Helper()
+	u.ask(&seen)
+	return seen
+}
+
+// ask decodes the probe's answer into what seen points to.
+func (u *user) ask(seen any) {
+	u.t.Helper()
 	if _, err := u.questions.Write([]byte{0}); err != nil {
 		u.t.Fatal("the program has gone:", err)
 	}
-	if err := u.answers.Decode(&seen); err != nil {
+	if err := u.answers.Decode(seen); err != nil {
 		u.t.Fatal("the program has gone:", err)
 	}
-	return seen
 }
 
 func (u *user) until(what string, holds func(screen) bool) (seen screen) {
