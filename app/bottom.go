@@ -93,10 +93,7 @@ func showOnly(stack *fyne.Container, wanted fyne.CanvasObject) {
 	wanted.Show()
 }
 
-var (
-	nodeColumn = ui.Column{Title: "node", Width: 170}
-	opColumn   = ui.Column{Title: "op", Width: 120}
-)
+var nodeColumn = ui.Column{Title: "node", Width: 170}
 
 // nodeList is a table for a page, in which a click on a row leads to its node.
 type nodeList struct {

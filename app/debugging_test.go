@@ -79,8 +79,8 @@ func (r *rig) breakIf(id, condition string) {
 	r.pressEnter()
 }
 
-func (r *rig) setValue(id, value string) {
-	r.apply("set "+id, edit.Change(r.doc, nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector(value)) }, id))
+func (r *rig) setX(value string) {
+	r.apply("set x", edit.Change(r.doc, nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector(value)) }, "x"))
 	r.settle()
 }
 
@@ -186,7 +186,7 @@ func TestAnEditWhilePausedReturnsToTheSamePlace(t *testing.T) {
 	r.toggleBreakpoint("total")
 	r.press(runText)
 	noise := r.valueOf("noise")
-	r.setValue("x", "16 25")
+	r.setX("16 25")
 	r.wantStatus("Paused at total")
 	if root := r.valueOf("root"); root != "f32[2] [4 5]" || r.valueOf("noise") != noise {
 		t.Errorf("after the edit root is %s, and the noise %s for %s", root, r.valueOf("noise"), noise)
@@ -201,14 +201,14 @@ func TestAnEditWhilePausedReturnsToTheSamePlace(t *testing.T) {
 		t.Errorf("after undoing root is %s", r.valueOf("root"))
 	}
 	r.press("■ Stop")
-	if r.setValue("x", "1 1"); r.run.session != nil {
+	if r.setX("1 1"); r.run.session != nil {
 		t.Error("a run that was stopped came back")
 	}
 }
 
 func TestBreakingOnNaNAndFindingItsCause(t *testing.T) {
 	r := newWideRig(t, rootOfSum)
-	r.setValue("x", "4 -9")
+	r.setX("4 -9")
 	r.press(onNaNText)
 	r.press(runText)
 	r.wantCallout("root", "Paused after root = sqrt(x). It made NaN")
@@ -242,7 +242,7 @@ func TestTheCauseIsFoundWithNoRunAndInOtherData(t *testing.T) {
 	r.settle()
 	r.wantStatus("Paused after root")
 
-	r.setValue("x", "1 -4")
+	r.setX("1 -4")
 	r.findCause(r.entry("total"), 0)
 	r.settle()
 	r.wantCallout("root", "sqrt of -4 at [1] gives NaN")

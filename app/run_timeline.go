@@ -49,7 +49,7 @@ func (t *timelineBar) refresh() {
 		t.mount()
 	}
 	run := &t.run
-	if hidden := run.session == nil && !(run.resume != nil && run.busy()); hidden != t.content.Hidden {
+	if hidden := run.session == nil && (run.resume == nil || !run.busy()); hidden != t.content.Hidden {
 		t.content.Hidden = hidden
 		t.panel.Refresh()
 	}

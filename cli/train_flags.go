@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -136,6 +137,21 @@ func (f *trainFlags) beside(ending string) string {
 
 func (f *trainFlags) checkpointPath() string {
 	return cmp.Or(f.checkpoint, f.beside(".checkpoint.safetensors"))
+}
+
+func (f *trainFlags) checkpointToWrite() string {
+	if f.checkpoint != "" {
+		return f.checkpoint
+	}
+	return unlinked(f.checkpointPath())
+}
+
+// unlinked removes a symbolic link at a path that the user did not choose, so that writing there cannot lead elsewhere.
+func unlinked(path string) string {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
+		_ = os.Remove(path) // a folder that forbids this has already refused OUT
+	}
+	return path
 }
 
 // readRows adds a flag's NAME=PATH assignments to files, and reads them all.

@@ -23,7 +23,7 @@ var synonyms = map[string]string{
 	"reshape": "view", "transpose": "t permute permutedims swapaxes", "concat": "cat concatenate", "expandDims": "unsqueeze",
 	"repeat": "tile", "broadcast": "broadcastto expand", "gather": "take", "gatherElements": "takealongaxis takealongdim",
 	"shapeOf": "shape", "identity": "clone copy contiguous", "stopGradient": "detach", "iota": "arange",
-	"broadcastLike": "expandas", "reshapeLike": "viewas reshapeas",
+	"broadcastLike": "expandas", "reshapeLike": "viewas reshapeas", //nolint:misspell // PyTorch's expand_as, with its underscore dropped
 	"uniform": "rand randomuniform", "normal": "randn randomnormal standardnormal",
 	"convolution": "conv conv1d conv2d conv3d", "convolutionTranspose": "convtranspose convtranspose1d convtranspose2d convtranspose3d",
 	"maxpool": "maxpool1d maxpool2d maxpool3d", "avgpool": "averagepool avgpool1d avgpool2d avgpool3d",

@@ -66,10 +66,10 @@ func (b *builder) build(t *term) *value {
 
 // dotted returns a name such as fc.weight as one text, or "" for any other term.
 func dotted(t *term) string {
-	switch {
-	case t.kind == name:
+	switch t.kind {
+	case name:
 		return t.text
-	case t.kind == attribute:
+	case attribute:
 		if start := dotted(t.operands[0]); start != "" {
 			return start + "." + t.text
 		}

@@ -28,8 +28,10 @@ const (
 	Elements = 1 << 56
 	// PictureSide is the most pixels along either side of a picture.
 	PictureSide = 1 << 20
-	// UnpackedBytes is what any archive may unpack to. One that unpacks to more must stay within UnpackedRatio times its size.
-	UnpackedBytes, UnpackedRatio = 2 << 30, 200
+	// UnpackedBytes is what any archive may unpack to.
+	UnpackedBytes = 2 << 30
+	// UnpackedRatio bounds an archive that unpacks to more, as a multiple of its own size.
+	UnpackedRatio = 200
 )
 
 // ErrNodes is the error for passing Nodes.

@@ -75,7 +75,7 @@ func TestMemoryIsBoundedAndPreviewsStay(t *testing.T) {
 	settle(v, checked)
 	checked = checked.After(edit.Connect(checked.Document, nil, model.Ref{Node: "n3"}, "n40", 1))
 	settle(v, checked)
-	if _, err := v.Value(checked.Top.Resolve("n1"), 0); err != ErrNotKept || v.held > 8<<10 ||
+	if _, err := v.Value(checked.Top.Resolve("n1"), 0); !errors.Is(err, ErrNotKept) || v.held > 8<<10 ||
 		v.Preview(checked.Top.Resolve("n1"))[0] != 1 || v.Preview(checked.Top.Resolve("n40"))[0] != 42 {
 		t.Error(err, v.held, v.Preview(checked.Top.Resolve("n40")))
 	}

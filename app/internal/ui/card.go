@@ -14,8 +14,10 @@ import (
 
 // The size of a Card, and of the picture in it.
 const (
-	CardWidth, CardHeight       = 232, 182
-	PictureWidth, PictureHeight = CardWidth - 8, 92
+	CardWidth     = 232
+	CardHeight    = 182
+	PictureWidth  = CardWidth - 8
+	PictureHeight = 92
 )
 
 // Card is a picture with a title and a few words, to be clicked.
