@@ -24,7 +24,7 @@ func editFeature(e *editor) feature {
 				{},
 				{"Add a node…", key{shift, fyne.KeyA}, e.searchAtPointer},
 				{"Add an expression…", key{ctrl | shift, fyne.KeyA}, e.askExpression},
-				{"Add a note…", key{ctrl | shift, fyne.KeyN}, e.addNoteAtPointer},
+				{"Add a note…", key{ctrl | shift, fyne.KeyT}, e.addNoteAtPointer},
 				{"Rename", key{0, fyne.KeyF2}, e.rename},
 				{"Delete", key{0, fyne.KeyDelete}, e.deleteSelection},
 				{"Delete and rejoin", key{ctrl, fyne.KeyDelete}, e.deleteAndRejoin},

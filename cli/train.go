@@ -130,11 +130,11 @@ func (s *session) runTraining(trainer *train.Trainer, f *trainFlags) error {
 	interrupted := errors.Is(err, context.Canceled)
 	switch {
 	case errors.Is(err, train.ErrNotFinite):
-		return s.saveFailedStep(trainer, unlinked(f.beside(".nan.json")), err)
+		return s.saveFailedStep(trainer, f.beside(".nan.json"), err)
 	case err != nil && !interrupted:
 		return err
 	case interrupted || f.resume || f.checkpoint != "":
-		if err := trainer.Checkpoint(f.checkpointToWrite()); err != nil {
+		if err := f.saveCheckpoint(trainer); err != nil {
 			return err
 		}
 	}
@@ -143,7 +143,7 @@ func (s *session) runTraining(trainer *train.Trainer, f *trainFlags) error {
 		err = s.write(trained, f.out, graphfile.JSON{})
 	}
 	switch {
-	case err != nil && !interrupted && trainer.Checkpoint(f.checkpointToWrite()) == nil:
+	case err != nil && !interrupted && f.saveCheckpoint(trainer) == nil:
 		return fmt.Errorf("%w\nwhat was learnt is in %s: pass it as --checkpoint, with --resume", err, f.checkpointPath())
 	case err != nil:
 		return err
@@ -155,6 +155,9 @@ func (s *session) runTraining(trainer *train.Trainer, f *trainFlags) error {
 
 func (s *session) saveFailedStep(trainer *train.Trainer, path string, cause error) error {
 	replay, err := trainer.Next()
+	if err == nil {
+		err = removeLink(path)
+	}
 	if err == nil {
 		err = replay.Document.Save(path)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
+	"github.com/gradwire/gradwire/train"
 )
 
 type trainFlags struct {
@@ -139,19 +140,22 @@ func (f *trainFlags) checkpointPath() string {
 	return cmp.Or(f.checkpoint, f.beside(".checkpoint.safetensors"))
 }
 
-func (f *trainFlags) checkpointToWrite() string {
-	if f.checkpoint != "" {
-		return f.checkpoint
+// saveCheckpoint follows a symbolic link only where the user gave the path.
+func (f *trainFlags) saveCheckpoint(trainer *train.Trainer) error {
+	if f.checkpoint == "" {
+		if err := removeLink(f.checkpointPath()); err != nil {
+			return err
+		}
 	}
-	return unlinked(f.checkpointPath())
+	return trainer.Checkpoint(f.checkpointPath())
 }
 
-// unlinked removes a symbolic link at a path that the user did not choose, so that writing there cannot lead elsewhere.
-func unlinked(path string) string {
+// removeLink keeps a write to a name that the program chose from being led elsewhere.
+func removeLink(path string) error {
 	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
-		_ = os.Remove(path) // a folder that forbids this has already refused OUT
+		return os.Remove(path)
 	}
-	return path
+	return nil
 }
 
 // readRows adds a flag's NAME=PATH assignments to files, and reads them all.

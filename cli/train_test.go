@@ -96,6 +96,17 @@ func (c *interruptAt) Err() error {
 	return nil
 }
 
+func TestTrainFollowsNoLinkAtANameOfItsOwnChoosing(t *testing.T) {
+	workIn(t)
+	writeGraph(t, "root.json", `x = variable {"shape": ["batch", 2]}; w = weight = -1; y = mul x w; z = sqrt y; loss = sum z`)
+	writeFile(t, "other.txt", "precious")
+	succeed(t, os.Symlink("other.txt", "o.nan.json"))
+	expect(t, "train root.json --data x=x.csv -o o.json", outcome{status: 1, stderr: "o.nan.json"})
+	if got := readFile(t, "other.txt"); got != "precious" {
+		t.Errorf("the link's target now holds %.40q", got)
+	}
+}
+
 func TestTrainResumesAnInterruptedRunWithTheSameBits(t *testing.T) {
 	workIn(t)
 	writeExample(t, "spirals.json")
