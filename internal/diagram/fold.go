@@ -103,6 +103,7 @@ func Tidy(doc *model.Document) *model.Document { return doc.Edit(nil, tidyBody) 
 
 func tidyBody(b *model.Body) {
 	b.SetFolding(model.Folding{Groups: append(operatorGroups(b), gatherUnused(b)...), Weights: true})
+	joinAliases(b)
 	for i, n := range b.Nodes {
 		if len(n.Bodies) > 0 {
 			b.Nodes[i] = n.Clone()
@@ -110,6 +111,23 @@ func tidyBody(b *model.Body) {
 		for k, inner := range n.Bodies {
 			b.Nodes[i].Bodies[k] = inner.Clone()
 			tidyBody(b.Nodes[i].Bodies[k])
+		}
+	}
+}
+
+// joinAliases moves each identity of a weight into the group of the nodes that read it, if they have one in common.
+// PyTorch's exporter stores equal weights once, and gives the others as such nodes, outside any module.
+func joinAliases(b *model.Body) {
+	d := New(b.Clone())
+	for i, n := range b.Nodes {
+		sources, users := d.sources.of(i), d.users.of(i)
+		if n.Op != "identity" || n.Group != "" || len(users) == 0 || len(sources) != 1 || !d.isHeld(sources[0]) {
+			continue
+		}
+		group := b.Nodes[users[0]].Group
+		if !slices.ContainsFunc(users, func(user int) bool { return b.Nodes[user].Group != group }) {
+			b.Nodes[i] = n.Clone()
+			b.Nodes[i].Group = group
 		}
 	}
 }

@@ -28,3 +28,24 @@ func TestAnExportedModelShowsFewAndDistinctBoxes(t *testing.T) {
 		t.Errorf("the boxes are %q, want %q", titles, want)
 	}
 }
+
+func TestASharedWeightsAliasJoinsItsReader(t *testing.T) {
+	doc, err := model.Decode([]byte(`{"format": "gradwire", "version": 1, "nodes": [
+		{"id": "x", "op": "variable"},
+		{"id": "bias", "op": "variable", "value": [0]},
+		{"id": "own", "op": "identity", "inputs": ["bias"]},
+		{"id": "shared", "op": "identity", "inputs": ["bias"]},
+		{"id": "data", "op": "identity", "inputs": ["x"]},
+		{"id": "a", "op": "where", "inputs": ["data", "own", "shared"], "group": "first"},
+		{"id": "b", "op": "add", "inputs": ["a", "shared"], "group": "second"}]}`), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var groups []string
+	for _, n := range Tidy(doc).Nodes[2:5] {
+		groups = append(groups, n.Group)
+	}
+	if want := []string{"first", "", ""}; !slices.Equal(groups, want) || doc.Nodes[2].Group != "" {
+		t.Errorf("the groups are %q, want %q, and the original unchanged", groups, want)
+	}
+}
