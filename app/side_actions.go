@@ -35,15 +35,6 @@ func (p *sidePanel) copyValue(text string, elements int, err error) {
 	p.tell("Copied %s of %s", human.Count(elements, "element"), p.subject.Name)
 }
 
-// parseTyped reads numbers as they are typed, or as Copy gives them.
-func parseTyped(text string, dtype tensor.DType) (*tensor.Tensor, error) {
-	raw, err := notation.FromTyped(text)
-	if err != nil {
-		return nil, err
-	}
-	return notation.ParseTensor(raw, dtype)
-}
-
 // changeValue lets set work on a result of the run, in the background.
 func (p *sidePanel) changeValue(target model.Target, set func(*debugger.Session, ops.Value) (deferred bool, err error)) {
 	value, inRun := p.valueInRun(target)
@@ -61,7 +52,7 @@ func (p *sidePanel) setElement(index []int, text string) {
 	if p.value.Value() == nil {
 		return
 	}
-	number, err := parseTyped(text, p.value.Value().DType())
+	number, err := notation.TensorFromTyped(text, p.value.Value().DType())
 	if err != nil {
 		p.complain(fmt.Errorf("%s%s was not changed: %w", p.subject.Name, debugger.IndexText(index), err))
 		return
@@ -78,7 +69,7 @@ func (p *sidePanel) askReplacement() {
 	ui.Dialog{
 		Title: "Replace " + target.Name, Content: container.NewVBox(ui.NewMuted(about).Wrapped(), text), Focus: text, OK: "Replace",
 		OnOK: func() error {
-			data, err := parseTyped(text.Text, old.DType())
+			data, err := notation.TensorFromTyped(text.Text, old.DType())
 			if err != nil {
 				return err
 			}

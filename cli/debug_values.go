@@ -83,7 +83,7 @@ func (c *console) set(ctx context.Context, arguments string) (answer, error) {
 		return answer{}, err
 	}
 	v := target.Entry.Output(target.Output)
-	data, err := typedTensor(text, v.Type().DType)
+	data, err := notation.TensorFromTyped(text, v.Type().DType)
 	if err != nil {
 		return answer{}, fmt.Errorf("the value for %q: %w", target.Entry.Title(), err)
 	}
@@ -119,22 +119,6 @@ func (c *console) assignment(text string) (target model.Target, index []int, val
 		err = cmp.Or(first, errors.New("set takes an ID and a value, as in set x [1, 2] or set x[0] 5"))
 	}
 	return target, index, value, err
-}
-
-// typedTensor reads numbers as a user types them, or a tensor as print gives it.
-func typedTensor(text string, dtype tensor.DType) (*tensor.Tensor, error) {
-	var printed struct{ Value json.RawMessage }
-	if json.Unmarshal([]byte(text), &printed) == nil && printed.Value != nil {
-		text = string(printed.Value)
-	}
-	raw := notation.QuoteNonFinite([]byte(text))
-	if !json.Valid(raw) {
-		var err error
-		if raw, err = notation.FromTyped(text); err != nil {
-			return nil, err
-		}
-	}
-	return notation.ParseTensor(raw, dtype)
 }
 
 func (c *console) history(ctx context.Context, id string) (answer, error) {

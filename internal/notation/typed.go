@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // What people type into a form is looser than JSON: "batch, 784", "(2 3)", ".5", "nan", "None".
@@ -51,6 +52,19 @@ func FromTyped(text string) (json.RawMessage, error) {
 		return nil, errors.New("the brackets do not match")
 	}
 	return out, nil
+}
+
+// TensorFromTyped reads numbers as they are typed or copied, or a tensor as the debugger prints it in JSON.
+func TensorFromTyped(text string, dtype tensor.DType) (*tensor.Tensor, error) {
+	var printed struct{ Value json.RawMessage }
+	if json.Unmarshal([]byte(text), &printed) == nil && printed.Value != nil {
+		text = string(printed.Value)
+	}
+	raw, err := FromTyped(text)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTensor(raw, dtype)
 }
 
 func typedEntry(word string) []byte {
