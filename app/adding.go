@@ -22,20 +22,24 @@ import (
 
 func newNodeOutline(op string) render.Node { return diagram.Outline(&model.Node{ID: op, Op: op}) }
 
-func (e *editor) connectPalette() {
-	// held is the node that a dragged item would make, with its middle under the pointer.
-	held := func(item ui.Item, pointer fyne.Position) *render.Node {
-		world, inside := e.canvas.WorldAt(pointer)
-		if !inside {
-			return nil
-		}
-		ghost := newNodeOutline(item.Name)
-		ghost.Pos = world.Sub(sizeOf(ghost).Mul(0.5))
-		return &ghost
+// heldNode is the node that a dragged item would make, with its middle under the pointer. It is nil off the canvas.
+func (e *editor) heldNode(item ui.Item, pointer fyne.Position) *render.Node {
+	world, inside := e.canvas.WorldAt(pointer)
+	if !inside {
+		return nil
 	}
-	e.palette.OnDrag = func(item ui.Item, pointer fyne.Position) { e.canvas.ShowDrop(held(item, pointer)) }
+	ghost := newNodeOutline(item.Name)
+	if item.Family == layersFamily {
+		ghost.Family, ghost.Inputs = "Network", make([]render.Input, 1)
+	}
+	ghost.Pos = world.Sub(sizeOf(ghost).Mul(0.5))
+	return &ghost
+}
+
+func (e *editor) connectPalette() {
+	e.palette.OnDrag = func(item ui.Item, pointer fyne.Position) { e.canvas.ShowDrop(e.heldNode(item, pointer)) }
 	e.palette.OnDrop = func(item ui.Item, pointer fyne.Position) {
-		ghost := held(item, pointer)
+		ghost := e.heldNode(item, pointer)
 		wire, onWire := e.canvas.ShowDrop(ghost)
 		if e.canvas.ShowDrop(nil); onWire {
 			e.addOnWire(item.Name, ghost.Pos, wire)
@@ -56,7 +60,7 @@ func (e *editor) searchAtPointer() {
 	e.search(world, e.canvas.WindowAt(world), model.Ref{})
 }
 
-// search asks for an op or an expression to add. If from is not zero, it offers the ops that accept that value.
+// search asks for an entry of the palette, or an expression, to add. If from is not zero, it offers what accepts that value.
 func (e *editor) search(world render.Point, window fyne.Position, from model.Ref) {
 	items, placeholder := paletteItems(), "Add a node, or type an expression"
 	ports := map[string]int{}
@@ -70,6 +74,10 @@ func (e *editor) search(world render.Point, window fyne.Position, from model.Ref
 			}
 		}
 	}
+	sources := e.sourcesBesideOps(from)
+	for _, source := range sources {
+		items = slices.Concat(items, source.items)
+	}
 	isExpression := false
 	ui.Query{
 		Placeholder: placeholder, At: window,
@@ -80,10 +88,15 @@ func (e *editor) search(world render.Point, window fyne.Position, from model.Ref
 			return ui.Matching(items, text)
 		},
 		Picked: func(_ int, item ui.Item) {
-			if isExpression {
+			switch owner := slices.IndexFunc(sources, func(s paletteSource) bool { return s.owns(item) }); {
+			case isExpression:
 				e.addExpression(item.Name, world)
-			} else {
+			case owner < 0:
 				e.addWired(item.Name, world, from, ports[item.Name])
+			case from.Node == "":
+				sources[owner].add(item, world)
+			default:
+				sources[owner].addAfter(item, world, from)
 			}
 		},
 	}.Show(e.window.Canvas())

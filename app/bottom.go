@@ -29,14 +29,18 @@ func newBottomPanel(e *editor) *bottomPanel {
 	t := &pageTabs{shell: e.shell}
 	var titles []string
 	var contents []fyne.CanvasObject
+	footers := container.NewVBox()
 	for _, f := range e.features {
+		if f.footer != nil {
+			footers.Add(f.footer)
+		}
 		for _, p := range f.pages {
 			t.pages, titles, contents = append(t.pages, p), append(titles, p.title), append(contents, p.content)
 		}
 	}
 	t.row = ui.NewTabs(titles...)
 	p := &bottomPanel{tabs: t}
-	p.content = paged(t.row, contents, p.refresh)
+	p.content = container.NewBorder(nil, footers, nil, nil, paged(t.row, contents, p.refresh))
 	return p
 }
 

@@ -20,7 +20,10 @@ func (e *editor) copySelection() { e.copyThen(func() {}) }
 
 func (e *editor) cutSelection() {
 	chosen := e.chosen()
-	e.copyThen(func() { e.deleteChosen(chosen, false) })
+	e.copyThen(func() {
+		e.lastCut = fyne.CurrentApp().Clipboard().Content()
+		e.deleteChosen(chosen, false)
+	})
 }
 
 // copyThen puts the selection on the clipboard as JSON, and calls done once it is there.
@@ -69,8 +72,12 @@ func (e *editor) paste(near render.Point) {
 	before, place, text := e.doc, e.place, fyne.CurrentApp().Clipboard().Content()
 	at := render.Point{X: math.Round(near.X), Y: math.Round(near.Y)}
 	quick := len(text) <= longestPastedAtOnce && !strings.Contains(text, ".safetensors")
+	paste := edit.Paste
+	if text == e.lastCut {
+		paste = edit.PasteBack
+	}
 	e.report(e.perform("Pasting", quick, func(context.Context) (func(), error) {
-		doc, added, err := edit.Paste(before, place, text, model.Position(at))
+		doc, added, err := paste(before, place, text, model.Position(at))
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
 )
 
 // workbench has a chain, a loose node, and a matrix that fits the chain only when transposed.
@@ -272,5 +273,33 @@ func TestSlowEditsWaitInTheBackgroundAndCanBeCancelled(t *testing.T) {
 	r.undo()
 	if r.settle(); r.doc != before {
 		t.Error("an arrangement of an older graph was made")
+	}
+}
+
+func TestPartOfAGroupIsCutAndPastedBackIntoIt(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "a", "op": "variable", "value": 1, "group": "g"},
+		{"id": "b", "op": "neg", "inputs": ["a"], "group": "g"}, {"id": "c", "op": "neg", "inputs": ["b"], "group": "g"}]`).sized()
+	r.choose("b", "c")
+	r.cutSelection()
+	if r.pasteAtPointer(); len(r.doc.Nodes) != 3 || r.doc.Nodes[2].Group != "g" {
+		t.Errorf("pasting gave %s", r.doc.Encode())
+	}
+}
+
+func TestUndoPutsDashedBoxesBack(t *testing.T) {
+	r := newExampleRig(t, "newton")
+	r.enter(model.Place{{ID: r.doc.Nodes[slices.IndexFunc(r.doc.Nodes, func(n *model.Node) bool { return n.Op == "while" })].ID}})
+	at := func() render.Point { return r.scene().Node(resultsID).Pos }
+	first, by := at(), render.Point{X: 300, Y: 200}
+	r.moveNodes([]string{resultsID}, by)
+	r.arrange()
+	r.settle()
+	for _, want := range []render.Point{first.Add(by), first} {
+		if r.undo(); at() != want {
+			t.Errorf("undo left the results at %v, not %v", at(), want)
+		}
+	}
+	if r.redo(); at() != first.Add(by) {
+		t.Errorf("redo left the results at %v", at())
 	}
 }

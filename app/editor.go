@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,6 +55,9 @@ type editor struct {
 	found     findings
 	task      task
 
+	// lastCut is what the clipboard got from the last cut, whose nodes go back into their groups.
+	lastCut string
+
 	// place is the body on the canvas.
 	place   model.Place
 	diagram *diagram.Diagram
@@ -98,7 +102,7 @@ func (e *editor) state() edit.State {
 	if box := e.selectedBox(); box != nil && e.diagram.Showing(e.peek) == box {
 		selection = []string{e.peek}
 	}
-	return edit.State{Document: e.doc, Place: e.place, Selection: selection}
+	return edit.State{Document: e.doc, Place: e.place, Selection: selection, Ghosts: maps.Clone(e.ghosts)}
 }
 
 // apply makes an edit that may change results, so it ends any run. label words it for Undo.
@@ -144,7 +148,7 @@ func (e *editor) travel(did, do string, move func(edit.State) (edit.State, strin
 		return
 	}
 	e.forgetRun()
-	e.doc = state.Document
+	e.doc, e.ghosts = state.Document, state.Ghosts
 	e.check()
 	e.enter(state.Place)
 	e.refreshSelecting(state.Selection...)

@@ -60,6 +60,8 @@ type feature struct {
 	offers         []offer
 	pages          []page
 	palette        []paletteSource
+	// footer lies under the bottom panel's pages, whichever is in front.
+	footer fyne.CanvasObject
 
 	// changed is called once the editor has checked another document: the first, or after an edit, undo or reload.
 	changed func()
@@ -88,6 +90,8 @@ type formSection struct {
 	key string
 	// build may use f.field and f.button, and append to f.updates what must follow later edits.
 	build func(f *nodeForm) []fyne.CanvasObject
+	// whole says that the section describes the selected box, and stands in place of its result's op and attributes.
+	whole bool
 }
 
 // offer is a button over the canvas that shows only while it applies. There is room for the first that does.
@@ -114,6 +118,9 @@ type paletteSource struct {
 	collapsed []string
 	// add puts an item on the canvas. With none, the items are ops.
 	add func(item ui.Item, at render.Point)
+	// addAfter and addOnWire are for items that take a value.
+	addAfter  func(item ui.Item, at render.Point, from model.Ref)
+	addOnWire func(item ui.Item, at render.Point, wire render.Wire)
 }
 
 // notify calls one hook of every feature that has it. A panic in one does not keep it from the others.

@@ -109,10 +109,20 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 		}
 		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.addedSections(), f.outsideSection(), f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
 	}
-	n := entry.Node
+	name := []fyne.CanvasObject{ui.NewMuted("name"), f.field(func(e *model.Entry) string { return e.Node.ID }, f.setName)}
+	var parts []fyne.CanvasObject
+	if slices.ContainsFunc(f.added, func(s formSection) bool { return s.whole }) {
+		parts = append(f.addedSections(), ui.Inset(0, 6, ui.NewForm(name...)))
+	} else {
+		parts = slices.Concat(f.operatorHeading(entry), f.opSection(entry.Node, name), f.addedSections())
+	}
+	return slices.Concat(parts, f.foldedSection(entry), f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
+}
+
+// opSection has the op, and under the given rows its attributes.
+func (f *nodeForm) opSection(n *model.Node, rows []fyne.CanvasObject) []fyne.CanvasObject {
 	help := ui.NewLink("Help", f.guarded(func() { f.shell.showOpHelp(n.Op) }))
 	parts := []fyne.CanvasObject{container.NewBorder(nil, nil, nil, help, ui.NewHeading(n.Op))}
-	rows := []fyne.CanvasObject{ui.NewMuted("name"), f.field(func(e *model.Entry) string { return e.Node.ID }, f.setName)}
 	if def, err := ops.Lookup(n.Op); err == nil {
 		parts = append(parts, ui.NewMuted(def.Help).Wrapped())
 		for _, attr := range def.Attrs {
@@ -138,7 +148,7 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 	if n.Feedable() {
 		parts = append(parts, f.feedSection(n.Feed != nil)...)
 	}
-	return slices.Concat(parts, f.addedSections(), f.foldedSection(entry), f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
+	return parts
 }
 
 func (f *nodeForm) addedSections() (parts []fyne.CanvasObject) {

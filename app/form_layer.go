@@ -22,9 +22,10 @@ const reinitializeText = "Re-initialise"
 // layerSection is the part of the Node panel for a layer, for any other group with parameters, or for one parameter.
 func (e *editor) layerSection(entry *model.Entry, group string) formSection {
 	if entry != nil && (layer.Trainable(entry.Node) || entry.Node.Frozen) && (group == "" || e.peek != "") {
-		return formSection{"parameter", (*nodeForm).initializerSection}
+		return formSection{key: "parameter", build: (*nodeForm).initializerSection}
 	}
 	var l layer.Layer
+	folded := entry != nil && group != ""
 	if len(e.place) == 0 {
 		for _, other := range layer.All(e.doc) {
 			if entry != nil && other.Result == entry.Node || entry == nil && group != "" && other.Result.Group == group {
@@ -39,11 +40,12 @@ func (e *editor) layerSection(entry *model.Entry, group string) formSection {
 	if l.Def == nil && parameters == 0 {
 		return formSection{}
 	}
-	key := fmt.Sprint(group, parameters)
+	whole := folded && l.Def != nil
+	key := fmt.Sprint(group, parameters, whole)
 	if l.Def != nil {
 		key += l.Def.Name + l.Result.ID
 	}
-	return formSection{key, func(f *nodeForm) (parts []fyne.CanvasObject) {
+	return formSection{key: key, whole: whole, build: func(f *nodeForm) (parts []fyne.CanvasObject) {
 		if l.Def != nil {
 			parts = []fyne.CanvasObject{ui.NewHeading(l.Def.Name + layerSuffix), ui.NewMuted(l.Def.Help).Wrapped(), f.layerSettings(l.Def, l.Result.ID)}
 		}

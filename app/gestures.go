@@ -2,6 +2,7 @@ package app
 
 import (
 	"errors"
+	"slices"
 
 	"fyne.io/fyne/v2"
 
@@ -41,15 +42,18 @@ func (e *editor) connectCanvas() {
 }
 
 func (e *editor) moveNodes(ids []string, by render.Point) {
-	for _, id := range ids {
-		if key := e.place.Key(id); isGhost(id) {
-			e.ghosts[key] = e.ghosts[key].Add(by)
-		}
-	}
-	if moved := e.contentsOf(ids...); isEmpty(moved) {
-		e.redraw()
-	} else {
+	if moved := e.contentsOf(ids...); !isEmpty(moved) {
 		e.applyToView("move "+subjectOf(moved), edit.Move(e.doc, e.place, moved, model.Position(by)))
+	} else if len(ids) > 0 {
+		e.applyToView("move a dashed box", e.doc)
+	}
+	if slices.ContainsFunc(ids, isGhost) {
+		for _, id := range ids {
+			if key := e.place.Key(id); isGhost(id) {
+				e.ghosts[key] = model.Position(render.Point(e.ghosts[key]).Add(by))
+			}
+		}
+		e.redraw()
 	}
 }
 
@@ -103,22 +107,25 @@ func (e *editor) deleteAndRejoin() { e.deleteChosen(e.chosen(), true) }
 
 // deleteChosen with rejoin wires what the nodes fed to what fed them.
 func (e *editor) deleteChosen(chosen edit.Selection, rejoin bool) {
-	for _, id := range e.canvas.Selection() {
-		delete(e.ghosts, e.place.Key(id))
-	}
+	dismissed := slices.DeleteFunc(e.canvas.Selection(), func(id string) bool { return !isGhost(id) })
 	doc, label := e.doc, "delete "+subjectOf(chosen)
 	if len(chosen.Notes) > 0 {
 		doc = edit.DeleteNotes(doc, e.place, chosen.Notes...)
 	}
 	switch ids := e.withOwnWeights(chosen.Nodes); {
 	case isEmpty(chosen):
-		e.selectionChanged()
 	case len(ids) == 0:
 		e.applyToViewSelecting(label, doc)
 	case rejoin:
 		e.applySelecting(label+" and rejoin", edit.DeleteAndRejoin(e.scope(), doc, ids...))
 	default:
 		e.applySelecting(label, edit.Delete(doc, e.place, ids...))
+	}
+	for _, id := range dismissed {
+		delete(e.ghosts, e.place.Key(id))
+	}
+	if len(dismissed) > 0 {
+		e.selectionChanged()
 	}
 }
 

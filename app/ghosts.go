@@ -30,7 +30,13 @@ func isGhost(id string) bool { return strings.HasPrefix(id, ghostMark) }
 func nodeID(id string) string { return strings.TrimPrefix(id, ghostMark) }
 
 // ghosts holds where each ghost is, by its place's key for it. Having one keeps a captured value on show.
-type ghosts map[string]render.Point
+type ghosts map[string]model.Position
+
+// placeGhostsAgain follows an edit that has moved everything else.
+func (e *editor) placeGhostsAgain() {
+	e.ghosts = ghosts{}
+	e.redraw()
+}
 
 func (b *sceneBuilder) addGhosts(scene *render.Scene) {
 	bounds, _ := scene.Bounds()
@@ -82,7 +88,7 @@ func (b *sceneBuilder) addGhost(ghost render.Node, start render.Point) {
 	key := b.place.Key(ghost.ID)
 	at, known := b.ghosts[key]
 	if !known {
-		at = start
+		at = model.Position(start)
 		for _, n := range b.nodes {
 			if n.Ghost && n.Pos.X == at.X {
 				at.Y = max(at.Y, n.Box().Max.Y+layout.RowGap)
@@ -90,7 +96,7 @@ func (b *sceneBuilder) addGhost(ghost render.Node, start render.Point) {
 		}
 		b.ghosts[key] = at
 	}
-	ghost.Pos = at
+	ghost.Pos = render.Point(at)
 	b.nodes = append(b.nodes, ghost)
 }
 
@@ -121,7 +127,7 @@ func (e *editor) askCapture() {
 	at, _ := e.canvas.Pointer()
 	ui.ShowSearch(e.window.Canvas(), e.canvas.WindowAt(at), "Use a value from outside", items, func(item ui.Item) {
 		id := ghostOf(item.Name)
-		e.ghosts[e.place.Key(id)] = e.freeSpot(at, render.NodeSize(0, 1))
+		e.ghosts[e.place.Key(id)] = model.Position(e.freeSpot(at, render.NodeSize(0, 1)))
 		e.selectionChanged()
 		e.choose(id)
 	})

@@ -79,8 +79,8 @@ func (e *editor) foldAll() {
 			doc = diagram.Unfold(doc, place, folded...)
 		}
 		return func() {
-			e.ghosts = ghosts{}
 			e.applyToViewSelecting(label, doc, e.selection()...)
+			e.placeGhostsAgain()
 			e.frameStart()
 		}, nil
 	}))
@@ -146,8 +146,8 @@ func (e *editor) unfold(box *diagram.Box, groups ...string) {
 }
 
 func (e *editor) toggleWeights() {
-	e.ghosts = ghosts{}
 	e.applyToView("fold or unfold the weights", diagram.FoldWeights(e.doc, e.place, !e.scope().Body.Folding().Weights))
+	e.placeGhostsAgain()
 	e.frameStart()
 }
 

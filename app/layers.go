@@ -2,6 +2,7 @@ package app
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -21,13 +22,17 @@ import (
 const (
 	addLayerText = "Add a layer…"
 	// layerSuffix tells a layer from the op of the same name.
-	layerSuffix = " layer"
+	layerSuffix  = " layer"
+	layersFamily = "Layers"
 )
 
 var errNotAtTop = errors.New("layers and data sets belong in the main graph: Page Up leads there")
 
 func layersFeature(e *editor) feature {
-	layers := paletteSource{items: layerItems(), add: func(item ui.Item, at render.Point) { e.addLayer(item, at, model.Ref{}) }}
+	layers := paletteSource{
+		items: layerItems(), addAfter: e.addLayer, addOnWire: e.addLayerOnWire,
+		add: func(item ui.Item, at render.Point) { e.addLayer(item, at, model.Ref{}) },
+	}
 	samples := paletteSource{add: e.addSample}
 	for _, s := range dataset.Samples() {
 		samples.items = append(samples.items, ui.Item{Name: s.Name, Family: "Sample data", Help: s.Help, Aliases: []string{"dataset"}})
@@ -41,7 +46,7 @@ func layersFeature(e *editor) feature {
 
 func layerItems() (items []ui.Item) {
 	for _, def := range layer.Defs() {
-		items = append(items, ui.Item{Name: layerTitle(def), Family: "Layers", Help: def.Help, Aliases: def.Aliases})
+		items = append(items, ui.Item{Name: layerTitle(def), Family: layersFamily, Help: def.Help, Aliases: def.Aliases})
 	}
 	return items
 }
@@ -72,14 +77,34 @@ func (e *editor) refitted(doc *model.Document) *model.Document {
 	return layer.Refit(e.checked.Recheck(doc, e.options()), e.options()).Document
 }
 
-// addLayer wires it to from, unless that is zero.
-func (e *editor) addLayer(item ui.Item, at render.Point, from model.Ref) {
+// withLayer returns the document with a layer that is wired to from, unless that is zero.
+func (e *editor) withLayer(item ui.Item, at render.Point, from model.Ref) (doc *model.Document, id string, err error) {
 	defs := layer.Defs()
 	def := defs[slices.IndexFunc(defs, func(def *layer.Def) bool { return layerTitle(def) == item.Name })]
-	doc, id, err := layer.Add(e.doc, def.Name, nil, model.Position(e.freeSpot(at, render.NodeSize(1, 1))))
+	doc, id, err = layer.Add(e.doc, def.Name, nil, model.Position{X: math.Round(at.X), Y: math.Round(at.Y)})
 	if err == nil && from.Node != "" {
 		l, _ := layer.Holding(doc, id)
 		doc = edit.Connect(doc, nil, from, l.Input.ID, 0)
+	}
+	return doc, id, err
+}
+
+func (e *editor) addLayer(item ui.Item, at render.Point, from model.Ref) {
+	doc, id, err := e.withLayer(item, e.freeSpot(at, render.NodeSize(1, 1)), from)
+	e.added(id, doc, err)
+}
+
+func (e *editor) addLayerOnWire(item ui.Item, at render.Point, wire render.Wire) {
+	doc, id, err := e.withLayer(item, at, e.refTo(wire.From))
+	inputs := e.inputsAt(wire.To)
+	if len(inputs) == 0 {
+		err = errSharedPort
+	}
+	if err == nil && len(e.place) == 0 {
+		for _, input := range inputs {
+			doc = edit.Wire(doc, nil, model.Ref{Node: id}, input)
+		}
+		doc = diagram.MakeRoom(diagram.Placed(doc), nil, id)
 	}
 	e.added(id, doc, err)
 }

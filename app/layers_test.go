@@ -10,8 +10,11 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -169,4 +172,37 @@ func TestAModelWithANewHeadTrains(t *testing.T) {
 	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: "x_2"}, r.doc.Nodes[first].ID, 0))
 	r.press(trainText)
 	r.wantLossToFall(0.2)
+}
+
+func TestSearchesAndWiresTakeLayers(t *testing.T) {
+	r := newRig(t, `"nodes": []`).sized()
+	r.search(render.Point{}, r.canvas.WindowAt(render.Point{}), model.Ref{})
+	r.typeLine("blobs")
+	r.sized().dragAlong(r.scene().Node("x").OutputPos(0), render.Point{X: 700, Y: 0})
+	r.typeLine("dense")
+	r.wantShown("f32[2,32]")
+	if _, shown := observeWindow(r.shell).find("group"); shown {
+		t.Error("a folded layer shows the fields of its last node")
+	}
+
+	from, to := r.sized().scene().Node("x").OutputPos(0), r.scene().Node(diagram.GroupID("dense")).InputPos(0)
+	r.oneStep(func() {
+		r.palette.OnDrop(ui.Item{Name: "dropout layer", Family: layersFamily}, r.canvas.WindowAt(from.Add(to).Mul(0.5)))
+	})
+	for id, source := range map[string]string{"dense": "dropout", "dropout": "x"} {
+		l, _ := layer.Holding(r.doc, id)
+		if got := l.Input.Inputs[0].Node; got != source {
+			t.Errorf("%s takes %s, not %s", id, got, source)
+		}
+	}
+}
+
+func TestTrainingEndsAPausedRun(t *testing.T) {
+	r := newExampleRig(t, "linear-regression")
+	r.stop()
+	r.move(debugger.Over)
+	r.settle()
+	if r.press("↘ Train"); r.run.resume != nil || r.run.paused() {
+		t.Errorf("after training: %s", r.run.summary())
+	}
 }

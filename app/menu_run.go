@@ -63,6 +63,7 @@ func runFeature(e *editor) feature {
 		menus:          []menu{{title: "Run", actions: []action{run, pause, stop, {}, over, into, out, runTo, {}, back, reverse, {}, settings}}},
 		buttons:        []fyne.CanvasObject{b.play, b.back, b.over, b.into, b.out, b.end, b.onNaN},
 		refreshButtons: b.refresh,
+		footer:         e.debug.timeline.content,
 		offers:         []offer{{optimizedText, func() bool { return e.run.onlyOptimized != nil && !e.run.busy() }, e.stepOptimized}},
 		refresh:        e.resumeAfterEdit,
 		closing:        e.dropRun,

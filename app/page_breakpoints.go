@@ -101,7 +101,7 @@ func breakpointsFeature(e *editor) feature {
 			if entry == nil || entry.Node.Breakpoint == nil {
 				return formSection{}
 			}
-			return formSection{"breakpoint", func(f *nodeForm) (parts []fyne.CanvasObject) {
+			return formSection{key: "breakpoint", build: func(f *nodeForm) (parts []fyne.CanvasObject) {
 				parts, conditionField = breakpointSection(f)
 				return parts
 			}}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
 )
 
 // makePalette joins the features' entries. Those of a source with its own add are kept from the ops' gestures.
@@ -30,27 +31,43 @@ func (e *editor) makePalette() {
 	}
 }
 
-func (e *editor) divertPalette(source paletteSource) {
-	owns := func(item ui.Item) bool {
-		return slices.ContainsFunc(source.items, func(own ui.Item) bool { return own.Name == item.Name && own.Family == item.Family })
+func (s paletteSource) owns(item ui.Item) bool {
+	return slices.ContainsFunc(s.items, func(own ui.Item) bool { return own.Name == item.Name && own.Family == item.Family })
+}
+
+// sourcesBesideOps returns those that a search offers: none inside a body, and for a dropped wire only those that take it.
+func (e *editor) sourcesBesideOps(from model.Ref) (sources []paletteSource) {
+	for _, f := range e.features {
+		for _, source := range f.palette {
+			if len(e.place) == 0 && source.add != nil && (from.Node == "" || source.addAfter != nil) {
+				sources = append(sources, source)
+			}
+		}
 	}
+	return sources
+}
+
+func (e *editor) divertPalette(source paletteSource) {
 	add := func(item ui.Item, at render.Point) { e.guarded(func() { source.add(item, at) })() }
 	picked, dropped := e.palette.OnPicked, e.palette.OnDrop
 	e.palette.OnPicked = func(item ui.Item) {
-		if owns(item) {
+		if source.owns(item) {
 			add(item, e.canvas.Centre())
 		} else {
 			picked(item)
 		}
 	}
 	e.palette.OnDrop = func(item ui.Item, pointer fyne.Position) {
-		if !owns(item) {
+		if !source.owns(item) {
 			dropped(item, pointer)
 			return
 		}
-		e.canvas.ShowDrop(nil)
-		if world, inside := e.canvas.WorldAt(pointer); inside {
-			add(item, world.Sub(sizeOf(newNodeOutline(item.Name)).Mul(0.5)))
+		ghost := e.heldNode(item, pointer)
+		wire, onWire := e.canvas.ShowDrop(ghost)
+		if e.canvas.ShowDrop(nil); onWire && source.addOnWire != nil {
+			e.guarded(func() { source.addOnWire(item, ghost.Pos, wire) })()
+		} else if ghost != nil {
+			add(item, ghost.Pos)
 		}
 	}
 }

@@ -58,8 +58,8 @@ func (e *editor) arrangeBoxes(ids ...string) {
 		}
 		arranged := doc.Edit(place, func(b *model.Body) { boxes.SetPositions(b, positions) })
 		return func() {
-			e.ghosts = ghosts{}
 			e.applyToView("arrange", arranged)
+			e.placeGhostsAgain()
 			e.canvas.Frame(ids...)
 		}, nil
 	})
@@ -98,7 +98,7 @@ func (e *editor) frameStart() {
 	first := slices.MinFunc(nodes, func(a, b render.Outline) int {
 		return cmp.Or(cmp.Compare(e.startRank(a.ID), e.startRank(b.ID)), cmp.Compare(a.Pos.X, b.Pos.X))
 	})
-	const columns, rows = 3.5, 2
+	const columns, rows = 2.5, 1.2
 	size := render.NodeSize(first.Inputs, first.Outputs)
 	reach := render.Point{X: columns * (size.X + layout.ColumnGap), Y: rows * (size.Y + layout.RowGap)}
 	var ids []string

@@ -28,8 +28,8 @@ func decorateRun(b *sceneBuilder) {
 		var took time.Duration
 		for _, member := range box.Members {
 			key := b.scope.Place.Key(member.ID)
-			if row, timed := run.times[key]; timed && len(member.Inputs) > 0 {
-				took += row.inclusive
+			if spent, timed := run.times[key]; timed && len(member.Inputs) > 0 {
+				took += spent
 				n.Time = human.Duration(took)
 			}
 			n.HasNaN, n.HasInf = n.HasNaN || run.flaws[key].nan, n.HasInf || run.flaws[key].inf

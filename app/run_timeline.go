@@ -9,7 +9,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 
 	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/timeline"
@@ -21,7 +20,6 @@ import (
 type timelineBar struct {
 	*editor
 	content *fyne.Container
-	panel   *fyne.Container
 	slider  *timeline.Slider
 	stack   *fyne.Container
 	// frames is what the stack shows, and passes has a field for each, or nil for a case.
@@ -37,21 +35,11 @@ func newTimelineBar(e *editor) *timelineBar {
 	return t
 }
 
-// mount adds the bar to the bottom panel, which is made after the features.
-func (t *timelineBar) mount() {
-	t.panel = t.bottom.content.(*fyne.Container)
-	pages := container.New(t.panel.Layout, t.panel.Objects...)
-	t.panel.Layout, t.panel.Objects = layout.NewBorderLayout(nil, t.content, nil, nil), []fyne.CanvasObject{pages, t.content}
-}
-
 func (t *timelineBar) refresh() {
-	if t.panel == nil {
-		t.mount()
-	}
 	run := &t.run
 	if hidden := run.session == nil && (run.resume == nil || !run.busy()); hidden != t.content.Hidden {
 		t.content.Hidden = hidden
-		t.panel.Refresh()
+		t.bottom.content.Refresh()
 	}
 	if run.session == nil {
 		t.showStack(nil)

@@ -46,7 +46,8 @@ type runState struct {
 	hits  map[string]int
 
 	previews map[string][]float64
-	times    map[string]nodeTime
+	// times has each node's time with that of all in its bodies.
+	times map[string]time.Duration
 	// spent has each node's own time in this run, and total their sum.
 	spent map[*model.Entry]time.Duration
 	total time.Duration
@@ -268,10 +269,8 @@ func (e *editor) nextRun() exec.Run {
 // catchUp takes in what a move has changed. keys has the keyOf each change's node.
 func (r *runState) catchUp(keys []string, changes []debugger.Change) {
 	if r.previews == nil {
-		r.previews, r.spent, r.flaws = map[string][]float64{}, map[*model.Entry]time.Duration{}, map[string]flaws{}
-	}
-	if r.times == nil {
-		r.times = map[string]nodeTime{}
+		r.previews, r.flaws = map[string][]float64{}, map[string]flaws{}
+		r.spent, r.times = map[*model.Entry]time.Duration{}, map[string]time.Duration{}
 	}
 	for i, change := range changes {
 		if delete(r.flaws, keys[i]); change.NaN || change.Inf {
@@ -280,22 +279,13 @@ func (r *runState) catchUp(keys []string, changes []debugger.Change) {
 		if r.previews[keys[i]] = change.Preview; change.Calls == 0 {
 			continue
 		}
-		r.total += change.Time - r.spent[change.Entry]
+		more := change.Time - r.spent[change.Entry]
 		r.spent[change.Entry] = change.Time
-		r.setTime(keys[i], change)
-	}
-}
-
-// setTime gives a node its time, and passes the difference on to the loops and cases around it.
-func (r *runState) setTime(key string, change debugger.Change) {
-	row := r.times[key]
-	more := change.Time - row.Median
-	row.entry, row.Node.Node, row.Median, row.Calls, row.inclusive = change.Entry, change.Entry.Op, change.Time, change.Calls, row.inclusive+more
-	r.times[key] = row
-	for owner := change.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
-		outer := r.times[keyOf(owner)]
-		outer.entry, outer.Node.Node, outer.inclusive = owner, owner.Op, outer.inclusive+more
-		r.times[keyOf(owner)] = outer
+		r.total += more
+		r.times[keys[i]] += more
+		for owner := change.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
+			r.times[keyOf(owner)] += more
+		}
 	}
 }
 

@@ -170,7 +170,7 @@ func (t *training) withCourse(then func()) {
 		t.askFolder(func() { t.withCourse(then) })
 		return
 	}
-	t.forgetRun()
+	t.dropRun()
 	t.whenFed(func() {
 		if t.trouble = nil; t.upToDate() {
 			then()

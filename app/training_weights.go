@@ -61,7 +61,7 @@ func (t *training) keepWeights() {
 		if t.doc != w.shared {
 			t.history.Record(trainLabel, t.state())
 		}
-		t.forgetRun()
+		t.dropRun()
 		t.doc = doc
 		t.check()
 	}

@@ -78,6 +78,15 @@ func copyThroughFolder(fragment *model.Document) ([]byte, error) {
 // is a graph file, an object with "nodes", a list of nodes, or nodes as lines cut from such a list.
 // An id that is taken gets a number. An input from outside stays wired if its id is in sight.
 func Paste(doc *model.Document, place model.Place, text string, at model.Position) (*model.Document, Selection, error) {
+	return paste(doc, place, text, at, false)
+}
+
+// PasteBack is Paste for what was cut from doc. Unless their ids have been taken since, the nodes join the groups that they left.
+func PasteBack(doc *model.Document, place model.Place, text string, at model.Position) (*model.Document, Selection, error) {
+	return paste(doc, place, text, at, true)
+}
+
+func paste(doc *model.Document, place model.Place, text string, at model.Position, cut bool) (*model.Document, Selection, error) {
 	dir := doc.Dir
 	folder, files, _ := copiedWeights() // with no cache, nothing was copied there
 	for _, file := range files {
@@ -98,7 +107,7 @@ func Paste(doc *model.Document, place model.Place, text string, at model.Positio
 	}
 	fragment, _ = Distinguish(fragment)
 	from := corner(&fragment.Body)
-	pasted, added := merge(doc, place, fragment, model.Position{X: at.X - from.X, Y: at.Y - from.Y})
+	pasted, added := merge(doc, place, fragment, model.Position{X: at.X - from.X, Y: at.Y - from.Y}, cut)
 	return pasted, added, nil
 }
 

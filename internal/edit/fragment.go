@@ -15,7 +15,7 @@ import (
 // Duplicate adds a shifted copy of nodes and notes, and returns it. The copies are
 // wired among themselves as the originals are, and keep their other inputs.
 func Duplicate(doc *model.Document, place model.Place, chosen Selection, by model.Position) (*model.Document, Selection) {
-	return merge(doc, place, fragmentOf(doc, place, chosen), by)
+	return merge(doc, place, fragmentOf(doc, place, chosen), by, false)
 }
 
 // fragmentOf returns a document of the selection alone, with the weights that show on its nodes. Its other references dangle.
@@ -70,8 +70,8 @@ type merging struct {
 	mark string
 }
 
-func merge(doc *model.Document, place model.Place, fragment *model.Document, by model.Position) (*model.Document, Selection) {
-	m := newMerging(doc, place, fragment)
+func merge(doc *model.Document, place model.Place, fragment *model.Document, by model.Position, cut bool) (*model.Document, Selection) {
+	m := newMerging(doc, place, fragment, cut)
 	inSight := idsInSight(doc, place)
 	moved := fragment.Clone()
 	Redirect(moved, func(r model.Ref) model.Ref {
@@ -112,7 +112,7 @@ func merge(doc *model.Document, place model.Place, fragment *model.Document, by 
 	return merged, added
 }
 
-func newMerging(doc *model.Document, place model.Place, fragment *model.Document) *merging {
+func newMerging(doc *model.Document, place model.Place, fragment *model.Document, cut bool) *merging {
 	m := &merging{ids: map[string]string{}, groups: map[string]string{}}
 	wanted, taken, draws := ownIDs(&fragment.Body), map[string]bool{}, false
 	doc.Walk(func(n *model.Node) {
@@ -128,6 +128,9 @@ func newMerging(doc *model.Document, place model.Place, fragment *model.Document
 		if draws && m.mark == "" {
 			m.mark = "+" + m.ids[n.ID]
 		}
+	}
+	if cut && len(taken) == 0 {
+		return m
 	}
 	// A part of an open group joins it. A whole group is a group of its own.
 	body := doc.At(place)

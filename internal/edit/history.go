@@ -12,6 +12,8 @@ type State struct {
 	Selection []string
 	// Notes has the indices of the selected notes.
 	Notes []int
+	// Ghosts has the places of the boxes that stand for a body's outside, which no document holds.
+	Ghosts map[string]model.Position
 }
 
 // longestHistory bounds the memory that a long day of edits takes.

@@ -51,7 +51,7 @@ type Panel struct {
 
 // Default returns the preferences of a first run.
 func Default() Prefs {
-	return Prefs{Theme: System, Width: 1280, Height: 720, Palette: Panel{Size: 200}, Side: Panel{Size: 350}, Bottom: Panel{Size: 160}, BudgetMB: 256}
+	return Prefs{Theme: System, Width: 1280, Height: 720, Palette: Panel{Size: 200}, Side: Panel{Size: 350}, Bottom: Panel{Size: 200}, BudgetMB: 256}
 }
 
 // Remember puts path first among the recent files.
