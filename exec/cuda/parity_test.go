@@ -146,7 +146,7 @@ func (c recorded) values(t *testing.T) []ops.Value {
 	return testgraph.Find(t, doc.Check(model.Options{}), names...)
 }
 
-var mixedCount = flag.Uint64("graphs", 4, "how many mixed graphs to try")
+var mixedCount = flag.Uint64("graphs", 12, "how many mixed graphs to try")
 
 func TestMixedGraphs(t *testing.T) {
 	var trials []trial

@@ -13,7 +13,8 @@ import (
 
 // Mixed is a random graph over the whole registry, with odd and empty shapes, integers, loops, branches and sizes
 // that only a run can tell. Its values are small whole numbers, and in some graphs NaN or infinite. So sums are
-// exact in any order and either float type, and every plan and device must give equal results.
+// exact in any order and either float type, and every plan and device must give equal results. The bounds
+// on sums are estimates: one graph in a few thousand passes 2²⁴, and then differs between the float types.
 type Mixed struct {
 	Outputs []ops.Value
 	Feeds   engine.Feeds
