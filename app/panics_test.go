@@ -21,6 +21,9 @@ import (
 // brittlePart names the part of the op "brittle" that panics. The op cannot be unregistered, so it is otherwise the identity.
 var brittlePart atomic.Value
 
+// brittleJudged counts the calls of its judge.
+var brittleJudged atomic.Int64
+
 func breakBrittle(t *testing.T, part string) {
 	t.Helper()
 	brittlePart.Store(part)
@@ -34,6 +37,7 @@ func breakBrittle(t *testing.T, part string) {
 		}
 	}
 	testgraph.Must(t, ops.Register(ops.Def{Name: "brittle", Inputs: []ops.Port{{Name: "x"}}, Judge: func(c *ops.Call) ([]ops.Type, error) {
+		brittleJudged.Add(1)
 		reach("judge")
 		return []ops.Type{c.Inputs[0].Type}, nil
 	}}))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -46,6 +47,9 @@ type training struct {
 	until     int
 	stint     time.Duration
 	weights   weightsState
+	// opening is held while a course reads its data. That cannot be interrupted, so each
+	// press of Train and Pause would otherwise leave one more copy of the data being read.
+	opening sync.Mutex
 
 	// trouble is why training was refused or has stopped.
 	trouble error
@@ -185,7 +189,12 @@ func (t *training) compile(then func()) {
 	doc, earlier, opened := setting.Started(t.doc), t.course, (*course.Run)(nil)
 	options := train.Options{Inputs: t.fedNow(), AllowFiles: len(t.forbiddenFiles()) == 0, Watch: t.watchedScalars(), Device: t.device}
 	t.weights.base = t.doc
-	t.work(func(context.Context) (err error) {
+	t.work(func(ctx context.Context) (err error) {
+		t.opening.Lock()
+		defer t.opening.Unlock()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		// A course takes the device's memory only at its first step, so one that is abandoned needs no closing.
 		opened, err = course.Open(doc, options, earlier)
 		return err

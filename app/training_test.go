@@ -310,3 +310,18 @@ func (r *rig) answerChooser(path string) {
 	ui.FocusedEntry(r.window.Canvas()).SetText(path)
 	r.pressEnter()
 }
+
+func TestTrainingThatIsPausedBeforeItsTurnReadsNoData(t *testing.T) {
+	breakBrittle(t, "")
+	r := newRig(t, brittleGraph)
+	r.live.toggle() // off, since live values would judge it too
+	before := brittleJudged.Load()
+	for range 3 {
+		r.training.toggle()
+		r.training.toggle()
+	}
+	onUIThread := brittleJudged.Load()
+	if r.settle(); brittleJudged.Load() != onUIThread {
+		t.Errorf("abandoned courses were opened: the op was judged %d times, and then %d more", onUIThread-before, brittleJudged.Load()-onUIThread)
+	}
+}
