@@ -124,9 +124,11 @@ func newHeadless(t *testing.T) *headless {
 		}()
 	}
 	s.tips.Later = fyne.Do
+	usualFolder := debianFolder
 	h.watchedWindow = watch(s)
 	s.activate(nil)
 	t.Cleanup(func() {
+		debianFolder = usualFolder
 		for len(s.editors) > 0 {
 			s.close(s.editors[0])
 		}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"maps"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -70,6 +71,7 @@ type watchedWindow struct {
 func watch(s *shell) *watchedWindow {
 	w := &watchedWindow{Window: s.window, shell: s, reached: map[string]bool{}}
 	s.window = w
+	debianFolder, _ = os.Getwd() // the one path that a dialog would propose outside the playground
 	mishap.Report = func(caught *mishap.Panic) {
 		w.panics = append(w.panics, *caught)
 		s.reportPanic(caught)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -147,6 +148,9 @@ func newPlayground(t *testing.T) string {
 		must(err)
 		files[name+graphExtension] = text
 	}
+	const digits = 200
+	files["train-images-idx3-ubyte"] = append([]byte{0, 0, 8, 3, 0, 0, 0, digits, 0, 0, 0, 28, 0, 0, 0, 28}, bytes.Repeat([]byte{0, 90, 255, 7}, digits*28*7)...)
+	files["train-labels-idx1-ubyte"] = append([]byte{0, 0, 8, 1, 0, 0, 0, digits}, bytes.Repeat([]byte{3, 9}, digits/2)...)
 	for name, text := range files {
 		must(os.WriteFile(filepath.Join(folder, name), text, 0o600))
 	}

@@ -21,9 +21,10 @@ import (
 const (
 	validationRole = "validation"
 	folderText     = "Choose an MNIST folder…"
-	// debianFolder is where the package dataset-fashion-mnist puts its files.
-	debianFolder = "/usr/share/datasets/fashion-mnist"
 )
+
+// debianFolder is where the package dataset-fashion-mnist puts its files. Tests of random input give their own.
+var debianFolder = "/usr/share/datasets/fashion-mnist"
 
 // dataRole is one of the two sets of rows that an input may be bound to.
 type dataRole struct {
