@@ -236,7 +236,7 @@ func (d *Diagram) groupInputs(self int, members []int) []Input {
 			if _, seen := index[ref]; !seen {
 				name := ShortName(ref.Node)
 				if o := d.body.Nodes[member].Origin; strings.HasPrefix(ref.Node, madeUp) || o != nil && o.Operator != "" && list == &wired {
-					name = ports.Inputs[port].Name
+					name = d.portName(member, port)
 				}
 				index[ref] = len(*list)
 				*list = append(*list, Input{Input: render.Input{Name: name, Held: d.isHeld(source)}, From: []model.Ref{ref}})
@@ -247,6 +247,14 @@ func (d *Diagram) groupInputs(self int, members []int) []Input {
 	}
 	const mostWeights = 4
 	return append(shortened(wired, mostGroupPorts, "inputs"), shortened(held, mostWeights, "weights")...)
+}
+
+// portName looks past an identity to the port that it feeds, which says more.
+func (d *Diagram) portName(member, port int) string {
+	if users := d.users.of(member); d.body.Nodes[member].Op == "identity" && len(users) > 0 && d.boxOf[users[0]] == d.boxOf[member] {
+		member, port = users[0], slices.Index(d.sources.of(users[0]), member)
+	}
+	return d.ports[member].Inputs[port].Name
 }
 
 // shortened gathers the inputs past the limit into one, which stands for no input of a node.

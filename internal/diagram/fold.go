@@ -132,10 +132,11 @@ func joinAliases(b *model.Body) {
 	}
 }
 
+const unusedGroup = "unused"
+
 // gatherUnused moves the weights that nothing reads into one group, which it returns if there are any.
 // Exporters give axes and shapes as constants, which are left over once they have become attributes.
 func gatherUnused(b *model.Body) (groups []string) {
-	const group = "unused"
 	read := map[string]bool{b.Condition.Node: true}
 	for _, ref := range b.Outputs {
 		read[ref.Node] = true
@@ -148,7 +149,7 @@ func gatherUnused(b *model.Body) (groups []string) {
 	for i, n := range b.Nodes {
 		if isWeight(n) && !read[n.ID] {
 			b.Nodes[i] = n.Clone()
-			b.Nodes[i].Group, groups = group, []string{group}
+			b.Nodes[i].Group, groups = unusedGroup, []string{unusedGroup}
 		}
 	}
 	return groups

@@ -18,6 +18,7 @@ func TestAnExportedModelShowsFewAndDistinctBoxes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	doc.Nodes[2].Origin = &model.Origin{Operator: "Constant"}
 	doc = Tidy(doc)
 	nodes := New(&doc.Body).Scene(doc.Check(model.Options{}).Top).Nodes()
 	var titles []string
@@ -32,9 +33,9 @@ func TestAnExportedModelShowsFewAndDistinctBoxes(t *testing.T) {
 func TestASharedWeightsAliasJoinsItsReader(t *testing.T) {
 	doc, err := model.Decode([]byte(`{"format": "gradwire", "version": 1, "nodes": [
 		{"id": "x", "op": "variable"},
-		{"id": "bias", "op": "variable", "value": [0]},
-		{"id": "own", "op": "identity", "inputs": ["bias"]},
-		{"id": "shared", "op": "identity", "inputs": ["bias"]},
+		{"id": "onnx::Conv_1", "op": "variable", "value": [0]},
+		{"id": "own", "op": "identity", "inputs": ["onnx::Conv_1"]},
+		{"id": "shared", "op": "identity", "inputs": ["onnx::Conv_1"]},
 		{"id": "data", "op": "identity", "inputs": ["x"]},
 		{"id": "a", "op": "where", "inputs": ["data", "own", "shared"], "group": "first"},
 		{"id": "b", "op": "add", "inputs": ["a", "shared"], "group": "second"}]}`), "")
@@ -47,5 +48,9 @@ func TestASharedWeightsAliasJoinsItsReader(t *testing.T) {
 	}
 	if want := []string{"first", "", ""}; !slices.Equal(groups, want) || doc.Nodes[2].Group != "" {
 		t.Errorf("the groups are %q, want %q, and the original unchanged", groups, want)
+	}
+	box := New(&Fold(Tidy(doc), nil, "first").Body).Box("a")
+	if held, want := box.Inputs[len(box.Inputs)-1], PortsOf(doc.Nodes[5]).Inputs[1].Name; !held.Held || held.Name != want {
+		t.Errorf("the weight shows as %+v, want the name %q", held, want)
 	}
 }
