@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"fyne.io/fyne/v2"
@@ -274,5 +275,15 @@ func TestTheToolbarFitsTheFirstWindow(t *testing.T) {
 	r.find(fillText)
 	if least := r.window.Content().MinSize(); least.Width > 1280 || least.Height > 680 {
 		t.Errorf("the window needs %v", least)
+	}
+}
+
+func TestARowThatIsCutShortHasATooltip(t *testing.T) {
+	id := strings.Repeat("long", 10) + "End"
+	r := newRig(t, `"nodes": [{"id": "`+id+`", "op": "variable"}]`)
+	test.MoveMouse(r.window.Canvas(), r.find("message").AddXY(0, 26))
+	r.settle()
+	if shown := textsIn(test.WidgetRenderer(r.shell.tips).Objects()[2], fyne.Position{}); !(screen{Texts: shown}).shows(id) {
+		t.Errorf("the tip is %v", shown)
 	}
 }

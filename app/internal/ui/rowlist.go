@@ -3,6 +3,7 @@ package ui
 import (
 	"image/color"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
@@ -21,6 +22,13 @@ type Column struct {
 	// Width is the room for the column. With none, it takes what the others
 	// leave and is set as prose; otherwise the bars take that.
 	Width float32
+}
+
+func (c Column) font() paint.Font {
+	if c.Width == 0 {
+		return paint.Small
+	}
+	return paint.Mono
 }
 
 // Row is one line of a RowList.
@@ -49,7 +57,7 @@ func NewRowList(empty string, columns ...Column) *RowList {
 			r.OnTapped(row)
 		}
 	})
-	r.list.empty = empty
+	r.list.empty, r.list.onHover = empty, r.showCutText
 	r.ExtendBaseWidget(r)
 	return r
 }
@@ -114,6 +122,22 @@ func (r *RowList) draw(p *paint.Painter, box paint.Box) {
 	p.Place(r.list, box)
 }
 
+// showCutText gives a row's tooltip the whole of each cell that does not fit.
+func (r *RowList) showCutText(index int) {
+	var cut []string
+	var at fyne.Position
+	if index >= 0 && index < len(r.rows) {
+		cells, _ := r.cells(paint.Whole(r.list.Size()).Inset(Margin, 0))
+		for i, text := range r.rows[index].Cells[:min(len(cells), len(r.rows[index].Cells))] {
+			if r.columns[i].font().Elide(text, cells[i].W) != text {
+				cut, at.X = append(cut, text), cells[i].X
+			}
+		}
+		at.Y = float32(float64(index+1)*rowHeight - r.list.scroll.Offset())
+	}
+	showTipOf(r.list, at, strings.Join(cut, "\n"))
+}
+
 func (r *RowList) drawRow(p *paint.Painter, index int, line paint.Box) {
 	row := r.rows[index]
 	ink := row.Color
@@ -122,11 +146,7 @@ func (r *RowList) drawRow(p *paint.Painter, index int, line paint.Box) {
 	}
 	cells, bar := r.cells(line)
 	for i := range min(len(cells), len(row.Cells)) {
-		font := paint.Mono
-		if r.columns[i].Width == 0 {
-			font = paint.Small
-		}
-		p.Text(cells[i], row.Cells[i], font, ink)
+		p.Text(cells[i], row.Cells[i], r.columns[i].font(), ink)
 	}
 	if row.Bar > 0 {
 		bar.W = max(bar.W*float32(min(row.Bar, 1)), 2)
