@@ -303,3 +303,14 @@ func TestUndoPutsDashedBoxesBack(t *testing.T) {
 		t.Errorf("redo left the results at %v", at())
 	}
 }
+
+func TestAnImportedOperatorsBoxLeadsToItsAttributes(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "x", "op": "variable", "value": [[1, 2]]},
+		{"id": "total", "op": "sum", "inputs": ["x"], "attrs": {"axes": [1]}, "group": "g", "origin": {"operator": "ReduceLogSum"}},
+		{"id": "y", "op": "log", "inputs": ["total"], "group": "g", "origin": {"operator": "ReduceLogSum"}}]`).sized()
+	r.fold("g")
+	r.wantShown("ReduceLogSum")
+	if r.press("Attributes of its sum"); r.selected().Node.ID != "total" {
+		t.Errorf("the link led to %s", r.selected().Node.ID)
+	}
+}

@@ -270,15 +270,15 @@ func (f *nodeForm) gradientSection(entry *model.Entry) []fyne.CanvasObject {
 
 // operatorHeading names the imported operator that a folded box stands for, and leads to each of its nodes that has attributes.
 func (f *nodeForm) operatorHeading(entry *model.Entry) []fyne.CanvasObject {
-	const mostLinks = 3
+	const mostRows = 5
 	box, origin := f.diagram.Box(entry.Node.ID), entry.Node.Origin
 	if box == nil || box.Group == "" || box.Group != entry.Node.Group || origin == nil || origin.Operator == "" {
 		return nil
 	}
-	about := fmt.Sprintf("Part of ONNX's %s, which is %s here.", origin.Operator, human.Count(len(box.Members), "node"))
-	parts := []fyne.CanvasObject{ui.NewMuted(about).Wrapped()}
+	about := fmt.Sprintf("This ONNX operator is %s here.", human.Count(len(box.Members), "node"))
+	parts := []fyne.CanvasObject{ui.NewHeading(origin.Operator), ui.NewMuted(about).Wrapped()}
 	for _, n := range box.Members {
-		if len(parts) <= mostLinks && n != entry.Node && len(n.Attrs) > 0 && len(n.Inputs) > 0 {
+		if len(parts) < mostRows && n != entry.Node && len(n.Attrs) > 0 && len(n.Inputs) > 0 {
 			parts = append(parts, container.NewHBox(ui.NewLink("Attributes of its "+n.Op, f.guarded(func() { f.choose(n.ID) }))))
 		}
 	}

@@ -45,7 +45,7 @@ type trainingField struct {
 
 func newTrainingForm(t *training) *trainingForm {
 	const captionWidth, fieldWidth, rowHeight = 82, 104, 28
-	f := &trainingForm{t: t, rows: container.New(layout.NewCustomPaddedVBoxLayout(3))}
+	f := &trainingForm{t: t, rows: container.New(layout.NewCustomPaddedVBoxLayout(5))}
 	add := func(caption, field fyne.CanvasObject) fyne.CanvasObject {
 		row := container.NewHBox(container.NewGridWrap(fyne.NewSize(captionWidth, rowHeight), caption), container.NewGridWrap(fyne.NewSize(fieldWidth, rowHeight), field))
 		f.rows.Add(row)
