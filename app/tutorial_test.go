@@ -57,7 +57,7 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	u.fill("units", "2")
 	u.Key("Return")
 	u.untilType(layerBox("dense_3"), "f32[400,2]")
-	u.Key("Home")
+	u.command("Frame all")
 	u.Settle()
 	last := u.node(layerBox("dense_3")).Header.Subtract(u.look().Canvas)
 	u.add("crossEntropy", "loss", last.X-60, last.Y+110)
