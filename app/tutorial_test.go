@@ -50,7 +50,7 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 		u.untilType(layerBox(id), "f32[400,32]")
 		if i < 2 {
 			u.clickAt(u.text("activation").AddXY(150, 0))
-			u.press("tanh")
+			u.press("relu")
 			u.untilShown("dense layer")
 		}
 	}
