@@ -33,9 +33,17 @@ func (h Held) Type() ops.Type {
 	return t
 }
 
-// Identity returns comparable keys: one for the value's place in the plan, and one for its
+// Identity is a key for a map, which says only whether two things are the same.
+type Identity struct {
+	place  *slot
+	memory *cell
+}
+
+// Identity returns two keys: one for the value's place in the plan, and one for its
 // memory, which it shares with the carries, views and stack entries that were made of it.
-func (h Held) Identity() (place, memory any) { return h.slot, h.d.cell }
+func (h Held) Identity() (place, memory Identity) {
+	return Identity{place: h.slot}, Identity{memory: h.d.cell}
+}
 
 // Tensor returns a copy, as Machine.Value does.
 func (h Held) Tensor() (*tensor.Tensor, error) {

@@ -49,13 +49,13 @@ func (l *link) cause() *Cause {
 // stain is how each flaw came to be in some memory.
 type stain struct {
 	made   *making
-	memory any
+	memory exec.Identity
 }
 
 // tracker follows flaws through a run. Going by memory takes them through carries, branches and stacks.
 type tracker struct {
 	*Session
-	byPlace, byMemory map[any]stain
+	byPlace, byMemory map[exec.Identity]stain
 	// origins has each node that has been seen to make a flaw, and makings counts those that can be gone back through.
 	origins map[*model.Entry]bool
 	makings int

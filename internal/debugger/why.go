@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -116,7 +117,7 @@ func (s *Session) WhyAt(ctx context.Context, v ops.Value, index []int) (cause *C
 		if err != nil {
 			return v.Node().Errorf("%w", err)
 		}
-		t := &tracker{Session: s, byPlace: map[any]stain{}, byMemory: map[any]stain{}, origins: map[*model.Entry]bool{}}
+		t := &tracker{Session: s, byPlace: map[exec.Identity]stain{}, byMemory: map[exec.Identity]stain{}, origins: map[*model.Entry]bool{}}
 		var made *making
 		err = s.review(ctx, func() error {
 			err := t.look()
