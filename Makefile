@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := 2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build nogui cuda cuda-nogui test soak test-cuda gpu-check gpu-rehearsal test-peers test-install lint bench package screenshots clean
+.PHONY: help run build nogui cuda cuda-nogui test soak test-cuda gpu-check gpu-rehearsal test-peers test-install lint bench package record screenshots clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s  %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -76,6 +76,10 @@ bench: ## Time the engine beside ONNX Runtime and PyTorch, and then run the Go b
 
 package: ## Build the Linux desktop package, the Windows program and the headless programs into bin/dist
 	scripts/package $(ARGS)
+
+record: ## Add new exported names, flags and ops to api/, and write the generated references again
+	go test . -run GoAPI -record
+	go test ./cli -run 'Promises|Reference' -record -update
 
 screenshots: ## Keep a picture of each stage of the window's tests in bin/screenshots, and renew the manual's
 	@scripts/system-packages test
