@@ -1,10 +1,8 @@
 // Package canvas is the Fyne widget in which a graph is seen and edited.
 //
-// Another program can use it to show a document. These are promised to stay:
-// ForDocument; the methods Select, Selection, Frame, FrameAll and Reveal; the
-// callbacks OnSelect and OnOpen; and that a Canvas is a fyne.Widget. Every
-// other name serves Gradwire's own window, deals in its internal types, and may
-// change in any release.
+// Another program can use it to show a document, with ForDocument; the methods
+// Select, Selection, Frame, FrameAll and Reveal; and the callbacks OnSelect and
+// OnOpen. The other names serve Gradwire's own window, and most deal in its internal types.
 //
 // The widget owns the viewport, the hover, the selection and the gesture in
 // progress. It never changes the scene: it reports each finished gesture once,
