@@ -83,7 +83,9 @@ func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 	if err := errors.Join(t.store(), earlier.store()); err != nil {
 		return false, err
 	}
-	alike := func(a, b held) bool { return a.value.DType() == b.value.DType() && a.value.Shape().Equal(b.value.Shape()) }
+	alike := func(a, b held) bool {
+		return a.value.DType() == b.value.DType() && a.value.Shape().Equal(b.value.Shape())
+	}
 	same := func(a, b held) bool { return alike(a, b) && bytes.Equal(a.value.Bytes(), b.value.Bytes()) }
 	if t.batches.perEpoch() != earlier.batches.perEpoch() ||
 		!slices.EqualFunc(t.work.parameters, earlier.work.parameters, same) || !slices.EqualFunc(t.update.state, earlier.update.state, alike) {
