@@ -13,17 +13,23 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 )
 
-const (
-	// patience allows for software OpenGL on a busy machine.
-	patience     = 60 * time.Second
-	pollInterval = 50 * time.Millisecond
-)
+const pollInterval = 50 * time.Millisecond
+
+// patience allows for software OpenGL on a busy machine, and for the race detector, under which a window is far slower to open.
+var patience = func() time.Duration {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 5 * time.Minute
+	}
+	return time.Minute
+}()
 
 // Program is a running command and its window.
 type Program struct {
@@ -140,7 +146,7 @@ func (p *Program) Kill() {
 func (p *Program) Exited() bool { return p.process.exited() }
 
 // WaitFor polls until condition holds. It fails the test, naming what was
-// awaited, if the program ends or a minute passes first.
+// awaited, if the program ends or a minute (five under the race detector) passes first.
 func (p *Program) WaitFor(description string, condition func() bool) {
 	p.t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(pollInterval) {
