@@ -18,7 +18,7 @@ func TestServerGivesABlankScreenAndTakesEvents(t *testing.T) {
 	if err := findTools("Xvfb", "xdotool"); err != nil {
 		t.Fatal(err)
 	}
-	p := &Program{t: t}
+	p := &Program{t: t, scale: 1}
 	p.startServer(320, 200)
 	screen := p.Screen()
 	if size := screen.Bounds().Size(); size.X != 320 || size.Y != 200 || screen.RGBAAt(319, 199) != unpainted {
