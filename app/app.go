@@ -28,10 +28,7 @@ import (
 	"github.com/gradwire/gradwire/internal/layout/graphviz"
 )
 
-const (
-	appID   = "io.github.gradwire"
-	appName = "Gradwire"
-)
+const appName = "Gradwire"
 
 // Main is the whole program: it opens the editor or runs a command, as os.Args
 // says, and exits. Ops that were registered before it are in the palette.
@@ -108,8 +105,9 @@ func newWindow() (window fyne.Window, err error) {
 	}()
 	icon := fyne.NewStaticResource("icon.png", assets.Icon())
 	// go install does not embed FyneApp.toml.
-	fyneapp.SetMetadata(fyne.AppMetadata{ID: appID, Name: appName, Version: assets.Version, Icon: icon, Migrations: map[string]bool{"fyneDo": true}})
-	application := fyneapp.NewWithID(appID)
+	// With an ID, Fyne keeps preferences that we do not use, and at exit may read them half written and log that.
+	fyneapp.SetMetadata(fyne.AppMetadata{Name: appName, Version: assets.Version, Icon: icon, Migrations: map[string]bool{"fyneDo": true}})
+	application := fyneapp.NewWithID("")
 	window = application.NewWindow(appName)
 	window.SetMaster()
 	window.SetIcon(icon)
