@@ -7,9 +7,8 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -20,28 +19,8 @@ func (s Subject) Float64(ctx context.Context) (*Report, error) {
 		feeds = s.Checked.Feeds
 	}
 	fed := map[*model.Node]*tensor.Tensor{}
-	var widened func(scope *model.Scope) *model.Body
-	widened = func(scope *model.Scope) *model.Body {
-		body := scope.Body.Clone()
-		for i, e := range scope.Entries {
-			n := e.Node.Clone()
-			for k, inner := range e.Bodies {
-				n.Bodies[k] = widened(inner)
-			}
-			if body.Nodes[i] = n; e.Op == nil {
-				continue
-			}
-			if fed[n] = feeds[e.Output(0)]; !e.Op.Call().Has("dtype") || e.Op.Call().DType("dtype") != tensor.Float32 {
-				continue
-			}
-			if n.Attrs["dtype"] = notation.FormatAttr(ops.DType(tensor.Float64)); e.Op.Stored() != nil {
-				n.Value = model.TensorLiteral(e.Op.Stored())
-			}
-		}
-		return body
-	}
 	doc, wide := *s.Checked.Document, s
-	doc.Body = *widened(s.Checked.Top)
+	doc.Body = *edit.Widen(s.Checked, func(e *model.Entry, n *model.Node) { fed[n] = feeds[e.Output(0)] })
 	wide.Checked = doc.Check(model.Options{Dims: s.Checked.Sizes, Data: func(n *model.Node) (*tensor.Tensor, error) { return fed[n], nil }})
 	wide.Run.Feeds = nil
 	for i, e := range wide.Checked.Entries {

@@ -113,34 +113,19 @@ func valuesOf(c *model.Checked, refs ...model.Ref) (values []ops.Value, _ error)
 
 // widen returns the document with float64 for float32, and with its data stored in it.
 func widen(checked *model.Checked, report *Report) *model.Document {
-	var copyOf func(s *model.Scope) *model.Body
-	copyOf = func(s *model.Scope) *model.Body {
-		body := s.Body.Clone()
-		for i, e := range s.Entries {
-			n := e.Node.Clone()
-			for k, inner := range e.Bodies {
-				n.Bodies[k] = copyOf(inner)
-			}
-			if body.Nodes[i] = n; e.Op == nil {
-				continue
-			}
-			// Its value differs from pass to pass, so the differences cannot hold it constant.
-			if n.Op == "stopGradient" && s.Owner != nil {
-				n.Op = "identity"
-				report.Notes = append(report.Notes, fmt.Sprintf("the stopGradient at node %q is inside a loop or branch, so it is checked as an identity", e.Title()))
-			}
-			if call := e.Op.Call(); call.Has("dtype") && call.DType("dtype") == tensor.Float32 {
-				n.Attrs["dtype"] = notation.FormatAttr(ops.DType(tensor.Float64))
-			}
-			if data := checked.Feeds[e.Op.Output(0)]; data != nil {
-				n.Value = model.TensorLiteral(data)
-			} else if stored := e.Op.Stored(); stored != nil {
-				n.Value = model.TensorLiteral(stored)
-			}
+	body := edit.Widen(checked, func(e *model.Entry, n *model.Node) {
+		// Its value differs from pass to pass, so the differences cannot hold it constant.
+		if n.Op == "stopGradient" && e.Scope.Owner != nil {
+			n.Op = "identity"
+			report.Notes = append(report.Notes, fmt.Sprintf("the stopGradient at node %q is inside a loop or branch, so it is checked as an identity", e.Title()))
 		}
-		return body
-	}
-	return &model.Document{Body: *copyOf(checked.Top)}
+		if data := checked.Feeds[e.Op.Output(0)]; data != nil {
+			n.Value = model.TensorLiteral(data)
+		} else if stored := e.Op.Stored(); stored != nil {
+			n.Value = model.TensorLiteral(stored)
+		}
+	})
+	return &model.Document{Body: *body}
 }
 
 // checkOne adds a variable of zeros to the value, through which any node can be nudged.

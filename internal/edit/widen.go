@@ -1,0 +1,34 @@
+package edit
+
+import (
+	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// Widen returns a copy of the top level with float64 for float32, in which stored values keep
+// their float32 rounding. also is given each checked node's copy, which it may change further.
+func Widen(checked *model.Checked, also func(e *model.Entry, copied *model.Node)) *model.Body {
+	var widened func(scope *model.Scope) *model.Body
+	widened = func(scope *model.Scope) *model.Body {
+		body := scope.Body.Clone()
+		for i, e := range scope.Entries {
+			n := e.Node.Clone()
+			for k, inner := range e.Bodies {
+				n.Bodies[k] = widened(inner)
+			}
+			if body.Nodes[i] = n; e.Op == nil {
+				continue
+			}
+			if call := e.Op.Call(); call.Has("dtype") && call.DType("dtype") == tensor.Float32 {
+				if n.Attrs["dtype"] = notation.FormatAttr(ops.DType(tensor.Float64)); e.Op.Stored() != nil {
+					n.Value = model.TensorLiteral(e.Op.Stored())
+				}
+			}
+			also(e, n)
+		}
+		return body
+	}
+	return widened(checked.Top)
+}
