@@ -3,14 +3,11 @@
 package cuda_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -108,20 +105,8 @@ func TestExtremeNumbers(t *testing.T) {
 }
 
 func TestRecordedCases(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(*casesFolder, "*.jsonl"))
-	if len(files) == 0 {
-		t.Fatal("there are no cases in", *casesFolder)
-	}
 	var trials []trial
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		testgraph.Must(t, err)
-		for line := range bytes.Lines(text) {
-			var c recorded
-			testgraph.Must(t, json.Unmarshal(line, &c))
-			trials = append(trials, trial{filepath.Base(file) + "/" + c.Name, c.values})
-		}
-	}
+	testgraph.EachCase(t, *casesFolder, func(file string, c recorded) { trials = append(trials, trial{file + "/" + c.Name, c.values}) })
 	compareAll(t, trials)
 }
 

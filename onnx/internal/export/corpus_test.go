@@ -161,19 +161,7 @@ type recorded struct {
 }
 
 func TestCases(t *testing.T) {
-	files, _ := filepath.Glob("../../../testdata/cases/*.jsonl") // the pattern is valid
-	if len(files) == 0 {
-		t.Fatal("there are no cases")
-	}
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		testgraph.Must(t, err)
-		for line := range bytes.Lines(text) {
-			var c recorded
-			testgraph.Must(t, json.Unmarshal(line, &c))
-			t.Run(filepath.Base(file)+"/"+c.Name, c.check)
-		}
-	}
+	testgraph.EachCase(t, "../../../testdata/cases", func(file string, c recorded) { t.Run(file+"/"+c.Name, c.check) })
 }
 
 func (c recorded) check(t *testing.T) {
