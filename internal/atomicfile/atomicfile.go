@@ -121,7 +121,9 @@ func replaceEntry(target string, old fs.FileInfo, write func(io.Writer) error) e
 		return plain(err)
 	}
 	renamed := false
+	writing.Store(temp.Name(), true)
 	defer func() {
+		writing.Delete(temp.Name())
 		if !renamed {
 			_ = temp.Close()
 			_ = os.Remove(temp.Name())

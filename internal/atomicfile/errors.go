@@ -5,18 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/gradwire/gradwire/internal/human"
 )
 
-var errReadOnly = worded{"the file is read-only; save under another name, or allow writing to it", fs.ErrPermission}
-
-// worded is a system error in plain words. errors.Is still sees the cause.
-type worded struct {
-	words string
-	cause error
-}
-
-func (e worded) Error() string { return e.words }
-func (e worded) Unwrap() error { return e.cause }
+var errReadOnly = human.Reword("the file is read-only; save under another name, or allow writing to it", fs.ErrPermission)
 
 // plain rewords an error from package os, whose text would name the temporary file.
 func plain(err error) error {
@@ -27,19 +20,19 @@ func plain(err error) error {
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return worded{"its folder does not exist", err}
+		return human.Reword("its folder does not exist", err)
 	case errors.Is(err, syscall.ENOTDIR):
-		return worded{"part of the path is a file, not a folder", err}
+		return human.Reword("part of the path is a file, not a folder", err)
 	case errors.Is(err, fs.ErrPermission):
-		return worded{"you do not have permission to write there", err}
+		return human.Reword("you do not have permission to write there", err)
 	case errors.Is(err, syscall.ENOSPC):
-		return worded{"the disk is full", err}
+		return human.Reword("the disk is full", err)
 	case errors.Is(err, syscall.EDQUOT):
-		return worded{"your share of the disk is full", err}
+		return human.Reword("your share of the disk is full", err)
 	case errors.Is(err, syscall.EFBIG):
-		return worded{"the file would be larger than the disk, or your limit on file size, allows", err}
+		return human.Reword("the file would be larger than the disk, or your limit on file size, allows", err)
 	case errors.Is(err, syscall.EROFS):
-		return worded{"the disk is read-only", err}
+		return human.Reword("the disk is read-only", err)
 	}
 	return err
 }

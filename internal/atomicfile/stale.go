@@ -18,7 +18,16 @@ var (
 	temporaryNames = regexp.MustCompile(`^\.gradwire-[A-Z2-7]{26,}\.tmp$`)
 	// swept has the folders that this process has listed, since listing a large one is slow.
 	swept sync.Map
+	// writing has the paths of the temporary files that this process has open.
+	writing sync.Map
 )
+
+// Abandon removes the temporary files of the writes under way, for a program that is about to exit in the middle of them.
+func Abandon() {
+	for path := range writing.Range {
+		_ = os.Remove(path.(string))
+	}
+}
 
 // sweep removes what killed saves have left in a folder, given with its last separator. A save does not depend on it.
 func sweep(folder string) {

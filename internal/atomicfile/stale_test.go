@@ -1,6 +1,7 @@
 package atomicfile
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -22,5 +23,19 @@ func TestASaveRemovesOnlyOurOwnOldTemporaryFiles(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(folder, name)); (err != nil) != (name == stale) {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestAbandonRemovesAWriteUnderWay(t *testing.T) {
+	dir := t.TempDir()
+	err := Write(filepath.Join(dir, "graph.json"), func(io.Writer) error {
+		Abandon()
+		if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
+			t.Errorf("the folder holds %v: %v", left, err)
+		}
+		return nil
+	})
+	if err == nil {
+		t.Error("the write went on to succeed")
 	}
 }

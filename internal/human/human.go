@@ -3,6 +3,8 @@ package human
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -25,24 +27,50 @@ func Bytes(n int64) string {
 // Duration writes a time to two or three figures, such as "41 µs".
 func Duration(d time.Duration) string {
 	size, unit := d.Seconds(), "s"
-	switch {
-	case d < time.Millisecond:
+	switch { // each bound is where rounding would reach the next
+	case d < 999500*time.Nanosecond:
 		size, unit = size*1e6, "µs"
-	case d < time.Second:
+	case d < 999500*time.Microsecond:
 		size, unit = size*1e3, "ms"
 	}
-	if size < 10 {
+	if size < 9.95 {
 		return fmt.Sprintf("%.1f %s", size, unit)
 	}
 	return fmt.Sprintf("%.0f %s", size, unit)
 }
 
-// Count writes "1 node" or "3 nodes".
+// Whole writes a count with its thousands apart, as "18,009".
+func Whole(n int) string {
+	text := strconv.Itoa(n)
+	for cut := len(text) - 3; cut > 0 && text[cut-1] != '-'; cut -= 3 {
+		text = text[:cut] + "," + text[cut:]
+	}
+	return text
+}
+
+// Number writes x to four figures, as "0.01194" or "-3.329e-8". Below a million it takes more where four would
+// read as a whole number that x is not, since that is where domains end: asin of 1.0000001 is not asin of 1.
+func Number(x float64) string {
+	const usual, exact = 4, 17
+	if size := math.Abs(x); size < 1e6 && size >= 1e-4 {
+		for figures := usual; figures <= exact; figures++ {
+			rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', figures, 64), 64) // it reads what it wrote
+			if rounded == x || rounded != math.Trunc(rounded) {
+				return strconv.FormatFloat(rounded, 'f', -1, 64)
+			}
+		}
+	}
+	return tidyExponent.Replace(strconv.FormatFloat(x, 'g', usual, 64))
+}
+
+var tidyExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
+
+// Count writes "1 node" or "3,000 nodes".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return Whole(n) + " " + noun + "s"
 }
 
 // Nearest returns the name that is the fewest edits from typed, or "" if none

@@ -3,12 +3,11 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"math"
-	"os"
 	"runtime/debug"
-	"strconv"
-	"strings"
+	"runtime/metrics"
 	"sync/atomic"
 
 	"github.com/shirou/gopsutil/v4/mem"
@@ -20,33 +19,21 @@ import (
 const small = 16 << 20
 
 // Available returns the bytes that this process can still take.
-func Available() int64 {
+func Available() int64 { return available(0) }
+
+// available counts idle bytes of the heap as free address space.
+func available(idle int64) int64 {
 	free := int64(math.MaxInt64)
 	if system, err := mem.VirtualMemory(); err == nil {
 		free = int64(system.Available)
 	}
-	return max(min(free, underCaps()), 0)
-}
-
-// underCaps returns what is left under the limits on this process, which do not show in the system's figures.
-func underCaps() int64 {
-	// The heap takes address space in arenas of 64 MiB, and each thread needs some too.
-	const addressSpaceReserve = 128 << 20
-	free := int64(math.MaxInt64)
-	for _, limit := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
-		if most, ok := readNumber(limit, 0); ok {
-			free = min(free, most-ownBytes(residentField))
-		}
-	}
-	if most, ok := addressSpaceLimit(); ok {
-		free = min(free, most-ownBytes(mappedField)-addressSpaceReserve)
-	}
-	return free
+	return max(min(free, underCaps(idle)), 0)
 }
 
 // Confine makes the collector keep garbage within the limits on this process. A program calls it as it starts.
 func Confine() {
-	if free := underCaps(); free > small && free < debug.SetMemoryLimit(-1) {
+	// The heap goes on growing while it is collected, which for a large one takes seconds.
+	if free := underCaps(0) / 8 * 7; free > small && free < debug.SetMemoryLimit(-1) {
 		debug.SetMemoryLimit(free)
 	}
 }
@@ -56,12 +43,24 @@ func Confine() {
 func Reclaim() { debug.FreeOSMemory() }
 
 // Check returns an error if size bytes are more than is available.
-func Check(size int64) error {
-	if size <= small || size <= Available() {
+func Check(size int64) error { return check(size, Available) }
+
+// CheckPieces is Check for what is allocated in small pieces, as nodes are. Those
+// also fit in the gaps that garbage has left, which under `ulimit -v` may be all that there is.
+func CheckPieces(size int64) error {
+	return check(size, func() int64 {
+		idle := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+		metrics.Read(idle)
+		return available(int64(idle[0].Value.Uint64() + idle[1].Value.Uint64()))
+	})
+}
+
+func check(size int64, left func() int64) error {
+	if size <= small || size <= left() {
 		return nil
 	}
 	Reclaim()
-	if free := Available(); size > free {
+	if free := left(); size > free {
 		return fmt.Errorf("needs %s of memory, and only %s is available", human.Bytes(size), human.Bytes(free))
 	}
 	return nil
@@ -79,23 +78,19 @@ func Spend(size int64) error {
 	return Check(max(size, 2*small))
 }
 
-// The fields of /proc/self/statm.
-const (
-	mappedField = iota
-	residentField
-)
-
-func ownBytes(field int) int64 {
-	pages, _ := readNumber("/proc/self/statm", field)
-	return pages * int64(os.Getpagesize())
+// Meter watches work that makes small things, where nobody knows beforehand how many. The zero value has counted none.
+type Meter struct {
+	owed, nextLook int64
+	err            error
 }
 
-func readNumber(path string, field int) (int64, bool) {
-	text, err := os.ReadFile(path)
-	fields := strings.Fields(string(text))
-	if err != nil || field >= len(fields) {
-		return 0, false
+// Count notes one more thing, for which later stages of the work will need some more bytes. It returns
+// an error once there is no room for those of all the things so far, and from then on.
+func (m *Meter) Count(later int64) error {
+	if m.owed += later; m.err == nil && m.owed > m.nextLook+small/4 {
+		if m.nextLook = m.owed; CheckPieces(m.owed+small) != nil {
+			m.err = errors.New("needs more memory than is available") // how much more is not known
+		}
 	}
-	n, err := strconv.ParseInt(fields[field], 10, 64)
-	return n, err == nil
+	return m.err
 }

@@ -103,3 +103,9 @@ func parseList(kind ops.Kind, text string) (ops.Attr, bool) {
 	}
 	return ints, true
 }
+
+// Whole returns the number that valid JSON is, and whether that is a whole one, as 2.0 and 1e3 are.
+func Whole(text json.RawMessage) (int, bool) {
+	n, ok := parseWhole(string(bytes.TrimSpace(text)))
+	return int(n), ok
+}

@@ -24,7 +24,7 @@ import (
 // finds fs.ErrNotExist and fs.ErrPermission in the errors for those causes.
 func Read(path string) ([]byte, error) {
 	if path == "" {
-		return nil, worded{"no file name was given", fs.ErrNotExist}
+		return nil, human.Reword("no file name was given", fs.ErrNotExist)
 	}
 	data, err := load(path)
 	if err == nil && bytes.HasPrefix(data, []byte("\x1f\x8b\x08")) {
@@ -133,21 +133,12 @@ func checkContents(data []byte) error {
 	return nil
 }
 
-// worded is a system error in plain words. errors.Is still sees the cause.
-type worded struct {
-	words string
-	cause error
-}
-
-func (e worded) Error() string { return e.words }
-func (e worded) Unwrap() error { return e.cause }
-
 func plain(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return worded{"no such file", err}
+		return human.Reword("no such file", err)
 	case errors.Is(err, fs.ErrPermission):
-		return worded{"you do not have permission to read it", err}
+		return human.Reword("you do not have permission to read it", err)
 	}
 	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
 		return inPath.Err
