@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 )
 
@@ -213,6 +214,32 @@ func TestWinogradIsAccurateAndNoticesWhatIsNotFinite(t *testing.T) {
 	}
 	if slices.Min(tried[:]) < 3 {
 		t.Errorf("the sides were tried only %v times", tried)
+	}
+}
+
+func TestAVX512GivesTheSameBitsAsAVX2(t *testing.T) {
+	if !isa.AVX512 {
+		t.Skip("this processor has no AVX-512")
+	}
+	random := rand.New(rand.NewPCG(8, 8))
+	for n := range 80 {
+		s, winograd := randomShape(random), n%10 == 0
+		if winograd {
+			s = randomSquares(random)
+		} else if s.Channels > 1 {
+			s.Filters = oneOf(random, 9, 17, 32, 40, 64)
+		}
+		sides := fill(s, random, noise)
+		for wanted := range sides {
+			e := withEpilogue(random, s, wanted, slices.Clone(sides[wanted]))
+			e.Activation, e.Constants = Activation(random.IntN(int(Swish)+1)), Constants{-1, 2, 0.3, 0.5}
+			got, _ := compute(t, 2, winograd, s, sides, wanted, e)
+			isa.WithoutAVX512(func() {
+				if want, _ := compute(t, 2, winograd, s, sides, wanted, e); !slices.Equal(got, want) {
+					t.Fatalf("side %d of %+v, activation %d: they differ", wanted, s, e.Activation)
+				}
+			})
+		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package conv
 
-import "github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+import (
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
+	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+)
 
 // Direct plans the convolution, or its transpose, as plain sums of products. It refuses the same shapes as Unpacked.
 func Direct(pool *parallel.Pool, s Shape, transposed bool) *Layer {
@@ -54,24 +57,45 @@ func (w *sweep) packAndCheck(dst, filters []float32, index int) bool {
 	return w.transposed && !w.inside() && !finite(dst[:w.depth()*panelWidth])
 }
 
-// apply adds the sweep's loop to k, and reports whether it could. fetch may use size elements of scratch.
+// apply adds the sweep's loop to k, and reports whether it could. fetch may use size elements of scratch,
+// and must leave neighbouring panels side by side if it is given neighbouring scratch.
 func (w *sweep) apply(k *Kernel, fetchCost, size int, fetch func(scratch []float32, index int) (packed []float32, redo bool)) bool {
 	box, parts := w.divide(k.pool.Threads(), fetchCost)
 	if parts == 0 {
 		return false
 	}
-	cut := newBlocks(w, box, false)
-	k.then(w.count(box)*parts, size+cut.window, func(scratch []float32, task int) {
-		b := cut.open(task/parts, k.with.A, scratch[size:])
-		first, end := share(w.panels(), parts, task%parts)
-		for index := first; index < end && !k.stopped(); index++ {
-			packed, redo := fetch(scratch, index)
-			if cut.convolve(b, w.panel(index), packed, &k.with); redo {
-				cut.redoBorder(b, w.panel(index), packed, &k.with)
+	cut, together := newBlocks(w, box, false), w.together(w.count(box), k.pool.Threads())
+	runs := partsOf(w.panels(), together)
+	parts = min(parts, runs)
+	k.then(w.count(box)*parts, together*size+cut.window, func(scratch []float32, task int) {
+		b := cut.open(task/parts, k.with.A, scratch[together*size:])
+		first, end := share(runs, parts, task%parts)
+		for run := first; run < end && !k.stopped(); run++ {
+			var packed [2][]float32
+			var redo [2]bool
+			index, cols := run*together, 0
+			for i := range min(together, w.panels()-index) {
+				packed[i], redo[i] = fetch(scratch[i*size:], index+i)
+				cols += w.panel(index + i).cols
+			}
+			cut.convolve(b, w.panel(index), cols, packed[0], &k.with)
+			for i := range together {
+				if redo[i] {
+					cut.redoBorder(b, w.panel(index+i), packed[i], &k.with)
+				}
 			}
 		}
 	})
 	return true
+}
+
+// together returns how many neighbouring panels a tile takes. Two must be of one group, and leave no thread idle.
+func (w *sweep) together(blocks, threads int) int {
+	inOneGroup := w.groups == 1 || partsOf(w.out, panelWidth)%2 == 0
+	if isa.AVX512 && !w.depthwise && inOneGroup && blocks*(w.panels()/2) >= threads {
+		return 2
+	}
+	return 1
 }
 
 // eachPanel adds a loop that does a little work for each of the panels' weights.
@@ -86,12 +110,15 @@ func (w *sweep) eachPanel(k *Kernel, size int, body func(scratch []float32, inde
 	})
 }
 
-// convolve finishes one panel's channels of one block.
-func (s *blocks) convolve(b block, p panel, packed []float32, with *Operands) {
+// convolve finishes cols channels of one block: those of a panel, and perhaps of the next.
+func (s *blocks) convolve(b block, p panel, cols int, packed []float32, with *Operands) {
 	start := b.start + p.filter
 	t := tile{
 		a: b.source[p.channel:], rows: s.corners[:b.pixels], c: with.Out[start:], to: s.places,
-		bStride: panelWidth, cols: p.cols, lanewise: s.depthwise,
+		bStride: panelWidth, cols: cols, lanewise: s.depthwise,
+	}
+	if cols > panelWidth {
+		t.panelStep = s.depth() * panelWidth
 	}
 	t.sum(s.taps, packed, &with.Epilogue, p.filter, start)
 }

@@ -2,11 +2,9 @@
 
 package conv
 
-import "golang.org/x/sys/cpu"
+import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
 
 //go:generate go run -C ../gen ./conv -out ../conv/kernels_amd64.s
-
-var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
 //go:noescape
 func multiplyAVX2(t *tile)
@@ -14,7 +12,18 @@ func multiplyAVX2(t *tile)
 //go:noescape
 func lanewiseAVX2(t *tile)
 
-func activateAVX2() //nolint:unused // called by the tiles, with its arguments in registers
+//go:noescape
+func multiplyAVX512(t *tile)
+
+//go:noescape
+func lanewiseAVX512(t *tile)
+
+//go:noescape
+func multiplyPairAVX512(t *tile)
+
+func activateAVX2()       //nolint:unused // called by the tiles, with its arguments in registers
+func activateAVX512()     //nolint:unused // likewise
+func activatePairAVX512() //nolint:unused // likewise
 
 //go:noescape
 func spreadAVX2(t *transform)
@@ -47,9 +56,15 @@ func routeAVX2(t *windows)
 func shareAVX2(t *windows)
 
 func (t *tile) run() {
-	switch {
-	case !accelerated:
+	switch wide := isa.AVX512 && t.cols > lanes; {
+	case !isa.AVX2:
 		t.portable()
+	case wide && t.lanewise:
+		lanewiseAVX512(t)
+	case wide && t.cols > panelWidth:
+		multiplyPairAVX512(t)
+	case wide:
+		multiplyAVX512(t)
 	case t.lanewise:
 		lanewiseAVX2(t)
 	default:
@@ -73,7 +88,7 @@ var powers = [...]float32{
 
 // run ends on a vector that overlaps the one before, so that an element's rounding does not depend on its place.
 func (t *transform) run(m mix) {
-	if !accelerated || t.width < lanes {
+	if !isa.AVX2 || t.width < lanes {
 		t.portable(m)
 		return
 	}
@@ -108,7 +123,7 @@ func (t *transform) inVectors(m mix) {
 }
 
 func (w *windows) run(kind PoolKind) {
-	if w.width = 0; accelerated && w.channels >= lanes {
+	if w.width = 0; isa.AVX2 && w.channels >= lanes {
 		w.width = w.channels - w.channels%lanes
 		switch kind {
 		case Max:

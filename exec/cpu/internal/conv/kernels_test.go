@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 )
 
 var nan, infinity = float32(math.NaN()), float32(math.Inf(1))
@@ -56,17 +58,25 @@ func offsets(random *rand.Rand, count, below int) []int32 {
 }
 
 func TestTileMatchesItsTwin(t *testing.T) {
+	if isa.AVX512 {
+		testTiles(t, 2*panelWidth)
+	}
+	isa.WithoutAVX512(func() { testTiles(t, panelWidth) })
+}
+
+func testTiles(t *testing.T, widest int) {
 	random := rand.New(rand.NewPCG(1, 1))
 	perhaps := func(values []float32) []float32 { return [][]float32{nil, values}[random.IntN(2)] }
-	for rows := 1; rows <= 3*tileHeight; rows++ {
-		for cols := 1; cols <= panelWidth; cols++ {
+	for rows := 1; rows <= 25; rows++ {
+		for cols := 1; cols <= widest; cols++ {
 			for variant := range 2 * 10 {
 				depth, stride := variant/2, cols+random.IntN(3)
 				want := whole(random, rows*stride+2*guard)
 				got := slices.Clone(want)
 				twin := tile{
 					a: spoil(random, whole(random, 200+cols), 1), rows: offsets(random, rows, 100), terms: offsets(random, depth, 100),
-					b: whole(random, depth*stride), bStride: stride, c: want[guard:], to: multiples(rows, stride), cols: cols, lanewise: variant%2 == 1,
+					b: whole(random, 2*depth*stride+cols), bStride: stride, panelStep: depth * stride,
+					c: want[guard:], to: multiples(rows, stride), cols: cols, lanewise: variant%2 == 1 && cols <= panelWidth,
 					earlier: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))),
 					activation: Activation(random.IntN(int(Swish))), constants: Constants{-5, 9, 0.3, 2},
 					bias: perhaps(whole(random, cols)), scale: perhaps(whole(random, cols)), shift: perhaps(whole(random, cols)),
@@ -84,6 +94,13 @@ func TestTileMatchesItsTwin(t *testing.T) {
 }
 
 func TestSwishOverItsWholeRange(t *testing.T) {
+	if isa.AVX512 {
+		testSwish(t)
+	}
+	isa.WithoutAVX512(func() { testSwish(t) })
+}
+
+func testSwish(t *testing.T) {
 	const step, mostULP = 4099, 5
 	x := []float32{infinity, -infinity, nan}
 	for bits := uint64(0); bits < 1<<32; bits += step {

@@ -1,10 +1,10 @@
 package conv
 
+import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
+
 const (
-	// panelWidth is the most columns that a tile has: two vectors.
+	// panelWidth is how many columns of the right operand lie together: two vectors of AVX2.
 	panelWidth = 16
-	// tileHeight is how many rows the assembly takes at once.
-	tileHeight = 6
 	// blockDepth is how many terms are summed before they join the total. So many rows of a panel fill half of L1.
 	blockDepth = 256
 	// deepest is the longest sum that stays accurate in such blocks.
@@ -20,6 +20,8 @@ type tile struct {
 	a, b, c         []float32
 	rows, to, terms []int32
 	bStride, cols   int
+	// With AVX-512, a tile that is not lanewise may take a second panel, which starts panelStep after the first in b.
+	panelStep int
 	// lanewise adds j to the index into a, so that each column has a channel of its own.
 	lanewise bool
 
@@ -46,6 +48,14 @@ func (t *tile) finishWith(e *Epilogue, channel, start int) {
 	t.residual, t.activation, t.constants = from(e.Residual, start), e.Activation, e.Constants
 }
 
+// tiles returns into how many pieces the assembly cuts the rows, which sets the pace of prefetching.
+func (t *tile) tiles() int {
+	if isa.AVX512 && t.cols <= panelWidth {
+		return partsOf(len(t.rows), 8)
+	}
+	return partsOf(len(t.rows), 6)
+}
+
 // sum runs the tile over any number of terms of a packed panel, a block at a time. Its other
 // arguments are those of finishWith, and e may be nil. While it works on one block, it prefetches the next.
 func (t *tile) sum(terms []int32, packed []float32, e *Epilogue, channel, start int) {
@@ -54,7 +64,7 @@ func (t *tile) sum(terms []int32, packed []float32, e *Epilogue, channel, start 
 	if each > blockDepth {
 		each = partsOf(each, unrolled*partsOf(each, blockDepth)) * unrolled
 	}
-	t.earlier, t.aheadBytes = nil, min(partsOf(2*line, partsOf(len(t.rows), tileHeight)), line)
+	t.earlier, t.aheadBytes = nil, min(partsOf(2*line, t.tiles()), line)
 	for ; len(terms) > each; terms, packed = terms[each:], t.ahead {
 		t.terms, t.b, t.ahead = terms[:each], packed, packed[each*panelWidth:]
 		t.run()
@@ -63,24 +73,24 @@ func (t *tile) sum(terms []int32, packed []float32, e *Epilogue, channel, start 
 	if e != nil {
 		t.finishWith(e, channel, start)
 	}
-	t.terms, t.b, t.ahead = terms, packed, packed[len(terms)*panelWidth:]
+	t.terms, t.b, t.ahead = terms, packed, packed[min(len(terms)*panelWidth+t.panelStep, len(packed)):]
 	t.run()
 }
 
 // portable is the Go twin of the assembly.
 func (t *tile) portable() {
 	for i, row := range t.rows {
-		var all [panelWidth]float32
+		var all [2 * panelWidth]float32
 		a, sums := t.a[row:], all[:t.cols]
 		for j := 0; j < t.cols; {
 			if !t.lanewise && j+8 <= t.cols {
-				t.eightSums(sums[j:], a, j)
+				t.eightSums(sums[j:], a, t.column(j))
 				j += 8
 				continue
 			}
 			var sum float32
 			for k, term := range t.terms {
-				sum += a[term] * t.b[k*t.bStride+j]
+				sum += a[term] * t.b[k*t.bStride+t.column(j)]
 			}
 			if sums[j], j = sum, j+1; t.lanewise && len(a) > 0 {
 				a = a[1:]
@@ -89,6 +99,9 @@ func (t *tile) portable() {
 		t.finish(sums, int(t.to[i]))
 	}
 }
+
+// column returns where a column starts in b.
+func (t *tile) column(j int) int { return j/panelWidth*t.panelStep + j%panelWidth }
 
 // eightSums keeps its sums in registers.
 func (t *tile) eightSums(sums, a []float32, column int) {

@@ -42,7 +42,7 @@ func (q *squares) multiplyLifted(t tile, products, atPoints, filters []float32) 
 func (q *squares) liftAndMultiply(t tile, products, atPoints, filters, scratch []float32) {
 	terms, half, row := t.terms, scratch[side*slabPlane:], scratch
 	// Each of the products prefetches a quarter of a tap of the next slab.
-	t.aheadBytes = partsOf(2*4*panelWidth, 4*partsOf(len(t.rows), tileHeight))
+	t.aheadBytes = partsOf(2*4*panelWidth, 4*t.tiles())
 	for first := 0; first < q.in; first += slab {
 		t.terms = terms[first:min(first+slab, q.in)]
 		width := len(t.terms) * panelWidth

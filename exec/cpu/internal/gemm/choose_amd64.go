@@ -2,11 +2,11 @@
 
 package gemm
 
-import "golang.org/x/sys/cpu"
+import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
 
 //go:generate go run -C ../gen . -kernels gemm -out ../gemm/kernels_amd64.s -stubs ../gemm/kernels_amd64.go -pkg gemm
 
-var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var accelerated = isa.AVX2
 
 func chooseFloat32(a, b Matrix[float32]) *method[float32] {
 	if !accelerated {

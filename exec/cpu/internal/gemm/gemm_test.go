@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 )
 
@@ -161,6 +162,29 @@ func TestPackedWeightsGiveTheSameProduct(t *testing.T) {
 		checkAgainstNaive(t, p, want, a, b)
 		if !slices.Equal(result(t, &float32Multiplier, parallel.New(3), p, a, prepacked(b)), want) {
 			t.Errorf("%+v: three threads differ from one", p)
+		}
+	}
+}
+
+func TestAVX512GivesTheSameBitsAsAVX2(t *testing.T) {
+	if !isa.AVX512 {
+		t.Skip("this processor has no AVX-512")
+	}
+	problems := largeProblems()
+	for rows := 1; rows <= 20; rows++ {
+		for cols := 1; cols <= 66; cols++ {
+			problems = append(problems, layouts(rows, 1+(rows+cols)%23, cols)[(rows+cols/2)%8])
+		}
+	}
+	for _, p := range problems {
+		a, loose := operands(p, uniform[float32](6))
+		for _, b := range []Matrix[float32]{loose, prepacked(loose)} {
+			got := result(t, &float32Multiplier, nil, p, a, b)
+			isa.WithoutAVX512(func() {
+				if !slices.Equal(got, result(t, &float32Multiplier, nil, p, a, b)) {
+					t.Errorf("%+v, packed %v: they differ", p, b.packed)
+				}
+			})
 		}
 	}
 }

@@ -15,6 +15,13 @@ func tileAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStr
 //go:noescape
 func columnAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStride int, tiles int, depth int, add bool, ahead *float32, aheadStep int, aheadStride int)
 
+// tileAVX512 is tileAVX2 for 1 to 8 rows of 1 to 16 columns, or for 1 to 6 rows of 17 to 32, whose second 16 start
+// panelStep after the first. Meanwhile it prefetches from ahead[aheadStart], moving on by aheadStep for every four
+// terms, and with two panels from aheadAlso further too. That need not be valid memory.
+//
+//go:noescape
+func tileAVX512(c *float32, cStride int, a *float32, aStride int, b *float32, bStride int, panelStep int, rows int, cols int, depth int, add bool, ahead *float32, aheadStart int, aheadStep int, aheadAlso int)
+
 // rowAVX2 is tileAVX2 for one row and 64 columns, each 16 of which start panelStep after the last.
 //
 //go:noescape

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 )
 
 // The Go twins state what each assembly kernel does.
@@ -83,6 +85,32 @@ func TestTileMatchesTwin(t *testing.T) {
 					) {
 						t.Errorf("rows %d, cols %d, depth %d, add %v", rows, cols, depth, add)
 					}
+				}
+			}
+		}
+	}
+}
+
+func TestWideTileMatchesTwin(t *testing.T) {
+	if !isa.AVX512 {
+		t.Skip("this processor has no AVX-512")
+	}
+	const step = 290
+	w := newTwins()
+	for cols := 1; cols <= 2*tileCols; cols++ {
+		for rows := 1; rows <= tileRows || rows <= lonePanelRows && cols <= tileCols; rows++ {
+			for variant := range 2 * 13 {
+				depth, add := 1+variant/2, variant%2 == 1
+				if !w.agree(
+					func(c *float32) {
+						tileAVX512(c, 35, &w.a[0], 15, &w.b[0], 21, step, rows, cols, depth, add, nil, 1<<20, 4, 1<<30)
+					},
+					func(c []float32) {
+						tileGo(c, 35, w.a, 15, w.b, 21, rows, min(cols, tileCols), depth, add)
+						tileGo(c[tileCols:], 35, w.a, 15, w.b[step:], 21, rows, cols-tileCols, depth, add)
+					},
+				) {
+					t.Errorf("rows %d, cols %d, depth %d, add %v", rows, cols, depth, add)
 				}
 			}
 		}

@@ -53,11 +53,11 @@ func Pack(data []float32, b Matrix[float32]) {
 
 func applyPrepackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
 	multiplyColumns(c, inRows(scratch, a, c.Cols), b, add, func(j int) prefetch {
-		next := b.index(0, j+tileCols)
-		if j+tileCols >= c.Cols {
+		next := b.index(0, j+columnCols())
+		if j+columnCols() >= c.Cols {
 			next = b.index(b.Rows, 0) // the first panel of the next block
 		}
-		return prefetch{&b.Data[min(next, len(b.Data)-1)], tileCols, b.Rows * tileCols / 4}
+		return prefetch{&b.Data[min(next, len(b.Data)-1)], tileCols, b.Rows * tileCols / 4, b.Stride}
 	})
 }
 

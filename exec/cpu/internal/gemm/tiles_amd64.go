@@ -2,10 +2,14 @@
 
 package gemm
 
+import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
+
 const (
 	// A tile is the part of c that the kernel keeps in registers.
 	tileRows = 6
 	tileCols = panelCols
+	// In AVX-512 it spans two panels, or else one and this many rows.
+	lonePanelRows = 8
 
 	// A packed block of b stays in the second-level cache while all of a passes.
 	blockDepth = 256
@@ -58,8 +62,8 @@ func applyPackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
 		left := inRows(scratch[blockSize:], a.block(i, 0, rows, a.Cols), c.Cols)
 		multiplyColumns(c.block(i, 0, rows, c.Cols), left, b, add, func(j int) prefetch {
 			// Each tile fetches a row of the next strip, until there are no more.
-			if row := i + rows + j/tileCols*(rows/tileRows); row < min(i+rows+stripRows, c.Rows) && !a.Transposed {
-				return prefetch{&a.Data[row*a.Stride], 4, a.Stride}
+			if row := i + rows + j/columnCols()*(rows/tileRows); row < min(i+rows+stripRows, c.Rows) && !a.Transposed {
+				return prefetch{from: &a.Data[row*a.Stride], step: 4, stride: a.Stride}
 			}
 			return prefetch{from: &left.Data[0]}
 		})
@@ -76,26 +80,57 @@ func inRows(scratch []float32, a Matrix[float32], cols int) Matrix[float32] {
 	return a
 }
 
-// prefetch is what columnAVX2 is to fetch as it works.
+// prefetch is what a column of tiles is to fetch as it works.
 type prefetch struct {
 	from         *float32
 	step, stride int
+	also         int // the distance to a second place, which only a column of two panels fetches
 }
 
-// multiplyColumns keeps one panel of b in the first-level cache for all the rows of a. Neither is Transposed.
+// columnCols returns the width of the columns in which multiplyColumns works.
+func columnCols() int {
+	if isa.AVX512 {
+		return 2 * tileCols
+	}
+	return tileCols
+}
+
+// multiplyColumns keeps a panel or two of b in the first-level cache for all the rows of a. Neither is Transposed.
 func multiplyColumns(c, a, b Matrix[float32], add bool, ahead func(col int) prefetch) {
-	tiles, down := c.Rows/tileRows, b.index(1, 0)
-	for j := 0; j < c.Cols; j += tileCols {
-		panel, i := &b.Data[b.index(0, j)], 0
-		if tiles > 0 && j+tileCols <= c.Cols {
-			next := ahead(j)
-			columnAVX2(&c.Data[j], c.Stride, &a.Data[0], a.Stride, panel, down, tiles, a.Cols, add, next.from, next.step, next.stride)
-			i = tiles * tileRows
+	for j, width := 0, columnCols(); j < c.Cols; j += width {
+		cols := min(width, c.Cols-j)
+		if part, panels := c.block(0, j, c.Rows, cols), b.block(0, j, b.Rows, cols); isa.AVX512 && cols > lanes {
+			columnInAVX512(part, a, panels, add, ahead(j))
+		} else {
+			columnInAVX2(part, a, panels, add, ahead(j))
 		}
-		for ; i < c.Rows; i += tileRows {
-			tileAVX2(&c.Data[i*c.Stride+j], c.Stride, &a.Data[i*a.Stride], a.Stride, panel, down,
-				min(tileRows, c.Rows-i), min(tileCols, c.Cols-j), a.Cols, add)
+	}
+}
+
+func columnInAVX2(c, a, b Matrix[float32], add bool, ahead prefetch) {
+	down, i := b.index(1, 0), 0
+	if tiles := c.Rows / tileRows; tiles > 0 && c.Cols == tileCols {
+		columnAVX2(&c.Data[0], c.Stride, &a.Data[0], a.Stride, &b.Data[0], down, tiles, a.Cols, add, ahead.from, ahead.step, ahead.stride)
+		i = tiles * tileRows
+	}
+	for ; i < c.Rows; i += tileRows {
+		tileAVX2(&c.Data[i*c.Stride], c.Stride, &a.Data[i*a.Stride], a.Stride, &b.Data[0], down, min(tileRows, c.Rows-i), c.Cols, a.Cols, add)
+	}
+}
+
+func columnInAVX512(c, a, b Matrix[float32], add bool, ahead prefetch) {
+	height, down, across := tileRows, b.index(1, 0), b.index(0, tileCols)
+	if c.Cols <= tileCols {
+		height = lonePanelRows
+	}
+	for i, fetched := 0, 0; i < c.Rows; fetched += ahead.stride {
+		rows := min(height, c.Rows-i)
+		if left := c.Rows - i; left > height && left < 2*height {
+			rows = ceilDiv(left, 2) // a low tile would wait on its own sums
 		}
+		tileAVX512(&c.Data[i*c.Stride], c.Stride, &a.Data[i*a.Stride], a.Stride, &b.Data[0], down, across,
+			rows, c.Cols, a.Cols, add, ahead.from, fetched, ahead.step, ahead.also)
+		i += rows
 	}
 }
 

@@ -76,7 +76,7 @@ func storeDots(label string, sums []reg.VecVirtual) {
 		build.VADDSS(high, low, low)
 	}
 	c := newRowSet(param("c"), strideParam("cStride"), len(sums))
-	jumpUnless("add", label+"_store")
+	jumpUnlessAdding(label + "_store")
 	for row, sum := range sums {
 		build.VADDSS(c.at(row), sum.AsX(), sum.AsX())
 	}

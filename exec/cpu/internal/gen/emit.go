@@ -52,9 +52,9 @@ func strideParam(name string) reg.Register {
 	return stride
 }
 
-// jumpUnless jumps to label when the named bool parameter is false.
-func jumpUnless(name, label string) {
-	flag := build.Load(build.Param(name), build.GP8())
+// jumpUnlessAdding jumps to label when the parameter add is false.
+func jumpUnlessAdding(label string) {
+	flag := build.Load(build.Param("add"), build.GP8())
 	build.TESTB(flag, flag)
 	build.JZ(operand.LabelRef(label))
 }

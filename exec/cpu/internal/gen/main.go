@@ -1,4 +1,4 @@
-// Command gen writes the AVX2 kernels of packages gemm and vector. It is a module
+// Command gen writes the assembly kernels of packages gemm and vector. It is a module
 // of its own so that avo is no dependency of the program.
 //
 // In every kernel, strides count elements, and no memory outside the stated
@@ -21,6 +21,7 @@ func main() {
 	case "gemm":
 		tile(masks)
 		column()
+		wideTile()
 		row()
 		dots(masks)
 		scatter()

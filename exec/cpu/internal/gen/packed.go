@@ -91,7 +91,7 @@ func row() {
 		}
 	})
 	c := param("c")
-	jumpUnless("add", "store")
+	jumpUnlessAdding("store")
 	for i, sum := range sums {
 		build.VADDPS(operand.Mem{Base: c, Disp: i * vectorBytes}, sum, sum)
 	}

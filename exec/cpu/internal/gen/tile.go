@@ -92,7 +92,7 @@ func (t *tileBody) begin(c rowSet, height int) {
 }
 
 func (t *tileBody) finish(c rowSet) {
-	jumpUnless("add", t.label+"_store")
+	jumpUnlessAdding(t.label + "_store")
 	for row, sums := range t.sums {
 		for v, sum := range sums {
 			build.VADDPS(t.load(c.at(row), v), sum, sum)

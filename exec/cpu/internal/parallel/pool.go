@@ -15,6 +15,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/gradwire/gradwire/internal/stopwatch"
 )
 
 const (
@@ -214,7 +216,7 @@ func (p *Pool) spinUntil(ready func() bool) bool {
 	if ready() {
 		return true
 	}
-	for start, spent := time.Now(), time.Duration(0); spent < p.spin; spent = time.Since(start) {
+	for start, spent := stopwatch.Now(), time.Duration(0); spent < p.spin; spent = stopwatch.Since(start) {
 		if ready() {
 			return true
 		}

@@ -5,12 +5,12 @@ package vector
 import (
 	"math"
 
-	"golang.org/x/sys/cpu"
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 )
 
 //go:generate go run -C ../gen . -kernels vector -out ../vector/kernels_amd64.s -stubs ../vector/kernels_amd64.go -pkg vector
 
-var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var accelerated = isa.AVX2
 
 func fastLoops() Loops {
 	if !accelerated {

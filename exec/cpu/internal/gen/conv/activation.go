@@ -12,12 +12,11 @@ import (
 const low, high, slope, offset = 0, 1, 2, 3
 
 // activate is a subroutine of the tiles. It works on all their sums, with three registers to spare.
-func activate() {
-	swish := newSwish()
-	asm.Function("activateAVX2")
+func activate(set *instructions, swish swish) {
+	asm.Function("activate" + set.name)
 	asm.Attributes(build.NOSPLIT | build.NOFRAME)
 	asm.SignatureExpr("func()")
-	u, v, w := right[0], right[1], factor
+	u, v, w := set.vector(right), set.vector(right+1), set.vector(factor)
 	constant := func(i int, to reg.Register) { asm.VBROADCASTSS(tile.field("constants").Offset(i*floatBytes), to) }
 	// With x on this side, a NaN is what both instructions give back.
 	clip := func(x reg.Register) {
@@ -31,8 +30,13 @@ func activate() {
 		func(x reg.Register) {
 			constant(slope, w)
 			asm.VMULPS(x, w, w)
-			asm.VCMPPS(operand.U8(greaterThan), u, x, v)
-			asm.VBLENDVPS(v, x, w, x)
+			if set.size == reg.S512 {
+				asm.VCMPPS(operand.U8(greaterThan), u, x, reg.K2)
+				asm.VBLENDMPS(x, w, reg.K2, x)
+			} else {
+				asm.VCMPPS(operand.U8(greaterThan), u, x, v)
+				asm.VBLENDVPS(v, x, w, x)
+			}
 		},
 		func(x reg.Register) {
 			constant(slope, w)
@@ -48,8 +52,8 @@ func activate() {
 		next := []string{"not_clip", "not_leaky", "not_hard_swish", "not_swish"}[kind]
 		asm.CMPQ(tile.field("activation"), operand.U8(kind+1))
 		asm.JNE(operand.LabelRef(next))
-		for _, sum := range sumRegisters {
-			apply(sum)
+		for i := range set.sums {
+			apply(set.vector(i))
 		}
 		asm.RET()
 		asm.Label(next)
@@ -69,11 +73,11 @@ func newSwish() (s swish) {
 	asm.DataAttributes(build.RODATA | build.NOPTR)
 	vector := func(value float64) operand.Mem {
 		bits := uint64(math.Float32bits(float32(value)))
-		for range lanes / 2 {
+		for range lanes { // enough for the widest vector
 			asm.AppendDatum(operand.U64(bits<<32 | bits))
 		}
 		count++
-		return table.Offset((count - 1) * vectorBytes)
+		return table.Offset((count - 1) * 2 * vectorBytes)
 	}
 	// At the least x, n is 128 and its power infinite. Adding rounder leaves n's biased exponent in the lowest bits.
 	const ln2High = 0x1.62e4p-1

@@ -1,4 +1,4 @@
-// Command conv writes the AVX2 kernels of package conv.
+// Command conv writes the assembly kernels of package conv.
 //
 // Each kernel takes a pointer to a struct of that package, where its Go twin says
 // what it does. The fields' offsets come from go_asm.h.
@@ -28,7 +28,6 @@ func main() {
 	_ = options.Parse(os.Args[1:]) // exits on error
 	asm.ConstraintExpr("!purego")
 	tiles()
-	activate()
 	transforms()
 	pools()
 	file, err := asm.Result()

@@ -3,105 +3,111 @@ package main
 import (
 	"fmt"
 
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const (
-	tile   arguments = "tile"
-	unroll           = 4
-)
+const tile arguments = "tile"
+
+const unroll, panelBytes = 4, 2 * vectorBytes
 
 // A tile needs every register, so they are assigned here.
 var (
-	done, index, left     = reg.RBX, reg.RCX, reg.RDX
-	terms, b, bStride     = reg.RSI, reg.RDI, reg.R14
-	ahead                 = reg.R15
-	rowRegisters          = []reg.Register{reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13}
-	sumRegisters          = []reg.Register{reg.Y0, reg.Y1, reg.Y2, reg.Y3, reg.Y4, reg.Y5, reg.Y6, reg.Y7, reg.Y8, reg.Y9, reg.Y10, reg.Y11}
-	right, factor, inside = []reg.Register{reg.Y12, reg.Y13}, reg.Y14, reg.Y15
-)
-
-// form is one of the ways in which a row of a tile lies in vectors.
-type form struct {
-	name    string
-	least   int // columns
-	vectors int
-	masked  bool // whether the last vector is partial
-}
-
-// A masked store is slow, so the common widths have forms without one.
-var (
-	quarter = form{"quarter", lanes / 2, 1, false}
-	forms   = []form{{"full", 2 * lanes, 2, false}, {"wide", lanes + 1, 2, true}, {"half", lanes, 1, false}, {"narrow", 1, 1, true}}
+	index, terms, b = reg.RCX, reg.RSI, reg.RDI
+	bStride, ahead  = reg.R14, reg.R15
+	panelStep       = reg.RBX // a pair has too few rows to need it
+	rowRegisters    = []reg.Register{reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.RBX, reg.RDX}
 )
 
 func tiles() {
-	asm.StaticGlobal("masks")
-	asm.DataAttributes(build.RODATA | build.NOPTR)
-	for _, bits := range []operand.U32{0xffffffff, 0} {
-		for range lanes {
-			asm.AppendDatum(bits)
-		}
+	maskTable()
+	swish := newSwish()
+	for _, set := range []*instructions{avx2, avx512} {
+		tiler{instructions: set}.emit("multiply")
+		tiler{instructions: set, lanewise: true}.emit("lanewise")
+		activate(set, swish)
 	}
-	tileKernel("multiplyAVX2", false)
-	tileKernel("lanewiseAVX2", true)
+	tiler{instructions: pairs}.emit("multiply")
+	activate(pairs, swish)
 }
 
-func tileKernel(name string, lanewise bool) {
-	kernel(name, tile)
+// tiler emits a kernel that does any number of rows, a tile at a time.
+type tiler struct {
+	*instructions
+	lanewise bool
+	// These are on the stack: the count of finished rows, and the addresses at which the two loops over the terms end.
+	done, unrolledEnd, end operand.Mem
+}
+
+func (k tiler) emit(name string) {
+	kernel(name+k.name, tile)
+	k.done, k.unrolledEnd, k.end = asm.AllocLocal(8), asm.AllocLocal(8), asm.AllocLocal(8)
+	asm.MOVQ(operand.U32(0), k.done)
+	asm.MOVQ(tile.field("terms"), terms)
+	asm.MOVQ(tile.length("terms"), index)
+	asm.LEAQ(element(terms, index), b)
+	asm.MOVQ(b, k.end)
+	asm.ANDQ(operand.I8(-unroll), index)
+	asm.LEAQ(element(terms, index), b)
+	asm.MOVQ(b, k.unrolledEnd)
 	asm.MOVQ(tile.field("bStride"), bStride)
 	asm.SHLQ(operand.U8(2), bStride)
 	asm.MOVQ(tile.field("ahead"), ahead)
-	asm.XORQ(done, done)
-	asm.MOVQ(tile.field("cols"), index)
-	asm.NEGQ(index)
-	asm.ANDQ(operand.U8(lanes-1), index)
-	asm.LEAQ(operand.NewDataAddr(operand.NewStaticSymbol("masks"), 0), left)
-	asm.VMOVUPS(element(left, index), inside)
-	asm.CMPQ(tile.field("cols"), operand.U8(quarter.least))
-	asm.JE(operand.LabelRef(quarter.name))
-	for _, f := range forms {
+	if k.panels > 1 {
+		asm.MOVQ(tile.field("panelStep"), panelStep)
+	}
+	k.setMask()
+	for _, f := range k.forms {
 		asm.CMPQ(tile.field("cols"), operand.U8(f.least))
 		asm.JGE(operand.LabelRef(f.name))
 	}
 	asm.Label("end")
 	leave()
-	for _, f := range append(forms, quarter) {
-		f.chooseHeight()
-		for height := len(rowRegisters); height > 0; height-- {
-			body{f, f.label(height), rowRegisters[:height], lanewise}.emit()
+	emitted := map[string]bool{}
+	for _, f := range k.forms {
+		if emitted[f.name] {
+			continue
+		}
+		emitted[f.name] = true
+		k.chooseHeight(f)
+		for height := k.height; height > 0; height-- {
+			body{k, f, f.label(height), rowRegisters[:height]}.emit()
 		}
 	}
 }
 
 func (f form) label(height int) string { return fmt.Sprintf("%s_%d", f.name, height) }
 
-// chooseHeight shares the last rows evenly, since a low tile waits on its own sums.
-func (f form) chooseHeight() {
+// chooseHeight shares the rows of the last two tiles evenly, since a low tile waits on its own sums.
+func (k tiler) chooseHeight(f form) {
 	asm.Label(f.name)
-	asm.MOVQ(tile.length("rows"), left)
-	asm.SUBQ(done, left)
-	for _, choice := range []struct{ left, height int }{{10, 6}, {9, 5}, {7, 4}, {6, 6}, {5, 5}, {4, 4}, {3, 3}, {2, 2}, {1, 1}} {
-		asm.CMPQ(left, operand.U8(choice.left))
-		asm.JGE(operand.LabelRef(f.label(choice.height)))
+	asm.MOVQ(tile.length("rows"), index)
+	asm.SUBQ(k.done, index)
+	choose := func(left, height int) {
+		asm.CMPQ(index, operand.U8(left))
+		asm.JGE(operand.LabelRef(f.label(height)))
+	}
+	for height := k.height; 2*height-1 > k.height; height-- {
+		choose(2*height-1, height)
+	}
+	for height := k.height; height > 0; height-- {
+		choose(height, height)
 	}
 	asm.JMP(operand.LabelRef("end"))
 }
 
 // body emits the code for one form and height.
 type body struct {
-	form
-	prefix   string
-	rows     []reg.Register
-	lanewise bool
+	tiler
+	form   form
+	prefix string
+	rows   []reg.Register
 }
 
 func (t body) eachSum(visit func(row, sum reg.Register, vector int)) {
 	for i, row := range t.rows {
-		for vector := range t.vectors {
-			visit(row, sumRegisters[i*t.vectors+vector], vector)
+		for vector := range t.form.vectors {
+			visit(row, t.vector(i*t.form.vectors+vector), vector)
 		}
 	}
 }
@@ -119,31 +125,34 @@ func (t body) emit() {
 		asm.LEAQ(element(b, row), row)
 	}
 	// The sums that go unused are activated too, and would shrink to slow subnormal numbers.
-	for _, sum := range sumRegisters {
+	for i := range t.sums {
+		sum := avx2.vector(i) // this clears the whole of a wider register too
 		asm.VXORPS(sum, sum, sum)
 	}
 	asm.MOVQ(tile.field("b"), b)
 	asm.MOVQ(tile.field("terms"), terms)
-	asm.MOVQ(tile.length("terms"), left)
-	t.addTerms(unroll)
-	t.addTerms(1)
+	t.addTerms(unroll, t.unrolledEnd)
+	t.addTerms(1, t.end)
 
 	t.finish()
-	asm.ADDQ(operand.U8(len(t.rows)), done)
-	asm.JMP(operand.LabelRef(t.name))
+	asm.ADDQ(operand.U8(len(t.rows)), t.done)
+	asm.JMP(operand.LabelRef(t.form.name))
 }
 
 func (t body) lookUp(table string) {
 	asm.MOVQ(tile.field(table), index)
+	asm.MOVQ(t.done, terms)
 	for i, row := range t.rows {
-		asm.MOVLQSX(element(index, done).Offset(4*i), row)
+		asm.MOVLQSX(element(index, terms).Offset(4*i), row)
 	}
 }
 
 func (t body) prefetchRows() {
 	for _, row := range t.rows {
-		asm.PREFETCHT0(element(b, row))
-		asm.PREFETCHT1(element(b, row).Offset(2 * vectorBytes)) // for the next panel
+		for panel := range t.panels {
+			asm.PREFETCHT0(element(b, row).Offset(panel * panelBytes))
+			asm.PREFETCHT1(element(b, row).Offset((t.panels + panel) * panelBytes)) // for the next call
+		}
 	}
 }
 
@@ -157,51 +166,67 @@ func (t body) given(slice, stage string, emit func()) {
 	asm.Label(skip)
 }
 
-func (t body) addTerms(count int) {
+func (t body) addTerms(count int, end operand.Mem) {
 	again := fmt.Sprintf("%s_by_%d", t.prefix, count)
-	asm.CMPQ(left, operand.U8(count))
-	asm.JL(operand.LabelRef(again + "_done"))
+	asm.CMPQ(terms, end)
+	asm.JEQ(operand.LabelRef(again + "_done"))
 	asm.Label(again)
 	for term := range count {
 		asm.MOVLQSX(at(terms).Offset(4*term), index)
-		for vector := range t.vectors {
-			t.load(at(b), vector, right[vector])
+		for vector := range t.form.vectors {
+			t.form.load(t.inPanels(b, vector), vector, t.vector(right+vector))
 		}
 		asm.ADDQ(bStride, b)
 		t.eachSum(t.addTerm)
 		if term%2 == 1 && !t.lanewise {
-			asm.PREFETCHT1(at(ahead))
+			for panel := range t.panels {
+				asm.PREFETCHT1(t.inPanels(ahead, panel))
+			}
 			asm.ADDQ(tile.field("aheadBytes"), ahead)
 		}
 	}
 	asm.ADDQ(operand.U8(4*count), terms)
-	asm.SUBQ(operand.U8(count), left)
-	asm.CMPQ(left, operand.U8(count))
-	asm.JGE(operand.LabelRef(again))
+	asm.CMPQ(terms, end)
+	asm.JNE(operand.LabelRef(again))
 	asm.Label(again + "_done")
 }
 
-func (t body) addTerm(row, sum reg.Register, vector int) {
-	var a operand.Op = factor
-	if t.lanewise {
-		a = t.source(element(row, index), vector)
-	} else if vector == 0 {
-		asm.VBROADCASTSS(element(row, index), factor)
+// inPanels locates one vector of a row of b.
+func (t body) inPanels(row reg.Register, vector int) operand.Mem {
+	if t.panels > 1 && vector == 1 {
+		return element(row, panelStep)
 	}
-	asm.VFMADD231PS(a, right[vector], sum)
+	return t.form.within(at(row), vector)
+}
+
+func (t body) addTerm(row, sum reg.Register, vector int) {
+	a, spare := element(row, index), t.vector(factor)
+	switch {
+	case t.lanewise:
+		asm.VFMADD231PS(t.form.source(a, vector, spare), t.vector(right+vector), sum)
+	case t.instructions == avx512:
+		asm.VFMADD231PS_BCST(a, t.vector(right), sum)
+	default:
+		if vector == 0 {
+			asm.VBROADCASTSS(a, spare)
+		}
+		asm.VFMADD231PS(spare, t.vector(right+vector), sum)
+	}
 }
 
 func (t body) finish() {
 	t.lookUp("to")
 	addRows := func() {
-		t.eachSum(func(row, sum reg.Register, vector int) { asm.VADDPS(t.source(element(b, row), vector), sum, sum) })
+		t.eachSum(func(row, sum reg.Register, vector int) {
+			asm.VADDPS(t.form.source(element(b, row), vector, t.vector(factor)), sum, sum)
+		})
 	}
 	byColumn := func(apply func(...operand.Op)) func() {
 		return func() {
-			for vector := range t.vectors {
-				t.load(at(b), vector, right[vector])
+			for vector := range t.form.vectors {
+				t.form.load(t.form.within(at(b), vector), vector, t.vector(right+vector))
 			}
-			t.eachSum(func(_, sum reg.Register, vector int) { apply(right[vector], sum, sum) })
+			t.eachSum(func(_, sum reg.Register, vector int) { apply(t.vector(right+vector), sum, sum) })
 		}
 	}
 	t.given("earlier", "late", addRows)
@@ -211,41 +236,8 @@ func (t body) finish() {
 	t.given("residual", "late", addRows)
 	asm.CMPQ(tile.field("activation"), operand.U8(0))
 	asm.JE(operand.LabelRef(t.prefix + "_store"))
-	asm.CALL(operand.LabelRef("·activateAVX2(SB)"))
+	asm.CALL(operand.LabelRef("·activate" + t.name + "(SB)"))
 	asm.Label(t.prefix + "_store")
 	asm.MOVQ(tile.field("c"), b)
-	t.eachSum(func(row, sum reg.Register, vector int) {
-		if to := element(b, row).Offset(vector * vectorBytes); t.partial(vector) {
-			asm.VMASKMOVPS(sum, inside, to)
-		} else {
-			asm.VMOVUPS(t.used(sum), to)
-		}
-	})
-}
-
-func (f form) partial(vector int) bool { return f.masked && vector == f.vectors-1 }
-
-// used returns the part of a register that is loaded and stored.
-func (f form) used(vector reg.Register) reg.Register {
-	if f == quarter {
-		return vector.(reg.Vec).AsX()
-	}
-	return vector
-}
-
-func (f form) load(row operand.Mem, vector int, to reg.Register) {
-	if from := row.Offset(vector * vectorBytes); f.partial(vector) {
-		asm.VMASKMOVPS(from, inside, to)
-	} else {
-		asm.VMOVUPS(from, f.used(to))
-	}
-}
-
-// source returns an operand for one vector of a row, which is loaded first if it is partial.
-func (f form) source(row operand.Mem, vector int) operand.Op {
-	if !f.partial(vector) && f != quarter {
-		return row.Offset(vector * vectorBytes)
-	}
-	f.load(row, vector, factor)
-	return factor
+	t.eachSum(func(row, sum reg.Register, vector int) { t.form.store(sum, element(b, row), vector) })
 }
