@@ -1,6 +1,10 @@
 // Package engine is the entry to Gradwire for Go programs: it evaluates values
 // that package ops built and package grad differentiated. It needs no cgo and
 // no display.
+//
+// [Evaluate] computes values once. [Compile] makes a [Program] that keeps its
+// plans and buffers from run to run. Both use the [Default] back end, unless
+// [Options] names a device from [OpenDevice].
 package engine
 
 import (

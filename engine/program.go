@@ -15,12 +15,15 @@ import (
 
 // Options says how a Program runs. The zero value is the default back end, optimised, with seed 0.
 type Options struct {
+	// Device is the back end, or nil for Default.
 	Device exec.Device
 	// Seed decides what random ops draw. Each run of a Program draws anew, and
 	// another Program with the same seed repeats those runs.
 	Seed uint64
 	// Plain turns off the optimisations.
 	Plain bool
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
 
 // plansKept lets a loop alternate a few batch sizes without compiling again.
@@ -44,6 +47,7 @@ type compiled struct {
 }
 
 // Compile returns a program for outputs, or the first error met in building them.
+// A plan needs the sizes that are fed, so its errors come from the first run.
 func Compile(options Options, outputs ...ops.Value) (*Program, error) {
 	if len(outputs) == 0 {
 		return nil, errors.New("there is nothing to compute")

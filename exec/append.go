@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 
@@ -12,6 +13,8 @@ import (
 // is a store with room to spare, and whose buffer is the first rows of that. A
 // row goes in place only after the longest result so far, whose shape the
 // store's top records, so no element that a value shows is ever written again.
+//
+// Its gradient cuts the last row off again, and likewise shares the rows before it.
 
 const appendOp = "appendRow"
 
@@ -29,7 +32,7 @@ func (m *Machine) appendRow(in *instruction, state *prepared) error {
 	m.give(datum{result, shape})
 
 	store := x.rest
-	if store != nil && store.top.shape.Size() == x.shape.Size() && store.size >= (rows+1)*rowSize {
+	if store != nil && store.top.shape != nil && store.top.shape.Size() == x.shape.Size() && store.size >= (rows+1)*rowSize {
 		store.refs++
 		result.rest = store
 	} else {
@@ -44,6 +47,40 @@ func (m *Machine) appendRow(in *instruction, state *prepared) error {
 	}
 	store.top.shape, result.buffer = shape, store.buffer.part(0, (rows+1)*rowSize)
 	return m.copy(store.buffer.part(rows*rowSize, rowSize), row.buffer, dtype, row.shape.Size(), state)
+}
+
+// cutsRow reports whether the step cuts the last row off a tensor whose length only a run can tell.
+func (s *step) cutsRow() bool {
+	return s.dynamic && !s.onHost && s.call.Def.Name == "splitLike" && len(s.out) == 2 && s.call.Int("axis") == 0 && s.out[1].Shape[0] == 1
+}
+
+// cutRow copies the row, since a device's kernels need their buffers to start aligned.
+func (m *Machine) cutRow(in *instruction, state *prepared) error {
+	operands, err := m.operands(in)
+	if err != nil {
+		return err
+	}
+	call, err := in.node.Recheck(operands, ops.Context{Sizes: m.plan.sizes})
+	if err != nil {
+		return err
+	}
+	x, dtype, first, second := m.get(in.in[0]), in.out[0].DType, call.Outputs[0].Shape, call.Outputs[1].Shape
+	shared, err := m.heap.take(&m.heap.entries)
+	if err != nil {
+		return err
+	}
+	// The owner of the memory, so that cut after cut makes no chain.
+	shared.rest = cmp.Or(x.rest, x.cell)
+	shared.rest.refs++
+	shared.buffer = x.buffer.part(0, byteSize(dtype, first))
+	m.give(datum{shared, first})
+
+	copied, err := m.heap.take(m.heap.unforeseen(byteSize(dtype, second)))
+	if err != nil {
+		return err
+	}
+	m.give(datum{copied, second})
+	return m.copy(copied.buffer, x.buffer.part(byteSize(dtype, first), copied.size), dtype, second.Size(), state)
 }
 
 // copy moves count elements on the device. state keeps the kernel for the next copy of that many.

@@ -23,6 +23,9 @@ func (m *Machine) compute(in *instruction, state *prepared) error {
 	if in.appends {
 		return m.appendRow(in, state)
 	}
+	if in.cutsRow() {
+		return m.cutRow(in, state)
+	}
 	if state.call == nil || in.dynamic {
 		if err := m.prepare(in, state); err != nil {
 			return err

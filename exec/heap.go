@@ -28,6 +28,7 @@ type cell struct {
 	visit uint32
 	size  int
 	// A stack's entry holds its top and the rest. The empty stack holds neither.
+	// A tensor that is the first rows of another holds that one as its rest.
 	top  datum
 	rest *cell
 }
@@ -169,8 +170,8 @@ func (h *heap) release(c *cell) {
 func (h *heap) bury(c *cell) {
 	if c.rest != nil {
 		h.dying = append(h.dying, c.rest, c.top.cell)
-		c.top, c.rest = datum{}, nil
 	}
+	c.top, c.rest = datum{}, nil
 	if h.live -= int64(c.size); c.uploaded {
 		h.device.Free(c.buffer)
 		c.buffer = Buffer{}

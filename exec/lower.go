@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -22,6 +23,8 @@ type compiler struct {
 	into       *[]*step
 	carries    []*slot
 	expansions int
+	// lowered counts the steps, since expansions make many from a graph that fitted in memory.
+	lowered memory.Meter
 	// fills holds the nodes that stand in for scalars which fill a shape.
 	fills    *ops.Graph
 	weightOf map[*ops.Node]int
@@ -135,6 +138,10 @@ func (c *compiler) lower(n, source *ops.Node) error {
 	}
 	if err := c.judge(s); err != nil {
 		return err
+	}
+	const bytesInPasses = 1200
+	if err := c.lowered.Count(bytesInPasses); err != nil {
+		return s.faultf("the plan %w", err)
 	}
 	def := s.call.Def
 	switch {
@@ -271,7 +278,14 @@ func (c *compiler) lowerFill(s *step) error {
 		return s.faultf("no data gives a size to the names in its shape %v", s.call.Dims("shape"))
 	}
 	var filled ops.Value
-	c.fills.Deriving(s.node, func() { filled = c.fills.Constant(s.node.Stored()).Broadcast(shape...) })
+	c.fills.Deriving(s.node, func() {
+		// A variable stays one, since with nothing fed it must not be folded.
+		if s.node.Op() == "variable" {
+			filled = c.fills.Variable("", s.node.Stored()).Broadcast(shape...)
+		} else {
+			filled = c.fills.Constant(s.node.Stored()).Broadcast(shape...)
+		}
+	})
 	if err := c.lowerParts(s, []ops.Value{filled}); err != nil {
 		return err
 	}

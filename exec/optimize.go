@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gradwire/gradwire/exec/internal/flow"
 	"github.com/gradwire/gradwire/ops"
@@ -27,14 +28,16 @@ func optimize(p *Plan, top *block) error {
 	top.walk(func(s *step) {
 		for _, b := range s.blocks {
 			runs = append(runs, &b.head, &b.steps)
-			markTested(b, escapes)
+			// The steps before a loop's test are a run of their own.
+			markEscapes(escapes, b.head, b.steps)
 			for _, end := range b.ends() {
 				escapes[end.index] = true
 			}
 		}
 	})
 	for _, run := range runs {
-		markCaptured(*run, escapes)
+		// An opaque step reads its inputs, and a loop or case also what its bodies take from outside.
+		markEscapes(escapes, *run, slices.DeleteFunc(slices.Clone(*run), func(s *step) bool { return !s.opaque() }))
 	}
 	for _, run := range runs {
 		r := &rewrite{plan: p, escapes: escapes, values: map[*slot]*flow.Value{}, slots: map[*flow.Value]*slot{}, steps: map[*flow.Step]*step{}}
@@ -58,28 +61,15 @@ func (s *step) opaque() bool {
 	return s.action != doKernel || s.dynamic || s.onHost || s.appends || s.call.Def.Random
 }
 
-// markCaptured marks what opaque steps read. A loop or case also reads what its bodies take from outside.
-func markCaptured(steps []*step, escapes []bool) {
+// markEscapes marks the results of makers that any of readers reads.
+func markEscapes(escapes []bool, makers, readers []*step) {
 	made := map[*slot]bool{}
-	for _, s := range steps {
-		if s.opaque() {
-			s.reads(func(in *slot) { escapes[in.index] = escapes[in.index] || made[in] })
-		}
+	for _, s := range makers {
 		for _, out := range s.out {
 			made[out] = true
 		}
 	}
-}
-
-// markTested marks what the rest of a loop's body reads from the steps before its test.
-func markTested(b *block, escapes []bool) {
-	made := map[*slot]bool{}
-	for _, s := range b.head {
-		for _, out := range s.out {
-			made[out] = true
-		}
-	}
-	for _, s := range b.steps {
+	for _, s := range readers {
 		s.reads(func(in *slot) { escapes[in.index] = escapes[in.index] || made[in] })
 	}
 }

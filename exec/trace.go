@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/internal/stopwatch"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -17,6 +19,8 @@ type Step struct {
 	Folded bool
 	// Joint steps are the machine's own: the test or the end of a pass, or the end of a branch.
 	Joint bool
+	// Continues marks the steps after the first of a node that takes several, which a Stepper runs in one stride.
+	Continues bool
 	// Bytes is the memory that one call reads and writes, as far as the plan knows its sizes.
 	Bytes int64
 }
@@ -33,7 +37,7 @@ type Part struct {
 func (p *Plan) Steps() []Step {
 	steps := make([]Step, len(p.code))
 	for i, in := range p.code {
-		s := Step{Label: in.call.Def.Name, Folded: in.once, Joint: in.block != nil}
+		s := Step{Label: in.call.Def.Name, Folded: in.once, Joint: in.block != nil, Continues: !in.begins && !in.steers()}
 		if in.recipe != nil {
 			s.Label = in.recipe.Label()
 		}
@@ -156,15 +160,15 @@ func (t *tracer) flush() (err error) {
 }
 
 type hostClock struct {
-	first time.Time
+	// first is 0 until the first mark.
+	first time.Duration
 	marks []time.Duration
 }
 
 func (c *hostClock) Mark() error {
-	if c.first.IsZero() {
-		c.first = time.Now()
-	}
-	c.marks = append(c.marks, time.Since(c.first))
+	now := stopwatch.Now()
+	c.first = cmp.Or(c.first, now)
+	c.marks = append(c.marks, now-c.first)
 	return nil
 }
 

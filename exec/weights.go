@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/gradwire/gradwire/ops"
@@ -132,7 +133,7 @@ func (m *Machine) Commit() error {
 
 // owned returns a reference to d's elements in memory of the machine's own: an upload may share the caller's.
 func (m *Machine) owned(d datum, dtype tensor.DType) (datum, error) {
-	if !d.uploaded {
+	if !cmp.Or(d.rest, d.cell).uploaded {
 		return d.retained(), nil
 	}
 	data, err := m.download(d, dtype)

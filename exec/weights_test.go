@@ -98,6 +98,18 @@ func TestUpdatesThatCannotBeMadeAreRefused(t *testing.T) {
 	}
 }
 
+func TestWithNothingFedAFilledVariableIsAnInput(t *testing.T) {
+	y := ops.NewGraph().Zeros("x", tensor.Float64, 3).Cos()
+	device := newWatched()
+	machine := testgraph.Start(t, device, exec.Options{Keep: values{y}})
+	rerun(t, machine, nil)
+	device.launches = 0
+	if rerun(t, machine, nil); device.launches == 0 {
+		t.Error("a later run computed nothing")
+	}
+	testgraph.Want(t, testgraph.Read(t, machine, y), 1, 1, 1)
+}
+
 func TestVariablesFilledWithOneNumberChangeApart(t *testing.T) {
 	g := ops.NewGraph()
 	a, b := g.Zeros("a", tensor.Float32, 2), g.Zeros("b", tensor.Float32, 2)

@@ -1,8 +1,6 @@
 package grad
 
 import (
-	"slices"
-
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -71,13 +69,14 @@ func (d *deriver) loopFlow(n *ops.Node) *flow {
 		direct[i], f.captures[i] = d.reach(body, next)
 	}
 	for i := range count {
-		reached := []int{i}
+		reached, seen := []int{i}, make([]bool, count)
+		seen[i] = true
 		for k := 0; k < len(reached); k++ {
 			carry := reached[k]
 			f.sources[i] = append(append(f.sources[i], n.Inputs()[carry]), f.captures[carry]...)
 			for _, earlier := range direct[carry] {
-				if !slices.Contains(reached, earlier) {
-					reached = append(reached, earlier)
+				if !seen[earlier] {
+					reached, seen[earlier] = append(reached, earlier), true
 				}
 			}
 		}

@@ -4,10 +4,13 @@
 // run, saved, stepped and differentiated again. Rules may depend on ranks and
 // element types but never on sizes: a gradient derived for one batch is right
 // for any other. A missing rule is an error, never a zero.
+//
+// [Of] is all that most programs need. [Register] gives a new op its rule.
 package grad
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
@@ -25,6 +28,7 @@ type Result struct {
 }
 
 // Of returns the gradient of objective, which has one element, for each of wrt.
+// Each is the one output of a node of its own, so it can be Named.
 func Of(objective ops.Value, wrt ...ops.Value) ([]ops.Value, error) {
 	result, err := Derive(objective, wrt...)
 	return result.Gradients, err
@@ -40,6 +44,18 @@ func Derive(objective ops.Value, wrt ...ops.Value) (Result, error) {
 		return Result{}, err
 	}
 	d := &deriver{graph: objective.Node().Graph(), flows: map[*ops.Node]*flow{}, copies: map[*ops.Node]bool{}}
+	record := &ops.Derivation{Objective: objective, Wrt: slices.Clone(wrt)}
+	var result Result
+	d.graph.Record(record, func() { result = d.derive(record, nodes) })
+	if d.err != nil {
+		return Result{}, d.err
+	}
+	record.Gradients = slices.Clone(result.Gradients)
+	return result, nil
+}
+
+func (d *deriver) derive(record *ops.Derivation, nodes []*ops.Node) Result {
+	objective, wrt := record.Objective, record.Wrt
 	s := d.newSweep(wrt)
 	d.deriving(objective.Node(), func() {
 		seed := objective.Scalar(1)
@@ -50,20 +66,21 @@ func Derive(objective ops.Value, wrt ...ops.Value) (Result, error) {
 	})
 	s.run(nodes)
 
-	result := Result{Along: s.gradients}
+	result, taken := Result{Along: s.gradients}, map[ops.Value]bool{}
 	for _, v := range wrt {
 		if !s.gradients[v].Wired() {
 			result.Flat = append(result.Flat, v)
 		}
-		d.deriving(v.Node(), func() { result.Gradients = append(result.Gradients, s.gradientOrZeros(v)) })
+		d.deriving(v.Node(), func() {
+			gradient := s.gradientOrZeros(v)
+			if n := gradient.Node(); taken[gradient] || len(n.Call().Outputs) > 1 || n.Derivation() != record {
+				gradient = gradient.Identity()
+			}
+			d.fail(gradient.Err())
+			result.Gradients, taken[gradient] = append(result.Gradients, gradient), true
+		})
 	}
-	for _, gradient := range result.Gradients {
-		d.fail(gradient.Err())
-	}
-	if d.err != nil {
-		return Result{}, d.err
-	}
-	return result, nil
+	return result
 }
 
 func verifyRequest(objective ops.Value, wrt []ops.Value, nodes []*ops.Node) error {

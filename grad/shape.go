@@ -22,7 +22,8 @@ func init() {
 	registerFirst("pad", backPad)
 
 	// Each of these is linear, and the other of its pair is its transpose.
-	for op, undo := range map[string]string{"slice": "sliceGradient", "repeat": "repeatGradient"} {
+	for _, op := range []string{"slice", "repeat"} {
+		undo := op + "Gradient"
 		registerFirst(op, func(s step) ops.Value { return s.like(undo, append(values{s.dy}, s.in...)...) })
 		registerFirst(undo, func(s step) ops.Value { return s.like(op, append(values{s.dy}, s.in[2:]...)...) })
 	}

@@ -113,14 +113,19 @@ func (a Attrs) clone() Attrs {
 	}
 	attrs := maps.Clone(a)
 	for name, value := range attrs {
-		switch list := value.(type) {
-		case Ints:
-			attrs[name] = slices.Clone(list)
-		case Dims:
-			attrs[name] = slices.Clone(list)
-		}
+		attrs[name] = cloneAttr(value)
 	}
 	return attrs
+}
+
+func cloneAttr(value Attr) Attr {
+	switch list := value.(type) {
+	case Ints:
+		return slices.Clone(list)
+	case Dims:
+		return slices.Clone(list)
+	}
+	return value
 }
 
 // Kind is the sort of value that an attribute takes.

@@ -20,6 +20,8 @@ type Body struct {
 	condition Value
 	outputs   []Value
 	captures  []Value
+	// unasked has, by name, the nodes that were put here for a body further in. Each gives up its name to a node that wants it.
+	unasked map[string]*Node
 	// drawing lists the random nodes, at any depth, whose streams are named by their paths.
 	drawing []*Node
 	closed  bool
@@ -101,12 +103,28 @@ func (b *Body) Iteration() Value { return b.add("iteration", nil) }
 // add puts a node with no inputs into b, even while a body inside b is open.
 func (b *Body) add(op string, attrs Attrs) Value {
 	if b.closed {
-		return failure(errors.New("the body is closed"))
+		return Failed(errors.New("the body is closed"))
 	}
 	innermost := b.graph.open
 	defer func() { b.graph.open = innermost }()
 	b.graph.open = b
-	return b.graph.Add(Spec{Op: op, Attrs: attrs, FromDocument: true}).Output(0)
+	n := b.graph.Add(Spec{Op: op, Attrs: attrs, FromDocument: true})
+	if b.unasked == nil {
+		b.unasked = map[string]*Node{}
+	}
+	if n.err == nil {
+		b.unasked[n.name] = n
+	}
+	return n.Output(0)
+}
+
+// vacate frees a name that is held by a node which nobody named.
+func (b *Body) vacate(name string) {
+	if n := b.unasked[name]; n != nil && n.name == name {
+		delete(b.unasked, name)
+		_ = b.graph.claim(n, b.graph.freshName(n.Op())) // a fresh name is never taken
+		b.unasked[n.name] = n
+	}
 }
 
 // loop returns b or the nearest enclosing body that is a loop's, or nil.

@@ -7,15 +7,19 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
 
 // Graph makes nodes. It does not list them: a graph is whatever its values depend on.
 type Graph struct {
-	sizes   map[string]int
-	open    *Body // where new nodes go; nil at the top level
-	forward *Node
-	made    int
+	sizes map[string]int
+	open  *Body // where new nodes go; nil at the top level
+	// forward and derivation go into the origin of new nodes, and derived counts those that have a derivation.
+	forward    *Node
+	derivation *Derivation
+	derived    memory.Meter
+	made       int
 	// names is true for the top level's nodes, and false for any other name that has been used, which made-up names avoid.
 	names  map[string]bool
 	counts map[string]int
@@ -47,14 +51,17 @@ func (g *Graph) Sizes() map[string]int { return maps.Clone(g.sizes) }
 
 // Spec describes a node to Graph.Add. Only Op is always needed.
 type Spec struct {
-	Op     string
-	Name   string
+	Op string
+	// Name must be free in the node's graph or body. Left out, it is made up, as in "add_1".
+	Name string
+	// Inputs has the zero Value for an optional port that is left out.
 	Inputs []Value
 	Attrs  Attrs
 	// Value is a constant's or variable's stored value. A scalar fills the shape.
 	Value *tensor.Tensor
 	// Fed is data that a variable is taken to hold while checking.
-	Fed    *tensor.Tensor
+	Fed *tensor.Tensor
+	// Bodies are a loop's body or a case's branches, closed and not yet used.
 	Bodies []*Body
 	// FromDocument leaves out the Go file and line, which would only name the
 	// reader, and lets a variable stay in its body.
@@ -69,14 +76,13 @@ func (g *Graph) Op(op string, attrs Attrs, inputs ...Value) Value {
 // Op adds a node whose first input is v, as Graph.Op does.
 func (v Value) Op(op string, attrs Attrs, others ...Value) Value {
 	if err := v.Err(); err != nil {
-		return failure(err)
+		return Failed(err)
 	}
 	return v.node.graph.Op(op, attrs, append([]Value{v}, others...)...)
 }
 
 // Add checks a node and adds it to the innermost open body, or to the top level,
-// where variables always go.
-// If that fails, or an input had failed, the node's Err says why.
+// where variables always go. If that fails, or an input had failed, the node's Err says why.
 func (g *Graph) Add(spec Spec) *Node {
 	if err := spec.earlierFailure(); err != nil {
 		return &Node{err: err}
@@ -91,7 +97,7 @@ func (g *Graph) Add(spec Spec) *Node {
 	if spec.Op == "variable" && !spec.FromDocument {
 		n.parent = nil // one value for all passes, which a gradient can be taken for
 	}
-	if n.origin.forward = g.forward; g.forward == nil && !spec.FromDocument {
+	if n.origin.forward, n.origin.derivation = g.forward, g.derivation; g.forward == nil && !spec.FromDocument {
 		n.origin.callers = callers()
 	}
 	if n.name == "" {
@@ -124,6 +130,9 @@ func (spec Spec) earlierFailure() error {
 
 func (g *Graph) check(n *Node, spec Spec) (err error) {
 	if n.call.Def, err = Lookup(spec.Op); err != nil {
+		return err
+	}
+	if err := g.countDerived(); err != nil {
 		return err
 	}
 	if n.call.Def.Random && n.attrs["stream"] == nil {
@@ -173,10 +182,14 @@ func (g *Graph) verifyVisible(v Value) error {
 func (g *Graph) claim(n *Node, name string) error {
 	scope := g.names
 	if n.parent != nil {
+		n.parent.vacate(name)
 		scope = n.parent.names
 	}
-	if name == "" || scope[name] {
-		return fmt.Errorf("the name %q is empty or taken", name)
+	switch {
+	case name == "":
+		return errors.New("a name cannot be empty")
+	case scope[name]:
+		return fmt.Errorf("the name %q is taken", name)
 	}
 	if n.name != name {
 		scope[n.name] = false
@@ -202,8 +215,8 @@ func (g *Graph) freshName(op string) string {
 	}
 }
 
-// Expand builds the node's op from other ops, in a graph of its own. The
-// returned inputs stand for the node's inputs.
+// Expand builds the node's op, which must have a Def.Expand, from other ops in a
+// graph of its own. The returned inputs stand for the node's inputs.
 func (n *Node) Expand() (inputs, outputs []Value) {
 	g := NewGraph()
 	g.forward = n

@@ -68,7 +68,7 @@ func TestVerifiersSayWhatIsWrongAndWhere(t *testing.T) {
 		{g.For(1, values{x}, func(_ ops.Value, v values) values { return values{v[0].Sum()} })[0], 0, "starts as f32[2,3], but a pass makes it f32[]"},
 		{g.Case(x, values{x})[0], 0, "the index must have one element"},
 		{g.Case(floats(), values{x}, func() values { return values{ints} })[0], noPort, "output 0 is i32[2,3] from branch 0"},
-		{x.Neg().Named(x.Node().Name()), noPort, "is empty or taken"},
+		{x.Neg().Named(x.Node().Name()), noPort, "is taken"},
 	} {
 		t.Run(c.words, func(t *testing.T) {
 			err := c.made.Exp().Sum().Err() // the first error is passed on
@@ -84,6 +84,7 @@ func TestANodeKeepsItsAttributesWhenTheCallersListChanges(t *testing.T) {
 	axes := []int{0}
 	y := ops.NewGraph().Variable("", tensor.Must(tensor.New([]float32{1, 2, 3, 4}, 2, 2))).Sum(axes...)
 	axes[0] = 1
+	y.Node().Attrs()["axes"].(ops.Ints)[0] = 1
 	testgraph.Want(t, testgraph.Run(t, nil, y)[0], 4, 6)
 }
 

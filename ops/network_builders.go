@@ -41,13 +41,13 @@ func (v Value) Standardize(epsilon float64, axes ...int) Value {
 // OneHot gives a row for each class number in v, with the type of like.
 func (v Value) OneHot(like Value) Value { return v.Op("oneHot", nil, like) }
 
-// Convolution slides filters over the images v. attrs, which may be nil, sets
+// Convolution slides filters [O,I,H,W] over the images v, [N,C,H,W]. attrs, which may be nil, sets
 // stride, padding, dilation, groups and flip.
 func (v Value) Convolution(filters Value, attrs Attrs) Value {
 	return v.Op("convolution", attrs, filters)
 }
 
-// ConvolutionTranspose is Convolution run backwards.
+// ConvolutionTranspose is Convolution run backwards, with filters [I,O,H,W] and the same attrs.
 func (v Value) ConvolutionTranspose(filters Value, attrs Attrs) Value {
 	return v.Op("convolutionTranspose", attrs, filters)
 }

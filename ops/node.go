@@ -3,7 +3,6 @@ package ops
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -47,7 +46,9 @@ func (n *Node) Inputs() []Value { return n.inputs }
 // Attrs returns a copy of the attributes that the node was given.
 func (n *Node) Attrs() Attrs {
 	attrs := make(Attrs, len(n.attrs))
-	maps.Copy(attrs, n.attrs)
+	for name, value := range n.attrs {
+		attrs[name] = cloneAttr(value)
+	}
 	return attrs
 }
 
@@ -66,7 +67,7 @@ func (n *Node) Err() error { return n.err }
 // Output returns output i.
 func (n *Node) Output(i int) Value {
 	if n.err == nil && (i < 0 || i >= len(n.call.Outputs)) {
-		return failure(n.Errorf("has no output %d", i))
+		return Failed(n.Errorf("has no output %d", i))
 	}
 	return Value{n, i}
 }
@@ -117,7 +118,8 @@ func (n *Node) String() string {
 	return fmt.Sprintf("node %q (%s)", strings.Join(n.Path(), " › "), strings.TrimPrefix(about, ", "))
 }
 
-// Spec returns what Graph.Add needs to make a node like this one.
+// Spec returns what Graph.Add needs to make a node like this one, with no name.
+// Its Bodies belong to n, so a loop or case needs new ones.
 func (n *Node) Spec() Spec {
 	return Spec{Op: n.Op(), Inputs: slices.Clone(n.inputs), Attrs: n.Attrs(), Value: n.Stored(), Bodies: slices.Clone(n.bodies)}
 }
@@ -145,12 +147,14 @@ func (n *Node) located(err error) error {
 
 // Error is a fault at a node, found in building, deriving, planning or running.
 type Error struct {
+	// Node is nil only in what Call.Blame returns.
 	Node *Node
 	// Port is the input at fault, or -1.
 	Port int
 	Err  error
 }
 
+// Error names the node, where it was made, and the cause.
 func (e *Error) Error() string {
 	if e.Node == nil {
 		return e.Err.Error()
@@ -158,6 +162,7 @@ func (e *Error) Error() string {
 	return e.Node.String() + ": " + e.Err.Error()
 }
 
+// Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
 // Value is one output of a node. It is comparable, and its zero is an input left unwired.
@@ -166,7 +171,9 @@ type Value struct {
 	index int
 }
 
-func failure(err error) Value { return Value{node: &Node{err: err}} }
+// Failed returns a value whose Err is err, as is that of everything built from it.
+// It lets a builder outside this package fail as these do.
+func Failed(err error) Value { return Value{node: &Node{err: err}} }
 
 // Node returns the node that computes the value.
 func (v Value) Node() *Node { return v.node }
@@ -201,7 +208,7 @@ func (v Value) Named(name string) Value {
 		return v
 	}
 	if err := v.node.graph.claim(v.node, name); err != nil {
-		return failure(v.node.located(err))
+		return Failed(v.node.located(err))
 	}
 	return v
 }

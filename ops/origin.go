@@ -10,8 +10,9 @@ import (
 // origin is where a node came from.
 type origin struct {
 	// callers is resolved to a file and line only when someone asks.
-	callers []uintptr
-	forward *Node
+	callers    []uintptr
+	forward    *Node
+	derivation *Derivation
 }
 
 // modulePrefix starts the name of every function in this module.
@@ -49,4 +50,34 @@ func (g *Graph) Deriving(forward *Node, build func()) {
 	defer func() { g.forward = before }()
 	g.forward = forward
 	build()
+}
+
+// Derivation records one gradient, so that a saved graph can tell when that is stale. Package grad makes it.
+type Derivation struct {
+	Objective Value
+	// Gradients has the gradient for each of Wrt.
+	Wrt, Gradients []Value
+}
+
+// Derivation returns the gradient that the node is part of, or nil. The caller must not change it.
+func (n *Node) Derivation() *Derivation { return n.origin.derivation }
+
+// Record runs build, and records d as the Derivation of the nodes that it adds.
+func (g *Graph) Record(d *Derivation, build func()) {
+	before := g.derivation
+	defer func() { g.derivation = before }()
+	g.derivation = d
+	build()
+}
+
+// countDerived refuses a gradient that outgrows memory. It may be twenty times the size of a graph that fitted.
+func (g *Graph) countDerived() error {
+	const bytesToSaveOrPlan = 2500
+	if g.derivation == nil {
+		return nil
+	}
+	if err := g.derived.Count(bytesToSaveOrPlan); err != nil {
+		return fmt.Errorf("the gradient %w", err)
+	}
+	return nil
 }

@@ -15,7 +15,7 @@ func init() {
 		binary("add", AnyTensor, "a + b. For bool, a or b.", "plus", "+", "or").evaluating(func(a, b int) int { return a + b }),
 		binary("sub", Numbers, "a − b.", "subtract", "minus", "-").evaluating(func(a, b int) int { return a - b }),
 		binary("mul", AnyTensor, "a × b, element by element. For bool, a and b.", "multiply", "times", "*", "and").evaluating(func(a, b int) int { return a * b }),
-		binary("div", Numbers, "a ÷ b. Integers truncate, and dividing them by zero is an error.", "divide", "/").evaluatingDivision(),
+		binary("div", Numbers, "a ÷ b. Integers truncate, and dividing them by zero is an error.", "divide", "/").dividing(func(a, b int) int { return a / b }),
 		matmulDef,
 		binary("pow", Numbers, "a to the power b.", "power", "**"),
 		binary("max", AnyTensor, "The greater of a and b. NaN wins.", "maximum").evaluating(func(a, b int) int { return max(a, b) }),
@@ -145,21 +145,14 @@ func broadcastInputs(c *Call) (shape tensor.Shape, err error) {
 // evaluating lets a binary op compute shapes while checking.
 func (d Def) evaluating(op func(a, b int) int) Def {
 	d.Eval = func(c *Call) []int {
-		a, b := c.Inputs[0].Known, c.Inputs[1].Known
-		if len(a) == 0 || len(b) == 0 || c.Outputs[0].Rank() > 1 {
-			return nil
-		}
-		out := make([]int, c.Outputs[0].Shape.Size())
-		for i := range out {
-			out[i] = op(a[i%len(a)], b[i%len(b)])
-		}
-		return wrapped(c, out)
+		return wrapped(c, evalPointwise(c, 2, func(x []int) int { return op(x[0], x[1]) }))
 	}
 	return d
 }
 
-func (d Def) evaluatingDivision() Def {
-	divide := d.evaluating(func(a, b int) int { return a / b }).Eval
+// dividing is evaluating for an op whose b must not be zero.
+func (d Def) dividing(op func(a, b int) int) Def {
+	divide := d.evaluating(op).Eval
 	d.Eval = func(c *Call) []int {
 		if slices.Contains(c.Inputs[1].Known, 0) {
 			return nil // an error only if the node runs

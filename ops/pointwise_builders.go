@@ -26,22 +26,22 @@ func (v Value) Min(b Value) Value { return v.Op("min", nil, b) }
 // Atan2 gives the angle of the point (b, v).
 func (v Value) Atan2(b Value) Value { return v.Op("atan2", nil, b) }
 
-// Lt gives 1 where v < b.
+// Lt gives 1 where v < b and 0 elsewhere, in v's element type.
 func (v Value) Lt(b Value) Value { return v.Op("lt", nil, b) }
 
-// Lte gives 1 where v <= b.
+// Lte gives 1 where v <= b and 0 elsewhere, in v's element type.
 func (v Value) Lte(b Value) Value { return v.Op("lte", nil, b) }
 
-// Gt gives 1 where v > b.
+// Gt gives 1 where v > b and 0 elsewhere, in v's element type.
 func (v Value) Gt(b Value) Value { return v.Op("gt", nil, b) }
 
-// Gte gives 1 where v >= b.
+// Gte gives 1 where v >= b and 0 elsewhere, in v's element type.
 func (v Value) Gte(b Value) Value { return v.Op("gte", nil, b) }
 
-// Eq gives 1 where v == b.
+// Eq gives 1 where v == b and 0 elsewhere, in v's element type.
 func (v Value) Eq(b Value) Value { return v.Op("eq", nil, b) }
 
-// Neq gives 1 where v != b.
+// Neq gives 1 where v != b and 0 elsewhere, in v's element type.
 func (v Value) Neq(b Value) Value { return v.Op("neq", nil, b) }
 
 // AddScalar is Add with a number of v's element type.
@@ -83,85 +83,85 @@ func (v Value) EqScalar(b float64) Value { return v.Eq(v.Scalar(b)) }
 // NeqScalar is Neq with a number of v's element type.
 func (v Value) NeqScalar(b float64) Value { return v.Neq(v.Scalar(b)) }
 
-// Neg applies neg to each element.
+// Neg gives -v.
 func (v Value) Neg() Value { return v.Op("neg", nil) }
 
-// Abs applies abs to each element.
+// Abs gives the magnitude of each element.
 func (v Value) Abs() Value { return v.Op("abs", nil) }
 
-// Sgn applies sgn to each element.
+// Sgn gives -1, 0 or 1 by the sign of each element.
 func (v Value) Sgn() Value { return v.Op("sgn", nil) }
 
-// Exp applies exp to each element.
+// Exp gives e to the power of each element.
 func (v Value) Exp() Value { return v.Op("exp", nil) }
 
-// Expm1 applies expm1 to each element.
+// Expm1 gives exp(v) - 1, exact near 0.
 func (v Value) Expm1() Value { return v.Op("expm1", nil) }
 
-// Log applies log to each element.
+// Log gives the natural logarithm of each element.
 func (v Value) Log() Value { return v.Op("log", nil) }
 
-// Log1p applies log1p to each element.
+// Log1p gives log(1 + v), exact near 0.
 func (v Value) Log1p() Value { return v.Op("log1p", nil) }
 
-// Sqrt applies sqrt to each element.
+// Sqrt gives the square root of each element.
 func (v Value) Sqrt() Value { return v.Op("sqrt", nil) }
 
-// Floor applies floor to each element.
+// Floor rounds each element down.
 func (v Value) Floor() Value { return v.Op("floor", nil) }
 
-// Ceil applies ceil to each element.
+// Ceil rounds each element up.
 func (v Value) Ceil() Value { return v.Op("ceil", nil) }
 
-// Sin applies sin to each element.
+// Sin gives the sine of each element, which is in radians.
 func (v Value) Sin() Value { return v.Op("sin", nil) }
 
-// Cos applies cos to each element.
+// Cos gives the cosine of each element, which is in radians.
 func (v Value) Cos() Value { return v.Op("cos", nil) }
 
-// Tan applies tan to each element.
+// Tan gives the tangent of each element, which is in radians.
 func (v Value) Tan() Value { return v.Op("tan", nil) }
 
-// Asin applies asin to each element.
+// Asin gives the inverse sine of each element.
 func (v Value) Asin() Value { return v.Op("asin", nil) }
 
-// Acos applies acos to each element.
+// Acos gives the inverse cosine of each element.
 func (v Value) Acos() Value { return v.Op("acos", nil) }
 
-// Atan applies atan to each element.
+// Atan gives the inverse tangent of each element.
 func (v Value) Atan() Value { return v.Op("atan", nil) }
 
-// Sinh applies sinh to each element.
+// Sinh gives the hyperbolic sine of each element.
 func (v Value) Sinh() Value { return v.Op("sinh", nil) }
 
-// Cosh applies cosh to each element.
+// Cosh gives the hyperbolic cosine of each element.
 func (v Value) Cosh() Value { return v.Op("cosh", nil) }
 
-// Tanh applies tanh to each element.
+// Tanh gives the hyperbolic tangent of each element.
 func (v Value) Tanh() Value { return v.Op("tanh", nil) }
 
-// Asinh applies asinh to each element.
+// Asinh gives the inverse hyperbolic sine of each element.
 func (v Value) Asinh() Value { return v.Op("asinh", nil) }
 
-// Acosh applies acosh to each element.
+// Acosh gives the inverse hyperbolic cosine of each element.
 func (v Value) Acosh() Value { return v.Op("acosh", nil) }
 
-// Atanh applies atanh to each element.
+// Atanh gives the inverse hyperbolic tangent of each element.
 func (v Value) Atanh() Value { return v.Op("atanh", nil) }
 
-// Erf applies erf to each element.
+// Erf gives the error function of each element.
 func (v Value) Erf() Value { return v.Op("erf", nil) }
 
-// Relu applies relu to each element.
+// Relu gives max(v, 0).
 func (v Value) Relu() Value { return v.Op("relu", nil) }
 
-// Sigmoid applies sigmoid to each element.
+// Sigmoid gives 1 / (1 + exp(-v)).
 func (v Value) Sigmoid() Value { return v.Op("sigmoid", nil) }
 
-// Gelu applies gelu to each element.
+// Gelu gives v times the Gaussian distribution function of v, exactly.
 func (v Value) Gelu() Value { return v.Op("gelu", nil) }
 
-// Softplus applies softplus to each element.
+// Softplus gives log(1 + exp(v)), without overflow.
 func (v Value) Softplus() Value { return v.Op("softplus", nil) }
 
 // Where gives a where v is not zero, and b elsewhere.

@@ -57,6 +57,8 @@ type Port struct {
 	Variadic bool
 	// TypeOnly says that the input's elements are never read, so no gradient flows to it.
 	TypeOnly bool
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
 
 // AttrDef declares an attribute.
@@ -67,6 +69,8 @@ type AttrDef struct {
 	// Default applies when the attribute is left out. It may be nil.
 	Default  Attr
 	Required bool
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
 
 // Port returns the port that input i is wired to, and whether the op has one.
@@ -118,7 +122,7 @@ var (
 	defs     = registry.New[*Def]("op")
 )
 
-// Register adds an op. A name that is already registered is an error.
+// Register adds an op, which needs at least a Name and a Judge. A name that is already registered is an error.
 func Register(def Def) error {
 	if def.Judge == nil {
 		return fmt.Errorf("op %q has no judge", def.Name)

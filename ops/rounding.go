@@ -1,7 +1,5 @@
 package ops
 
-import "slices"
-
 func init() {
 	register(familyMaths,
 		unary("round", Numbers, "Rounds to the nearest whole number, and a half to the even one.", "rint"),
@@ -16,15 +14,7 @@ func init() {
 }
 
 func remainder(name, help string, op func(a, b int) int, aliases ...string) Def {
-	def := binary(name, Numbers, help+" For integers, a b of zero is an error.", aliases...).evaluating(op)
-	evaluate := def.Eval
-	def.Eval = func(c *Call) []int {
-		if slices.Contains(c.Inputs[1].Known, 0) {
-			return nil // an error only if the node runs
-		}
-		return evaluate(c)
-	}
-	return def
+	return binary(name, Numbers, help+" For integers, a b of zero is an error.", aliases...).dividing(op)
 }
 
 // Round rounds v to the nearest whole number, and a half to the even one.

@@ -148,8 +148,8 @@ func (g *Graph) stored(op, name string, value *tensor.Tensor, attrs Attrs) Value
 func (g *Graph) Scalar(dtype tensor.DType, value float64) Value {
 	t, err := tensor.Scalar(value).Convert(dtype)
 	if err != nil {
-		n := &Node{name: "constant", origin: origin{callers(), g.forward}}
-		return failure(n.Errorf("%v does not fit %v", value, dtype))
+		n := &Node{name: "constant", origin: origin{callers: callers(), forward: g.forward}}
+		return Failed(n.Errorf("%v does not fit %v", value, dtype))
 	}
 	return g.Constant(t)
 }
@@ -157,7 +157,7 @@ func (g *Graph) Scalar(dtype tensor.DType, value float64) Value {
 // Scalar adds a constant with no axes and v's element type.
 func (v Value) Scalar(value float64) Value {
 	if err := v.Err(); err != nil {
-		return failure(err)
+		return Failed(err)
 	}
 	return v.node.graph.Scalar(v.Type().DType, value)
 }

@@ -48,8 +48,8 @@ func ParseDType(name string) (DType, error) {
 	return 0, fmt.Errorf("%q is not an element type: use float32, float64, int32, int64 or bool", name)
 }
 
-// DTypeOf returns the element type that holds T.
-func DTypeOf[T Element]() DType {
+// dtypeOf returns the element type that holds T.
+func dtypeOf[T Element]() DType {
 	switch any((*T)(nil)).(type) {
 	case *float32:
 		return Float32

@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,7 +61,7 @@ func (s Shape) Validate() error {
 		}
 		size = max(size, 1)
 		if n > limits.Elements/size {
-			return fmt.Errorf("shape %v is too big for any memory", s)
+			return fmt.Errorf("shape %v is too big for any memory: a tensor has at most 2^%d elements", s, bits.Len64(limits.Elements)-1)
 		}
 		n *= size
 	}

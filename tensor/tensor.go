@@ -20,12 +20,13 @@ type Tensor struct {
 // Changed records that t's elements were written. Call it on a tensor that a
 // variable stores: a program keeps its copy on the device, and what it has
 // computed from that tensor alone, until then. Fed tensors are always read anew.
+// What Reshape or Rows returns shares t's elements, but has a Version of its own.
 func (t *Tensor) Changed() { t.version++ }
 
 // Version differs after each call to Changed.
 func (t *Tensor) Version() uint64 { return t.version }
 
-// Zeros returns a tensor of zeros. Like make, it panics on a negative size.
+// Zeros returns a tensor of zeros. Like make, it panics on a size that is negative or absurd: see Shape.Validate.
 func Zeros(dtype DType, shape ...int) *Tensor {
 	if err := checkShape(shape); err != nil {
 		panic("tensor.Zeros: " + err.Error())
@@ -37,17 +38,17 @@ func Zeros(dtype DType, shape ...int) *Tensor {
 
 // Scalar returns a tensor with no axes that holds value.
 func Scalar[T Element](value T) *Tensor {
-	return &Tensor{DTypeOf[T](), nil, asBytes([]T{value}), 0}
+	return &Tensor{dtypeOf[T](), nil, asBytes([]T{value}), 0}
 }
 
 // Vector returns a tensor with one axis that shares values.
 func Vector[T Element](values ...T) *Tensor {
-	return &Tensor{DTypeOf[T](), Shape{len(values)}, asBytes(values), 0}
+	return &Tensor{dtypeOf[T](), Shape{len(values)}, asBytes(values), 0}
 }
 
 // New returns a tensor of the given shape that shares values.
 func New[T Element](values []T, shape ...int) (*Tensor, error) {
-	return FromBytes(DTypeOf[T](), asBytes(values), shape...)
+	return FromBytes(dtypeOf[T](), asBytes(values), shape...)
 }
 
 // Must returns t, and panics if err is not nil. It is for literals:
@@ -84,12 +85,12 @@ func checkShape(shape Shape) error {
 }
 
 func asBytes[T Element](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*DTypeOf[T]().Size())
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*dtypeOf[T]().Size())
 }
 
 // Data returns t's elements, shared. It returns nil if T is not t's element type.
 func Data[T Element](t *Tensor) []T {
-	if t.dtype != DTypeOf[T]() {
+	if t.dtype != dtypeOf[T]() {
 		return nil
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(t.data))), t.Len())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/memory"
@@ -36,10 +37,13 @@ func New(threads int) exec.Device { return &device{pool: parallel.New(min(thread
 
 func (d *device) Name() string {
 	name := "CPU · " + human.Count(d.pool.Threads(), "thread")
-	if gemm.Accelerated() {
-		name += " · AVX2"
+	switch {
+	case !gemm.Accelerated():
+		return name
+	case isa.AVX512:
+		return name + " · AVX-512"
 	}
-	return name
+	return name + " · AVX2"
 }
 
 func (*device) Available() int64 { return memory.Available() }

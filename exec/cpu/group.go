@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/geom"
+	"github.com/gradwire/gradwire/exec/internal/reduction"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -26,15 +26,8 @@ func newGroups(shape tensor.Shape, axes []int) groups {
 	return groups{newWalk(sizes[0], strides[0]), newWalk(sizes[1], strides[1])}
 }
 
-// groupsOf groups the first input by "axis" or else "axes".
-func groupsOf(c *ops.Call) groups {
-	listed := c.Ints("axes")
-	if c.Has("axis") {
-		listed = []int{c.Int("axis")}
-	}
-	axes, _ := geom.Axes(listed, c.Inputs[0].Rank())
-	return newGroups(c.Inputs[0].Shape, axes)
-}
+// groupsOf groups the first input as the op and its attributes say.
+func groupsOf(c *ops.Call) groups { return newGroups(reduction.Axes(c)) }
 
 // from yields the offsets of the group that begins at start, in row-major order.
 func (g groups) from(start int) iter.Seq[int] {

@@ -3,7 +3,6 @@ package cpu
 import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
-	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -11,28 +10,6 @@ func init() {
 	for _, op := range []string{"sum", "mean", "sumLike", "repeatGradient"} {
 		register(op, byInput(sum[float32, float64], sum[float64, float64], sum[int32, int64], sum[int64, int64]))
 	}
-}
-
-// summedGroups returns what each element of a summing op's result adds up.
-func summedGroups(c *ops.Call) groups {
-	shape := c.Inputs[0].Shape
-	var axes []int
-	switch c.Def.Name {
-	case "sumLike":
-		for axis, size := range geom.Pad(c.Outputs[0].Shape, len(shape)) {
-			if size == 1 {
-				axes = append(axes, axis)
-			}
-		}
-	case "repeatGradient":
-		shape = geom.Dense(c.Outputs[0].Shape).Tiled(c).Shape
-		for axis := 0; axis < len(shape); axis += 2 {
-			axes = append(axes, axis)
-		}
-	default:
-		return groupsOf(c)
-	}
-	return newGroups(shape, axes)
 }
 
 const (
@@ -43,7 +20,7 @@ const (
 )
 
 func sum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {
-	g, divisor := summedGroups(c), Wide(1)
+	g, divisor := groupsOf(c), Wide(1)
 	if c.Def.Name == "mean" {
 		divisor = Wide(g.members.count)
 	}

@@ -4,6 +4,7 @@ package cuda_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/gradwire/gradwire/exec/cuda"
@@ -27,6 +28,27 @@ func TestPointwiseLayouts(t *testing.T) {
 		}))
 	}
 	compareAll(t, trials)
+}
+
+// Each table lies its own way, so one kernel for the whole chain would need more arguments than a GPU takes.
+func TestAChainOverManyTables(t *testing.T) {
+	const rank, tables = 14, 60
+	compareAll(t, []trial{building("tables", func(m maker) []ops.Value {
+		shape := slices.Repeat([]int{2}, rank)
+		chain, early := m.noise(shape...), ops.Value{}
+		table := func() ops.Value {
+			for i := range shape {
+				shape[i] = 1 + m.random.IntN(2)
+			}
+			return m.noise(shape...)
+		}
+		for i := range tables / 2 {
+			if chain = m.Op("where", nil, table().GtScalar(-0.8), chain, table()); i == 3 {
+				early = chain
+			}
+		}
+		return list(chain, early)
+	})})
 }
 
 func TestReductions(t *testing.T) {
@@ -254,7 +276,15 @@ func TestAppendingRows(t *testing.T) {
 				x = x.Op("appendRow", nil, m.noise(width))
 			}
 			return list(x.Neg())
-		}))
+		}), trial{fmt.Sprint("the gradient at ", width), func(t *testing.T) []ops.Value {
+			m := newMaker(1)
+			row := m.noise(width)
+			none := row.Op("broadcast", nil, m.Variable("", tensor.Vector(0, float64(width))).Cast(tensor.Int64))
+			rows := m.While(list(none), nil, func(i ops.Value, rows []ops.Value) (ops.Value, []ops.Value) {
+				return i.LtScalar(6), list(rows[0].Op("appendRow", nil, row.Mul(i.Cast(tensor.Float32)).Sin()))
+			})[0]
+			return testgraph.Gradients(t, rows.Mul(rows).Sum(), row)
+		}})
 	}
 	compareAll(t, trials)
 }

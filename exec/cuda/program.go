@@ -15,6 +15,9 @@ import (
 // blockSize is the threads in a block of a kernel whose threads work alone.
 const blockSize = 256
 
+// mostWords is the 4 KB that a kernel's arguments may take on every GPU and driver.
+const mostWords = 4096 / 8
+
 // builder adds to a program the stages that compute one call.
 type builder func(p *program, c *ops.Call)
 

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gradwire/gradwire/exec/internal/reduction"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -76,26 +77,7 @@ func newGroups(shape tensor.Shape, axes []int) groups {
 func powerOfTwo(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 
 // groupsOf groups the first input as the op and its attributes say.
-func groupsOf(c *ops.Call) groups {
-	shape := c.Inputs[0].Shape
-	var axes []int
-	switch {
-	case c.Def.Name == "sumLike":
-		for i, size := range geom.Pad(c.Outputs[0].Shape, len(shape)) {
-			if size == 1 {
-				axes = append(axes, i)
-			}
-		}
-	case c.Def.Name == "repeatGradient":
-		shape = geom.Dense(c.Outputs[0].Shape).Tiled(c).Shape
-		axes = slices.DeleteFunc(geom.Count(len(shape)), func(i int) bool { return i%2 == 1 })
-	case c.Has("axis"):
-		axes, _ = geom.Axes([]int{c.Int("axis")}, len(shape))
-	default:
-		axes, _ = geom.Axes(c.Ints("axes"), len(shape))
-	}
-	return newGroups(shape, axes)
-}
+func groupsOf(c *ops.Call) groups { return newGroups(reduction.Axes(c)) }
 
 // launchTeams runs a kernel whose last argument is the groups, with parts teams for each.
 func (p *program) launchTeams(s source, g groups, parts int, a *arguments) {
