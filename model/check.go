@@ -140,6 +140,9 @@ func (c *checker) spec(e *Entry) ops.Spec {
 	err := e.unknownOp
 	if err == nil {
 		spec.Attrs, err = e.attrs()
+	} else if n.Origin != nil && n.Origin.Operator == n.Op {
+		// A model's operator is not misspelt, and an op with a like name does something else.
+		err = fmt.Errorf("unknown op %q", n.Op)
 	}
 	if e.fail(-1, err); n.Value != nil && e.Cause == nil {
 		if data := e.data; data != nil {

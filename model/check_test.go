@@ -3,6 +3,7 @@ package model_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -114,6 +115,42 @@ func TestNamesResolveInTheNearestBody(t *testing.T) {
 	})
 	slices.Reverse(doc.Nodes)
 	doctest.Expect(t, doc, doctest.Values{"total": {999}})
+}
+
+func TestNoIDIsTakenByANodeThatCheckingAdds(t *testing.T) {
+	// A branch that reads its loop's state gets it through nodes that are added to the loop's body.
+	doc := doctest.Parse(t, `x = weight = 1; first = int = 0; loss = while x;`+threePasses+`
+		chosen = case first; do; inner = carry; pass = iteration; passes = cast pass; y = add inner passes; out y; end
+		carry_1 = neg chosen; carry_2 = neg carry_1; iteration_1 = add carry_2 v; out iteration_1; end; out loss`)
+	doctest.Expect(t, derive(t, doc, "loss"), doctest.Values{"loss": {12}, "dloss/dx": {8}})
+
+	// Each later output of an unknown op has a variable that stands in for it.
+	const twoTypes = `{"id": "u", "op": "Wobble", "types": [{"dtype": "bool", "shape": []}, {"dtype": "bool", "shape": []}]}`
+	const namesake = `{"id": "u:1", "op": "constant", "value": 1}`
+	for _, nodes := range []string{twoTypes + ", " + namesake, namesake + ", " + twoTypes} {
+		expectProblem(t, check(must(model.Decode([]byte(header+`"nodes": [`+nodes+"]}"), ""))), "u", "feed it data")
+	}
+}
+
+func TestEarlierChecksOutlastManyEditsThatAddIDs(t *testing.T) {
+	checks := []*model.Checked{check(doctest.Parse(t, "n0 = constant = 1"))}
+	id := func(i int) string { return "n" + strconv.Itoa(i) }
+	for i := range 150 {
+		checks = append(checks, checks[i].After(checks[i].Document.Edit(nil, func(top *model.Body) {
+			top.Nodes = append(top.Nodes, &model.Node{ID: id(i + 1), Op: "neg", Inputs: []model.Ref{{Node: id(i)}}})
+		})))
+	}
+	for last, checked := range checks {
+		// An undo and another edit must not see the ids of the edit that was undone.
+		other := checked.After(checked.Document.Edit(nil, func(top *model.Body) { top.Nodes = append(top.Nodes, &model.Node{ID: "other"}) }))
+		for i := range checks {
+			for _, c := range []*model.Checked{checked, other} {
+				if e := c.Top.Resolve(id(i)); (e != nil) != (i <= last) || e != nil && (e.Node.ID != id(i) || e.Op == nil) {
+					t.Fatalf("after %d edits, %s resolves to %v", last, id(i), e)
+				}
+			}
+		}
+	}
 }
 
 func TestFind(t *testing.T) {

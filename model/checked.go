@@ -67,9 +67,7 @@ type Scope struct {
 	Place   Place
 	Entries []*Entry
 
-	// slots numbers the ids. It is the previous check's own map for as long as borrowed holds.
-	slots    map[string]slot
-	borrowed bool
+	slots slotTable
 	// indices has, for each slot, where in Entries the first node with that id is.
 	indices []int32
 	// sorted is what order returns, and cyclic says that it met a cycle.
@@ -85,7 +83,8 @@ type Entry struct {
 	// Cause only at and beyond an unknown op with Types, for which a variable stands in.
 	Op *ops.Node
 	// Cause is the node's own problem, or the one above it that blocks it.
-	Cause  *Problem
+	Cause *Problem
+	// Bodies has a Scope for each of the node's.
 	Bodies []*Scope
 	// Stale marks a part of a gradient whose forward graph has changed since.
 	Stale bool
@@ -111,6 +110,7 @@ type Problem struct {
 	Message string
 }
 
+// Error names the node or output, and gives the message.
 func (p *Problem) Error() string {
 	if p.Entry == nil {
 		return fmt.Sprintf("output %q: %s", p.ID, p.Message)
@@ -160,7 +160,7 @@ func (c *Checked) At(place Place) *Scope {
 	scope := c.Top
 	for _, turn := range place {
 		owner := scope.own(turn.ID)
-		if owner == nil || turn.Body >= len(owner.Bodies) {
+		if owner == nil || turn.Body < 0 || turn.Body >= len(owner.Bodies) {
 			return nil
 		}
 		scope = owner.Bodies[turn.Body]

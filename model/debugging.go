@@ -66,7 +66,7 @@ func readBreakpoint(raw json.RawMessage) (id string, b *Breakpoint) {
 	quiet := &reader{}
 	b = &Breakpoint{unknown: quiet.object(raw, "")}
 	id, b.Condition = quiet.textOf(b.unknown, "node"), quiet.textOf(b.unknown, "if")
-	if take(quiet, b.unknown, "skip", &b.Skip, ""); quiet.err != nil {
+	if b.Skip = quiet.wholeOf(b.unknown, "skip"); quiet.err != nil {
 		return "", nil
 	}
 	return id, b

@@ -12,7 +12,6 @@ import (
 	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/userfile"
-	"github.com/gradwire/gradwire/ops"
 )
 
 const (
@@ -65,14 +64,6 @@ func Decode(data []byte, dir string) (*Document, error) {
 	return doc, nil
 }
 
-// reader keeps the first fault, and reads on as if a faulty member were missing.
-type reader struct {
-	text    []byte
-	dir     string
-	weights map[string]weightsFile
-	err     error
-}
-
 func (r *reader) header() (fields, error) {
 	if !json.Valid(r.text) {
 		return nil, r.syntaxError()
@@ -105,66 +96,12 @@ func (r *reader) syntaxError() error {
 	return fmt.Errorf("line %d: not valid JSON: %w", r.line(int(syntax.Offset)-1), syntax)
 }
 
-func (r *reader) line(offset int) int { return 1 + bytes.Count(r.text[:max(offset, 0)], []byte("\n")) }
-
-// fail records a fault in part, which is a slice of the text.
-func (r *reader) fail(part json.RawMessage, format string, args ...any) {
-	if r.err == nil {
-		r.err = fmt.Errorf("line %d: %s", r.line(notation.Offset(r.text, part)), fmt.Sprintf(format, args...))
-	}
-}
-
-// take moves a member of object into the value that into points to.
-func take[T any](r *reader, object fields, name string, into *T, want string) {
-	if raw := object[name]; raw != nil && json.Unmarshal(raw, into) != nil {
-		r.fail(raw, "%q must be %s", name, want)
-	}
-	delete(object, name)
-}
-
-// member removes a member of object and returns it, or nil if it is missing or null.
-func member(object fields, name string) json.RawMessage {
-	raw := object[name]
-	if delete(object, name); isAbsent(raw) {
-		return nil
-	}
-	return raw
-}
-
-func (r *reader) textOf(object fields, name string) string {
-	raw := member(object, name)
-	text, ok := notation.Unquote(raw)
-	if raw != nil && !ok {
-		r.fail(raw, "%q must be text", name)
-	}
-	return text
-}
-
-func (r *reader) list(object fields, name string) []json.RawMessage {
-	raw := member(object, name)
-	entries, ok := notation.Entries(raw)
-	if raw != nil && !ok {
-		r.fail(raw, "%q must be a list", name)
-	}
-	return entries
-}
-
-// object gives nil for a nil raw.
-func (r *reader) object(raw json.RawMessage, what string) fields {
-	object := notation.Members(raw)
-	if raw != nil && object == nil {
-		r.fail(raw, "%s must be an object", what)
-	}
-	return object
-}
-
 func (r *reader) dims(top fields) map[string]int {
 	written := r.object(member(top, "dims"), `"dims"`)
 	dims := make(map[string]int, len(written))
 	for _, name := range slices.Sorted(maps.Keys(written)) {
-		value, _ := notation.ParseAttr(ops.AttrDef{Kind: ops.IntKind}, written[name])
-		size, whole := value.(ops.Int)
-		if dims[name] = int(size); !whole {
+		size, whole := notation.Whole(written[name])
+		if dims[name] = size; !whole {
 			r.fail(written[name], "the size of the dimension %q must be a whole number", name)
 		}
 	}
@@ -250,8 +187,6 @@ func (r *reader) node(raw json.RawMessage, depth int) *Node {
 	return n
 }
 
-func isAbsent(raw json.RawMessage) bool { return raw == nil || string(raw) == "null" }
-
 func (r *reader) literal(object fields) (l *Literal) {
 	switch {
 	case !isAbsent(object["value"]):
@@ -280,8 +215,7 @@ func (r *reader) ref(raw json.RawMessage) (ref Ref) {
 	if object["node"] == nil {
 		r.fail(raw, `a reference must be an id, {"node": ID, "output": K} or null, not %.40s`, notation.OneLine(raw))
 	}
-	ref.Node, ref.Name = r.textOf(object, "node"), r.textOf(object, "name")
-	take(r, object, "output", &ref.Output, "a whole number")
+	ref.Node, ref.Name, ref.Output = r.textOf(object, "node"), r.textOf(object, "name"), r.wholeOf(object, "output")
 	ref.unknown = string(newMembers().rest(object).joined())
 	return ref
 }
@@ -298,7 +232,7 @@ func readOrigin(node fields) *Origin {
 	take(quiet, o.unknown, "gradientOf", &o.GradientOf, "")
 	take(quiet, o.unknown, "operator", &o.Operator, "")
 	take(quiet, o.unknown, "domain", &o.Domain, "")
-	take(quiet, o.unknown, "version", &o.Version, "")
+	o.Version = quiet.wholeOf(o.unknown, "version")
 	take(quiet, o.unknown, "elements", &o.Elements, "")
 	o.Layer, o.Part, o.Fitted = quiet.textOf(o.unknown, "layer"), quiet.textOf(o.unknown, "part"), quiet.textOf(o.unknown, "fitted")
 	o.Settings = quiet.object(member(o.unknown, "settings"), "")
@@ -318,6 +252,7 @@ func (r *reader) feed(raw json.RawMessage) *Feed {
 	take(r, f.unknown, "rows", &f.Rows, `a slice such as "0:100"`)
 	take(r, f.unknown, "reshape", &f.Reshape, "a list of sizes")
 	take(r, f.unknown, "scale", &f.Scale, "a number")
+	f.imageMembers = notation.Members(f.unknown["image"])
 	take(r, f.unknown, "image", &f.Image, "an object of layout, channels, height, width and scaling")
 	f.Path = resolvePath(r.dir, f.written)
 	return f

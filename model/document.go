@@ -1,11 +1,3 @@
-// Package model holds the document: a graph as the user edits it and as it is saved.
-//
-// A Document may hold cycles, gaps and unknown ops, and it always saves. Fields
-// that this version does not know are kept. Checking one gives every type that
-// can be known, located problems, and the checked graph of its valid part.
-//
-// Documents share their nodes and bodies, so nothing here changes one in place
-// and neither should a caller: copy what is to change, as Document.Edit does.
 package model
 
 import (
@@ -34,7 +26,8 @@ type Body struct {
 	Nodes []*Node
 	// Condition is what a loop tests on each pass.
 	Condition Ref
-	Outputs   []Ref
+	// Outputs are the graph's results, a loop's next carries or a branch's results.
+	Outputs []Ref
 
 	unknown unknownFields
 }
@@ -51,14 +44,18 @@ type fields = map[string]json.RawMessage
 
 // Node is one use of an op.
 type Node struct {
+	// ID is not empty, and is unique in its body. Op need not be registered.
 	ID, Op string
 	Inputs []Ref
 	// Attrs holds each attribute as JSON.
-	Attrs       map[string]json.RawMessage
-	Value       *Literal
+	Attrs map[string]json.RawMessage
+	// Value is what a constant or a variable holds, or nil.
+	Value *Literal
+	// OutputNames are further names for the outputs, which Checked.Find takes.
 	OutputNames []string
 	// Types records what an unknown op gives, so that the graph beyond it can be checked. See also Checked.WithTypes.
-	Types  []Type
+	Types []Type
+	// Group is a path such as "model/dense", which the canvas folds.
 	Group  string
 	Origin *Origin
 	// Bodies holds a loop's one body, or a case's branches.
@@ -103,6 +100,9 @@ func (r Ref) Label() string {
 
 // SameValue reports whether two references in one body name the same output.
 func (r Ref) SameValue(other Ref) bool { return r.Node == other.Node && r.Output == other.Output }
+
+// value returns r with no name, so that it equals any other reference to the same output.
+func (r Ref) value() Ref { return Ref{Node: r.Node, Output: r.Output} }
 
 // Position is the top left corner of a node on the canvas.
 type Position struct{ X, Y float64 }
@@ -168,8 +168,9 @@ type Feed struct {
 	// Image says how a picture is read. The zero value is a guess from the variable's shape.
 	Image ImageFeed
 
-	written string // Path as the file had it
-	unknown fields
+	written      string // Path as the file had it
+	imageMembers fields // Image as the file had it, for the members that it does not know
+	unknown      fields
 }
 
 // ImageFeed says how a picture becomes a tensor.
@@ -251,7 +252,7 @@ func (d *Document) At(place Place) *Body {
 	body := &d.Body
 	for _, turn := range place {
 		i := body.Index(turn.ID)
-		if i < 0 || turn.Body >= len(body.Nodes[i].Bodies) {
+		if i < 0 || turn.Body < 0 || turn.Body >= len(body.Nodes[i].Bodies) {
 			return nil
 		}
 		body = body.Nodes[i].Bodies[turn.Body]

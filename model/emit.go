@@ -1,59 +1,19 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/ops"
 )
 
-// FromGraph returns the document of a graph that was built in Go: the outputs and
-// all that they depend on. Each is named as its node is, with ":K" for a later output K.
-//
-// A gradient among them becomes plain nodes, which no edit marks stale. For one
-// that stays tied to its objective, pass the forward graph and call Document.Derive.
-func FromGraph(outputs ...ops.Value) (*Document, error) {
-	if len(outputs) == 0 {
-		return nil, errors.New("a graph needs an output")
-	}
-	for _, v := range outputs {
-		if err := v.Err(); err != nil {
-			return nil, err
-		}
-		if v.Node().Graph() != outputs[0].Node().Graph() {
-			return nil, v.Node().Errorf("belongs to another graph than the first output")
-		}
-		if v.Node().Parent() != nil {
-			return nil, v.Node().Errorf("is inside a loop or branch, so it cannot be an output")
-		}
-	}
-	doc := &Document{Dims: outputs[0].Node().Graph().Sizes()}
-	free := doc.FreeIDs()
-	e := &emitter{ids: map[*ops.Node]string{}, name: func(n *ops.Node) string { return free(n.Name()) }}
-	// The top level is named first, so that no body takes an input's or output's name.
-	top := ops.Sort(outputs...)
-	for _, n := range top {
-		e.ids[n] = e.name(n)
-	}
-	doc.Nodes = each(top, e.node)
-	for _, v := range outputs {
-		ref := e.ref(v)
-		if ref.Output > 0 {
-			ref.Name = fmt.Sprintf("%s:%d", ref.Node, ref.Output)
-		}
-		doc.Outputs = append(doc.Outputs, ref)
-	}
-	return doc, nil
-}
-
 // emitter writes nodes of a checked graph as nodes of a document.
 type emitter struct {
 	ids map[*ops.Node]string
 	// name gives a node that has no id yet one that no other node has.
 	name func(*ops.Node) string
-	// gradient goes into each node's origin.
-	gradient string
+	// labels has the name that each objective is known by, for the origins of its gradient's nodes.
+	labels map[ops.Value]string
 }
 
 func (e *emitter) ref(v ops.Value) Ref {
@@ -61,6 +21,15 @@ func (e *emitter) ref(v ops.Value) Ref {
 		return Ref{}
 	}
 	return Ref{Node: e.ids[v.Node()], Output: v.Index()}
+}
+
+// namedRef is ref with the name "ID:K" for a later output K.
+func (e *emitter) namedRef(v ops.Value) Ref {
+	ref := e.ref(v)
+	if ref.Output > 0 {
+		ref.Name = fmt.Sprintf("%s:%d", ref.Node, ref.Output)
+	}
+	return ref
 }
 
 func (e *emitter) node(n *ops.Node) *Node {
@@ -80,7 +49,10 @@ func (e *emitter) node(n *ops.Node) *Node {
 		node.Value = TensorLiteral(stored)
 	}
 	if forward := n.Forward(); forward != nil {
-		node.Origin = &Origin{Gradient: e.gradient, Forward: forward.Path()}
+		node.Origin = &Origin{Forward: forward.Path()}
+		if d := n.Derivation(); d != nil {
+			node.Origin.Gradient = e.labels[d.Objective]
+		}
 	}
 	for _, body := range n.Bodies() {
 		inner := &Body{Nodes: each(body.Nodes(), e.node)}

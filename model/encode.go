@@ -1,8 +1,8 @@
 package model
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -25,7 +26,11 @@ func (d *Document) Save(path string) error { return d.write(path, false) }
 func (d *Document) Export(path string) error { return d.write(path, true) }
 
 // Encode returns what Export would write into the document's own folder.
-func (d *Document) Encode() []byte { return (&writer{dir: d.Dir}).document(d) }
+func (d *Document) Encode() []byte {
+	var text bytes.Buffer
+	_ = (&writer{dir: d.Dir}).document(&text, d) // a buffer takes anything
+	return text.Bytes()
+}
 
 func (d *Document) write(path string, inline bool) (err error) {
 	if strings.EqualFold(filepath.Ext(path), ".onnx") {
@@ -35,84 +40,33 @@ func (d *Document) write(path string, inline bool) (err error) {
 	if w.dir, err = Folder(path); err != nil {
 		return err
 	}
-	if !inline && !isStream(path) {
-		if w.refs, err = writeWeights(d, w.dir); err != nil {
-			return err
-		}
+	if inline || isStream(path) {
+		err = verifyRoomToInline(d)
+	} else {
+		w.refs, err = writeWeights(d, w.dir)
 	}
-	return atomicfile.Write(path, func(file io.Writer) error {
-		_, err := file.Write(w.document(d))
+	if err != nil {
 		return err
-	})
-}
-
-// members builds a JSON object in the order that they are added.
-type members struct{ list [][]byte }
-
-func newMembers() *members { return &members{} }
-
-// add leaves out a nil value.
-func (m *members) add(name string, value []byte) *members {
-	if value != nil {
-		m.list = append(m.list, slices.Concat(notation.Quote(name), []byte(": "), value))
 	}
-	return m
+	return atomicfile.Write(path, func(file io.Writer) error { return w.document(file, d) })
 }
 
-// text leaves out empty text.
-func (m *members) text(name, value string) *members {
-	if value == "" {
-		return m
-	}
-	return m.add(name, notation.Quote(value))
-}
-
-// rest adds fields by name, except those that are already there.
-func (m *members) rest(others fields) *members {
-	known := m.list
-	for _, name := range slices.Sorted(maps.Keys(others)) {
-		key := append(notation.Quote(name), ':')
-		if !slices.ContainsFunc(known, func(member []byte) bool { return bytes.HasPrefix(member, key) }) {
-			m.add(name, notation.OneLine(others[name]))
+// verifyRoomToInline looks at the largest value, since one node at a time is held as text.
+func verifyRoomToInline(d *Document) error {
+	const bytesPerElement = 64 // its digits, and the copies that put them in a line
+	var largest *Node
+	d.Walk(func(n *Node) {
+		if n.Value != nil && n.Value.data != nil && (largest == nil || n.Value.count() > largest.Value.count()) {
+			largest = n
 		}
-	}
-	return m
-}
-
-func (m *members) joined() []byte { return bytes.Join(m.list, []byte(", ")) }
-
-func (m *members) line() []byte { return fmt.Appendf(nil, "{%s}", m.joined()) }
-
-// lines writes one entry a line between brackets, or gives nil for none.
-func lines(brackets, indent string, entries [][]byte) []byte {
-	if len(entries) == 0 {
+	})
+	if largest == nil {
 		return nil
 	}
-	inner := "\n" + indent + "  "
-	return slices.Concat([]byte(brackets[:1]+inner), bytes.Join(entries, []byte(","+inner)), []byte("\n"+indent+brackets[1:]))
-}
-
-// listOf writes a list on one line, or gives nil for an empty one.
-func listOf[T any](entries []T, write func(T) []byte) []byte {
-	if len(entries) == 0 {
-		return nil
+	if err := memory.Check(int64(largest.Value.count()) * bytesPerElement); err != nil {
+		return fmt.Errorf("node %q: writing its value as text %w", largest.ID, err)
 	}
-	return fmt.Appendf(nil, "[%s]", bytes.Join(each(entries, write), []byte(", ")))
-}
-
-func each[From, To any](entries []From, write func(From) To) []To {
-	written := make([]To, len(entries))
-	for i, entry := range entries {
-		written[i] = write(entry)
-	}
-	return written
-}
-
-func orElse(value []byte, otherwise string) []byte {
-	if value == nil {
-		return []byte(otherwise)
-	}
-	return value
+	return nil
 }
 
 type writer struct {
@@ -121,7 +75,7 @@ type writer struct {
 	refs map[*Node][]byte
 }
 
-func (w *writer) document(d *Document) []byte {
+func (w *writer) document(file io.Writer, d *Document) error {
 	m := newMembers().text("format", formatName).add("version", strconv.AppendInt(nil, formatVersion, 10))
 	if len(d.Dims) > 0 {
 		dims := newMembers()
@@ -130,15 +84,39 @@ func (w *writer) document(d *Document) []byte {
 		}
 		m.add("dims", dims.line())
 	}
-	w.body(m, &d.Body, "  ")
+	nodesAt := len(m.list)
+	w.besideNodes(m.add("nodes", []byte("[")), &d.Body, "  ")
 	m.add("training", w.training(d))
 	m.add("gradients", lines("[]", "  ", each(d.Gradients, writeGradient)))
-	return append(lines("{}", "", m.rest(d.unknown.own).list), '\n')
+	m.rest(d.unknown.own)
+
+	// The nodes are nearly all of a file, so they go out one by one. out keeps its first error for Flush.
+	out := bufio.NewWriter(file)
+	put := func(before string, text []byte) {
+		_, _ = out.WriteString(before)
+		_, _ = out.Write(text)
+	}
+	put("{\n  ", bytes.Join(m.list[:nodesAt+1], []byte(",\n  ")))
+	before, end := "\n    ", "],\n  "
+	for _, n := range d.Nodes {
+		put(before, w.node(n, "    "))
+		before, end = ",\n    ", "\n  ],\n  "
+	}
+	put(end, bytes.Join(m.list[nodesAt+1:], []byte(",\n  ")))
+	put("\n}\n", nil)
+	return out.Flush()
 }
 
-// body adds b's members, which are written at indent.
-func (w *writer) body(m *members, b *Body, indent string) {
-	m.add("nodes", orElse(lines("[]", indent, each(b.Nodes, func(n *Node) []byte { return w.node(n, indent+"  ") })), "[]"))
+// body returns the body of a node that is written at indent.
+func (w *writer) body(b *Body, indent string) []byte {
+	inner := indent + "  "
+	m := newMembers().add("nodes", orElse(lines("[]", inner, each(b.Nodes, func(n *Node) []byte { return w.node(n, inner+"  ") })), "[]"))
+	w.besideNodes(m, b, inner)
+	return lines("{}", indent, m.rest(b.unknown.own).list)
+}
+
+// besideNodes adds the members that follow b's nodes, which are written at indent.
+func (w *writer) besideNodes(m *members, b *Body, indent string) {
 	if b.Condition != (Ref{}) {
 		m.add("condition", writeRef(b.Condition))
 	}
@@ -191,15 +169,10 @@ func (w *writer) node(n *Node, indent string) []byte {
 			text("operator", o.Operator).text("domain", o.Domain).add("version", version).add("elements", listOf(o.Elements, notation.Quote)).
 			text("layer", o.Layer).text("part", o.Part).add("settings", settings).text("fitted", o.Fitted).rest(o.unknown).line())
 	}
-	nested := func(b *Body, indent string) []byte {
-		inner := newMembers()
-		w.body(inner, b, indent+"  ")
-		return lines("{}", indent, inner.rest(b.unknown.own).list)
-	}
 	if len(n.Bodies) == 1 && n.Op != "case" {
-		m.add("body", nested(n.Bodies[0], indent))
+		m.add("body", w.body(n.Bodies[0], indent))
 	} else {
-		m.add("branches", lines("[]", indent, each(n.Bodies, func(b *Body) []byte { return nested(b, indent+"  ") })))
+		m.add("branches", lines("[]", indent, each(n.Bodies, func(b *Body) []byte { return w.body(b, indent+"  ") })))
 	}
 	return m.rest(n.unknown).line()
 }
@@ -212,10 +185,7 @@ func writeRef(r Ref) []byte {
 		return notation.Quote(r.Node)
 	}
 	m := newMembers().text("name", r.Name).add("node", notation.Quote(r.Node)).add("output", notation.FormatAttr(ops.Int(r.Output)))
-	if r.unknown != "" {
-		m.list = append(m.list, []byte(r.unknown))
-	}
-	return m.line()
+	return m.verbatim(r.unknown).line()
 }
 
 func (w *writer) feed(f *Feed) []byte {
@@ -232,9 +202,10 @@ func (w *writer) feed(f *Feed) []byte {
 	if f.Scale != 0 {
 		m.add("scale", notation.FormatAttr(ops.Float(f.Scale)))
 	}
-	if f.Image != (ImageFeed{}) {
-		image, _ := json.Marshal(f.Image) // text and numbers always encode
-		m.add("image", notation.OneLine(image))
+	if image := f.Image; image != (ImageFeed{}) || len(f.imageMembers) > 0 {
+		m.add("image", newMembers().add("layout", notation.Quote(image.Layout)).add("channels", asJSON(image.Channels)).
+			add("height", asJSON(image.Height)).add("width", asJSON(image.Width)).add("scaling", notation.Quote(image.Scaling)).
+			rest(f.imageMembers).line())
 	}
 	return m.rest(f.unknown).line()
 }

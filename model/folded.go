@@ -11,7 +11,8 @@ import (
 type Folding struct {
 	// Groups are the group paths that show as one box.
 	Groups []string
-	// Weights shows a variable or constant that has a value and no position on the nodes that use it.
+	// Weights shows a variable or constant that has a value and no position on the nodes that use it,
+	// and likewise an imported model's arithmetic on shapes.
 	Weights bool
 }
 

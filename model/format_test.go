@@ -23,8 +23,8 @@ const everything = `{
   "dims": {"a": 2, "batch": 4},
   "nodes": [
     {"id": "x <é>\n", "op": "variable", "attrs": {"mine": [1.10, {"k": null}], "shape": ["batch"]}, "value": [9007199254740993, -0.0, "NaN"], "group": "a/b", "note": 1e400},
-    {"id": "odd", "op": "Wobble", "inputs": [null, {"node": "gone", "output": 2, "bend": true}], "outputNames": ["p", "q"], "body": "text", "branches": 3, "origin": "elsewhere"},
-    {"id": "w", "op": "variable", "valueRef": {"file": "lost.safetensors", "key": "w", "sum": 1}, "origin": {"gradient": "odd", "forward": ["odd"], "layer": 3}},
+    {"id": "odd", "op": "Wobble", "inputs": [null, {"node": "gone", "output": 2, "bend": true}], "outputNames": ["p", "q"], "types": [{"dtype": "int32", "shape": ["n", null, 2], "unit": "m"}], "body": "text", "branches": 3, "origin": "elsewhere"},
+    {"id": "w", "op": "variable", "valueRef": {"file": "lost.safetensors", "key": "w", "sum": 1}, "origin": {"gradient": "odd", "forward": ["odd"], "layer": 3}, "types": [{"dtype": "int32", "shape": [], "unit": "m"}]},
     {"id": "loop", "op": "while", "inputs": ["loop"], "body": {
       "nodes": [
         {"id": "pick", "op": "case", "branches": [
@@ -46,7 +46,7 @@ const everything = `{
   "outputs": ["odd", {"name": "y", "node": "loop", "output": 1, "unit": "m"}],
   "feeds": {
     "gone": 1,
-    "w": {"path": "data/w.npz", "key": "k", "rows": "0:4", "reshape": [-1, 2], "scale": 0.5, "shuffle": true}
+    "w": {"path": "data/w.npz", "key": "k", "rows": "0:4", "reshape": [-1, 2], "scale": 0.5, "image": {"layout": "HW", "channels": 1, "height": 0, "width": 0, "scaling": "0..1", "gamma": 2}, "shuffle": true}
   },
   "view": {
     "positions": {
@@ -148,6 +148,24 @@ func TestEveryNumberSurvives(t *testing.T) {
 	}
 }
 
+func TestAWholeNumberMayHaveAPointOrAnExponent(t *testing.T) {
+	const written = `"dims": {"n": N}, "nodes": [{"id": "u", "op": "Wobble", "types": [{"dtype": "bool", "shape": [N], "stack": N}], "origin": {"version": N}}],
+		"outputs": [{"node": "u", "output": N}], "view": {"breakpoints": [{"node": "u", "skip": N}]}}`
+	with := func(number string) []byte {
+		return must(model.Decode([]byte(header+strings.ReplaceAll(written, "N", number)), "")).Encode()
+	}
+	for _, number := range []string{"20.0", "2e1"} {
+		if got := with(number); !bytes.Equal(got, with("20")) {
+			t.Errorf("with %s the file is saved as\n%s", number, got)
+		}
+	}
+}
+
+func TestAValueThatDoesNotFitSaysWhatTheNamedSizesAre(t *testing.T) {
+	checked := doctest.Parse(t, `x = constant {"shape": ["n", 2]} = [1, 2, 3, 4]`).Check(model.Options{Dims: map[string]int{"n": 3}})
+	expectProblem(t, checked, "x", "4 elements, which cannot have the shape [n,2], where n is 3")
+}
+
 func TestFormsOfValue(t *testing.T) {
 	for _, c := range []struct {
 		node, shape string
@@ -215,7 +233,8 @@ func FuzzDocument(f *testing.F) {
 		documents := []*model.Document{doc}
 		written := doc.Encode()
 		for _, e := range checked.Entries {
-			if (e.Op == nil) != (e.Cause != nil) || e.Cause != nil && !slices.Contains(checked.Problems, e.Cause) {
+			beyondStandIn := e.Cause != nil && len(e.Cause.Entry.Node.Types) > 0
+			if (e.Op == nil) != (e.Cause != nil) && !beyondStandIn || e.Cause != nil && !slices.Contains(checked.Problems, e.Cause) {
 				t.Fatalf("%s has the op %v and the cause %v, among %v", e.Title(), e.Op, e.Cause, checked.Problems)
 			}
 		}

@@ -3,19 +3,11 @@ package model
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
-
-// slot stands for an id in a scope, whether or not a node has it. At the top level an id keeps
-// its slot from one check to the next, so an unchanged node's references are never looked up again.
-type slot int32
-
-// absent is the index of a slot whose id no node has.
-const absent = -1
 
 // facts is what has been read from a node. Checks share it, so a later one changes only a copy.
 type facts struct {
@@ -40,20 +32,17 @@ func (s *Scope) at(id slot) *Entry {
 
 // own returns the node of this very body that has the id, or nil.
 func (s *Scope) own(id string) *Entry {
-	if found, ok := s.slots[id]; ok {
+	if found, ok := s.slots.get(id); ok {
 		return s.at(found)
 	}
 	return nil
 }
 
 func (s *Scope) slotFor(id string) slot {
-	found, ok := s.slots[id]
+	found, ok := s.slots.get(id)
 	if !ok {
-		if s.borrowed {
-			s.slots, s.borrowed = maps.Clone(s.slots), false
-		}
-		found = slot(len(s.indices))
-		s.slots[id], s.indices = found, append(s.indices, absent)
+		found, s.indices = slot(len(s.indices)), append(s.indices, absent)
+		s.slots.add(id, found)
 	}
 	return found
 }
@@ -90,9 +79,9 @@ func (s *Scope) appendAll(all []*Entry) []*Entry {
 func (c *checker) index(s, before *Scope) (unlinked []*Entry) {
 	nodes := s.Body.Nodes
 	if before == nil {
-		s.slots, before = make(map[string]slot, len(nodes)), &Scope{}
+		s.slots, before = slotTable{all: make(map[string]slot, len(nodes))}, &Scope{}
 	} else {
-		s.slots, s.borrowed, s.indices = before.slots, true, slices.Repeat([]int32{absent}, len(before.indices))
+		s.slots, s.indices = before.slots.lend(), slices.Repeat([]int32{absent}, len(before.indices))
 	}
 	entries := make([]Entry, len(nodes))
 	s.Entries = make([]*Entry, len(nodes))

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/ops"
@@ -29,7 +31,7 @@ type Literal struct {
 
 // TextLiteral returns the value written in JSON as a number or nested lists.
 func TextLiteral(text []byte) (*Literal, error) {
-	if text = notation.QuoteNonFinite(text); !json.Valid(text) {
+	if text = bytes.Clone(notation.QuoteNonFinite(text)); !json.Valid(text) {
 		return nil, errors.New("the value is not valid JSON")
 	}
 	return &Literal{text: text}, nil
@@ -122,7 +124,21 @@ func (n *Node) stored(sizes map[string]int) (*tensor.Tensor, error) {
 	}
 	shaped, err := t.Reshape(dims.Resolve(sizes)...)
 	if err != nil {
-		return nil, fmt.Errorf("its value has %d elements, which do not fill its shape %v", t.Len(), dims)
+		return nil, fmt.Errorf("its value has %s, which cannot have the shape %s", human.Count(t.Len(), "element"), shapeWithSizes(dims, sizes))
 	}
 	return shaped, nil
+}
+
+// shapeWithSizes words a shape as "[batch,2], where batch is 3".
+func shapeWithSizes(dims ops.Dims, sizes map[string]int) string {
+	var named []string
+	for _, dim := range dims {
+		if size, known := sizes[dim.Name]; known && dim.Name != "" {
+			named = append(named, fmt.Sprintf("%s is %d", dim.Name, size))
+		}
+	}
+	if len(named) == 0 {
+		return dims.String()
+	}
+	return fmt.Sprintf("%v, where %s", dims, strings.Join(named, " and "))
 }

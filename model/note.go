@@ -66,8 +66,5 @@ func writeNote(note Note) []byte {
 	if note.Width != 0 || note.Height != 0 {
 		m.add("size", pair(note.Width, note.Height))
 	}
-	if note.unknown != "" {
-		m.list = append(m.list, []byte(note.unknown))
-	}
-	return m.line()
+	return m.verbatim(note.unknown).line()
 }

@@ -68,13 +68,9 @@ func (c *checker) judgeGradient(record Gradient, parts []*Entry, replaced map[*P
 
 // current reports whether the forward graph is as it was, or else the problem that hides the answer.
 func (c *checker) current(record Gradient) (bool, *Problem) {
-	var values []ops.Value
-	for _, ref := range append([]Ref{record.Of}, record.Wrt...) {
-		v, cause, _ := c.Top.value(ref)
-		if !v.Wired() {
-			return false, cause
-		}
-		values = append(values, v)
+	values, cause := c.valuesOf(record)
+	if values == nil {
+		return false, cause
 	}
 	made := fingerprinted{values: values}
 	if c.previous != nil {
@@ -89,6 +85,18 @@ func (c *checker) current(record Gradient) (bool, *Problem) {
 	}
 	c.fingerprints = append(c.fingerprints, made)
 	return made.sum == record.fingerprint, nil
+}
+
+// valuesOf returns a gradient's objective and then its variables. If one has no value, it returns nil and any problem that blocks it.
+func (c *Checked) valuesOf(record Gradient) (values []ops.Value, _ *Problem) {
+	for _, ref := range append([]Ref{record.Of}, record.Wrt...) {
+		v, cause, _ := c.Top.value(ref)
+		if !v.Wired() {
+			return nil, cause
+		}
+		values = append(values, v)
+	}
+	return values, nil
 }
 
 // fingerprinted is the fingerprint of an objective, which is the first of values, and its variables.

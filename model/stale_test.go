@@ -6,8 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/grad"
 	"github.com/gradwire/gradwire/internal/doctest"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -101,4 +103,54 @@ func TestDeriveAgainDropsAVariableThatIsNoLongerWired(t *testing.T) {
 		t.Fatalf("got %v and the warnings %v", err, warnings)
 	}
 	doctest.Expect(t, again, doctest.Values{"loss": {50}, "dloss/dw": {25}})
+}
+
+func again(t *testing.T, doc *model.Document) *model.Document {
+	t.Helper()
+	renewed, warnings, err := doc.DeriveAgain(model.Options{})
+	if err != nil || len(warnings) > 0 {
+		t.Fatalf("deriving again: %v, %v", err, warnings)
+	}
+	return renewed
+}
+
+func TestARenamedGradientKeepsItsIDAndItsWires(t *testing.T) {
+	doc := derive(t, doctest.Parse(t, `a = weight = 1; b = weight = 2; s = add a b; loss = mul s s; out loss`), "loss", "a")
+	doc = rewritten(t, doc, `"dloss/da"`, `"slope"`)
+	doc.Nodes = append(doc.Nodes, &model.Node{ID: "step", Op: "sub", Inputs: []model.Ref{{Node: "a"}, {Node: "slope"}}})
+	doc.Outputs = append(doc.Outputs, model.Ref{Node: "step"})
+	// Until this edit the two have one gradient, so slope could be taken for either's.
+	doc = derive(t, rewritten(t, doc, `"s", "op": "add"`, `"s", "op": "sub"`), "loss", "b")
+	doctest.Expect(t, again(t, doc), doctest.Values{"loss": {1}, "slope": {-2}, "step": {3}, "dloss/da": {-2}, "dloss/db": {2}})
+}
+
+func TestGradientsFromGoAreMarkedStaleAndMadeAgain(t *testing.T) {
+	g := ops.NewGraph()
+	x, b := g.Variable("x", tensor.Scalar[float32](2)), g.Variable("b", tensor.Scalar[float32](1))
+	shifted := x.Add(b).Named("shifted")
+	cube := g.For(2, []ops.Value{shifted}, func(_ ops.Value, carries []ops.Value) []ops.Value {
+		return []ops.Value{carries[0].Mul(shifted)}
+	})[0]
+	first := must(grad.Of(cube.Named("cube"), x, b))
+	second := must(grad.Of(first[0].Named("slope"), b))
+	doc := reopened(t, must(model.FromGraph(second[0].Named("bend"), b.Sub(first[1]).Named("step"))))
+	doctest.Expect(t, doc, doctest.Values{"bend": {18}, "step": {-26}})
+
+	edited := rewritten(t, doc, `"shifted", "op": "add"`, `"shifted", "op": "sub"`)
+	if warnings := check(edited).Warnings; len(warnings) != 2 || !strings.Contains(warnings[0].Message, `"cube" is stale`) {
+		t.Errorf("the edit gave the warnings %v", warnings)
+	}
+	doctest.Expect(t, again(t, edited), doctest.Values{"bend": {-6}, "step": {4}, "dcube/dx": {3}, "dcube/db": {-3}, "dslope/db": {-6}})
+}
+
+func TestAGradientIsMadeAgainAfterThoseThatItsObjectiveHasComeToUse(t *testing.T) {
+	doc := doctest.Parse(t, `w = weight = 3; task = mul w w; penalty = identity w; loss = add task penalty; out loss`)
+	doc = derive(t, derive(t, doc, "loss"), "task")
+	doc = rewritten(t, doc, `"penalty", "op": "identity", "inputs": ["w"]`, `"penalty", "op": "identity", "inputs": ["dtask/dw"]`)
+	doc = rewritten(t, doc, `"task", "op": "mul", "inputs": ["w", "w"]`, `"task", "op": "neg", "inputs": ["w"]`)
+	renewed := again(t, doc)
+	if warnings := check(renewed).Warnings; len(warnings) > 0 {
+		t.Error(warnings)
+	}
+	doctest.Expect(t, renewed, doctest.Values{"loss": {-4}, "dloss/dw": {-1}, "dtask/dw": {-1}})
 }

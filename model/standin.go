@@ -49,7 +49,10 @@ func (c *checker) standIn(e *Entry) bool {
 		if output < len(n.Types) {
 			spec.Attrs = ops.Attrs{"dtype": ops.DType(n.Types[output].DType), "shape": n.standInDims(output)}
 		}
-		if spec.Name = fmt.Sprintf("%s:%d", n.ID, output); output == 0 {
+		for spec.Name = fmt.Sprintf("%s:%d", n.ID, output); e.Scope.own(spec.Name) != nil; {
+			spec.Name += "'"
+		}
+		if output == 0 {
 			spec.Name, spec.Fed = n.ID, data
 		}
 		v := c.graph.Add(spec).Output(0)
@@ -108,19 +111,19 @@ func (c *checker) blockBeyondStandIns(s *Scope, problems map[*Problem]bool) (fou
 
 // verifyNoStandInBetween refuses a gradient that would have to pass an unknown op, whose part of it would be lost.
 func (c *Checked) verifyNoStandInBetween(reached map[*ops.Node]bool, wrt []Ref) error {
-	for n := range reached {
-		unknown := c.byOp()[n]
-		if unknown == nil || len(unknown.standIns) == 0 {
-			continue
-		}
-		seen := map[*Entry]bool{}
-		for work := slices.Collect(unknown.Needs()); len(work) > 0; work = work[1:] {
-			if e := work[0]; !seen[e] {
-				seen[e], work = true, slices.AppendSeq(work, e.Needs())
+	varied := map[*Entry]bool{}
+	for _, ref := range wrt {
+		varied[c.Top.own(ref.Node)] = true
+	}
+	for _, i := range c.Top.order() {
+		e := c.Top.Entries[i]
+		for needed := range e.Needs() {
+			if !varied[needed] {
+				continue
 			}
-		}
-		if slices.ContainsFunc(wrt, func(r Ref) bool { return seen[c.Top.own(r.Node)] }) {
-			return fmt.Errorf("node %q: the unknown op %q has no gradient rule", unknown.Title(), unknown.Node.Op)
+			if varied[e] = true; slices.ContainsFunc(e.standIns, func(v ops.Value) bool { return reached[v.Node()] }) {
+				return fmt.Errorf("node %q: the unknown op %q has no gradient rule", e.Title(), e.Node.Op)
+			}
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/gradwire/gradwire/internal/limits"
@@ -11,9 +12,10 @@ import (
 // survey refuses JSON that passes a limit, or that would not fit in memory as a
 // checked document. It allocates next to nothing, and the text need not be valid.
 func survey(text []byte) error {
-	// An entry is any member of an object or a list, apart from the elements of a "value".
-	const bytesPerNode, bytesPerEntry = 1500, 120
-	var nodes, entries int64
+	// The figures cover the heap at its largest, gaps included, while a graph is checked, planned and run. An entry
+	// is any member of an object or a list, apart from the elements of a "value". An object is any but a node.
+	const bytesPerNode, bytesPerObject, bytesPerEntry = 3400, 1600, 130
+	var nodes, objects, entries int64
 	var holdsNodes []bool // for each list and object that is open
 	var word []byte       // the string just read, which before a bracket is a member's name
 	valueDepth := 0
@@ -39,6 +41,8 @@ func survey(text []byte) error {
 				if nodes++; nodes > limits.Nodes {
 					return limits.ErrNodes
 				}
+			} else if c == '{' {
+				objects++
 			}
 			if valueDepth == 0 && c == '[' && string(word) == "value" && depth > 1 && holdsNodes[depth-2] {
 				valueDepth = depth + 1
@@ -50,7 +54,9 @@ func survey(text []byte) error {
 			}
 		}
 	}
-	if err := memory.Check(int64(len(text)) + nodes*bytesPerNode + entries*bytesPerEntry); err != nil {
+	// The text is copied in one piece.
+	size := int64(len(text))
+	if err := cmp.Or(memory.CheckPieces(size+nodes*bytesPerNode+objects*bytesPerObject+entries*bytesPerEntry), memory.Check(size)); err != nil {
 		return fmt.Errorf("the graph %w", err)
 	}
 	return nil

@@ -14,7 +14,10 @@ import (
 type Type struct {
 	DType tensor.DType
 	Shape ops.Dims
+	// Stack is as in ops.Type.
 	Stack int
+
+	unknown string // a JSON object's other members
 }
 
 // WithTypes returns the document with Types set on every node whose types are known, for other tools to read.
@@ -32,7 +35,7 @@ func (c *Checked) WithTypes() *Document {
 			}
 			n.Types = nil
 			for _, out := range e.Op.Call().Outputs {
-				n.Types = append(n.Types, Type{out.DType, ops.Sizes(out.Shape...), out.Stack})
+				n.Types = append(n.Types, Type{DType: out.DType, Shape: ops.Sizes(out.Shape...), Stack: out.Stack})
 			}
 		}
 		return body
@@ -53,37 +56,43 @@ func writeType(t Type) []byte {
 	if t.Stack > 0 {
 		m.add("stack", fmt.Append(nil, t.Stack))
 	}
-	return m.line()
+	return m.verbatim(t.unknown).line()
 }
 
 // readTypes keeps the types of an unknown op. A known op's are its judge's to give,
 // and "types" of any other design stay among the node's unknown fields.
 func readTypes(node fields, op string) (types []Type) {
-	var records []struct {
-		DType string
-		Shape []json.RawMessage
-		Stack int
-	}
-	if node["types"] == nil || json.Unmarshal(node["types"], &records) != nil {
-		return nil
-	}
-	for _, record := range records {
-		dtype, err := tensor.ParseDType(record.DType)
-		t := Type{dtype, make(ops.Dims, len(record.Shape)), record.Stack}
-		for axis, size := range record.Shape {
-			if dim := &t.Shape[axis]; isAbsent(size) {
-				dim.Size = tensor.Unknown
-			} else if json.Unmarshal(size, &dim.Size) != nil && json.Unmarshal(size, &dim.Name) != nil {
-				return nil
-			}
-		}
-		if types = append(types, t); err != nil {
+	entries, _ := notation.Entries(node["types"])
+	for _, raw := range entries {
+		t, ours := readType(raw)
+		if !ours || t.unknown != "" && ops.Registered(op) {
 			return nil
 		}
+		types = append(types, t)
 	}
-	delete(node, "types")
-	if _, err := ops.Lookup(op); err == nil {
+	if len(types) > 0 {
+		delete(node, "types")
+	}
+	if ops.Registered(op) {
 		return nil
 	}
 	return types
+}
+
+func readType(raw json.RawMessage) (t Type, ours bool) {
+	quiet, object := &reader{}, notation.Members(raw)
+	dtype, err := tensor.ParseDType(quiet.textOf(object, "dtype"))
+	t = Type{DType: dtype, Shape: ops.Dims{}, Stack: quiet.wholeOf(object, "stack")}
+	for _, entry := range quiet.list(object, "shape") {
+		size, whole := notation.Whole(entry)
+		name, named := notation.Unquote(entry)
+		if isAbsent(entry) {
+			size = tensor.Unknown
+		} else if !whole && !named {
+			return t, false
+		}
+		t.Shape = append(t.Shape, ops.Dim{Size: size, Name: name})
+	}
+	t.unknown = string(newMembers().rest(object).joined())
+	return t, err == nil && quiet.err == nil
 }
