@@ -200,15 +200,6 @@ func (s *shell) typedKey(event *fyne.KeyEvent, held fyne.KeyModifier) {
 	}
 }
 
-func (e *editor) connectKeys() {
-	e.canvas.OnKey = e.shell.typedKey
-	e.canvas.OnShortcut = func(shortcut fyne.Shortcut) {
-		if _, isRedo := shortcut.(*fyne.ShortcutRedo); isRedo {
-			e.guarded(e.redo)()
-		}
-	}
-}
-
 // canvasKeys give the canvas the keyboard if nothing has it, as after Escape in a field.
 var canvasKeys = []fyne.KeyName{fyne.KeyLeft, fyne.KeyRight, fyne.KeyUp, fyne.KeyDown, fyne.KeyW, desktop.KeyMenu}
 

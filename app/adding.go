@@ -76,7 +76,7 @@ func (e *editor) search(world render.Point, window fyne.Position, from model.Ref
 	}
 	sources := e.sourcesBesideOps(from)
 	for _, source := range sources {
-		items = slices.Concat(items, source.items)
+		items = slices.Concat(items, e.itemsTaking(source, from))
 	}
 	isExpression := false
 	ui.Query{
@@ -121,6 +121,8 @@ func (e *editor) addWired(op string, at render.Point, from model.Ref, port int) 
 	e.showAdded("add "+id, doc, id)
 	if _, inSight := e.canvas.WorldAt(e.canvas.WindowAt(spot)); !inSight || spot.Sub(at).Len() > 1 {
 		e.reveal(id)
+	} else {
+		e.canvas.Reveal(id)
 	}
 }
 
@@ -220,11 +222,11 @@ func (e *editor) askNoteText(index int) {
 func (e *editor) askNote(title, text string, changed func(text string)) {
 	field := ui.NewMultiLineEntry(text, 6, nil)
 	ui.Dialog{Title: title, Focus: field, Content: container.NewVBox(field, ui.NewMuted("Ctrl+Enter ends it.")), OnOK: func() error {
-		if strings.TrimSpace(field.Text) == "" {
+		if strings.TrimSpace(field.Text()) == "" {
 			return errors.New("a note needs some text")
 		}
-		if field.Text != text {
-			changed(field.Text)
+		if field.Text() != text {
+			changed(field.Text())
 		}
 		return nil
 	}}.Show(e.window.Canvas())

@@ -43,6 +43,8 @@ func (s *shell) windowMenus() []menu {
 			{"Start page", key{ctrl, fyne.KeyT}, func() { s.activate(nil) }},
 			{"Next tab", key{ctrl, fyne.KeyPageDown}, func() { s.cycle(1) }},
 			{"Previous tab", key{ctrl, fyne.KeyPageUp}, func() { s.cycle(-1) }},
+			{"Move the tab right", key{ctrl | shift, fyne.KeyPageDown}, func() { s.shiftTab(1) }},
+			{"Move the tab left", key{ctrl | shift, fyne.KeyPageUp}, func() { s.shiftTab(-1) }},
 			{},
 			{"Show or hide the palette", key{ctrl, fyne.KeyB}, toggling(palettePanel)},
 			{"Show or hide the side panel", key{ctrl | shift, fyne.KeyB}, toggling(rightPanel)},
@@ -122,7 +124,10 @@ func (s *shell) resetPanels() {
 
 func (e *editor) layOutPanels() {
 	for which := range panelCount {
-		p := which.in(&e.shell.prefs.Prefs)
+		p := *which.in(&e.shell.prefs.Prefs)
+		if which == lowerPanel && p.Size == 0 {
+			p.Size = e.bottom.height()
+		}
 		e.splits[which].SetPanel(p.Size, p.Hidden)
 	}
 }

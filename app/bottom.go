@@ -6,6 +6,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
 
 	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui"
@@ -14,8 +15,8 @@ import (
 
 // bottomPanel holds the features' pages, under the canvas.
 type bottomPanel struct {
-	content fyne.CanvasObject
-	tabs    *pageTabs
+	content, footers fyne.CanvasObject
+	tabs             *pageTabs
 }
 
 // pageTabs knows the pages by their titles.
@@ -39,8 +40,12 @@ func newBottomPanel(e *editor) *bottomPanel {
 		}
 	}
 	t.row = ui.NewTabs(titles...)
-	p := &bottomPanel{tabs: t}
-	p.content = container.NewBorder(nil, footers, nil, nil, paged(t.row, contents, p.refresh))
+	t.row.Slack = t.row.Gap / 2
+	p := &bottomPanel{tabs: t, footers: footers}
+	p.content = container.NewBorder(nil, footers, nil, nil, paged(t.row, contents, func() {
+		e.layOutPanels()
+		p.refresh()
+	}))
 	return p
 }
 
@@ -48,6 +53,20 @@ func newBottomPanel(e *editor) *bottomPanel {
 func (t *pageTabs) Select(title string) {
 	t.shell.showPanel(lowerPanel)
 	t.row.Select(slices.IndexFunc(t.pages, func(p page) bool { return p.title == title }))
+}
+
+// height is what suits the page in front.
+func (p *bottomPanel) height() float32 {
+	const usual = 200
+	if height := p.tabs.pages[p.tabs.row.Selected()].height; height != nil {
+		return height()
+	}
+	return usual
+}
+
+// heightFor is the height at which a table shows so many rows, with no footer.
+func (p *bottomPanel) heightFor(rows int) float32 {
+	return p.tabs.row.MinSize().Height + 2*tabsMargin + ui.RowListHeight(rows) + theme.Padding()
 }
 
 func (p *bottomPanel) refresh() {
@@ -69,6 +88,8 @@ func (p *bottomPanel) refresh() {
 	}
 }
 
+const tabsMargin = 2
+
 // paged puts tabs over the page that they select. selected may be nil, and a page may serve several tabs.
 func paged(tabs *ui.Tabs, pages []fyne.CanvasObject, selected func()) fyne.CanvasObject {
 	// Hidden pages stay in the window, where a change of theme reaches them.
@@ -85,7 +106,7 @@ func paged(tabs *ui.Tabs, pages []fyne.CanvasObject, selected func()) fyne.Canva
 		}
 		stack.Refresh()
 	}
-	return container.NewBorder(ui.Inset(ui.Margin, 2, tabs), nil, nil, nil, stack)
+	return container.NewBorder(ui.Inset(ui.Margin, tabsMargin, tabs), nil, nil, nil, stack)
 }
 
 func showOnly(stack *fyne.Container, wanted fyne.CanvasObject) {
@@ -103,8 +124,9 @@ var nodeColumn = ui.Column{Title: "node", Width: 170}
 type nodeList struct {
 	*ui.RowList
 	rows []nodeRow
-	// onNoNode answers a click on a row that has no node.
-	onNoNode func()
+	// onNode answers a click on a row, and onNoNode one on a row that has no node.
+	onNode   func(*model.Entry)
+	onNoNode func(nodeRow)
 }
 
 type nodeRow struct {
@@ -113,12 +135,12 @@ type nodeRow struct {
 }
 
 func newNodeList(e *editor, empty string, columns ...ui.Column) *nodeList {
-	l := &nodeList{RowList: ui.NewRowList(empty, columns...)}
+	l := &nodeList{RowList: ui.NewRowList(empty, columns...), onNode: e.goTo}
 	l.OnTapped = func(row int) {
 		if entry := l.rows[row].entry; entry != nil {
-			e.goTo(entry)
+			l.onNode(entry)
 		} else if l.onNoNode != nil {
-			l.onNoNode()
+			l.onNoNode(l.rows[row])
 		}
 	}
 	return l

@@ -30,16 +30,13 @@ func (e *editor) cutSelection() {
 func (e *editor) copyThen(done func()) {
 	const mostCopiedAtOnce = 100_000
 	doc, place, chosen := e.doc, e.place, e.chosen()
+	whole := e.withAllHeld(chosen)
 	var entries []*model.Entry
-	var nodes []*model.Node
-	for _, id := range chosen.Nodes {
-		nodes = append(nodes, e.scope().Resolve(id).Node)
-	}
-	for _, id := range append(e.diagram.Weights(nodes, false), chosen.Nodes...) {
+	for _, id := range whole.Nodes {
 		entries = append(entries, e.scope().Resolve(id))
 	}
 	e.report(e.perform("Copying", bulk(entries) <= mostCopiedAtOnce, func(context.Context) (func(), error) {
-		text, err := edit.Copy(doc, place, chosen)
+		text, err := edit.Copy(doc, place, whole)
 		return func() {
 			fyne.CurrentApp().Clipboard().SetContent(text)
 			e.tell("Copied %s", subjectOf(chosen))
@@ -98,7 +95,7 @@ func (e *editor) duplicate() {
 		bounds.Min.Y, bounds.Max.Y = bounds.Min.Y-layout.FrameTop, bounds.Max.Y+layout.FrameBottom
 	}
 	by := e.freeSpot(render.Point{X: bounds.Min.X, Y: bounds.Max.Y + layout.RowGap}, bounds.Max.Sub(bounds.Min)).Sub(bounds.Min)
-	doc, added := edit.Duplicate(e.doc, e.place, chosen, model.Position{X: math.Round(by.X), Y: math.Round(by.Y)})
+	doc, added := edit.Duplicate(e.doc, e.place, e.withAllHeld(chosen), model.Position{X: math.Round(by.X), Y: math.Round(by.Y)})
 	e.showCopies("duplicate", doc, added)
 }
 

@@ -117,7 +117,7 @@ func (e *editor) askCompare() {
 			ui.NewMuted("against"), ui.NewSelect(names, chosen.name, choose), ui.NewMuted(""), about,
 			ui.NewMuted("relative tolerance"), relative, ui.NewMuted("absolute tolerance"), absolute)),
 		OnOK: func() error {
-			tolerance := compare.Tolerance{Relative: readTolerance(relative.Text), Absolute: readTolerance(absolute.Text)}
+			tolerance := compare.Tolerance{Relative: readTolerance(relative.Text()), Absolute: readTolerance(absolute.Text())}
 			switch {
 			case !tolerance.Valid():
 				return errors.New("a tolerance is a number of 0 or more")

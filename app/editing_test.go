@@ -70,11 +70,11 @@ func TestARefusedWireIsExplainedAndFixedByOneClick(t *testing.T) {
 	r := newRig(t, workbench).sized()
 	port := render.Port{Node: "product", Index: 1}
 	for from, fits := range map[string]bool{"w": false, "gain": false, "product": false} {
-		if err := r.canvas.Accepts(render.Port{Node: from}, port); (err == nil) != fits {
+		if err := r.wires.accepts(render.Port{Node: from}, port); (err == nil) != fits {
 			t.Errorf("a wire from %s: %v", from, err)
 		}
 	}
-	if err := r.canvas.Accepts(render.Port{Node: "w"}, render.Port{Node: "loose"}); err != nil {
+	if err := r.wires.accepts(render.Port{Node: "w"}, render.Port{Node: "loose"}); err != nil {
 		t.Error(err)
 	}
 	r.oneStep(func() { r.dragAlong(r.scene().Node("w").OutputPos(0), r.scene().Node("product").InputPos(1)) })

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/autosave"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/canvas"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
@@ -27,7 +26,7 @@ type editor struct {
 	content    fyne.CanvasObject
 	splits     [panelCount]*ui.Split
 	pathRow    fyne.CanvasObject
-	canvas     *canvas.Canvas
+	canvas     graphCanvas
 	palette    *ui.Palette
 	breadcrumb *ui.Breadcrumb
 	status     *ui.StatusBar
@@ -53,6 +52,7 @@ type editor struct {
 	checked   *model.Checked
 	feeds     *feedCache
 	found     findings
+	wires     *wireJudge
 	task      task
 
 	// lastCut is what the clipboard got from the last cut, whose nodes go back into their groups.

@@ -156,7 +156,7 @@ func TestBuildingACaseOnTheCanvas(t *testing.T) {
 	for branch, op := range []string{"exp", "neg"} {
 		r.enter(model.Place{{ID: "case", Body: branch}})
 		r.addNode(op, render.Point{}, r.refTo(render.Port{Node: ghostOf("x")}))
-		r.canvas.OnConnect(render.Port{Node: op}, render.Port{Node: resultsID})
+		r.connect("connect", render.Port{Node: op}, render.Port{Node: resultsID})
 	}
 	r.leave(0)
 	r.runToEnd()
@@ -167,10 +167,12 @@ func TestBuildingACaseOnTheCanvas(t *testing.T) {
 
 // Whatever is done in whatever order, nothing panics, and undoing it all restores the file.
 func TestRandomActions(t *testing.T) {
-	for seed := range uint64(4) {
-		r := newRig(t, `"nodes": []`)
-		r.shell.openExample([]string{"classifier", "newton"}[seed%2])
-		r.settle()
+	for seed := range uint64(6) {
+		r := newRig(t, importedBlock)
+		if example := []string{"classifier", "newton", ""}[seed%3]; example != "" {
+			r.shell.openExample(example)
+			r.settle()
+		}
 		random, before := rand.New(rand.NewPCG(seed, 1)), r.doc.Encode()
 		for range 250 {
 			r.actAtRandom(random)
@@ -203,6 +205,12 @@ func (r *rig) actAtRandom(random *rand.Rand) {
 	r.choose(a.ID, one(a.ID, a.ID, b.ID))
 	actions := []func(){
 		r.undo, r.redo, r.deleteSelection, r.wrapInLoop, r.askGradient, r.deriveAgain, r.askCapture, r.stop, r.foldSelection, r.toggleWeights,
+		r.deleteAndRejoin, r.duplicate, r.cutSelection, r.pasteAtPointer, r.groupSelection, r.ungroupSelection, r.goToNextOutput,
+		func() {
+			if entries := r.scope().Entries; len(entries) > 0 {
+				r.goTo(entries[random.IntN(len(entries))])
+			}
+		},
 		r.moving(debugger.Into), r.moving(debugger.Over), r.moving(debugger.Back),
 		func() { r.openNode(a.ID) },
 		func() { r.leave(0) },
@@ -222,9 +230,9 @@ func (r *rig) actAtRandom(random *rand.Rand) {
 		},
 	}
 	if len(b.Inputs) > 0 {
-		actions = append(actions, func() { r.canvas.OnDisconnect(render.Wire{To: to}) })
+		actions = append(actions, func() { r.disconnect(render.Wire{To: to}) })
 		if len(a.Outputs) > 0 {
-			actions = append(actions, slices.Repeat([]func(){func() { r.canvas.OnConnect(from, to) }}, 3)...)
+			actions = append(actions, slices.Repeat([]func(){func() { r.connect("connect", from, to) }}, 3)...)
 		}
 	}
 	actions[random.IntN(len(actions))]()

@@ -7,8 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/model"
 )
 
 // startOnFault opens an example that has a planted fault, and runs it.
@@ -54,11 +57,33 @@ func TestCureFromANaNLoss(t *testing.T) {
 	u.shoot("fault-softmax-3-cured")
 }
 
+func onlyForPictures(t *testing.T) {
+	t.Helper()
+	if os.Getenv(screenshotsTo) == "" {
+		t.Skip("it only takes pictures for the docs: set " + screenshotsTo)
+	}
+}
+
+// rootOfNoise takes the root of a few negative numbers among many.
+const rootOfNoise = `"nodes": [
+	{"id": "noise", "op": "normal", "attrs": {"shape": [24, 16]}},
+	{"id": "shift", "op": "constant", "value": 1.8},
+	{"id": "variance", "op": "add", "inputs": ["noise", "shift"]},
+	{"id": "deviation", "op": "sqrt", "inputs": ["variance"]},
+	{"id": "loss", "op": "mean", "inputs": ["deviation"]}], "outputs": ["loss"]`
+
+func TestPictureFromAnElement(t *testing.T) {
+	onlyForPictures(t)
+	u := startUser(t, 1280, 800, writeFile(t, "deviation.json", graphText(rootOfNoise)))
+	u.press(runText)
+	u.press(findNaNText)
+	u.untilShown("sqrt of 1 element")
+	u.shoot("docs-inspector")
+}
+
 // The other two walk-throughs take a window only for the sake of their pictures: see TestEachPlantedFaultIsFound.
 func TestPicturesFromAGradientAndALoop(t *testing.T) {
-	if os.Getenv(screenshotsTo) == "" {
-		t.Skip("it only takes the pictures for the docs: set " + screenshotsTo)
-	}
+	onlyForPictures(t)
 	t.Run("where", func(t *testing.T) {
 		u := startOnFault(t, "fault-where")
 		u.command("theme: light")
@@ -103,5 +128,67 @@ func TestEachPlantedFaultIsFound(t *testing.T) {
 		r.settle()
 		r.press(findNaNText)
 		r.wantCallout(want.id, want.callout)
+	}
+}
+
+// rootsOfZero takes roots again and again. One is of 0, where the slope is infinite.
+const rootsOfZero = `"nodes": [
+	{"id": "points", "op": "variable", "attrs": {"trainable": true}, "value": [16, 0]},
+	{"id": "n", "op": "constant", "attrs": {"dtype": "int64"}, "value": 3},
+	{"id": "walk", "op": "while", "inputs": ["points"], "body": {"condition": "go", "outputs": ["root"], "nodes": [
+		{"id": "p", "op": "carry"}, {"id": "i", "op": "iteration"}, {"id": "go", "op": "lt", "inputs": ["i", "n"]},
+		{"id": "root", "op": "sqrt", "inputs": ["p"]}]}},
+	{"id": "loss", "op": "sum", "inputs": ["walk"]}], "outputs": ["loss"]`
+
+func TestTheCausePageShowsAllOfAShortCause(t *testing.T) {
+	r := newExampleRig(t, "fault-softmax")
+	r.findAnyCause()
+	r.settle()
+	rows, _ := r.causeRows()
+	if list := r.bottom.tabs.pages[r.bottom.tabs.row.Selected()].content; len(rows) < 5 || list.Size().Height < ui.RowListHeight(len(rows)) {
+		t.Errorf("%d rows have a height of %v", len(rows), list.Size().Height)
+	}
+}
+
+func TestAFaultInALoopsGradientLeadsToItsForwardPass(t *testing.T) {
+	r := newWideRig(t, rootsOfZero)
+	derived, _, err := r.doc.Derive(model.Options{}, "loss")
+	testgraph.Must(t, err)
+	r.apply("derive", derived)
+	r.settle()
+	r.press(runText)
+	r.press(findInfText)
+	r.wantCallout("dloss/root.div", "in the gradient of walk › root, pass 2: div of 1 and 0 at [1] gives +Inf")
+	r.wantShown("div of 1 + 1 elements")
+	r.press("root, pass 2")
+	if r.selected().Node.ID != "root" || r.valueOf("root") != "f32[2] [1.4142135 0]" {
+		t.Errorf("the forward node is %s, with %s", r.selected().Title(), r.valueOf("root"))
+	}
+}
+
+// blurred is 0 away from one pixel. Winograd's transforms, which only the optimised plan uses, leave some of that a little below 0.
+const blurred = `"nodes": [
+	{"id": "dot", "op": "uniform", "attrs": {"shape": [1, 64, 1, 1]}},
+	{"id": "x", "op": "pad", "inputs": ["dot"], "attrs": {"before": [0, 0, 13, 13], "after": [0, 0, 14, 14]}},
+	{"id": "w", "op": "variable", "attrs": {"shape": [64, 64, 3, 3]}, "value": 0.3},
+	{"id": "c", "op": "convolution", "inputs": ["x", "w"]},
+	{"id": "root", "op": "sqrt", "inputs": ["c"]},
+	{"id": "total", "op": "sum", "inputs": ["root"]}], "outputs": ["total"]`
+
+func TestAFaultThatOnlyTheOptimisedPlanHasIsOfferedAndExplained(t *testing.T) {
+	r := newWideRig(t, blurred)
+	r.press(onNaNText)
+	r.press(runText)
+	r.press(optimizedText)
+	r.wantStatus("Paused after root")
+	r.press(findNaNText)
+	r.wantCallout("root", "sqrt of -")
+	r.pickFromMenu("Toggle watch")
+	if !r.run.paused() || !r.run.session.Options().Optimized {
+		t.Errorf("after a watch was added: %s", r.run.summary())
+	}
+	r.press("■ Stop")
+	if r.press(runText); len(r.run.flaws) > 0 || r.run.session.Options().Optimized {
+		t.Errorf("the plain plan has the flaws %v", r.run.flaws)
 	}
 }

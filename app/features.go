@@ -8,6 +8,7 @@ import (
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // newFeatures makes the features of one document, each from a file of its own. Their
@@ -28,8 +29,8 @@ func newFeatures(e *editor) []feature {
 		causeFeature(e),
 		compareFeature(e),
 		trainingFeature(e),
-		opsFeature(e),
 		layersFeature(e),
+		opsFeature(e),
 		viewFeature(e),
 		findFeature(e),
 		sideFeature(e),
@@ -105,6 +106,8 @@ type offer struct {
 type page struct {
 	title   string
 	content fyne.CanvasObject
+	// height is what the panel is given for this page, until the user has chosen one. Nil means the usual.
+	height func() float32
 	// refresh is called only while the page can be seen.
 	refresh func()
 	// count, if set, gives a number to follow the title. It is called for hidden pages too, so it must be quick.
@@ -118,7 +121,8 @@ type paletteSource struct {
 	collapsed []string
 	// add puts an item on the canvas. With none, the items are ops.
 	add func(item ui.Item, at render.Point)
-	// addAfter and addOnWire are for items that take a value.
+	// takes, addAfter and addOnWire are for items that take a value.
+	takes     func(item ui.Item, value ops.Type) bool
 	addAfter  func(item ui.Item, at render.Point, from model.Ref)
 	addOnWire func(item ui.Item, at render.Point, wire render.Wire)
 }

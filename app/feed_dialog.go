@@ -144,15 +144,15 @@ func (d *feedDialog) arrayChooser() fyne.CanvasObject {
 
 // read takes the fields into the feed.
 func (d *feedDialog) read() (err error) {
-	d.feed.Rows, d.feed.Reshape = strings.TrimSpace(d.rows.Text), nil
+	d.feed.Rows, d.feed.Reshape = strings.TrimSpace(d.rows.Text()), nil
 	def := ops.AttrDef{Name: "reshape", Kind: ops.IntsKind}
-	if raw, err := notation.AttrFromTyped(def, d.reshape.Text); err != nil {
+	if raw, err := notation.AttrFromTyped(def, d.reshape.Text()); err != nil {
 		return errors.New("reshape must be sizes, as in -1, 784")
 	} else if raw != nil {
 		sizes, _ := notation.ParseAttr(def, raw) // it has just been read
 		d.feed.Reshape = sizes.(ops.Ints)
 	}
-	d.feed.Scale, err = parseScale(d.scale.Text)
+	d.feed.Scale, err = parseScale(d.scale.Text())
 	return err
 }
 

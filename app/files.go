@@ -110,6 +110,7 @@ func (e *editor) write(path string, expected *ondisk.Stamp, then func()) {
 	if e.waitsForSave(func() { e.write(path, expected, then) }) {
 		return
 	}
+	e.training.hold()
 	doc := e.doc
 	e.afterSave = []func(){}
 	e.tell("Saving…")
@@ -166,6 +167,9 @@ func (e *editor) export(path string) {
 	e.tell("Exporting…")
 	e.background(func() func() {
 		notes, err := graphfile.Write(checked, path, graphfile.JSON{Inline: true, Types: true})
+		if graphfile.IsModel(path) {
+			notes = append(leftOutNotes(checked.Document), notes...)
+		}
 		return func() {
 			if e.tell(""); err != nil {
 				e.alert("The graph was not exported", err.Error())
@@ -182,4 +186,21 @@ func (e *editor) wrote(verb, path string) {
 	if err := feed.KeepAllowed(e.doc, path); err != nil {
 		e.complain(err)
 	}
+}
+
+// askExport asks for a path, and calls write in the background. failure is the title for its error.
+func (e *editor) askExport(title, name string, extensions []string, failure string, write func(path string) error) {
+	e.chooser(title, name, extensions, func(path string) {
+		e.tell("Saving…")
+		e.background(func() func() {
+			err := write(path)
+			return func() {
+				if e.tell(""); err != nil {
+					e.alert(failure, err.Error())
+					return
+				}
+				e.tell("Saved %s", filepath.Base(path))
+			}
+		})
+	}).ShowSave(e.window.Canvas())
 }

@@ -25,7 +25,6 @@ type fixer struct {
 func fixFeature(e *editor) feature {
 	f := &fixer{editor: e}
 	e.fixes = f
-	e.canvas.OnFix = func(_ string, index int) { f.take(index) }
 	return feature{
 		menus:    []menu{{title: "Graph", actions: []action{{"Take the first fix", key{ctrl, fyne.KeyPeriod}, func() { f.take(0) }}}}},
 		selected: f.seek, refresh: f.seek, decorate: f.decorate, nodeMenu: f.menu,
@@ -124,14 +123,16 @@ func (f *fixer) menu(*diagram.Box, *model.Entry) (actions []action) {
 	return actions
 }
 
-// bringIntoView pans up if the buttons have made the callout reach under the canvas.
+// bringIntoView pans if the buttons have made the callout reach over the top or the bottom of the canvas.
 func (f *fixer) bringIntoView() {
 	const margin = 8
 	bounds, _ := f.scene().Bounds(f.canvas.Selection()...)
 	view := f.canvas.Viewport()
-	bottom := view.ToWorld(render.Point{Y: float64(f.canvas.Size().Height) - margin}).Y
-	if bounds.Min.Y < bottom && bounds.Max.Y > bottom && !f.canvas.Pressed() {
-		view.Origin.Y = min(view.Origin.Y+bounds.Max.Y-bottom, max(bounds.Min.Y, view.Origin.Y))
-		f.canvas.SetViewport(view)
+	top, bottom := view.ToWorld(render.Point{Y: margin}).Y, view.ToWorld(render.Point{Y: float64(f.canvas.Size().Height) - margin}).Y
+	if bounds.Min.Y < bottom && bounds.Max.Y > top && !f.canvas.Pressed() {
+		if by := min(max(bounds.Max.Y-bottom, 0), bounds.Min.Y-top); by != 0 {
+			view.Origin.Y += by
+			f.canvas.SetViewport(view)
+		}
 	}
 }

@@ -71,19 +71,26 @@ func TestFoldingAndUnfolding(t *testing.T) {
 
 func TestEditingThroughAFoldedGroup(t *testing.T) {
 	r := newRig(t, layered)
-	r.canvas.OnConnect(render.Port{Node: dense}, render.Port{Node: "loss"})
-	r.canvas.OnDisconnect(render.Wire{To: render.Port{Node: dense}})
+	r.connect("connect", render.Port{Node: dense}, render.Port{Node: "loss"})
+	r.disconnect(render.Wire{To: render.Port{Node: dense}})
 	if loss, product := r.scope().Resolve("loss").Node, r.scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" || product.Inputs[0].Node != "" {
 		t.Errorf("wiring the box gave %s", r.doc.Encode())
 	}
-	if box := r.scene().Node(dense); box.State != render.Problem || !strings.Contains(box.Message, "at product") {
-		t.Errorf("the problem inside shows as %+v", box)
+	if box := r.scene().Node(dense); box.State != render.Problem || box.Message != "input a is not wired" || !box.Inputs[0].Wrong {
+		t.Errorf("the box's open port shows as %+v", box)
 	}
 	if got := r.valueOf("w"); got != "f32[2,1] [1 2]" {
 		t.Errorf("the folded weight shows as %s", got)
 	}
 	r.deleteSelection()
 	r.wantBoxes("x", "y", "loss")
+}
+
+func TestAFoldedGroupNamesTheMemberAtFault(t *testing.T) {
+	r := newRig(t, strings.Replace(layered, `"op": "matmul"`, `"op": "matmull"`, 1))
+	if box := r.scene().Node(dense); box.State != render.Problem || !strings.HasPrefix(box.Message, "inside, at product: ") {
+		t.Errorf("the problem inside shows as %+v", box)
+	}
 }
 
 func TestAStepGoesFromBoxToBox(t *testing.T) {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,10 +12,9 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 // nodeForm edits the selected node. It is built again only when it needs other
@@ -49,8 +47,8 @@ func newNodeForm(e *editor) *nodeForm {
 
 // fieldsFor differs for two nodes that need different fields.
 func (f *nodeForm) fieldsFor(entry *model.Entry) string {
-	n := entry.Node
-	return fmt.Sprint(f.folded(entry), n.Op, len(n.Bodies), n.Feed != nil, strayAttrs(n))
+	n, principal := entry.Node, f.principal(entry).Node
+	return fmt.Sprint(f.folded(entry), n.Op, len(n.Bodies), n.Feed != nil, principal.Op, strayAttrs(principal))
 }
 
 func (f *nodeForm) show(entry *model.Entry) {
@@ -111,12 +109,19 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 	}
 	name := []fyne.CanvasObject{ui.NewMuted("name"), f.field(func(e *model.Entry) string { return e.Node.ID }, f.setName)}
 	var parts []fyne.CanvasObject
-	if slices.ContainsFunc(f.added, func(s formSection) bool { return s.whole }) {
+	isLayer := slices.ContainsFunc(f.added, func(s formSection) bool { return s.whole })
+	if isLayer {
 		parts = append(f.addedSections(), ui.Inset(0, 6, ui.NewForm(name...)))
+	} else if h := f.folded(entry); h.whole {
+		name[0] = ui.NewMuted("result")
+		parts = slices.Concat(f.groupSection(h.group, entry.Node), []fyne.CanvasObject{ui.Inset(0, 6, ui.NewForm(name...))}, f.addedSections())
 	} else {
-		parts = slices.Concat(f.operatorHeading(entry), f.opSection(entry.Node, name), f.addedSections())
+		parts = slices.Concat(f.opSection(f.principal(entry).Node, name), f.addedSections(), f.operatorSection(entry))
 	}
-	return slices.Concat(parts, f.foldedSection(entry), f.bodySection(entry), f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
+	if parts = append(parts, f.foldedSection(entry)...); !isLayer {
+		parts = append(parts, f.bodySection(entry)...)
+	}
+	return slices.Concat(parts, f.gradientSection(entry), f.flags(entry), []fyne.CanvasObject{f.problemLabel()})
 }
 
 // opSection has the op, and under the given rows its attributes.
@@ -140,7 +145,9 @@ func (f *nodeForm) opSection(n *model.Node, rows []fyne.CanvasObject) []fyne.Can
 	for _, name := range strayAttrs(n) {
 		rows = append(rows, ui.NewMuted(name), f.strayField(name))
 	}
-	rows = append(rows, ui.NewMuted("group"), f.groupField())
+	if n == f.entry.Node {
+		rows = append(rows, ui.NewMuted("group"), f.groupField())
+	}
 	parts = append(parts, ui.Inset(0, 6, ui.NewForm(rows...)))
 	if n.Op == "variable" || n.Op == "constant" {
 		parts = append(parts, f.valueSection()...)
@@ -158,18 +165,12 @@ func (f *nodeForm) addedSections() (parts []fyne.CanvasObject) {
 	return parts
 }
 
-// strayAttrs lists the attributes that the node has and its op does not.
-func strayAttrs(n *model.Node) []string {
-	def, unknown := ops.Lookup(n.Op)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(n.Attrs)), func(name string) bool {
-		return unknown == nil && slices.ContainsFunc(def.Attrs, func(attr ops.AttrDef) bool { return attr.Name == name })
-	})
-}
-
 // edit changes the form's node, which may lie outside the body on the canvas.
-func (f *nodeForm) edit(what string, change func(*model.Node)) {
-	if id := f.entry.Node.ID; !f.updating {
-		f.apply(what+" of "+id, edit.Change(f.doc, f.entry.Scope.Place, change, id))
+func (f *nodeForm) edit(what string, change func(*model.Node)) { f.editNode(f.entry, what, change) }
+
+func (f *nodeForm) editNode(entry *model.Entry, what string, change func(*model.Node)) {
+	if id := entry.Node.ID; !f.updating {
+		f.apply(what+" of "+id, edit.Change(f.doc, entry.Scope.Place, change, id))
 	}
 }
 
@@ -190,8 +191,8 @@ func (f *nodeForm) bind(field *ui.Entry, get func(*model.Entry) string, set func
 	}
 	f.fields = append(f.fields, field)
 	f.updates = append(f.updates, func(entry *model.Entry) {
-		if text := get(entry); !field.Editing() && field.Text != text {
-			field.SetText(text)
+		if !field.Editing() {
+			field.SetText(get(entry))
 		}
 	})
 	return field
@@ -218,80 +219,6 @@ func (f *nodeForm) setName(name string) error {
 	return nil
 }
 
-func (f *nodeForm) attrField(def ops.AttrDef) fyne.CanvasObject {
-	set := func(value json.RawMessage) {
-		f.edit("set "+def.Name, func(n *model.Node) { edit.SetAttr(n, def.Name, value) })
-	}
-	// current is the attribute as the node has it, or else its default.
-	current := func(entry *model.Entry) ops.Attr {
-		if value, err := notation.ParseAttr(def, entry.Node.Attrs[def.Name]); err == nil && value != nil {
-			return value
-		}
-		return def.Default
-	}
-	switch def.Kind {
-	case ops.BoolKind:
-		check := ui.NewCheck("", false, func(on bool) { set(notation.FormatAttr(ops.Bool(on))) })
-		f.updates = append(f.updates, func(entry *model.Entry) { check.SetChecked(current(entry) == ops.Bool(true)) })
-		return check
-	case ops.DTypeKind:
-		return f.dtypeField(def, current, set)
-	}
-	field := f.field(func(e *model.Entry) string { return notation.AttrForTyping(e.Node.Attrs[def.Name]) }, func(text string) error {
-		value, err := notation.AttrFromTyped(def, text)
-		if err == nil {
-			set(value)
-		}
-		return err
-	})
-	if def.Default != nil {
-		field.PlaceHolder = notation.AttrForTyping(notation.FormatAttr(def.Default))
-	}
-	return field
-}
-
-func (f *nodeForm) dtypeField(def ops.AttrDef, current func(*model.Entry) ops.Attr, set func(json.RawMessage)) fyne.CanvasObject {
-	const unset = "as the operands"
-	var options []string
-	if def.Default == nil {
-		options = []string{unset}
-	}
-	for _, dtype := range tensor.DTypes() {
-		options = append(options, dtype.String())
-	}
-	chooser := ui.NewSelect(options, options[0], func(option string) {
-		if f.commitField(); option == unset {
-			set(nil)
-		} else {
-			set(notation.Quote(option))
-		}
-	})
-	f.updates = append(f.updates, func(entry *model.Entry) {
-		selected := unset
-		if dtype, ok := current(entry).(ops.DType); ok {
-			selected = tensor.DType(dtype).String()
-		}
-		chooser.SetOptions(options, selected)
-	})
-	return chooser
-}
-
-// strayField edits an attribute that no op declares. Emptying it removes the attribute.
-func (f *nodeForm) strayField(name string) fyne.CanvasObject {
-	return f.field(func(e *model.Entry) string { return string(notation.OneLine(e.Node.Attrs[name])) }, func(text string) (err error) {
-		var value json.RawMessage
-		if json.Valid([]byte(text)) {
-			value = json.RawMessage(text)
-		} else if strings.TrimSpace(text) != "" {
-			if value, err = notation.FromTyped(text); err != nil {
-				return err
-			}
-		}
-		f.edit("set "+name, func(n *model.Node) { edit.SetAttr(n, name, value) })
-		return nil
-	})
-}
-
 func (f *nodeForm) flags(entry *model.Entry) []fyne.CanvasObject {
 	stop := ui.NewCheck("Breakpoint", false, func(on bool) {
 		if id := f.entry.Node.ID; !f.updating {
@@ -305,7 +232,7 @@ func (f *nodeForm) flags(entry *model.Entry) []fyne.CanvasObject {
 	})
 	f.updates = append(f.updates, func(entry *model.Entry) {
 		stop.SetChecked(entry.Node.Breakpoint != nil)
-		output.SetChecked(slices.ContainsFunc(f.doc.Outputs, func(r model.Ref) bool { return r.Node == entry.Node.ID }))
+		output.SetChecked(isListedOutput(f.doc, entry.Node.ID))
 	})
 	output.Hidden = entry.Scope.Owner != nil
 	return []fyne.CanvasObject{ui.Inset(0, 6, container.NewHBox(stop, output))}
@@ -315,9 +242,15 @@ func (f *nodeForm) problemLabel() fyne.CanvasObject {
 	f.problem = ui.NewLabel("").Wrapped()
 	f.problem.SetColor(&ui.Colors.Problem)
 	f.updates = append(f.updates, func(entry *model.Entry) {
+		var drawn *render.Node
+		if box := f.selectedBox(); box != nil && entry != nil && entry.Blocked() && f.diagram.Showing(entry.Cause.ID) == box {
+			drawn = f.diagram.Scene(f.scope()).Node(box.ID)
+		}
 		switch {
 		case entry == nil || entry.Cause == nil:
 			f.showProblem("")
+		case drawn != nil && drawn.State == render.Problem:
+			f.showProblem(drawn.Message) // the fault is within the same box
 		case entry.Blocked():
 			f.showProblem("Waiting on " + entry.Cause.Error())
 		default:

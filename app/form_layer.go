@@ -3,6 +3,7 @@ package app
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -91,6 +92,9 @@ func (f *nodeForm) parametersSection(group string, count int) []fyne.CanvasObjec
 	})
 	var cells []fyne.CanvasObject
 	var names, shapes []*ui.Label
+	if box := f.selectedBox(); box != nil && len(f.diagram.Holdings(box.Members, group)) >= count {
+		count = 0 // they are listed with the inputs that hold them
+	}
 	for range min(count, mostListed) {
 		name, shape := ui.NewMono(""), ui.NewMono("")
 		names, shapes, cells = append(names, name), append(shapes, shape), append(cells, name, shape)
@@ -104,7 +108,7 @@ func (f *nodeForm) parametersSection(group string, count int) []fyne.CanvasObjec
 				numbers += shape.Size()
 			}
 			if i < len(names) {
-				names[i].SetText(diagram.ShortName(n.ID))
+				names[i].SetText(diagram.ShortName(strings.TrimPrefix(n.ID, group+"/")))
 				shapes[i].SetText(dtype.Short() + shape.String())
 			}
 		}

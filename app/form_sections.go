@@ -12,10 +12,8 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
@@ -184,48 +182,6 @@ func (f *nodeForm) groupField() fyne.CanvasObject {
 	return field
 }
 
-// hiding is what folding has to do with one node.
-type hiding struct {
-	isWeight bool
-	group    string
-	weights  []string
-}
-
-func (f *nodeForm) folded(entry *model.Entry) (h hiding) {
-	if entry.Scope != f.scope() {
-		return h
-	}
-	box := f.diagram.Box(entry.Node.ID)
-	if box == nil {
-		return hiding{isWeight: true}
-	}
-	return hiding{group: box.Group, weights: f.diagram.Weights(box.Members, false)}
-}
-
-// foldedSection leads to what has no box of its own.
-func (f *nodeForm) foldedSection(entry *model.Entry) (parts []fyne.CanvasObject) {
-	const mostListed = 12
-	h := f.folded(entry)
-	if h.isWeight {
-		return []fyne.CanvasObject{container.NewHBox(f.button("Show as a node", func() { f.unfoldWeight(f.entry.Node.ID) }))}
-	}
-	if h.group != "" {
-		unfold := f.button("Unfold", func() {
-			box := f.diagram.Box(f.entry.Node.ID)
-			f.unfold(box, box.Group)
-		})
-		parts = append(parts, ui.NewMuted("This node is in the folded group "+h.group+".").Wrapped(), container.NewHBox(unfold))
-	}
-	if len(h.weights) > 0 {
-		parts = append(parts, ui.NewMuted("weights"))
-	}
-	for _, id := range h.weights[:min(len(h.weights), mostListed)] {
-		text := diagram.ShortName(id) + "  " + diagram.Outputs(f.scope().Resolve(id))[0].Type
-		parts = append(parts, container.NewHBox(ui.NewLink(text, f.guarded(func() { f.choose(id) }))))
-	}
-	return parts
-}
-
 func (f *nodeForm) bodySection(entry *model.Entry) (parts []fyne.CanvasObject) {
 	for i, body := range entry.Bodies {
 		parts = append(parts, container.NewHBox(f.button(enterText(body), func() { f.enter(f.entry.Bodies[i].Place) })))
@@ -266,21 +222,4 @@ func (f *nodeForm) gradientSection(entry *model.Entry) []fyne.CanvasObject {
 		again.SetEnabled(entry.Stale)
 	})
 	return []fyne.CanvasObject{about, container.NewHBox(forward, again)}
-}
-
-// operatorHeading names the imported operator that a folded box stands for, and leads to each of its nodes that has attributes.
-func (f *nodeForm) operatorHeading(entry *model.Entry) []fyne.CanvasObject {
-	const mostRows = 5
-	box, origin := f.diagram.Box(entry.Node.ID), entry.Node.Origin
-	if box == nil || box.Group == "" || box.Group != entry.Node.Group || origin == nil || origin.Operator == "" {
-		return nil
-	}
-	about := fmt.Sprintf("This ONNX operator is %s here.", human.Count(len(box.Members), "node"))
-	parts := []fyne.CanvasObject{ui.NewHeading(origin.Operator), ui.NewMuted(about).Wrapped()}
-	for _, n := range box.Members {
-		if len(parts) < mostRows && n != entry.Node && len(n.Attrs) > 0 && len(n.Inputs) > 0 {
-			parts = append(parts, container.NewHBox(ui.NewLink("Attributes of its "+n.Op, f.guarded(func() { f.choose(n.ID) }))))
-		}
-	}
-	return parts
 }

@@ -13,34 +13,6 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-func (e *editor) connectCanvas() {
-	c := e.canvas
-	c.OnSelect = func(ids []string) { e.choose(ids...) }
-	c.OnMove = e.moveNodes
-	c.OnInsert = e.dropOnWire
-	c.Accepts = (&wireJudge{editor: e}).accepts
-	c.OnHover = func(over render.Hit, pointer fyne.Position) { e.showTip(pointer, e.tipFor(over)) }
-	c.OnConnect = func(from, to render.Port) { e.connect("connect", from, to) }
-	c.OnDisconnect = func(w render.Wire) { e.rewire("disconnect", wiring{to: w.To}) }
-	c.OnRewire = func(old render.Wire, to render.Port) {
-		e.connect("move a wire", old.From, to, wiring{to: old.To})
-	}
-	c.OnDropWire = func(from render.Port, world render.Point, window fyne.Position) {
-		e.search(world, window, e.refTo(from))
-	}
-	c.OnSearch = func(world render.Point, window fyne.Position) { e.search(world, window, model.Ref{}) }
-	c.OnBreakpoint = func(id string) { e.toggleBreakpoint(id) }
-	c.OnOpen = e.openNode
-	c.OnMenu = e.showMenu
-	c.OnFold = func(id string) {
-		group, _ := diagram.GroupOf(id)
-		e.fold(group)
-	}
-	c.OnResize = func(id string, size render.Point) {
-		e.applyToView("resize a note", diagram.ChangeNotes(e.doc, e.place, func(n *model.Note) { n.Width, n.Height = size.X, size.Y }, id))
-	}
-}
-
 func (e *editor) moveNodes(ids []string, by render.Point) {
 	if moved := e.contentsOf(ids...); !isEmpty(moved) {
 		e.applyToView("move "+subjectOf(moved), edit.Move(e.doc, e.place, moved, model.Position(by)))
@@ -112,14 +84,14 @@ func (e *editor) deleteChosen(chosen edit.Selection, rejoin bool) {
 	if len(chosen.Notes) > 0 {
 		doc = edit.DeleteNotes(doc, e.place, chosen.Notes...)
 	}
-	switch ids := e.withOwnWeights(chosen.Nodes); {
+	switch ids := e.withOwnHeld(chosen.Nodes); {
 	case isEmpty(chosen):
 	case len(ids) == 0:
 		e.applyToViewSelecting(label, doc)
 	case rejoin:
 		e.applySelecting(label+" and rejoin", edit.DeleteAndRejoin(e.scope(), doc, ids...))
 	default:
-		e.applySelecting(label, edit.Delete(doc, e.place, ids...))
+		e.applySelecting(label, withStumpsAsOutputs(doc, edit.Delete(doc, e.place, ids...)))
 	}
 	for _, id := range dismissed {
 		delete(e.ghosts, e.place.Key(id))
@@ -150,7 +122,7 @@ func (e *editor) selectAll() { e.canvas.TypedShortcut(&fyne.ShortcutSelectAll{})
 
 // extract opens the selection as a graph of its own, in a new tab.
 func (e *editor) extract() {
-	doc, err := edit.Extract(e.checked, e.place, e.selection()...)
+	doc, err := edit.Extract(e.checked, e.place, e.withAllHeld(e.chosen()).Nodes...)
 	if !e.report(err) {
 		extracted := e.shell.add(doc, "", e.shell.freeName("extract"))
 		extracted.saved = nil
@@ -160,7 +132,8 @@ func (e *editor) extract() {
 
 func (e *editor) wrapInLoop() {
 	ids := e.selection()
-	doc, id, err := edit.WrapInLoop(e.scope(), e.doc, ids...)
+	inside := slices.DeleteFunc(e.diagram.Held(ids, true), func(id string) bool { return e.scope().Resolve(id).Node.Value != nil })
+	doc, id, err := edit.WrapInLoop(e.scope(), e.doc, append(inside, ids...)...)
 	if err != nil {
 		e.complain(err)
 		return

@@ -17,7 +17,10 @@ import (
 
 func (e *editor) groupSelection() {
 	ids := e.selection()
-	doc, path, err := edit.Group(e.doc, e.place, e.withOwnWeights(ids)...)
+	// A weight that is kept elsewhere stays there, or it would pull the new group out of its module.
+	around := edit.GroupOf(e.scope().Body, ids...)
+	members := slices.DeleteFunc(e.withOwnHeld(ids), func(id string) bool { return around != "" && !inGroup(e.scope().Resolve(id).Node.Group, around) })
+	doc, path, err := edit.Group(e.doc, e.place, members...)
 	if !e.report(err) {
 		e.applyToViewSelecting("group "+subject(ids), doc, ids...)
 		e.tell("Grouped as %s. F2 renames it, and F4 folds it", path)
@@ -44,7 +47,7 @@ func (e *editor) ungroup(group string) {
 func (e *editor) askGroupName(group string) {
 	name := ui.NewEntry(group[strings.LastIndex(group, "/")+1:], nil)
 	ui.Dialog{Title: "Rename the group", OK: "Rename", Content: name, Focus: name, OnOK: func() error {
-		doc, _, err := edit.RenameGroup(e.doc, e.place, group, name.Text)
+		doc, _, err := edit.RenameGroup(e.doc, e.place, group, name.Text())
 		if err == nil && doc != e.doc {
 			e.applyToViewSelecting("rename "+group, doc, e.selection()...)
 		}
@@ -137,7 +140,7 @@ func (e *editor) unfold(box *diagram.Box, groups ...string) {
 	e.applyToView("unfold "+box.Group, diagram.Unfold(e.doc, e.place, groups...))
 	var ids []string
 	for _, n := range box.Members {
-		ids = append(ids, e.diagram.Box(n.ID).ID)
+		ids = append(ids, e.diagram.Showing(n.ID).ID)
 	}
 	e.choose(ids...)
 	after, _ := e.scene().Bounds(ids...)
@@ -151,8 +154,8 @@ func (e *editor) toggleWeights() {
 	e.frameStart()
 }
 
-// unfoldWeight gives a folded weight a box of its own, beside the node that uses it.
-func (e *editor) unfoldWeight(id string) {
+// showHeld gives a held node a box of its own, beside the node that uses it.
+func (e *editor) showHeld(id string) {
 	size := render.NodeSize(0, 1)
 	user := e.scene().Node(e.diagram.Showing(id).ID)
 	at := model.Position(e.freeSpot(user.Pos.Add(render.Point{X: -size.X - layout.ColumnGap, Y: size.Y}), size))

@@ -22,20 +22,21 @@ import (
 const (
 	addLayerText = "Add a layer…"
 	// layerSuffix tells a layer from the op of the same name.
-	layerSuffix  = " layer"
-	layersFamily = "Layers"
+	layerSuffix   = " layer"
+	layersFamily  = "Layers"
+	samplesFamily = "Sample data"
 )
 
 var errNotAtTop = errors.New("layers and data sets belong in the main graph: Page Up leads there")
 
 func layersFeature(e *editor) feature {
 	layers := paletteSource{
-		items: layerItems(), addAfter: e.addLayer, addOnWire: e.addLayerOnWire,
+		items: layerItems(), collapsed: []string{layersFamily}, takes: layerTakes, addAfter: e.addLayer, addOnWire: e.addLayerOnWire,
 		add: func(item ui.Item, at render.Point) { e.addLayer(item, at, model.Ref{}) },
 	}
-	samples := paletteSource{add: e.addSample}
+	samples := paletteSource{add: e.addSample, collapsed: []string{samplesFamily}}
 	for _, s := range dataset.Samples() {
-		samples.items = append(samples.items, ui.Item{Name: s.Name, Family: "Sample data", Help: s.Help, Aliases: []string{"dataset"}})
+		samples.items = append(samples.items, ui.Item{Name: s.Name, Family: samplesFamily, Help: s.Help, Aliases: []string{"dataset"}})
 	}
 	return feature{
 		menus:   []menu{{title: "Train", actions: []action{{addLayerText, key{ctrl | shift, fyne.KeyN}, func() { e.askLayer(e.selectedBox()) }}}}},
@@ -70,6 +71,24 @@ func layerTitle(def *layer.Def) string {
 	return def.Name
 }
 
+func layerOf(item ui.Item) *layer.Def {
+	defs := layer.Defs()
+	return defs[slices.IndexFunc(defs, func(def *layer.Def) bool { return layerTitle(def) == item.Name })]
+}
+
+// layerTakes tries a layer on a small value of the same kind, since building one draws its weights.
+func layerTakes(item ui.Item, value ops.Type) bool {
+	const probeSize = 8
+	shape := slices.Clone(value.Shape)
+	for axis, size := range shape {
+		if size < 0 || size > probeSize {
+			shape[axis] = probeSize
+		}
+	}
+	g := ops.NewGraph()
+	return value.Stack == 0 && layer.NewBuilder(g).Layer(layerOf(item).Name, "probe", g.Input("x", value.DType, shape...), nil).Err() == nil
+}
+
 func (e *editor) refitted(doc *model.Document) *model.Document {
 	if len(layer.All(doc)) == 0 {
 		return doc
@@ -79,9 +98,7 @@ func (e *editor) refitted(doc *model.Document) *model.Document {
 
 // withLayer returns the document with a layer that is wired to from, unless that is zero.
 func (e *editor) withLayer(item ui.Item, at render.Point, from model.Ref) (doc *model.Document, id string, err error) {
-	defs := layer.Defs()
-	def := defs[slices.IndexFunc(defs, func(def *layer.Def) bool { return layerTitle(def) == item.Name })]
-	doc, id, err = layer.Add(e.doc, def.Name, nil, model.Position{X: math.Round(at.X), Y: math.Round(at.Y)})
+	doc, id, err = layer.Add(e.doc, layerOf(item).Name, nil, model.Position{X: math.Round(at.X), Y: math.Round(at.Y)})
 	if err == nil && from.Node != "" {
 		l, _ := layer.Holding(doc, id)
 		doc = edit.Connect(doc, nil, from, l.Input.ID, 0)
@@ -91,6 +108,9 @@ func (e *editor) withLayer(item ui.Item, at render.Point, from model.Ref) (doc *
 
 func (e *editor) addLayer(item ui.Item, at render.Point, from model.Ref) {
 	doc, id, err := e.withLayer(item, e.freeSpot(at, render.NodeSize(1, 1)), from)
+	if err == nil && len(e.place) == 0 {
+		doc = withOutputPassedOn(e.doc, doc, from, id)
+	}
 	e.added(id, doc, err)
 }
 

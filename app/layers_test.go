@@ -206,3 +206,36 @@ func TestTrainingEndsAPausedRun(t *testing.T) {
 		t.Errorf("after training: %s", r.run.summary())
 	}
 }
+
+func TestADroppedWireOffersOnlyTheLayersThatFit(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "rows", "op": "variable", "attrs": {"shape": [4, 30]}},
+		{"id": "images", "op": "variable", "attrs": {"shape": [1, 64, 112, 112]}},
+		{"id": "tokens", "op": "variable", "attrs": {"dtype": "int64", "shape": [4, 30]}},
+		{"id": "sequences", "op": "variable", "attrs": {"shape": [4, 30, 64]}}]`)
+	for id, fits := range map[string]map[string]bool{
+		"rows":      {"dense": true, "conv": false, "attention": false},
+		"images":    {"dense": true, "conv": true, "attention": false},
+		"tokens":    {"embedding": true, "conv": false},
+		"sequences": {"attention": true, "conv": false},
+	} {
+		from := model.Ref{Node: id}
+		offered := r.itemsTaking(r.sourcesBesideOps(from)[0], from)
+		for kind, want := range fits {
+			if got := slices.ContainsFunc(offered, func(item ui.Item) bool { return strings.Contains(strings.ToLower(item.Name), kind) }); got != want {
+				t.Errorf("%s is offered for %s: %v", kind, id, got)
+			}
+		}
+	}
+}
+
+func TestANewLayerAsksForItsWireAndKeepsItsInsidesToItself(t *testing.T) {
+	r := newRig(t, `"nodes": []`).sized()
+	r.addLayer(ui.Item{Name: "dropout layer"}, r.canvas.Centre(), model.Ref{})
+	const want = "input x is not wired"
+	if n := r.scene().Node(r.selectedBox().ID); n.Message != want || !n.Inputs[0].Wrong || r.side.form.problem.Text() != want {
+		t.Errorf("the box is %+v, and the panel says %q", n, r.side.form.problem.Text())
+	}
+	if observeWindow(r.shell).shows("branch") {
+		t.Error("the panel offers to edit the layer's branches")
+	}
+}

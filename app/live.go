@@ -29,7 +29,6 @@ type liveValues struct {
 func liveFeature(e *editor) feature {
 	l := &liveValues{editor: e, values: live.New(live.Options{})}
 	e.live = l
-	e.canvas.OnScrub = l.scrubTo
 	return feature{
 		menus:   []menu{{title: "View", actions: []action{{label: "Turn live values on or off", do: l.toggle}}}},
 		refresh: l.follow, decorate: l.decorate, closing: func() { l.values.TurnOff("the tab is closed") },

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gradwire/gradwire/app/internal/mishap"
@@ -69,18 +71,43 @@ func (s *shell) logPanic(caught *mishap.Panic) string {
 	return "The details, for a bug report, are in " + path
 }
 
-// run shows the window until it is closed. A panic that nothing else has caught
-// ends Fyne's loop for good, so all that is left is to keep the work.
+// reopenedAfter is the variable that tells a new window why the last one ended.
+const reopenedAfter = "GRADWIRE_REOPENED_AFTER"
+
+// run shows the window until it is closed. A panic that nothing else has caught ends
+// Fyne's loop for good, so the work is autosaved and the program starts afresh to restore it.
 func (s *shell) run() error {
+	// A fault that comes back with the restored work must not reopen the window for ever.
+	const shortLife = 30 * time.Second
+	started, earlier := time.Now(), os.Getenv(reopenedAfter)
+	if earlier != "" {
+		s.alert("The window was reopened after a fault", earlier)
+	}
 	caught := mishap.Catch(s.window.ShowAndRun)
 	if caught == nil {
 		return nil
 	}
-	kept := "Your work will be restored at the next start."
+	report := fmt.Sprintf("%s\n\n%s %s", caught.Cause, s.keepWork(), s.logPanic(caught))
+	if earlier == "" || time.Since(started) > shortLife {
+		reopen(report)
+	}
+	return errors.New("the window failed: " + strings.ReplaceAll(report, "\n\n", ". "))
+}
+
+// keepWork autosaves every tab, and returns a sentence on how that went.
+func (s *shell) keepWork() string {
+	outcome := "Your work has been kept, and opens with the window."
 	for _, e := range s.editors {
 		if err := attempt(func() error { return e.backup.slot.Write(e.snapshot()) }); err != nil {
-			kept = fmt.Sprintf("The last changes to %s could not be kept (%v).", e.fileName(), err)
+			outcome = fmt.Sprintf("The last changes to %s could not be kept (%v).", e.fileName(), err)
 		}
 	}
-	return fmt.Errorf("the window failed: %s. %s %s", caught.Cause, kept, s.logPanic(caught))
+	return outcome
+}
+
+// reopen replaces the process, which frees the autosaves' locks. It returns only if it cannot, as on Windows.
+func reopen(report string) {
+	if self, err := os.Executable(); err == nil && os.Setenv(reopenedAfter, report) == nil {
+		_ = syscall.Exec(self, os.Args[:1], os.Environ())
+	}
 }

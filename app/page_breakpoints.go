@@ -74,7 +74,7 @@ func (m nodeMark) page(title string, list *nodeList, rows func([]*model.Entry) [
 
 func breakpointsFeature(e *editor) feature {
 	list := newNodeList(e, "To stop before a node, select it and press F9. Its Node panel then takes a condition.",
-		nodeColumn, ui.Column{Title: "skip", Width: 60}, ui.Column{Title: "hits", Width: 60}, ui.Column{Title: "stops"})
+		nodeColumn, ui.Column{Title: "skip", Width: 70}, ui.Column{Title: "hits", Width: 80}, ui.Column{Title: "stops"})
 	mark := nodeMark{e, "breakpoint", func(n *model.Node) bool { return n.Breakpoint != nil }, func(n *model.Node) { n.Breakpoint = nil }}
 	var conditionField *ui.Entry
 	askCondition := func(entry *model.Entry) {
@@ -123,7 +123,7 @@ func (e *editor) onSelected(otherwise string, do func(*model.Entry)) func() {
 func (e *editor) breakpointRows(entries []*model.Entry) (rows []nodeRow) {
 	for _, entry := range entries {
 		b := entry.Node.Breakpoint
-		row := ui.Row{Cells: []string{entry.Title(), strconv.Itoa(b.Skip), strconv.Itoa(e.run.hits[keyOf(entry)]), "before it runs"}}
+		row := ui.Row{Cells: []string{entry.Title(), human.Whole(b.Skip), human.Whole(e.run.hits[keyOf(entry)]), "before it runs"}}
 		if b.Condition != "" {
 			row.Cells[3] = "after it, if " + b.Condition
 		}

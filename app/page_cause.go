@@ -2,12 +2,15 @@ package app
 
 import (
 	"fmt"
+	"strings"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
@@ -21,13 +24,18 @@ const (
 
 func causeFeature(e *editor) feature {
 	list := ui.NewRowList("Select a node that holds a NaN or Inf, and press F12 to find where that started.",
-		ui.Column{Title: "node", Width: 200}, ui.Column{Title: "what happened"})
+		ui.Column{Title: "node", Width: 180}, ui.Column{Title: "what happened"})
 	var clicks []func()
 	list.OnTapped = func(row int) { e.guarded(clicks[row])() }
 	refresh := func() {
 		var rows []ui.Row
 		rows, clicks = e.causeRows()
 		list.SetRows(rows)
+	}
+	height := func() float32 {
+		const fewest, most = 4, 7
+		rows, _ := e.causeRows()
+		return e.bottom.heightFor(min(max(len(rows), fewest), most)) + e.bottom.footers.MinSize().Height + theme.Padding()
 	}
 	findSuspect := func() { e.findCauseIn(e.run.suspect) }
 	return feature{
@@ -40,7 +48,7 @@ func causeFeature(e *editor) feature {
 				e.refresh()
 			}},
 		},
-		pages:    []page{{title: causeTab, content: list, refresh: refresh}},
+		pages:    []page{{title: causeTab, content: list, height: height, refresh: refresh}},
 		decorate: decorateCause,
 		nodeMenu: func(box *diagram.Box, _ *model.Entry) []action {
 			for _, member := range box.Members {
@@ -61,10 +69,13 @@ func (e *editor) causeRows() (rows []ui.Row, clicks []func()) {
 		return nil, nil
 	}
 	add := func(row ui.Row, click func()) { rows, clicks = append(rows, row), append(clicks, click) }
+	// The body that a node is in would fill the column, and a click goes there.
 	addFault := func(fault debugger.Fault, lead string) {
-		add(ui.Row{Cells: []string{fault.Entry.Title() + debugger.PassText(fault.Passes), lead + fault.String()}, Color: ui.Colors.Problem}, func() { e.seekFault(fault) })
+		add(ui.Row{Cells: []string{fault.Entry.Node.ID + debugger.PassText(fault.Passes), lead + fault.String()}, Color: ui.Colors.Problem},
+			func() { e.seekFault(fault, func() { e.showFault(fault) }) })
 		if forward := fault.Forward; forward != nil {
-			add(ui.Row{Cells: []string{forward.Title(), fmt.Sprintf("the forward node: the fault is in the gradient of this %s", forward.Node.Op)}}, func() { e.goTo(forward) })
+			about := "the forward node: the fault is in the gradient of this " + forward.Node.Op
+			add(ui.Row{Cells: []string{forward.Node.ID + debugger.PassText(fault.ForwardPasses), about}}, func() { e.showForward(fault) })
 		}
 	}
 	for _, fault := range cause.Faults {
@@ -73,16 +84,24 @@ func (e *editor) causeRows() (rows []ui.Row, clicks []func()) {
 	for _, fault := range cause.Faults {
 		for _, operand := range fault.Operands {
 			if from := operand.From; from != nil {
-				gave := fmt.Sprintf("gave %s %.6g%s", fault.Entry.Node.ID, operand.Value, debugger.AtIndex(operand.Index))
-				add(ui.Row{Cells: []string{from.Title(), gave}}, func() { e.goTo(from) })
+				gave := fmt.Sprintf("gave %s %s%s", fault.Entry.Node.ID, human.Number(operand.Value), debugger.AtIndex(operand.Index))
+				add(ui.Row{Cells: []string{from.Node.ID, gave}}, func() { e.seekFault(fault, func() { e.showElement(from, operand.Index) }) })
 			}
 		}
 	}
-	add(ui.Row{Cells: []string{"path", debugger.Titles(cause.Path, " → ")}, Color: ui.Colors.Muted}, func() { e.goTo(cause.Asked) })
+	add(ui.Row{Cells: []string{"path", cause.PathText()}, Color: ui.Colors.Muted}, func() { e.goTo(cause.Asked) })
 	for _, fault := range cause.Others {
 		addFault(fault, "behind other elements: ")
 	}
 	return rows, clicks
+}
+
+// placeOf leaves out the name of a part of a gradient, which is not one that the user gave.
+func placeOf(fault debugger.Fault) string {
+	if fault.Forward != nil {
+		return fault.InGradient()
+	}
+	return "at " + fault.Entry.Title() + debugger.PassText(fault.Passes)
 }
 
 func decorateCause(b *sceneBuilder) {
@@ -94,9 +113,9 @@ func decorateCause(b *sceneBuilder) {
 		return
 	}
 	first := run.cause.Faults[0]
-	b.decor.Banner = fmt.Sprintf("The %s in %s starts at %s", run.cause.Flaw, run.cause.Asked.Title(), first.Where())
+	b.decor.Banner = fmt.Sprintf("The %s in %s starts %s", run.cause.Flaw, run.cause.Asked.Title(), placeOf(first))
 	if run.cause.Asked == first.Entry {
-		b.decor.Banner = fmt.Sprintf("The %s starts at %s", run.cause.Flaw, first.Where())
+		b.decor.Banner = fmt.Sprintf("The %s starts %s", run.cause.Flaw, placeOf(first))
 	}
 	lit := map[string]bool{}
 	light := func(entry *model.Entry) {
@@ -114,6 +133,6 @@ func decorateCause(b *sceneBuilder) {
 		b.decor.Path = lit
 	}
 	if fault := run.fault; fault != nil {
-		b.callOut(fault.Entry, render.Problem, fault.Where()+": "+fault.String())
+		b.callOut(fault.Entry, render.Problem, strings.TrimPrefix(placeOf(*fault), "at ")+": "+fault.String())
 	}
 }

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,8 +10,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/compare"
-	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/render"
 )
 
@@ -87,18 +86,11 @@ func (e *editor) showComparison(found *comparison) {
 		}
 		e.tell("%s", found.headline())
 	}
-	if first == nil || len(first.Passes) == 0 {
+	if first == nil {
 		show(nil)
-		return
+	} else {
+		e.goToPass(first.Entry, first.Passes, show)
 	}
-	e.run.failure = nil
-	e.drive("Running…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
-		stop, err := session.Resume(ctx, debugger.Stop{At: first.Entry, Passes: first.Passes})
-		if err != nil {
-			return stop, err
-		}
-		return session.Seek(ctx, stop.Steps+1)
-	}, show)
 }
 
 func (c *comparison) headline() string {
@@ -120,7 +112,7 @@ func (c *comparison) rows() (rows []nodeRow) {
 		listed = append([]compare.Difference{*first}, others...)
 	}
 	for _, d := range listed {
-		row := nodeRow{d.Entry, ui.Row{Cells: []string{d.Title(), fmt.Sprintf("%.3g", d.Error), fmt.Sprint(d.Beyond), d.String()}}}
+		row := nodeRow{d.Entry, ui.Row{Cells: []string{d.Title(), human.Number(d.Error), human.Whole(d.Beyond), d.String()}}}
 		if d.Differs() {
 			row.Color = ui.Colors.Problem
 			rows = append(rows, row)

@@ -11,11 +11,19 @@ import (
 )
 
 func problemsFeature(e *editor) feature {
+	const fewRows = 3
 	list := newNodeList(e, "No problems.", nodeColumn, ui.Column{Title: "message"})
-	list.onNoNode = e.askDropLostOutputs
+	list.onNode = e.goToProblem
+	list.onNoNode = func(row nodeRow) {
+		if row.Cells[0] == trainingTab {
+			e.training.page.open("")
+		} else {
+			e.askDropLostOutputs()
+		}
+	}
 	return feature{
 		menus: []menu{{title: "Graph", actions: []action{{"Go to the next problem", key{ctrl | shift, fyne.KeyM}, e.goToNextProblem}}}},
-		pages: []page{{title: "Problems", content: list.RowList, refresh: func() { list.show(e.problemRows()) }, count: e.problemCount}},
+		pages: []page{{title: "Problems", content: list.RowList, height: func() float32 { return e.bottom.heightFor(fewRows) }, refresh: func() { list.show(e.problemRows()) }, count: e.problemCount}},
 	}
 }
 
@@ -50,6 +58,9 @@ func (e *editor) problemCount() int {
 	if e.run.failure != nil {
 		count++
 	}
+	if e.training.refusal() != "" {
+		count++
+	}
 	return count
 }
 
@@ -58,6 +69,13 @@ func (e *editor) problemRows() (rows []nodeRow) {
 	const mostOfAKind = 500
 	if f := e.run.failure; f != nil {
 		rows = append(rows, nodeRow{f.entry, ui.Row{Cells: []string{f.entry.Title(), f.message}, Color: ui.Colors.Problem}})
+	}
+	if refusal := e.training.refusal(); refusal != "" {
+		row := nodeRow{entry: e.training.culprit(), Row: ui.Row{Cells: []string{trainingTab, refusal}, Color: ui.Colors.Problem}}
+		if row.entry != nil {
+			row.Cells[0] = row.entry.Title()
+		}
+		rows = append(rows, row)
 	}
 	for kind, problems := range [][]*model.Problem{e.checked.Problems, e.checked.Warnings} {
 		for _, problem := range problems[:min(len(problems), mostOfAKind)] {
@@ -91,7 +109,14 @@ func (e *editor) goToNextProblem() {
 			last = i
 		}
 	}
-	e.goTo(rows[(last+1)%len(rows)].entry)
+	e.goToProblem(rows[(last+1)%len(rows)].entry)
+}
+
+// goToProblem comes near enough for the node's message and fixes to show.
+func (e *editor) goToProblem(entry *model.Entry) {
+	if e.goTo(entry); entry.Cause != nil {
+		e.revealCallout(entry)
+	}
 }
 
 // askDropLostOutputs mends the one kind of problem that has no node to go to.

@@ -170,6 +170,10 @@ func sameWork(a, b *model.Entry) bool {
 
 // pick selects those of the nodes that lie in the same body as the first, and brings them into view.
 func (p *profilePage) pick(nodes []*ops.Node) {
+	// A weight may be shared with nodes far away, and shows on each of them.
+	if working := slices.DeleteFunc(slices.Clone(nodes), func(n *ops.Node) bool { return len(n.Operands()) == 0 }); len(working) > 0 {
+		nodes = working
+	}
 	var first *model.Entry
 	var ids []string
 	for _, n := range nodes {

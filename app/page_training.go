@@ -1,12 +1,9 @@
 package app
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -15,17 +12,14 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/chart"
 	"github.com/gradwire/gradwire/app/internal/course"
-	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/dataset"
-	"github.com/gradwire/gradwire/model"
 )
 
 const (
 	curvesView     = "Curves"
 	parametersView = "Parameters"
 	dataView       = "Data"
-	// trainingHeight is the least that the bottom panel is given when the page first shows.
 	trainingHeight = 270
 )
 
@@ -46,8 +40,6 @@ type trainingPage struct {
 	troubleRow *fyne.Container
 	trouble    *ui.Label
 	culprit    *ui.Button
-	// enlarged says that the panel has been made taller once, after which its height is the user's.
-	enlarged bool
 }
 
 func newTrainingPage(t *training, toggle, step, reset action) *trainingPage {
@@ -95,11 +87,6 @@ func (p *trainingPage) open(view string) {
 
 func (p *trainingPage) refresh() {
 	t := p.t
-	if !p.enlarged {
-		if p.enlarged = true; t.shell.prefs.Bottom.Size < trainingHeight {
-			t.shell.changePanel(lowerPanel, func(panel *prefs.Panel) { panel.Size = trainingHeight })
-		}
-	}
 	p.play.SetText(t.toggleText())
 	p.back.SetEnabled(t.course != nil)
 	p.settings.refresh()
@@ -163,29 +150,4 @@ func (t *training) progressText() string {
 		text += fmt.Sprintf(" · %v left", (r.Left + time.Second - 1).Truncate(time.Second))
 	}
 	return text
-}
-
-var quoted = regexp.MustCompile(`"(\\.|[^"\\])*"`)
-
-// culprit returns the first node that the trouble names, or nil.
-func (t *training) culprit() *model.Entry {
-	if t.trouble == nil {
-		return nil
-	}
-	if problem, ok := errors.AsType[*model.Problem](t.trouble); ok && problem.Entry != nil {
-		return t.entryTitled(problem.Entry.Title())
-	}
-	var found *model.Entry
-	for _, name := range quoted.FindAllString(t.trouble.Error(), -1) {
-		name, _ = strconv.Unquote(name)
-		found = cmp.Or(found, t.entryTitled(name))
-	}
-	return found
-}
-
-func (t *training) entryTitled(title string) *model.Entry {
-	if at := slices.IndexFunc(t.checked.Entries, func(entry *model.Entry) bool { return entry.Title() == title }); at >= 0 {
-		return t.checked.Entries[at]
-	}
-	return nil
 }

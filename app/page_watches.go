@@ -1,10 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"image/color"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -32,11 +36,13 @@ type watchMoment struct {
 	session  *debugger.Session
 	revision int
 	doc      *model.Document
+	// ink tells the theme, since the rows hold colours.
+	ink color.NRGBA
 }
 
 func watchesFeature(e *editor) feature {
 	w := &watchList{editor: e, list: newNodeList(e, "To follow a value from step to step, select its node and press Shift+F9.",
-		nodeColumn, ui.Column{Title: "type", Width: 130}, ui.Column{Title: "value"})}
+		nodeColumn, ui.Column{Title: "type", Width: 116}, ui.Column{Title: "value"})}
 	mark := nodeMark{e, "watch", func(n *model.Node) bool { return n.Watched }, func(n *model.Node) { n.Watched = false }}
 	return feature{
 		menus: []menu{{title: "Run", actions: []action{{"Toggle watch", key{shift, fyne.KeyF9}, e.onSelected("select a node to watch", e.toggleWatch)}}}},
@@ -57,7 +63,7 @@ func (e *editor) toggleWatch(entry *model.Entry) {
 
 // rowsFor returns the latest rows, and has them brought up to date in the background if the run has moved.
 func (w *watchList) rowsFor(watched []*model.Entry) []nodeRow {
-	now := watchMoment{w.run.session, w.run.at.Revision, w.doc}
+	now := watchMoment{w.run.session, w.run.at.Revision, w.doc, ui.Colors.Text}
 	if now == w.asked || w.run.moving && now.doc == w.asked.doc {
 		return w.rows
 	}
@@ -113,14 +119,13 @@ func readWatch(session *debugger.Session, v ops.Value) watchReading {
 	summary := debugger.Summarize(value)
 	reading := watchReading{summary.String(), true, summary.NaNs+summary.Infs > 0}
 	if value.Len() <= mostWrittenOut {
-		reading.text = "empty"
-		for i := range value.Len() {
-			if i == 0 {
-				reading.text = value.Text(i)
-			} else {
-				reading.text += ", " + value.Text(i)
+		elements := make([]string, value.Len())
+		for i := range elements {
+			if elements[i] = value.Text(i); value.DType().IsFloat() {
+				elements[i] = human.Number(value.Float(i))
 			}
 		}
+		reading.text = cmp.Or(strings.Join(elements, ", "), "empty")
 	}
 	return reading
 }

@@ -47,6 +47,16 @@ func (e *editor) sourcesBesideOps(from model.Ref) (sources []paletteSource) {
 	return sources
 }
 
+// itemsTaking returns those of a source that accept a value, or all if its type is not known.
+func (e *editor) itemsTaking(source paletteSource, from model.Ref) []ui.Item {
+	entry := e.scope().Resolve(from.Node)
+	if entry == nil || entry.Op == nil || source.takes == nil || entry.Output(from.Output).Err() != nil {
+		return source.items
+	}
+	value := entry.Output(from.Output).Type()
+	return slices.DeleteFunc(slices.Clone(source.items), func(item ui.Item) bool { return !source.takes(item, value) })
+}
+
 func (e *editor) divertPalette(source paletteSource) {
 	add := func(item ui.Item, at render.Point) { e.guarded(func() { source.add(item, at) })() }
 	picked, dropped := e.palette.OnPicked, e.palette.OnDrop

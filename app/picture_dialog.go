@@ -48,8 +48,8 @@ func (d *feedDialog) showForPicture() {
 	), d.adoptCheck())
 	ui.Dialog{Title: "Feed " + d.variable.ID, Content: content, OK: "Feed", OnOK: func() error {
 		var badHeight, badWidth error
-		how.Height, badHeight = parseSize(height.Text)
-		how.Width, badWidth = parseSize(width.Text)
+		how.Height, badHeight = parseSize(height.Text())
+		how.Width, badWidth = parseSize(width.Text())
 		if badHeight != nil || badWidth != nil {
 			return errors.New("the height and width must be whole numbers, or empty")
 		}

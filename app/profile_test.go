@@ -9,7 +9,12 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/prefs"
+	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/xtest"
+	"github.com/gradwire/gradwire/model"
 )
 
 const grouped = `"nodes": [
@@ -41,7 +46,10 @@ func TestTheProfileLeadsToNodesOpsAndGroups(t *testing.T) {
 		t.Errorf("a click on a row selected %v", got)
 	}
 	r.press("Groups")
-	r.press("net")
+	r.find("dense") // the only group starts open, and a click shuts it
+	if r.press("net"); slices.ContainsFunc(observeWindow(r.shell).Texts, func(t shownText) bool { return t.Text == "dense" }) {
+		t.Error("the group is still open")
+	}
 	if got := slices.Sorted(slices.Values(r.selection())); !slices.Equal(got, []string{"fall", "product", "rise"}) {
 		t.Errorf("a click on a group selected %v", got)
 	}
@@ -92,4 +100,26 @@ func TestTheProfileIsSaved(t *testing.T) {
 			t.Errorf("%s wrote %q, %v", link, text, err)
 		}
 	}
+}
+
+func TestPictureFromAProfile(t *testing.T) {
+	onlyForPictures(t)
+	_, scores := testgraph.ResNet50()
+	doc, err := model.FromGraph(scores)
+	testgraph.Must(t, err)
+	path := filepath.Join(t.TempDir(), "resnet50.onnx")
+	_, err = graphfile.Write(doc.Check(model.Options{}), path, graphfile.JSON{})
+	testgraph.Must(t, err)
+
+	// A higher panel has the timeline too.
+	home := t.TempDir()
+	testgraph.Must(t, prefs.Open(filepath.Join(home, ".config", "gradwire")).Change(func(p *prefs.Prefs) { p.Bottom.Size = 390 }))
+	u := startUserWith(t, xtest.Options{Width: 1600, Height: 900, Home: home}, path)
+	u.node("image")
+	u.Key("F7")
+	u.untilStatus("A run takes")
+	u.untilShown("live memory, from ")
+	u.clickAt(u.text("median▾").AddXY(-300, 19))
+	u.until("the slowest node to be selected", func(s screen) bool { return len(s.Selected) > 0 })
+	u.shoot("docs-profile")
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -215,7 +214,12 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r.bottom.tabs.pages[0].refresh = fail
 			r.refresh()
 		},
-		"a gesture": func(r *rig, _ func()) { r.canvas.OnConnect(render.Port{Node: "x"}, render.Port{Node: "no such node"}) },
+		"a gesture": func(r *rig, _ func()) {
+			kept := r.diagram
+			r.diagram = nil
+			r.selectAll()
+			r.diagram = kept
+		},
 		"background work": func(r *rig, fail func()) {
 			r.run.activity = "Running…"
 			r.background(func() func() { fail(); return nil })

@@ -151,6 +151,6 @@ func (r *rig) wantShown(part string) {
 func (r *rig) typeInto(i int, text string) {
 	r.side.tabs.Select(nodeTab)
 	field := r.side.form.fields[i]
-	field.Text = text
+	field.Entry.Text = text
 	field.Commit()
 }

@@ -79,12 +79,13 @@ func (e *editor) explainNode(entry *model.Entry, why func(context.Context, *debu
 		}
 		e.run.cause, e.run.failure = cause, nil
 		e.bottom.tabs.Select(causeTab)
+		e.layOutPanels()
 		e.showFault(cause.Faults[0])
 	})
 }
 
-// seekFault goes to another of the cause's faults.
-func (e *editor) seekFault(fault debugger.Fault) {
+// seekFault goes to one of the cause's faults, and then calls show.
+func (e *editor) seekFault(fault debugger.Fault, show func()) {
 	if e.run.busy() {
 		return
 	}
@@ -93,17 +94,37 @@ func (e *editor) seekFault(fault debugger.Fault) {
 	}, func(err error) {
 		if err != nil {
 			e.failed(e.run.checked, err)
-		} else {
-			e.showFault(fault)
+			return
 		}
+		e.run.fault = &fault
+		show()
 	})
 }
 
 func (e *editor) showFault(fault debugger.Fault) {
 	e.run.fault = &fault
-	e.goTo(fault.Entry)
-	e.side.tabs.Select(valueTab)
+	e.showElement(fault.Entry, fault.Index)
 	e.revealCallout(fault.Entry)
+}
+
+// showElement selects a node of the run, and in the Value panel one of its elements. A node with several results is only selected.
+func (e *editor) showElement(entry *model.Entry, index []int) {
+	e.goTo(entry)
+	e.side.tabs.Select(valueTab)
+	if shape := entry.Output(0).Type().Shape; len(index) > 0 && len(entry.Op.Outputs()) == 1 && shape.Known() {
+		if offset, err := debugger.Offset(shape, index); err == nil {
+			e.side.visit(element{model.Target{Entry: entry}, offset})
+		}
+	}
+}
+
+// showForward goes to the forward node of a part of a gradient, in the pass that the fault belongs to.
+func (e *editor) showForward(fault debugger.Fault) {
+	e.goToPass(fault.Forward, fault.ForwardPasses, func(err error) {
+		if e.goTo(fault.Forward); err != nil {
+			e.complain(err)
+		}
+	})
 }
 
 // findSuspect returns the node whose NaN or infinity calls for an explanation at the present
@@ -146,7 +167,7 @@ func (e *editor) searchOptimized() {
 	}
 	run.metNaN = true
 	e.occupy("Looking for NaN in the optimised plan…", func(ctx context.Context) func() {
-		stop, _ := session.FaultWhenOptimized(ctx) // the search is a courtesy, so its failure is not the run's
-		return func() { run.onlyOptimized = stop }
+		fault, _ := session.FaultWhenOptimized(ctx) // the search is a courtesy, so its failure is not the run's
+		return func() { run.onlyOptimized = fault }
 	})
 }

@@ -37,6 +37,22 @@ func (e *editor) goOn(move runMove) {
 	e.drive("Running…", move, e.showStop)
 }
 
+// goToPass takes the run to just after a node in one pass, if the node is in a loop, and then calls done.
+func (e *editor) goToPass(entry *model.Entry, passes []int64, done func(error)) {
+	if len(passes) == 0 || e.run.busy() {
+		done(nil)
+		return
+	}
+	e.run.failure = nil
+	e.drive("Running…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+		stop, err := session.Resume(ctx, debugger.Stop{At: entry, Passes: passes})
+		if err != nil {
+			return stop, err
+		}
+		return session.Seek(ctx, stop.Steps+1)
+	}, done)
+}
+
 func (e *editor) showStop(err error) {
 	switch at := e.run.at.At; {
 	case err != nil:
@@ -67,7 +83,7 @@ func (e *editor) drive(activity string, move runMove, done func(error)) {
 			hits[keyOf(entry)] = count
 		}
 		return func() {
-			e.run.at, e.run.next, e.run.hits = stop, stop.At, hits
+			e.run.at, e.run.hits = stop, hits
 			e.run.catchUp(keys, changes)
 			e.run.suspect, e.run.seenEnd = e.run.findSuspect(), e.run.seenEnd || stop.At == nil
 			e.run.metNaN = e.run.metNaN || stop.Hit != nil && stop.Hit.NonFinite != ""
@@ -95,10 +111,10 @@ func (e *editor) changeRun(change func(*debugger.Session) error) {
 	})
 }
 
-// finished shows a result, if the user was not looking at any node.
+// finished shows a result, and by choice one that is not finite, if the user was not looking at any node.
 func (e *editor) finished() {
 	if outputs := e.checked.Outputs(); len(e.canvas.Selection()) == 0 && len(e.place) == 0 && len(outputs) > 0 {
-		e.choose(outputs[0].Entry.Node.ID)
+		e.choose(cmp.Or(e.run.suspect, outputs[0].Entry).Node.ID)
 		e.side.tabs.Select(valueTab)
 	}
 }

@@ -11,8 +11,9 @@ import (
 
 // resumePoint is where a run was paused when an edit ended it.
 type resumePoint struct {
-	at  debugger.Stop
-	run exec.Run
+	at     debugger.Stop
+	run    exec.Run
+	chased *debugger.OptimizedFault
 	// tried is the last document on which a run set out for the place, so that a failure is not repeated.
 	tried *model.Document
 }
@@ -32,6 +33,7 @@ func (e *editor) resumeAfterEdit() {
 		return
 	}
 	note := e.note
+	e.run.chased = point.chased
 	e.openRun(e.checked, exec.Run{Feeds: e.checked.Feeds, Seed: point.run.Seed, Number: point.run.Number}, func() {
 		e.drive("Returning to "+point.at.At.Title()+"…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
 			return session.Resume(ctx, point.at)

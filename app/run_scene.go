@@ -43,7 +43,7 @@ func decorateRun(b *sceneBuilder) {
 	}
 	switch {
 	case run.onlyOptimized != nil:
-		b.decor.Banner = "This run is finite, but " + run.onlyOptimized.OnlyOptimized()
+		b.decor.Banner = "This run is finite, but " + run.onlyOptimized.String()
 	case run.session != nil && run.session.Options().Optimized:
 		b.decor.Banner = "The optimised plan: a step may do the work of several nodes"
 	}
@@ -78,7 +78,7 @@ func (b *sceneBuilder) boxAround(entry *model.Entry) *diagram.Box {
 	return b.boxOf(entry)
 }
 
-// callOut puts a message under a node, or under what holds it.
+// callOut puts a message by a node, or by what holds it.
 func (b *sceneBuilder) callOut(entry *model.Entry, state render.State, message string) {
 	target := b.boxAround(entry)
 	if target == nil {
@@ -96,7 +96,7 @@ func (b *sceneBuilder) callOut(entry *model.Entry, state render.State, message s
 
 // revealCallout makes a node's callout readable, clear of the banner above and the minimap below. It leaves a view that will do.
 func (e *editor) revealCallout(entry *model.Entry) {
-	const readableZoom, margin, bannerRoom, minimapRoom = 0.85, 16, 56, 110
+	const readableZoom, margin, bannerRoom, minimapRoom = 0.85, 16, 56, 100
 	box, view, size := e.diagram.Showing(entry.Node.ID), e.canvas.Viewport(), e.canvas.Size()
 	if box == nil || size.IsZero() {
 		return
@@ -111,6 +111,9 @@ func (e *editor) revealCallout(entry *model.Entry) {
 	// The node's inputs lie to its left, so it stands to the right of the middle.
 	middle := free.Centre()
 	middle.X += max(free.Max.X-free.Min.X-(bounds.Max.X-bounds.Min.X)*view.Zoom, 0) / 4
+	// On a low canvas, the banner matters more than the minimap.
+	half := (bounds.Max.Y - bounds.Min.Y) * view.Zoom / 2
+	middle.Y = max(min(max(middle.Y, free.Min.Y+half), float64(size.Height)-half), half)
 	view.Origin = bounds.Centre().Sub(middle.Mul(1 / view.Zoom))
 	e.canvas.SetViewport(view)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/compare"
+	"github.com/gradwire/gradwire/internal/debugger"
 )
 
 const optimizedText = "Step the optimised plan"
@@ -37,7 +38,7 @@ func (e *editor) askDebugSettings() {
 			ui.NewMuted("That is what an ordinary run uses. It fuses nodes, so only results, watches and nodes with a condition can be read.").Wrapped(),
 		),
 		OnOK: func() error {
-			megabytes, err := strconv.Atoi(strings.TrimSpace(budget.Text))
+			megabytes, err := strconv.Atoi(strings.TrimSpace(budget.Text()))
 			if err != nil || megabytes < 1 || megabytes > prefs.MostBudgetMB {
 				return fmt.Errorf("the memory takes a number of megabytes from 1 to %d", prefs.MostBudgetMB)
 			}
@@ -69,11 +70,10 @@ func (e *editor) setOptimized(on bool) {
 	}
 }
 
-// stepOptimized repeats the run on the optimised plan, up to its first NaN.
+// stepOptimized repeats the run on the optimised plan, up to its first NaN. The next run is on the usual plan again.
 func (e *editor) stepOptimized() {
-	checked, run := e.run.checked, e.run.session.Options().Run
-	borrowed := e.run.borrowed
-	e.debug.optimized = true
-	e.debugWith(checked, run, true)
-	e.run.borrowed = borrowed
+	plain := e.run
+	e.dropRun()
+	e.run.borrowed, e.run.breakOnNaN, e.run.chased = plain.borrowed, true, plain.onlyOptimized
+	e.openRun(plain.checked, plain.session.Options().Run, func() { e.advance(debugger.Continue) })
 }

@@ -12,7 +12,7 @@ import (
 
 // arrivalOf returns where a move ends, if the way that the graph is drawn has a say in that, and otherwise nil.
 func (e *editor) arrivalOf(move debugger.Move) func(*model.Entry) bool {
-	switch from := e.run.next; {
+	switch from := e.run.at.At; {
 	case from == nil:
 	case move == debugger.Out && from.Node.Group != "":
 		outside, hidden := debugger.Outside(from.Scope, from.Node.Group), map[*model.Entry]bool{}

@@ -66,8 +66,8 @@ func (t *timelineBar) showStack(frames []debugger.Frame) {
 	}
 	t.frames = frames
 	for level, field := range t.passes {
-		if text := fmt.Sprint(frames[level].Pass); field != nil && !field.Editing() && field.Text != text {
-			field.SetText(text)
+		if field != nil && !field.Editing() {
+			field.SetText(fmt.Sprint(frames[level].Pass))
 		}
 	}
 }

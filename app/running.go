@@ -2,110 +2,13 @@ package app
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
-
-// runState is the run being stepped or looked at, and what else is using the
-// device. Its nodes are known by keyOf, so it outlives edits that change no result.
-type runState struct {
-	session *debugger.Session
-	// checked is the graph that the session runs, and nodes the part of it that can run.
-	checked *model.Checked
-	nodes   []*ops.Node
-	at      debugger.Stop
-	next    *model.Entry
-	failure *runFailure
-	// borrowed says that the data is not the document's, and breakOnNaN that the run stops at one whatever the document says.
-	borrowed, breakOnNaN bool
-	// suspect is a node whose NaN or infinity the window offers to explain. cause is the last explanation, and fault the part of it on show.
-	suspect *model.Entry
-	cause   *debugger.Cause
-	fault   *debugger.Fault
-	// metNaN says that the run has stopped for one, or that the optimised plan has been searched, which onlyOptimized answers.
-	metNaN        bool
-	onlyOptimized *debugger.Stop
-	comparison    *comparison
-	// resume is where the run was paused before an edit, until another has got there.
-	resume *resumePoint
-	// length is the fewest steps that the whole run can take. open says that it has loops or cases, which add more until seenEnd.
-	length        int
-	open, seenEnd bool
-	// wanted is the step that the timeline was last dragged to, while the run is seeking one.
-	seeking bool
-	wanted  int
-	// flaws has the nodes that hold a NaN or an infinity, and hits how often each breakpoint has been met.
-	flaws map[string]flaws
-	hits  map[string]int
-
-	previews map[string][]float64
-	// times has each node's time with that of all in its bodies.
-	times map[string]time.Duration
-	// spent has each node's own time in this run, and total their sum.
-	spent map[*model.Entry]time.Duration
-	total time.Duration
-
-	// cancel ends the work in the background, which activity words.
-	cancel   context.CancelFunc
-	activity string
-	moving   bool
-	// waiting is what to do once the variables' files have been read.
-	waiting func()
-	// number counts the runs, so that each draws new random numbers.
-	number uint64
-}
-
-type flaws struct{ nan, inf bool }
-
-type runFailure struct {
-	key, message string
-	entry        *model.Entry
-}
-
-func (r *runState) busy() bool { return r.activity != "" }
-
-func (r *runState) paused() bool {
-	return r.session != nil && r.at.At != nil && r.failure == nil && !r.moving
-}
-
-func (r *runState) summary() string {
-	switch {
-	case r.busy():
-		return r.activity
-	case r.failure != nil:
-		return fmt.Sprintf("Failed at %s%s: %s", r.failure.entry.Title(), debugger.PassText(r.at.Passes), r.failure.message)
-	case r.paused():
-		return r.pauseText()
-	case r.resume != nil:
-		return fmt.Sprintf("The run will return to %s%s once the graph reaches it", r.resume.at.At.Title(), debugger.PassText(r.resume.at.Passes))
-	case r.session == nil:
-		return ""
-	}
-	summary := fmt.Sprintf("Ran %s in %s", human.Count(r.at.Steps, "step"), human.Duration(r.total))
-	if skipped := len(r.checked.Entries) - len(r.nodes); skipped > 0 {
-		summary += fmt.Sprintf(", without %s that cannot run yet", human.Count(skipped, "node"))
-	}
-	return summary
-}
-
-func (r *runState) pauseText() string {
-	side := "at"
-	if r.at.After {
-		side = "after"
-	}
-	text := fmt.Sprintf("Paused %s %s%s, step %d", side, r.at.At.Title(), debugger.PassText(r.at.Passes), r.at.Steps)
-	if r.at.Hit != nil {
-		text += ". " + r.at.Hit.String()
-	}
-	return text
-}
 
 // forgetRun ends whatever is running, and drops its results. A run that was paused starts again, and returns to the same place.
 func (e *editor) forgetRun() {
@@ -114,7 +17,7 @@ func (e *editor) forgetRun() {
 		e.debug.previous = e.subject()
 	}
 	if r := &e.run; r.paused() && !r.borrowed {
-		resume = &resumePoint{at: r.at, run: r.session.Options().Run}
+		resume = &resumePoint{at: r.at, run: r.session.Options().Run, chased: r.chased}
 	}
 	e.dropRun()
 	e.run.resume = resume
@@ -228,6 +131,9 @@ func (e *editor) debugWith(checked *model.Checked, run exec.Run, breakOnNaN bool
 
 func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
 	options := debugger.Options{Device: e.device, Run: run, Budget: e.budget(), Optimized: e.debug.optimized}
+	if fault := e.run.chased; fault != nil {
+		options.Optimized, options.Keep = true, fault.Keep
+	}
 	e.occupy("Compiling…", func(ctx context.Context) func() {
 		session, err := debugger.Open(checked, options)
 		if err != nil {
@@ -264,35 +170,4 @@ func (e *editor) whenRunnable(do func(checked *model.Checked, nodes []*ops.Node,
 func (e *editor) nextRun() exec.Run {
 	e.run.number++
 	return exec.Run{Feeds: e.checked.Feeds, Number: e.run.number - 1}
-}
-
-// catchUp takes in what a move has changed. keys has the keyOf each change's node.
-func (r *runState) catchUp(keys []string, changes []debugger.Change) {
-	if r.previews == nil {
-		r.previews, r.flaws = map[string][]float64{}, map[string]flaws{}
-		r.spent, r.times = map[*model.Entry]time.Duration{}, map[string]time.Duration{}
-	}
-	for i, change := range changes {
-		if delete(r.flaws, keys[i]); change.NaN || change.Inf {
-			r.flaws[keys[i]] = flaws{change.NaN, change.Inf}
-		}
-		if r.previews[keys[i]] = change.Preview; change.Calls == 0 {
-			continue
-		}
-		more := change.Time - r.spent[change.Entry]
-		r.spent[change.Entry] = change.Time
-		r.total += more
-		r.times[keys[i]] += more
-		for owner := change.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
-			r.times[keyOf(owner)] += more
-		}
-	}
-}
-
-// nodeFor returns the session's own node for an entry of a later check, or nil.
-func (r *runState) nodeFor(entry *model.Entry) *ops.Node {
-	if own := debugger.Counterpart(entry, r.checked); own != nil {
-		return own.Op
-	}
-	return nil
 }

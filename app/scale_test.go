@@ -68,7 +68,7 @@ func BenchmarkWindow(b *testing.B) {
 			timed("refresh", func(int) { r.refresh() })
 			timed("move", func(turn int) { r.moveNodes([]string{id(0)}, render.Point{X: float64(1 - turn%2*2)}) })
 			timed("rewire", func(turn int) {
-				r.canvas.OnConnect(render.Port{Node: fmt.Sprint("node", turn%2)}, render.Port{Node: id(0)})
+				r.connect("connect", render.Port{Node: fmt.Sprint("node", turn%2)}, render.Port{Node: id(0)})
 			})
 			timed("add", func(turn int) { r.addNode("relu", r.canvas.Centre(), model.Ref{Node: id(0)}) })
 		})

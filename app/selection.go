@@ -135,13 +135,13 @@ func canvasIDs(doc *model.Document, place model.Place, added edit.Selection) (id
 	return ids
 }
 
-// withOwnWeights returns ids and the folded weights that only those nodes use.
-func (e *editor) withOwnWeights(ids []string) []string {
-	nodes := make([]*model.Node, len(ids))
-	for i, id := range ids {
-		nodes[i] = e.scope().Resolve(id).Node
-	}
-	return append(e.diagram.Weights(nodes, true), ids...)
+// withOwnHeld returns ids, and the weights and other held nodes that only those need.
+func (e *editor) withOwnHeld(ids []string) []string { return append(e.diagram.Held(ids, true), ids...) }
+
+// withAllHeld adds the held nodes that a copy needs.
+func (e *editor) withAllHeld(chosen edit.Selection) edit.Selection {
+	chosen.Nodes = append(e.diagram.Held(chosen.Nodes, false), chosen.Nodes...)
+	return chosen
 }
 
 // subject words some nodes for Undo.

@@ -53,6 +53,7 @@ func newShell(window fyne.Window, where folders) *shell {
 	s.strip.OnNew = s.guarded(s.newFile)
 	s.strip.OnClose = func(index int) { s.guarded(func() { s.askClose(s.editors[index]) })() }
 	s.strip.OnSelect = func(index int) { s.guarded(func() { s.activateAt(index) })() }
+	s.strip.OnMove = func(to int) { s.guarded(func() { s.moveTab(to) })() }
 	s.tips = ui.NewTipLayer(container.NewBorder(s.strip, nil, nil, nil, s.stack))
 	window.SetPadded(false)
 	window.SetContent(s.tips)
@@ -112,6 +113,17 @@ func (s *shell) cycle(step int) {
 		s.activateAt((slices.Index(s.editors, s.active) + step + count) % count)
 	}
 }
+
+// moveTab gives the tab in front another place, or the nearest that there is.
+func (s *shell) moveTab(to int) {
+	if from := slices.Index(s.editors, s.active); from >= 0 {
+		others := slices.Delete(s.editors, from, from+1)
+		s.editors = slices.Insert(others, max(min(to, len(others)), 0), s.active)
+		s.refreshTabs()
+	}
+}
+
+func (s *shell) shiftTab(step int) { s.moveTab(slices.Index(s.editors, s.active) + step) }
 
 func (s *shell) refreshTabs() {
 	tabs := make([]ui.StripTab, len(s.editors))

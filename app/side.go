@@ -43,7 +43,7 @@ type sidePanel struct {
 	fetched *fetchedValue
 	// arriving is an element to select once its value shows, and trail has those that led to it.
 	arriving *element
-	trail    []element
+	trail    []waypoint
 }
 
 // valueRequest identifies a value and its partner at one moment of one run.
@@ -140,7 +140,7 @@ func (p *sidePanel) showValue(entry, partner *model.Entry, isGradient bool) {
 		p.clear(fmt.Sprintf("%s has no value until this is mended:\n%v", entry.Node.ID, err))
 		return
 	}
-	target, facts := p.chooseOutput(entry), inspect.Facts{Pinned: entry.Node.Watched, IsGradient: isGradient, HasInputs: len(entry.Node.Inputs) > 0}
+	target, facts := p.chooseOutput(entry), inspect.Facts{Pinned: entry.Node.Watched, IsGradient: isGradient, HasInputs: hasSources(entry)}
 	if target.Output > 0 || partner != nil && partner.Err() != nil {
 		partner = nil
 	}

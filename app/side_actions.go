@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -69,7 +68,7 @@ func (p *sidePanel) askReplacement() {
 	ui.Dialog{
 		Title: "Replace " + target.Name, Content: container.NewVBox(ui.NewMuted(about).Wrapped(), text), Focus: text, OK: "Replace",
 		OnOK: func() error {
-			data, err := notation.TensorFromTyped(text.Text, old.DType())
+			data, err := notation.TensorFromTyped(text.Text(), old.DType())
 			if err != nil {
 				return err
 			}
@@ -101,21 +100,4 @@ func (e *editor) askSaveValue(title string, value *tensor.Tensor) {
 	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(title) + ".npy"
 	e.askExport("Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, "The value was not saved",
 		func(path string) error { return tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value}) })
-}
-
-// askExport asks for a path, and calls write in the background. failure is the title for its error.
-func (e *editor) askExport(title, name string, extensions []string, failure string, write func(path string) error) {
-	e.chooser(title, name, extensions, func(path string) {
-		e.tell("Saving…")
-		e.background(func() func() {
-			err := write(path)
-			return func() {
-				if e.tell(""); err != nil {
-					e.alert(failure, err.Error())
-					return
-				}
-				e.tell("Saved %s", filepath.Base(path))
-			}
-		})
-	}).ShowSave(e.window.Canvas())
 }

@@ -20,6 +20,17 @@ type element struct {
 	offset int
 }
 
+// waypoint is an element that has been followed. step is where the run was then, if following it moved the run, or else 0.
+type waypoint struct {
+	element
+	step int
+}
+
+// hasSources reports whether a node's elements come from those of others.
+func hasSources(entry *model.Entry) bool {
+	return len(entry.Node.Inputs) > 0 || entry.Node.Op == "carry"
+}
+
 // trace answers "where does this element come from?" for the value shown.
 func (p *sidePanel) trace(index []int) {
 	subject, data := p.subject, p.value.Value()
@@ -27,7 +38,7 @@ func (p *sidePanel) trace(index []int) {
 	find := p.tracer(data, index, offset)
 	p.background(func() func() {
 		var sources []debugger.Source
-		if err == nil && len(subject.Entry.Node.Inputs) > 0 {
+		if err == nil && hasSources(subject.Entry) {
 			sources, err = find()
 		}
 		for i := range sources {
@@ -58,7 +69,7 @@ func (p *sidePanel) tracer(data *tensor.Tensor, index []int, offset int) func() 
 		}
 	}
 	return func() ([]debugger.Source, error) {
-		if !complete {
+		if !complete || len(entry.Bodies) > 0 {
 			return nil, errors.New("run the graph (F5) to trace this element")
 		}
 		behind, err := lineage.Behind(entry.Op, inputs, output, data.Shape(), offset)
@@ -98,19 +109,39 @@ func (p *sidePanel) origins(of element, sources []debugger.Source, err error) in
 		found.Summary = "No input's element: this " + of.Entry.Node.Op + " gives it."
 	}
 	for _, source := range sources {
-		found.Sources = append(found.Sources, inspect.Source{Name: diagram.ShortName(source.From.Name), Data: source.Data, Offsets: source.Offsets, Follow: func(offset int) {
-			p.trail = append(p.trail, of)
-			p.visit(element{source.From, offset})
+		name := diagram.ShortName(source.From.Name) + debugger.PassText(source.Passes)
+		found.Sources = append(found.Sources, inspect.Source{Name: name, Data: source.Data, Offsets: source.Offsets, Follow: func(offset int) {
+			here := waypoint{element: of}
+			if source.Step > 0 {
+				here.step = p.run.at.Steps
+			}
+			p.travel(waypoint{element{source.From, offset}, source.Step}, append(slices.Clip(p.trail), here))
 		}})
 	}
 	if last := len(p.trail) - 1; last >= 0 {
-		before := p.trail[last]
-		found.Back = func() {
-			p.trail = p.trail[:min(last, len(p.trail))]
-			p.visit(before)
-		}
+		trail := p.trail
+		found.Back = func() { p.travel(trail[last], trail[:last]) }
 	}
 	return found
+}
+
+// travel visits an element, once the run is at the step where its node holds it. trail is the way back from there.
+func (p *sidePanel) travel(to waypoint, trail []waypoint) {
+	arrive := func(err error) {
+		if p.trail = trail; err != nil {
+			p.complain(err)
+		} else {
+			p.visit(to.element)
+		}
+	}
+	if to.step == 0 || p.run.session == nil {
+		arrive(nil)
+	} else if !p.run.busy() {
+		p.run.failure = nil
+		p.drive("Running…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
+			return session.Seek(ctx, to.step)
+		}, arrive)
+	}
 }
 
 // visit goes to an element's node, and selects the element once the value shows.

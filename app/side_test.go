@@ -46,6 +46,26 @@ func TestAnElementIsFollowedANodeAtATime(t *testing.T) {
 	}
 }
 
+func TestAnElementIsFollowedFromPassToPass(t *testing.T) {
+	r := inspectorRig(t, doublingLoop)
+	r.runToEnd()
+	r.valueOf("loop")
+	r.press("-64.00")
+	r.press("Where does this element come from?")
+	for _, source := range []string{"next", "v", "next, pass 4"} {
+		r.press(source)
+	}
+	r.wantShown("add of 1 + 1 elements")
+	if got := r.side.value.Value().String(); got != "f32[2] [32 -32]" {
+		t.Errorf("it led to %s", got)
+	}
+	r.press("‹ Back")
+	r.press("‹ Back")
+	if got := r.side.value.Value().String(); got != "f32[2] [64 -64]" || r.selected().Node.ID != "next" {
+		t.Errorf("it came back to %s, which is %s", r.selected().Title(), got)
+	}
+}
+
 func TestANaNIsFoundExplainedAndMended(t *testing.T) {
 	r := inspectorRig(t, flawed)
 	r.valueOf("total")
@@ -88,7 +108,7 @@ func TestPinningKeepsTheRun(t *testing.T) {
 	r.runToEnd()
 	r.valueOf("less")
 	for _, want := range []bool{true, false} {
-		if r.press("Pin"); r.selected().Node.Watched != want || r.run.session == nil {
+		if r.press("Watch"); r.selected().Node.Watched != want || r.run.session == nil {
 			t.Errorf("the node is not watched: %v, or the run has ended", want)
 		}
 	}

@@ -26,13 +26,13 @@ type startPage struct {
 }
 
 func newStartPage(s *shell) *startPage {
-	const columnWidth, gap = 232, 12
+	const columnWidth = 232
 	p := &startPage{shell: s, status: ui.NewStatusBar(), recent: container.NewVBox(), examples: assets.ListExamples()}
-	grid := container.NewGridWrap(fyne.NewSize(ui.CardWidth+gap-4, ui.CardHeight+gap-4))
+	grid := ui.NewCardGrid()
 	for _, example := range p.examples {
 		card := ui.NewCard(example.Title, example.About, s.guarded(func() { s.openExample(example.Name) }))
 		p.cards = append(p.cards, card)
-		grid.Add(container.New(layout.NewCustomPaddedLayout(0, gap-4, 0, gap-4), card))
+		grid.Add(card)
 	}
 	newFile, open := s.newAction(), s.openAction()
 	head := container.NewVBox(

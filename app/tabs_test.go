@@ -270,11 +270,46 @@ func TestThePaletteTakesEntriesThatAreNotOps(t *testing.T) {
 	}
 }
 
-func TestTheToolbarFitsTheFirstWindow(t *testing.T) {
-	r := newRig(t, `"nodes": [{"id": "x", "op": "variable"}]`)
+func TestTheWindowFitsASmallScreen(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": [2, 3]}}]`)
+	r.addLayerAfter("x", "dropout")
 	r.find(fillText)
-	if least := r.window.Content().MinSize(); least.Width > 1280 || least.Height > 680 {
-		t.Errorf("the window needs %v", least)
+	r.find(inferenceText)
+	r.window.Resize(fyne.NewSize(1024, 640))
+	for _, p := range r.bottom.tabs.pages {
+		r.bottom.tabs.Select(p.title)
+		if least := r.window.Content().MinSize(); least.Width > 1024 || least.Height > 600 {
+			t.Errorf("with the %s page the window needs %v", p.title, least)
+		}
+	}
+	r.find("←")
+	r.window.Resize(fyne.NewSize(1600, 900))
+	r.find("← Back")
+}
+
+func TestTheExamplesFillTheStartPagesWidth(t *testing.T) {
+	r := newEmptyRig(t, folders{t.TempDir(), t.TempDir()})
+	r.shell.activate(nil)
+	for _, width := range []float32{1024, 1440, 1600} {
+		r.window.Resize(fyne.NewSize(width, 900))
+		var right float32
+		for _, card := range r.shell.start.cards {
+			right = max(right, fyne.CurrentApp().Driver().AbsolutePositionForObject(card).X+card.Size().Width)
+		}
+		if right > width || right < width-32 {
+			t.Errorf("in a window %v wide the cards end at %v", width, right)
+		}
+	}
+}
+
+func TestGoingToAProblemComesNearEnoughToReadIt(t *testing.T) {
+	r := newRig(t, `"nodes": [{"id": "x", "op": "neg"}]`).sized()
+	for _, goThere := range []func(){func() { r.pickFromMenu("Go to the next problem") }, func() { r.press("x") }} {
+		r.choose()
+		r.canvas.SetViewport(render.Viewport{Zoom: 0.3})
+		if goThere(); r.canvas.Viewport().Zoom < 0.5 {
+			t.Errorf("the view is %v, in which no message shows", r.canvas.Viewport())
+		}
 	}
 }
 
@@ -285,5 +320,41 @@ func TestARowThatIsCutShortHasATooltip(t *testing.T) {
 	r.settle()
 	if shown := textsIn(test.WidgetRenderer(r.shell.tips).Objects()[2], fyne.Position{}); !(screen{Texts: shown}).shows(id) {
 		t.Errorf("the tip is %v", shown)
+	}
+}
+
+func TestTabsAreReordered(t *testing.T) {
+	r := newRig(t, twoNodes).sized()
+	r.pickFromMenu("New")
+	r.pickFromMenu("New")
+	r.pickFromMenu("Move the tab right")
+	r.pickFromMenu("Move the tab left")
+	r.wantTabs("graph.json", "graph-3.json", "graph-2.json")
+
+	corner := fyne.CurrentApp().Driver().AbsolutePositionForObject(r.shell.strip)
+	from := r.find("graph.json").Subtract(corner)
+	for _, x := range []float32{5, 900} {
+		r.shell.strip.Dragged(&fyne.DragEvent{PointEvent: fyne.PointEvent{Position: from.AddXY(x, 0)}, Dragged: fyne.NewDelta(5, 0)})
+	}
+	r.shell.strip.DragEnd()
+	if r.wantTabs("graph-3.json", "graph-2.json", "graph.json"); r.shell.active.fileName() != "graph.json" {
+		t.Errorf("%s is in front", r.shell.active.fileName())
+	}
+}
+
+func TestTheBottomPanelFitsItsPageUntilTheUserSizesIt(t *testing.T) {
+	r := newRig(t, twoNodes)
+	heights := func() (problems, training float32) {
+		r.press(trainingTab)
+		training = r.bottom.content.Size().Height
+		r.press("Problems")
+		return r.bottom.content.Size().Height, training
+	}
+	if problems, training := heights(); problems >= 150 || training != trainingHeight {
+		t.Errorf("it is %v high for problems, and %v for training", problems, training)
+	}
+	r.splits[lowerPanel].OnResized(240)
+	if problems, training := heights(); problems != 240 || training != 240 {
+		t.Errorf("after a drag to 240 it is %v and %v high", problems, training)
 	}
 }

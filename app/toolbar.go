@@ -5,7 +5,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 )
@@ -20,16 +19,14 @@ type toolbar struct {
 }
 
 func newToolbar(e *editor) *toolbar {
-	const groupGap = 3
-	t, row := &toolbar{editor: e, offerRow: container.NewStack(), offered: -1}, container.NewHBox()
+	t := &toolbar{editor: e, offerRow: container.NewStack(), offered: -1}
+	var groups [][]fyne.CanvasObject
 	for _, f := range e.features {
 		if t.offers = append(t.offers, f.offers...); len(f.buttons) > 0 {
-			row.Add(ui.Inset(groupGap, 0, container.NewHBox(f.buttons...)))
+			groups = append(groups, f.buttons)
 		}
 	}
-	row.Add(layout.NewSpacer())
-	row.Add(deviceChooser(e))
-	t.content = row
+	t.content = ui.NewToolbar(groups, deviceChooser(e))
 	return t
 }
 

@@ -53,6 +53,11 @@ type training struct {
 
 	// trouble is why training was refused or has stopped.
 	trouble error
+	// refused is the document that could not be trained, if that is the trouble.
+	refused *model.Document
+	// tried is the document that foresee is looking at, while trying, or else the last in which it found nothing.
+	tried  *model.Document
+	trying bool
 }
 
 func trainingFeature(e *editor) feature {
@@ -81,7 +86,8 @@ func trainingFeature(e *editor) feature {
 			button.SetText(t.toggleText())
 			mode.refresh()
 		},
-		pages:    []page{{title: trainingTab, content: t.page.content, refresh: t.page.refresh}},
+		pages:    []page{{title: trainingTab, content: t.page.content, height: func() float32 { return trainingHeight }, refresh: t.page.refresh}},
+		changed:  t.reviewRefusal,
 		refresh:  t.follow,
 		nodeMenu: t.nodeActions,
 		amend:    t.renamedLoss,
@@ -176,7 +182,7 @@ func (t *training) withCourse(then func()) {
 	}
 	t.dropRun()
 	t.whenFed(func() {
-		if t.trouble = nil; t.upToDate() {
+		if t.trouble, t.refused = nil, nil; t.upToDate() {
 			then()
 		} else {
 			t.compile(then)
@@ -199,7 +205,9 @@ func (t *training) compile(then func()) {
 		opened, err = course.Open(doc, options, earlier)
 		return err
 	}, func(err error) {
-		if t.trouble = err; err == nil {
+		if t.trouble = err; err != nil {
+			t.refused = doc
+		} else {
 			if earlier != nil {
 				go mishap.GuardAside(earlier.Close)
 			}
@@ -291,31 +299,4 @@ func (t *training) openReplay(replay train.Replay) *editor {
 		defer t.shell.activate(t.shell.active) // the dialog is about that tab
 	}
 	return t.shell.add(replay.Document, "", t.shell.freeName(t.stem()+"-update"))
-}
-
-// scalars lists the nodes that could be the loss, or be plotted.
-func (t *training) scalars() (entries []*model.Entry) {
-	for _, entry := range t.checked.Top.Entries {
-		if isScalar(entry) && entry.Node.Op != "constant" && !entry.Node.Mode {
-			entries = append(entries, entry)
-		}
-	}
-	return entries
-}
-
-func isScalar(entry *model.Entry) bool {
-	if entry.Op == nil || entry.Scope.Owner != nil || len(entry.Op.Outputs()) == 0 {
-		return false
-	}
-	value := entry.Output(0).Type()
-	return value.Stack == 0 && value.Shape.Known() && value.Shape.Size() == 1
-}
-
-func (t *training) watchedScalars() (ids []string) {
-	for _, entry := range t.scalars() {
-		if entry.Node.Watched && entry.Node.ID != t.loss() {
-			ids = append(ids, entry.Node.ID)
-		}
-	}
-	return ids
 }

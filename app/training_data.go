@@ -138,8 +138,8 @@ func (t *training) askRows(n *model.Node, role dataRole, f model.Feed) {
 		Title: fmt.Sprintf("The %s rows of %s", role.name, n.ID), Focus: rows, OK: "Bind",
 		Content: ui.NewForm(ui.NewMuted("file"), ui.NewLabel(filepath.Base(f.Path)), ui.NewMuted("array"), array, ui.NewMuted("rows"), rows, ui.NewMuted("scale"), scale),
 		OnOK: func() (err error) {
-			f.Key, f.Rows = strings.TrimSpace(array.Text), strings.TrimSpace(rows.Text)
-			if f.Scale, err = parseScale(scale.Text); err == nil {
+			f.Key, f.Rows = strings.TrimSpace(array.Text()), strings.TrimSpace(rows.Text())
+			if f.Scale, err = parseScale(scale.Text()); err == nil {
 				t.bindRows(n, role, f)
 			}
 			return err
@@ -193,7 +193,7 @@ func (t *training) askFolder(then func()) {
 		Title: "A folder in MNIST's format", Focus: folder, OK: "Use this folder",
 		Content: container.NewVBox(ui.NewLabel(about).Wrapped(), container.NewBorder(nil, nil, nil, browse, folder)),
 		OnOK: func() error {
-			path := strings.TrimSpace(folder.Text)
+			path := strings.TrimSpace(folder.Text())
 			if path == "" {
 				return errors.New("type the folder's path, or browse to it")
 			}

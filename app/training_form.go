@@ -170,3 +170,30 @@ func (t *training) renamedLoss(doc *model.Document) *model.Document {
 	}
 	return doc
 }
+
+// scalars lists the nodes that could be the loss, or be plotted.
+func (t *training) scalars() (entries []*model.Entry) {
+	for _, entry := range t.checked.Top.Entries {
+		if isScalar(entry) && entry.Node.Op != "constant" && !entry.Node.Mode {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+func isScalar(entry *model.Entry) bool {
+	if entry.Op == nil || entry.Scope.Owner != nil || len(entry.Op.Outputs()) == 0 {
+		return false
+	}
+	value := entry.Output(0).Type()
+	return value.Stack == 0 && value.Shape.Known() && value.Shape.Size() == 1
+}
+
+func (t *training) watchedScalars() (ids []string) {
+	for _, entry := range t.scalars() {
+		if entry.Node.Watched && entry.Node.ID != t.loss() {
+			ids = append(ids, entry.Node.ID)
+		}
+	}
+	return ids
+}

@@ -13,9 +13,11 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/ondisk"
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -90,7 +92,7 @@ func (r *rig) typeBeside(caption, text string) {
 			continue
 		}
 		if corner := driver.AbsolutePositionForObject(field); corner.X > at.X && corner.X < at.X+150 && corner.Y < at.Y && at.Y < corner.Y+field.Size().Height {
-			field.Text = text
+			field.Entry.Text = text
 			field.Commit()
 			return
 		}
@@ -206,7 +208,7 @@ func TestTrainedWeightsOutliveWhatInterruptsThem(t *testing.T) {
 func (r *rig) typeSteps(steps string) {
 	i := slices.IndexFunc(r.training.page.settings.fields, func(f trainingField) bool { return f.name == "steps" })
 	field := r.training.page.settings.fields[i].CanvasObject.(*ui.Entry)
-	field.Text = steps
+	field.Entry.Text = steps
 	field.Commit()
 	r.pickFromMenu("Save")
 }
@@ -249,6 +251,51 @@ func TestARefusalLeadsToItsNode(t *testing.T) {
 	r.wantShown(`the loss "loss" must be a scalar`)
 	if r.press("Go to the node"); !slices.Equal(r.selection(), []string{"loss"}) {
 		t.Errorf("%v is selected", r.selection())
+	}
+}
+
+func TestARefusalIsAProblemUntilTheGraphChanges(t *testing.T) {
+	r := newTrainingRig(t, strings.Replace(slope, `"value": 3`, `"value": [3, 4]`, 1))
+	r.press(trainText)
+	r.moveNodes([]string{"w"}, render.Point{X: 1})
+	r.press("Problems (1)")
+	r.wantShown("cannot train: ")
+	r.apply("mend", edit.Change(r.doc, nil, func(n *model.Node) { n.Value = zero() }, "three"))
+	if r.wantShown("No problems."); r.training.trouble != nil {
+		t.Errorf("it still says %v", r.training.trouble)
+	}
+}
+
+func TestARefusalIsAProblemBeforeTrainIsPressed(t *testing.T) {
+	r := newTrainingRig(t, slope)
+	r.wantShown("No problems.")
+	r.apply("spoil", edit.Change(r.doc, nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector("[3, 4]")) }, "three"))
+	for _, step := range []func(){func() {}, func() { r.undo(); r.settle(); r.wantShown("No problems."); r.redo() }} {
+		step()
+		r.settle()
+		r.wantShown(`cannot train: the loss "loss" must be a scalar`)
+	}
+	r.apply("delete the loss", edit.Delete(r.doc, nil, "loss"))
+	r.settle()
+	r.wantShown("No problems.")
+}
+
+func TestSavingDuringTrainingWritesTheLatestWeightsOnce(t *testing.T) {
+	r := newTrainingRig(t, slope)
+	r.trainTo(3)
+	r.save(nil)
+	versions := map[ondisk.Stamp]bool{ondisk.Look(r.path): true}
+	for ; len(r.pending) > 0; versions[ondisk.Look(r.path)] = true {
+		work := r.pending[0]
+		r.pending = r.pending[1:]
+		work()()
+	}
+	saved, err := model.Open(r.path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := storedIn(t, saved, "w")[0]; got != 2.75 || len(versions) != 2 || r.unsaved() {
+		t.Errorf("the file has w = %v after %d writes", got, len(versions)-1)
 	}
 }
 
@@ -295,7 +342,7 @@ func TestAnExampleTrainsAndExports(t *testing.T) {
 	trained, dir := storedIn(t, r.doc, "logits/weights"), t.TempDir()
 	r.pickFromMenu("Export the weights…")
 	r.answerChooser(filepath.Join(dir, "w.safetensors"))
-	r.wantShown("Exported w.safetensors")
+	r.wantShown("Saved w.safetensors")
 	r.export(filepath.Join(dir, "m.onnx"))
 	r.settle()
 	r.closeDialogs()

@@ -1,8 +1,6 @@
 package app
 
 import (
-	"path/filepath"
-
 	"github.com/gradwire/gradwire/app/internal/course"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/diagram"
@@ -89,10 +87,9 @@ func (t *training) follow() {
 		t.recheck()
 		t.tell("Training paused after step %d, since the graph has changed", t.report.Step)
 	case w.ahead && t.saved != nil:
-		// What has just been saved lacks the latest weights.
-		w.base = t.doc
-		t.hold()
-		t.save(nil)
+		// Training began during a save, which lacks the latest weights.
+		w.base, w.saved, t.saved = t.doc, t.saved, nil
+		t.shell.refreshTabs()
 	case t.until > 0 && !t.upToDate():
 		w.base = t.doc
 		t.between(func() {})
@@ -152,17 +149,7 @@ func (t *training) reset() {
 
 func (t *training) askExportWeights() {
 	t.hold()
-	t.chooser("Export the weights", t.stem()+"-weights.safetensors", []string{".safetensors", ".npz"}, func(path string) {
-		checked := t.checked
-		t.background(func() func() {
-			err := layer.ExportWeights(checked, path)
-			return func() {
-				if err != nil {
-					t.alert("The weights were not exported", err.Error())
-				} else {
-					t.tell("Exported %s", filepath.Base(path))
-				}
-			}
-		})
-	}).ShowSave(t.window.Canvas())
+	checked := t.checked
+	t.askExport("Export the weights", t.stem()+"-weights.safetensors", []string{".safetensors", ".npz"}, "The weights were not exported",
+		func(path string) error { return layer.ExportWeights(checked, path) })
 }

@@ -82,13 +82,15 @@ func (j *wireJudge) accepts(output, to render.Port) error {
 
 // connect makes even a wire that the judge refuses, and then selects the node so that its fixes show.
 func (e *editor) connect(label string, from, to render.Port, others ...wiring) {
-	refusal, before := e.canvas.Accepts(from, to), e.doc
+	refusal, before := e.wires.accepts(from, to), e.doc
 	e.rewire(label, append([]wiring{{e.refTo(from), to}}, others...)...)
 	if refusal != nil && e.doc != before {
 		e.choose(to.Node)
 		e.complain(refusal)
 	}
 }
+
+func (e *editor) disconnect(wire render.Wire) { e.rewire("disconnect", wiring{to: wire.To}) }
 
 // wiring puts from, or nothing if it is zero, on an input.
 type wiring struct {
@@ -129,7 +131,9 @@ func (e *editor) rewire(label string, changes ...wiring) {
 		case w.from.Node == "":
 			doc = edit.Disconnect(doc, e.place, id, w.to.Index)
 		default:
-			doc = edit.Connect(doc, e.place, w.from, id, w.to.Index)
+			if doc = edit.Connect(doc, e.place, w.from, id, w.to.Index); len(e.place) == 0 {
+				doc = withOutputPassedOn(e.doc, doc, w.from, id)
+			}
 		}
 	}
 	e.apply(label, doc)

@@ -9,25 +9,19 @@ import (
 	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/canvas"
 	"github.com/gradwire/gradwire/engine"
-	"github.com/gradwire/gradwire/internal/render"
 )
 
 // newEditor makes the canvas and panels of one tab. It needs a document from show before any other use.
 func newEditor(s *shell) *editor {
-	e := &editor{shell: s, window: s.window, device: engine.Default(), canvas: canvas.New(s.colors), status: ui.NewStatusBar()}
+	e := &editor{shell: s, window: s.window, device: engine.Default(), status: ui.NewStatusBar()}
 	e.background = func(work func() func()) { s.background(work, e.abandonWork) }
-	e.feeds = newFeedCache(e)
+	e.feeds, e.wires = newFeedCache(e), &wireJudge{editor: e}
+	e.canvas = e.newCanvas()
 	e.features = newFeatures(e)
 	e.toolbar, e.bottom = newToolbar(e), newBottomPanel(e)
 	e.breadcrumb = ui.NewBreadcrumb(func(crumb int) { e.leave(max(crumb-1, 0)) })
 	e.makePalette()
-	e.connectCanvas()
-	e.connectKeys()
-	e.canvas.OnViewport = func(render.Viewport) { e.refreshCorner() }
-	mishap.GuardCallbacks(e.canvas)
-	mishap.GuardRasters(e.canvas)
 	mishap.GuardCallbacks(e.palette)
 	mishap.GuardCallbacks(e.breadcrumb)
 

@@ -1,225 +1,114 @@
-// Package canvas is the Fyne widget in which a graph is seen and edited.
+// Package canvas is a Fyne widget that shows a graph, for programs of your own.
 //
-// Another program can use it to show a document, with ForDocument; the methods
-// Select, Selection, Frame, FrameAll and Reveal; and the callbacks OnSelect and
-// OnOpen. The other names serve Gradwire's own window, and most deal in its internal types.
-//
-// The widget owns the viewport, the hover, the selection and the gesture in
-// progress. It never changes the scene: it reports each finished gesture once,
-// and its owner answers with SetScene. A cancelled gesture reports nothing.
-//
-// Positions of type render.Point are in the world. Those of type fyne.Position
-// are absolute in the window, as pop-ups need. Like any widget, a Canvas
-// belongs to Fyne's goroutine.
+// The user can pan, zoom and select, but change nothing. Like any widget, a
+// Canvas belongs to Fyne's goroutine.
 package canvas
 
 import (
-	"cmp"
-	"image"
-	"maps"
+	"image/color"
 	"slices"
 
 	"fyne.io/fyne/v2"
-	fynecanvas "fyne.io/fyne/v2/canvas"
-	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/gradwire/gradwire/canvas/internal/board"
 	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
-// Canvas shows a scene and turns the pointer and keys into gestures. Any of
-// its callbacks may be nil, and any but Accepts may call its methods.
+// Canvas shows the top level of a document, with each node's type or problem, and with nothing folded.
+// It is dark or light as the theme's background is. Ids are those of the document's nodes.
 type Canvas struct {
 	widget.BaseWidget
 
-	// OnSelect reports that the user changed the selection. Select and SetScene
-	// do not call it.
+	// OnSelect, if set, reports that the user changed the selection.
 	OnSelect func(ids []string)
-	// OnMove reports nodes and notes that were dragged or nudged, by a whole number of world units.
-	OnMove func(ids []string, by render.Point)
-	// OnInsert reports, instead of OnMove, a node with no wires that was dragged onto one.
-	OnInsert func(id string, by render.Point, into render.Wire)
-	// OnResize reports a note's new size.
-	OnResize func(id string, size render.Point)
-	// OnFold reports a click on the mark of a group's frame, or a double click on its title.
-	OnFold func(id string)
-	// OnFix reports a click on one of a node's Fixes.
-	OnFix func(id string, fix int)
-	// OnScrub reports a node's Number on each step of a drag, and once more as final.
-	// If the drag is cancelled, the final value is the one that it began with.
-	OnScrub func(id string, value float64, final bool)
-	// OnHover reports each change of what is under the pointer, and where the pointer then is.
-	OnHover func(over render.Hit, window fyne.Position)
-	// OnConnect reports a new wire. The input may hold one already.
-	OnConnect func(from, to render.Port)
-	// OnRewire reports a wire that was picked up and dropped on another input.
-	OnRewire func(old render.Wire, to render.Port)
-	// OnDisconnect reports a wire that was cut, or picked up and dropped on nothing.
-	OnDisconnect func(render.Wire)
-	// OnDropWire reports a new wire from an output, dropped on empty space.
-	OnDropWire func(from render.Port, world render.Point, window fyne.Position)
-	// Accepts says why a wire may not be made. It is asked at most once in a
-	// drag about each port, and only about those in view.
-	Accepts func(from, to render.Port) error
-	// OnRefuse reports, instead of OnConnect or OnRewire, what Accepts said
-	// against the port that a wire was dropped on. If it is nil, the wire is reported as any other.
-	OnRefuse func(error)
-	// OnOpen reports a double click, or Enter, on a node or a note.
+	// OnOpen, if set, reports a double click, or Enter, on a node.
 	OnOpen func(id string)
-	// OnSearch reports a double click on empty space, or Shift+A.
-	OnSearch func(world render.Point, window fyne.Position)
-	// OnMenu reports a right click. The id is that of the node, note or
-	// frame under it, which is by then in the selection, or else "".
-	OnMenu func(id string, world render.Point, window fyne.Position)
-	// OnBreakpoint reports a click on a node's top left corner.
-	OnBreakpoint func(id string)
-	// OnViewport reports every change of the viewport, whoever made it.
-	OnViewport func(render.Viewport)
-	// OnKey and OnShortcut receive the keys that the canvas has no use for.
-	OnKey      func(key *fyne.KeyEvent, held fyne.KeyModifier)
-	OnShortcut func(fyne.Shortcut)
 
-	scene    *render.Scene
-	view     render.Viewport
-	selected map[string]bool // replaced, never changed, so that it can be shared
-	inOrder  []string        // the same ids
-	ghost    *render.Node
-	splice   render.Wire // the wire under the ghost
-	onSized  func()      // a move of the viewport that must wait for a size
-
-	pointer   render.Point // in screen units
-	hovering  bool
-	hover     render.Hit
-	press     *press
-	lastClick click
-	keys      heldKeys
-	keyed     *pull // a wire that is being led by the keyboard
-
-	painter *render.Painter
-	raster  *fynecanvas.Raster
-	image   *image.RGBA
+	board  *board.Board
+	colors *look.Colors
 }
 
-var (
-	_ desktop.Mouseable  = (*Canvas)(nil)
-	_ desktop.Hoverable  = (*Canvas)(nil)
-	_ desktop.Cursorable = (*Canvas)(nil)
-	_ desktop.Keyable    = (*Canvas)(nil)
-	_ fyne.Draggable     = (*Canvas)(nil)
-	_ fyne.Scrollable    = (*Canvas)(nil)
-	_ fyne.Shortcutable  = (*Canvas)(nil)
-)
-
-// New returns an empty canvas at 100%.
-func New(colors *look.Colors) *Canvas {
-	c := &Canvas{scene: render.NewScene(nil, nil), view: render.Viewport{Zoom: 1}, painter: render.NewPainter(colors)}
-	c.raster = fynecanvas.NewRaster(c.draw)
-	// The image matches the screen pixel for pixel, so smoothing could only blur it.
-	c.raster.ScaleMode = fynecanvas.ImageScalePixels
-	c.raster.SetMinSize(fyne.NewSize(120, 90))
+// New returns a canvas with all of doc in view. doc may be nil.
+func New(doc *model.Document) *Canvas {
+	c := &Canvas{board: board.New(look.Dark), colors: look.Dark}
 	c.ExtendBaseWidget(c)
-	return c
-}
-
-// ForDocument returns a canvas that shows the top level of doc, framed, in the dark or the light theme.
-// The user can pan, zoom and select, but change nothing. Ids are those of the document's nodes.
-func ForDocument(doc *model.Document, dark bool) *Canvas {
-	c := New(look.Light)
-	if dark {
-		c.SetColors(look.Dark)
-	}
-	// With nothing folded, every box is a node.
-	doc = diagram.Placed(diagram.Unfolded(doc))
-	c.SetScene(diagram.New(&doc.Body).Scene(doc.Check(model.Options{}).Top))
-	c.FrameAll()
-	return c
-}
-
-// CreateRenderer implements fyne.Widget.
-func (c *Canvas) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(c.raster) }
-
-// SetColors changes the theme.
-func (c *Canvas) SetColors(colors *look.Colors) {
-	c.painter = render.NewPainter(colors)
-	c.Refresh()
-}
-
-// SetScene shows another scene. The viewport stays, and so do the selection
-// and the gesture in progress, as far as their nodes still exist.
-func (c *Canvas) SetScene(scene *render.Scene) {
-	if scene == nil {
-		scene = render.NewScene(nil, nil)
-	}
-	c.scene = scene
-	if c.press != nil && !c.press.gesture.fits(scene) {
-		c.cancel()
-	}
-	if c.keyed != nil && !c.keyed.fits(scene) {
-		c.keyed = nil
-	}
-	c.updateHover()
-	c.Select(c.inOrder...)
-}
-
-// Pressed reports whether a button is down, as during a drag.
-func (c *Canvas) Pressed() bool { return c.press != nil }
-
-// Selection returns the ids of the selected nodes, and then notes, in the scene's order.
-func (c *Canvas) Selection() []string { return slices.Clone(c.inOrder) }
-
-// Select replaces the selection. It ignores ids that are not in the scene.
-func (c *Canvas) Select(ids ...string) {
-	type ranked struct {
-		id   string
-		rank int
-	}
-	var found []ranked
-	c.selected, c.inOrder = make(map[string]bool, len(ids)), nil
-	for _, id := range ids {
-		if rank, exists := c.scene.Rank(id); exists && !c.selected[id] {
-			c.selected[id], found = true, append(found, ranked{id, rank})
+	c.board.OnSelect = func([]string) {
+		if c.OnSelect != nil {
+			c.OnSelect(c.Selection())
 		}
 	}
-	slices.SortFunc(found, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
-	for _, one := range found {
-		c.inOrder = append(c.inOrder, one.id)
+	c.board.OnOpen = func(id string) {
+		if c.OnOpen != nil && !isNote(id) {
+			c.OnOpen(id)
+		}
 	}
-	c.Refresh()
+	c.SetDocument(doc)
+	c.Frame()
+	return c
 }
 
-// choose replaces the selection on the user's behalf.
-func (c *Canvas) choose(ids ...string) {
-	before := c.selected
-	c.Select(ids...)
-	if c.OnSelect != nil && !maps.Equal(before, c.selected) {
-		c.OnSelect(c.Selection())
+// SetDocument shows another document, or none. The view stays, and so does the selection, as far as its nodes
+// still exist. Nodes with no position are arranged. The canvas never changes doc, and nor may the caller.
+func (c *Canvas) SetDocument(doc *model.Document) {
+	if doc == nil {
+		doc = &model.Document{}
+	}
+	doc, _ = edit.Distinguish(doc)
+	doc = diagram.Placed(diagram.Unfolded(doc))
+	c.board.SetScene(diagram.New(&doc.Body).Scene(doc.Check(model.Options{}).Top))
+}
+
+// Selection returns the ids of the selected nodes, in the document's order.
+func (c *Canvas) Selection() []string { return slices.DeleteFunc(c.board.Selection(), isNote) }
+
+// Select replaces the selection, without calling OnSelect. It ignores ids that no node has.
+func (c *Canvas) Select(ids ...string) { c.board.Select(ids...) }
+
+// Frame brings the named nodes into view, or all if none is named, at no more than 100%.
+func (c *Canvas) Frame(ids ...string) { c.board.Frame(ids...) }
+
+// CreateRenderer implements fyne.Widget.
+func (c *Canvas) CreateRenderer() fyne.WidgetRenderer {
+	c.followTheme()
+	return renderer{widget.NewSimpleRenderer(c.board), c}
+}
+
+type renderer struct {
+	fyne.WidgetRenderer
+	canvas *Canvas
+}
+
+func (r renderer) Refresh() {
+	r.canvas.followTheme()
+	r.WidgetRenderer.Refresh()
+}
+
+func (c *Canvas) followTheme() {
+	wanted := look.Dark
+	if gray, _, _, _ := color.Gray16Model.Convert(theme.ColorForWidget(theme.ColorNameBackground, c)).RGBA(); gray > 0x8000 {
+		wanted = look.Light
+	}
+	if wanted != c.colors {
+		c.colors = wanted
+		c.board.SetColors(wanted)
 	}
 }
 
-// ShowDrop draws a ghost of a node, at its Pos, while it is dragged in from
-// outside. Nil hides the ghost. It lights and returns the wire that the node
-// would go into, if there is one.
-func (c *Canvas) ShowDrop(node *render.Node) (into render.Wire, onWire bool) {
-	if node != nil || c.ghost != nil {
-		c.ghost, c.splice = node, c.wireUnder(node, render.Point{})
-		c.Refresh()
-	}
-	return c.splice, c.splice != render.Wire{}
+func isNote(id string) bool {
+	_, is := diagram.NoteOf(id)
+	return is
 }
 
-func (c *Canvas) draw(width, height int) image.Image {
-	if area := image.Rect(0, 0, width, height); c.image == nil || c.image.Rect != area {
-		c.image = image.NewRGBA(area)
+// ForEditor is for Gradwire's own window, and of no use to other programs, which cannot make its argument.
+// What it returns is internal, and may change in any release.
+func ForEditor(colors *look.Colors) *board.Board {
+	if colors == nil {
+		return nil
 	}
-	overlay := render.Overlay{Selected: c.selected, Hover: c.hover, Drop: c.ghost, Splice: c.splice, Minimap: true}
-	if c.press != nil && c.press.dragged {
-		c.press.gesture.show(&overlay)
-	} else if c.keyed != nil {
-		overlay.Pull, overlay.Prompt = &c.keyed.Pull, wiringPrompt
-	}
-	c.painter.Draw(c.image, c.scene, c.view, float64(width)/max(c.screen().X, 1), overlay)
-	return c.image
+	return board.New(colors)
 }

@@ -17,11 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/memory"
 )
 
-// Window opens the editor on a file, or on an example if path is empty, and returns when it closes.
+// Window opens the editor on a file, or on its start page if path is empty, and returns when it closes.
 type Window func(path string) error
 
 // Main runs the command in os.Args and exits. A program that has registered
@@ -103,21 +102,20 @@ func rootCommand(window Window) *cobra.Command {
 		Use:   "gradwire [FILE]",
 		Short: "Edit, differentiate, run and debug tensor graphs",
 		Long: "Gradwire edits, differentiates, runs and debugs tensor graphs.\n\n" +
-			"With no command it opens the editor, on FILE or on an example. The commands need no display.",
+			"With no command it opens the editor, on FILE or on its start page. The commands need no display.",
 		Version:       assets.Version,
 		SilenceErrors: true, SilenceUsage: true,
 		Args: func(root *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil
 			}
-			if _, err := os.Stat(args[0]); len(args) == 1 && (err == nil || strings.ContainsAny(args[0], `./\`)) {
-				return nil
+			switch _, err := os.Stat(args[0]); {
+			case err != nil && !strings.ContainsAny(args[0], `./\`):
+				return unknownCommand(root, "command", args[0])
+			case len(args) > 1:
+				return errors.New("the editor opens one FILE; a command comes first, as in 'gradwire run FILE'")
 			}
-			var names []string
-			for _, command := range root.Commands() {
-				names = append(names, command.Name())
-			}
-			return fmt.Errorf("unknown command %q%s", args[0], human.Suggest(args[0], names))
+			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
 			if window == nil {

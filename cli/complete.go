@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,8 +19,9 @@ import (
 )
 
 var (
-	graphExtensions = []string{".json", ".onnx"}
-	arrayExtensions = []string{".npz", ".safetensors"}
+	graphExtensions  = []string{".json", ".onnx"}
+	arrayExtensions  = []string{".npz", ".safetensors"}
+	resultExtensions = []string{".npz", ".safetensors", ".npy", ".csv"}
 )
 
 // addCompletion tells the shell what a command's arguments and flags take.
@@ -30,7 +30,7 @@ func addCompletion(command *cobra.Command) {
 	case command.Name() == "ops":
 		command.ValidArgsFunction = byPosition(completeOps)
 	case command.Name() == "convert":
-		command.ValidArgsFunction = byPosition(files(graphExtensions...), files(append(graphfile.Extensions(), ".safetensors")...))
+		command.ValidArgsFunction = byPosition(files(graphExtensions...), files(slices.Concat(graphfile.Extensions(), arrayExtensions)...))
 	case takesGraph(command):
 		command.ValidArgsFunction = byPosition(files(graphExtensions...))
 	case !command.HasParent():
@@ -75,7 +75,7 @@ func flagCompleter(flag *pflag.Flag) cobra.CompletionFunc {
 	case value == "PATH":
 		return files(arrayExtensions...)
 	case flag.Name == "save":
-		return files(".npz", ".safetensors", ".npy", ".csv")
+		return files(resultExtensions...)
 	case flag.Name == "out":
 		return files(graphExtensions...)
 	case strings.HasPrefix(value, "OUT."):
@@ -113,7 +113,7 @@ func matchingFiles(typed string, extensions []string) (paths []string) {
 		case name[0] == '.':
 		case entry.IsDir():
 			paths = append(paths, folder+name+"/")
-		case slices.Contains(extensions, strings.ToLower(filepath.Ext(name))):
+		case hasExtension(name, extensions...):
 			paths = append(paths, folder+name)
 		}
 	}
@@ -185,17 +185,11 @@ func groups(doc *model.Document, _ string) (found []string) {
 	return found
 }
 
-func dimensions(doc *model.Document, _ string) []string {
-	found := map[string]bool{}
-	doc.Walk(func(n *model.Node) {
-		_, dims := n.Declared()
-		for _, dim := range dims {
-			if dim.Name != "" {
-				found[dim.Name+"="] = true
-			}
-		}
-	})
-	return slices.Collect(maps.Keys(found))
+func dimensions(doc *model.Document, _ string) (found []string) {
+	for _, name := range dimensionNames(doc) {
+		found = append(found, name+"=")
+	}
+	return found
 }
 
 // assignments offers the variables that are not parameters, or any that is being typed, and after one the data files.

@@ -16,7 +16,7 @@ func TestCompletion(t *testing.T) {
 		"li":                              "linear.json" + words,
 		"run ":                            "json onnx" + extensions,
 		"run linear.json ":                words[1:],
-		"convert linear.json ":            "json onnx dot svg png safetensors" + extensions,
+		"convert linear.json ":            "json onnx dot svg png npz safetensors" + extensions,
 		"run linear.json --fill ":         "random zeros" + words,
 		"run linear.json --device cp":     "cpu" + words,
 		"run linear.json --inputs ":       "npz safetensors" + extensions,

@@ -2,14 +2,18 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/layer"
 	"github.com/gradwire/gradwire/internal/schema"
 	"github.com/gradwire/gradwire/model"
@@ -20,16 +24,16 @@ func init() { commands = append(commands, convertCommand, schemaCommand) }
 func convertCommand() *cobra.Command {
 	var options graphfile.JSON
 	command := graphCommand(&cobra.Command{
-		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors",
+		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors or .npz",
 		Example: "  gradwire convert model.onnx model.json --inline --types",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return fmt.Errorf("convert takes IN and OUT, not %d files", len(args))
+			switch {
+			case len(args) != 2:
+				return fmt.Errorf("convert takes IN and OUT, not %s", human.Count(len(args), "file"))
+			case (options.Inline || options.Types) && !hasExtension(args[1], ".json"):
+				return errors.New("--inline and --types are for an OUT that ends in .json")
 			}
-			if isWeightsFile(args[1]) {
-				return nil
-			}
-			return graphfile.Writable(args[1])
+			return needsExtension(args[1], slices.Concat(graphfile.Extensions(), arrayExtensions)...)
 		},
 	}, func(s *session) error {
 		out := s.command.Flags().Arg(1)
@@ -44,7 +48,24 @@ func convertCommand() *cobra.Command {
 	return command
 }
 
-func isWeightsFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".safetensors") }
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+func needsExtension(path string, extensions ...string) error {
+	if !hasExtension(path, extensions...) {
+		return usagef("%s: the name must end in one of %s", path, strings.Join(extensions, ", "))
+	}
+	return nil
+}
+
+// needsFolder finds a mistyped path before the work whose result is to go there.
+func needsFolder(path string) error {
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s cannot be written: there is no folder %s", path, filepath.Dir(path))
+	}
+	return nil
+}
 
 // write saves the session's document, or one made from it.
 func (s *session) write(doc *model.Document, path string, options graphfile.JSON) error {
@@ -52,7 +73,7 @@ func (s *session) write(doc *model.Document, path string, options graphfile.JSON
 	if doc != s.Document {
 		checked = doc.Check(s.options)
 	}
-	if isWeightsFile(path) {
+	if hasExtension(path, arrayExtensions...) {
 		return layer.ExportWeights(checked, path)
 	}
 	notes, err := graphfile.Write(checked, path, options)

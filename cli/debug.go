@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debugger"
 	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/model"
 )
 
 func init() { commands = append(commands, debugCommand) }
@@ -61,6 +60,8 @@ type console struct {
 	breakpoints debugger.Breakpoints
 	// metNaN says that the run has stopped for one, or that the optimised plan has been searched for one.
 	metNaN bool
+	// suspects are the nodes that the optimised plan must keep for its fault to be looked at.
+	suspects []*model.Entry
 }
 
 // answer is what a command has to say, as the members of a JSON object and as text.
@@ -125,31 +126,6 @@ func (c *console) greet(interactive bool) error {
 	}
 	_, err := io.WriteString(c.command.OutOrStdout(), "Type help for the commands. Enter repeats a step, and Ctrl+C interrupts a run.\n"+c.stopText(c.at))
 	return err
-}
-
-// lineReader gives a terminal a prompt, line editing and history.
-func (c *console) lineReader() (read func() (string, error), interactive bool) {
-	in, _ := c.command.InOrStdin().(*os.File)
-	out, _ := c.command.OutOrStdout().(*os.File)
-	if asJSON, _ := c.command.Flags().GetBool("json"); asJSON || in == nil || out == nil || !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) {
-		lines := bufio.NewReader(c.command.InOrStdin())
-		return func() (string, error) { return lines.ReadString('\n') }, false
-	}
-	editor := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{in, out}, "(gradwire) ")
-	return func() (string, error) {
-		state, err := term.MakeRaw(int(in.Fd()))
-		if err != nil {
-			return "", err
-		}
-		if width, height, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
-			_ = editor.SetSize(width, height) // it only redraws
-		}
-		line, err := editor.ReadLine()
-		return line, errors.Join(term.Restore(int(in.Fd()), state), err)
-	}, true
 }
 
 // obey does one command. Ctrl+C ends that, and not the debugger.

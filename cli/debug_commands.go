@@ -81,8 +81,9 @@ func (c *console) searchOptimized(ctx context.Context) {
 	}
 	c.metNaN = true
 	// The search is a courtesy, so its failure is not the command's.
-	if stop, _ := c.run.FaultWhenOptimized(ctx); stop != nil {
-		say(c.command, stop.OnlyOptimized()+`: type "plan optimized" to step it`)
+	if fault, _ := c.run.FaultWhenOptimized(ctx); fault != nil {
+		c.suspects = fault.Keep
+		say(c.command, fault.String()+`: type "plan optimized" to step it`)
 	}
 }
 
@@ -142,7 +143,7 @@ func (c *console) plan(_ context.Context, name string) (answer, error) {
 		return answer{}, errors.New("plan takes plain or optimized")
 	}
 	options := c.run.Options()
-	options.Optimized, options.Lean = name == "optimized", false
+	options.Optimized, options.Keep, options.Lean = name == "optimized", c.suspects, false
 	err := c.open(options)
 	return c.moved(c.at, err)
 }

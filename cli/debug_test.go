@@ -64,6 +64,8 @@ func TestDebugCommands(t *testing.T) {
 		back => {"stopped":"next","iterations":[0],...
 		goto pass 2 => {"stopped":"i","iterations":[2],...
 		history next => {"history":[{"iterations":[0],"step":7,"min":4,"max":4,"mean":4,"nan":0,"inf":0},{"iterations":[1],...
+		trace next => {"inputs":[{"id":"v","path":["loop","v"],"port":0,"indices":[[]]},{"id":"x","port":1,"indices":[[]]}]}
+		trace v => {"inputs":[{"id":"next","path":["loop","next"],"port":-1,"step":...
 		goto step 1 => {"stopped":"loop","iterations":[]}
 		until go => {"stopped":"go","iterations":[0],...
 		plan optimized => {"stopped":"x","iterations":[]}
@@ -109,6 +111,17 @@ func TestTheExamplesFaultsAreFound(t *testing.T) {
 		if got := debugging(t, "../assets/examples/fault-"+name+".json", "continue\nwhy"); !strings.Contains(got.stdout, want) {
 			t.Errorf("%s: got %+v, want %q", name, got, want)
 		}
+	}
+}
+
+func TestAFaultOfTheOptimisedPlanAloneIsToldAndExplained(t *testing.T) {
+	workIn(t)
+	// Winograd's transforms leave some of the zeros around the dot a little below 0.
+	writeGraph(t, "blurred.json", `dot = uniform {"shape": [1, 64, 1, 1]}; x = pad dot {"before": [0, 0, 13, 13], "after": [0, 0, 14, 14]}
+		w = weight {"shape": [64, 64, 3, 3]} = 0.3; c = convolution x w; root = sqrt c; y = sum root`)
+	got := debugging(t, "blurred.json", "break nan\ncontinue\nplan optimized\ncontinue\nwhy")
+	if !strings.Contains(got.stderr, `makes NaN at "root"`) || !strings.Contains(got.stdout, "root: sqrt of -") {
+		t.Errorf("got %+v", got)
 	}
 }
 

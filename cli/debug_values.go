@@ -144,7 +144,7 @@ func (c *console) history(ctx context.Context, id string) (answer, error) {
 	for _, s := range samples {
 		passes = append(passes, pass{append([]int64{}, s.Passes...), s.Step, jsonNumber(s.Min), jsonNumber(s.Max), jsonNumber(s.Mean), s.NaNs, s.Infs})
 		rows = append(rows, []string{strings.TrimPrefix(debugger.PassText(s.Passes), ", pass "),
-			fmt.Sprintf("%.6g", s.Min), fmt.Sprintf("%.6g", s.Max), fmt.Sprintf("%.6g%s", s.Mean, s.Flaws())})
+			fmt.Sprintf("%.6g", s.Min), fmt.Sprintf("%.6g", s.Max), strings.TrimSpace(fmt.Sprintf("%.6g  %s", s.Mean, s.Flaws()))})
 	}
 	return answer{map[string][]pass{"history": passes}, table(rows)}, nil
 }
@@ -161,6 +161,7 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 		Step       int             `json:"step"`
 		Index      []int           `json:"index"`
 		Forward    string          `json:"forward,omitempty"`
+		ForwardAt  []int64         `json:"forwardIterations,omitempty"`
 		Message    string          `json:"message"`
 	}
 	var document struct {
@@ -171,7 +172,7 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 	var lines []string
 	describe := func(lead string, f debugger.Fault) fault {
 		lines = append(lines, fmt.Sprintf("%s%s: %v (step %d)", lead, f.Where(), f, f.Step))
-		row := fault{f.Entry.Node.ID, pathOf(f.Entry), append([]int64{}, f.Passes...), f.Step, append([]int{}, f.Index...), "", f.String()}
+		row := fault{f.Entry.Node.ID, pathOf(f.Entry), append([]int64{}, f.Passes...), f.Step, append([]int{}, f.Index...), "", f.ForwardPasses, f.String()}
 		if f.Forward != nil {
 			row.Forward = f.Forward.Node.ID
 		}
@@ -184,7 +185,7 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 		document.Through = append(document.Through, e.Node.ID)
 	}
 	if len(cause.Path) > 1 {
-		lines = append(lines, "Path: "+debugger.Titles(cause.Path, " → "))
+		lines = append(lines, "Path: "+cause.PathText())
 	}
 	for _, f := range cause.Others {
 		document.Others = append(document.Others, describe("Other elements start at ", f))
@@ -229,15 +230,21 @@ func (c *console) trace(ctx context.Context, text string) (answer, error) {
 		return answer{}, err
 	}
 	type input struct {
-		ID      string  `json:"id"`
-		Output  int     `json:"output,omitempty"`
-		Port    int     `json:"port"`
-		Indices [][]int `json:"indices"`
+		ID      string          `json:"id"`
+		Path    json.RawMessage `json:"path,omitempty"`
+		Output  int             `json:"output,omitempty"`
+		Port    int             `json:"port"`
+		Step    int             `json:"step,omitempty"`
+		Indices [][]int         `json:"indices"`
 	}
 	inputs, lines := []input{}, []string{}
 	for _, source := range sources {
-		in := input{source.From.Name, source.From.Output, source.Port, nil}
-		lines = append(lines, fmt.Sprintf("%s of %s", human.Count(len(source.Offsets), "element"), source.From.Entry.Title()))
+		in := input{source.From.Name, pathOf(source.From.Entry), source.From.Output, source.Port, source.Step, nil}
+		heading := fmt.Sprintf("%s of %s", human.Count(len(source.Offsets), "element"), source.From.Entry.Title())
+		if source.Step > 0 {
+			heading += fmt.Sprintf("%s (goto step %d to trace it)", debugger.PassText(source.Passes), source.Step)
+		}
+		lines = append(lines, heading)
 		for i, offset := range source.Offsets {
 			if in.Indices = append(in.Indices, append([]int{}, source.Data.Shape().Index(offset)...)); i < mostShown {
 				lines = append(lines, fmt.Sprintf("  %s = %s", debugger.IndexText(in.Indices[i]), source.Data.Text(offset)))

@@ -36,6 +36,9 @@ func gradCommand() *cobra.Command {
 		Use: "grad FILE --of ID -o OUT", Short: "Add the gradient to the graph, as nodes and outputs named dOF/dWRT",
 		Example: "  gradwire grad graph.json --of loss -o with-gradient.json",
 	}, func(s *session) error {
+		if hasExtension(out, arrayExtensions...) {
+			return usagef("grad writes a graph, which %s cannot hold: write .json, and then use run --save for the values", out)
+		}
 		// Deriving reads no data, so a feed that cannot be read need not stop it.
 		for n, given := range s.data {
 			if given.err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,7 @@ var moreExamples = map[string][]string{
 	"bench":     {"gradwire bench model.onnx --fill random --dim batch=32 --threads 1 --json"},
 	"devices":   {"gradwire devices", "gradwire devices --json"},
 	"ops":       {"gradwire ops --json"},
+	"help":      {"gradwire help train"},
 	"schema":    {"gradwire schema > gradwire.schema.json"},
 	"version":   {"gradwire version --json"},
 	"completion": {
@@ -40,9 +42,14 @@ const (
 // guided adds help and completion to every command. It comes after SetOut, since the completion command keeps the stream that it finds.
 func guided(root *cobra.Command) *cobra.Command {
 	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	root.SetFlagErrorFunc(explainFlag)
+	root.PersistentPreRunE = needsFlags
 	for _, command := range append(root.Commands(), root) {
 		addHelp(command)
-		addCompletion(command)
+		if command.Name() != "help" {
+			addCompletion(command)
+		}
 	}
 	return root
 }
@@ -57,6 +64,21 @@ func addHelp(command *cobra.Command) {
 		command.Long += rootHelp
 	case command.Name() == "completion":
 		command.Short = "Print the script that completes commands, files, ops and ids in a shell"
+		command.Long = command.Short + "."
+		command.RunE = func(command *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return unknownCommand(command, "shell", args[0])
+			}
+			return errors.New("completion needs a shell: bash, zsh, fish or powershell")
+		}
+		command.Args = cobra.ArbitraryArgs
+	case command.Name() == "help":
+		command.Args = func(help *cobra.Command, args []string) error {
+			if found, _, _ := help.Root().Find(args); len(args) > 0 && !found.HasParent() {
+				return unknownCommand(found, "command", args[0])
+			}
+			return nil
+		}
 	case takesGraph(command) && command.Long == "":
 		command.Long = command.Short + "."
 		if strings.Contains(command.Use, "FILE") {

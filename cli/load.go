@@ -11,13 +11,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -30,18 +29,22 @@ type graphFlags struct {
 	allowFeeds         bool
 }
 
-// graphCommand completes a command whose first argument is a graph.
-func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Command {
-	var f graphFlags
-	flags := command.Flags()
+func (f *graphFlags) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.input, "input", nil, "feed a variable from a file, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.inputs, "inputs", nil, "feed variables by name from the .npz or .safetensors file at `PATH`")
 	flags.StringArrayVar(&f.dim, "dim", nil, "give a named dimension its size, as `NAME=N` (repeatable)")
 	flags.StringVar(&f.fill, "fill", "", "fill the inputs that are not fed: `random|zeros`")
 	flags.StringVar(&f.device, "device", "cpu", "where to run: `cpu|cuda|cuda:N`")
 	flags.IntVar(&f.threads, "threads", 0, "use `N` threads (default: one for each core)")
-	flags.Int64Var(&f.seed, "seed", 0, "seed `N` for random ops and --fill")
+	flags.Int64Var(&f.seed, "seed", 0, "seed `N` for random ops, --fill and shuffling")
 	flags.BoolVar(&f.allowFeeds, "allow-feeds", false, "read the graph's saved feeds even outside its folder")
+}
+
+// graphCommand completes a command whose first argument is a graph.
+func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Command {
+	var f graphFlags
+	fileUnder(command, graphHeading, f.declare)
+	command.SetUsageFunc(printUsage)
 	if command.Args == nil {
 		command.Args = oneGraph
 	}
@@ -50,8 +53,13 @@ func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Comm
 		status := showStatus(command, "opening "+args[0])
 		defer status.close()
 		s.progress = status.advance
-		if err := s.load(f); err != nil {
+		s.takeTime = exitIfDeaf(ctx, status)
+		defer s.takeTime()
+		if err := cmp.Or(s.load(f), ctx.Err()); err != nil {
 			return err
+		}
+		if command.Name() == "debug" {
+			s.takeTime() // Ctrl+C ends one of its commands, and not the debugger
 		}
 		status.begin(activities[command.Name()])
 		return work(s)
@@ -78,6 +86,8 @@ type session struct {
 	seed    uint64
 	// progress may be nil.
 	progress func(fraction float64)
+	// takeTime is for a command that has more to do after Ctrl+C. Until it is called, that ends the program soon.
+	takeTime func()
 }
 
 type fed struct {
@@ -105,8 +115,8 @@ func (s *session) load(f graphFlags) (err error) {
 	s.options.Data = func(n *model.Node) (*tensor.Tensor, error) { return s.data[n].data, s.data[n].err }
 	s.Checked = doc.Check(s.options)
 	for _, name := range slices.Sorted(maps.Keys(s.options.Dims)) {
-		if !usesDim(doc, name) {
-			say(s.command, fmt.Sprintf("--dim %s has no effect: no shape has that name in it", name))
+		if names := dimensionNames(doc); !slices.Contains(names, name) {
+			say(s.command, fmt.Sprintf("--dim %s has no effect: no shape has that name in it%s", name, human.Suggest(name, names)))
 		}
 	}
 	for _, path := range f.inputs {
@@ -134,12 +144,16 @@ func (s *session) recheck() {
 	}
 }
 
-func usesDim(doc *model.Document, name string) (used bool) {
+func dimensionNames(doc *model.Document) []string {
+	found := map[string]bool{}
 	doc.Walk(func(n *model.Node) {
 		_, dims := n.Declared()
-		used = used || slices.Contains(dims, ops.Dim{Name: name})
+		for _, dim := range dims {
+			found[dim.Name] = true
+		}
 	})
-	return used
+	delete(found, "")
+	return slices.Sorted(maps.Keys(found))
 }
 
 func parseDims(assignments []string) (map[string]int, error) {
@@ -153,85 +167,4 @@ func parseDims(assignments []string) (map[string]int, error) {
 		dims[assignment[:cut]] = size
 	}
 	return dims, nil
-}
-
-func (s *session) variable(id string) (*model.Node, error) {
-	target, err := s.Find(id)
-	if err != nil {
-		return nil, err
-	}
-	if n := target.Entry.Node; !n.Feedable() {
-		return nil, fmt.Errorf("the op of node %q is %s, and only a variable can be fed", id, n.Op)
-	}
-	return target.Entry.Node, nil
-}
-
-// feedOne takes NAME=PATH, either of which may itself hold "=".
-func (s *session) feedOne(assignment string) error {
-	var first error
-	for cut, c := range assignment {
-		if c != '=' || cut == 0 || cut == len(assignment)-1 {
-			continue
-		}
-		n, err := s.variable(assignment[:cut])
-		if err == nil {
-			s.read(n, &model.Feed{Path: assignment[cut+1:]})
-			return s.data[n].err
-		}
-		first = cmp.Or(first, err)
-	}
-	return cmp.Or(first, usagef("--input takes NAME=PATH, not %q", assignment))
-}
-
-func (s *session) read(n *model.Node, f *model.Feed) {
-	data, notes, err := feed.Read(n, f)
-	for _, note := range notes {
-		say(s.command, note)
-	}
-	if err == nil {
-		data = feed.Fit(n, f, data)
-	}
-	s.data[n] = fed{data, err}
-}
-
-func (s *session) feedAll(path string) error {
-	arrays, notes, err := tensorfile.ReadAll(path)
-	for _, array := range arrays {
-		if n, err := s.variable(array.Name); err == nil {
-			s.data[n] = fed{data: array.Tensor}
-		} else {
-			notes = append(notes, fmt.Sprintf("%s: the array %q is not used: %v", path, array.Name, err))
-		}
-	}
-	for _, note := range notes {
-		say(s.command, note)
-	}
-	return err
-}
-
-func (s *session) feedSaved(allowed bool) {
-	s.Document.Walk(func(n *model.Node) {
-		if _, given := s.data[n]; given || n.Feed == nil || !n.Feedable() {
-			return
-		}
-		if err := feed.Permit(s.Document.Dir, n.Feed.Path); err != nil && !allowed {
-			s.data[n] = fed{err: fmt.Errorf("its feed %w: pass --allow-feeds, or feed it with --input", err)}
-			return
-		}
-		s.read(n, n.Feed)
-	})
-}
-
-func (s *session) fillUnfed(random bool) {
-	fill := feed.Zeros
-	if random {
-		fill = feed.Randomizer(s.Checked, s.seed)
-	}
-	for _, e := range s.Entries {
-		if feed.Unfed(s.Checked, e) {
-			data, err := fill(e)
-			s.data[e.Node] = fed{data, err}
-		}
-	}
-	s.recheck()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -21,6 +22,11 @@ func runCommand() *cobra.Command {
 		Use: "run FILE", Short: "Compute the graph's outputs, or the nodes named",
 		Example: "  gradwire run graph.json --input x=images.npy --output logits --save results.npz",
 	}, func(s *session) error {
+		if save != "" {
+			if err := cmp.Or(needsExtension(save, resultExtensions...), needsFolder(save)); err != nil {
+				return err
+			}
+		}
 		if !plain {
 			s.Checked = mode.Settled(s.Checked, ids...)
 		}

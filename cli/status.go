@@ -120,6 +120,15 @@ func (l *statusLine) close() {
 	l.command.SetErr(l.stderr)
 }
 
+// sayLast puts a message in the line's place, for a program that is about to exit. Any goroutine may call it.
+func (l *statusLine) sayLast(message string) {
+	// A write to a stalled pipe may hold the lock for ever.
+	if l.mutex.TryLock() {
+		l.erase()
+	}
+	_, _ = fmt.Fprintln(l.stderr, message)
+}
+
 type erasingWriter struct {
 	line *statusLine
 	to   io.Writer

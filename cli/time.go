@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/mode"
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/profiler"
 )
 
 func init() { commands = append(commands, benchCommand, profileCommand) }
@@ -42,7 +45,7 @@ func benchCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		median, err := profiler.Time(s.ctx, plan, run, runs)
+		median, err := medianTime(s.ctx, plan, run, runs)
 		if err != nil {
 			return err
 		}
@@ -50,4 +53,24 @@ func benchCommand() *cobra.Command {
 			return fmt.Sprintf("%s, the median of %s on %s\n", human.Duration(median), human.Count(runs, "run"), s.device.Name())
 		})
 	})
+}
+
+// medianTime times whole runs, after one that prepares kernels and buffers.
+func medianTime(ctx context.Context, plan *exec.Plan, run exec.Run, runs int) (time.Duration, error) {
+	machine := exec.NewMachine(plan)
+	defer machine.Close()
+	times := make([]time.Duration, 1+runs)
+	for i := range times {
+		began := time.Now()
+		if err := machine.Start(run); err != nil {
+			return 0, err
+		}
+		if err := machine.Finish(ctx); err != nil {
+			return 0, err
+		}
+		times[i] = time.Since(began)
+		run.Number++
+	}
+	slices.Sort(times[1:])
+	return times[(1+runs)/2], nil
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io/fs"
+	"os/signal"
 	"slices"
-	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +16,8 @@ import (
 	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/train"
 )
@@ -27,23 +29,35 @@ func trainCommand() *cobra.Command {
 	command := graphCommand(&cobra.Command{
 		Use: "train FILE -o OUT", Short: "Fit the trainable variables to data",
 		Long: "Fit the trainable variables to data. Flags override the settings that the graph has saved.\n" +
-			"Ctrl+C writes OUT and a checkpoint, from which the same command with --resume goes on.",
+			"Ctrl+C or SIGTERM writes OUT and a checkpoint, from which the same command with --resume goes on.",
 		Example: "  gradwire train graph.json --loss loss --data x=images.npy --data labels=labels.npy --optimizer adam --epochs 5 -o trained.json",
 		Args: func(command *cobra.Command, args []string) error {
 			return cmp.Or(oneGraph(command, args), f.parse(command))
 		},
-	}, func(s *session) error { return s.train(&f) })
+	}, func(s *session) error {
+		trainer, err := s.newTrainer(&f)
+		if err != nil {
+			return err
+		}
+		defer trainer.Close()
+		s.takeTime()
+		// A job scheduler ends a run with SIGTERM. As with Ctrl+C, a second one ends the program.
+		ctx, stop := signal.NotifyContext(s.ctx, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop)
+		s.ctx = ctx
+		return s.train(trainer, &f)
+	})
 	f.declare(command)
 	return command
 }
 
 func (s *session) trainingOptions(f *trainFlags) (doc *model.Document, options train.Options, err error) {
-	for _, path := range []string{f.out, f.checkpointPath()} {
-		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-			return nil, options, fmt.Errorf("%s cannot be written: there is no folder %s", path, filepath.Dir(path))
-		}
+	if err := cmp.Or(needsFolder(f.out), needsFolder(f.checkpointPath())); err != nil {
+		return nil, options, err
 	}
 	doc = s.Document
+	s.mentionIdleFlags(f.settings)
 	options = train.Options{Settings: f.settings, Inputs: s.options, Watch: f.watch, Seed: s.seed, Device: s.device}
 	options.AllowFiles, _ = s.command.Flags().GetBool("allow-feeds")
 	training, validation := map[string]*model.Feed{}, map[string]*model.Feed{}
@@ -63,9 +77,8 @@ func (s *session) trainingOptions(f *trainFlags) (doc *model.Document, options t
 		options.Validation, err = s.readRows("validate", f.validation, validation, f.scales)
 	}
 	for _, name := range f.freeze {
-		isWithin := func(n *model.Node) bool { return strings.HasPrefix(n.Group+"/", name+"/") }
-		if !slices.ContainsFunc(doc.Nodes, isWithin) {
-			err = errors.Join(err, fmt.Errorf("--freeze: there is no group %q", name))
+		if known := groups(doc, ""); !slices.Contains(known, name) {
+			err = errors.Join(err, fmt.Errorf("--freeze: there is no group %q%s", name, human.Suggest(name, known)))
 		}
 		doc = train.Freeze(doc, name, true)
 	}
@@ -94,6 +107,8 @@ func explainTraining(err error) error {
 	switch {
 	case errors.Is(err, exec.ErrUnfed):
 		return fmt.Errorf("%w: use --data NAME=PATH, or --input for what every batch shares", err)
+	case errors.Is(err, setting.ErrNoLoss):
+		return fmt.Errorf("%w, with --loss ID", err)
 	case errors.Is(err, dataset.ErrNoFolder):
 		return fmt.Errorf("%w: use --mnist FOLDER", err)
 	case errors.Is(err, feed.ErrNotAllowed):
@@ -102,25 +117,23 @@ func explainTraining(err error) error {
 	return err
 }
 
-func (s *session) train(f *trainFlags) error {
+func (s *session) newTrainer(f *trainFlags) (*train.Trainer, error) {
 	doc, options, err := s.trainingOptions(f)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	trainer, err := train.New(doc, options)
-	if err != nil {
-		return explainTraining(err)
-	}
-	defer trainer.Close()
+	return trainer, explainTraining(err)
+}
+
+func (s *session) train(trainer *train.Trainer, f *trainFlags) error {
 	if f.resume {
-		if err := trainer.Resume(f.checkpointPath()); err != nil {
+		if err := trainer.Resume(f.checkpointPath()); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no checkpoint %s to resume from: leave out --resume, or name one with --checkpoint", f.checkpointPath())
+		} else if err != nil {
 			return err
 		}
 	}
-	return s.runTraining(trainer, f)
-}
-
-func (s *session) runTraining(trainer *train.Trainer, f *trainFlags) error {
 	log := newTrainingLog(s.command, trainer, f.watch)
 	err := trainer.Run(s.ctx, func(metrics train.Metrics) error { return log.step(s.ctx, metrics) })
 	if err == nil && log.last.Rows == 0 {

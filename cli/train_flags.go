@@ -14,8 +14,8 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/setting"
 	"github.com/gradwire/gradwire/model"
@@ -63,7 +63,7 @@ func flagFor(def setting.Def) string {
 
 func (f *trainFlags) declare(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVarP(&f.out, "out", "o", "", "write the trained graph to `OUT`: .json or .onnx, or .safetensors for its weights alone")
+	flags.StringVarP(&f.out, "out", "o", "", "write the trained graph to `OUT`: .json or .onnx, or .safetensors or .npz for its weights alone")
 	flags.StringArrayVar(&f.data, "data", nil, "take a variable's batches from a file, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.validation, "validate", nil, "validate on a file, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.scale, "scale", nil, "multiply what --data and --validate give a variable, as `NAME=X` (repeatable)")
@@ -72,7 +72,12 @@ func (f *trainFlags) declare(command *cobra.Command) {
 	flags.StringArrayVar(&f.watch, "watch", nil, "also report the scalar `ID` (repeatable)")
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, on Ctrl+C)")
 	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoint")
-	for _, def := range setting.Training {
+	declareSettings(flags, setting.Course)
+	fileUnder(command, optimizerHeading, func(flags *pflag.FlagSet) { declareSettings(flags, setting.Optimizer) })
+}
+
+func declareSettings(flags *pflag.FlagSet, defs setting.Defs) {
+	for _, def := range defs {
 		kind := map[ops.Kind]string{ops.IntKind: "N", ops.FloatKind: "X", ops.TextKind: cmp.Or(strings.Join(def.Choices, "|"), "ID")}[def.Kind]
 		switch {
 		case def.Default == ops.Bool(true):
@@ -90,11 +95,11 @@ func (f *trainFlags) declare(command *cobra.Command) {
 }
 
 func (f *trainFlags) parse(command *cobra.Command) error {
-	switch extension := strings.ToLower(filepath.Ext(f.out)); {
+	switch extensions := slices.Concat(graphExtensions, arrayExtensions); {
 	case f.out == "":
 		return errors.New("train needs -o OUT")
-	case !slices.Contains([]string{".json", ".onnx", ".safetensors"}, extension):
-		return fmt.Errorf("%s: the name must end in .json, .onnx or .safetensors", f.out)
+	case !hasExtension(f.out, extensions...):
+		return needsExtension(f.out, extensions...)
 	case filepath.Clean(f.checkpoint) == filepath.Clean(f.out):
 		return errors.New("--checkpoint and -o name the same file")
 	}
@@ -113,12 +118,9 @@ func (f *trainFlags) parse(command *cobra.Command) error {
 		}
 		value, err := def.Parse(written)
 		if err != nil {
-			return fmt.Errorf("--%s: %w", flag.Name, err)
+			return errors.New("--" + flag.Name + strings.TrimPrefix(strings.TrimPrefix(err.Error(), "attribute "), def.Name))
 		}
 		f.settings[def.Name] = value
-	}
-	if rule := f.settings["optimizer"]; rule != nil && rule != ops.Text("sgd") && (setting.Values(f.settings).Float("momentum") > 0 || f.settings["nesterov"] == ops.Bool(true)) {
-		say(command, fmt.Sprintf("warning: --momentum and --nesterov are for sgd, and have no effect on %v", rule))
 	}
 	for _, assignment := range f.scale {
 		cut := strings.LastIndexByte(assignment, '=')
@@ -129,6 +131,20 @@ func (f *trainFlags) parse(command *cobra.Command) error {
 		f.scales[assignment[:cut]] = factor
 	}
 	return nil
+}
+
+// mentionIdleFlags warns of those that the other settings, given or saved, leave without effect.
+func (s *session) mentionIdleFlags(given ops.Attrs) {
+	values, err := setting.Training.Read(s.Document.Training)
+	if err != nil {
+		return // training reports it
+	}
+	maps.Copy(values, given)
+	for _, def := range setting.Training {
+		if given[def.Name] != nil && given[def.Name] != def.Default && !setting.Matters(def.Name, values) {
+			say(s.command, fmt.Sprintf("warning: --%s has no effect with these settings: %s", flagFor(def), def.Help))
+		}
+	}
 }
 
 // beside returns OUT with another ending.
@@ -181,29 +197,11 @@ func (s *session) readRows(flag string, assignments []string, files map[string]*
 		if err != nil {
 			return nil, err
 		}
-		data, notes, err := feed.Read(n, files[id])
-		if err != nil {
-			return nil, err
+		read := s.read(n, files[id])
+		if read.err != nil {
+			return nil, read.err
 		}
-		for _, note := range notes {
-			say(s.command, note)
-		}
-		rows[id] = feed.Fit(n, files[id], data)
+		rows[id] = read.data
 	}
 	return rows, nil
-}
-
-// assigned splits NAME=PATH, either of which may itself hold "=".
-func (s *session) assigned(flag, assignment string) (variable *model.Node, path string, err error) {
-	for cut := 1; cut < len(assignment)-1; cut++ {
-		if assignment[cut] != '=' {
-			continue
-		}
-		n, failure := s.variable(assignment[:cut])
-		if failure == nil {
-			return n, assignment[cut+1:], nil
-		}
-		err = cmp.Or(err, failure)
-	}
-	return nil, "", cmp.Or(err, usagef("--%s takes NAME=PATH, not %q", flag, assignment))
 }

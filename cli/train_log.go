@@ -10,7 +10,6 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/notation"
@@ -34,8 +33,7 @@ const redrawEvery = 100 * time.Millisecond
 
 func newTrainingLog(command *cobra.Command, trainer *train.Trainer, watch []string) *trainingLog {
 	l := &trainingLog{command: command, trainer: trainer, watch: watch}
-	file, isFile := command.ErrOrStderr().(*os.File)
-	if !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" || trainer.Done() {
+	if terminalWidth(command.ErrOrStderr()) == 0 || trainer.Done() {
 		return l
 	}
 	theme := progressbar.Theme{Saucer: "█", SaucerPadding: "░"}
@@ -44,7 +42,7 @@ func newTrainingLog(command *cobra.Command, trainer *train.Trainer, watch []stri
 		theme.Saucer = "[green]█[reset]"
 	}
 	l.bar = progressbar.NewOptions(trainer.Progress().Steps,
-		progressbar.OptionSetWriter(file), progressbar.OptionSetTheme(theme), progressbar.OptionEnableColorCodes(colour),
+		progressbar.OptionSetWriter(command.ErrOrStderr()), progressbar.OptionSetTheme(theme), progressbar.OptionEnableColorCodes(colour),
 		progressbar.OptionSetWidth(20), progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false),
 		progressbar.OptionSetElapsedTime(false))
 	return l

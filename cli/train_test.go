@@ -59,8 +59,8 @@ func TestTrainRefusesWithTheCause(t *testing.T) {
 	for line, want := range map[string]outcome{
 		"linear.json --data x=x.csv":                            {status: 2, stderr: "needs -o OUT"},
 		"linear.json --data x=x.csv -o o.json --optimizer rms":  {status: 2, stderr: "one of sgd, adam, amsgrad"},
-		"linear.json --data x=x.csv -o o.json --batch 0":        {status: 2, stderr: "--batch: batch must be at least 1"},
-		"linear.json --data x=x.csv -o o.json --lr fast":        {status: 2, stderr: "--lr"},
+		"linear.json --data x=x.csv -o o.json --batch 0":        {status: 2, stderr: "--batch must be at least 1"},
+		"linear.json --data x=x.csv -o o.json --lr fast":        {status: 2, stderr: "--lr must be a number"},
 		"linear.json --data x -o o.json":                        {status: 2, stderr: "--data takes NAME=PATH"},
 		"linear.json -o o.json":                                 {status: 1, stderr: "use --data NAME=PATH"},
 		"linear.json --data x=x.csv -o o.json --loss y":         {status: 1, stderr: `the loss "y" must be a scalar`},
@@ -71,6 +71,7 @@ func TestTrainRefusesWithTheCause(t *testing.T) {
 	} {
 		expect(t, "train "+line, want)
 	}
+	expect(t, "train linear.json --data x=x.csv --beta1 0.5 --steps 0 -o w.npz", outcome{0, "0 steps: nothing to do\nwrote w.npz", "--beta1 has no effect"})
 	expect(t, "run o.nan.json --json", outcome{stdout: scalar("loss", `"NaN"`)})
 	if _, err := os.Stat("o.json"); err == nil {
 		t.Error("a run that failed wrote its result")
@@ -116,8 +117,11 @@ func TestTrainResumesAnInterruptedRunWithTheSameBits(t *testing.T) {
 	command, f := trainCommand(), &trainFlags{out: "cut.json"}
 	s := &session{ctx: t.Context(), command: command, path: "spirals.json", data: map[*model.Node]fed{}}
 	succeed(t, s.load(graphFlags{device: "cpu", threads: 1}))
+	trainer, err := s.newTrainer(f)
+	succeed(t, err)
+	defer trainer.Close()
 	s.ctx = &interruptAt{t.Context(), 1000}
-	if err := s.train(f); err == nil || !strings.Contains(err.Error(), "add --resume") || strings.Contains(err.Error(), "step 0:") {
+	if err := s.train(trainer, f); err == nil || !strings.Contains(err.Error(), "add --resume") || strings.Contains(err.Error(), "step 0:") {
 		t.Fatal(err)
 	}
 	if got := decoded[trained](t, line+"cut.json --resume", 0); got.Steps != 30 {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // activation is a function of one input, which is an operator and may also be a gate of a recurrent layer.
@@ -57,6 +58,11 @@ func init() {
 		"Gelu": func(c *call) ops.Value {
 			return choose(c, "approximate", "none", map[string]func(ops.Value) ops.Value{"none": ops.Value.Gelu, "tanh": tanhGelu})(c.in(0))
 		},
+		"Shrink": func(c *call) ops.Value {
+			x, limit := c.in(0), c.float("lambd", 0.5)
+			return x.Abs().GtScalar(limit).Where(x.Sub(x.Sgn().MulScalar(c.float("bias", 0))), x.Scalar(0))
+		},
+		"Hardmax":    func(c *call) ops.Value { return c.alongRows(c.hardmax) },
 		"Softmax":    func(c *call) ops.Value { return softmax(c, "softmax") },
 		"LogSoftmax": func(c *call) ops.Value { return softmax(c, "logSoftmax") },
 	})
@@ -89,15 +95,30 @@ func tanhGelu(x ops.Value) ops.Value {
 	return x.MulScalar(0.5).Mul(inner.Tanh().AddScalar(1))
 }
 
-// softmax runs over one axis since opset 13, and before that over it and all that follow.
 func softmax(c *call, op string) ops.Value {
+	return c.alongRows(func(x ops.Value, axis int) ops.Value {
+		if !c.since(13) {
+			return x.Op(op, nil)
+		}
+		return x.Op(op, ops.Attrs{"axis": ops.Int(axis)})
+	})
+}
+
+func (c *call) hardmax(x ops.Value, axis int) ops.Value {
+	axis = axisIn(axis, rank(x))
+	first := x.Op("argmax", ops.Attrs{"axis": ops.Int(axis)}).Cast(tensor.Int64)
+	return as(test("eq", c.along(x, axis), first), dtype(x))
+}
+
+// alongRows applies f over one axis since opset 13, and before that over it and all that follow.
+func (c *call) alongRows(f func(x ops.Value, axis int) ops.Value) ops.Value {
 	x := c.in(0)
 	if c.since(13) {
-		return x.Op(op, ops.Attrs{"axis": ops.Int(c.int("axis", -1))})
+		return f(x, c.int("axis", -1))
 	}
 	axis := c.axis(x, min(1, rank(x)-1))
 	if axis == rank(x)-1 {
-		return x.Op(op, nil)
+		return f(x, -1)
 	}
-	return c.matrix(x, axis).Op(op, nil).ReshapeLike(x)
+	return f(c.matrix(x, axis), -1).ReshapeLike(x)
 }

@@ -56,6 +56,7 @@ func attention(c *call) values {
 	if limit := c.float("softcap", 0); limit > 0 {
 		capped = scores.DivScalar(limit).Tanh().MulScalar(limit)
 	}
+	// The standard had the mask first until ONNX 1.21, but a cap after it lets masked keys through.
 	masked := c.masked(capped, past)
 	weights := masked.Op("softmax", nil)
 	stages := values{scores, capped, masked, weights}

@@ -142,7 +142,7 @@ func (c *call) dtypeOf(e proto.Element) tensor.DType {
 
 // load refuses a tensor that cannot be held, and ends the import if it cannot be read.
 func (im *importer) load(t *proto.Tensor) *tensor.Tensor {
-	data, err := t.Load(im.dir)
+	data, err := t.Load(im.home)
 	if errors.Is(err, proto.ErrUnsupported) {
 		panic(refusal{err})
 	} else if err != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-func init() { converters["If"], converters["Loop"], converters["Scan"] = branch, loop, scan }
+func init() { converters["If"] = branch }
 
 // fill builds the inside of a body that has just been opened, and closes it even if the operator is refused.
 func (c *call) fill(body *ops.Body, build func() (condition ops.Value, outputs values)) *ops.Body {
@@ -34,10 +34,15 @@ func (c *call) subgraph(name string) *proto.Graph {
 
 // apply adds a subgraph's operators to the open body, and returns its outputs.
 func (c *call) apply(g *proto.Graph, inputs ...ops.Value) values {
+	s := c.scope.enter(g)
+	return c.solidOutputs(s, g, c.inPlace(s, g, inputs))
+}
+
+// inPlace adds a subgraph's operators in the scope s. Its results may be tokens.
+func (c *call) inPlace(s *scope, g *proto.Graph, inputs values) values {
 	if len(inputs) != len(g.Inputs) {
 		refuse("its body has %d inputs, not %d", len(g.Inputs), len(inputs))
 	}
-	s := c.scope.enter(g)
 	for i, info := range g.Inputs {
 		c.name(s, info.Name, inputs[i], holding(inputs[i], info.Element))
 	}
@@ -71,6 +76,11 @@ func (c *call) arm(g *proto.Graph, vary map[int]bool) *ops.Body {
 
 func branch(c *call) values {
 	condition, graphs := c.in(0), []*proto.Graph{c.subgraph("else_branch"), c.subgraph("then_branch")}
+	if f := c.scope.frame; f != nil && f.isPass && len(known(condition)) == 1 {
+		// In one pass of a loop, the other branch may make no sense.
+		g := graphs[known(as(condition, tensor.Bool))[0]]
+		return c.inPlace(c.scope.enter(g), g, nil)
+	}
 	undo, kept := c.checkpoint(), c.kept
 	otherwise, then := c.arm(graphs[0], nil), c.arm(graphs[1], nil)
 	sameRanks := slices.EqualFunc(otherwise.Outputs(), then.Outputs(), func(a, b ops.Value) bool { return rank(a) == rank(b) })
@@ -118,140 +128,4 @@ func (c *call) liveBranch(graphs []*proto.Graph, then bool) values {
 		return c.choice(not(c.in(0)), c.arm(graphs[1], nil))
 	}
 	return c.choice(c.in(0), c.arm(graphs[0], nil))
-}
-
-// pass builds one pass of a loop. Its items are stacked along a new first axis.
-type pass func(iteration ops.Value, carries values) (condition ops.Value, next, items values)
-
-// repeat adds a loop, and returns its last carries and its stacked items. If
-// steady is set, no carry changes its shape. The body is built again until the
-// types of the carries, and of the tensors that collect the items, have settled.
-func (c *call) repeat(start values, steady bool, build pass) (last, stacked values) {
-	count, loosened := len(start), map[int]bool{}
-	start = slices.Clone(start)
-	for undo := c.checkpoint(); ; undo() {
-		var items values
-		body := c.fill(c.graph.OpenLoop(typesOf(start)), func() (condition ops.Value, next values) {
-			carries := make(values, len(start))
-			for i := range carries {
-				carries[i] = c.graph.Op("carry", ops.Attrs{"index": ops.Int(i)})
-			}
-			iteration := c.graph.Op("iteration", nil)
-			if condition, next, items = build(iteration, carries[:count]); len(next) != count {
-				refuse("its body gives %d values to carry, not %d", len(next), count)
-			}
-			for i, earlier := range carries[count:] {
-				next = append(slices.Clip(next), earlier.Op("appendRow", nil, items[i]))
-			}
-			return condition, next
-		})
-		settled := len(start) == count+len(items)
-		for i, next := range body.Outputs()[:count] {
-			if !steady && !loosened[i] && (!shape(next).Equal(shape(start[i])) || !shape(next).Known()) {
-				start[i], loosened[i], settled = varying(start[i]), true, false
-			}
-		}
-		if settled {
-			outputs := checked(c.graph.Add(ops.Spec{Op: "while", Inputs: start, Bodies: []*ops.Body{body}}).Output(0)).Node().Outputs()
-			return outputs[:count], outputs[count:]
-		}
-		start = start[:count]
-		for _, item := range items {
-			start = append(start, c.noItems(item.Type()))
-		}
-	}
-}
-
-func typesOf(list values) (types []ops.Type) {
-	for _, v := range list {
-		types = append(types, checked(v).Type())
-	}
-	return types
-}
-
-// noItems returns what a loop that makes no pass has stacked.
-func (c *call) noItems(item ops.Type) ops.Value {
-	sizes := []int{0}
-	for _, size := range item.Shape {
-		sizes = append(sizes, max(size, 0))
-	}
-	return c.graph.Scalar(item.DType, 0).Op("broadcast", nil, c.vector(sizes...).Conceal())
-}
-
-func loop(c *call) values {
-	g, limit, going := c.subgraph("body"), c.optional(0), c.graph.Scalar(tensor.Bool, 1)
-	if limit.Wired() {
-		limit = scalar(limit)
-	}
-	if c.has(1) {
-		going = scalar(c.in(1))
-	}
-	start := append(values{going}, c.from(2)...)
-	last, stacked := c.repeat(start, false, func(iteration ops.Value, carries values) (condition ops.Value, next, items values) {
-		if condition = carries[0]; limit.Wired() {
-			// With a count and no condition, what the body says of going on is ignored.
-			if condition = test("lt", iteration, limit); c.has(1) {
-				condition = condition.Mul(carries[0])
-			}
-		}
-		results := c.apply(g, append(values{iteration}, carries...)...)
-		if len(results) < len(carries) {
-			refuse("its body has too few outputs")
-		}
-		results[0] = scalar(results[0])
-		return condition, results[:len(carries)], results[len(carries):]
-	})
-	return slices.Concat(last[1:], stacked)
-}
-
-func scan(c *call) values {
-	if c.since(9) {
-		return c.scan(c.from(0), "scan_input_directions")
-	}
-	// In opset 8 every input has a batch axis first, and each example is scanned apart.
-	if c.has(0) {
-		refuse("sequence_lens is not supported")
-	}
-	count := scalar(c.size(c.in(1), 0))
-	_, stacked := c.repeat(values{count}, true, func(example ops.Value, carries values) (condition ops.Value, next, items values) {
-		var inputs values
-		for _, batch := range c.from(1) {
-			inputs = append(inputs, batch.Gather(example, 0))
-		}
-		return test("lt", example, count), carries, c.scan(inputs, "directions")
-	})
-	return stacked
-}
-
-func (c *call) scan(inputs values, directions string) values {
-	g, states := c.subgraph("body"), len(inputs)-c.int("num_scan_inputs", 0)
-	if states < 0 || states >= len(inputs) || len(g.Outputs) < states {
-		refuse("its num_scan_inputs does not suit its inputs and body")
-	}
-	option := func(name string, i int) int { return firstOr(c.ints(name)[min(i, len(c.ints(name))):], 0) }
-	var sequences values
-	for i, x := range inputs[states:] {
-		if x = moved(x, axisIn(option("scan_input_axes", i), rank(x)), 0); option(directions, i) != 0 {
-			x = flipped(x, 0)
-		}
-		sequences = append(sequences, x)
-	}
-	count := scalar(c.size(sequences[0], 0))
-	// A body needs something to carry, so the count rides along.
-	last, stacked := c.repeat(append(values{count}, inputs[:states]...), true, func(step ops.Value, carries values) (condition ops.Value, next, items values) {
-		arguments := slices.Clone(carries[1:])
-		for _, x := range sequences {
-			arguments = append(arguments, x.Gather(step, 0))
-		}
-		results := c.apply(g, arguments...)
-		return test("lt", step, carries[0]), slices.Concat(carries[:1], results[:states]), results[states:]
-	})
-	outputs := slices.Clone(last[1:])
-	for i, y := range stacked {
-		if option("scan_output_directions", i) != 0 {
-			y = flipped(y, 0)
-		}
-		outputs = append(outputs, moved(y, 0, axisIn(option("scan_output_axes", i), rank(y))))
-	}
-	return outputs
 }

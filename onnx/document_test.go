@@ -99,6 +99,13 @@ func TestWhatFollowsAnUnknownOperatorIsOnlyBlocked(t *testing.T) {
 	}
 }
 
+func TestAnUnknownOperatorIsNotTakenForAMisspelling(t *testing.T) {
+	doc, _ := imported(t, modelOf(17, floatInput("x", "2"), graphOutputs("y"), graphNode("Gelu2", "x", "y", words(7, "com.example"))))
+	if problems := doc.Check(model.Options{}).Problems; len(problems) != 1 || problems[0].Message != `unknown op "Gelu2"` {
+		t.Errorf("the problems are %v", problems)
+	}
+}
+
 func TestRecordedTypeCarriesPastAnUnknownOperator(t *testing.T) {
 	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), initializer("w", counting(1, 1, 2)), graphNode("Wobble", "x", "a", words(7, "com.example")),
 		declared(13, "a", proto.Float32, "N 1 unk"), graphNode("Conv", "a w", "y"), graphOutputs("y")))
@@ -130,7 +137,7 @@ func TestAnUnknownOperatorKeepsItsDomainsVersion(t *testing.T) {
 	doc, err := model.Decode(doc.Encode(), "")
 	testgraph.Must(t, err)
 	path := written(t, "again.onnx", nil)
-	_, err = Save(doc.Check(model.Options{}), path)
+	_, err = Save(t.Context(), doc.Check(model.Options{}), path, nil)
 	testgraph.Must(t, err)
 	doc, _, err = Open(t.Context(), path, nil)
 	testgraph.Must(t, err)

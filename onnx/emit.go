@@ -18,12 +18,15 @@ type emitter struct {
 	// visible holds the ids of the body being written and of those around it, which it must not hide.
 	visible map[string]bool
 	tried   map[string]int
+	// counted marks the floats that stand for integers.
+	counted map[*ops.Node]bool
 }
 
 func (im *importer) document(outputs []*proto.Info, results values) *model.Document {
-	e := &emitter{im, map[*ops.Node]string{}, map[string]bool{}, map[string]int{}}
-	doc := &model.Document{Dir: im.dir}
-	doc.Nodes = e.nodes(ops.Sort(im.level.named...))
+	sorted := ops.Sort(im.level.named...)
+	e := &emitter{im, map[*ops.Node]string{}, map[string]bool{}, map[string]int{}, onlyCounted(sorted, results)}
+	doc := &model.Document{Dir: im.home.Folder}
+	doc.Nodes = e.nodes(sorted)
 	for i, v := range results {
 		ref := e.ref(v)
 		if ref.Node != outputs[i].Name {
@@ -102,6 +105,9 @@ func (e *emitter) node(n *ops.Node) *model.Node {
 		if list, isList := value.(ops.Ints); name != "stream" && (!isList || len(list) > 0 || name == "repetitions") {
 			node.Attrs[name] = notation.FormatAttr(value)
 		}
+	}
+	if e.counted[n] {
+		delete(node.Attrs, "trainable")
 	}
 	if stored := n.Stored(); stored != nil {
 		node.Value = model.TensorLiteral(stored)

@@ -51,6 +51,7 @@ func (im *importer) standIn(dtype tensor.DType, shape tensor.Shape) ops.Value {
 
 // keep leaves the operator unconverted.
 func (c *call) keep(reason error) {
+	c.solidify(nil)
 	c.kept++
 	c.note("%s stays unconverted and cannot run: %v", c.title(), reason)
 	f := &foreign{op: c.node.Type, domain: c.node.Domain, inputs: c.inputs, attrs: map[string]json.RawMessage{}}

@@ -11,13 +11,23 @@ import (
 
 type functionKey struct{ domain, name, overload string }
 
-// frame is one call of a local function. Nil is the model's own graph.
+// frame is one call of a local function, or one pass of a loop that is written out. Nil is the model's own graph.
 type frame struct {
 	group      string
 	attributes map[string]*proto.Attribute
 	// results gives the function's outputs the names that the caller has for them.
 	results map[string]string
 	depth   int
+	isPass  bool
+}
+
+// pass returns the frame of a pass of a loop in f.
+func (f *frame) pass(group string) *frame {
+	inner := &frame{group: group, isPass: true}
+	if f != nil {
+		inner.attributes, inner.depth = f.attributes, f.depth
+	}
+	return inner
 }
 
 // id returns the id for a value's name.

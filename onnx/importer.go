@@ -18,7 +18,7 @@ const newestOpset = 25
 // importer holds what lasts for a whole model.
 type importer struct {
 	ctx       context.Context
-	dir       string
+	home      proto.Home
 	graph     *ops.Graph
 	functions map[functionKey]*proto.Function
 	// settings holds the names of the values that are read only as statistics or options.
@@ -38,10 +38,12 @@ type importer struct {
 	loose map[ops.Value]bool
 	// elements has the ONNX element type of each named value.
 	elements map[ops.Value]proto.Element
+	// sequences has what each token stands for.
+	sequences map[ops.Value]*sequence
 
 	notes []string
-	// kept counts the operators that stayed unconverted, and steps all that were tried.
-	kept, steps int
+	// kept counts the operators that stayed unconverted, and steps all that were tried. unrolled counts the passes written out.
+	kept, steps, unrolled int
 }
 
 // level is the top level or one body of the graph being built.
@@ -70,13 +72,13 @@ type (
 
 func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
 
-func newImporter(ctx context.Context, m *proto.Model, dir string) *importer {
+func newImporter(ctx context.Context, m *proto.Model, home proto.Home) *importer {
 	im := &importer{
-		ctx: ctx, dir: dir, graph: ops.NewGraph(), functions: map[functionKey]*proto.Function{},
+		ctx: ctx, home: home, graph: ops.NewGraph(), functions: map[functionKey]*proto.Function{},
 		settings: findSettings(m.Graph), dims: map[string]bool{},
 		level: &level{groups: map[string]int{}}, labels: map[*ops.Node]*label{},
 		standIns: map[ops.Value]output{}, guessed: map[ops.Value]bool{}, loose: map[ops.Value]bool{},
-		elements: map[ops.Value]proto.Element{},
+		elements: map[ops.Value]proto.Element{}, sequences: map[ops.Value]*sequence{},
 	}
 	for _, f := range m.Functions {
 		im.functions[functionKey{f.Domain, f.Name, f.Overload}] = f
@@ -113,7 +115,7 @@ func (im *importer) run(m *proto.Model, progress func(float64)) (doc *model.Docu
 		im.addOperator(s, n)
 		step()
 	}
-	doc = im.document(g.Outputs, s.results(g))
+	doc = im.document(g.Outputs, im.solidOutputs(s, g, s.results(g)))
 	im.chooseSizes(doc)
 	return doc, distinct(im.notes), im.ctx.Err()
 }
@@ -163,7 +165,7 @@ func (s *scope) lookup(name string) ops.Value {
 			return v
 		}
 	}
-	panic(abort{fmt.Errorf("the model is not valid: nothing computes the value %q before it is used", name)})
+	panic(abort{fmt.Errorf("the model is not valid: nothing computes the value %q, or it depends on itself", name)})
 }
 
 func (s *scope) results(g *proto.Graph) []ops.Value {
@@ -172,6 +174,14 @@ func (s *scope) results(g *proto.Graph) []ops.Value {
 		if results[i] = s.lookup(info.Name); !results[i].Wired() {
 			refuse("output %d has no name", i)
 		}
+	}
+	return results
+}
+
+// solidOutputs is for results that leave a body or the model, which no token can.
+func (im *importer) solidOutputs(s *scope, g *proto.Graph, results values) values {
+	for i, v := range results {
+		results[i] = im.solid(s, g.Outputs[i].Name, v)
 	}
 	return results
 }

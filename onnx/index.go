@@ -16,6 +16,7 @@ func init() {
 		},
 		"Scatter": scatterElements, "ScatterElements": scatterElements, "ScatterND": scatterND,
 		"OneHot": oneHot, "Trilu": trilu, "EyeLike": eyeLike, "NonZero": nonZero,
+		"Compress": compress, "ReverseSequence": reverseSequence,
 	})
 }
 
@@ -84,11 +85,31 @@ func nonZero(c *call) ops.Value {
 	if rank(x) == 0 {
 		x = x.ExpandDims(0)
 	}
-	marks := c.reshape(as(x, tensor.Bool), c.extent(x, 0, rank(x)))
-	places := c.between(marks.Argsort(0, true), 0, c.vector(0), marks.Cast(tensor.Int64).Sum())
+	places := c.marked(x)
 	var strides values
 	for axis := range rank(x) {
 		strides = append(strides, c.extent(x, axis+1, rank(x)))
 	}
 	return places.Div(c.join(strides...).ExpandDims(1)).Mod(c.sizesFrom(x, 0).ExpandDims(1))
+}
+
+// marked returns the positions of x's elements that are not zero, among all of them.
+func (c *call) marked(x ops.Value) ops.Value {
+	marks := c.reshape(as(x, tensor.Bool), c.extent(x, 0, rank(x)))
+	return c.between(marks.Argsort(0, true), 0, c.vector(0), marks.Cast(tensor.Int64).Sum())
+}
+
+func compress(c *call) ops.Value {
+	x := c.in(0)
+	if !c.given("axis") {
+		x = c.reshape(x, c.extent(x, 0, rank(x)))
+	}
+	return x.Gather(c.marked(c.in(1)), c.axis(x, 0))
+}
+
+func reverseSequence(c *call) ops.Value {
+	x := c.in(0)
+	timeAxis := axisIn(c.int("time_axis", 0), rank(x))
+	time, lengths := c.along(x, timeAxis), alongAxis(c.in(1), axisIn(c.int("batch_axis", 1), rank(x)), rank(x))
+	return x.GatherElements(test("lt", time, lengths).Where(lengths.SubScalar(1).Sub(time), time).BroadcastLike(x), timeAxis)
 }

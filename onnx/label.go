@@ -42,6 +42,10 @@ func (l *label) origin() *model.Origin {
 
 // name makes v the value with an ONNX name, through a node of its own if it has none to spare.
 func (im *importer) name(s *scope, name string, v ops.Value, element proto.Element) ops.Value {
+	if im.isToken(v) {
+		s.values[name] = v
+		return v
+	}
 	n := checked(v).Node()
 	if _, lent := im.standIns[v]; lent || im.labels[n] != nil || v.Index() > 0 || n.Parent() != im.level.body {
 		v = v.Identity()

@@ -25,10 +25,11 @@ func (f narrowFloat) round(x ops.Value) ops.Value {
 	const float64Bits = 53
 	wide := x.Cast(tensor.Float64)
 	// Subnormal numbers share one spacing. The half keeps the sum with a negative one above the power of two.
-	magnitude := wide.Op("stopGradient", nil).Abs().MaxScalar(1.5 * f.least).MinScalar(2 * f.greatest)
+	magnitude := wide.StopGradient().Abs().MaxScalar(1.5 * f.least).MinScalar(2 * f.greatest)
 	larger := magnitude.MulScalar(math.Ldexp(1, float64Bits-f.bits))
 	y := wide.Add(larger).Sub(larger).Cast(tensor.Float32)
 	// A product that overflows makes the infinity, so the debugger finds it here and not in a constant.
-	held := y.Op("stopGradient", nil)
-	return y.Add(test("gt", held.Abs(), y.Scalar(f.greatest)).Where(held, y.Scalar(0)).MulScalar(0x1p127))
+	// Otherwise the product is a zero of x's sign, which y has lost and takes back between two negations.
+	overflows := test("gt", y.StopGradient().Abs(), y.Scalar(f.greatest))
+	return y.Neg().Sub(x.StopGradient().Mul(overflows.Where(y.Scalar(0x1p127), y.Scalar(0)))).Neg()
 }

@@ -15,7 +15,7 @@ import (
 
 func TestACastToSixteenBitsRounds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	numbers := []float32{65504, 65519.996, 65520, -65520, math.MaxFloat32, -math.MaxFloat32, float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.NaN())}
+	numbers := []float32{0, float32(math.Copysign(0, -1)), -1e-30, 65504, 65519.996, 65520, -65520, math.MaxFloat32, -math.MaxFloat32, float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.NaN())}
 	for range 20_000 {
 		// Clearing low bits makes ties, and one less than that lies just short of a tie or of a power of two.
 		bits := random.Uint32() >> random.IntN(2) &^ (1<<random.IntN(24) - 1)
@@ -31,7 +31,7 @@ func TestACastToSixteenBitsRounds(t *testing.T) {
 		doc, _ := imported(t, modelOf(17, floatInput("x", "N"), graphOutputs("y"), graphNode("Cast", "x", "y", intAttr("to", int(element)))))
 		got := tensor.Data[float32](computeY(t, doc, feeds{"x": tensor.Must(tensor.New(numbers, len(numbers)))}))
 		for i, x := range numbers {
-			if isNaN := math.IsNaN(float64(x)); isNaN != math.IsNaN(float64(got[i])) || !isNaN && got[i] != round(x) {
+			if isNaN := math.IsNaN(float64(x)); isNaN != math.IsNaN(float64(got[i])) || !isNaN && math.Float32bits(got[i]) != math.Float32bits(round(x)) {
 				t.Fatalf("%v of %x is %x, want %x", element, x, got[i], round(x))
 			}
 		}

@@ -13,6 +13,7 @@ func init() {
 			return perChannel(x.Standardize(c.epsilon(), span(2, rank(x))...), c.in(1), c.in(2))
 		},
 		"Gemm": gemm, "GroupNormalization": groupNorm, "RMSNormalization": rmsNorm, "LRN": localResponseNorm,
+		"LpNormalization": lpNorm, "MeanVarianceNormalization": meanVarianceNorm,
 	})
 	converters["BatchNormalization"], converters["LayerNormalization"], converters["Dropout"] = batchNorm, layerNorm, dropout
 }
@@ -79,6 +80,36 @@ func rmsNorm(c *call) ops.Value {
 	x := c.in(0)
 	meanSquare := reduced("mean", x.Mul(x), span(c.axis(x, -1), rank(x)), true)
 	return as(x.Div(meanSquare.AddScalar(c.epsilon()).Sqrt()), dtype(c.in(1))).Mul(c.in(1))
+}
+
+// norm returns the p-norm of the elements of x that total adds up.
+func norm(x ops.Value, p int, total func(ops.Value) ops.Value) ops.Value {
+	switch p {
+	case 1:
+		return total(x.Abs())
+	case 2:
+		return total(x.Mul(x)).Sqrt()
+	}
+	return total(x.Abs().PowScalar(float64(p))).PowScalar(1 / float64(p))
+}
+
+// lpNorm leaves a row of zeros as it is, as ONNX Runtime does.
+func lpNorm(c *call) ops.Value {
+	x := c.in(0)
+	return x.Div(norm(x, c.int("p", 2), func(terms ops.Value) ops.Value {
+		total := reduced("sum", terms, []int{c.axis(x, -1)}, true)
+		return total.EqScalar(0).Where(total.Scalar(1), total)
+	}))
+}
+
+func meanVarianceNorm(c *call) ops.Value {
+	const epsilon = 1e-9
+	x, axes := c.in(0), []int{0, 2, 3}
+	if c.given("axes") {
+		axes = c.ints("axes")
+	}
+	centred := x.Sub(reduced("mean", x, axes, true))
+	return centred.Div(reduced("mean", centred.Mul(centred), axes, true).Sqrt().AddScalar(epsilon))
 }
 
 // groupNorm has a scale and bias for each channel since opset 21, and before that for each group.

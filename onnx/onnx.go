@@ -1,7 +1,7 @@
-// Package onnx imports ONNX models as documents of ordinary nodes.
+// Package onnx imports ONNX models as documents of ordinary nodes, and exports documents as models.
 //
-// Each operator is built from ops in a checked graph, which gives the ranks and
-// element types that the next one needs, and that graph is then written out.
+// On import, each operator is built from ops in a checked graph, which gives the
+// ranks and element types that the next one needs. That graph is then written out.
 // Named and unknown dimensions have no size in it, so none of their sizes can
 // reach the document: what depends on them is computed by nodes.
 //
@@ -26,30 +26,43 @@ import (
 // readShare is the part of the progress that reading the file counts for.
 const readShare = 0.4
 
-// Open reads the model at path. The notes say what was widened, assumed or left
-// unconverted. progress, which may be nil, is told of fractions that rise to 1.
-func Open(ctx context.Context, path string, progress func(fraction float64)) (doc *model.Document, notes []string, err error) {
-	if progress == nil {
-		progress = func(float64) {}
+// OpenOptions says how a model is opened. Nil gives the defaults.
+type OpenOptions struct {
+	// Progress, if not nil, is told of fractions that rise to 1.
+	Progress func(fraction float64)
+}
+
+// Open reads the model at path. The notes say what was widened, assumed or left unconverted.
+func Open(ctx context.Context, path string, options *OpenOptions) (doc *model.Document, notes []string, err error) {
+	progress := func(float64) {}
+	if options != nil && options.Progress != nil {
+		progress = options.Progress
 	}
 	progress(0)
 	data, err := userfile.Read(path)
 	if err != nil {
 		return nil, nil, err
 	}
-	dir, err := model.Folder(path)
+	home, err := homeOf(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	progress(readShare)
 	if err = otherFormat(path, data); err == nil {
-		doc, notes, err = decode(ctx, data, dir, func(fraction float64) { progress(readShare + (1-readShare)*fraction) })
+		doc, notes, err = decode(ctx, data, home, func(fraction float64) { progress(readShare + (1-readShare)*fraction) })
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	progress(1)
 	return doc, notes, nil
+}
+
+func homeOf(path string) (home proto.Home, err error) {
+	if home.Folder, err = model.Folder(path); err == nil {
+		home.Links, err = filepath.Abs(filepath.Dir(path))
+	}
+	return home, err
 }
 
 // otherFormat recognises the files that are most often mistaken for a model.
@@ -70,7 +83,7 @@ func otherFormat(path string, data []byte) error {
 }
 
 // decode imports a model's bytes, which it keeps and may change.
-func decode(ctx context.Context, data []byte, dir string, progress func(float64)) (*model.Document, []string, error) {
+func decode(ctx context.Context, data []byte, home proto.Home, progress func(float64)) (*model.Document, []string, error) {
 	const versionTag = 0x08 // how every exporter's file begins
 	m, err := proto.ReadModel(ctx, data)
 	likely := len(data) > 0 && data[0] == versionTag
@@ -82,7 +95,8 @@ func decode(ctx context.Context, data []byte, dir string, progress func(float64)
 	case err != nil:
 		return nil, nil, err
 	}
-	return newImporter(ctx, m, dir).run(m, progress)
+	sortModel(m)
+	return newImporter(ctx, m, home).run(m, progress)
 }
 
 func hasStandardOperator(g *proto.Graph) bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -72,6 +73,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"outside the model's folder": externalModel("../w.bin"),
 		"needs 4000000000000":        modelOf(17, nested(5, varints(1, 1e6, 1e6), varints(2, 1), words(8, "w"))),
 		`computes the value "ghost"`: modelOf(17, graphNode("Relu", "ghost", "y")),
+		"depends on itself":          modelOf(17, graphNode("Relu", "b", "a"), graphNode("Relu", "a", "b")),
 		"calls itself":               append(modelOf(17, graphNode("F", "", "y")), nested(25, words(1, "F"), words(5, "y"), nested(7, nodeFields("F", "", "y")))...),
 	} {
 		path := written(t, "model.onnx", data)
@@ -94,27 +96,70 @@ func TestFaultsOfExternalData(t *testing.T) {
 	}
 }
 
+func TestALinkedModelFindsOnlyLinksIntoItsOwnFolder(t *testing.T) {
+	blob, links := written(t, "1a2b", externalModel("w.bin")), t.TempDir()
+	weights, path := filepath.Join(filepath.Dir(blob), "3c4d"), filepath.Join(links, "model.onnx")
+	testgraph.Must(t, os.WriteFile(weights, tensor.Vector[float32](5, 6).Bytes(), 0o600))
+	testgraph.Must(t, os.Symlink(blob, path))
+	testgraph.Must(t, os.WriteFile(filepath.Join(links, "w.bin"), make(wire, 8), 0o600))
+	_, _, err := Open(t.Context(), path, nil)
+	testgraph.WantError(t, err, "missing")
+
+	testgraph.Must(t, os.Remove(filepath.Join(links, "w.bin")))
+	testgraph.Must(t, os.Symlink(weights, filepath.Join(links, "w.bin")))
+	doc, _, err := Open(t.Context(), path, nil)
+	testgraph.Must(t, err)
+	results, err := compute(t, doc, nil)
+	testgraph.Must(t, err)
+	testgraph.Want(t, results["w"], 5, 6)
+}
+
+func TestATensorFileReadsOnlyFromWhereItReallyIs(t *testing.T) {
+	outer := filepath.Dir(written(t, "w.bin", make(wire, 8)))
+	inner := filepath.Join(outer, "graph")
+	testgraph.Must(t, os.MkdirAll(filepath.Join(inner, "a", "b"), 0o700))
+	testgraph.Must(t, os.Symlink(filepath.Join("a", "b"), filepath.Join(inner, "link")))
+	message := slices.Concat(varints(1, 2), varints(2, 1), nested(13, words(1, "location"), words(2, "w.bin")), varints(14, 1))
+	testgraph.Must(t, os.WriteFile(filepath.Join(inner, "x.pb"), message, 0o600))
+	_, err := ReadTensor(inner + "/link/../../x.pb")
+	testgraph.WantError(t, err, "missing")
+}
+
+func TestOperatorsMayComeInAnyOrder(t *testing.T) {
+	nodes := []wire{
+		graphNode("If", "yes", "y",
+			graphAttr("then_branch", graphNode("Neg", "sum", "a"), graphNode("Add", "square x", "sum"), graphOutputs("a")),
+			graphAttr("else_branch", graphOutputs("other"))),
+		graphNode("Mul", "x x", "square"), graphNode("Relu", "x", "other"), graphNode("Not", "no", "yes"),
+	}
+	for range nodes {
+		nodes = append(nodes[1:], nodes[0])
+		doc, _ := imported(t, modelOf(17, floatInput("x", "2"), initializer("no", tensor.Scalar(false)), slices.Concat(nodes...), graphOutputs("y")))
+		wantY(t, doc, feeds{"x": counting(2)}, tensor.Shape{2}, -2, -6)
+	}
+}
+
 func TestEveryPrefixIsCutOff(t *testing.T) {
 	whole := modelOf(17, floatInput("x", "2"), graphNode("Relu", "x", "y"), graphOutputs("y"))
 	for size := 1; size < len(whole); size++ {
-		_, _, err := decode(t.Context(), whole[:size], "", func(float64) {})
+		_, _, err := decode(t.Context(), whole[:size], proto.Home{}, func(float64) {})
 		testgraph.WantError(t, err, "cut off")
 	}
 }
 
 func TestProgressRisesAndCanCancel(t *testing.T) {
 	var seen []float64
-	_, _, err := Open(t.Context(), "testdata/external.onnx", func(fraction float64) { seen = append(seen, fraction) })
+	_, _, err := Open(t.Context(), "testdata/external.onnx", &OpenOptions{Progress: func(fraction float64) { seen = append(seen, fraction) }})
 	if err != nil || !slices.IsSorted(seen) || len(seen) < 4 || seen[len(seen)-1] != 1 {
 		t.Errorf("progress was %v, and the error %v", seen, err)
 	}
 	for _, at := range seen[:len(seen)-1] {
 		ctx, cancel := context.WithCancel(t.Context())
-		_, _, err := Open(ctx, "testdata/external.onnx", func(fraction float64) {
+		_, _, err := Open(ctx, "testdata/external.onnx", &OpenOptions{Progress: func(fraction float64) {
 			if fraction == at {
 				cancel()
 			}
-		})
+		}})
 		if cancel(); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelling at %v gives %v", at, err)
 		}
@@ -157,7 +202,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Add(functionModel())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if doc, _, err := decode(t.Context(), slices.Clone(data), "", func(float64) {}); err == nil {
+		if doc, _, err := decode(t.Context(), slices.Clone(data), proto.Home{}, func(float64) {}); err == nil {
 			testgraph.Reopen(t, doc).Check(model.Options{})
 		}
 	})

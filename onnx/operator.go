@@ -38,6 +38,7 @@ func (im *importer) addOperator(s *scope, n *proto.Node) {
 		c.inline(f)
 		return
 	}
+	c.solidify(c.takesToken)
 	c.adoptWeights()
 	c.settleRanks()
 	outputs, err := c.try()
@@ -52,12 +53,17 @@ func (im *importer) addOperator(s *scope, n *proto.Node) {
 }
 
 // try runs the operator's converter, and says why if that fails.
-func (c *call) try() (outputs values, err error) {
+func (c *call) try() (values, error) {
 	convert := converters[c.node.Type]
 	if convert == nil || c.node.Domain != "" {
 		return nil, errUnknown
 	}
-	undo := c.checkpoint()
+	return c.attempt(convert)
+}
+
+// attempt leaves no trace of a conversion that fails.
+func (c *call) attempt(convert converter) (outputs values, err error) {
+	undo, inputs := c.checkpoint(), slices.Clone(c.inputs)
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
@@ -71,6 +77,7 @@ func (c *call) try() (outputs values, err error) {
 			panic(fault)
 		}
 		undo()
+		c.inputs = inputs
 	}()
 	outputs = convert(c)
 	for i, name := range c.node.Outputs {
@@ -84,10 +91,10 @@ func (c *call) try() (outputs values, err error) {
 	return outputs, nil
 }
 
-// checkpoint returns a function that forgets what has been said of operators since.
+// checkpoint returns a function that forgets the operators added since, and what was said of them.
 func (im *importer) checkpoint() (undo func()) {
-	notes, kept := len(im.notes), im.kept
-	return func() { im.notes, im.kept = im.notes[:notes], kept }
+	notes, kept, level, named := len(im.notes), im.kept, im.level, len(im.level.named)
+	return func() { im.notes, im.kept, level.named = im.notes[:notes], kept, level.named[:named] }
 }
 
 // checked returns v, and refuses the operator if v could not be built.

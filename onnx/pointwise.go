@@ -11,7 +11,7 @@ import (
 var (
 	unaryOps = map[string]string{
 		"Abs": "abs", "Acos": "acos", "Acosh": "acosh", "Asin": "asin", "Asinh": "asinh", "Atan": "atan", "Atanh": "atanh",
-		"Ceil": "ceil", "Cos": "cos", "Cosh": "cosh", "Erf": "erf", "Exp": "exp", "Floor": "floor", "Identity": "identity",
+		"Ceil": "ceil", "Cos": "cos", "Cosh": "cosh", "Erf": "erf", "Exp": "exp", "Floor": "floor",
 		"Log": "log", "Round": "round", "Sign": "sgn", "Sin": "sin", "Sinh": "sinh", "Sqrt": "sqrt", "Tan": "tan",
 	}
 	binaryOps   = map[string]string{"Add": "add", "Sub": "sub", "Mul": "mul", "Div": "div", "And": "mul", "Or": "add"}

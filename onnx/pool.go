@@ -6,7 +6,10 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-func init() { converters["MaxPool"], converters["AveragePool"] = maxPool, averagePool }
+func init() {
+	converters["MaxPool"], converters["AveragePool"] = maxPool, averagePool
+	define(map[string]func(*call) ops.Value{"LpPool": lpPool})
+}
 
 // pool is a window, and the further padding after each axis that ceil_mode comes to.
 type pool struct {
@@ -101,10 +104,14 @@ func averagePool(c *call) values {
 	if attrs := c.direct(p); attrs != nil {
 		return values{x.Op("avgpool", attrs)}
 	}
-	before, after := c.spatially(p.before), c.spatially(c.paddingAfter(p))
-	ones := c.broadcast(x.Scalar(1), c.vector(1, 1), c.sizesFrom(x, 2))
-	sums := p.slide(values{c.padded(x, before, after), c.padded(ones, before, after)}, func(sums, next values) values {
-		return values{sums[0].Add(next[0]), sums[1].Add(next[1])}
-	})
-	return values{sums[0].Div(sums[1])}
+	return values{c.windowSums(p, x).Div(c.windowSums(p, c.broadcast(x.Scalar(1), c.vector(1, 1), c.sizesFrom(x, 2))))}
+}
+
+func (c *call) windowSums(p pool, x ops.Value) ops.Value {
+	padded := c.padded(x, c.spatially(p.before), c.spatially(c.paddingAfter(p)))
+	return p.slide(values{padded}, func(sum, next values) values { return values{sum[0].Add(next[0])} })[0]
+}
+
+func lpPool(c *call) ops.Value {
+	return norm(c.image(), c.int("p", 2), func(terms ops.Value) ops.Value { return c.windowSums(c.pool(), terms) })
 }

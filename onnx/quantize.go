@@ -29,14 +29,21 @@ func (c *call) quantizer(i int) ops.Value {
 }
 
 func quantize(c *call) ops.Value {
-	element := quantizedElement(c)
-	limits, supported := integerRanges[element]
-	if !supported || c.guessed[c.optional(2)] {
-		refuse("only integers of 8 and 16 bits are supported")
+	if c.guessed[c.optional(2)] {
+		refuse("the type of its zero point is not known")
 	}
 	y := as(c.in(0), dtype(c.in(1))).Div(c.quantizer(1)).Round()
 	if c.has(2) {
 		y = y.Add(c.quantizer(2))
+	}
+	return c.saturated(y, quantizedElement(c))
+}
+
+// saturated holds whole floats to the range of a small integer type.
+func (c *call) saturated(y ops.Value, element proto.Element) ops.Value {
+	limits, supported := integerRanges[element]
+	if !supported {
+		refuse("only integers of 8 and 16 bits are supported")
 	}
 	return y.Clip(limits[0], limits[1]).Cast(c.dtypeOf(element))
 }

@@ -12,7 +12,7 @@ import (
 // do not mind. Any other is built for the rank expected here, so its input is
 // pinned to that, and data that chooses another is a problem and not a wrong result.
 
-var otherPointwise = []string{"Neg", "Not", "Reciprocal", "Where", "Cast", "Pow", "Clip", "Relu", "LeakyRelu", "Sigmoid", "Tanh", "Softplus", "Gelu"}
+var otherPointwise = []string{"Identity", "Neg", "Not", "Reciprocal", "Where", "Cast", "Pow", "Clip", "Relu", "LeakyRelu", "Sigmoid", "Tanh", "Softplus", "Gelu"}
 
 func (c *call) takesAnyRank() bool {
 	operator := c.node.Type

@@ -42,7 +42,10 @@ func init() {
 		"ArgMin":            func(c *call) ops.Value { return argExtreme(c, "argmin") },
 		"GlobalAveragePool": func(c *call) ops.Value { return globalPool(c, "mean") },
 		"GlobalMaxPool":     func(c *call) ops.Value { return globalPool(c, "maxElement") },
-		"CumSum":            cumSum,
+		"GlobalLpPool": func(c *call) ops.Value {
+			return norm(c.image(), c.int("p", 2), func(terms ops.Value) ops.Value { return reduced("sum", terms, span(2, rank(terms)), true) })
+		},
+		"CumSum": cumSum,
 	})
 	converters["TopK"] = topK
 }

@@ -1,26 +1,35 @@
 package onnx
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/export"
 )
 
+// SaveOptions says how a model is written. Nil gives the defaults.
+type SaveOptions struct {
+	// ExternalData puts the weights in a file beside the model even if they are under 2 GB.
+	ExternalData bool
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
+}
+
 // Save writes a graph's outputs as an ONNX model, replacing the file in one step. The same graph
 // gives the same bytes. The notes say where the model differs from the graph. If any nodes cannot be
 // expressed, the error names them all and nothing is written.
-func Save(checked *model.Checked, path string) (notes []string, err error) {
+func Save(ctx context.Context, checked *model.Checked, path string, options *SaveOptions) (notes []string, err error) {
 	translated, err := export.Translate(checked)
 	if err != nil {
 		return nil, err
 	}
-	external, err := translated.Write(path, export.LargestFile)
+	external, err := translated.Write(ctx, path, options != nil && options.ExternalData)
 	if err != nil {
 		return nil, err
 	}
 	if notes = translated.Notes; external != "" {
-		notes = append(notes, fmt.Sprintf("the weights pass 2 GB, so they are in %s: keep that file beside the model", external))
+		notes = append(notes, fmt.Sprintf("the weights are in %s: keep that file beside the model", external))
 	}
 	return notes, nil
 }

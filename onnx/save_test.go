@@ -17,7 +17,7 @@ import (
 
 func saveAndRead(t *testing.T, doc *model.Document, path string) (encoded []byte, notes []string) {
 	t.Helper()
-	notes, err := onnx.Save(doc.Check(model.Options{}), path)
+	notes, err := onnx.Save(t.Context(), doc.Check(model.Options{}), path, nil)
 	testgraph.Must(t, err)
 	encoded, err = os.ReadFile(path)
 	testgraph.Must(t, err)
@@ -36,7 +36,7 @@ func TestSaveGivesTheSameBytesOrLeavesTheFile(t *testing.T) {
 
 	doc, err = model.FromGraph(sample.Objective.Predicate("finite"))
 	testgraph.Must(t, err)
-	_, err = onnx.Save(doc.Check(model.Options{}), path)
+	_, err = onnx.Save(t.Context(), doc.Check(model.Options{}), path, nil)
 	testgraph.WantError(t, err, "predicate")
 	if left, _ := os.ReadFile(path); !bytes.Equal(first, left) {
 		t.Error("a refused export changed the file")

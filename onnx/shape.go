@@ -146,9 +146,12 @@ func slice(c *call) ops.Value {
 	return x.Op("slice", attrs, bounds...)
 }
 
-func split(c *call) (parts values) {
-	x, sizes, count := c.in(0), c.list("split", 1), len(c.node.Outputs)
-	axis := c.axis(x, 0)
+func split(c *call) values {
+	return c.parts(c.in(0), c.axis(c.in(0), 0), len(c.node.Outputs), c.list("split", 1))
+}
+
+// parts cuts x into count parts: of the given sizes, or equal ones if those are left out.
+func (c *call) parts(x ops.Value, axis, count int, sizes ops.Value) (parts values) {
 	if sizes.Wired() && shape(sizes).Size() == 0 {
 		sizes = ops.Value{}
 	}

@@ -29,7 +29,7 @@ func TestStandardCasesWithNamedSizes(t *testing.T) {
 			for axis := range c.graph.Inputs[0].Shape {
 				c.graph.Inputs[0].Shape[axis] = proto.Dim{Size: -1, Name: fmt.Sprint("size", axis)}
 			}
-			doc, notes, err := newImporter(t.Context(), m, "").run(m, func(float64) {})
+			doc, notes, err := newImporter(t.Context(), m, proto.Home{}).run(m, func(float64) {})
 			testgraph.Must(t, err)
 			testgraph.Must(t, c.verify(t, doc, notes))
 		})

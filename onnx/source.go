@@ -23,7 +23,7 @@ func findSettings(g *proto.Graph) map[string]bool {
 	var visit func(*proto.Graph)
 	visit = func(g *proto.Graph) {
 		for _, n := range slices.Backward(g.Nodes) {
-			passed := (n.Type == "Identity" || n.Type == "Cast") && settings[firstOr(n.Outputs, "")]
+			passed := (n.Type == "Identity" || n.Type == "Cast" || n.Type == "Concat") && settings[firstOr(n.Outputs, "")]
 			for i, name := range n.Inputs {
 				so, seen := settings[name]
 				settings[name] = (so || !seen) && (passed || slices.Contains(settingInputs[n.Type], i))
@@ -37,6 +37,27 @@ func findSettings(g *proto.Graph) map[string]bool {
 	}
 	visit(g)
 	return settings
+}
+
+// onlyCounted returns those of the sorted nodes whose numbers are only joined and cast to integers.
+// Exporters keep some sizes as floats, and the least change to one would lose a whole unit.
+func onlyCounted(sorted []*ops.Node, outputs values) map[*ops.Node]bool {
+	counted, measured := map[*ops.Node]bool{}, map[*ops.Node]bool{}
+	for _, v := range outputs {
+		measured[v.Node()] = true
+	}
+	for _, n := range slices.Backward(sorted) {
+		counts := n.Op() == "cast" && dtype(n.Output(0)).IsInteger()
+		measures := !counts
+		if n.Op() == "identity" || n.Op() == "concat" {
+			counts, measures = counted[n], measured[n]
+		}
+		for _, v := range n.Operands() {
+			counted[v.Node()], measured[v.Node()] = counted[v.Node()] || counts, measured[v.Node()] || measures
+		}
+		counted[n] = counted[n] && !measured[n]
+	}
+	return counted
 }
 
 // addSources adds the model's inputs and initializers.
@@ -107,7 +128,7 @@ func initializerDims(stored tensor.Shape, input *proto.Info) ops.Dims {
 // addInitializer takes the model's input of the same name, or nil if it has none.
 func (im *importer) addInitializer(s *scope, t *proto.Tensor, input *proto.Info) {
 	im.checkBudget()
-	if _, err := t.Load(im.dir); errors.Is(err, proto.ErrUnsupported) {
+	if _, err := t.Load(im.home); errors.Is(err, proto.ErrUnsupported) {
 		im.keepSource(s, "Initializer", t.Name, err)
 		return
 	}

@@ -155,7 +155,7 @@ func readTensor(t *testing.T, set, kind string, i int) *tensor.Tensor {
 	testgraph.Must(t, err)
 	message, err := proto.ReadTensor(t.Context(), data)
 	testgraph.Must(t, err)
-	value, err := message.Load(set)
+	value, err := message.Load(proto.Home{Folder: set})
 	testgraph.Must(t, err)
 	return value
 }

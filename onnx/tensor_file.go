@@ -16,14 +16,19 @@ func ReadTensor(path string) (*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(filepath.Dir(path))
+	// A graph may have named this file, by a path whose text leads to another folder than its links do.
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		resolved = path // a pipe
+	}
+	home, err := homeOf(resolved)
 	if err != nil {
 		return nil, err
 	}
 	message, err := proto.ReadTensor(context.Background(), data)
 	var t *tensor.Tensor
 	if err == nil {
-		t, err = message.Load(dir)
+		t, err = message.Load(home)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: this is not a whole ONNX tensor: %w", path, err)

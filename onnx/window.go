@@ -95,13 +95,13 @@ func padding(before, after []int) ops.Ints {
 // spatially extends amounts for the spatial axes to all axes.
 func (c *call) spatially(amounts ops.Value) ops.Value { return c.join(c.vector(0, 0), amounts) }
 
-func (c *call) filterSize() []int {
+func (c *call) filterSize(filters ops.Value) []int {
 	if c.given("kernel_shape") {
 		return c.ints("kernel_shape")
 	}
 	var size []int
-	for _, axis := range span(2, max(rank(c.in(1)), 2)) {
-		size = append(size, c.fixedSize(c.in(1), axis))
+	for _, axis := range span(2, max(rank(filters), 2)) {
+		size = append(size, c.fixedSize(filters, axis))
 	}
 	return size
 }
@@ -117,20 +117,22 @@ func (c *call) biased(y ops.Value) ops.Value {
 	return y
 }
 
-func convolution(c *call) ops.Value {
-	x, w := c.image(), c.sliding(c.filterSize())
+func convolution(c *call) ops.Value { return c.biased(c.convolve(c.image(), c.in(1))) }
+
+func (c *call) convolve(x, filters ops.Value) ops.Value {
+	w := c.sliding(c.filterSize(filters))
 	attrs := c.filterAttrs(w)
 	if w.fixedPadding() {
 		attrs["padding"] = padding(known(w.before), known(w.after))
 	} else {
 		x = c.padded(x, c.spatially(w.before), c.spatially(w.after))
 	}
-	return c.biased(x.Op("convolution", attrs, c.in(1)))
+	return x.Op("convolution", attrs, filters)
 }
 
 // convolutionTranspose cuts its padding from the result, and output_padding gives some back.
 func convolutionTranspose(c *call) ops.Value {
-	x, w := c.image(), c.window(c.filterSize())
+	x, w := c.image(), c.window(c.filterSize(c.in(1)))
 	extra, stride := c.vector(c.perAxis("output_padding", c.ints("output_padding"), 0)...), c.vector(w.stride...)
 	total := c.vector(w.reach()...).Add(extra).Sub(stride)
 	if wanted := c.ints("output_shape"); len(wanted) >= len(w.size) {

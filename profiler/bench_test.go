@@ -12,40 +12,13 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// resNet50 has random weights, and is fed one image.
-func resNet50() exec.Options {
-	g, random := ops.NewGraph(), rand.New(rand.NewPCG(1, 1))
-	noise := func(shape ...int) ops.Value { return g.Constant(testgraph.Noise(random, tensor.Float32, shape...)) }
-	layer := func(x ops.Value, channels, size, stride int) ops.Value {
-		inputs := x.Type().Shape[1]
-		y := x.Convolution(noise(channels, inputs, size, size), ops.Attrs{"stride": ops.Ints{stride, stride}, "padding": ops.Ints{size / 2, size / 2}})
-		variance := noise(channels).Abs().AddScalar(float64(inputs * size * size / 16)).AddScalar(1)
-		return y.BatchNormInference(noise(channels), noise(channels), noise(channels), variance)
-	}
-	image := g.Input("image", tensor.Float32, 1, 3, 224, 224)
-	x := layer(image, 64, 7, 2).Relu().Op("maxpool", ops.Attrs{"dims": ops.Ints{3, 3}, "stride": ops.Ints{2, 2}, "padding": ops.Ints{1, 1}})
-	for stage, blocks := range []int{3, 4, 6, 3} {
-		for block := range blocks {
-			width, stride, shortcut := 64<<stage, 1, x
-			if block == 0 {
-				stride = min(stage+1, 2)
-				shortcut = layer(x, 4*width, 1, stride)
-			}
-			x = layer(layer(layer(x, width, 1, 1).Relu(), width, 3, stride).Relu(), 4*width, 1, 1).Add(shortcut).Relu()
-		}
-	}
-	return exec.Options{
-		Keep:  []ops.Value{x.Mean(2, 3).MatMul(noise(2048, 1000)).Add(noise(1000))},
-		Feeds: exec.Feeds{image: testgraph.Noise(random, tensor.Float32, 1, 3, 224, 224)},
-	}
-}
-
 // It alternates runs of one plan on one machine, recorded and not, and then adds up the nodes of the recorded ones.
 func BenchmarkProfilingResNet50(b *testing.B) {
 	for _, name := range []string{"plain", "optimized"} {
 		b.Run(name, func(b *testing.B) {
-			options := resNet50()
-			options.Plain = name == "plain"
+			image, scores := testgraph.ResNet50()
+			pixels := testgraph.Noise(rand.New(rand.NewPCG(1, 1)), tensor.Float32, image.Type().Shape...)
+			options := exec.Options{Keep: []ops.Value{scores}, Feeds: exec.Feeds{image: pixels}, Plain: name == "plain"}
 			plan, err := exec.Compile(engine.Default(), options)
 			testgraph.Must(b, err)
 			machine, r := exec.NewMachine(plan), newRecorder(plan.Steps(), 1)

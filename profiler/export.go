@@ -1,6 +1,7 @@
 package profiler
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"io"
@@ -9,21 +10,7 @@ import (
 	"time"
 
 	"github.com/google/pprof/profile"
-
-	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/human"
 )
-
-// Describe returns the name of an event's node, and what was done for it.
-func (r *Report) Describe(e Event) (name, work string) {
-	switch {
-	case e.Step == Several:
-		return human.Count(e.Spans, "step"), "several"
-	case e.Activity != exec.Compute:
-		return r.Steps[e.Step].Name, activityNames[e.Activity]
-	}
-	return r.Steps[e.Step].Name, r.Steps[e.Step].Op
-}
 
 type traceEvent struct {
 	Name     string    `json:"name"`
@@ -47,10 +34,10 @@ func (r *Report) WriteTrace(w io.Writer) error {
 	microseconds := func(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 	events, counters, live := make([]traceEvent, len(r.Timeline)), []traceEvent{}, int64(-1)
 	for i, e := range r.Timeline {
-		name, work := r.Describe(e)
-		events[i] = traceEvent{name, work, "X", microseconds(e.Start), microseconds(e.Took), 1, 1, traceArgs{Op: work}}
-		if e.Step != Several && r.Steps[e.Step].Fate == Fused {
-			for _, n := range r.Steps[e.Step].Nodes {
+		work := cmp.Or(e.Op, "several")
+		events[i] = traceEvent{e.Name, work, "X", microseconds(e.Start), microseconds(e.Took), 1, 1, traceArgs{Op: work}}
+		if len(e.Nodes) > 1 {
+			for _, n := range e.Nodes {
 				events[i].Args.Fused = append(events[i].Args.Fused, title(n))
 			}
 		}
@@ -75,27 +62,28 @@ func (r *Report) WritePprof(w io.Writer) error {
 		p.Function, p.Location = append(p.Function, function), append(p.Location, location)
 		return location
 	}
-	for _, g := range r.Groups {
-		locate(g.Name)
-	}
-	add := func(row Row, name string, group int) {
+	callers := map[*group]*profile.Location{}
+	add := func(row Row, name string) {
 		s := &profile.Sample{Location: []*profile.Location{locate(name)}, Value: []int64{int64(row.Calls), int64(row.Median)}}
 		if row.Op != "" {
 			s.Label = map[string][]string{"op": {row.Op}}
 		}
-		for ; group >= 0; group = r.parentOf[group] {
-			s.Location = append(s.Location, p.Location[group])
+		for g := row.home; g != nil && g.parent != nil; g = g.parent {
+			if callers[g] == nil {
+				callers[g] = locate(g.name)
+			}
+			s.Location = append(s.Location, callers[g])
 		}
 		p.Sample = append(p.Sample, s)
 	}
-	for i, row := range r.Nodes {
+	for _, row := range r.Nodes {
 		if row.Calls > 0 {
-			add(row, row.Name+" ["+row.Op+"]", r.groupOf[i])
+			add(row, row.Name+" ["+row.Op+"]")
 		}
 	}
 	for _, row := range r.Overheads {
 		if row.Fate == Ran {
-			add(row, row.Name, -1)
+			add(row, row.Name)
 		}
 	}
 	return p.Write(w)

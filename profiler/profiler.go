@@ -1,4 +1,4 @@
-// Package profiler times a plan, whole or node by node, and says where its time and memory go.
+// Package profiler times a plan node by node, and says where its time and memory go.
 //
 // Every measurement follows a warm-up run, which prepares kernels and buffers. Times are
 // the device's own. A node's time is its own, over all passes: a loop's does not include
@@ -6,61 +6,46 @@
 package profiler
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/stopwatch"
 	"github.com/gradwire/gradwire/model"
 )
 
-// Options says how to profile.
+// Options says how to profile. The zero value will do.
 type Options struct {
-	// Runs is how many runs to time, after the warm-up.
+	// Runs is how many runs to time, after the warm-up, or 0 for ten.
 	Runs int
 	// Budget, unless it is zero, ends the runs early once they have taken so long.
 	Budget time.Duration
-	Seed   uint64
+	// Seed is that of the random ops.
+	Seed uint64
 	// Checked is the document that the values come from, which gives the nodes their groups. It may be nil.
 	Checked *model.Checked
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
 
-var errNoRuns = errors.New("there must be at least one run")
+const usualRuns = 10
 
-// Time returns the median time of whole runs.
-func Time(ctx context.Context, plan *exec.Plan, run exec.Run, runs int) (time.Duration, error) {
-	if runs < 1 {
-		return 0, errNoRuns
-	}
-	machine := exec.NewMachine(plan)
-	defer machine.Close()
-	times := make([]float64, 1+runs)
-	for i := range times {
-		took, err := timeRun(ctx, machine, run)
-		if err != nil {
-			return 0, err
-		}
-		times[i] = float64(took)
-		run.Number++
-	}
-	median, _ := summarize(times[1:])
-	return time.Duration(median), nil
-}
-
-// Profile compiles a plan and times each of its steps. In a plain plan every node has steps of its own.
+// Profile compiles a plan, and times each of its steps on compile.Feeds. In a plain plan every node has steps of its own.
 func Profile(ctx context.Context, device exec.Device, compile exec.Options, options Options) (*Report, error) {
-	if options.Runs < 1 {
-		return nil, errNoRuns
+	if options.Runs = cmp.Or(options.Runs, usualRuns); options.Runs < 0 || options.Budget < 0 {
+		return nil, fmt.Errorf("a profile cannot take %d runs within %v", options.Runs, options.Budget)
 	}
-	began := time.Now()
+	began := stopwatch.Now()
 	plan, err := exec.Compile(device, compile)
 	if err != nil {
 		return nil, err
 	}
-	compiling := time.Since(began)
+	compiling := stopwatch.Since(began)
 	r := newRecorder(plan.Steps(), options.Runs)
 	if err := r.record(ctx, plan, exec.Run{Feeds: compile.Feeds, Seed: options.Seed}, options); err != nil {
 		return nil, err
@@ -75,12 +60,12 @@ func Profile(ctx context.Context, device exec.Device, compile exec.Options, opti
 }
 
 func timeRun(ctx context.Context, machine *exec.Machine, run exec.Run) (time.Duration, error) {
-	began := time.Now()
+	began := stopwatch.Now()
 	if err := machine.Start(run); err != nil {
 		return 0, err
 	}
 	err := machine.Finish(ctx)
-	return time.Since(began), err
+	return stopwatch.Since(began), err
 }
 
 // summarize returns the median and the interquartile range.

@@ -85,8 +85,8 @@ func TestProfileCountsTheWorkOfOneRun(t *testing.T) {
 
 func TestThePeakCountsAKernelsInputsAndResults(t *testing.T) {
 	report := profiled(t, `x = weight = [1, 2]; wide = repeat x {"repetitions": [500]}; y = neg wide; s = sum y`, true, nil)
-	if name, _ := report.Describe(report.Peak); name != "y" || report.Peak.Live != 8+4000+4000 {
-		t.Errorf("the peak is %+v, at %s", report.Peak, name)
+	if report.Peak.Name != "y" || report.Peak.Live != 8+4000+4000 {
+		t.Errorf("the peak is %+v", report.Peak)
 	}
 }
 
@@ -116,7 +116,7 @@ func TestALongLoopHasABoundedTimelineOfTheWholeRun(t *testing.T) {
 	}
 	var reached time.Duration
 	for _, e := range r.events {
-		if e.Start != reached || int(e.Took) != e.Spans {
+		if e.Start != reached || int(e.Took) != e.spans {
 			t.Fatalf("%+v follows %v", e, reached)
 		}
 		reached += e.Took
@@ -148,6 +148,8 @@ func TestExports(t *testing.T) {
 	}
 
 	text.Reset()
+	slices.Reverse(report.Nodes) // the lists are the caller's to sort
+	slices.Reverse(report.Groups)
 	testgraph.Must(t, report.WritePprof(&text))
 	parsed, err := profile.Parse(&text)
 	testgraph.Must(t, err)
@@ -181,8 +183,8 @@ func TestABudgetEndsTheRunsEarly(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	options := exec.Options{Keep: testgraph.Find(t, doctest.Parse(t, "x = int = 0; y = div x x").Check(model.Options{}), "y")}
-	_, err := Profile(t.Context(), engine.Default(), options, Options{Runs: 1})
+	_, err := Profile(t.Context(), engine.Default(), options, Options{})
 	doctest.ExpectError(t, err, `node "y"`)
-	_, err = Profile(t.Context(), engine.Default(), options, Options{})
-	doctest.ExpectError(t, err, "at least one run")
+	_, err = Profile(t.Context(), engine.Default(), options, Options{Runs: -1})
+	doctest.ExpectError(t, err, "-1 runs")
 }

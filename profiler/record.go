@@ -27,6 +27,12 @@ type sample struct {
 	}
 }
 
+// stretch is a part of the timeline: one span, or several joined.
+type stretch struct {
+	exec.Span
+	spans int
+}
+
 // recorder turns a machine's spans into samples and a timeline.
 type recorder struct {
 	steps  []exec.Step
@@ -37,11 +43,11 @@ type recorder struct {
 	current    *sample
 
 	// These are of the latest run.
-	events []Event
+	events []stretch
 	origin time.Duration
 	// A rough event stands for up to stride spans.
 	stride int
-	peak   Event
+	peak   stretch
 }
 
 func newRecorder(steps []exec.Step, runs int) *recorder {
@@ -73,7 +79,7 @@ func (r *recorder) record(ctx context.Context, plan *exec.Plan, run exec.Run, op
 
 func (r *recorder) begin(s *sample) {
 	*s = sample{took: make([]time.Duration, len(r.steps)), calls: make([]int, len(r.steps))}
-	r.current, r.events, r.stride, r.peak = s, r.events[:0], 2, Event{Step: Several}
+	r.current, r.events, r.stride, r.peak = s, r.events[:0], 2, stretch{}
 }
 
 func (r *recorder) add(span exec.Span) {
@@ -87,12 +93,13 @@ func (r *recorder) add(span exec.Span) {
 	if len(r.events) == 0 {
 		r.origin = span.Start
 	}
-	event := Event{Step: span.Step, Activity: span.Activity, Start: span.Start - r.origin, Took: span.Took, Live: span.Live, Spans: 1}
+	span.Start -= r.origin
+	event := stretch{span, 1}
 	if event.Live > r.peak.Live {
 		r.peak = event
 	}
 	switch last := len(r.events) - 1; {
-	case last >= exactEvents && r.events[last].Spans < r.stride:
+	case last >= exactEvents && r.events[last].spans < r.stride:
 		r.events[last].absorb(event)
 	case len(r.events) == exactEvents+roughEvents:
 		r.halve()
@@ -112,9 +119,8 @@ func (r *recorder) halve() {
 	r.events, r.stride = r.events[:exactEvents+len(rough)/2], 2*r.stride
 }
 
-func (e *Event) absorb(next Event) {
-	e.Step, e.Activity = Several, exec.Compute
-	e.Took, e.Live, e.Spans = next.Start+next.Took-e.Start, max(e.Live, next.Live), e.Spans+next.Spans
+func (e *stretch) absorb(next stretch) {
+	e.Took, e.Live, e.spans = next.Start+next.Took-e.Start, max(e.Live, next.Live), e.spans+next.spans
 }
 
 // series returns one number from each run that was kept.

@@ -1,17 +1,19 @@
 package profiler
 
 import (
+	"fmt"
 	"time"
 
-	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/ops"
 )
 
-// Report is where a plan's time and memory go.
+// Report is where a plan's time and memory go. Its lists are the caller's to sort or cut.
 type Report struct {
+	// Device is the name of the one that ran the plan, and Limits the best that it does.
 	Device string
 	Limits Limits
-	Runs   int
+	// Runs counts those that were timed.
+	Runs int
 	// Total is the median time of a run, and Spread its interquartile range.
 	Total, Spread time.Duration
 	// Nodes is in the graph's order. It leaves out those that no run reached.
@@ -20,22 +22,19 @@ type Report struct {
 	Ops, Groups []Row
 	// Steps has the plan's steps, as exec.Plan.Steps lists them.
 	Steps []Row
-	// Overheads has the time that is no node's: copies to and from the device, and what is done before or in the first run only.
+	// Overheads has the time that is no node's: copies to and from the device, stalls, and, as Folded, what is done before or in the first run only.
 	Overheads []Row
 	// Timeline covers the last run. After 100,000 events, each stands for several.
 	Timeline []Event
 	// Peak is the first event of that run in which the most memory was live.
 	Peak Event
-
-	// groupOf has, for each of Nodes, the index of its innermost group. parentOf has the same for Groups. Both use -1 for none.
-	groupOf, parentOf []int
 }
 
 // Row is the part of a run that went to a node, an op, a group, a step or an overhead.
 type Row struct {
 	// Name is a node's or a group's path, an op, or the name of a step's first node. Op is a node's op, or a step's label.
 	Name, Op string
-	// Nodes lists the nodes that the row covers.
+	// Nodes lists the nodes that the row covers. It is nil for an overhead.
 	Nodes []*ops.Node
 	// Depth counts the groups around a group.
 	Depth int
@@ -51,6 +50,9 @@ type Row struct {
 	Fate      Fate
 	// Into is the label of the step that a node was Fused into, or the name of the node that it was Merged with.
 	Into string
+
+	// home is a node's innermost group, or nil.
+	home *group
 }
 
 // Fate is what a plan made of a node.
@@ -70,19 +72,22 @@ const (
 )
 
 // String returns the fate as a word in lower case.
-func (f Fate) String() string { return [...]string{"ran", "fused", "folded", "merged", "dropped"}[f] }
+func (f Fate) String() string {
+	if f > Dropped {
+		return fmt.Sprintf("Fate(%d)", uint8(f))
+	}
+	return [...]string{"ran", "fused", "folded", "merged", "dropped"}[f]
+}
 
 // Event is a stretch of a run.
 type Event struct {
-	// Step is an index into Report.Steps, or Several.
-	Step        int
-	Activity    exec.Activity
+	// Name is that of a step's first node, and Op the step's label or the copy that was made for it.
+	// For an event that stands for several, Name counts them and Op is empty.
+	Name, Op string
+	// Nodes lists the nodes that a step works for. It is nil for a copy, and for several.
+	Nodes []*ops.Node
+	// Start counts from the start of the run.
 	Start, Took time.Duration
 	// Live is the most bytes of device memory in use, weights included.
 	Live int64
-	// Spans counts the steps and copies that the event stands for.
-	Spans int
 }
-
-// Several is the Step of an event that stands for more than one.
-const Several = -1

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -26,7 +27,7 @@ type builder struct {
 }
 
 func newReport(r *recorder, compile exec.Options, checked *model.Checked, compiling time.Duration) *Report {
-	b := &builder{&Report{Runs: r.runs, Timeline: r.events, Peak: r.peak}, r, checked, map[*ops.Node][]share{}}
+	b := &builder{&Report{Runs: r.runs}, r, checked, map[*ops.Node][]share{}}
 	b.Total, b.Spread = durations(r.series(func(s *sample) float64 { return float64(s.total) }))
 	for i := range r.steps {
 		b.addStep(i)
@@ -35,7 +36,24 @@ func newReport(r *recorder, compile exec.Options, checked *model.Checked, compil
 	b.addOps()
 	b.addGroups()
 	b.addOverheads(compiling)
+	b.Timeline, b.Peak = make([]Event, len(r.events)), b.event(r.peak)
+	for i, s := range r.events {
+		b.Timeline[i] = b.event(s)
+	}
 	return b.Report
+}
+
+func (b *builder) event(s stretch) Event {
+	e := Event{Start: s.Start, Took: s.Took, Live: s.Live}
+	switch {
+	case s.spans != 1:
+		e.Name = human.Count(s.spans, "step")
+	case s.Activity != exec.Compute:
+		e.Name, e.Op = b.Steps[s.Step].Name, activityNames[s.Activity]
+	default:
+		e.Name, e.Op, e.Nodes = b.Steps[s.Step].Name, b.Steps[s.Step].Op, b.Steps[s.Step].Nodes
+	}
+	return e
 }
 
 func durations(nanoseconds []float64) (median, spread time.Duration) {

@@ -35,11 +35,12 @@ type group struct {
 	children []*group
 	byName   map[string]*group
 	nodes    []*ops.Node
-	index    int
+	// depth counts the groups around it. It is -1 for the whole graph.
+	depth int
 }
 
 func (g *group) add(name, op, separator string) *group {
-	child := &group{name: g.prefix + name, op: op, prefix: g.prefix + name + separator, parent: g, byName: map[string]*group{}}
+	child := &group{name: g.prefix + name, op: op, prefix: g.prefix + name + separator, parent: g, depth: g.depth + 1, byName: map[string]*group{}}
 	g.children = append(g.children, child)
 	return child
 }
@@ -56,10 +57,10 @@ func (g *group) within(path string) *group {
 }
 
 func (b *builder) addGroups() {
-	top := &group{byName: map[string]*group{}, index: -1}
+	top := &group{byName: map[string]*group{}, depth: -1}
 	// homes has each node's innermost group. That of a loop or case is its own, and comes before the nodes inside.
 	homes := map[*ops.Node]*group{}
-	for _, row := range b.Nodes {
+	for i, row := range b.Nodes {
 		n, home := row.Nodes[0], top
 		if row.Calls == 0 {
 			continue
@@ -73,7 +74,7 @@ func (b *builder) addGroups() {
 		if len(n.Bodies()) > 0 {
 			home = home.add(n.Name(), n.Op(), " › ")
 		}
-		for homes[n] = home; home != top; home = home.parent {
+		for homes[n], b.Nodes[i].home = home, home; home != top; home = home.parent {
 			home.nodes = append(home.nodes, n)
 		}
 	}
@@ -84,15 +85,7 @@ func (b *builder) addGroups() {
 			continue
 		}
 		row := b.total(g.nodes)
-		if row.Name, row.Op = g.name, g.op; g.parent != top {
-			row.Depth = b.Groups[g.parent.index].Depth + 1
-		}
-		g.index, b.Groups, b.parentOf = len(b.Groups), append(b.Groups, row), append(b.parentOf, g.parent.index)
-	}
-	b.groupOf = slices.Repeat([]int{-1}, len(b.Nodes))
-	for i, row := range b.Nodes {
-		if home := homes[row.Nodes[0]]; home != nil {
-			b.groupOf[i] = home.index
-		}
+		row.Name, row.Op, row.Depth = g.name, g.op, g.depth
+		b.Groups = append(b.Groups, row)
 	}
 }

@@ -68,7 +68,7 @@ func (t *Trainer) Resume(path string) error {
 	if err := t.verifyCheckpoint(saved); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	t.Close()
+	t.release()
 	for _, h := range t.held() {
 		copy(h.value.Bytes(), saved[variablePrefix+h.id].Bytes())
 		h.value.Changed()
@@ -91,7 +91,7 @@ func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 		!slices.EqualFunc(t.work.parameters, earlier.work.parameters, same) || !slices.EqualFunc(t.update.state, earlier.update.state, alike) {
 		return false, nil
 	}
-	t.Close()
+	t.release()
 	for i, h := range t.update.state {
 		copy(h.value.Bytes(), earlier.update.state[i].value.Bytes())
 		h.value.Changed()

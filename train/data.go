@@ -62,7 +62,7 @@ func (t table) verifyIndices(what string, checked *model.Checked) error {
 	indices := feed.Indices(checked)
 	for _, id := range t.ids() {
 		e, rows := checked.Top.Resolve(id), t[id]
-		if e.Op == nil || indices[e.Output(0)].User == nil {
+		if e.Op == nil || indices[e.Output(0)].User == nil || indices[e.Output(0)].Partial {
 			continue
 		}
 		index := indices[e.Output(0)]

@@ -18,6 +18,8 @@ type Parameter struct {
 	// Gradient is that of the last step tried, before any clipping, and GradientNorm its Euclidean norm. Before a step they are nil and NaN.
 	Gradient     *tensor.Tensor
 	GradientNorm float64
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
 
 // Parameters copies them all from the device, so ask only when someone is looking.

@@ -18,6 +18,8 @@ type VGGOptions struct {
 	BatchNorm bool
 	// Dropout is the rate after each hidden dense layer, or 0.
 	Dropout float64
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
 
 // VGG adds that network for images [N,C,H,W] of at least 32×32, and returns its logits. Its layers are named "name/...".
@@ -52,6 +54,8 @@ type WideResNetOptions struct {
 	Depth, Width, Classes int
 	// Dropout is the rate between a block's two convolutions, or 0.
 	Dropout float64
+
+	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
 
 // WideResNet adds that network for images [N,C,H,W], and returns its logits. Its layers are named "name/...".

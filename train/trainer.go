@@ -74,6 +74,8 @@ type Trainer struct {
 	training   map[int]*runner
 	active     *runner
 	validation *validation
+	// lost is why Close could not bring the parameters back from the device.
+	lost error
 
 	step, steps int
 	pace        time.Duration
@@ -107,8 +109,16 @@ func New(doc *model.Document, options Options) (t *Trainer, err error) {
 	return t, nil
 }
 
-// Close frees the device's memory. Take the parameters first.
+// Close frees the device's memory. What has been learnt stays, for Apply, Parameters and Checkpoint.
 func (t *Trainer) Close() {
+	lost := t.store()
+	t.release()
+	t.lost = lost
+}
+
+// release drops what the device holds, for a caller that has stored it or is about to replace it.
+func (t *Trainer) release() {
+	t.lost = nil
 	for _, r := range t.training {
 		r.machine.Close()
 	}
@@ -199,14 +209,14 @@ func (t *Trainer) unsoundGradient() string {
 // store brings the host's copies of the parameters and the state up to date.
 func (t *Trainer) store() error {
 	if t.active == nil {
-		return nil
+		return t.lost
 	}
 	return t.active.machine.Store()
 }
 
 // Reset goes back to before the first step.
 func (t *Trainer) Reset() {
-	t.Close()
+	t.release()
 	for _, h := range t.held() {
 		clear(h.value.Bytes())
 		if h.first != nil {

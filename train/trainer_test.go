@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/engine"
-	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/doctest"
 	"github.com/gradwire/gradwire/model"
@@ -186,7 +185,7 @@ func TestLayersExportToPlainONNXThatTrainsToo(t *testing.T) {
 	trainer := start(t, doc, noisyOptions())
 	advance(t, trainer, 5)
 	checked := must(trainer.Apply(doc)).Check(model.Options{})
-	must(onnx.Save(checked, path))
+	must(onnx.Save(t.Context(), checked, path, nil))
 	for _, unwanted := range []string{"then_branch", "RandomUniform", "/input", "training"} {
 		if bytes.Contains(must(os.ReadFile(path)), []byte(unwanted)) {
 			t.Errorf("the model holds %q", unwanted)
@@ -226,7 +225,7 @@ func TestASequenceOfStatesKeepsItsShapeAndExports(t *testing.T) {
 	net := train.NewNet(g)
 	states := net.Layer("recurrent", "states", x, ops.Attrs{"units": ops.Int(3), "sequence": ops.Bool(true)})
 	checked := must(net.Document(net.Dense("logits", states, 3, "none"))).Check(model.Options{})
-	must(onnx.Save(checked, path))
+	must(onnx.Save(t.Context(), checked, path, nil))
 	imported, _, err := onnx.Open(t.Context(), path, nil)
 	succeed(t, err)
 	if off := distance(doctest.Run(t, imported.Check(model.Options{}), "logits")["logits"], doctest.Run(t, checked, "logits")["logits"]); !(off < 1e-5) {
@@ -234,16 +233,23 @@ func TestASequenceOfStatesKeepsItsShapeAndExports(t *testing.T) {
 	}
 }
 
-// The loss is a plain sum, so that this counts the trainer and not the kernels of argmax and oneHot.
-func TestAStepAllocatesNothing(t *testing.T) {
-	options := noisyOptions()
-	options.Device, options.Settings["batch"] = cpu.New(1), ops.Int(100)
-	doc := noisyNet().Edit(nil, func(top *model.Body) {
-		top.Nodes[top.Index("loss")] = &model.Node{ID: "loss", Op: "sum", Inputs: []model.Ref{{Node: "logits"}}}
-	})
-	trainer, ctx := start(t, doc, options), t.Context()
-	advance(t, trainer, 4)
-	if count := testing.AllocsPerRun(20, func() { must(trainer.Step(ctx)) }); count > 0 {
-		t.Errorf("a step allocates %v times", count)
+func TestWhatWasLearntOutlivesClose(t *testing.T) {
+	doc := noisyNet()
+	open, closed := start(t, doc, noisyOptions()), start(t, doc, noisyOptions())
+	advance(t, open, 2)
+	advance(t, closed, 2)
+	closed.Close()
+	if !bytes.Equal(must(closed.Apply(doc)).Encode(), must(open.Apply(doc)).Encode()) {
+		t.Error("closing lost the parameters")
+	}
+}
+
+func TestAColumnOfIndicesDoesNotBindTheOtherColumns(t *testing.T) {
+	doc := doctest.Parse(t, `x = variable {"dtype": "int64", "shape": ["batch", 2]}; users = weight = [1, 2, 3, 4]; items = weight = [5, 6]
+		u = slice x {"start": [0, 0], "stop": [9, 1]}; i = slice x {"start": [0, 1], "stop": [9, 2]}
+		a = gather users u; b = gather items i; product = mul a b; loss = sum product`)
+	trainer := start(t, doc, train.Options{Data: rows{"x": must(tensor.New([]int64{3, 0, 2, 1}, 2, 2))}})
+	if loss := advance(t, trainer, 1).Loss; loss != 4*5+3*6 {
+		t.Errorf("the loss is %v", loss)
 	}
 }

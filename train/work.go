@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,7 +44,7 @@ func prepare(doc *model.Document, s setting.Values, options Options) (w *work, e
 	checked := doc.Check(options.Inputs)
 	if w.loss == "" {
 		if w.loss = setting.GuessLoss(checked); w.loss == "" {
-			return nil, errors.New(`no loss is chosen: name the scalar to minimise, such as a crossEntropy or squaredError node`)
+			return nil, setting.ErrNoLoss
 		}
 	}
 	loss, err := checked.Find(w.loss)

@@ -38,7 +38,7 @@ func (r *Report) Tally(against string) string {
 			differing++
 		}
 	}
-	return fmt.Sprintf("%d of %s beyond the tolerance against %s", differing, human.Count(len(r.Nodes), "value"), against)
+	return fmt.Sprintf("%s of %s beyond the tolerance against %s", human.Whole(differing), human.Count(len(r.Nodes), "value"), against)
 }
 
 // Findings words the first difference, the first overflow and where the runs parted, a line each.

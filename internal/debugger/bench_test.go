@@ -20,7 +20,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-var modelPath = flag.String("model", "", "the ONNX model, such as ResNet-50, for BenchmarkWatchingForNaN")
+var modelPath = flag.String("model", "", "a model for BenchmarkWatchingForNaN, in place of ResNet-50 with random weights")
 
 func opened(b *testing.B, checked *model.Checked, optimized bool) *debugger.Session {
 	s, err := debugger.Open(checked, debugger.Options{Device: engine.Default(), Optimized: optimized})
@@ -38,12 +38,18 @@ func timed(b *testing.B, s *debugger.Session, move debugger.Move) (debugger.Stop
 
 func median(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
 
-// It alternates runs of one plan with the watch and without.
-func BenchmarkWatchingForNaN(b *testing.B) {
+func watchedModel(b *testing.B) (*model.Document, error) {
 	if *modelPath == "" {
-		b.Skip("give a model with -args -model PATH")
+		_, scores := testgraph.ResNet50()
+		return model.FromGraph(scores)
 	}
 	doc, _, err := graphfile.Open(b.Context(), *modelPath, nil)
+	return doc, err
+}
+
+// It alternates runs of one plan with the watch and without.
+func BenchmarkWatchingForNaN(b *testing.B) {
+	doc, err := watchedModel(b)
 	testgraph.Must(b, err)
 	unfed, data := doc.Check(model.Options{}), map[*model.Node]*tensor.Tensor{}
 	for _, e := range unfed.Entries {

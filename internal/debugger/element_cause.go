@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// mostMakings bounds the memory, and mostHops the time, spent on following one element. Beyond either, a value's first flaw stands for all.
+	// mostMakings bounds the memory, and mostHops the time, spent on following one element. Beyond either, a value's oldest flaw stands for all.
 	mostMakings = 1 << 18
 	mostHops    = 1024
 	// otherElements is how many of a value's flawed elements are asked whether they have another cause.
@@ -20,7 +20,7 @@ const (
 type making struct {
 	entry           *model.Entry
 	strides, result int
-	// links has the way of each flaw's first element. It is exact if known has that element's offset, and a guess if known has -1.
+	// links has the way of one element with each flaw. It is exact if known has that element's offset, and a guess if known has -1.
 	links [2]*link
 	known [2]int
 	// sources has the making of each operand, and handed that of the memory which the node only hands on. With neither, the way back ends.
@@ -35,7 +35,7 @@ func (m *making) link(f flaw) *link {
 	return m.links[f]
 }
 
-// wayOf follows one flawed element back, repeating each stride for which the way of the first element will not do. It moves the run.
+// wayOf follows one flawed element back, repeating each stride for which the way that it has will not do. It moves the run.
 func (t *tracker) wayOf(ctx context.Context, m *making, at int, f flaw) (found *link, err error) {
 	var passed []*model.Entry
 	for hops := 0; found == nil; {
@@ -79,15 +79,13 @@ func (t *tracker) revisit(ctx context.Context, m *making, at int, f flaw) (made 
 		if t.strides != m.strides {
 			return nil
 		}
-		held := t.machine.Results()[m.result]
-		result, err := held.Tensor()
-		if err != nil || at >= result.Len() || !f.is(result.Float(at)) {
+		seen, err := t.see(m, t.machine.Results()[m.result])
+		if err != nil || at >= seen.data.Len() || !f.is(seen.data.Float(at)) {
 			return err
 		}
-		operands, err = t.operandsBehind(held, at, f)
-		made = t.origin(m.entry, result, at, nil)
-		made.fault.Operands = operands
-		return err
+		operands = seen.operands(at, f)
+		made = seen.fault(at, operands, nil)
+		return nil
 	})
 	return made, operands, err
 }
@@ -107,7 +105,7 @@ func (t *tracker) otherFaults(ctx context.Context, m *making, value *tensor.Tens
 		if !f.is(value.Float(at)) {
 			continue
 		}
-		if seen++; seen == 1 || seen*otherElements/count == (seen-1)*otherElements/count {
+		if seen++; seen > 1 && seen*otherElements/count == (seen-1)*otherElements/count {
 			continue
 		}
 		way, err := t.wayOf(ctx, m, at, f)

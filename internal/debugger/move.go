@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/gradwire/gradwire/internal/stopwatch"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -72,14 +72,6 @@ func loopsAround(e *model.Entry) (count int) {
 		}
 	}
 	return count
-}
-
-// PassText words pass numbers as ", pass 2 › 0", and none as nothing.
-func PassText(passes []int64) string {
-	if len(passes) == 0 {
-		return ""
-	}
-	return ", pass " + strings.ReplaceAll(strings.Trim(fmt.Sprint(passes), "[]"), " ", " › ")
 }
 
 func (s *Session) stop() Stop {
@@ -208,12 +200,12 @@ func (s *Session) forward(ctx context.Context, arrived func(*model.Entry) bool) 
 // stride is the one way in which the run goes forward. look, which may be nil, sees what the
 // stride computed: that is, before the values that the user set once it had run.
 func (s *Session) stride(ctx context.Context, look func() error) error {
-	at, began := s.here(), time.Since(epoch)
+	at, began := s.here(), stopwatch.Now()
 	finished, err := s.machine.Stride(ctx)
 	if err != nil {
 		return err
 	}
-	took := time.Since(epoch) - began
+	took := stopwatch.Since(began)
 	s.last, s.finished = at, finished && at.entry != nil
 	s.count(at)
 	s.record(at, took)
@@ -231,9 +223,6 @@ func (s *Session) stride(ctx context.Context, look func() error) error {
 	}
 	return err
 }
-
-// epoch lets a stride be timed by the monotonic clock alone.
-var epoch = time.Now()
 
 func (s *Session) count(at *site) {
 	s.strides++

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/stopwatch"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -44,13 +45,6 @@ func (s *Session) SetBudget(bytes int64) {
 	s.keepBudget()
 }
 
-// Checkpoints returns how many there are, and the bytes that those after the first hold.
-func (s *Session) Checkpoints() (count int, bytes int64) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return len(s.checkpoints), s.overhead() + s.machine.Retained(0)
-}
-
 func (s *Session) overhead() (bytes int64) {
 	for _, c := range s.checkpoints[min(1, len(s.checkpoints)):] {
 		bytes += c.state.Size()
@@ -65,7 +59,7 @@ func (s *Session) checkpointsBefore(strides int) int {
 }
 
 func (s *Session) checkpoint() {
-	began := time.Now()
+	began := stopwatch.Now()
 	if i := s.checkpointsBefore(s.strides); i == len(s.checkpoints) || s.checkpoints[i].strides != s.strides {
 		s.checkpoints = slices.Insert(s.checkpoints, i, checkpoint{s.cursor, s.machine.Passes(), s.machine.Checkpoint()})
 		s.keepBudget()
@@ -73,7 +67,7 @@ func (s *Session) checkpoint() {
 	// On a large graph a checkpoint is itself work. This holds it to about a tenth of the run.
 	const share = 10
 	if s.sinceCheckpoint = 0; s.spacing > 0 {
-		s.sinceCheckpoint = min(s.spacing-share*time.Since(began), 0)
+		s.sinceCheckpoint = min(s.spacing-share*stopwatch.Since(began), 0)
 	}
 }
 
@@ -168,9 +162,9 @@ func (s *Session) runTo(ctx context.Context, strides int, look func() error) (er
 }
 
 // backwards offers search each stretch between checkpoints, the latest first, with the run at
-// its start, until it is done. The last stretch ends at the stride that the run has reached.
-func (s *Session) backwards(search func(end int) (done bool, err error)) error {
-	for end := s.strides; end > 0; {
+// its start, until it is done. The last stretch ends at the stride end.
+func (s *Session) backwards(end int, search func(end int) (done bool, err error)) error {
+	for end > 0 {
 		from := s.checkpoints[s.checkpointsBefore(end)-1]
 		if err := s.restore(from); err != nil {
 			return err
@@ -197,7 +191,7 @@ func (s *Session) reverse(ctx context.Context) error {
 		return err
 	}
 	goal := 0
-	err := s.backwards(func(end int) (done bool, err error) {
+	err := s.backwards(s.strides, func(end int) (done bool, err error) {
 		if s.breakpoints.Load().empty() {
 			return true, nil
 		}

@@ -85,7 +85,7 @@ func TestCheckpointsKeepToTheirBudget(t *testing.T) {
 	for _, move := range []Move{Continue, Reverse} {
 		for range 90 {
 			r.move(move)
-			if count, bytes := r.Checkpoints(); bytes > budget || count < 2 {
+			if count, bytes := r.checkpointsHeld(); bytes > budget || count < 2 {
 				t.Fatalf("%d checkpoints hold %d bytes", count, bytes)
 			}
 		}
@@ -107,4 +107,9 @@ func TestHistory(t *testing.T) {
 	if r.state(r.move(Stay)) != before {
 		t.Error("the run has moved")
 	}
+}
+
+// checkpointsHeld returns how many checkpoints there are, and the bytes that those after the first hold.
+func (r rig) checkpointsHeld() (count int, bytes int64) {
+	return len(r.checkpoints), r.overhead() + r.machine.Retained(0)
 }

@@ -94,6 +94,11 @@ func keepList(checked *model.Checked, nodes []*ops.Node, options Options) (keep 
 	for _, output := range checked.Outputs() {
 		used[output.Entry.Op] = false
 	}
+	for _, e := range options.Keep {
+		if e = Counterpart(e, checked); e != nil {
+			used[e.Op] = false
+		}
+	}
 	for _, n := range nodes {
 		saved := checked.EntryOf(n).Node
 		conditional := saved.Breakpoint != nil && saved.Breakpoint.Condition != ""
@@ -116,7 +121,9 @@ type site struct {
 	starts, direct bool
 	// supplies marks a variable or constant, and carries an op that cannot make a NaN or an infinity of its own.
 	supplies, carries bool
-	index             int
+	// continues says that a stride passes through here, and does not stop.
+	continues bool
+	index     int
 	// total is shared by the sites of one node. listed says that this one is in activity.touched.
 	total  *usage
 	listed bool
@@ -135,7 +142,7 @@ func sitesOf(checked *model.Checked, plan *exec.Plan) []site {
 	totals := make(map[*model.Entry]*usage, len(steps))
 	for i, step := range steps {
 		n := step.Parts[0].Node
-		at := site{entry: checked.EntryOf(n), index: i, direct: step.Label == n.Op()}
+		at := site{entry: checked.EntryOf(n), index: i, direct: step.Label == n.Op(), continues: step.Continues}
 		for _, part := range step.Parts[1:] {
 			if e := checked.EntryOf(part.Node); e != nil && e != at.entry && !slices.Contains(at.fused, e) {
 				at.fused = append(at.fused, e)

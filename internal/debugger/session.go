@@ -31,8 +31,10 @@ type Options struct {
 	// Budget is the bytes that checkpoints may hold, or 0 for DefaultBudget.
 	Budget int64
 	// Optimized steps the plan that an ordinary run uses, in which a step may do the work of several nodes.
-	// Only its results, and the nodes that the document watches or has conditions on, can be read.
+	// Only its results, the nodes that the document watches or has conditions on, and those in Keep can be read.
 	Optimized bool
+	// Keep may be from any check of the graph.
+	Keep []*model.Entry
 	// Lean drops each value after its last use, and computes it again when it is asked for.
 	// A graph whose values do not all fit in memory is run so in any case.
 	Lean bool
@@ -130,7 +132,7 @@ func (s *Session) LeastSteps() (steps int, more bool) {
 	for i := range s.sites {
 		if at := &s.sites[i]; depth(at.entry) > 0 {
 			more = true
-		} else if at.starts {
+		} else if at.starts && !at.continues {
 			steps++
 		}
 	}

@@ -1,13 +1,10 @@
 package debugger
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/lineage"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -28,6 +25,8 @@ func (l *link) through(e *model.Entry) *link {
 	}
 	return l.start.later[e]
 }
+
+func (l *link) olderThan(other *link) bool { return l.start.fault.Step < other.start.fault.Step }
 
 func (l *link) cause() *Cause {
 	cause, seen := &Cause{}, map[*model.Entry]bool{}
@@ -59,6 +58,16 @@ type tracker struct {
 	// origins has each node that has been seen to make a flaw, and makings counts those that can be gone back through.
 	origins map[*model.Entry]bool
 	makings int
+	// heirs remembers where each element that was searched for went, or has -1. searched is what that has cost.
+	heirs    map[passage]int
+	searched int
+}
+
+func newTracker(s *Session) *tracker {
+	return &tracker{
+		Session: s, byPlace: map[exec.Identity]stain{}, byMemory: map[exec.Identity]stain{},
+		origins: map[*model.Entry]bool{}, heirs: map[passage]int{},
+	}
 }
 
 func (t *tracker) stainOf(h exec.Held) stain {
@@ -104,16 +113,7 @@ func (t *tracker) note(h exec.Held, result int, has [2]bool) (m *making, err err
 	case slices.Contains(handsOn, m.entry.Op.Op()):
 		m.handed = t.byMemory[memory].made
 	default:
-		inputs := t.inputs()
-		if inputs == nil {
-			inputs = t.machine.Operands()
-		}
-		m.sources = make([]*making, len(inputs))
-		for port, input := range inputs {
-			if input.Exists() {
-				m.sources[port] = t.stainOf(input).made
-			}
-		}
+		m.sources, err = t.sourcesOf(m.entry)
 	}
 	for _, f := range []flaw{flawNaN, flawInf} {
 		if has[f] && err == nil {
@@ -126,26 +126,75 @@ func (t *tracker) note(h exec.Held, result int, has [2]bool) (m *making, err err
 	return m, err
 }
 
-// follow finds the way of the first element that has a flaw, supposing that each operand's flaws all came one way.
+// sourcesOf returns how each of the last stride's operands came by its flaws, or nil for one that has none.
+func (t *tracker) sourcesOf(e *model.Entry) (sources []*making, err error) {
+	inputs := t.inputs()
+	byPort := inputs != nil
+	if !byPort {
+		inputs = t.machine.Operands()
+	}
+	sources = make([]*making, len(inputs))
+	for port, input := range inputs {
+		if !input.Exists() || err != nil {
+			continue
+		}
+		if sources[port] = t.stainOf(input).made; sources[port] == nil && byPort && len(t.edits) > 0 {
+			sources[port], err = t.noteSet(t.checked.EntryOf(e.Op.Inputs()[port].Node()), input)
+		}
+	}
+	return sources, err
+}
+
+// noteSet accounts for the flaws of a value that no stride has been seen to make: the user has set it.
+func (t *tracker) noteSet(e *model.Entry, h exec.Held) (*making, error) {
+	has, err := flawsIn(h)
+	if has == [2]bool{} || e == nil {
+		return nil, err
+	}
+	m := &making{entry: e}
+	for _, f := range []flaw{flawNaN, flawInf} {
+		if !has[f] {
+			continue
+		}
+		if err := t.follow(m, h, f); err != nil {
+			return nil, err
+		}
+		m.links[f].fault.strides = 0
+	}
+	place, memory := h.Identity()
+	t.byPlace[place], t.byMemory[memory] = stain{m, memory}, stain{m, memory}
+	return m, nil
+}
+
+// follow finds the way of one element that has a flaw, supposing that each operand's flaws all came one way.
+// That is an element which the oldest flaw has reached, so that in a loop the way leads to the first pass that went wrong.
 func (t *tracker) follow(m *making, h exec.Held, f flaw) error {
 	if known := m.handed.link(f); known != nil {
 		m.links[f], m.known[f] = known.through(m.entry), m.handed.known[f]
 		return nil
 	}
-	result, err := h.Tensor()
+	if m.sources == nil {
+		result, err := h.Tensor()
+		if err == nil {
+			m.known[f] = firstElement(result, f.is)
+			m.links[f] = t.origin(m.entry, result, m.known[f], nil)
+			m.links[f].fault.Supplied = true
+		}
+		return err
+	}
+	seen, err := t.see(m, h)
 	if err != nil {
 		return err
 	}
-	at := firstElement(result, f.is)
-	if m.known[f] = at; m.sources == nil {
-		m.links[f] = t.origin(m.entry, result, at, nil)
-		m.links[f].fault.Supplied = true
-		return nil
+	at := firstElement(seen.data, f.is)
+	if heir := seen.heir(f); heir > at {
+		if earliest(seen.operands(at, f), m.sources, f) == nil {
+			t.origins[m.entry] = true // beside the flaw that it passes on, it has made one
+		}
+		at = heir
 	}
-	operands, err := t.operandsBehind(h, at, f)
-	if err != nil {
-		return err
-	}
+	m.known[f] = at
+	operands := seen.operands(at, f)
 	wayOf := func(o *Operand, kind flaw) *link {
 		if o == nil {
 			return nil
@@ -159,57 +208,15 @@ func (t *tracker) follow(m *making, h exec.Held, f flaw) error {
 		m.links[f] = brought.through(m.entry)
 		return nil
 	}
-	m.links[f] = t.origin(m.entry, result, at, wayOf(earliest(operands, m.sources, flawInf), flawInf))
-	m.links[f].fault.Operands = operands
+	m.links[f] = seen.fault(at, operands, wayOf(earliest(operands, m.sources, flawInf), flawInf))
 	return nil
-}
-
-// operandsBehind returns the most telling element that each input gives to one element of a result.
-func (t *tracker) operandsBehind(result exec.Held, at int, f flaw) (operands []Operand, err error) {
-	n, inputs := t.last.entry.Op, t.inputs()
-	output := slices.IndexFunc(n.Outputs(), func(v ops.Value) bool { return t.result(v).Exists() && samePlace(t.result(v), result) })
-	if inputs == nil {
-		inputs, output = t.machine.Operands(), -1
-	}
-	tensors, err := tensorsOf(inputs)
-	if err != nil {
-		return nil, err
-	}
-	var behind [][]int
-	if output >= 0 {
-		// Without a rule, any element may be behind it.
-		behind, _ = lineage.Behind(n, tensors, output, result.Type().Shape, at)
-	}
-	for port, input := range tensors {
-		if input == nil {
-			continue
-		}
-		offsets := lineage.All(input)
-		if behind != nil {
-			offsets = slices.Values(behind[port])
-		}
-		best, among := -1, 0
-		for offset := range offsets {
-			if among++; best < 0 || f.tellsMore(input.Float(offset), input.Float(best)) {
-				best = offset
-			}
-		}
-		if best >= 0 {
-			o := Operand{Port: port, Index: input.Shape().Index(best), Value: input.Float(best), Among: among, offset: best}
-			if output >= 0 {
-				o.From = t.checked.EntryOf(n.Inputs()[port].Node())
-			}
-			operands = append(operands, o)
-		}
-	}
-	return operands, nil
 }
 
 // earliest returns the operand that brings the oldest flaw of a kind, or nil.
 func earliest(operands []Operand, sources []*making, f flaw) (found *Operand) {
 	var oldest *link
 	for i, o := range operands {
-		if l := sources[o.Port].link(f); f.is(o.Value) && l != nil && (oldest == nil || l.start.fault.Step < oldest.start.fault.Step) {
+		if l := sources[o.Port].link(f); f.is(o.Value) && l != nil && (oldest == nil || l.olderThan(oldest)) {
 			found, oldest = &operands[i], l
 		}
 	}
@@ -221,12 +228,43 @@ func (t *tracker) origin(e *model.Entry, result *tensor.Tensor, at int, from *li
 		Entry: e, Forward: t.checked.Forward(e), Passes: t.machine.Passes(), Step: max(t.steps-1, 0),
 		Index: result.Shape().Index(at), Result: result.Float(at), strides: t.strides,
 	}}
+	if fault := made.fault; fault.Forward != nil {
+		fault.ForwardPasses = t.forwardPasses(e, fault.Forward)
+	}
 	t.origins[e] = true
 	made.start, made.later = made, map[*model.Entry]*link{}
 	return made
 }
 
-// tellsMore reports whether x is more likely than other to be behind the flaw: it has it, or else it is larger.
-func (f flaw) tellsMore(x, other float64) bool {
-	return !f.is(other) && (f.is(x) || math.Abs(x) > math.Abs(other))
+// forwardPasses turns the passes around a part of a gradient into those of its forward node.
+// A loop's gradient goes through the passes from the last to the first.
+func (t *tracker) forwardPasses(e, forward *model.Entry) []int64 {
+	passes := t.machine.Passes()
+	for level := loopsAround(e); e.Scope.Owner != nil; e = e.Scope.Owner {
+		if loop := e.Scope.Owner; loop.Node.Op == "while" {
+			level--
+			if count, reversed := t.passesUndone(loop); reversed && level < len(passes) {
+				passes[level] = count - 1 - passes[level]
+			}
+		}
+	}
+	return passes[:min(len(passes), loopsAround(forward))]
+}
+
+// passesUndone recognises the loop that goes back through another: it runs for as many passes as that one's tape has.
+func (t *tracker) passesUndone(loop *model.Entry) (count int64, reversed bool) {
+	test, forward := loop.Op.Bodies()[0].Condition().Node(), t.checked.Forward(loop)
+	if forward == nil || test.Op() != "lt" || test.Inputs()[0].Node().Op() != "iteration" {
+		return 0, false
+	}
+	limit := test.Inputs()[1]
+	held, _ := t.machine.Kept(limit)
+	if tape := t.checked.EntryOf(limit.Node()); tape == nil || tape.Node.Op != "while" || t.checked.Forward(tape) != forward || !held.Exists() {
+		return 0, false
+	}
+	data, err := held.Tensor()
+	if err != nil || data.Len() != 1 {
+		return 0, false
+	}
+	return data.Int(0), true
 }

@@ -67,7 +67,7 @@ func (s *Session) given(v ops.Value) *tensor.Tensor {
 func (s *Session) recompute(ctx context.Context, v ops.Value) (t *tensor.Tensor, err error) {
 	made, now := -1, s.strides
 	err = s.excursion(func() error {
-		return s.backwards(func(end int) (bool, error) {
+		return s.backwards(now, func(end int) (bool, error) {
 			err := s.runTo(ctx, end, func() (err error) {
 				if held := s.result(v); held.Exists() {
 					made = s.strides

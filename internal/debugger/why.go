@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/model"
@@ -32,13 +31,16 @@ type Cause struct {
 
 // Fault is a node making a NaN or an infinity.
 type Fault struct {
-	Entry *model.Entry
-	// Forward is the node that a part of a gradient differentiates, or nil.
-	Forward *model.Entry
-	Passes  []int64
+	Entry  *model.Entry
+	Passes []int64
+	// Forward is the node that a part of a gradient differentiates, or nil. ForwardPasses are that node's.
+	Forward       *model.Entry
+	ForwardPasses []int64
 	// Step is what Seek takes to go to just before the node. One more shows its result.
 	Step int
-	// Index is the first element at fault, and Result what it holds.
+	// Fused lists the other nodes that the step works for, in the optimised plan.
+	Fused []*model.Entry
+	// Index is the element at fault, and Result what it holds. Index is nil where the optimised plan lays the elements out its own way.
 	Index  []int
 	Result float64
 	// Operands has an element of each input behind it: one that is not finite, or else the largest.
@@ -62,30 +64,7 @@ type Operand struct {
 	offset int
 }
 
-// String words the fault as "log of -0.74 at [3, 7] gives NaN".
-func (f Fault) String() string {
-	place := AtIndex(f.Index)
-	if f.Supplied {
-		return fmt.Sprintf("it was given %v%s", f.Result, place)
-	}
-	var operands []string
-	for _, o := range f.Operands {
-		text := fmt.Sprintf("%.6g", o.Value)
-		if o.Among > 1 && (math.IsNaN(o.Value) || isInf(o.Value)) {
-			text = fmt.Sprintf("%d elements that include %s", o.Among, text)
-		} else if o.Among > 1 {
-			text = fmt.Sprintf("%d elements as large as %s", o.Among, text)
-		}
-		operands = append(operands, text)
-	}
-	of := ""
-	if len(operands) > 0 {
-		of = " of " + strings.Join(operands, " and ")
-	}
-	return fmt.Sprintf("%s%s%s gives %v", f.Entry.Node.Op, of, place, f.Result)
-}
-
-// Why finds where the first NaN in a value started, or its first infinity if it has no NaN.
+// Why finds where the oldest NaN in a value started, or its oldest infinity if it has no NaN.
 // It runs again from the start, following each flaw forwards, and leaves the run where it was.
 func (s *Session) Why(ctx context.Context, v ops.Value) (*Cause, error) { return s.WhyAt(ctx, v, nil) }
 
@@ -110,6 +89,14 @@ func (s *Session) WhyAny(ctx context.Context, values []ops.Value) (*Cause, error
 func (s *Session) WhyAt(ctx context.Context, v ops.Value, index []int) (cause *Cause, err error) {
 	err = s.locked(func() error {
 		value, err := s.value(ctx, v)
+		result := func() exec.Held { return s.result(v) }
+		if errors.Is(err, errFused) && index == nil && s.hit != nil && s.hit.NonFinite != "" && s.last.serves(s.checked.EntryOf(v.Node())) {
+			// The value cannot be read, but what its step has just made can.
+			result = s.flawedResult
+			if held := result(); held.Exists() {
+				value, err = held.Tensor()
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -117,11 +104,11 @@ func (s *Session) WhyAt(ctx context.Context, v ops.Value, index []int) (cause *C
 		if err != nil {
 			return v.Node().Errorf("%w", err)
 		}
-		t := &tracker{Session: s, byPlace: map[exec.Identity]stain{}, byMemory: map[exec.Identity]stain{}, origins: map[*model.Entry]bool{}}
+		t := newTracker(s)
 		var made *making
 		err = s.review(ctx, func() error {
 			err := t.look()
-			if held := s.result(v); held.Exists() {
+			if held := result(); held.Exists() {
 				made = t.stainOf(held).made
 			}
 			return err
@@ -143,13 +130,26 @@ func (s *Session) WhyAt(ctx context.Context, v ops.Value, index []int) (cause *C
 	return cause, err
 }
 
-func (t *tracker) explain(ctx context.Context, made *making, value *tensor.Tensor, at int, kind flaw, withOthers bool) (cause *Cause, err error) {
+// flawedResult returns the last of the last stride's results that is not finite, if there is one.
+func (s *Session) flawedResult() (found exec.Held) {
+	for _, h := range s.machine.Results() {
+		if has, _ := flawsIn(h); has != [2]bool{} { // the search for the cause reports a result that cannot be read
+			found = h
+		}
+	}
+	return found
+}
+
+func (t *tracker) explain(ctx context.Context, made *making, value *tensor.Tensor, at int, kind flaw, whole bool) (cause *Cause, err error) {
+	if oldest := made.known[kind]; whole && oldest >= 0 && oldest < value.Len() && kind.is(value.Float(oldest)) {
+		at = oldest
+	}
 	err = t.excursion(func() error {
 		way, err := t.wayOf(ctx, made, at, kind)
 		if err != nil {
 			return err
 		}
-		if cause = way.cause(); withOthers {
+		if cause = way.cause(); whole {
 			cause.Others, err = t.otherFaults(ctx, made, value, kind, cause)
 		}
 		return err

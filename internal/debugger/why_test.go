@@ -70,6 +70,7 @@ func TestWhy(t *testing.T) {
 		`x = constant = [[1, 2], [3, -0.74]]; l = log x; e = exp l; y = sum e`: "l: log of -0.74 at [1, 1] gives NaN; l e y",
 		masked + "l = log p; y = mul l p":                                      "l: log of 0 at [1] gives -Inf; y: mul of -Inf and 0 at [1] gives NaN; l y",
 		masked + "y = sub scores mask":                                         "mask: it was given -Inf at [1]; y: sub of -Inf and -Inf at [1] gives NaN; mask scores y",
+		`x = constant = 1.0000001; y = asin x`:                                 "y: asin of 1.0000001 gives NaN; y",
 		// The first NaN of the run is not the one that reaches y.
 		`x = constant = [-1, 4]; a = sqrt x; c = constant = [0, 1]; safe = where c a x; b = asin x; y = add safe b`: "b: asin of 4 at [1] gives NaN; b y",
 		`x = constant = 2.5; n = int = 9; one = constant = 1; y = while x x
@@ -100,22 +101,12 @@ func TestWhyNamesTheForwardNodeOfAGradient(t *testing.T) {
 	if first.Forward == nil || first.Forward.Node.ID != "root" || IndexText(first.Index) != "[1]" {
 		t.Fatalf("the cause is %+v", first)
 	}
+	// The gradient's first pass goes back through the loop's last.
+	if !strings.HasSuffix(first.Where(), "pass 0, in the gradient of l › root, pass 1") {
+		t.Errorf("it is at %s", first.Where())
+	}
 	if stop, err := r.Seek(t.Context(), first.Step); err != nil || stop.At != first.Entry {
 		t.Errorf("its step is at %s: %v", stop.where(), err)
-	}
-}
-
-func TestTraceReadsTheInputsOfThePassThatMadeTheValue(t *testing.T) {
-	for _, options := range []Options{{}, {Lean: true}} {
-		r := open(t, doctest.Parse(t, doubling), options, "next skip 3")
-		r.move(Continue)
-		sources, err := r.Trace(t.Context(), r.v("next"), []int{1})
-		testgraph.Must(t, err)
-		if len(sources) != 2 || sources[1].From != (model.Target{Name: "v", Entry: r.entry("v")}) || fmt.Sprint(sources[1].Offsets) != "[1]" {
-			t.Fatalf("the sources are %+v", sources)
-		}
-		testgraph.Want(t, sources[0].Data, 4, -4)
-		r.play("stay next3, print v 8")
 	}
 }
 
@@ -165,5 +156,67 @@ func TestWhyBlamesAValueThatWasSet(t *testing.T) {
 	testgraph.Must(t, err)
 	if got, want := r.why("a"), "a: it was given NaN at [1]; a"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+	r.move(Continue)
+	if got, want := r.why("y"), "a: it was given NaN at [1]; a y"; got != want {
+		t.Errorf("further on got %s, want %s", got, want)
+	}
+}
+
+func TestALongPathIsWordedByItsEnds(t *testing.T) {
+	source := "n0 = constant = -1; n1 = log n0"
+	for i := 2; i <= 30; i++ {
+		source += fmt.Sprintf("; n%d = neg n%d", i, i-1)
+	}
+	r := start(t, source, "")
+	r.move(Continue)
+	cause, err := r.Why(t.Context(), r.v("n30"))
+	testgraph.Must(t, err)
+	if got, want := cause.PathText(), "n1 → n2 → n3 → n4 → n5 → (20 nodes) → n26 → n27 → n28 → n29 → n30"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestWhyFindsTheFirstPassThatWentWrong(t *testing.T) {
+	// The element that starts lowest is the first to go below 0, wherever it stands and however it is moved about.
+	const falling = `x = constant = [[5.5, 4.5, 3.5], [6.5, 1.5, 7.5]]; n = int = 9; one = constant = 1; l = while x
+		do; v = carry; i = iteration; goOn = lt i n; if goOn
+		less = sub v one; root = sqrt less; back = mul root root; turned = transpose back; next = transpose turned; out next; end; `
+	for _, last := range []string{"y = sum l", "y = neg l", "u = transpose l; y = matmul u l", `y = slice l {"step": [-1, -1]}`} {
+		r := start(t, falling+last, "")
+		r.move(Continue)
+		if got, want := r.why("y"), "root, pass 1: sqrt of -0.5 at [1, 1] gives NaN"; !strings.HasPrefix(got, want) {
+			t.Errorf("for %s got %s, want %s", last, got, want)
+		}
+	}
+}
+
+// blurred is 0 away from one pixel. Winograd's transforms, which only the optimised plan uses, leave some of that a little below 0.
+const blurred = `dot = uniform {"shape": [1, 64, 1, 1]}; x = pad dot {"before": [0, 0, 13, 13], "after": [0, 0, 14, 14]}
+	w = weight {"shape": [64, 64, 3, 3]} = 0.3; c = convolution x w; root = sqrt c; y = sum root; out y`
+
+func TestAFaultThatOnlyTheOptimizedPlanHas(t *testing.T) {
+	doc := doctest.Parse(t, blurred)
+	r := open(t, doc, Options{}, "nan")
+	r.play("continue end")
+	fault, err := r.FaultWhenOptimized(t.Context())
+	if err != nil || fault == nil || !strings.HasSuffix(fault.String(), `makes NaN at "root"`) {
+		t.Fatalf("the optimised plan gave %v, %v", fault, err)
+	}
+
+	r = open(t, doc, Options{Optimized: true}, "nan")
+	r.play("continue root+")
+	if got := r.why("root"); !strings.HasPrefix(got, "root: sqrt of ") || strings.Contains(got, " at [") {
+		t.Errorf("with nothing kept the cause is %s", got)
+	}
+
+	r = open(t, doc, Options{Optimized: true, Keep: fault.Keep}, "nan")
+	r.play("continue root+")
+	cause, err := r.Why(t.Context(), r.v("root"))
+	testgraph.Must(t, err)
+	first := cause.Faults[0]
+	at, err := Offset(r.read("c").Shape(), first.Index)
+	if err != nil || r.read("c").Float(at) >= 0 || r.read("c").Float(at) != first.Operands[0].Value {
+		t.Errorf("the cause is %v: %v", first, err)
 	}
 }

@@ -2,18 +2,39 @@ package debugger
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 )
 
-// Titles names nodes in a row.
-func Titles(entries []*model.Entry, between string) string {
+// titles names nodes in a row. One whose body is that of the node before goes by its id alone.
+func titles(entries []*model.Entry, between string) string {
 	names := make([]string, len(entries))
 	for i, e := range entries {
-		names[i] = e.Title()
+		if names[i] = e.Title(); i > 0 && e.Scope == entries[i-1].Scope {
+			names[i] = e.Node.ID
+		}
 	}
 	return strings.Join(names, between)
+}
+
+// PathText words the path, and of a long one only the ends.
+func (c *Cause) PathText() string {
+	const end, arrow = 5, " → "
+	if skipped := len(c.Path) - 2*end; skipped > 2 {
+		return titles(c.Path[:end], arrow) + arrow + "(" + human.Count(skipped, "node") + ")" + arrow + titles(c.Path[end+skipped:], arrow)
+	}
+	return titles(c.Path, arrow)
+}
+
+// PassText words pass numbers as ", pass 2 › 0", and none as nothing.
+func PassText(passes []int64) string {
+	if len(passes) == 0 {
+		return ""
+	}
+	return ", pass " + strings.ReplaceAll(strings.Trim(fmt.Sprint(passes), "[]"), " ", " › ")
 }
 
 // AtIndex words the place of an element as " at [3, 7]", and that of a scalar as nothing.
@@ -32,7 +53,7 @@ func (s Stop) Where() string {
 	}
 	text := fmt.Sprintf("%s %s = %s(%s)%s", s.Side(), s.At.Title(), s.At.Node.Op, strings.Join(inputs, ", "), PassText(s.Passes))
 	if len(s.Fused) > 0 {
-		text += ", fused with " + Titles(s.Fused, ", ")
+		text += ", fused with " + titles(s.Fused, ", ")
 	}
 	return text
 }
@@ -45,11 +66,6 @@ func (s Stop) Side() string {
 	return "before"
 }
 
-// OnlyOptimized words a stop that FaultWhenOptimized returned.
-func (s Stop) OnlyOptimized() string {
-	return fmt.Sprintf("the optimised plan, which an ordinary run uses, makes %s at %q%s", s.Hit.NonFinite, s.At.Title(), PassText(s.Passes))
-}
-
 // String words a frame as "loop, pass 3" or "choice, branch 1".
 func (f Frame) String() string {
 	if f.Pass < 0 {
@@ -58,29 +74,68 @@ func (f Frame) String() string {
 	return fmt.Sprintf("%s, pass %d", f.Owner.Title(), f.Pass)
 }
 
-// Where names the fault's node and pass, and the forward node of a part of a gradient.
+// Where names the fault's node and pass, and for a part of a gradient the forward node and its pass.
 func (f Fault) Where() string {
 	text := f.Entry.Title() + PassText(f.Passes)
 	if f.Forward != nil {
-		text += ", in the gradient of " + f.Forward.Title()
+		text += ", " + f.InGradient()
 	}
 	return text
 }
 
-// String words a summary as "min -1  max 2  mean 0.5  3 NaN".
-func (s Summary) String() string {
-	return fmt.Sprintf("min %.6g  max %.6g  mean %.6g%s", s.Min, s.Max, s.Mean, s.Flaws())
+// InGradient words the fault of a part of a gradient as "in the gradient of root, pass 4".
+func (f Fault) InGradient() string {
+	return "in the gradient of " + f.Forward.Title() + PassText(f.ForwardPasses)
 }
 
-// Flaws counts what is not finite, as "  3 NaN  1 Inf", to follow other text.
-func (s Summary) Flaws() (text string) {
+// String words the fault as "log of -0.74 at [3, 7] gives NaN".
+func (f Fault) String() string {
+	place := AtIndex(f.Index)
+	if f.Supplied {
+		return fmt.Sprintf("it was given %v%s", f.Result, place)
+	}
+	var operands []string
+	for _, o := range f.Operands {
+		text := human.Number(o.Value)
+		switch {
+		case o.Among == 1:
+		case math.IsNaN(o.Value) || isInf(o.Value):
+			text += " among others"
+		case o.Value < 0:
+			text = "values down to " + text
+		default:
+			text = "values up to " + text
+		}
+		operands = append(operands, text)
+	}
+	of := ""
+	if len(operands) > 0 {
+		of = " of " + strings.Join(operands, " and ")
+	}
+	if len(f.Fused) > 0 {
+		place += ", fused with " + titles(f.Fused, ", ") + ","
+	}
+	return fmt.Sprintf("%s%s%s gives %v", f.Entry.Node.Op, of, place, f.Result)
+}
+
+// String words a summary as "3 NaN  min -1  max 2  mean 0.5". The flaws lead, so that a narrow column shows them.
+func (s Summary) String() string {
+	if math.IsNaN(s.Min) {
+		return s.Flaws()
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s  min %s  max %s  mean %s", s.Flaws(), human.Number(s.Min), human.Number(s.Max), human.Number(s.Mean)))
+}
+
+// Flaws counts what is not finite, as "3 NaN  1 Inf".
+func (s Summary) Flaws() string {
+	var counts []string
 	if s.NaNs > 0 {
-		text = fmt.Sprintf("  %d NaN", s.NaNs)
+		counts = append(counts, human.Whole(s.NaNs)+" NaN")
 	}
 	if s.Infs > 0 {
-		text += fmt.Sprintf("  %d Inf", s.Infs)
+		counts = append(counts, human.Whole(s.Infs)+" Inf")
 	}
-	return text
+	return strings.Join(counts, "  ")
 }
 
 // String says what the hit is, and what was seen.
@@ -93,7 +148,7 @@ func (h Hit) String() string {
 		text += " if " + h.Breakpoint.Condition
 	}
 	if h.Count > 0 {
-		text += fmt.Sprintf(", hit %d", h.Count)
+		text += ", hit " + human.Whole(h.Count)
 	}
 	if h.Seen != "" {
 		text += ": " + h.Seen

@@ -40,6 +40,8 @@ func (b *Box) outline() render.Node {
 		} else if origin != nil && origin.Operator != "" && b.Group != unusedGroup && !slices.ContainsFunc(b.Members, func(m *model.Node) bool { return m.Group != b.Group }) {
 			node.Title, node.Op = ShortName(b.Result().Node), origin.Operator
 		}
+	case n.Group == unusedGroup && n.Value != nil:
+		node.Op = "unused " + n.Op // a group of one has no box to say so
 	case node.IsGradient && strings.HasPrefix(n.ID, "d"+origin.Gradient+"/"):
 		// These ids are long, and all begin alike.
 		node.Title, node.Op = n.Op, "for "+ShortName(origin.Forward[len(origin.Forward)-1])
@@ -81,7 +83,7 @@ func (d *Diagram) describe(box *Box, scope *model.Scope, outputs int) render.Nod
 		for _, ref := range in.From {
 			source := scope.Resolve(ref.Node)
 			if in.Held {
-				describeWeight(&n, i, source, len(in.From) == 1)
+				d.describeHolding(&n, i, ref, scope, len(in.From) == 1)
 			}
 			if source != nil && source.Op != nil && len(in.From) == 1 {
 				if types := source.Op.Call().Outputs; ref.Output >= 0 && ref.Output < len(types) {
@@ -93,7 +95,10 @@ func (d *Diagram) describe(box *Box, scope *model.Scope, outputs int) render.Nod
 	for _, member := range box.Members {
 		entry := scope.Resolve(member.ID)
 		n.Stale = n.Stale || entry.Stale
-		describeCause(&n, entry, box.Group != "")
+		box.describeCause(&n, entry)
+		if n.State != render.Problem && d.holdsFault(d.index[member.ID], scope) {
+			n.State, n.Message = render.Problem, entry.Cause.Error()
+		}
 	}
 	if box.Group == "" {
 		n.Number = number(scope.Resolve(box.ID))
@@ -129,42 +134,29 @@ func (b *Box) describeOutputs(scope *model.Scope) (outputs []render.Output) {
 	return outputs
 }
 
-// describeWeight puts a weight's shape, or a small constant itself, on the input that holds it.
-func describeWeight(n *render.Node, input int, weight *model.Entry, alone bool) {
-	const mostWritten = 4
-	in := &n.Inputs[input]
-	switch {
-	case weight.Op == nil:
-		in.Wrong, n.State, n.Message = true, render.Problem, weight.Cause.Error()
-	case !alone:
-	case weight.Node.Op == "constant" && weight.Op.Stored().Len() <= mostWritten:
-		stored := weight.Op.Stored()
-		in.Name += " ="
-		for i := range stored.Len() {
-			in.Name += fmt.Sprintf(" %.4g", stored.Float(i))
-		}
-	default:
-		in.Name += " " + strings.ReplaceAll(strings.Trim(weight.Op.Output(0).Type().Shape.String(), "[]"), ",", "×")
-	}
-}
-
-func describeCause(n *render.Node, entry *model.Entry, inGroup bool) {
+func (b *Box) describeCause(n *render.Node, entry *model.Entry) {
 	switch cause := entry.Cause; {
 	case cause == nil || n.State == render.Problem:
-	case cause.Entry == entry && !inGroup:
+	case cause.Entry == entry && b.Group == "":
 		n.State, n.Message = render.Problem, cause.Message
 		if cause.Port >= 0 && cause.Port < len(n.Inputs) {
 			n.Inputs[cause.Port].Wrong = true
 		}
-	case cause.Entry == entry || Within(cause.Entry, entry):
+	case cause.Entry == entry || within(cause.Entry, entry):
 		n.State, n.Message = render.Problem, "inside, at "+cause.ID+": "+cause.Message
+		blamed := render.Port{Node: cause.ID, Index: cause.Port}
+		if i := slices.IndexFunc(b.Inputs, func(in Input) bool { return slices.Contains(in.To, blamed) }); i >= 0 && cause.Entry == entry {
+			if n.Inputs[i].Wrong = true; len(b.Inputs[i].From) == 0 {
+				n.Message = fmt.Sprintf("input %s is not wired", b.Inputs[i].Name)
+			}
+		}
 	default:
 		n.State = render.Blocked
 	}
 }
 
-// Within reports whether inner lies in one of outer's bodies, at any depth.
-func Within(inner, outer *model.Entry) bool {
+// within reports whether inner lies in one of outer's bodies, at any depth.
+func within(inner, outer *model.Entry) bool {
 	for inner != nil && inner.Scope.Owner != outer {
 		inner = inner.Scope.Owner
 	}

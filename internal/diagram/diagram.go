@@ -1,8 +1,8 @@
 // Package diagram says which boxes and wires show a body, and where they go.
 // It serves the canvas and exported pictures alike, and knows no toolkit.
 //
-// A box is a node, or a folded group of nodes. A folded weight has no box: it
-// shows on the inputs that use it. Folding changes no result.
+// A box is a node, or a folded group of nodes. A held node, such as a folded weight,
+// has no box: it shows on the inputs that use it. Folding changes no result.
 package diagram
 
 import (
@@ -28,8 +28,9 @@ type Diagram struct {
 	body *model.Body
 	// These know a node by its index in the body.
 	index          map[string]int
-	ports          []Ports
-	boxOf          []int // the index of its box, or noBox for a folded weight
+	ports          []*Ports
+	boxOf          []int       // the index of its box, or noBox if it is held
+	hosts          map[int]int // the node that each held one shows on
 	sources, users adjacency
 
 	folded map[string]int // the index of a group's box, by its id
@@ -64,10 +65,6 @@ func GroupID(group string) string { return groupMark + group }
 // GroupOf returns the group that the id of a folded box, or of a frame, stands for.
 func GroupOf(id string) (group string, ok bool) { return strings.CutPrefix(id, groupMark) }
 
-func isWeight(n *model.Node) bool {
-	return n.Value != nil && n.Position == nil && n.Feed == nil && n.Breakpoint == nil
-}
-
 // Groups returns the paths of the groups that hold a node, outermost first.
 func Groups(n *model.Node) (groups []string) {
 	for end, c := range n.Group {
@@ -90,7 +87,7 @@ func (d *Diagram) boxIndex(id string) (int, bool) {
 	return i, ok
 }
 
-// Box returns the box with that id, or the one that holds the node with that id. A folded weight has none.
+// Box returns the box with that id, or the one that holds the node with that id. A held node has none.
 func (d *Diagram) Box(id string) *Box {
 	if i, ok := d.boxIndex(id); ok {
 		return d.Boxes[i]
@@ -98,21 +95,15 @@ func (d *Diagram) Box(id string) *Box {
 	return nil
 }
 
-// weight returns the index of a folded weight, and whether id is one.
-func (d *Diagram) weight(id string) (int, bool) {
-	n, ok := d.index[id]
-	return n, ok && d.boxOf[n] == noBox
-}
-
-// Showing returns the box on which a node shows: its own, its group's, or that of a weight's first user.
+// Showing returns the box on which a node shows: its own, its group's, or the first that holds it.
 func (d *Diagram) Showing(id string) *Box {
-	if n, folded := d.weight(id); folded {
-		id = d.body.Nodes[d.users.of(n)[0]].ID
+	if n, held := d.heldIndex(id); held {
+		id = d.body.Nodes[d.hosts[n]].ID
 	}
 	return d.Box(id)
 }
 
-// Port returns the output that a value leaves by. It reports false for a folded weight, or a value of another body.
+// Port returns the output that a value leaves by. It reports false for a held node, or a value of another body.
 func (d *Diagram) Port(ref model.Ref) (render.Port, bool) {
 	box := d.Box(ref.Node)
 	if box == nil {
@@ -135,27 +126,6 @@ func (d *Diagram) Members(ids ...string) (members []string) {
 		}
 	}
 	return members
-}
-
-// Weights returns the ids of the folded weights that nodes use. With alone, it leaves out those that other nodes use too.
-func (d *Diagram) Weights(nodes []*model.Node, alone bool) (ids []string) {
-	among, listed := map[string]bool{}, map[string]bool{}
-	for _, n := range nodes {
-		among[n.ID] = true
-	}
-	for _, n := range nodes {
-		for _, ref := range PortsOf(n).Refs {
-			weight, folded := d.weight(ref.Node)
-			if !folded || listed[ref.Node] {
-				continue
-			}
-			listed[ref.Node] = true
-			if !alone || !slices.ContainsFunc(d.users.of(weight), func(user int) bool { return !among[d.body.Nodes[user].ID] }) {
-				ids = append(ids, ref.Node)
-			}
-		}
-	}
-	return ids
 }
 
 // Result returns the value that best stands for the box: a node's first, or a group's last to leave it.

@@ -80,14 +80,15 @@ func Unfolded(doc *model.Document) *model.Document {
 	return Unfold(doc, nil, doc.Folding().Groups...)
 }
 
-// FoldWeights returns doc with the weights of the body at place on the nodes that use them, or as nodes, and arranged again.
+// FoldWeights returns doc with the weights and bookkeeping of the body at place held, or as boxes, and arranged again.
 func FoldWeights(doc *model.Document, place model.Place, fold bool) *model.Document {
 	return doc.Edit(place, func(b *model.Body) {
 		f := b.Folding()
 		f.Weights = fold
 		b.SetFolding(f)
+		bookkeeping := New(b.Clone()).bookkeeping()
 		for i, n := range b.Nodes {
-			if fold && n.Value != nil {
+			if fold && (n.Value != nil || bookkeeping[i]) {
 				b.Nodes[i] = n.Clone()
 				b.Nodes[i].Position = nil
 			}
@@ -97,8 +98,8 @@ func FoldWeights(doc *model.Document, place model.Place, fold bool) *model.Docum
 	})
 }
 
-// Tidy returns an imported model as it is best first seen: with its weights on
-// the nodes that use them, and each operator that became several nodes as one box.
+// Tidy returns an imported model as it is best first seen: with its weights and
+// bookkeeping on the nodes that use them, and each operator that became several nodes as one box.
 func Tidy(doc *model.Document) *model.Document { return doc.Edit(nil, tidyBody) }
 
 func tidyBody(b *model.Body) {

@@ -30,6 +30,17 @@ func TestAnExportedModelShowsFewAndDistinctBoxes(t *testing.T) {
 	}
 }
 
+func TestALoneLeftoverConstantSaysThatItIsUnused(t *testing.T) {
+	doc, err := model.Decode([]byte(`{"format": "gradwire", "version": 1, "nodes": [{"id": "axes", "op": "constant", "value": [0]}]}`), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	doc = Placed(Tidy(doc))
+	if n := New(&doc.Body).Scene(doc.Check(model.Options{}).Top).Node("axes"); n.Op != "unused constant" {
+		t.Errorf("it shows as %+v", n)
+	}
+}
+
 func TestASharedWeightsAliasJoinsItsReader(t *testing.T) {
 	doc, err := model.Decode([]byte(`{"format": "gradwire", "version": 1, "nodes": [
 		{"id": "x", "op": "variable"},
@@ -52,5 +63,14 @@ func TestASharedWeightsAliasJoinsItsReader(t *testing.T) {
 	box := New(&Fold(Tidy(doc), nil, "first").Body).Box("a")
 	if held, want := box.Inputs[len(box.Inputs)-1], PortsOf(doc.Nodes[5]).Inputs[1].Name; !held.Held || held.Name != want {
 		t.Errorf("the weight shows as %+v, want the name %q", held, want)
+	}
+}
+
+func TestAContainersOwnOperatorKeepsItsName(t *testing.T) {
+	doc := imported(t, `{"id": "x", "op": "variable"},
+		{"id": "/layer1/layer1.0/relu/Relu_output_0", "op": "relu", "inputs": ["x"]},
+		{"id": "/layer1/layer1.0/Add_output_0", "op": "add", "inputs": ["x", "/layer1/layer1.0/relu/Relu_output_0"]}`)
+	if got, want := titlesOf(doc), []string{"x", "layer1.0/relu", "layer1.0/Add"}; !slices.Equal(got, want) {
+		t.Errorf("the boxes are %q, want %q", got, want)
 	}
 }

@@ -43,13 +43,15 @@ func ShortName(name string) string {
 	return short
 }
 
-// modules counts the boxes that come from each of an exported model's modules.
+// modules counts the boxes that come from each of an exported model's modules, or from those inside it.
 func (d *Diagram) modules() map[string]int {
 	counts := map[string]int{}
 	for _, box := range d.Boxes {
 		result := box.Result().Node
 		if module, exported := moduleOf(result); exported {
-			counts[module]++
+			for ; module != ""; module = parentGroup(module) {
+				counts[module]++
+			}
 		}
 	}
 	return counts

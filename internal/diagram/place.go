@@ -169,7 +169,7 @@ func (d *Diagram) SetPositions(b *model.Body, positions []layout.Point) {
 	}
 }
 
-// Placed returns doc with a position for every node but the folded weights.
+// Placed returns doc with a position for every node that is not held.
 // Those that had one keep it, and if all did, it returns doc itself.
 func Placed(doc *model.Document) *model.Document {
 	body := placedBody(&doc.Body)
@@ -214,25 +214,27 @@ func placedBody(original *model.Body) *model.Body {
 	return b
 }
 
-// lacksPositions reports whether a node that is not a folded weight has none. It runs on every edit, so it builds no diagram.
+// lacksPositions reports whether a node that is not held has none. It runs on every edit, so it makes no ports or boxes.
 func lacksPositions(b *model.Body) bool {
-	unused, foldsWeights := map[string]bool{}, b.Folding().Weights
+	foldsWeights, unplaced := b.Folding().Weights, 0
 	for _, n := range b.Nodes {
-		if foldsWeights && isWeight(n) {
-			unused[n.ID] = true
-		} else if n.Position == nil {
+		if n.Position != nil {
+			continue
+		}
+		if unplaced++; !foldsWeights || !isWeight(n) && !mayKeepBooks(n) {
 			return true
 		}
 	}
-	if unused[b.Condition.Node] || slices.ContainsFunc(b.Outputs, func(ref model.Ref) bool { return unused[ref.Node] }) {
-		return true
+	if unplaced == 0 {
+		return false
 	}
-	for i := 0; i < len(b.Nodes) && len(unused) > 0; i++ {
-		for _, refs := range [][]model.Ref{b.Nodes[i].Inputs, edit.Captures(b.Nodes[i].Bodies...)} {
-			for _, ref := range refs {
-				delete(unused, ref.Node)
-			}
+	d := &Diagram{body: b, index: indexOf(b.Nodes), sources: adjacency{starts: []int{0}}}
+	for _, n := range b.Nodes {
+		if d.addSources(n.Inputs); len(n.Bodies) > 0 {
+			d.addSources(edit.Captures(n.Bodies...))
 		}
+		d.sources.starts = append(d.sources.starts, len(d.sources.nodes))
 	}
-	return len(unused) > 0
+	d.users = d.sources.reversed()
+	return len(d.findHosts()) < unplaced
 }

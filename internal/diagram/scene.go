@@ -1,7 +1,6 @@
 package diagram
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/gradwire/gradwire/internal/render"
@@ -42,7 +41,7 @@ func (d *Diagram) content(scope *model.Scope) render.Content {
 			entry = scope.Resolve(node.ID)
 		}
 		if cause := entry.Cause; cause != nil {
-			o.HasProblem = o.HasProblem || cause.Entry == entry || Within(cause.Entry, entry) || d.holds(n, cause.Entry)
+			o.HasProblem = o.HasProblem || cause.Entry == entry || within(cause.Entry, entry) || d.holdsFault(n, scope)
 			o.IsBlocked = !o.HasProblem
 		}
 		if entry.Op != nil && d.Boxes[d.boxOf[n]].Group == "" {
@@ -69,11 +68,6 @@ func (d *Diagram) content(scope *model.Scope) render.Content {
 			return n
 		},
 	}
-}
-
-// holds reports whether entry is a folded weight that shows on the node with that index.
-func (d *Diagram) holds(n int, entry *model.Entry) bool {
-	return entry != nil && slices.ContainsFunc(d.sources.of(n), func(source int) bool { return d.isHeld(source) && d.body.Nodes[source] == entry.Node })
 }
 
 // links returns the wires between boxes, and how many outputs each box needs: one that could not be checked has as many as are wired.
@@ -132,9 +126,11 @@ func (d *Diagram) Trace(downstream bool, ids ...string) map[string]bool {
 	path, seen := map[string]bool{}, make([]bool, len(d.boxOf))
 	for len(stack) > 0 {
 		n := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; n != outside && !seen[n] && d.boxOf[n] != noBox {
-			seen[n], path[d.Boxes[d.boxOf[n]].ID] = true, true
-			stack = append(stack, next.of(n)...)
+		if stack = stack[:len(stack)-1]; n == outside || seen[n] {
+			continue
+		}
+		if seen[n], stack = true, append(stack, next.of(n)...); !d.isHeld(n) {
+			path[d.Boxes[d.boxOf[n]].ID] = true
 		}
 	}
 	return path

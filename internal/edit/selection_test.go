@@ -135,7 +135,6 @@ func TestAlignLeavesNoBoxOnAnother(t *testing.T) {
 		"{400 0} {450 60} {400 300}": Align(doc, nil, AlignRight, boxes),
 		"{0 0} {110 0} {400 0}":      Align(doc, nil, AlignTop, boxes),
 		"{0 0} {225 10} {400 300}":   Align(doc, nil, DistributeAcross, boxes),
-		"{0 70} {110 10} {400 300}":  MoveClear(doc, nil, boxes[:1], []Box{{Corner: model.Position{X: 90, Y: 10}, Width: 50, Height: 40}}),
 	} {
 		if got := fmt.Sprint(*moved.Nodes[0].Position, *moved.Nodes[1].Position, *moved.Nodes[2].Position); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -162,20 +162,6 @@ func distribute(spans []span) {
 	}
 }
 
-// MoveClear moves new boxes down, all together, to the first room where they lie on none of the others.
-func MoveClear(doc *model.Document, place model.Place, boxes, others []Box) *model.Document {
-	across, down := spans(boxes)
-	wide, tall := extent(across), extent(down)
-	across, down = spans(others)
-	top := tall.start
-	for _, i := range inOrder(down) {
-		if across[i].start < wide.end() && wide.start < across[i].end() && down[i].start < top+tall.length && top < down[i].end() {
-			top = down[i].end() + leastGap
-		}
-	}
-	return moveBoxes(doc, place, boxes, func(int) model.Position { return model.Position{Y: top - tall.start} })
-}
-
 // AddNote returns the document with a new note, and its index.
 func AddNote(doc *model.Document, place model.Place, note model.Note) (*model.Document, int) {
 	notes := append(doc.At(place).Notes(), note)

@@ -77,6 +77,8 @@ type Index struct {
 	// Count is how many there are to pick from, at the node User.
 	Count int
 	User  *model.Entry
+	// Partial says that User reads only a slice of the value, so the rest may hold anything.
+	Partial bool
 }
 
 // Indices returns the values that are indices or class numbers, each with the use that leaves it the fewest choices.
@@ -96,11 +98,12 @@ func Indices(c *model.Checked) map[ops.Value]Index {
 		case e.Node.Op == "oneHot":
 			size, v = v.Type().Shape[1], e.Op.Inputs()[0]
 		}
+		partial := false
 		for size > 0 && slices.Contains(passingOn, v.Node().Op()) {
-			v = v.Node().Inputs()[0]
+			v, partial = v.Node().Inputs()[0], partial || v.Node().Op() == "slice"
 		}
 		if size > 0 && (choices[v].Count == 0 || size < choices[v].Count) {
-			choices[v] = Index{size, e}
+			choices[v] = Index{size, e, partial}
 		}
 	}
 	return choices

@@ -3,7 +3,6 @@ package graphfile
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -41,7 +40,7 @@ func Open(ctx context.Context, path string, progress func(fraction float64)) (*m
 		doc, err := model.Open(path)
 		return doc, nil, err
 	}
-	doc, notes, err := onnx.Open(ctx, path, progress)
+	doc, notes, err := onnx.Open(ctx, path, &onnx.OpenOptions{Progress: progress})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,21 +58,13 @@ var pictures = map[string]func(io.Writer, *model.Checked) error{".dot": picture.
 // Extensions lists those that Write takes.
 func Extensions() []string { return []string{".json", ".onnx", ".dot", ".svg", ".png"} }
 
-// Writable returns an error unless Write knows path's extension.
-func Writable(path string) error {
-	if !slices.Contains(Extensions(), extension(path)) {
-		return fmt.Errorf("%s: the name must end in one of %s", path, strings.Join(Extensions(), ", "))
-	}
-	return nil
-}
-
 // Write writes a graph in the format that path's extension names, or else as JSON, and returns notes for the user.
 func Write(checked *model.Checked, path string, options JSON) (notes []string, err error) {
 	if draw := pictures[extension(path)]; draw != nil {
 		return nil, atomicfile.Write(path, func(w io.Writer) error { return draw(w, checked) })
 	}
 	if extension(path) == ".onnx" {
-		return onnx.Save(checked, path)
+		return onnx.Save(context.Background(), checked, path, nil)
 	}
 	doc := checked.Document
 	if options.Types {

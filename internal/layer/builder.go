@@ -69,7 +69,7 @@ func (b *Builder) Layer(kind, name string, x ops.Value, settings ops.Attrs) ops.
 	if err := x.Err(); err != nil {
 		return ops.Failed(err)
 	}
-	def, err := Lookup(kind)
+	def, err := lookup(kind)
 	var written map[string]json.RawMessage
 	if err == nil {
 		written, err = def.Settings.With(nil, settings)

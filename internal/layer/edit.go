@@ -55,7 +55,7 @@ func All(doc *model.Document) (layers []Layer) {
 				}
 			}
 		}
-		if l.Def, _ = Lookup(n.Origin.Layer); l.Def != nil && l.Input != nil {
+		if l.Def, _ = lookup(n.Origin.Layer); l.Def != nil && l.Input != nil {
 			layers = append(layers, l)
 		}
 	}
@@ -74,7 +74,7 @@ func Holding(doc *model.Document, id string) (Layer, bool) {
 
 // Add returns doc with an unwired layer at the top level, folded, and that layer's id. settings may be nil.
 func Add(doc *model.Document, kind string, settings ops.Attrs, at model.Position) (*model.Document, string, error) {
-	def, err := Lookup(kind)
+	def, err := lookup(kind)
 	if err != nil {
 		return nil, "", err
 	}

@@ -32,8 +32,8 @@ type Def struct {
 // Defs lists the layers.
 func Defs() []*Def { return slices.Clone(defs) }
 
-// Lookup returns the layer of that name, or an error that suggests the nearest.
-func Lookup(name string) (*Def, error) {
+// lookup returns the layer of that name, or an error that suggests the nearest.
+func lookup(name string) (*Def, error) {
 	var names []string
 	for _, def := range defs {
 		if names = append(names, def.Name); def.Name == name {

@@ -62,17 +62,19 @@ func (d Drawing) MoveTo(chosen []bool, corner Point) {
 
 // Settle moves the chosen nodes together to the nearest place where they cover nothing.
 func (d Drawing) Settle(chosen []bool) {
-	d.settle(chosen, func(n int) bool { return !chosen[n] })
+	d.settle(chosen, clearance, func(n int) bool { return !chosen[n] })
 }
 
-func (d Drawing) settle(chosen []bool, inTheWay func(n int) bool) {
+// settle leaves at least gap to the left and right.
+func (d Drawing) settle(chosen []bool, gap float64, inTheWay func(n int) bool) {
 	others := slices.Clone(d.Fixed)
 	for n, at := range d.Positions {
 		if inTheWay(n) {
 			others = append(others, Box{at, d.Sizes[n]})
 		}
 	}
-	block, above := d.Bounds(chosen), 0.0
+	block, above, beside := d.Bounds(chosen), 0.0, gap-clearance
+	block.Pos.X, block.Size.X = block.Pos.X-beside, block.Size.X+2*beside
 	framed := func(g Group) bool {
 		return len(g.Nodes) > 0 && !slices.ContainsFunc(g.Nodes, func(n int) bool { return !chosen[n] })
 	}
@@ -81,7 +83,7 @@ func (d Drawing) settle(chosen []bool, inTheWay func(n int) bool) {
 		block.Pos.Y, block.Size.Y = block.Pos.Y-above, block.Size.Y+above+FrameBottom
 	}
 	corner := Nudge(block, others)
-	d.MoveTo(chosen, Point{corner.X, corner.Y + above})
+	d.MoveTo(chosen, Point{corner.X + beside, corner.Y + above})
 }
 
 // MakeRoom is Settle, except that what lies further right gives way, by whole columns.
@@ -89,7 +91,7 @@ func (d Drawing) MakeRoom(chosen []bool) {
 	first := slices.Index(chosen, true)
 	pitch, edge := d.Sizes[first].X+ColumnGap, d.Bounds(chosen).Pos.X
 	gives := func(n int) bool { return !chosen[n] && d.Positions[n].X > edge }
-	d.settle(chosen, func(n int) bool { return !chosen[n] && !gives(n) })
+	d.settle(chosen, clearance, func(n int) bool { return !chosen[n] && !gives(n) })
 	block, nearest, crowded := d.Bounds(chosen), math.Inf(1), false
 	for n, at := range d.Positions {
 		if gives(n) {
@@ -190,5 +192,5 @@ func (d Drawing) Add(fresh []bool) {
 	} else if !math.IsInf(before.X, 0) {
 		d.MoveTo(fresh, Point{before.X - ColumnGap - d.Bounds(fresh).Size.X, before.Y})
 	}
-	d.Settle(fresh)
+	d.settle(fresh, ColumnGap, func(n int) bool { return !fresh[n] }) // wires turn in that gap
 }

@@ -75,6 +75,19 @@ func TestAddedNodesGoBesideWhatTheyAreWiredTo(t *testing.T) {
 	}
 }
 
+func TestAddedNodesLeaveRoomForWiresBesideAFullColumn(t *testing.T) {
+	g := graphOf(12, Edge{0, 1})
+	d := Drawing{Graph: g, Positions: make([]Point, len(g.Sizes))}
+	pitch, fresh := card.X+ColumnGap, make([]bool, len(g.Sizes))
+	for n := 2; n < len(g.Sizes); n++ {
+		d.Positions[n] = Point{pitch, float64(n-6) * (card.Y + RowGap)}
+	}
+	fresh[1] = true
+	if d.Add(fresh); d.Positions[1] != (Point{2 * pitch, 0}) {
+		t.Errorf("it is at %v, want the next column", d.Positions[1])
+	}
+}
+
 func TestLayeredCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

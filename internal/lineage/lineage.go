@@ -2,6 +2,7 @@
 //
 // An element lies behind a result if the op reads it to compute that, whatever its
 // value. Only where, gather and their kin go by values: they name what they chose.
+// Every built-in op has a rule, but for those of loops, cases and stacks, which need a run to be followed.
 package lineage
 
 import (
@@ -39,16 +40,23 @@ var pointwise = strings.Fields(`add sub mul div pow max min atan2 mod fmod lt lt
 // Pointwise reports whether each element of op's result follows from the same place in each of its broadcast inputs.
 func Pointwise(op string) bool { return slices.Contains(pointwise, op) }
 
-// Behind returns, for each input of n, the offsets of the elements behind the one at offset in an output of that shape.
-// inputs has their data, and nil for one that is unwired or whose elements the op does not read.
-func Behind(n *ops.Node, inputs []*tensor.Tensor, output int, shape tensor.Shape, offset int) ([][]int, error) {
-	trace := rules[n.Op()]
+// Tracer answers for any element of one node's results.
+type Tracer struct {
+	rule   rule
+	call   *ops.Call
+	inputs []*tensor.Tensor
+}
+
+// NewTracer takes the data of n's inputs, with nil for one that is unwired or whose elements the op does not read.
+func NewTracer(n *ops.Node, inputs []*tensor.Tensor) (*Tracer, error) {
+	t := &Tracer{rule: rules[n.Op()], inputs: inputs}
 	switch {
 	case Pointwise(n.Op()):
-		trace = everyInput
+		t.rule = everyInput
 	case len(inputs) == 0:
-		return nil, nil
-	case trace == nil:
+		t.rule = none
+		return t, nil
+	case t.rule == nil:
 		return nil, ErrNoRule
 	}
 	operands := slices.Clone(n.Call().Inputs)
@@ -59,17 +67,31 @@ func Behind(n *ops.Node, inputs []*tensor.Tensor, output int, shape tensor.Shape
 			return nil, ErrNoRule
 		}
 	}
-	call, err := n.Recheck(operands, ops.Context{Sizes: n.Graph().Sizes()})
-	if err != nil {
+	var err error
+	if t.call, err = n.Recheck(operands, ops.Context{Sizes: n.Graph().Sizes()}); err != nil {
 		return nil, err
 	}
-	behind := make([][]int, len(inputs))
-	copy(behind, trace(query{call, inputs, output, shape, offset, shape.Index(offset)}))
+	return t, nil
+}
+
+// Behind returns, for each input, the offsets in order of the elements behind the one at offset in an output of that shape.
+func (t *Tracer) Behind(output int, shape tensor.Shape, offset int) [][]int {
+	behind := make([][]int, len(t.inputs))
+	copy(behind, t.rule(query{t.call, t.inputs, output, shape, offset, shape.Index(offset)}))
 	for port := range behind {
 		slices.Sort(behind[port])
 		behind[port] = slices.Compact(behind[port])
 	}
-	return behind, nil
+	return behind
+}
+
+// Behind is a Tracer's, for one element.
+func Behind(n *ops.Node, inputs []*tensor.Tensor, output int, shape tensor.Shape, offset int) ([][]int, error) {
+	t, err := NewTracer(n, inputs)
+	if err != nil {
+		return nil, err
+	}
+	return t.Behind(output, shape, offset), nil
 }
 
 // All yields every offset of t.

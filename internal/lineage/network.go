@@ -43,8 +43,8 @@ func (q query) meetings(w geom.Window, meets func(axis, tap int) int) (pixels, t
 	return pixels, taps
 }
 
-func (q query) under(w geom.Window) (pixels, taps [][]int) {
-	return q.meetings(w, func(axis, tap int) int { return q.index[axis+2]*w.Stride[axis] + tap*w.Dilation[axis] - w.Before[axis] })
+func pixelUnder(w geom.Window, axis, place, tap int) int {
+	return place*w.Stride[axis] + tap*w.Dilation[axis] - w.Before[axis]
 }
 
 // planes returns the elements at the given positions on the first two axes, and on the spatial ones.
@@ -63,7 +63,7 @@ func (q query) channels() []int {
 
 func convolution(q query) [][]int {
 	w, _ := geom.NewWindow(q, q.in(1)[2:], nil)
-	pixels, taps := q.under(w)
+	pixels, taps := q.meetings(w, func(axis, tap int) int { return pixelUnder(w, axis, q.index[axis+2], tap) })
 	return [][]int{planes(q.in(0), q.index[:1], q.channels(), pixels), planes(q.in(1), q.index[1:2], geom.Count(q.in(1)[1]), taps)}
 }
 
@@ -78,10 +78,20 @@ func convolutionTranspose(q query) [][]int {
 	return [][]int{planes(q.in(0), q.index[:1], q.channels(), pixels), planes(q.in(1), q.channels(), []int{q.index[1] % q.in(1)[1]}, taps)}
 }
 
-func pool(q query) [][]int {
-	w, _ := geom.PoolWindow(q, q.in(0))
-	pixels, _ := q.under(w)
-	return [][]int{planes(q.in(0), q.index[:1], q.index[1:2], pixels)}
+func pool(q query) [][]int { return [][]int{q.pooled(q.in(0), q.index)} }
+
+// pooled returns the elements of an image under the pooling window at a place.
+func (q query) pooled(image tensor.Shape, place []int) []int {
+	w, _ := geom.PoolWindow(q, image)
+	return box(image, func(axis int) (pixels []int) {
+		if axis < 2 {
+			return place[axis : axis+1]
+		}
+		for pixel := max(pixelUnder(w, axis-2, place[axis], 0), 0); pixel < min(pixelUnder(w, axis-2, place[axis], w.Size[axis-2]), image[axis]); pixel++ {
+			pixels = append(pixels, pixel)
+		}
+		return pixels
+	})
 }
 
 func perChannel(q query) [][]int {

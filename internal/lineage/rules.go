@@ -14,20 +14,39 @@ func init() {
 	for names, r := range map[string]rule{
 		"identity stopGradient conceal reshape reshapeLike expandDims dropout": func(q query) [][]int { return [][]int{{q.offset}} },
 		"broadcast broadcastLike":                                     func(q query) [][]int { return [][]int{{Stretched(q.in(0), q.shape, q.offset)}} },
-		"zerosLike shapeOf sizeOf iota uniform normal":                func(query) [][]int { return nil },
+		"zerosLike shapeOf sizeOf iota uniform normal emptyStack":     none,
 		"sum mean prod maxElement minElement logSumExp argmax argmin": reduction,
 		"softmax logSoftmax argsort":                                  func(q query) [][]int { return [][]int{across(q.in(0), q.index, q.axis())} },
-		"where":                                                       where, "cumsum": cumsum, "sumLike": sumLike,
-		"transpose": transpose, "slice": slice, "pad": pad, "repeat": repeat, "concat": concat,
-		"gather": gather, "gatherElements": gatherElements,
+		"crossEntropy squaredError predicate":                         everything,
+
+		"where": where, "cumsum": cumsum, "sumLike": sumLike,
+		"transpose": transpose, "slice": slice, "pad": pad, "repeat": repeat, "concat": concat, "appendRow": appendRow,
+		"gather": gather, "gatherElements": gatherElements, "scatterElements": scatterElements,
+		"oneHot": func(q query) [][]int { return [][]int{q.index[:1]} },
+
 		"matmul": matmul, "convolution": convolution, "convolutionTranspose": convolutionTranspose, "maxpool avgpool": pool,
 		"addBias batchNormInference": perChannel, "batchNormTrain": batchNormTrain, "layerNorm": layerNorm, "standardize": standardize,
-		"crossEntropy squaredError": func(q query) [][]int { return [][]int{geom.Count(q.in(0).Size()), geom.Count(q.in(1).Size())} },
+
+		"splitLike": splitLike, "sliceGradient": sliceGradient, "repeatGradient": repeatGradient, "gatherGradient": gatherGradient,
+		"filterGradient": filterGradient, "avgpoolGradient": avgpoolGradient, "maxpoolGradient": maxpoolGradient, "maxpoolSelect": maxpoolSelect,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			rules[name] = r
 		}
 	}
+}
+
+func none(query) [][]int { return nil }
+
+func everything(q query) (behind [][]int) {
+	for _, data := range q.data {
+		var offsets []int
+		if data != nil {
+			offsets = geom.Count(data.Len())
+		}
+		behind = append(behind, offsets)
+	}
+	return behind
 }
 
 func everyInput(q query) (behind [][]int) {
@@ -110,11 +129,18 @@ func concat(q query) (behind [][]int) {
 	return behind
 }
 
-// chosen returns the position along the axis that one of the indices gives.
-func (q query) chosen(at int) int {
+func appendRow(q query) [][]int {
+	if before := q.in(0).Size(); q.offset >= before {
+		return [][]int{nil, {q.offset - before}}
+	}
+	return [][]int{{q.offset}}
+}
+
+// chosen returns the position that one of the indices gives, along an axis of that size.
+func (q query) chosen(at, size int) int {
 	position := int(q.data[1].Int(at))
 	if position < 0 {
-		position += q.in(0)[q.axis()]
+		position += size
 	}
 	return position
 }
@@ -122,11 +148,24 @@ func (q query) chosen(at int) int {
 func gather(q query) [][]int {
 	first, end := q.axis(), q.axis()+len(q.in(1))
 	at := across(q.in(1), q.index[first:end])
-	return [][]int{across(q.in(0), slices.Concat(q.index[:first], []int{q.chosen(at[0])}, q.index[end:])), at}
+	return [][]int{across(q.in(0), slices.Concat(q.index[:first], []int{q.chosen(at[0], q.in(0)[first])}, q.index[end:])), at}
 }
 
 func gatherElements(q query) [][]int {
 	index := slices.Clone(q.index)
-	index[q.axis()] = q.chosen(q.offset)
+	index[q.axis()] = q.chosen(q.offset, q.in(0)[q.axis()])
 	return [][]int{across(q.in(0), index), {q.offset}}
+}
+
+func scatterElements(q query) [][]int {
+	axis, own := q.axis(), []int{q.offset}
+	choosers := slices.DeleteFunc(across(q.in(1), q.index, axis), func(at int) bool { return q.chosen(at, q.shape[axis]) != q.index[axis] })
+	if len(choosers) > 0 && q.Text("reduction") == "none" {
+		own, choosers = nil, choosers[len(choosers)-1:]
+	}
+	var updates []int
+	for _, at := range choosers {
+		updates = append(updates, across(q.in(2), q.in(1).Index(at))...)
+	}
+	return [][]int{own, choosers, updates}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/human"
@@ -113,7 +112,7 @@ func calls(_ report, r row) string {
 	if r.Calls == 0 {
 		return ""
 	}
-	return strconv.Itoa(r.Calls)
+	return human.Whole(r.Calls)
 }
 
 func rate(_ report, r row) float64 { return r.Operations / float64(max(r.Median, 1)) }
@@ -207,10 +206,10 @@ func Summary(p *profiler.Report) string {
 
 // Peak words the most memory that was live, and where.
 func Peak(p *profiler.Report) string {
-	if p.Peak.Step == profiler.Several {
+	if p.Peak.Op == "" {
 		return "peak " + human.Bytes(p.Peak.Live)
 	}
-	return fmt.Sprintf("peak %s at %s", human.Bytes(p.Peak.Live), p.Steps[p.Peak.Step].Name)
+	return fmt.Sprintf("peak %s at %s", human.Bytes(p.Peak.Live), p.Peak.Name)
 }
 
 // Limits words the device and what it was measured to do.

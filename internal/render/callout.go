@@ -2,6 +2,8 @@ package render
 
 import (
 	"image/color"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/look"
@@ -13,21 +15,21 @@ const (
 	calloutRoom    = 376
 	calloutLines   = 6
 	calloutLeading = 16
-	calloutGap     = 12 // under the node
+	calloutGap     = 12 // from the node
 	calloutPadX    = 12
 	calloutPadY    = 8
 	mostFixes      = 4
 	buttonHeight   = 22
 	buttonGap      = 5
 	// calloutReach is the furthest that a callout strays from its node.
-	calloutReach = calloutRoom + 2*calloutPadX
+	calloutReach = calloutGap + calloutRoom + 2*calloutPadX
 )
 
 func (n *Node) hasCallout() bool {
 	return (n.State == Problem || n.State == Warning) && strings.TrimSpace(n.Message) != ""
 }
 
-// callout is the message under a node's box.
+// callout is the message beside a node's box.
 type callout struct {
 	place   Rect
 	lines   []label
@@ -39,8 +41,40 @@ type button struct {
 	label
 }
 
-func (n *Node) callout(box Rect) (c callout) {
-	c.place, c.lines = layOutMessage(n.Message, Point{box.Min.X, box.Max.Y + calloutGap}, calloutRoom)
+// callout returns the i-th node's message: under the node, unless it would hide less of the others elsewhere.
+func (s *Scene) callout(i int) callout {
+	const tagRoom = 12
+	c, box := s.node(i).callout(), s.boxes.rects[i]
+	size := c.place.size()
+	below, above, leftward := box.Max.Y+calloutGap, box.Min.Y-calloutGap-size.Y, box.Max.X-size.X
+	if s.node(i).Paused {
+		above -= tagRoom
+	}
+	best, least := Point{}, math.Inf(1)
+	for _, corner := range []Point{{box.Min.X, below}, {leftward, below}, {box.Min.X, above}, {leftward, above}, {box.Max.X + calloutGap, box.Min.Y}} {
+		place, hidden := c.place.moved(corner), 0.0
+		s.boxes.each(place, func(other int) {
+			common := Rect{place.nearest(s.boxes.rects[other].Min), place.nearest(s.boxes.rects[other].Max)}.size()
+			hidden += common.X * common.Y
+		})
+		if hidden < least {
+			best, least = corner, hidden
+		}
+	}
+	return c.moved(best)
+}
+
+func (c callout) moved(by Point) callout {
+	c.place, c.buttons = c.place.moved(by), slices.Clone(c.buttons)
+	for k := range c.buttons {
+		c.buttons[k].place = c.buttons[k].place.moved(by)
+	}
+	return c
+}
+
+// callout lays the message out at the origin.
+func (n *Node) callout() (c callout) {
+	c.place, c.lines = layOutMessage(n.Message, Point{}, calloutRoom)
 	for _, fix := range n.Fixes[:min(len(n.Fixes), mostFixes)] {
 		text := messageStyle.fit(fix, calloutRoom-2*calloutPadX)
 		place := sized(Point{c.place.Min.X + calloutPadX, c.place.Max.Y - calloutPadY + buttonGap}, text.width+2*calloutPadX, buttonHeight)
@@ -67,7 +101,7 @@ func (f *frame) drawCallouts(behind bool) {
 		if !n.hasCallout() {
 			return
 		}
-		note := n.callout(f.boxes[i])
+		note := f.scene.callout(i).moved(f.boxes[i].Min.Sub(f.scene.boxes.rects[i].Min))
 		if inTheWay := f.Pull != nil || hovering && note.place.overlaps(f.boxes[hovered]); inTheWay != behind {
 			return
 		}
@@ -86,12 +120,14 @@ func (f *frame) drawCallouts(behind bool) {
 			f.write(b.label, Point{b.place.Min.X + calloutPadX, b.place.Centre().Y}, f.colors.Accent)
 		}
 	}
-	// A callout hangs below its node, and to the right.
-	f.scene.boxes.each(Rect{f.window.Min.Sub(Point{calloutReach, calloutReach}), f.window.Max}, func(i int) {
-		if !f.carried(i) {
-			draw(i)
-		}
-	})
+	// Those of the selection go on top.
+	for _, selected := range []bool{false, true} {
+		f.scene.boxes.each(f.window.grown(calloutReach), func(i int) {
+			if f.marked[i] == selected && !f.carried(i) {
+				draw(i)
+			}
+		})
+	}
 	for _, i := range f.visible {
 		if f.carried(i) {
 			draw(i)

@@ -18,7 +18,7 @@ const (
 )
 
 type glyphKey struct {
-	face        *typeface
+	font        *sfnt.Font
 	glyph       sfnt.GlyphIndex
 	phase, size uint16
 	_           uint16 // without padding the key hashes as plain memory
@@ -42,7 +42,7 @@ func (g *glyphCache) draw(s *surface, l label, at Point, pixels float64, c color
 	}
 	for _, r := range l.text {
 		letter, x := face.letter(r), math.Floor(pen)
-		mask := g.mask(glyphKey{face: face, glyph: letter.glyph, phase: uint16((pen - x) * phases), size: uint16(round(size * sizeSteps))})
+		mask := g.mask(glyphKey{font: letter.font, glyph: letter.glyph, phase: uint16((pen - x) * phases), size: uint16(round(size * sizeSteps))})
 		s.stamp(mask, image.Pt(int(x), baseline), k)
 		pen += letter.advance * size
 	}
@@ -62,7 +62,7 @@ func (g *glyphCache) mask(key glyphKey) *image.Alpha {
 }
 
 func (g *glyphCache) rasterise(key glyphKey) *image.Alpha {
-	segments, err := key.face.font.LoadGlyph(&g.buffer, key.glyph, fixed.Int26_6(key.size)*64/sizeSteps, nil)
+	segments, err := key.font.LoadGlyph(&g.buffer, key.glyph, fixed.Int26_6(key.size)*64/sizeSteps, nil)
 	if err != nil || len(segments) == 0 {
 		return &image.Alpha{}
 	}

@@ -37,7 +37,7 @@ func (s *Scene) Hit(at Point, zoom float64) (hit Hit) {
 	if detailAt(zoom) == everything {
 		s.boxes.each(here.grown(calloutReach), func(i int) {
 			if n := s.node(i); n.hasCallout() {
-				for k, button := range n.callout(s.boxes.rects[i]).buttons {
+				for k, button := range s.callout(i).buttons {
 					if button.place.Contains(at) {
 						hit = Hit{FixButton, Port{n.ID, k}}
 					}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/look"
 )
 
@@ -162,35 +163,60 @@ func (f *frame) drawNumber(n *Node, box Rect) {
 // drawFooter draws the value, the time, and in what room they leave, the op that the header displaced.
 func (f *frame) drawFooter(n *Node, box Rect, op string) {
 	left, right, y := box.Min.X+textInset-1, box.Max.X-9, box.Max.Y-footerMiddle
-	values := n.Preview[:min(len(n.Preview), previewCells)]
-	if n.Number != nil {
+	switch {
+	case n.Number != nil:
 		f.drawNumber(n, box)
-		values, left = nil, numberField(box).Max.X
+		left = numberField(box).Max.X
+	case len(n.Preview) == 1:
+		left += f.drawScalar(n, Point{left, y})
+	default:
+		left += f.drawPreview(n, Point{left, y})
 	}
-	limit := 0.0
+	time := typeStyle.fit(n.Time, right-left-4)
+	f.write(time, Point{right - time.width, y}, f.quiet(n, f.colors.Time))
+	if time.width > 0 {
+		right -= time.width + labelGap
+	}
+	if note := noteStyle.fit(op, right-left-4); note.text == op || note.width > 30 {
+		f.write(note, Point{right - note.width, y}, f.quiet(n, f.colors.Muted))
+	}
+}
+
+// drawScalar writes a value of one element, of which a colour could only give the sign. It returns the width taken.
+func (f *frame) drawScalar(n *Node, at Point) float64 {
+	value, c := n.Preview[0], f.colors.Text
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		c = f.colors.Heat(value, 0)
+	}
+	digits := typeStyle.fit(human.Number(value), previewCells*previewCell)
+	f.write(digits, at, f.valueTint(n, c))
+	return digits.width
+}
+
+// drawPreview draws a strip of coloured cells, and returns its width.
+func (f *frame) drawPreview(n *Node, at Point) float64 {
+	const height, widestCell = 12, 12
+	values, limit := n.Preview[:min(len(n.Preview), previewCells)], 0.0
 	for _, v := range values {
 		if size := math.Abs(v); size > limit && !math.IsInf(v, 0) {
 			limit = size
 		}
 	}
-	// A few values get wider cells, so that even a scalar can be seen.
-	cell := min(previewCells*previewCell/float64(max(len(values), 1)), 12)
-	strip := f.toPixels(sized(Point{left, y - 6}, cell*float64(len(values)), 12))
+	width := float64(min(previewCells*previewCell, widestCell*len(values)))
+	strip := f.toPixels(sized(at.Sub(Point{Y: height / 2}), width, height))
 	for i, v := range values {
-		c := f.tint(n, f.colors.Heat(v, limit))
-		if n.Stale {
-			c = look.Mix(c, f.colors.Card, 0.55)
-		}
+		c := f.valueTint(n, f.colors.Heat(v, limit))
 		f.fill(strip.Min.X+strip.Dx()*i/len(values), strip.Min.Y, strip.Min.X+strip.Dx()*(i+1)/len(values), strip.Max.Y, inkOf(c))
 	}
-	time := typeStyle.fit(n.Time, right-left-cell*float64(len(values))-4)
-	f.write(time, Point{right - time.width, y}, f.quiet(n, f.colors.Time))
-	if time.width > 0 {
-		right -= time.width + labelGap
+	return width
+}
+
+// valueTint is tint for a node's value, which also fades once it is stale.
+func (f *frame) valueTint(n *Node, c color.NRGBA) color.NRGBA {
+	if c = f.tint(n, c); n.Stale {
+		return look.Mix(c, f.colors.Card, 0.55)
 	}
-	if note := noteStyle.fit(op, right-left-cell*float64(len(values))-4); note.text == op || note.width > 30 {
-		f.write(note, Point{right - note.width, y}, f.quiet(n, f.colors.Muted))
-	}
+	return c
 }
 
 // drawTags draws the words above a node, and those that sit on its lower edge.

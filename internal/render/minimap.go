@@ -3,14 +3,16 @@ package render
 import (
 	"image"
 	"image/color"
+	"math"
 	"slices"
 )
 
 // The measures of the minimap, in screen units.
 const (
 	minimapWidth   = 148
-	minimapHeight  = 92
-	minimapMargin  = 14
+	minimapHeight  = 92 // at most
+	minimapLowest  = 28
+	minimapMargin  = 8
 	minimapPadding = 8
 	minimapMaxZoom = 0.12
 )
@@ -18,40 +20,76 @@ const (
 // minimap returns the minimap's place on a screen, and the viewport that puts
 // the scene there. An empty scene or a cramped screen has none.
 func (s *Scene) minimap(screen Point) (place Rect, view Viewport, shown bool) {
-	if s.empty() || screen.X < 2*minimapWidth || screen.Y < 2*minimapHeight {
+	if s.empty() || screen.X < 2*minimapWidth || screen.Y < 2.5*minimapHeight {
 		return Rect{}, Viewport{}, false
 	}
-	place = sized(screen.Sub(Point{minimapWidth + minimapMargin, minimapHeight + minimapMargin}), minimapWidth, minimapHeight)
-	room, size := place.grown(-minimapPadding).size(), s.bounds.size()
-	zoom := min(room.X/size.X, room.Y/size.Y, minimapMaxZoom)
+	// It is no taller than the scene needs, so that a long model's covers little.
+	size, most := s.bounds.size(), min(minimapHeight, screen.Y/5)
+	zoom := min((minimapWidth-2*minimapPadding)/size.X, (most-2*minimapPadding)/size.Y, minimapMaxZoom)
+	height := max(math.Ceil(size.Y*zoom)+2*minimapPadding, minimapLowest)
+	place = sized(screen.Sub(Point{minimapWidth + minimapMargin, height + minimapMargin}), minimapWidth, height)
 	return place, Viewport{s.bounds.Centre().Sub(place.Centre().Mul(1 / zoom)), zoom}, true
 }
 
-// MinimapAt reports whether a position, on a screen of the given size, is on
-// the minimap, and returns the world position that the minimap shows nearest to it.
-func (s *Scene) MinimapAt(at, screen Point) (world Point, inside bool) {
+// Minimap returns the minimap's place on a screen of the given size, and whether it shows. With everything in view it does not.
+func (s *Scene) Minimap(view Viewport, screen Point) (place Rect, shown bool) {
+	place, _, shown = s.minimap(screen)
+	seen := Rect{view.Origin, view.ToWorld(screen)}
+	return place, shown && (!seen.Contains(s.bounds.Min) || !seen.Contains(s.bounds.Max))
+}
+
+// MinimapAt returns the world position that the minimap shows nearest to a position on a screen of the given size.
+func (s *Scene) MinimapAt(at, screen Point) (world Point) {
 	place, view, shown := s.minimap(screen)
 	if !shown {
-		return Point{}, false
+		return s.bounds.Centre()
 	}
-	return view.ToWorld(place.nearest(at)), place.Contains(at)
+	return view.ToWorld(place.nearest(at))
+}
+
+// Reveal returns a view, at the same zoom, in which a box is whole and clear of the minimap and the banner.
+// One that is partly in view already moves only as far as it must, and any other goes to the centre.
+func (s *Scene) Reveal(box Rect, view Viewport, screen Point) Viewport {
+	const margin = 24
+	seen := Rect{view.Origin, view.ToWorld(screen)}
+	if !seen.Contains(box.Min) || !seen.Contains(box.Max) {
+		room := seen.grown(-margin / view.Zoom)
+		view.Origin = view.Origin.Add(box.Max.Sub(room.nearest(box.Max))).Add(box.Min.Sub(room.nearest(box.Min)))
+	}
+	onScreen := Rect{view.ToScreen(box.Min), view.ToScreen(box.Max)}
+	whole := Rect{Max: screen}
+	place, shown := s.Minimap(view, screen)
+	if !box.overlaps(seen) || shown && onScreen.overlaps(place) || s.underBanner(box, view, screen) || !whole.Contains(onScreen.Min) || !whole.Contains(onScreen.Max) {
+		view.Origin = box.Centre().Sub(screen.Mul(0.5 / view.Zoom))
+	}
+	return view
 }
 
 // Frame is like Fit on the Bounds of the named nodes, but leaves none of them
-// under the minimap. With no node to frame, it shows the origin at 100%.
+// under the minimap or the banner. With no node to frame, it shows the origin at 100%.
 func (s *Scene) Frame(screen Point, ids ...string) Viewport {
 	bounds, found := s.Bounds(ids...)
 	if !found {
 		return Viewport{Zoom: 1}
 	}
-	view := Fit(bounds, screen)
-	place, _, shown := s.minimap(screen)
+	fit := func(room Point) Viewport {
+		view := Fit(bounds, room)
+		if !s.underBanner(bounds, view, screen) {
+			return view
+		}
+		banner, _ := layOutStrip(s.decor.Banner, false, screen)
+		view = Fit(bounds, room.Sub(Point{Y: banner.Max.Y}))
+		view.Origin.Y -= banner.Max.Y / view.Zoom
+		return view
+	}
+	view := fit(screen)
+	place, shown := s.Minimap(view, screen)
 	covered := Rect{view.ToWorld(place.Min), view.ToWorld(place.Max)}
 	hidden := func(box Rect) bool { return box.overlaps(covered) && box.overlaps(bounds) }
 	if !shown || !slices.ContainsFunc(s.boxes.rects, hidden) {
 		return view
 	}
-	above, beside := Fit(bounds, Point{screen.X, place.Min.Y}), Fit(bounds, Point{place.Min.X, screen.Y})
+	above, beside := fit(Point{screen.X, place.Min.Y}), fit(Point{place.Min.X, screen.Y})
 	if beside.Zoom > above.Zoom {
 		return beside
 	}
@@ -66,10 +104,10 @@ type overview struct {
 }
 
 func (f *frame) drawMinimap() {
-	place, view, shown := f.scene.minimap(f.screen())
-	if !shown || !f.Minimap {
+	if _, shown := f.scene.Minimap(f.view, f.screen()); !shown || !f.Minimap {
 		return
 	}
+	place, view, _ := f.scene.minimap(f.screen())
 	inner := place.grown(-3)
 	onMap := func(world Rect) Rect {
 		return Rect{inner.nearest(view.ToScreen(world.Min)).Mul(f.scale), inner.nearest(view.ToScreen(world.Max)).Mul(f.scale)}
@@ -90,12 +128,9 @@ func (f *frame) drawMinimap() {
 			}
 		}
 	}
-	// With everything in view, a frame round the view would say nothing.
-	if !f.window.Contains(f.scene.bounds.Min) || !f.window.Contains(f.scene.bounds.Max) {
-		seen := snap(onMap(f.window)).Inset(-line)
-		f.fillRect(seen, faded(f.colors.Text, 0.08))
-		f.outline(seen, 2*f.scale, line, 0, faded(f.colors.Text, 0.7))
-	}
+	seen := snap(onMap(f.window)).Inset(-line)
+	f.fillRect(seen, faded(f.colors.Text, 0.08))
+	f.outline(seen, 2*f.scale, line, 0, faded(f.colors.Text, 0.7))
 }
 
 func (f *frame) drawOverview(s surface, onMap func(Rect) image.Rectangle) {

@@ -3,34 +3,50 @@ package render
 import "image/color"
 
 // drawNotices draws what stays in place on the screen: the banner, the prompt and the legend.
+// The banner gives way to a node that it covers, while the pointer is on that.
 func (f *frame) drawNotices() {
-	f.drawStrip(f.scene.decor.Banner, false, f.colors.Paused)
+	if hovered, hovering := f.scene.Index(f.Hover.Node); !hovering || !f.scene.underBanner(f.boxes[hovered], f.view, f.screen()) {
+		f.drawStrip(f.scene.decor.Banner, false, f.colors.Paused)
+	}
 	f.drawStrip(f.Prompt, true, f.colors.Accent)
 	f.drawLegend(f.scene.decor.Legend)
 }
 
-func (f *frame) drawStrip(text string, atBottom bool, c color.NRGBA) {
+func layOutStrip(text string, atBottom bool, screen Point) (Rect, []label) {
 	const margin = 10
-	if text == "" {
-		return
-	}
-	place, lines := layOutMessage(text, Point{}, f.screen().X-4*calloutPadX)
-	corner := Point{(f.screen().X - place.Max.X) / 2, margin}
+	place, lines := layOutMessage(text, Point{}, screen.X-4*calloutPadX)
+	corner := Point{(screen.X - place.Max.X) / 2, margin}
 	if atBottom {
-		corner.Y = f.screen().Y - margin - place.Max.Y
+		corner.Y = screen.Y - margin - place.Max.Y
 	}
-	place = place.moved(corner)
-	f.drawMessage(Rect{place.Min.Mul(f.scale), place.Max.Mul(f.scale)}, lines, f.scale, c)
+	return place.moved(corner), lines
 }
 
+// underBanner reports whether the banner would hide any of a world rectangle.
+func (s *Scene) underBanner(box Rect, view Viewport, screen Point) bool {
+	place, _ := layOutStrip(s.decor.Banner, false, screen)
+	return s.decor.Banner != "" && box.overlaps(Rect{view.ToWorld(place.Min), view.ToWorld(place.Max)})
+}
+
+func (f *frame) drawStrip(text string, atBottom bool, c color.NRGBA) {
+	if text != "" {
+		place, lines := layOutStrip(text, atBottom, f.screen())
+		f.drawMessage(Rect{place.Min.Mul(f.scale), place.Max.Mul(f.scale)}, lines, f.scale, c)
+	}
+}
+
+// drawLegend draws one line, low enough to lie in the margin of a framed graph.
 func (f *frame) drawLegend(legend Legend) {
-	const width, height, pad = 190, 62, 10
+	const height, pad, barWidth, widestText = 24, 8, 64, 120
 	if legend.Title == "" {
 		return
 	}
 	corner := Point{minimapMargin, f.screen().Y - minimapMargin - height}
 	at := func(x, y float64) Point { return corner.Add(Point{x, y}).Mul(f.scale) }
-	panel, bar := snap(Rect{at(0, 0), at(width, height)}), snap(Rect{at(pad, 26), at(width-pad, 38)})
+	title, low, high := messageStyle.fit(legend.Title, widestText), noteStyle.fit(legend.Low, widestText), noteStyle.fit(legend.High, widestText)
+	barLeft := title.width + low.width + 3.5*pad
+	highLeft := barLeft + barWidth + pad/2
+	panel, bar := snap(Rect{at(0, 0), at(highLeft+high.width+pad, height)}), snap(Rect{at(barLeft, 7), at(barLeft+barWidth, height-7)})
 	f.roundRect(panel, 5*f.scale, f.colors.Panel)
 	f.outline(panel, 5*f.scale, max(round(f.scale), 1), 0, f.colors.Border)
 	for x := range bar.Dx() {
@@ -41,8 +57,7 @@ func (f *frame) drawLegend(legend Legend) {
 		}
 		f.fill(bar.Min.X+x, bar.Min.Y, bar.Min.X+x+1, bar.Max.Y, inkOf(c))
 	}
-	low, high := share(noteStyle, legend.Low, noteStyle, legend.High, width-2*pad, 0.5)
-	f.glyphs.draw(&f.surface, messageStyle.fit(legend.Title, width-2*pad), at(pad, 14), f.scale, f.colors.Text)
-	f.glyphs.draw(&f.surface, low, at(pad, 49), f.scale, f.colors.Muted)
-	f.glyphs.draw(&f.surface, high, at(width-pad-high.width, 49), f.scale, f.colors.Muted)
+	f.glyphs.draw(&f.surface, title, at(pad, height/2), f.scale, f.colors.Text)
+	f.glyphs.draw(&f.surface, low, at(barLeft-low.width-pad/2, height/2), f.scale, f.colors.Muted)
+	f.glyphs.draw(&f.surface, high, at(highLeft, height/2), f.scale, f.colors.Muted)
 }

@@ -68,6 +68,8 @@ func TestEveryMarkLooksDifferent(t *testing.T) {
 		"heat":      func(n *Node, _ *Overlay) { n.Heat = 0.5 },
 		"badge":     func(n *Node, _ *Overlay) { n.Badge = "12%" },
 		"number":    func(n *Node, _ *Overlay) { n.Number = &Number{Value: 2} },
+		"scalar 2":  func(n *Node, _ *Overlay) { n.Preview = []float64{2} },
+		"scalar 3":  func(n *Node, _ *Overlay) { n.Preview = []float64{3} },
 		"break":     func(n *Node, _ *Overlay) { n.Breakpoint = true },
 		"break if":  func(n *Node, _ *Overlay) { n.Breakpoint, n.Conditional = true, true },
 		"on a port": func(n *Node, o *Overlay) { o.Hover = Hit{InputPort, Port{n.ID, 1}} },
@@ -77,7 +79,6 @@ func TestEveryMarkLooksDifferent(t *testing.T) {
 		"selected":  func(n *Node, o *Overlay) { o.Selected = map[string]bool{n.ID: true} },
 		"moved":     func(n *Node, o *Overlay) { o.Selected, o.Moved = map[string]bool{n.ID: true}, Point{5, 5} },
 		"hovered":   func(n *Node, o *Overlay) { o.Hover = Hit{Body, Port{Node: n.ID}} },
-		"minimap":   func(_ *Node, o *Overlay) { o.Minimap = true },
 	} {
 		nodes, wires := pair()
 		var overlay Overlay

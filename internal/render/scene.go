@@ -75,7 +75,7 @@ type Node struct {
 	Badge string
 
 	Time    string
-	Preview []float64 // the first 16 are drawn
+	Preview []float64 // the first 16 are drawn as colours, or a lone one as its number
 
 	dimmed bool // it is off the lit path
 }
@@ -248,7 +248,7 @@ func (s *Scene) Bounds(ids ...string) (bounds Rect, found bool) {
 			continue
 		}
 		if i, isNode := s.Index(id); isNode && len(ids) <= mostWithCallouts && s.node(i).hasCallout() {
-			reach = reach.union(s.node(i).callout(reach).place)
+			reach = reach.union(s.callout(i).place)
 		}
 		if !found {
 			bounds, found = reach, true

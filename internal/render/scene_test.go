@@ -81,14 +81,33 @@ func TestRoutesStayInBounds(t *testing.T) {
 	}
 }
 
-func TestFrameAvoidsTheMinimap(t *testing.T) {
-	s, screen := NewScene([]Node{{ID: "a"}, {ID: "b", Pos: Point{1400, 1000}}}, nil), Point{800, 600}
-	corner := s.Frame(screen).ToScreen(s.Node("b").Box().Max)
-	if _, covered := s.MinimapAt(corner, screen); covered || !(Rect{Max: screen}).Contains(corner) {
-		t.Errorf("the last corner is at %v", corner)
+func TestTheMinimapCoversLittle(t *testing.T) {
+	s, screen := NewScene([]Node{{ID: "a"}, {ID: "b", Pos: Point{1400, 1000}}, {ID: "far", Pos: Point{90_000, 0}}}, nil), Point{800, 600}
+	if _, shown := s.Minimap(s.Frame(Point{8000, 600}), Point{8000, 600}); shown {
+		t.Error("it shows while everything is in view")
+	}
+	view := s.Frame(screen, "a", "b")
+	corner := view.ToScreen(s.Node("b").Box().Max)
+	place, shown := s.Minimap(view, screen)
+	if !shown || place.size().Y != minimapLowest || place.Contains(corner) || !(Rect{Max: screen}).Contains(corner) {
+		t.Errorf("the last corner is at %v, and the minimap at %v", corner, place)
 	}
 	if zoom := s.Frame(screen, "a").Zoom; zoom != 1 {
 		t.Errorf("one node is framed at %v", zoom)
+	}
+}
+
+func TestRevealMovesNoMoreThanItMust(t *testing.T) {
+	s, screen := NewScene([]Node{{ID: "a"}, {ID: "far", Pos: Point{9000, 0}}}, nil), Point{800, 600}
+	for name, c := range map[string]struct{ corner, origin Point }{
+		"in view":           {Point{10, 10}, Point{}},
+		"half out":          {Point{750, 200}, Point{74, 0}},
+		"out of view":       {Point{2000, 200}, Point{1650, -75}},
+		"under the minimap": {Point{680, 540}, Point{330, 265}},
+	} {
+		if got := s.Reveal(sized(c.corner, 100, 50), Viewport{Zoom: 1}, screen); got.Origin != c.origin {
+			t.Errorf("%s: the view goes to %v, want %v", name, got.Origin, c.origin)
+		}
 	}
 }
 
@@ -114,6 +133,44 @@ func TestFitAndWrap(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%q wraps to %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestACalloutKeepsClearOfOtherNodes(t *testing.T) {
+	nodes := []Node{{ID: "wrong", State: Problem, Message: strings.Repeat("word ", 20), Fixes: []string{"Mend"}}}
+	// Each neighbour takes the place that the callout had.
+	for range 5 {
+		s := NewScene(slices.Clone(nodes), nil)
+		c := s.callout(0)
+		if hidden := s.Touching(c.place); len(hidden) > 0 {
+			t.Fatalf("among %d nodes the callout covers %v", len(nodes), hidden)
+		}
+		if hit := s.Hit(c.buttons[0].place.Centre(), 1); hit.Part != FixButton {
+			t.Errorf("among %d nodes its button is hit as %v", len(nodes), hit)
+		}
+		at := c.place.Min
+		if at.X >= 0 {
+			at.X = c.place.Max.X - nodeWidth
+		}
+		if at.Y > 0 {
+			at.Y = c.place.Max.Y - 8
+		}
+		nodes = append(nodes, Node{ID: strings.Repeat("n", len(nodes)), Pos: at})
+	}
+}
+
+func TestFramingAndRevealingKeepClearOfTheBanner(t *testing.T) {
+	screen := Point{600, 300}
+	s := NewScene([]Node{{ID: "top"}, {ID: "bottom", Pos: Point{0, 400}}}, nil).Decorated(Decor{Banner: "The NaN starts here"})
+	top, _ := s.Place("top")
+	under := Viewport{Origin: Point{-220, -5}, Zoom: 1}
+	if !s.underBanner(top, under, screen) {
+		t.Fatal("the banner is not at the top")
+	}
+	for _, view := range []Viewport{s.Frame(screen), s.Reveal(top, under, screen)} {
+		if s.underBanner(top, view, screen) {
+			t.Errorf("in %v the banner covers a node", view)
 		}
 	}
 }

@@ -24,9 +24,13 @@ type typeface struct {
 
 // letter is the glyph that stands for a rune, and its advance in ems.
 type letter struct {
+	font    *sfnt.Font
 	glyph   sfnt.GlyphIndex
 	advance float64
 }
+
+// SpareFonts yields fonts that may have a rune which the built-in ones lack. It is nil, or set before anything is drawn.
+var SpareFonts func(r rune, yield func(*sfnt.Font) bool)
 
 var (
 	regular = lazyTypeface(look.Regular)
@@ -67,16 +71,34 @@ func (t *typeface) lookUp(r rune) letter {
 	if unicode.IsSpace(r) {
 		r = ' '
 	}
-	glyph, err := t.font.GlyphIndex(nil, r)
-	if (err != nil || glyph == 0 || unicode.IsControl(r)) && r != unicode.ReplacementChar {
-		return t.lookUp(unicode.ReplacementChar)
+	if unicode.IsControl(r) {
+		r = unicode.ReplacementChar
 	}
-	em := fixed.I(int(t.font.UnitsPerEm()))
-	advance, err := t.font.GlyphAdvance(nil, glyph, em, font.HintingNone)
-	if err != nil {
-		return letter{}
+	l, found := letterIn(t.font, r)
+	if !found && SpareFonts != nil {
+		SpareFonts(r, func(spare *sfnt.Font) bool {
+			l, found = letterIn(spare, r)
+			return !found
+		})
 	}
-	return letter{glyph, float64(advance) / float64(em)}
+	if !found {
+		l, _ = letterIn(t.font, unicode.ReplacementChar)
+	}
+	return l
+}
+
+// letterIn reports false unless the font has an outline for the rune. One of coloured emoji has only bitmaps.
+func letterIn(f *sfnt.Font, r rune) (letter, bool) {
+	glyph, err := f.GlyphIndex(nil, r)
+	if err != nil || glyph == 0 {
+		return letter{}, false
+	}
+	em := fixed.I(int(f.UnitsPerEm()))
+	if _, err := f.LoadGlyph(nil, glyph, em, nil); err != nil {
+		return letter{}, false
+	}
+	advance, err := f.GlyphAdvance(nil, glyph, em, font.HintingNone)
+	return letter{f, glyph, float64(advance) / float64(em)}, err == nil
 }
 
 // style is a typeface at a size. Text is measured in the unit of that size and

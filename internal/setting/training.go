@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/gradwire/gradwire/model"
@@ -57,6 +58,9 @@ func SetTraining(doc *model.Document, changes ops.Attrs) (*model.Document, error
 func Starter() ops.Attrs {
 	return ops.Attrs{"optimizer": ops.Text("adam"), "lr": ops.Float(0.01), "epochs": ops.Int(100)}
 }
+
+// ErrNoLoss is the error for training where none is set and GuessLoss finds none.
+var ErrNoLoss = errors.New("no loss is chosen: name the scalar to minimise, such as a crossEntropy or squaredError node")
 
 // GuessLoss returns the ID of what is called "loss", or else of the only loss op, or else "".
 func GuessLoss(checked *model.Checked) (id string) {

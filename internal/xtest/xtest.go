@@ -52,17 +52,11 @@ type Options struct {
 	Home string
 }
 
-// Start runs command on a new screen of the given size, waits for its window,
+// StartWith runs command on a new screen, waits for its window,
 // makes that fill the screen and gives it the keyboard. The command's Dir and
 // Env are respected. What it writes is logged if the test fails.
 //
 // The display is the first free one, or the one that XTEST_DISPLAY names, such as ":5".
-func Start(t testing.TB, width, height int, command *exec.Cmd) *Program {
-	t.Helper()
-	return StartWith(t, Options{Width: width, Height: height}, command)
-}
-
-// StartWith is Start with more choices.
 func StartWith(t testing.TB, options Options, command *exec.Cmd) *Program {
 	t.Helper()
 	if err := findTools("Xvfb", "xdotool"); err != nil {

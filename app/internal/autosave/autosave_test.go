@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/gradwire/gradwire/model"
@@ -130,4 +131,33 @@ func TestDamageIsReportedOrLeavesADocument(t *testing.T) {
 			t.Fatalf("%s gave %v and %v", path, found, damaged)
 		}
 	}
+}
+
+// BenchmarkWrite has 100 MB in 50 weights, as ResNet-50 does.
+func BenchmarkWrite(b *testing.B) {
+	doc := &model.Document{}
+	for i := range 50 {
+		value := tensor.Zeros(tensor.Float32, 500, 1000)
+		tensor.Data[float32](value)[0] = float32(i)
+		doc.Nodes = append(doc.Nodes, &model.Node{ID: strconv.Itoa(i), Op: "variable", Value: model.TensorLiteral(value)})
+	}
+	root := b.TempDir()
+	slot := NewSlot(root)
+	write := func(b *testing.B) {
+		if err := slot.Write(State{Doc: doc, Name: "a.json", Unsaved: true}); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.Run("first", func(b *testing.B) {
+		for b.Loop() {
+			slot.Discard()
+			slot = NewSlot(root)
+			write(b)
+		}
+	})
+	b.Run("later", func(b *testing.B) {
+		for b.Loop() {
+			write(b)
+		}
+	})
 }

@@ -95,7 +95,7 @@ func (t *Parameters) draw(p *paint.Painter, box paint.Box) {
 		if shape := parameter.Shape.String(); name.W > roomForShapes {
 			p.TextRight(name.CutRight(paint.SmallMono.Width(shape)+6), shape, paint.SmallMono, colors.Muted)
 		}
-		p.Text(name, parameter.ID, paint.Mono, colors.Text)
+		p.Text(name, paint.Mono.Tail(parameter.ID, name.W), paint.Mono, colors.Text)
 		if parameter.Gradient.NotFinite > 0 {
 			p.Text(norm, number(parameter.GradientNorm), paint.Mono, colors.Problem)
 		} else if !math.IsNaN(parameter.GradientNorm) {

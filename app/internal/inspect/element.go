@@ -60,7 +60,7 @@ func (p *Panel) Follow(offset int) {
 }
 
 func (p *Panel) takeWhole() {
-	if p.slice.Text != "" {
+	if p.slice.Text() != "" {
 		p.slice.SetText("")
 		p.applySlice()
 	}

@@ -131,7 +131,7 @@ func (h *heatMap) draw(p *paint.Painter, box paint.Box) {
 	size, target := fitPicture(source, fyne.NewSize(box.W, box.H-legendHeight))
 	if target != h.wanted {
 		h.wanted = target
-		tiny := min(size.Width/float32(target.cols), size.Height/float32(target.rows)) < 1.5*smallestCell
+		tiny := tinyCells(size, target)
 		h.scan.start(v.len(), func(ctx context.Context) *grid {
 			g := shrink(ctx, v, source, target)
 			if tiny {
@@ -154,6 +154,10 @@ func (h *heatMap) draw(p *paint.Painter, box paint.Box) {
 	drawMarker(p, h.area, g.source, h.pinned)
 	drawMarker(p, h.area, g.source, h.hovered)
 	g.drawLegend(p, box, h.note())
+}
+
+func tinyCells(picture fyne.Size, cells dimensions) bool {
+	return min(picture.Width/float32(cells.cols), picture.Height/float32(cells.rows)) < 1.5*smallestCell
 }
 
 func drawMarker(p *paint.Painter, area paint.Box, source dimensions, position int) {

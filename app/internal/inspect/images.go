@@ -39,6 +39,7 @@ type images struct {
 type tileRequest struct {
 	first, count int
 	target       dimensions
+	tiny         bool // a cell is too small to be seen singly
 }
 
 // tiles is the planes of a request, on one scale. The grid has only that scale.
@@ -85,7 +86,7 @@ func shrinkPlanes(ctx context.Context, v *view, request tileRequest) *tiles {
 	for i := range request.count {
 		plane, _ := v.plane(request.first + i)
 		g := shrink(ctx, plane, v.planeSize(), request.target)
-		if request.target.cols > smallestTile/3 {
+		if request.tiny {
 			g.spreadFaults()
 		}
 		if !g.values.empty() {
@@ -165,6 +166,7 @@ func (m *images) draw(p *paint.Painter, box paint.Box) {
 	each := plane.rows * plane.cols
 	count, pitch := v.len()/each, 0.0
 	request := tileRequest{target: m.arrange(count, plane)}
+	request.tiny = tinyCells(m.size, request.target)
 	if pitch = float64(m.cell.Height); m.revealing && m.pinned >= 0 {
 		top := float64(m.pinned/each/m.across) * pitch
 		m.scroll.Reveal(top, top+pitch)

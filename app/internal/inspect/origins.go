@@ -1,11 +1,12 @@
 package inspect
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -31,7 +32,7 @@ type Source struct {
 
 // ShowOrigins answers Trace for the element at index. It does nothing if another has been selected since.
 func (p *Panel) ShowOrigins(index []int, found Origins) {
-	if p.origins.open && p.chosen >= 0 && joinInts(index, ",") == joinInts(p.chosenIndex(), ",") {
+	if p.origins.open && p.chosen >= 0 && slices.Equal(index, p.chosenIndex()) {
 		p.origins.show(found)
 		p.table.revealing = true
 		p.refreshDisplay()
@@ -97,7 +98,7 @@ func (o *origins) draw(p *paint.Painter, box paint.Box) {
 	}
 	counts := make([]string, len(o.Sources))
 	for i, source := range o.Sources {
-		counts[i] = strconv.Itoa(len(source.Offsets))
+		counts[i] = human.Whole(len(source.Offsets))
 	}
 	noun := " elements"
 	if o.count == 1 {

@@ -2,9 +2,9 @@ package inspect
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -38,7 +38,7 @@ func figures(t *tensor.Tensor, s *summary) [len(figureNames)]string {
 
 func briefCount(n int) string {
 	if n < 1e5 {
-		return strconv.Itoa(n)
+		return human.Whole(n)
 	}
 	return scientific(float64(n), 1)
 }

@@ -97,7 +97,7 @@ func NewPanel(placeholder string, actions Actions) *Panel {
 	p.slice = ui.NewEntry("", func(string) { p.applySlice() })
 	p.cell = ui.NewEntry("", func(text string) { actions.SetElement(p.editing, text) })
 	p.slice.TextStyle.Monospace, p.cell.TextStyle.Monospace = true, true
-	p.pin = ui.NewSwitch("Pin", actions.Pin)
+	p.pin = ui.NewSwitch("Watch", actions.Pin)
 	p.save = ui.NewLink("Save as…", func() { actions.Save(p.title, p.value) })
 	p.copy = ui.NewLink("Copy", p.copySlice).WithTip("Copy the slice, with tabs between its columns")
 	p.replace = ui.NewLink("Replace…", actions.Replace).WithTip("Give the run another value here, from text or a file")
@@ -162,7 +162,7 @@ func (p *Panel) applySlice() {
 	}
 	var err error
 	p.sliceProblem = ""
-	if p.view, err = parseSlice(p.value, p.slice.Text); err != nil {
+	if p.view, err = parseSlice(p.value, p.slice.Text()); err != nil {
 		p.view, p.sliceProblem = wholeView(p.value), err.Error()
 	}
 	p.offerTabs()

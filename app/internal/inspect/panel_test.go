@@ -73,8 +73,8 @@ func TestPanelShowsAValueAndItsSlice(t *testing.T) {
 
 	p.SetValue("logits", tensor.Zeros(tensor.Int32, 100, 10), "cpu", Facts{})
 	expectShown(t, p, "[98, 7] = 0")
-	if p.SetValue("other", counting(3), "cpu", Facts{}); p.slice.Text != "" || p.sliceProblem != "" {
-		t.Errorf("another value kept the slice %q", p.slice.Text)
+	if p.SetValue("other", counting(3), "cpu", Facts{}); p.slice.Text() != "" || p.sliceProblem != "" {
+		t.Errorf("another value kept the slice %q", p.slice.Text())
 	}
 	p.Clear("Gone")
 	expectShown(t, p, "Gone")

@@ -86,7 +86,7 @@ func (h *passes) readout() string {
 	}
 	switch s := h.samples[h.hovered]; {
 	case s.NaNs+s.Infs > 0:
-		return fmt.Sprintf("%s: %d NaN, %d Inf", h.label(h.hovered), s.NaNs, s.Infs)
+		return h.label(h.hovered) + ": " + s.Flaws()
 	case s.Min == s.Max:
 		return fmt.Sprintf("%s: %s", h.label(h.hovered), brief(s.Mean))
 	default:

@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/look"
 )
 
 const (
@@ -100,24 +101,43 @@ func (pl *plot) drawEnvelope(p *paint.Painter, box paint.Box, notice string, lab
 }
 
 func (pl *plot) drawLine(p *paint.Painter, e *envelope) {
+	const faultStrip = 6
+	// Where the stretches are a few pixels apart, their ranges join into a band.
+	pitch := pl.area.W / float32(len(e.stretches))
+	width, band := float32(1), colors.Accent
+	if len(e.stretches) > mostDots && pitch > 1.05 {
+		width, band = pitch+0.5, look.Mix(colors.Canvas, colors.Accent, 0.35)
+	}
+	for i, s := range e.stretches {
+		if !s.values.empty() && s.values.low < s.values.high {
+			top, bottom := pl.y(s.values.high), pl.y(s.values.low)
+			p.Fill(paint.Box{X: pl.x(i) - width/2, Y: top, W: width, H: max(bottom-top, 1)}, 0, band)
+		}
+	}
 	for i, s := range e.stretches {
 		if s.values.empty() {
 			continue
 		}
-		x, top, bottom := pl.x(i), pl.y(s.values.high), pl.y(s.values.low)
+		x, y := pl.x(i), pl.y(s.first)
 		if i > 0 && !e.stretches[i-1].values.empty() {
-			p.Line(fyne.NewPos(pl.x(i-1), pl.y(e.stretches[i-1].last)), fyne.NewPos(x, pl.y(s.first)), 1.25, colors.Accent)
+			p.Line(fyne.NewPos(pl.x(i-1), pl.y(e.stretches[i-1].last)), fyne.NewPos(x, y), 1.25, colors.Accent)
+		} else {
+			dot(p, x, y, 1, colors.Accent)
 		}
-		p.Fill(paint.Box{X: x - 0.5, Y: top, W: 1, H: max(bottom-top, 1)}, 0, colors.Accent)
 		if len(e.stretches) <= mostDots {
-			dot(p, x, pl.y(s.first), 3, colors.Accent)
+			dot(p, x, y, 3, colors.Accent)
 		}
 	}
-	// Faults come last, so that no neighbour hides them.
+	// Faults come last, so that no neighbour hides them. After the first of a run they leave the finite values in sight.
 	for i, s := range e.stretches {
-		if !isFinite(s.notable.value) {
-			p.Fill(paint.Box{X: pl.x(i) - 1, Y: pl.area.Y + headroom, W: 2, H: pl.area.H - 2*headroom}, 0, colors.Heat(s.notable.value, 0))
+		if isFinite(s.notable.value) {
+			continue
 		}
+		mark := paint.Box{X: pl.x(i) - 1, Y: pl.area.Y + headroom, W: 2, H: pl.area.H - 2*headroom}
+		if i > 0 && !isFinite(e.stretches[i-1].notable.value) {
+			mark = paint.Box{X: pl.x(i - 1), Y: mark.Y, W: pitch + 1, H: faultStrip}
+		}
+		p.Fill(mark, 0, colors.Heat(s.notable.value, 0))
 	}
 }
 

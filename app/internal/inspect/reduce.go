@@ -88,8 +88,19 @@ func shrink(ctx context.Context, v *view, source, target dimensions) *grid {
 }
 
 // spreadFaults copies each NaN and infinity to the finite cells around it, for
-// grids whose cells are too small to be seen singly.
+// grids whose cells are too small to be seen singly. Many are
+// seen anyway, and spreading them would spoil their pattern, as of a mask.
 func (g *grid) spreadFaults() {
+	const rare = 100
+	faults := 0
+	for _, cell := range g.cells {
+		if !isFinite(cell.value) {
+			faults++
+		}
+	}
+	if faults > max(len(g.cells)/rare, 1) {
+		return
+	}
 	for i, cell := range slices.Clone(g.cells) {
 		if isFinite(cell.value) {
 			continue

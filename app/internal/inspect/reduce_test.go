@@ -38,3 +38,26 @@ func TestImagesHaveSquareCellsEvenWhenFlattened(t *testing.T) {
 		}
 	}
 }
+
+func TestALoneFaultIsEnlargedButAMaskKeepsItsShape(t *testing.T) {
+	const side = 64
+	for name, c := range map[string]struct {
+		faulty func(row, col int) bool
+		want   int
+	}{
+		"lone":   {func(row, col int) bool { return row == 9 && col == 9 }, 9},
+		"causal": {func(row, col int) bool { return col > row }, side * (side - 1) / 2},
+	} {
+		values := make([]float64, side*side)
+		for i := range values {
+			if c.faulty(i/side, i%side) {
+				values[i] = math.Inf(-1)
+			}
+		}
+		v := wholeView(tensor.Must(tensor.New(values, 1, side, side)))
+		cells := shrinkPlanes(t.Context(), v, tileRequest{count: 1, target: dimensions{side, side}, tiny: true}).planes[0].cells
+		if got := len(slices.DeleteFunc(cells, func(s sample) bool { return isFinite(s.value) })); got != c.want {
+			t.Errorf("%s: %d cells show a fault, want %d", name, got, c.want)
+		}
+	}
+}

@@ -36,7 +36,8 @@ type Prefs struct {
 	Height  float32 `json:"height"`
 	Palette Panel   `json:"palette"`
 	Side    Panel   `json:"side"`
-	Bottom  Panel   `json:"bottom"`
+	// Bottom has no Size until the user gives it one.
+	Bottom Panel `json:"bottom"`
 	// BudgetMB is the memory that a run may hold for going back.
 	BudgetMB int `json:"budgetMB"`
 	// Recent lists the files last opened or saved, newest first.
@@ -51,7 +52,7 @@ type Panel struct {
 
 // Default returns the preferences of a first run.
 func Default() Prefs {
-	return Prefs{Theme: System, Width: 1280, Height: 720, Palette: Panel{Size: 200}, Side: Panel{Size: 350}, Bottom: Panel{Size: 200}, BudgetMB: 256}
+	return Prefs{Theme: System, Width: 1280, Height: 720, Palette: Panel{Size: 200}, Side: Panel{Size: 350}, BudgetMB: 256}
 }
 
 // Remember puts path first among the recent files.

@@ -59,7 +59,7 @@ func NewPage(actions Actions) *Page {
 		ui.NewLink("Trace", func() { actions.Export("trace", "-trace.json", p.report.WriteTrace) }).WithTip("Save the timeline as a Chrome trace, for Perfetto"),
 		ui.NewLink("pprof", func() { actions.Export("profile", ".pb.gz", p.report.WritePprof) }).WithTip("Save the times for go tool pprof"),
 		ui.NewLink("CSV", func() {
-			report, rows := p.report, p.table.rows
+			report, rows := p.report, p.table.all
 			actions.Export("table", "-profile.csv", func(w io.Writer) error { return report.WriteCSV(w, rows) })
 		}).WithTip("Save this table as CSV"),
 	}

@@ -33,12 +33,16 @@ var byImportance = []column{
 }
 
 // table lists the rows of one view. A click on a heading sorts by it, and another turns the order round.
+// A click on a group shows or hides those inside it.
 type table struct {
 	widget.BaseWidget
 	list   ui.DrawnList
 	report *profiler.Report
 	view   profiletable.View
-	rows   []profiler.Row
+	// all has the view's rows in order, and lines those that no shut group hides. open has the groups by name.
+	all   []profiler.Row
+	lines []line
+	open  map[string]bool
 	// longest is the greatest share of the run that a row of nodes has.
 	longest float64
 
@@ -48,11 +52,27 @@ type table struct {
 	filled, columns []column
 }
 
+// line is a row on screen. Under a group, label leaves out that group's name.
+type line struct {
+	profiler.Row
+	label    string
+	branches bool
+}
+
 func newTable(pick func([]*ops.Node)) *table {
-	t := &table{by: profiletable.Median}
+	t := &table{by: profiletable.Median, open: map[string]bool{}}
 	t.ExtendBaseWidget(t)
 	t.list = ui.NewDrawnList(rowHeight, t.drawRow, func(row int) {
-		pick(t.rows[row].Nodes)
+		chosen := t.lines[row]
+		if pick(chosen.Nodes); chosen.branches {
+			t.open[chosen.Name] = !t.open[chosen.Name]
+			t.unfold()
+			last := row
+			for last+1 < len(t.lines) && t.lines[last+1].Depth > chosen.Depth {
+				last++
+			}
+			t.list.Select(last) // to bring what it holds into view
+		}
 		t.list.Select(row) // of several rows that cover the selection, this is the one
 	})
 	return t
@@ -60,24 +80,55 @@ func newTable(pick func([]*ops.Node)) *table {
 
 func (t *table) show(report *profiler.Report, view profiletable.View) {
 	t.report, t.view, t.longest = report, view, 0
-	t.rows = profiletable.Sort(report, view.Rows(report), t.by, t.reversed)
-	for _, row := range t.rows {
+	t.all = profiletable.Sort(report, view.Rows(report), t.by, t.reversed)
+	for _, row := range t.all {
 		t.longest = max(t.longest, profiletable.ShareOfRun(report, row))
 	}
-	if len(t.rows) > 0 {
-		t.rows = append(t.rows, report.Overheads...)
+	if len(t.all) > 0 {
+		t.all = append(t.all, report.Overheads...)
 	}
 	t.filled = slices.DeleteFunc(slices.Clone(byImportance), func(c column) bool {
-		return !slices.ContainsFunc(t.rows, func(row profiler.Row) bool { return row.Nodes != nil && c.Text(report, row) != "" })
+		return !slices.ContainsFunc(t.all, func(row profiler.Row) bool { return row.Nodes != nil && c.Text(report, row) != "" })
 	})
-	t.list.Restart(len(t.rows), "This graph has no groups, loops or cases.")
+	t.unfold()
 	t.Refresh()
+}
+
+// unfold lists the rows that show. A group with none beside it starts open.
+func (t *table) unfold() {
+	inside := map[int]int{}
+	var around []int
+	parents := make([]int, len(t.all))
+	for i, row := range t.all {
+		around, parents[i] = around[:min(row.Depth, len(around))], -1
+		if len(around) > 0 {
+			parents[i] = around[len(around)-1]
+		}
+		if around = append(around, i); row.Nodes != nil {
+			inside[parents[i]]++
+		}
+	}
+	t.lines = t.lines[:0]
+	shows := make([]bool, len(t.all))
+	for i, row := range t.all {
+		label, parent := row.Name, parents[i]
+		if _, chosen := t.open[row.Name]; !chosen && inside[i] > 0 {
+			t.open[row.Name] = inside[parent] == 1
+		}
+		if parent >= 0 {
+			label = strings.TrimLeft(strings.TrimPrefix(label, t.all[parent].Name), "/› ")
+		}
+		if shows[i] = parent < 0 || shows[parent] && t.open[t.all[parent].Name]; shows[i] {
+			t.lines = append(t.lines, line{row, label, inside[i] > 0})
+		}
+	}
+	t.list.Restart(len(t.lines), "This graph has no groups, loops or cases.")
 }
 
 // highlight picks the row that covers most of the nodes, and of those the narrowest and then the slowest.
 func (t *table) highlight(nodes map[*ops.Node]bool) {
 	best, bestRank := -1, []int64{1}
-	for i, row := range t.rows {
+	for i, row := range t.lines {
 		var covered int64
 		for _, n := range row.Nodes {
 			if nodes[n] {
@@ -136,8 +187,8 @@ func (t *table) arrange(room float32) {
 }
 
 func (t *table) draw(p *paint.Painter, box paint.Box) {
-	line := box.CutTop(headingHeight).Inset(ui.Margin, 0)
-	t.arrange(line.W)
+	headings := box.CutTop(headingHeight).Inset(ui.Margin, 0)
+	t.arrange(headings.W)
 	for _, c := range t.columns {
 		title, ink := c.Title, colors.Muted
 		if c.Column == profiletable.Name {
@@ -146,7 +197,7 @@ func (t *table) draw(p *paint.Painter, box paint.Box) {
 		if c.Column == t.by {
 			title, ink = title+map[bool]string{true: "▾", false: "▴"}[t.reversed == (c.Number == nil)], colors.Text
 		}
-		if cell := cutCell(&line, c); c.Number == nil || c.Column == profiletable.Share {
+		if cell := cutCell(&headings, c); c.Number == nil || c.Column == profiletable.Share {
 			p.Text(cell, title, paint.SmallMono, ink)
 		} else {
 			p.TextRight(cell, title, paint.SmallMono, ink)
@@ -155,8 +206,8 @@ func (t *table) draw(p *paint.Painter, box paint.Box) {
 	p.Place(t.list.Widget(), box)
 }
 
-func cutCell(line *paint.Box, c column) paint.Box {
-	cell := line.CutLeft(c.width)
+func cutCell(box *paint.Box, c column) paint.Box {
+	cell := box.CutLeft(c.width)
 	if c.Column == profiletable.Share || c.Column == profiletable.Fate {
 		cell.CutLeft(columnGap)
 	}
@@ -164,16 +215,22 @@ func cutCell(line *paint.Box, c column) paint.Box {
 	return cell
 }
 
-func (t *table) drawRow(p *paint.Painter, index int, line paint.Box) {
-	row := t.rows[index]
+func (t *table) drawRow(p *paint.Painter, index int, box paint.Box) {
+	shown := t.lines[index]
+	row := shown.Row
 	for _, c := range t.columns {
-		cell, text, ink := cutCell(&line, c), c.Text(t.report, row), colors.Text
+		cell, text, ink := cutCell(&box, c), c.Text(t.report, row), colors.Text
 		if row.Nodes == nil || row.Calls == 0 || c.Column == profiletable.Op || c.Column == profiletable.Fate {
 			ink = colors.Muted
 		}
 		switch {
 		case c.Column == profiletable.Name:
 			cell.CutLeft(min(float32(row.Depth*indent), cell.W/2))
+			if text = shown.label; t.view == profiletable.ByGroup {
+				if mark := cell.CutLeft(indent); shown.branches {
+					p.Text(mark, map[bool]string{true: "▾", false: "▸"}[t.open[row.Name]], paint.Small, colors.Muted)
+				}
+			}
 			if row.Fate == profiler.Folded && row.Nodes == nil {
 				text = paint.Small.Elide("once: "+text, cell.W)
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -14,7 +15,6 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/ops"
@@ -101,8 +101,8 @@ func (t *timeline) Scrolled(event *fyne.ScrollEvent) {
 
 func (t *timeline) Tapped(event *fyne.PointEvent) {
 	if t.hover(event.Position.X); t.hovered >= 0 {
-		if step := t.report.Timeline[t.hovered].Step; step != profiler.Several {
-			t.pick(t.report.Steps[step].Nodes[:1])
+		if nodes := t.report.Timeline[t.hovered].Nodes; nodes != nil {
+			t.pick(nodes[:1])
 		}
 	}
 }
@@ -133,17 +133,16 @@ func (t *timeline) bars() (bars []bar) {
 		if b.right, b.live = t.x(end(e)), max(b.live, e.Live); e.Took > events[b.longest].Took {
 			b.longest = i
 		}
-		b.selected = b.selected || len(t.selected) > 0 && e.Step != profiler.Several &&
-			slices.ContainsFunc(t.report.Steps[e.Step].Nodes, func(n *ops.Node) bool { return t.selected[n] })
+		b.selected = b.selected || len(t.selected) > 0 && slices.ContainsFunc(e.Nodes, func(n *ops.Node) bool { return t.selected[n] })
 	}
 	return bars
 }
 
 func (t *timeline) ink(e profiler.Event) color.NRGBA {
-	if e.Step == profiler.Several || e.Activity != exec.Compute {
+	if e.Nodes == nil {
 		return colors.Muted
 	}
-	return colors.Family(t.report.Steps[e.Step].Nodes[0].Call().Def.Family)
+	return colors.Family(e.Nodes[0].Call().Def.Family)
 }
 
 func (t *timeline) draw(p *paint.Painter, box paint.Box) {
@@ -171,8 +170,7 @@ func (t *timeline) draw(p *paint.Painter, box paint.Box) {
 			outline = colors.Text
 		}
 		if p.Frame(step, 0, fill, outline); step.W > 56 {
-			name, _ := t.report.Describe(e)
-			p.Text(step.Inset(3, 0), shortened(name, step.W-6), paint.Small, colors.Text)
+			p.Text(step.Inset(3, 0), shortened(e.Name, step.W-6), paint.Small, colors.Text)
 		}
 	}
 	t.drawPeak(p, box)
@@ -215,6 +213,5 @@ func (t *timeline) readout() string {
 		return "Scroll to zoom, drag to pan, click a step for its node, right-click for the whole run"
 	}
 	e := t.report.Timeline[t.hovered]
-	name, work := t.report.Describe(e)
-	return fmt.Sprintf("%s · %s live · %s · %s", human.Duration(e.Took), human.Bytes(e.Live), name, work)
+	return strings.TrimSuffix(fmt.Sprintf("%s · %s live · %s · %s", human.Duration(e.Took), human.Bytes(e.Live), e.Name, e.Op), " · ")
 }

@@ -2,7 +2,6 @@
 package timeline
 
 import (
-	"fmt"
 	"math"
 
 	"fyne.io/fyne/v2"
@@ -10,6 +9,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/look"
 )
 
@@ -99,10 +99,11 @@ func (s *Slider) seek(pointer fyne.Position) {
 }
 
 func (s *Slider) caption(now int) string {
+	text := "step " + human.Whole(now) + " of " + human.Whole(s.at.Last)
 	if s.at.Open {
-		return fmt.Sprintf("step %d of %d+", now, s.at.Last)
+		text += "+"
 	}
-	return fmt.Sprintf("step %d of %d", now, s.at.Last)
+	return text
 }
 
 // track leaves room for the longest caption, so that it stays still under the pointer.

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	breadcrumbHeight = 30
+	breadcrumbHeight = 34 // as tall as a button beside it, so that one comes and goes without moving what is below
 	crumbGap         = 30
 )
 

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"image/color"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -65,13 +66,7 @@ func (b *Button) Reserve(texts ...string) *Button {
 
 // WithTip gives the button a tooltip, and returns it.
 func (b *Button) WithTip(tip string) *Button {
-	b.onHover = func(part int) {
-		if part < 0 {
-			showTipOf(b, fyne.Position{}, "")
-		} else {
-			showTipOf(b, fyne.NewPos(0, b.Size().Height), tip)
-		}
-	}
+	b.onHover = tipBelow(b, tip)
 	return b
 }
 
@@ -83,9 +78,6 @@ func (b *Button) SetText(text string) {
 	b.text = text
 	b.Reserve(text).Refresh()
 }
-
-// Enabled reports whether the button answers taps.
-func (b *Button) Enabled() bool { return !b.disabled }
 
 // SetEnabled says whether the button answers taps. One that does not is dimmed.
 func (b *Button) SetEnabled(enabled bool) {
@@ -165,5 +157,9 @@ func (b *Button) draw(p *paint.Painter, box paint.Box) {
 	}
 	box = box.Inset(0, max(box.H-controlHeight, 0)/2)
 	p.Frame(box, controlRadius, fill, outline)
-	p.TextCentre(box, b.text, b.font(), ink)
+	text := b.text
+	if b.kind == flatButton && box.W < b.width {
+		text, _, _ = strings.Cut(text, " ") // its glyph, in a short toolbar
+	}
+	p.TextCentre(box, text, b.font(), ink)
 }

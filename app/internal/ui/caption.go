@@ -15,13 +15,7 @@ type caption struct {
 func NewCaption(text, tip string) fyne.CanvasObject {
 	c := &caption{text: text}
 	c.extend(c, nil)
-	c.onHover = func(part int) {
-		if part < 0 {
-			showTipOf(c, fyne.Position{}, "")
-		} else {
-			showTipOf(c, fyne.NewPos(0, c.Size().Height), tip)
-		}
-	}
+	c.onHover = tipBelow(c, tip)
 	return c
 }
 

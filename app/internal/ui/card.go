@@ -12,13 +12,35 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
-// The size of a Card, and of the picture in it.
+// The least size of a Card, and of the picture in it.
 const (
-	CardWidth     = 232
-	CardHeight    = 182
-	PictureWidth  = CardWidth - 8
+	cardWidth     = 232
+	cardHeight    = 182
+	PictureWidth  = cardWidth - 8
 	PictureHeight = 92
 )
+
+// NewCardGrid returns a container that shares its width among as many Cards as fit in a row.
+func NewCardGrid() *fyne.Container { return &fyne.Container{Layout: &cardGrid{}} }
+
+type cardGrid struct{ height float32 }
+
+func (g *cardGrid) MinSize([]fyne.CanvasObject) fyne.Size {
+	return fyne.NewSize(cardWidth+cardGap, g.height)
+}
+
+const cardGap = 12
+
+func (g *cardGrid) Layout(cards []fyne.CanvasObject, size fyne.Size) {
+	columns := max(int(size.Width/(cardWidth+cardGap)), 1)
+	width := float32(max(int(size.Width)/columns-cardGap, cardWidth))
+	height := float32(cardHeight + int(width-cardWidth)*PictureHeight/PictureWidth)
+	for i, card := range cards {
+		card.Move(fyne.NewPos(float32(i%columns)*(width+cardGap), float32(i/columns)*(height+cardGap)))
+		card.Resize(fyne.NewSize(width, height))
+		g.height = card.Position().Y + height + cardGap
+	}
+}
 
 // Card is a picture with a title and a few words, to be clicked.
 type Card struct {
@@ -50,7 +72,7 @@ func (c *Card) Cursor() desktop.Cursor { return desktop.PointerCursor }
 
 // CreateRenderer implements fyne.Widget.
 func (c *Card) CreateRenderer() fyne.WidgetRenderer {
-	return paint.NewRenderer(c, c.draw, fixedSize(CardWidth, CardHeight))
+	return paint.NewRenderer(c, c.draw, fixedSize(cardWidth, cardHeight))
 }
 
 func (c *Card) draw(p *paint.Painter, box paint.Box) {
@@ -61,7 +83,7 @@ func (c *Card) draw(p *paint.Painter, box paint.Box) {
 	}
 	p.Frame(box, 7, colors.Card, outline)
 	box = box.Inset(4, 4)
-	if area := box.CutTop(PictureHeight); c.picture.Image == nil {
+	if area := box.CutTop(box.W * PictureHeight / PictureWidth); c.picture.Image == nil {
 		p.Fill(area, 0, colors.Canvas)
 	} else {
 		p.Place(c.picture, area)
@@ -96,7 +118,7 @@ func (l *FileLink) CreateRenderer() fyne.WidgetRenderer {
 		}
 		box = box.Inset(0, 2)
 		p.Text(box.CutTop(18), l.name, paint.Body, colors.Accent)
-		p.Text(box, pathTail(l.folder, box.W), paint.SmallMono, colors.Muted)
+		p.Text(box, paint.SmallMono.Tail(l.folder, box.W), paint.SmallMono, colors.Muted)
 	}, fixedSize(200, 38))
 }
 

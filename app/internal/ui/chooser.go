@@ -97,7 +97,7 @@ func (b *browser) enter(typed string) error {
 // visit enters a folder, keeping a file name that was typed for it.
 func (b *browser) visit(folder string) {
 	b.modal.canvas.Focus(b.field)
-	stale := b.list.selected >= 0 && b.field.Text == b.entries[b.list.selected].typed()
+	stale := b.list.selected >= 0 && b.field.Text() == b.entries[b.list.selected].typed()
 	if err := b.enter(folder); err != nil {
 		b.modal.setProblem(err.Error())
 	} else if stale {
@@ -134,7 +134,7 @@ func (b *browser) tapped(row int, double bool) {
 	entry := b.entries[row]
 	b.list.selectRow(row)
 	// A click on a folder must not wipe out the name under which to save.
-	if !entry.isFolder || b.field.Text == "" {
+	if !entry.isFolder || b.field.Text() == "" {
 		b.propose(entry.typed())
 	}
 	if double && entry.isFolder {
@@ -145,7 +145,7 @@ func (b *browser) tapped(row int, double bool) {
 }
 
 func (b *browser) submit() error {
-	typed := strings.TrimSpace(b.field.Text)
+	typed := strings.TrimSpace(b.field.Text())
 	if typed == "" {
 		return errors.New("choose a file, or type its name")
 	}
@@ -217,21 +217,12 @@ func (b *browser) draw(p *paint.Painter, box paint.Box) {
 	p.Place(b.home, bar.CutRight(b.home.MinSize().Width))
 	p.Place(b.up, bar.CutRight(b.up.MinSize().Width))
 	bar.CutRight(gap)
-	p.Text(bar, pathTail(b.folder, bar.W), paint.Mono, colors.Muted)
+	p.Text(bar, paint.Mono.Tail(b.folder, bar.W), paint.Mono, colors.Muted)
 	box.CutTop(gap)
 	p.Place(b.field, box.CutBottom(controlHeight))
 	box.CutBottom(gap + 2)
 	p.Frame(box, controlRadius, colors.Canvas, colors.Border)
 	p.Place(b.list, box.Inset(1, 6))
-}
-
-// pathTail drops the start of a path until it fits, since the end says where one is.
-func pathTail(path string, width float32) string {
-	runes := []rune(path)
-	if most := int(width / paint.Mono.Width("0000000000") * 10); most > 1 && len(runes) > most {
-		return "…" + string(runes[len(runes)-most+1:])
-	}
-	return path
 }
 
 func (b *browser) drawRow(p *paint.Painter, row int, box paint.Box) {

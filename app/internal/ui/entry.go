@@ -10,32 +10,55 @@ import (
 
 // Entry is a text field that reports an edit once, when it is finished: on
 // Enter (Ctrl+Enter if it has several lines), on losing the focus, or before a
-// function key acts. Escape drops the edit and the focus.
+// function key acts. Escape drops the edit and the focus. A very long text,
+// set or pasted, shows as a short token, and is read and copied whole.
 type Entry struct {
 	widget.Entry
+	// OnChanged receives the text after each change.
+	OnChanged func(text string)
 	// OnCommit receives the text, if that differs from what was last set or committed.
 	OnCommit func(text string)
 	// OnFunctionKey, if set, receives F1 to F12 in place of the canvas's key handler.
 	OnFunctionKey func(*fyne.KeyEvent)
 
 	committed string
+	long      tokens
 	intercept func(fyne.KeyName) bool // lets a list beside the field take keys first
 }
 
 // NewEntry returns a field of one line. commit may be nil.
 func NewEntry(text string, commit func(text string)) *Entry {
-	e := &Entry{OnCommit: commit, committed: text}
-	e.Text, e.Wrapping = text, fyne.TextWrap(fyne.TextTruncateClip)
-	e.ExtendBaseWidget(e)
+	e := newEntry(text, false, commit)
+	e.Wrapping = fyne.TextWrap(fyne.TextTruncateClip)
 	return e
 }
 
 // NewMultiLineEntry returns a fixed-width field that shows the given number of lines.
 func NewMultiLineEntry(text string, lines int, commit func(text string)) *Entry {
-	e := NewEntry(text, commit)
-	e.MultiLine, e.Wrapping, e.TextStyle.Monospace = true, fyne.TextWrapWord, true
+	e := newEntry(text, true, commit)
+	e.Wrapping, e.TextStyle.Monospace = fyne.TextWrapWord, true
 	e.SetMinRowsVisible(lines)
 	return e
+}
+
+func newEntry(text string, multiLine bool, commit func(text string)) *Entry {
+	e := &Entry{OnCommit: commit, committed: text, long: tokens{}}
+	e.MultiLine = multiLine
+	e.Entry.Text = e.long.shorten(text, e.room())
+	e.Entry.OnChanged = func(shown string) {
+		if e.OnChanged != nil {
+			e.OnChanged(e.long.expand(shown))
+		}
+	}
+	e.ExtendBaseWidget(e)
+	return e
+}
+
+func (e *Entry) room() int {
+	if e.MultiLine {
+		return longestParagraphs
+	}
+	return longestLine
 }
 
 // FocusedEntry returns the field that has c's keyboard, or nil. Fyne gives menu
@@ -46,25 +69,29 @@ func FocusedEntry(c fyne.Canvas) *Entry {
 	return field
 }
 
+// Text returns the whole text.
+func (e *Entry) Text() string { return e.long.expand(e.Entry.Text) }
+
 // SetText replaces the text, calling OnChanged but not OnCommit. Escape returns to this text.
 func (e *Entry) SetText(text string) {
 	e.committed = text
-	if text != e.Text {
-		e.Entry.SetText(text)
+	if text != e.Text() {
+		clear(e.long) // the undo history goes too
+		e.Entry.SetText(e.long.shorten(text, e.room()))
 	}
 }
 
 // Editing reports whether the field holds an edit that is not yet committed.
-func (e *Entry) Editing() bool { return e.Text != e.committed }
+func (e *Entry) Editing() bool { return e.Text() != e.committed }
 
 // Commit finishes the edit in progress, if there is one.
 func (e *Entry) Commit() {
 	if !e.Editing() {
 		return
 	}
-	e.committed = e.Text
+	e.committed = e.Text()
 	if e.OnCommit != nil {
-		mishap.Guard(func() { e.OnCommit(e.Text) })
+		mishap.Guard(func() { e.OnCommit(e.committed) })
 	}
 }
 
@@ -99,9 +126,18 @@ func (e *Entry) TypedKey(event *fyne.KeyEvent) {
 
 // TypedShortcut implements fyne.Shortcutable.
 func (e *Entry) TypedShortcut(shortcut fyne.Shortcut) {
-	if keys, ok := shortcut.(*desktop.CustomShortcut); ok && isEnter(keys.KeyName) {
-		e.commitAndPass(&fyne.KeyEvent{Name: fyne.KeyReturn})
-		return
+	switch s := shortcut.(type) {
+	case *desktop.CustomShortcut:
+		if isEnter(s.KeyName) {
+			e.commitAndPass(&fyne.KeyEvent{Name: fyne.KeyReturn})
+			return
+		}
+	case *fyne.ShortcutPaste:
+		shortcut = &fyne.ShortcutPaste{Clipboard: fieldClipboard{s.Clipboard, e}}
+	case *fyne.ShortcutCopy:
+		shortcut = &fyne.ShortcutCopy{Clipboard: fieldClipboard{s.Clipboard, e}}
+	case *fyne.ShortcutCut:
+		shortcut = &fyne.ShortcutCut{Clipboard: fieldClipboard{s.Clipboard, e}}
 	}
 	e.Entry.TypedShortcut(shortcut)
 }

@@ -1,7 +1,10 @@
 package ui
 
 import (
+	"slices"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -41,8 +44,8 @@ func TestEscapeDropsTheEditAndTheFocus(t *testing.T) {
 	field.SetText("kept")
 	typeText(c, "lost")
 	press(c, fyne.KeyEscape)
-	if expect(t, *log); field.Text != "kept" || c.Focused() != nil {
-		t.Errorf("the text is %q and the focus is on %v", field.Text, c.Focused())
+	if expect(t, *log); field.Text() != "kept" || c.Focused() != nil {
+		t.Errorf("the text is %q and the focus is on %v", field.Text(), c.Focused())
 	}
 }
 
@@ -77,5 +80,56 @@ func TestEnterDoesNotAnswerTheDialogThatItsCommitOpens(t *testing.T) {
 func TestEntryFitsTheHeightOfAControl(t *testing.T) {
 	if _, field, _ := focusedField(t, 1); field.MinSize().Height > controlHeight {
 		t.Errorf("a field needs a height of %v", field.MinSize().Height)
+	}
+}
+
+func TestALongTextIsShownShortAndKeptWhole(t *testing.T) {
+	long := strings.Repeat("0.125, ", 30_000)
+	for _, lines := range []int{1, 4} {
+		c, field, log := focusedField(t, lines)
+		clipboard, changed := fyne.CurrentApp().Clipboard(), ""
+		field.OnChanged = func(text string) { changed = text }
+		paste := func(text string) {
+			clipboard.SetContent(text)
+			field.TypedShortcut(&fyne.ShortcutPaste{Clipboard: clipboard})
+		}
+		check := func(stage, want string) {
+			t.Helper()
+			if field.Text() != want || changed != want || len(field.Entry.Text) > 200 {
+				t.Errorf("%d lines, %s: it holds %d bytes of %d, and shows %.200q", lines, stage, len(field.Text()), len(want), field.Entry.Text)
+			}
+		}
+		typeText(c, "[")
+		paste(long + "1, ")
+		paste(long + "2, ") // its token would be the same
+		paste("3]")
+		want := "[" + long + "1, " + long + "2, 3]"
+		check("pasted", want)
+		field.Commit()
+		field.SelectAll()
+		field.TypedShortcut(&fyne.ShortcutCut{Clipboard: clipboard})
+		check("cut", "")
+		if clipboard.Content() != want || !slices.Equal(*log, []string{want}) {
+			t.Errorf("%d lines: what was cut or committed is not the whole text", lines)
+		}
+		field.TypedShortcut(&fyne.ShortcutUndo{})
+		check("undone", want)
+		field.SetText(long)
+		check("set", long)
+	}
+	if field := NewEntry(long, nil); field.Text() != long || field.Editing() || len(field.Entry.Text) > 200 {
+		t.Errorf("a new field shows %.200q", field.Entry.Text)
+	}
+}
+
+func TestRepeatedPastesDoNotOutgrowAField(t *testing.T) {
+	_, field, _ := focusedField(t, 1)
+	clipboard := fyne.CurrentApp().Clipboard()
+	clipboard.SetContent(strings.Repeat("word\n", 120))
+	for range 10 {
+		field.TypedShortcut(&fyne.ShortcutPaste{Clipboard: clipboard})
+	}
+	if field.Text() != strings.Repeat("word ", 1200) || utf8.RuneCountInString(field.Entry.Text) > longestLine {
+		t.Errorf("it shows %q", field.Entry.Text)
 	}
 }

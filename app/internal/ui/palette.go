@@ -70,7 +70,7 @@ func (p *Palette) CreateRenderer() fyne.WidgetRenderer {
 
 func (p *Palette) canvas() fyne.Canvas { return fyne.CurrentApp().Driver().CanvasForObject(p) }
 
-func (p *Palette) searching() bool { return strings.TrimSpace(p.field.Text) != "" }
+func (p *Palette) searching() bool { return strings.TrimSpace(p.field.Text()) != "" }
 
 func (p *Palette) isItem(row int) bool { return row >= 0 && p.rows[row].Name != "" }
 
@@ -96,7 +96,7 @@ func (p *Palette) tree() []Item {
 func (p *Palette) filter() {
 	p.list.hover(-1)
 	if p.searching() {
-		p.rows = Matching(p.items, p.field.Text)
+		p.rows = Matching(p.items, p.field.Text())
 		p.list.restart(len(p.rows), 0)
 		return
 	}

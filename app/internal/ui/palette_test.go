@@ -58,8 +58,8 @@ func TestPalettePicksByKeysAndDoubleClick(t *testing.T) {
 	p.Focus()
 	typeText(c, "log")
 	press(c, fyne.KeyDown, fyne.KeyDown, fyne.KeyReturn)
-	if p.field.Text != "" || c.Focused() != nil {
-		t.Errorf("picking left the text %q and the focus on %T", p.field.Text, c.Focused())
+	if p.field.Text() != "" || c.Focused() != nil {
+		t.Errorf("picking left the text %q and the focus on %T", p.field.Text(), c.Focused())
 	}
 	tapRow(p.list, 2)
 	press(c, fyne.KeyDown, fyne.KeyReturn) // over a heading

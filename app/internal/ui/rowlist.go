@@ -62,6 +62,9 @@ func NewRowList(empty string, columns ...Column) *RowList {
 	return r
 }
 
+// RowListHeight returns the height that shows so many rows under the titles.
+func RowListHeight(rows int) float32 { return float32(rows+1) * rowHeight }
+
 // Rows returns the rows last set.
 func (r *RowList) Rows() []Row { return r.rows }
 

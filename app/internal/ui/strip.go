@@ -29,9 +29,13 @@ type Strip struct {
 	// OnSelect receives -1 for the start page. OnClose reports a click on a tab's cross, or a middle click.
 	OnSelect, OnClose func(index int)
 	OnNew             func()
+	// OnMove reports that the selected tab has been dragged to another place. A drag selects its tab first.
+	OnMove func(to int)
 
 	tabs     []StripTab
 	selected int
+	// dragging lasts until the button comes up, and holding says that it began on a tab.
+	dragging, holding bool
 }
 
 // A Strip's parts under the pointer. Each tab is two: itself, then its cross.
@@ -82,6 +86,33 @@ func (s *Strip) MouseDown(event *desktop.MouseEvent) {
 
 // MouseUp implements desktop.Mouseable.
 func (s *Strip) MouseUp(*desktop.MouseEvent) {}
+
+// Dragged implements fyne.Draggable.
+func (s *Strip) Dragged(event *fyne.DragEvent) {
+	if !s.dragging {
+		part := s.partUnder(event.Position.Subtract(event.Dragged))
+		if s.dragging, s.holding = true, part >= firstTabPart; s.holding {
+			s.OnSelect(tabOf(part))
+		}
+	}
+	if !s.holding || s.selected < 0 {
+		return
+	}
+	// It passes a tab at that one's middle, so that tabs of unlike widths do not swap back and forth.
+	to, parts := 0, s.parts()
+	for i := range s.tabs {
+		title, cross := parts[firstTabPart+2*i], parts[firstTabPart+2*i+1]
+		if i != s.selected && event.Position.X > title.X+(title.W+cross.W)/2 {
+			to++
+		}
+	}
+	if to != s.selected {
+		s.OnMove(to)
+	}
+}
+
+// DragEnd implements fyne.Draggable.
+func (s *Strip) DragEnd() { s.dragging = false }
 
 // CreateRenderer implements fyne.Widget.
 func (s *Strip) CreateRenderer() fyne.WidgetRenderer {

@@ -18,8 +18,8 @@ type Tabs struct {
 	hoverWidget
 	// OnSelected is called whenever the selection changes, by a click or by Select.
 	OnSelected func(index int)
-	// Gap is the space between titles.
-	Gap float32
+	// Gap is the space between titles. Where room is short it closes up, by as much as Slack.
+	Gap, Slack float32
 
 	titles   []string
 	selected int
@@ -62,17 +62,26 @@ func (t *Tabs) Tapped(event *fyne.PointEvent) { t.Select(t.tabAt(event.Position)
 func (t *Tabs) CreateRenderer() fyne.WidgetRenderer { return paint.NewRenderer(t, t.draw, t.minSize) }
 
 func (t *Tabs) minSize() fyne.Size {
-	width := -t.Gap
+	return fyne.NewSize(t.titlesWidth()+(t.Gap-t.Slack)*float32(max(len(t.titles)-1, 0)), tabHeight)
+}
+
+func (t *Tabs) titlesWidth() (width float32) {
 	for _, title := range t.titles {
-		width += paint.Body.Width(title) + t.Gap
+		width += paint.Body.Width(title)
 	}
-	return fyne.NewSize(max(width, 0), tabHeight)
+	return width
+}
+
+func (t *Tabs) gap() float32 {
+	room := (t.Size().Width - t.titlesWidth()) / float32(max(len(t.titles)-1, 1))
+	return max(min(t.Gap, float32(int(room))), t.Gap-t.Slack)
 }
 
 func (t *Tabs) tabAt(at fyne.Position) int {
-	end := -t.Gap / 2
+	gap := t.gap()
+	end := -gap / 2
 	for i, title := range t.titles {
-		if end += paint.Body.Width(title) + t.Gap; at.X < end {
+		if end += paint.Body.Width(title) + gap; at.X < end {
 			return i
 		}
 	}
@@ -80,9 +89,10 @@ func (t *Tabs) tabAt(at fyne.Position) int {
 }
 
 func (t *Tabs) draw(p *paint.Painter, box paint.Box) {
+	gap := t.gap()
 	for i, title := range t.titles {
 		tab, ink := box.CutLeft(paint.Body.Width(title)), colors.Muted
-		box.CutLeft(t.Gap)
+		box.CutLeft(gap)
 		if i == t.selected || i == t.hovered {
 			ink = colors.Text
 		}

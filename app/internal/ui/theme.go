@@ -42,6 +42,14 @@ func faded() color.NRGBA { return look.Mix(colors.Panel, colors.Muted, 0.55) }
 
 func chosen() color.NRGBA { return look.Mix(colors.Panel, colors.Accent, 0.25) }
 
+// inputBorder is lighter than other borders on a dark ground, where an empty check box would be hard to see.
+func inputBorder() color.NRGBA {
+	if colors.IsDark() {
+		return look.Mix(colors.Border, colors.Muted, 0.25)
+	}
+	return colors.Border
+}
+
 // shadow darkens what is under it. A light ground needs less of it.
 func shadow(alpha uint8) color.NRGBA {
 	if colors.IsDark() {
@@ -66,7 +74,7 @@ func themeColors() map[fyne.ThemeColorName]color.NRGBA {
 		theme.ColorNameHover:               translucent(colors.Muted, 0x28), // stock buttons blend it over their own colour
 		theme.ColorNameHyperlink:           colors.Accent,
 		theme.ColorNameInputBackground:     colors.Field,
-		theme.ColorNameInputBorder:         colors.Border,
+		theme.ColorNameInputBorder:         inputBorder(),
 		theme.ColorNameMenuBackground:      colors.Card,
 		theme.ColorNameOverlayBackground:   colors.Card,
 		theme.ColorNamePlaceHolder:         colors.Muted,

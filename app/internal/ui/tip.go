@@ -81,6 +81,17 @@ func showTipOf(owner fyne.CanvasObject, at fyne.Position, text string) {
 	ShowTip(driver.CanvasForObject(owner), at, text)
 }
 
+// tipBelow returns the onHover of a widget that has one tip for all of it.
+func tipBelow(owner fyne.CanvasObject, text string) func(part int) {
+	return func(part int) {
+		if part < 0 {
+			showTipOf(owner, fyne.Position{}, "")
+		} else {
+			showTipOf(owner, fyne.NewPos(0, owner.Size().Height), text)
+		}
+	}
+}
+
 type tipCard struct {
 	widget.BaseWidget
 	text string

@@ -27,7 +27,7 @@ var builtIn = ops.Defs()
 func refused(t *testing.T, doc *model.Document, parts ...string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "refused.onnx")
-	_, err := onnx.Save(doc.Check(model.Options{}), path)
+	_, err := onnx.Save(t.Context(), doc.Check(model.Options{}), path, nil)
 	testgraph.WantError(t, err, parts...)
 	if _, err := os.Stat(path); err == nil {
 		t.Error("a file was written")

@@ -74,6 +74,7 @@ func Translate(checked *model.Checked) (*Model, error) {
 	if refusals := x.refusals.lines(0); len(refusals) > 0 {
 		return nil, cannotExport(refusals)
 	}
+	top.dropUnusedConstants()
 	const mostNamed = 3
 	x.model.Notes = x.notes.lines(mostNamed)
 	return x.model, nil

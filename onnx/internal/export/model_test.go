@@ -14,7 +14,6 @@ import (
 	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
-	"github.com/gradwire/gradwire/onnx/internal/export"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -41,7 +40,7 @@ func decode(t *testing.T, nodes, outputs string) *model.Document {
 func saved(t *testing.T, doc *model.Document) (path string, g *proto.Graph) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), "model.onnx")
-	_, err := onnx.Save(doc.Check(model.Options{}), path)
+	_, err := onnx.Save(t.Context(), doc.Check(model.Options{}), path, nil)
 	testgraph.Must(t, err)
 	encoded, err := os.ReadFile(path)
 	testgraph.Must(t, err)
@@ -134,6 +133,18 @@ func TestDropoutAndItsGradientShareOneDraw(t *testing.T) {
 	}
 }
 
+func TestAConstantThatNoOperatorReadsIsLeftOut(t *testing.T) {
+	_, g := saved(t, decode(t, `{"id": "x", "op": "variable", "attrs": {"shape": [2, 3]}},
+		{"id": "shape", "op": "constant", "attrs": {"dtype": "int64"}, "value": [3, 2]},
+		{"id": "like", "op": "constant", "value": [1, 2, 3, 4, 5, 6]},
+		{"id": "y", "op": "reshape", "inputs": ["x", "shape"]}, {"id": "z", "op": "reshapeLike", "inputs": ["y", "like"]}`, `"z"`))
+	for _, n := range g.Nodes {
+		if !slices.ContainsFunc(g.Nodes, func(user *proto.Node) bool { return slices.Contains(user.Inputs, n.Outputs[0]) }) && n.Type == "Constant" {
+			t.Errorf("nothing reads %s", n.Outputs[0])
+		}
+	}
+}
+
 func TestOneErrorNamesAllThatIsRefused(t *testing.T) {
 	g := ops.NewGraph()
 	x := g.Zeros("x", tensor.Float32, 2)
@@ -150,14 +161,11 @@ func TestOneErrorNamesAllThatIsRefused(t *testing.T) {
 func TestLargeWeightsGoBesideTheModel(t *testing.T) {
 	g, random := ops.NewGraph(), rand.New(rand.NewPCG(1, 1))
 	doc := document(t, g.Variable("w", testgraph.Noise(random, tensor.Float32, 1500)).Mul(g.Constant(testgraph.Noise(random, tensor.Float32, 1500))))
-	translated, err := export.Translate(doc.Check(model.Options{}))
-	testgraph.Must(t, err)
 	path := filepath.Join(t.TempDir(), "large.onnx")
-	_, err = translated.Write(path, 10)
-	testgraph.WantError(t, err, "too large")
-	external, err := translated.Write(path, 2000)
-	if testgraph.Must(t, err); !strings.HasPrefix(external, "large.onnx.") {
-		t.Errorf("the weights are in %q", external)
+	notes, err := onnx.Save(t.Context(), doc.Check(model.Options{}), path, &onnx.SaveOptions{ExternalData: true})
+	testgraph.Must(t, err)
+	if external, _ := filepath.Glob(path + ".*.data"); len(external) != 1 || len(notes) != 1 || !strings.Contains(notes[0], filepath.Base(external[0])) {
+		t.Errorf("the weights are in %q, and the notes are %q", external, notes)
 	}
 	if got, want := run(t, open(t, path).Check(model.Options{})), run(t, doc.Check(model.Options{})); !testgraph.Identical(got[0].Tensor, want[0].Tensor) {
 		t.Errorf("got %v, want %v", got, want)

@@ -59,7 +59,7 @@ func roundTrip(t *testing.T, doc *model.Document, fed data) {
 		folder = t.TempDir()
 	}
 	stem := filepath.Join(folder, unfitForFiles.ReplaceAllString(t.Name(), "_"))
-	_, err := onnx.Save(doc.Check(model.Options{}), stem+".onnx")
+	_, err := onnx.Save(t.Context(), doc.Check(model.Options{}), stem+".onnx", nil)
 	testgraph.Must(t, err)
 	want := run(t, doc.Check(fed.options()))
 	if *keep != "" {
@@ -92,7 +92,7 @@ func open(t *testing.T, path string) *model.Document {
 var notImported = regexp.MustCompile(`SequenceEmpty|Random(Uniform|Normal)Like`)
 
 // onlyPeersRun reports whether a model has sequences, random numbers or filters of no fixed size.
-// Importing converts none of them, so what such a model computes is checked in ONNX Runtime alone.
+// Importing cannot give their values back, so what such a model computes is checked in ONNX Runtime alone.
 func onlyPeersRun(t *testing.T, path string) bool {
 	encoded, err := os.ReadFile(path)
 	testgraph.Must(t, err)

@@ -1,8 +1,10 @@
 package export
 
 import (
+	"context"
 	"io"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -65,12 +67,14 @@ func (m *message) add(part []byte) {
 	m.parts, m.tail = append(m.parts, m.tail, part), nil
 }
 
-func (m *message) write(w io.Writer) error {
-	for _, part := range m.parts {
+func (m *message) write(ctx context.Context, w io.Writer) error {
+	for _, part := range append(slices.Clip(m.parts), m.tail) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if _, err := w.Write(part); err != nil {
 			return err
 		}
 	}
-	_, err := w.Write(m.tail)
-	return err
+	return nil
 }

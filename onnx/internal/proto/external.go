@@ -13,13 +13,30 @@ import (
 	"github.com/gradwire/gradwire/internal/userfile"
 )
 
-// readExternal reads size bytes from where a tensor's external_data says.
-func readExternal(dir string, entries map[string]string, size int) ([]byte, error) {
-	location := entries["location"]
+// Home is where a file's external data lies.
+type Home struct {
+	// Folder holds the file itself. Nothing outside it is read.
+	Folder string
+	// Links is the folder that the file was opened from, through a symbolic link. A download cache keeps
+	// every file in Folder under its hash, and only the links have the names that a model uses.
+	Links string
+}
+
+func (h Home) find(location string) string {
 	path := filepath.FromSlash(location)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
+	if filepath.IsAbs(path) {
+		return path
 	}
+	if linked := filepath.Join(h.Links, path); h.Links != "" && userfile.Inside(h.Folder, linked) {
+		return linked
+	}
+	return filepath.Join(h.Folder, path)
+}
+
+// readExternal reads size bytes from where a tensor's external_data says.
+func readExternal(home Home, entries map[string]string, size int) ([]byte, error) {
+	location := entries["location"]
+	dir, path := home.Folder, home.find(location)
 	offset, err := strconv.ParseInt(cmp.Or(entries["offset"], "0"), 10, 64)
 	if length := entries["length"]; err != nil || offset < 0 || location == "" || length != "" && length != strconv.Itoa(size) {
 		return nil, errors.New("the record of its external data is damaged: export the model again")
@@ -38,7 +55,6 @@ func readExternal(dir string, entries map[string]string, size int) ([]byte, erro
 }
 
 func readPart(path string, offset int64, size int) ([]byte, error) {
-	// Opening a pipe would wait for ever, so the kind of file is asked first.
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err

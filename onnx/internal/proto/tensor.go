@@ -76,16 +76,16 @@ func (d *decoder) sparse(data []byte) *Tensor {
 	return t
 }
 
-// Load returns the elements, widened if need be. External data is relative to dir.
-func (t *Tensor) Load(dir string) (*tensor.Tensor, error) {
+// Load returns the elements, widened if need be.
+func (t *Tensor) Load(home Home) (*tensor.Tensor, error) {
 	var err error
 	if t.loaded == nil {
-		t.loaded, err = t.load(dir)
+		t.loaded, err = t.load(home)
 	}
 	return t.loaded, err
 }
 
-func (t *Tensor) load(dir string) (*tensor.Tensor, error) {
+func (t *Tensor) load(home Home) (*tensor.Tensor, error) {
 	element, supported := elements[t.Element]
 	switch {
 	case t.sparse:
@@ -98,7 +98,7 @@ func (t *Tensor) load(dir string) (*tensor.Tensor, error) {
 		return nil, fmt.Errorf("its shape %v is impossible, so the file is damaged: export it again", t.Shape)
 	}
 	count := t.Shape.Size()
-	data, err := t.bytes(dir, count*element.size)
+	data, err := t.bytes(home, count*element.size)
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +118,9 @@ func (t *Tensor) load(dir string) (*tensor.Tensor, error) {
 	return wide, nil
 }
 
-func (t *Tensor) bytes(dir string, size int) ([]byte, error) {
+func (t *Tensor) bytes(home Home, size int) ([]byte, error) {
 	if t.external != nil && len(t.data) == 0 {
-		return readExternal(dir, t.external, size)
+		return readExternal(home, t.external, size)
 	}
 	if len(t.data) != size {
 		return nil, fmt.Errorf("it has %d bytes where its shape %v needs %d, so the file is damaged: export it again", len(t.data), t.Shape, size)

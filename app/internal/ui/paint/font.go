@@ -45,8 +45,24 @@ func (f Font) Elide(text string, width float32) string {
 	return strings.TrimRight(string(runes[:kept]), " ") + "…"
 }
 
+// Tail is Elide for a path, whose end says the most: it cuts off the start.
+func (f Font) Tail(text string, width float32) string {
+	if f.Elide(text, width) == text {
+		return text
+	}
+	runes := []rune(text)
+	runes = runes[max(len(runes)-f.mostRunes(width), 0):]
+	cut := sort.Search(len(runes), func(n int) bool { return f.exactWidth("…"+string(runes[n:])) <= width })
+	return "…" + string(runes[cut:])
+}
+
 // Wrap breaks text into lines no wider than width, between words where it can.
+// It leaves out the middle of a text that is pages long, such as an error that quotes a paste.
 func (f Font) Wrap(text string, width float32) []string {
+	const keptAtEachEnd = 4000
+	if len(text) > 2*keptAtEachEnd {
+		text = strings.ToValidUTF8(text[:keptAtEachEnd]+" … "+text[len(text)-keptAtEachEnd:], "")
+	}
 	var lines []string
 	for paragraph := range strings.Lines(text) {
 		rest := []rune(strings.TrimRight(paragraph, "\n"))

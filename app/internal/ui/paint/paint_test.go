@@ -3,6 +3,7 @@ package paint
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
@@ -42,5 +43,21 @@ func TestScrollIsExactOverBillionsOfPixels(t *testing.T) {
 	}
 	if s.Fit(300, Box{W: 100, H: 400}); s.Offset() != 0 || s.Needed() {
 		t.Errorf("content that fits is scrolled to %f", s.Offset())
+	}
+}
+
+func TestTheTailOfANameFitsAndTellsItApart(t *testing.T) {
+	test.NewTempApp(t)
+	const name = "memory/cell/weights"
+	if got := Mono.Tail(name, 90); !strings.HasSuffix(got, "weights") || Mono.exactWidth(got) > 90 || Mono.Tail(name, 500) != name {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWrappingPagesOfTextKeepsItsTwoEnds(t *testing.T) {
+	test.NewTempApp(t)
+	lines := Small.Wrap("open "+strings.Repeat("é€ ", 300_000)+"name too long", 400)
+	if whole := strings.Join(lines, " "); len(lines) > 200 || !strings.HasPrefix(whole, "open é€") || !strings.HasSuffix(whole, "name too long") || !utf8.ValidString(whole) {
+		t.Errorf("there are %d lines, from %q to %q", len(lines), lines[0], lines[len(lines)-1])
 	}
 }

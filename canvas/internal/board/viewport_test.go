@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"testing"
@@ -11,7 +11,7 @@ import (
 	"github.com/gradwire/gradwire/internal/render"
 )
 
-func inView(c *Canvas, id string) bool {
+func inView(c *Board, id string) bool {
 	box := c.scene.Node(id).Box()
 	return c.contains(c.view.ToScreen(box.Min)) && c.contains(c.view.ToScreen(box.Max))
 }
@@ -47,7 +47,7 @@ func TestMinimapSteers(t *testing.T) {
 	r.click(left, onMinimap)
 	clicked := r.Centre()
 	r.drag(left, onMinimap, xy(770, 575))
-	if clicked == xy(400, 300) || !inView(r.Canvas, "far") {
+	if clicked == xy(400, 300) || !inView(r.Board, "far") {
 		t.Errorf("the centre went to %v and then %v", clicked, r.Centre())
 	}
 	r.want()
@@ -56,11 +56,11 @@ func TestMinimapSteers(t *testing.T) {
 func TestFraming(t *testing.T) {
 	r := newRig(t)
 	r.key(fyne.KeyHome)
-	if !inView(r.Canvas, "x") || !inView(r.Canvas, "far") {
+	if !inView(r.Board, "x") || !inView(r.Board, "far") {
 		t.Errorf("Home shows %v", r.Viewport())
 	}
 	r.Select("y")
-	test.Type(r.Canvas, ".")
+	test.Type(r.Board, ".")
 	framed := r.Viewport()
 	if framed.Zoom != 1 || r.Centre() != xy(120, 240) {
 		t.Errorf("the selection is framed by %v", framed)
@@ -68,7 +68,7 @@ func TestFraming(t *testing.T) {
 	if r.Reveal("x"); r.Viewport() != framed {
 		t.Error("revealing a node in view moved the view")
 	}
-	if r.Reveal("far"); !inView(r.Canvas, "far") || r.Viewport().Zoom != 1 {
+	if r.Reveal("far"); !inView(r.Board, "far") || r.Viewport().Zoom != 1 {
 		t.Errorf("revealing shows %v", r.Viewport())
 	}
 }
@@ -92,6 +92,16 @@ func TestFrameAllWaitsForTheSizeThatIsDrawn(t *testing.T) {
 	c.MouseDown(&desktop.MouseEvent{Button: desktop.MouseButtonPrimary})
 	if window.Resize(fyne.NewSize(500, 400)); c.Viewport() != framed {
 		t.Error("a resize after a gesture framed again")
+	}
+}
+
+func TestADropEndsTheWaitForASize(t *testing.T) {
+	r := newRig(t)
+	r.FrameAll()
+	framed := r.Viewport()
+	r.ShowDrop(&render.Node{})
+	if r.Resize(fyne.NewSize(700, 500)); r.Viewport() != framed {
+		t.Error("a resize after a drop framed again")
 	}
 }
 

@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"math"
@@ -9,10 +9,10 @@ import (
 )
 
 // Viewport returns the part of the world that is shown.
-func (c *Canvas) Viewport() render.Viewport { return c.view }
+func (c *Board) Viewport() render.Viewport { return c.view }
 
 // SetViewport shows another part of the world.
-func (c *Canvas) SetViewport(view render.Viewport) {
+func (c *Board) SetViewport(view render.Viewport) {
 	c.onSized = nil
 	if view = view.Clamped(); view == c.view {
 		return
@@ -26,18 +26,18 @@ func (c *Canvas) SetViewport(view render.Viewport) {
 }
 
 // FrameAll brings every node into view, at no more than 100%.
-func (c *Canvas) FrameAll() { c.Frame() }
+func (c *Board) FrameAll() { c.Frame() }
 
 // Frame brings the named nodes into view, or all if none is named.
-func (c *Canvas) Frame(ids ...string) {
+func (c *Board) Frame(ids ...string) {
 	if c.sized() {
 		c.SetViewport(c.scene.Frame(c.screen(), ids...))
 	}
 	c.repeatWhenSized(func() { c.Frame(ids...) })
 }
 
-// Reveal pans a node to the centre, unless it is wholly in view already.
-func (c *Canvas) Reveal(id string) {
+// Reveal pans to a node, unless it is wholly in view already.
+func (c *Board) Reveal(id string) {
 	box, exists := c.scene.Place(id)
 	if !exists {
 		return
@@ -51,23 +51,22 @@ func (c *Canvas) Reveal(id string) {
 			c.Reveal(id)
 		})
 	}
-	seen := render.Span(c.view.Origin, c.view.ToWorld(c.screen()))
-	if c.sized() && (!seen.Contains(box.Min) || !seen.Contains(box.Max)) {
-		c.centreOn(box.Centre())
+	if view := c.scene.Reveal(box, c.view, c.screen()); c.sized() && view != c.view {
+		c.SetViewport(view)
 	}
 }
 
 // repeatWhenSized arranges for move to follow each change of size until the
 // user works on the canvas. A window is laid out several times on the way to
 // the screen, and may then be tiled or maximised: only the last size counts.
-func (c *Canvas) repeatWhenSized(move func()) {
+func (c *Board) repeatWhenSized(move func()) {
 	if c.image == nil || !c.sized() {
 		c.onSized = move
 	}
 }
 
 // Resize implements fyne.CanvasObject.
-func (c *Canvas) Resize(size fyne.Size) {
+func (c *Board) Resize(size fyne.Size) {
 	c.BaseWidget.Resize(size)
 	if c.onSized != nil {
 		c.onSized()
@@ -75,7 +74,7 @@ func (c *Canvas) Resize(size fyne.Size) {
 }
 
 // Scrolled implements fyne.Scrollable. It zooms at the pointer.
-func (c *Canvas) Scrolled(e *fyne.ScrollEvent) {
+func (c *Board) Scrolled(e *fyne.ScrollEvent) {
 	const notch = 25
 	notches := max(-notchesToDouble, min(float64(e.Scrolled.DY)/notch, notchesToDouble))
 	if notches != 0 {
@@ -85,7 +84,7 @@ func (c *Canvas) Scrolled(e *fyne.ScrollEvent) {
 
 const notchesToDouble = 4
 
-func (c *Canvas) zoomAt(at render.Point, notches float64) {
+func (c *Board) zoomAt(at render.Point, notches float64) {
 	zoom := c.view.Zoom * math.Exp2(notches/notchesToDouble)
 	// Stop at 100% on the way past, since text is sharpest there.
 	if (zoom-1)*(c.view.Zoom-1) < 0 || math.Abs(zoom-1) < 1e-9 {
@@ -95,11 +94,11 @@ func (c *Canvas) zoomAt(at render.Point, notches float64) {
 }
 
 // Centre returns the world position in the middle of the view.
-func (c *Canvas) Centre() render.Point { return c.view.ToWorld(c.screen().Mul(0.5)) }
+func (c *Board) Centre() render.Point { return c.view.ToWorld(c.screen().Mul(0.5)) }
 
 // Pointer returns the world position of the pointer and true, or Centre and
 // false if the pointer is not over the canvas.
-func (c *Canvas) Pointer() (world render.Point, inside bool) {
+func (c *Board) Pointer() (world render.Point, inside bool) {
 	if !c.hovering || !c.contains(c.pointer) {
 		return c.Centre(), false
 	}
@@ -107,20 +106,20 @@ func (c *Canvas) Pointer() (world render.Point, inside bool) {
 }
 
 // WorldAt converts a window position, and reports whether it is on the canvas.
-func (c *Canvas) WorldAt(window fyne.Position) (world render.Point, inside bool) {
+func (c *Board) WorldAt(window fyne.Position) (world render.Point, inside bool) {
 	at := pointOf(window.Subtract(c.corner()))
 	return c.view.ToWorld(at), c.contains(at)
 }
 
 // WindowAt converts a world position.
-func (c *Canvas) WindowAt(world render.Point) fyne.Position {
+func (c *Board) WindowAt(world render.Point) fyne.Position {
 	at := c.view.ToScreen(world)
 	return c.corner().AddXY(float32(at.X), float32(at.Y))
 }
 
 // NodePosition returns the window position of the middle of a node or a note,
 // and whether it exists.
-func (c *Canvas) NodePosition(id string) (fyne.Position, bool) {
+func (c *Board) NodePosition(id string) (fyne.Position, bool) {
 	if box, ok := c.scene.Place(id); ok {
 		return c.WindowAt(box.Centre()), true
 	}
@@ -128,7 +127,7 @@ func (c *Canvas) NodePosition(id string) (fyne.Position, bool) {
 }
 
 // InputPosition returns the window position of an input, and whether it exists.
-func (c *Canvas) InputPosition(port render.Port) (fyne.Position, bool) {
+func (c *Board) InputPosition(port render.Port) (fyne.Position, bool) {
 	if exists(c.scene, render.Hit{Part: render.InputPort, Port: port}) {
 		return c.WindowAt(c.scene.Node(port.Node).InputPos(port.Index)), true
 	}
@@ -136,7 +135,7 @@ func (c *Canvas) InputPosition(port render.Port) (fyne.Position, bool) {
 }
 
 // OutputPosition returns the window position of an output, and whether it exists.
-func (c *Canvas) OutputPosition(port render.Port) (fyne.Position, bool) {
+func (c *Board) OutputPosition(port render.Port) (fyne.Position, bool) {
 	if exists(c.scene, render.Hit{Part: render.OutputPort, Port: port}) {
 		return c.WindowAt(c.scene.Node(port.Node).OutputPos(port.Index)), true
 	}
@@ -144,23 +143,23 @@ func (c *Canvas) OutputPosition(port render.Port) (fyne.Position, bool) {
 }
 
 // pin puts a world position at a screen position.
-func (c *Canvas) pin(world, screen render.Point, zoom float64) {
+func (c *Board) pin(world, screen render.Point, zoom float64) {
 	c.SetViewport(render.Viewport{Origin: world.Sub(screen.Mul(1 / zoom)), Zoom: zoom})
 }
 
-func (c *Canvas) centreOn(world render.Point) { c.pin(world, c.screen().Mul(0.5), c.view.Zoom) }
+func (c *Board) centreOn(world render.Point) { c.pin(world, c.screen().Mul(0.5), c.view.Zoom) }
 
-func (c *Canvas) corner() fyne.Position {
+func (c *Board) corner() fyne.Position {
 	return fyne.CurrentApp().Driver().AbsolutePositionForObject(c)
 }
 
-func (c *Canvas) screen() render.Point {
+func (c *Board) screen() render.Point {
 	return render.Point{X: float64(c.Size().Width), Y: float64(c.Size().Height)}
 }
 
-func (c *Canvas) sized() bool { return c.Size().Width > 0 && c.Size().Height > 0 }
+func (c *Board) sized() bool { return c.Size().Width > 0 && c.Size().Height > 0 }
 
-func (c *Canvas) contains(screen render.Point) bool {
+func (c *Board) contains(screen render.Point) bool {
 	return c.Visible() && render.Rect{Max: c.screen()}.Contains(screen)
 }
 

@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"errors"
@@ -19,7 +19,7 @@ func TestSelecting(t *testing.T) {
 	r.down(left, bodyX)
 	r.want("select [x]")
 	r.up()
-	if r.window.Canvas().Focused() != r.Canvas {
+	if r.window.Canvas().Focused() != r.Board {
 		t.Error("a click did not take the focus")
 	}
 	r.modifier = fyne.KeyModifierShift
@@ -178,7 +178,7 @@ func TestStrayAndMissingReleases(t *testing.T) {
 	r.DragEnd()
 	r.button, r.dragging = 0, false
 	r.want("move [x] {-200 0}")
-	if r.window.Canvas().Focused() != r.Canvas {
+	if r.window.Canvas().Focused() != r.Board {
 		t.Error("a release outside cost the canvas its focus")
 	}
 

@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"slices"
@@ -24,7 +24,7 @@ func (idle) fits(*render.Scene) bool { return true }
 
 // pan keeps a world position under the pointer.
 type pan struct {
-	*Canvas
+	*Board
 	idle
 	grip render.Point
 	menu bool // whether a click asks for the context menu
@@ -50,13 +50,12 @@ func (p *pan) click() {
 
 // steer centres the view on the place pointed at in the minimap.
 type steer struct {
-	*Canvas
+	*Board
 	idle
 }
 
 func (s *steer) drag() {
-	world, _ := s.scene.MinimapAt(s.pointer, s.screen())
-	s.centreOn(world)
+	s.centreOn(s.scene.MinimapAt(s.pointer, s.screen()))
 }
 
 func (s *steer) click() { s.drag() }
@@ -65,7 +64,7 @@ func (s *steer) fits(scene *render.Scene) bool { return len(scene.Outlines)+len(
 
 // box selects the nodes that a rectangle touches.
 type box struct {
-	*Canvas
+	*Board
 	idle
 	start  render.Point
 	adding bool

@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"time"
@@ -16,9 +16,13 @@ const (
 )
 
 // edgeSpeed returns how fast a press should pan the view, in screen units a second.
-func (c *Canvas) edgeSpeed(p *press) render.Point {
+func (c *Board) edgeSpeed(p *press) render.Point {
 	switch p.gesture.(type) {
-	case *carry, *pull, *box, *stretch:
+	case *pull, *box, *stretch:
+	case *carry:
+		if c.OnMove == nil {
+			return render.Point{}
+		}
 	default:
 		return render.Point{}
 	}
@@ -29,7 +33,7 @@ func (c *Canvas) edgeSpeed(p *press) render.Point {
 }
 
 // watchEdge keeps panning for as long as the pointer stays at the edge, though it may not move.
-func (c *Canvas) watchEdge(p *press) {
+func (c *Board) watchEdge(p *press) {
 	if p.edge != nil || c.edgeSpeed(p) == (render.Point{}) {
 		return
 	}

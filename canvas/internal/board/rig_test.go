@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"fmt"
@@ -51,7 +51,7 @@ func sample(without ...string) *render.Scene {
 
 // rig sends a canvas the events that Fyne's desktop driver would, and logs its callbacks.
 type rig struct {
-	*Canvas
+	*Board
 	t        *testing.T
 	window   fyne.Window
 	log      []string
@@ -63,9 +63,9 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	test.NewTempApp(t)
-	r := &rig{Canvas: New(look.Dark), t: t}
+	r := &rig{Board: New(look.Dark), t: t}
 	r.SetScene(sample())
-	r.window = test.NewTempWindow(t, container.NewWithoutLayout(r.Canvas))
+	r.window = test.NewTempWindow(t, container.NewWithoutLayout(r.Board))
 	r.window.SetPadded(false)
 	r.window.Resize(fyne.NewSize(900, 700))
 	// The test driver measures absolute positions from an inset.

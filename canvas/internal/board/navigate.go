@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"math"
@@ -13,7 +13,7 @@ import (
 var arrows = map[fyne.KeyName]render.Point{fyne.KeyLeft: {X: -1}, fyne.KeyRight: {X: 1}, fyne.KeyUp: {Y: -1}, fyne.KeyDown: {Y: 1}}
 
 // navigate handles the keys that stand in for the pointer, and reports whether key is one.
-func (c *Canvas) navigate(key fyne.KeyName, held fyne.KeyModifier) bool {
+func (c *Board) navigate(key fyne.KeyName, held fyne.KeyModifier) bool {
 	direction, isArrow := arrows[key]
 	var current string
 	if len(c.inOrder) > 0 {
@@ -37,7 +37,7 @@ func (c *Canvas) navigate(key fyne.KeyName, held fyne.KeyModifier) bool {
 	case key == desktop.KeyMenu && c.OnMenu != nil:
 		box, _ := c.scene.Place(current)
 		c.OnMenu(current, box.Centre(), c.WindowAt(box.Centre()))
-	case key == fyne.KeyW:
+	case key == fyne.KeyW && c.OnConnect != nil:
 		c.beginKeyedPull(render.Port{Node: current})
 	default:
 		return false
@@ -47,7 +47,7 @@ func (c *Canvas) navigate(key fyne.KeyName, held fyne.KeyModifier) bool {
 
 // neighbour returns the node that an arrow leads to from another: sideways, one that it is wired to if
 // there is any. From no node it leads to the one nearest the middle of the view.
-func (c *Canvas) neighbour(id string, direction render.Point) string {
+func (c *Board) neighbour(id string, direction render.Point) string {
 	in, out := c.scene.WiresOf(id)
 	wired := map[string]bool{}
 	for _, w := range in {
@@ -63,7 +63,7 @@ func (c *Canvas) neighbour(id string, direction render.Point) string {
 }
 
 // nearest returns the eligible node that lies closest in a direction, or "".
-func (c *Canvas) nearest(id string, direction render.Point, eligible func(*render.Outline) bool) (found string) {
+func (c *Board) nearest(id string, direction render.Point, eligible func(*render.Outline) bool) (found string) {
 	const offCourse = 2.5 // how much more a step to the side counts
 	from, exists := c.scene.Place(id)
 	least := math.Inf(1)
@@ -85,7 +85,7 @@ func (c *Canvas) nearest(id string, direction render.Point, eligible func(*rende
 const wiringPrompt = "Arrows choose an input  ·  Enter connects  ·  Delete cuts  ·  Shift+A adds a node  ·  Esc"
 
 // beginKeyedPull starts a wire at an output, with its loose end beside the node.
-func (c *Canvas) beginKeyedPull(from render.Port) {
+func (c *Board) beginKeyedPull(from render.Port) {
 	if anchor := (render.Hit{Part: render.OutputPort, Port: from}); exists(c.scene, anchor) {
 		c.keyed = c.beginPull(anchor, false)
 		c.keyed.Pull.Pointer = c.scene.Node(from.Node).OutputPos(from.Index).Add(render.Point{X: layout.ColumnGap})

@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"maps"
@@ -12,7 +12,7 @@ import (
 
 // carry drags the selection by one of its nodes or notes, or by the title of a frame.
 type carry struct {
-	*Canvas
+	*Board
 	held render.Hit
 	// ids is what the held thing stands for: itself, or the nodes in a frame.
 	ids         []string
@@ -22,8 +22,8 @@ type carry struct {
 	into        render.Wire
 }
 
-func (c *Canvas) beginMove(held render.Hit, start render.Point, adding bool) gesture {
-	m := &carry{Canvas: c, held: held, ids: []string{held.Node}, start: start, adding: adding}
+func (c *Board) beginMove(held render.Hit, start render.Point, adding bool) gesture {
+	m := &carry{Board: c, held: held, ids: []string{held.Node}, start: start, adding: adding}
 	if held.Part == render.GroupTitle {
 		m.ids = c.scene.GroupNodes(held.Node)
 	}
@@ -35,12 +35,12 @@ func (c *Canvas) beginMove(held render.Hit, start render.Point, adding bool) ges
 	return m
 }
 
-func (c *Canvas) allSelected(ids []string) bool {
+func (c *Board) allSelected(ids []string) bool {
 	return !slices.ContainsFunc(ids, func(id string) bool { return !c.selected[id] })
 }
 
 // include makes sure that some nodes are selected.
-func (c *Canvas) include(adding bool, ids ...string) {
+func (c *Board) include(adding bool, ids ...string) {
 	switch {
 	case c.allSelected(ids):
 	case adding:
@@ -51,6 +51,10 @@ func (c *Canvas) include(adding bool, ids ...string) {
 }
 
 func (m *carry) drag() {
+	if m.OnMove == nil {
+		m.pin(m.start, m.pointer, m.view.Zoom)
+		return
+	}
 	m.include(m.adding, m.ids...)
 	m.by = rounded(m.view.ToWorld(m.pointer).Sub(m.start), 1)
 	if m.keys.modifiers()&fyne.KeyModifierControl != 0 {
@@ -69,7 +73,7 @@ func rounded(p render.Point, step float64) render.Point {
 }
 
 // wireUnder returns the wire that a node, which may be nil, would go into if it were moved so far.
-func (c *Canvas) wireUnder(node *render.Node, by render.Point) render.Wire {
+func (c *Board) wireUnder(node *render.Node, by render.Point) render.Wire {
 	if node == nil || node.Ghost || len(node.Inputs) == 0 || len(node.Outputs) == 0 || c.view.Zoom < leastWireZoom {
 		return render.Wire{}
 	}
@@ -84,7 +88,7 @@ func (m *carry) drop() {
 	switch {
 	case m.into != render.Wire{}:
 		m.OnInsert(m.held.Node, m.by, m.into)
-	case m.OnMove != nil && m.by != render.Point{}:
+	case m.by != render.Point{}:
 		m.OnMove(m.Selection(), m.by)
 	}
 }
@@ -119,7 +123,7 @@ func (m *carry) fits(scene *render.Scene) bool {
 	return exists
 }
 
-func (c *Canvas) fold(id string) {
+func (c *Board) fold(id string) {
 	if c.OnFold != nil {
 		c.OnFold(id)
 	}
@@ -127,7 +131,7 @@ func (c *Canvas) fold(id string) {
 
 // stretch drags the corner of a note.
 type stretch struct {
-	*Canvas
+	*Board
 	note      string
 	start, by render.Point
 }
@@ -137,9 +141,8 @@ func (s *stretch) drag() { s.by = rounded(s.view.ToWorld(s.pointer).Sub(s.start)
 func (s *stretch) show(o *render.Overlay) { o.Stretch = s.by }
 
 func (s *stretch) drop() {
-	if box, _ := s.scene.Place(s.note); s.OnResize != nil {
-		s.OnResize(s.note, render.NoteSize(box.Max.Sub(box.Min).Add(s.by)))
-	}
+	box, _ := s.scene.Place(s.note)
+	s.OnResize(s.note, render.NoteSize(box.Max.Sub(box.Min).Add(s.by)))
 }
 
 func (s *stretch) click() {}

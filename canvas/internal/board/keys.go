@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"time"
@@ -37,26 +37,26 @@ func (k *heldKeys) modifiers() (held fyne.KeyModifier) {
 }
 
 // FocusGained implements fyne.Focusable.
-func (c *Canvas) FocusGained() {}
+func (c *Board) FocusGained() {}
 
 // FocusLost implements fyne.Focusable. Key releases will now go elsewhere. A
 // drag goes on, because Fyne takes the focus just before it ends one outside.
-func (c *Canvas) FocusLost() { c.keys = heldKeys{} }
+func (c *Board) FocusLost() { c.keys = heldKeys{} }
 
-func (c *Canvas) takeFocus() {
+func (c *Board) takeFocus() {
 	if window := fyne.CurrentApp().Driver().CanvasForObject(c); window != nil && window.Focused() != c {
 		window.Focus(c)
 	}
 }
 
 // KeyDown implements desktop.Keyable.
-func (c *Canvas) KeyDown(e *fyne.KeyEvent) { c.keys.set(e.Name, true) }
+func (c *Board) KeyDown(e *fyne.KeyEvent) { c.keys.set(e.Name, true) }
 
 // KeyUp implements desktop.Keyable.
-func (c *Canvas) KeyUp(e *fyne.KeyEvent) { c.keys.set(e.Name, false) }
+func (c *Board) KeyUp(e *fyne.KeyEvent) { c.keys.set(e.Name, false) }
 
 // TypedKey implements fyne.Focusable.
-func (c *Canvas) TypedKey(e *fyne.KeyEvent) {
+func (c *Board) TypedKey(e *fyne.KeyEvent) {
 	switch held := c.keys.modifiers(); {
 	case e.Name == fyne.KeyEscape && c.press != nil:
 		c.cancel()
@@ -74,7 +74,7 @@ func (c *Canvas) TypedKey(e *fyne.KeyEvent) {
 
 // TypedRune implements fyne.Focusable. Shift+A waits for its rune, which would
 // otherwise be typed into the search box that the key had opened.
-func (c *Canvas) TypedRune(r rune) {
+func (c *Board) TypedRune(r rune) {
 	switch shifted := c.keys.modifiers()&fyne.KeyModifierShift != 0; {
 	case r == '.':
 		c.Frame(c.Selection()...)
@@ -92,7 +92,7 @@ func (c *Canvas) TypedRune(r rune) {
 }
 
 // TypedShortcut implements fyne.Shortcutable.
-func (c *Canvas) TypedShortcut(shortcut fyne.Shortcut) {
+func (c *Board) TypedShortcut(shortcut fyne.Shortcut) {
 	if _, all := shortcut.(*fyne.ShortcutSelectAll); all {
 		var ids []string
 		for i := range c.scene.Outlines {
@@ -110,7 +110,7 @@ func (c *Canvas) TypedShortcut(shortcut fyne.Shortcut) {
 // keepMenuShut follows an Alt+click. Fyne opens the main menu when Alt comes
 // up, even after a click, and tells no widget. An animation ticks between the
 // events and the drawing of each frame, so it can shut the menu unseen.
-func (c *Canvas) keepMenuShut() {
+func (c *Board) keepMenuShut() {
 	window, ok := fyne.CurrentApp().Driver().CanvasForObject(c).(interface{ DismissMenu() bool })
 	if !ok {
 		return

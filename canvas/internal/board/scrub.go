@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"math"
@@ -11,16 +11,16 @@ import (
 
 // scrub changes a node's number as the pointer moves sideways. Shift makes it ten times finer.
 type scrub struct {
-	*Canvas
+	*Board
 	render.Scrub
 	first render.Number
 	lastX float64
 	steps float64
 }
 
-func (c *Canvas) beginScrub(id string) gesture {
+func (c *Board) beginScrub(id string) gesture {
 	first := *c.scene.Node(id).Number
-	return &scrub{Canvas: c, Scrub: render.Scrub{Node: id, Value: first.Value}, first: first, lastX: c.pointer.X}
+	return &scrub{Board: c, Scrub: render.Scrub{Node: id, Value: first.Value}, first: first, lastX: c.pointer.X}
 }
 
 func (s *scrub) drag() {
@@ -64,7 +64,7 @@ func (s *scrub) show(o *render.Overlay) { o.Scrub = &s.Scrub }
 func (s *scrub) drop() { s.OnScrub(s.Node, s.Value, true) }
 
 func (s *scrub) click() {
-	(&carry{Canvas: s.Canvas, held: render.Hit{Part: render.Body, Port: render.Port{Node: s.Node}}, ids: []string{s.Node}}).click()
+	(&carry{Board: s.Board, held: render.Hit{Part: render.Body, Port: render.Port{Node: s.Node}}, ids: []string{s.Node}}).click()
 }
 
 func (s *scrub) fits(scene *render.Scene) bool { return scene.Node(s.Node) != nil }

@@ -1,18 +1,18 @@
-package canvas
+package board
 
 import "github.com/gradwire/gradwire/internal/render"
 
 // pull drags the loose end of a wire.
 type pull struct {
-	*Canvas
+	*Board
 	render.Pull
 	pressed  string // the node on which the press began
 	adding   bool
 	verdicts map[render.Port]error
 }
 
-func (c *Canvas) beginPull(port render.Hit, adding bool) *pull {
-	p := &pull{Canvas: c, pressed: port.Node, adding: adding, verdicts: map[render.Port]error{}}
+func (c *Board) beginPull(port render.Hit, adding bool) *pull {
+	p := &pull{Board: c, pressed: port.Node, adding: adding, verdicts: map[render.Port]error{}}
 	p.Anchor, p.Refusal = port, p.refusal
 	if port.Part == render.InputPort {
 		if wire, ok := c.scene.WireInto(port.Port); ok {
@@ -133,7 +133,7 @@ func (p *pull) fits(scene *render.Scene) bool {
 }
 
 // cut removes the wire at a world position, or the one into the input there.
-func (c *Canvas) cut(world render.Point) {
+func (c *Board) cut(world render.Point) {
 	c.keepMenuShut()
 	var wire render.Wire
 	var found bool

@@ -1,7 +1,6 @@
 package debugger
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -110,25 +109,4 @@ func tensorsOf(values []exec.Held) (tensors []*tensor.Tensor, err error) {
 		}
 	}
 	return tensors, err
-}
-
-// FaultWhenOptimized runs the optimised plan from the start, and returns where that first makes a NaN or
-// an infinity, or nil. Fusing changes rounding, so it is worth asking when the plain plan has made none.
-func (s *Session) FaultWhenOptimized(ctx context.Context) (*Stop, error) {
-	s.mutex.Lock()
-	run := s.run
-	s.mutex.Unlock()
-	other, err := Open(s.checked, Options{Device: s.options.Device, Run: run, Optimized: true, Budget: 1})
-	if err != nil {
-		return nil, err
-	}
-	defer other.Close()
-	if err := other.SetBreakpoints(Breakpoints{NaN: true}); err != nil {
-		return nil, err
-	}
-	stop, err := other.Move(ctx, Continue)
-	if stop.Hit == nil {
-		return nil, err
-	}
-	return &stop, err
 }

@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"time"
@@ -38,7 +38,7 @@ type click struct {
 }
 
 // MouseDown implements desktop.Mouseable.
-func (c *Canvas) MouseDown(e *desktop.MouseEvent) {
+func (c *Board) MouseDown(e *desktop.MouseEvent) {
 	c.takeFocus()
 	c.onSized, c.keyed = nil, nil
 	if earlier := c.press; earlier != nil {
@@ -56,17 +56,17 @@ func (c *Canvas) MouseDown(e *desktop.MouseEvent) {
 }
 
 // begin works out what a press means.
-func (c *Canvas) begin(e *desktop.MouseEvent) gesture {
+func (c *Board) begin(e *desktop.MouseEvent) gesture {
 	world := c.view.ToWorld(c.pointer)
 	switch {
 	case e.Button == desktop.MouseButtonSecondary:
-		return &pan{Canvas: c, grip: world, menu: true}
+		return &pan{Board: c, grip: world, menu: true}
 	case e.Button == desktop.MouseButtonTertiary, e.Button == desktop.MouseButtonPrimary && c.keys.space:
-		return &pan{Canvas: c, grip: world}
+		return &pan{Board: c, grip: world}
 	case e.Button != desktop.MouseButtonPrimary:
 		return nil
 	case c.onMinimap():
-		return &steer{Canvas: c}
+		return &steer{Board: c}
 	case e.Modifier&fyne.KeyModifierAlt != 0:
 		c.cut(world)
 		return nil
@@ -75,9 +75,11 @@ func (c *Canvas) begin(e *desktop.MouseEvent) gesture {
 	hit := c.scene.Hit(world, c.view.Zoom)
 	switch hit.Part {
 	case render.Nothing:
-		return &box{Canvas: c, start: world, adding: adding}
+		return &box{Board: c, start: world, adding: adding}
 	case render.InputPort, render.OutputPort:
-		return c.beginPull(hit, adding)
+		if c.OnConnect != nil {
+			return c.beginPull(hit, adding)
+		}
 	case render.FixButton:
 		return tap{do: func() {
 			if c.OnFix != nil {
@@ -87,8 +89,10 @@ func (c *Canvas) begin(e *desktop.MouseEvent) gesture {
 	case render.GroupFold:
 		return tap{do: func() { c.fold(hit.Node) }}
 	case render.NoteGrip:
-		c.choose(hit.Node)
-		return &stretch{Canvas: c, note: hit.Node, start: world}
+		if c.OnResize != nil {
+			c.choose(hit.Node)
+			return &stretch{Board: c, note: hit.Node, start: world}
+		}
 	case render.NumberField:
 		if c.OnScrub != nil {
 			return c.beginScrub(hit.Node)
@@ -98,7 +102,7 @@ func (c *Canvas) begin(e *desktop.MouseEvent) gesture {
 }
 
 // MouseUp implements desktop.Mouseable.
-func (c *Canvas) MouseUp(e *desktop.MouseEvent) {
+func (c *Board) MouseUp(e *desktop.MouseEvent) {
 	if c.press != nil && c.press.button == e.Button {
 		c.move(e.Position)
 		c.release()
@@ -106,11 +110,11 @@ func (c *Canvas) MouseUp(e *desktop.MouseEvent) {
 }
 
 // Dragged implements fyne.Draggable.
-func (c *Canvas) Dragged(e *fyne.DragEvent) { c.move(e.Position) }
+func (c *Board) Dragged(e *fyne.DragEvent) { c.move(e.Position) }
 
 // DragEnd implements fyne.Draggable. It finds a press only if the button came
 // up outside the canvas, which also costs the canvas its focus.
-func (c *Canvas) DragEnd() {
+func (c *Board) DragEnd() {
 	if c.press != nil {
 		c.takeFocus()
 		c.release()
@@ -118,10 +122,10 @@ func (c *Canvas) DragEnd() {
 }
 
 // MouseIn implements desktop.Hoverable.
-func (c *Canvas) MouseIn(e *desktop.MouseEvent) { c.MouseMoved(e) }
+func (c *Board) MouseIn(e *desktop.MouseEvent) { c.MouseMoved(e) }
 
 // MouseMoved implements desktop.Hoverable.
-func (c *Canvas) MouseMoved(e *desktop.MouseEvent) {
+func (c *Board) MouseMoved(e *desktop.MouseEvent) {
 	if c.press != nil && e.Button&c.press.button == 0 {
 		c.takeFocus()
 		c.cancel()
@@ -131,13 +135,13 @@ func (c *Canvas) MouseMoved(e *desktop.MouseEvent) {
 }
 
 // MouseOut implements desktop.Hoverable.
-func (c *Canvas) MouseOut() {
+func (c *Board) MouseOut() {
 	c.hovering = false
 	c.updateHover()
 }
 
 // Cursor implements desktop.Cursorable.
-func (c *Canvas) Cursor() desktop.Cursor {
+func (c *Board) Cursor() desktop.Cursor {
 	switch {
 	case c.keys.space, c.hover.Part == render.Corner, c.hover.Part == render.FixButton, c.hover.Part == render.GroupFold:
 		return desktop.PointerCursor
@@ -149,7 +153,7 @@ func (c *Canvas) Cursor() desktop.Cursor {
 	return desktop.DefaultCursor
 }
 
-func (c *Canvas) move(to fyne.Position) {
+func (c *Board) move(to fyne.Position) {
 	c.pointer = pointOf(to)
 	if p := c.press; p != nil && (p.dragged || c.pointer.Sub(p.start).Len() > slack) {
 		p.dragged = true
@@ -160,7 +164,7 @@ func (c *Canvas) move(to fyne.Position) {
 	c.updateHover()
 }
 
-func (c *Canvas) release() {
+func (c *Board) release() {
 	p := c.press
 	if p == nil {
 		return
@@ -175,7 +179,7 @@ func (c *Canvas) release() {
 }
 
 // cancel calls the press off. Only a scrub has reported anything that needs taking back.
-func (c *Canvas) cancel() {
+func (c *Board) cancel() {
 	if p := c.press; p != nil {
 		c.forget()
 		if s, scrubbing := p.gesture.(*scrub); scrubbing && p.dragged {
@@ -184,7 +188,7 @@ func (c *Canvas) cancel() {
 	}
 }
 
-func (c *Canvas) forget() {
+func (c *Board) forget() {
 	if c.press != nil {
 		c.press = nil
 		c.updateHover()
@@ -193,7 +197,7 @@ func (c *Canvas) forget() {
 }
 
 // updateHover redraws only if the pointer is over something new.
-func (c *Canvas) updateHover() {
+func (c *Board) updateHover() {
 	var hover render.Hit
 	if c.hovering && (c.press == nil || !c.press.dragged) {
 		hover = c.underPointer()
@@ -212,21 +216,21 @@ func (c *Canvas) updateHover() {
 	}
 }
 
-func (c *Canvas) underPointer() render.Hit {
+func (c *Board) underPointer() render.Hit {
 	if !c.contains(c.pointer) || c.onMinimap() {
 		return render.Hit{}
 	}
 	return c.scene.Hit(c.view.ToWorld(c.pointer), c.view.Zoom)
 }
 
-func (c *Canvas) onMinimap() bool {
-	_, inside := c.scene.MinimapAt(c.pointer, c.screen())
-	return inside
+func (c *Board) onMinimap() bool {
+	place, shown := c.scene.Minimap(c.view, c.screen())
+	return shown && place.Contains(c.pointer)
 }
 
 // doubleClicked notes a click on a node, or on none, and reports whether it is
 // the second of a pair.
-func (c *Canvas) doubleClicked(node string) bool {
+func (c *Board) doubleClicked(node string) bool {
 	// Fyne's delay runs from release to release, which is tight for many hands.
 	patience := max(fyne.CurrentApp().Driver().DoubleTapDelay(), 400*time.Millisecond)
 	last := c.lastClick

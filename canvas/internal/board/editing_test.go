@@ -1,4 +1,4 @@
-package canvas
+package board
 
 import (
 	"errors"
@@ -14,7 +14,6 @@ import (
 	"github.com/gradwire/gradwire/internal/layout"
 	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/render"
-	"github.com/gradwire/gradwire/model"
 )
 
 // Places in the scene of newFullRig.
@@ -178,10 +177,10 @@ func TestArrowsMoveTheSelectionAndNudge(t *testing.T) {
 	r.key(fyne.KeyUp)
 	r.want("move [sum] {0 -24}")
 	r.FocusLost()
-	if r.key(fyne.KeyRight); !inView(r.Canvas, "far") {
+	if r.key(fyne.KeyRight); !inView(r.Board, "far") {
 		t.Error("the view did not follow the selection")
 	}
-	if test.Type(r.Canvas, "----"); r.Viewport().Zoom > 0.51 {
+	if test.Type(r.Board, "----"); r.Viewport().Zoom > 0.51 {
 		t.Errorf("the zoom is %v", r.Viewport().Zoom)
 	}
 }
@@ -212,16 +211,5 @@ func TestColoursChange(t *testing.T) {
 	r.colourAt(onMinimap)
 	if r.SetColors(look.Light); r.colourAt(xy(100, 105)) != look.Light.Card || r.colourAt(xy(700, 570)) != look.Light.Panel {
 		t.Error("a node or the minimap is still dark")
-	}
-}
-
-func TestForDocumentShowsEveryNode(t *testing.T) {
-	test.NewTempApp(t)
-	doc := &model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "x", Op: "variable", Group: "g"}, {ID: "y", Op: "neg", Inputs: []model.Ref{{Node: "x"}}, Group: "g"}}}}
-	doc.SetFolding(model.Folding{Groups: []string{"g"}})
-	c := ForDocument(doc, true)
-	test.NewTempWindow(t, c).Resize(fyne.NewSize(800, 600))
-	if c.Select("y", "x"); !slices.Equal(c.Selection(), []string{"x", "y"}) || !inView(c, "x") || !inView(c, "y") {
-		t.Errorf("%q are selected in %v", c.Selection(), c.Viewport())
 	}
 }

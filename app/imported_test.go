@@ -1,0 +1,126 @@
+package app
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/model"
+)
+
+// importedBlock is a Conv with a bias, and a flatten by a computed shape, as they come from a model.
+const importedBlock = `"nodes": [
+	{"id": "x", "op": "variable", "attrs": {"shape": [2, 1, 4, 4]}, "value": 1},
+	{"id": "onnx::Conv_7", "op": "variable", "attrs": {"shape": [3, 1, 2, 2]}, "value": 1},
+	{"id": "onnx::Conv_8", "op": "variable", "value": [1, 2, 3]},
+	{"id": "y/convolution", "op": "convolution", "inputs": ["x", "onnx::Conv_7"], "group": "Conv", "origin": {"operator": "Conv"}},
+	{"id": "y", "op": "addBias", "inputs": ["y/convolution", "onnx::Conv_8"], "group": "Conv", "origin": {"operator": "Conv", "elements": ["float32"]}},
+	{"id": "size", "op": "shapeOf", "inputs": ["y"], "origin": {"operator": "Shape"}},
+	{"id": "rows", "op": "slice", "inputs": ["size"], "attrs": {"start": [0], "stop": [1]}, "origin": {"operator": "Slice"}},
+	{"id": "rest", "op": "constant", "attrs": {"dtype": "int64"}, "value": [-1]},
+	{"id": "wanted", "op": "concat", "inputs": ["rows", "rest"], "attrs": {"axis": 0}, "origin": {"operator": "Concat"}},
+	{"id": "flat", "op": "reshape", "inputs": ["y", "wanted"], "origin": {"operator": "Reshape"}}],
+	"view": {"foldWeights": true, "folded": ["Conv"]}`
+
+func (r *rig) wantType(id, want string) {
+	r.t.Helper()
+	if got := diagram.Outputs(r.scope().Resolve(id))[0].Type; got != want || len(r.checked.Problems) > 0 {
+		r.t.Errorf("%s is %s, want %s; the problems are %v", id, got, want, r.checked.Problems)
+	}
+}
+
+func TestAnImportedConvIsEditedAsAConvolution(t *testing.T) {
+	r := newRig(t, importedBlock).sized()
+	r.choose(diagram.GroupID("Conv"))
+	r.oneStep(func() { r.typeBeside("stride", "2, 2") })
+	r.wantType("flat", "f32[2,12]")
+	if r.press("filters"); r.selected().Node.ID != "onnx::Conv_7" {
+		t.Errorf("the link led to %s", r.selected().Node.ID)
+	}
+}
+
+func TestBookkeepingGoesWhereItsUserGoes(t *testing.T) {
+	r := newRig(t, importedBlock).sized()
+	r.choose("flat")
+	r.oneStepFromMenu("Duplicate")
+	r.wantType("flat_2", "f32[2,27]")
+	r.choose("flat")
+	r.oneStepFromMenu("Delete")
+	if r.wantType("flat_2", "f32[2,27]"); len(r.doc.Nodes) != 10 || r.scope().Resolve("size") != nil {
+		t.Errorf("there are %d nodes after a copy and a delete", len(r.doc.Nodes))
+	}
+	r.choose("flat_2")
+	r.pickFromMenu(extractText)
+	var inputs []string
+	for _, entry := range r.unfed() {
+		inputs = append(inputs, entry.Node.ID)
+	}
+	if r.wantType("flat_2", "f32[2,27]"); !slices.Equal(inputs, []string{"y"}) {
+		t.Errorf("the extract's inputs are %q", inputs)
+	}
+}
+
+func TestTheOutputFollowsAChangeOfHead(t *testing.T) {
+	r := newRig(t, strings.Replace(importedBlock, `"nodes": [`, `"outputs": ["flat"], "nodes": [{"id": "axes", "op": "constant", "value": [0]},`, 1)).sized()
+	wantOutput := func(id string) {
+		t.Helper()
+		if got := r.checked.Outputs(); len(got) != 1 || got[0].Name != id {
+			t.Fatalf("the outputs are %v, want %s", got, id)
+		}
+	}
+	r.pickFromMenu("Go to the next output")
+	r.oneStepFromMenu("Delete")
+	wantOutput("y")
+	r.addLayerAfter("y", "dense")
+	wantOutput("dense")
+
+	r.addNode("softmax", r.canvas.Centre(), model.Ref{Node: "dense"})
+	r.export(filepath.Join(t.TempDir(), "model.onnx"))
+	r.settle()
+	r.wantShown(`"softmax" was left out`)
+}
+
+func TestTheOutputPassesToALayerThatIsWiredByHand(t *testing.T) {
+	r := newRig(t, `"outputs": [{"node": "top", "output": 1}, "top"], "nodes": [
+		{"id": "x", "op": "variable", "attrs": {"shape": [2, 4]}, "value": 1},
+		{"id": "top", "op": "topK", "inputs": ["x"], "attrs": {"k": 2}}]`).sized()
+	r.addLayer(ui.Item{Name: "dense"}, r.canvas.Centre(), model.Ref{})
+	r.oneStep(func() { r.connect("connect", render.Port{Node: "top"}, render.Port{Node: diagram.GroupID("dense")}) })
+	if want := []model.Ref{{Node: "top", Output: 1}, {Node: "dense"}}; !slices.Equal(r.doc.Outputs, want) {
+		t.Errorf("the outputs are %v, want %v", r.doc.Outputs, want)
+	}
+}
+
+func TestCuttingAHeadFromItsRootLeavesTheStumpAsTheOnlyOutput(t *testing.T) {
+	const head = `"outputs": ["end"], "nodes": [{"id": "axes", "op": "constant", "value": [0]}, {"id": "end", "op": "neg", "inputs": ["flat"]},`
+	r := newRig(t, strings.Replace(importedBlock, `"nodes": [`, head, 1)).sized()
+	for _, id := range []string{"flat", "end"} {
+		r.choose(id)
+		r.oneStepFromMenu("Delete")
+	}
+	if got := r.checked.Outputs(); len(got) != 1 || got[0].Name != "y" {
+		t.Errorf("the outputs are %v, want y", got)
+	}
+}
+
+func TestGroupingInsideAModuleStaysInsideItWhereverTheWeightsAre(t *testing.T) {
+	r := newRig(t, strings.NewReplacer(`"group": "Conv"`, `"group": "block/Conv"`, `"inputs": ["y", "wanted"]`, `"inputs": ["y", "wanted"], "group": "block"`).Replace(importedBlock)).sized()
+	r.choose("y/convolution")
+	r.oneStep(r.groupSelection)
+	if got := r.scope().Resolve("y/convolution").Node.Group; got != "block/Conv/group" {
+		t.Errorf("it is now in %q", got)
+	}
+}
+
+func TestAFoldedModuleIsDescribedAsAWhole(t *testing.T) {
+	r := newRig(t, strings.ReplaceAll(importedBlock, `"group": "Conv"`, `"group": "block/stem/Conv"`)).sized()
+	r.fold("block")
+	r.wantShown("A group of 2 nodes.")
+	r.wantShown("stem filters")
+	r.press("Attributes of its last addBias")
+	r.wantShown("Adds a vector")
+}

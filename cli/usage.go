@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gradwire/gradwire/internal/human"
+)
+
+// The headings that a flag can have in --help. A command's own flags come first, under none.
+const (
+	headingKey       = "heading"
+	optimizerHeading = "Optimiser"
+	graphHeading     = "Inputs and device"
+)
+
+// fileUnder gives a heading to the flags that declare adds.
+func fileUnder(command *cobra.Command, heading string, declare func(*pflag.FlagSet)) {
+	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+	declare(flags)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{headingKey: {heading}} })
+	command.Flags().AddFlagSet(flags)
+}
+
+// printUsage is cobra's usage with the flags under their headings.
+func printUsage(command *cobra.Command) error {
+	text := fmt.Sprintf("Usage:\n  %s\n\nExamples:\n%s\n", command.UseLine(), command.Example)
+	for _, heading := range []string{"", optimizerHeading, graphHeading} {
+		flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+		add := func(flag *pflag.Flag) {
+			if strings.Join(flag.Annotations[headingKey], "") == heading {
+				flags.AddFlag(flag)
+			}
+		}
+		command.LocalFlags().VisitAll(add)
+		command.InheritedFlags().VisitAll(add)
+		if flags.HasAvailableFlags() {
+			text += fmt.Sprintf("\n%s:\n%s", cmp.Or(heading, "Flags"), flags.FlagUsages())
+		}
+	}
+	_, err := fmt.Fprint(command.OutOrStderr(), text)
+	return err
+}
+
+// explainFlag rewords pflag's errors, which speak of Go.
+func explainFlag(command *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if !command.HasParent() {
+			return fmt.Errorf("%w; a command comes first, as in 'gradwire run FILE'", err)
+		}
+		var names []string
+		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		return fmt.Errorf("%w%s", err, human.Suggest("--"+unknown.GetSpecifiedName(), names))
+	}
+	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(err, strconv.ErrRange):
+		return fmt.Errorf("%s is too large for --%s", invalid.GetValue(), invalid.GetFlag().Name)
+	}
+	kinds := map[string]string{"int": "a whole number", "int64": "a whole number", "float64": "a number", "bool": "true or false"}
+	if kind := kinds[invalid.GetFlag().Value.Type()]; kind != "" {
+		return fmt.Errorf("--%s takes %s, not %q", invalid.GetFlag().Name, kind, invalid.GetValue())
+	}
+	return err
+}
+
+// needsFlags names the required flags that are missing as they are typed.
+func needsFlags(command *cobra.Command, _ []string) error {
+	var missing []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if value, _ := pflag.UnquoteUsage(flag); flag.Annotations[cobra.BashCompOneRequiredFlag] != nil && !flag.Changed {
+			missing = append(missing, "--"+flag.Name+" "+value)
+		}
+	})
+	if len(missing) > 0 {
+		return fmt.Errorf("%s needs %s", command.Name(), strings.Join(missing, " and "))
+	}
+	return nil
+}
+
+// unknownCommand is the error for a word that names none of parent's commands.
+func unknownCommand(parent *cobra.Command, what, word string) error {
+	var names []string
+	for _, command := range parent.Commands() {
+		names = append(names, command.Name())
+	}
+	return fmt.Errorf("unknown %s %q%s", what, word, human.Suggest(word, names))
+}
