@@ -66,7 +66,9 @@ lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy
 	@scripts/check-format
 	scripts/check-python
 	go vet ./...
+	go vet -C exec/cpu/internal/gen ./...
 	scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run
+	cd exec/cpu/internal/gen && $(CURDIR)/scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run
 	scripts/with-cuda scripts/golangci-lint $(GOLANGCI_LINT_VERSION) run --build-tags cuda ./exec/cuda/...
 
 bench: ## Time the engine beside ONNX Runtime and PyTorch, and then run the Go benchmarks one package at a time

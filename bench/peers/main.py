@@ -16,13 +16,19 @@ import onnxruntime
 import torch
 from common import Row
 from exports import check_exports
-from models import Gradwire, check_light_models, check_pytorch_exports
+from models import (
+    Gradwire,
+    check_architectures,
+    check_light_models,
+    check_pytorch_exports,
+)
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
 PARTS: dict[str, Callable[[Gradwire], Iterable[Row]]] = {
     "exports": lambda gradwire: check_exports(REPOSITORY, gradwire.folder),
     "pytorch": check_pytorch_exports,
+    "architectures": check_architectures,
     "light": check_light_models,
 }
 

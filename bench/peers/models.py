@@ -11,11 +11,13 @@ import numpy as np
 import onnx
 import torch
 import torchvision
+from architectures import ARCHITECTURES, TORCHSCRIPT_ONLY
 from common import Arrays, Row, check_and_run, describe, load_arrays, run_onnx_runtime
 from torch import nn
 
 TOLERANCE = 1e-3
 EXPORTED_BATCH, RUN_BATCH = 2, 3
+EXPORTERS = ("TorchScript", False), ("dynamo", True)
 
 
 @dataclass
@@ -118,8 +120,11 @@ def clear_of_kinks(network: nn.Module, shape: Shape) -> torch.Tensor:
     return candidates[torch.stack(margins).amin(0).argmax()].unsqueeze(0)
 
 
-def export(network: nn.Module, x: torch.Tensor, path: Path, dynamo: bool) -> None:
-    named = {0: "batch", 2: "height", 3: "width"} if x.dim() == 4 else {0: "batch"}
+def export(
+    network: nn.Module, x: torch.Tensor, named: dict[int, str], path: Path, dynamo: bool
+) -> None:
+    # The fused attention of inference has no ONNX form.
+    torch.backends.mha.set_fastpath_enabled(False)
     with redirect_stdout(None):  # it would write over the table
         torch.onnx.export(
             network,
@@ -150,7 +155,8 @@ def check_export(
         return check_and_run(again, inputs)
 
     def derive() -> Arrays:
-        gradwire.call("grad", path, "--of", "score", "--wrt", "x", "-o", graph)
+        wanted = [f"--wrt={name.removeprefix('dscore/d')}" for name in gradient]
+        gradwire.call("grad", path, "--of", "score", *wanted, "-o", graph)
         return gradwire.run(graph, point)
 
     def derive_and_export() -> Arrays:
@@ -160,22 +166,21 @@ def check_export(
     want = {"y": run_onnx_runtime(path, inputs)["y"]}
     yield measure(subject, "run", partial(gradwire.run, path, inputs), want)
     yield measure(subject, "ONNX to JSON to ONNX", round_trip, want)
-    yield measure(subject, "input gradient", derive, gradient)
+    yield measure(subject, "gradient", derive, gradient)
     yield measure(subject, "exported gradient", derive_and_export, gradient)
 
 
 def check_pytorch_exports(gradwire: Gradwire) -> Iterator[Row]:
-    # The fused attention of inference has no ONNX form.
-    torch.backends.mha.set_fastpath_enabled(False)
     for name, (build, shape, small) in NETWORKS.items():
         torch.manual_seed(0)
         bare, x = build().eval(), torch.randn(RUN_BATCH, *shape)
         network = Scored(bare, torch.randn(bare(x).shape[1:])).eval()
         point = clear_of_kinks(network, small).requires_grad_()
         (gradient,) = torch.autograd.grad(network(point)[1], point)
-        for exporter, dynamo in ("TorchScript", False), ("dynamo", True):
+        named = {0: "batch", 2: "height", 3: "width"} if x.dim() == 4 else {0: "batch"}
+        for exporter, dynamo in EXPORTERS:
             path = gradwire.folder / f"{name}-{exporter}.onnx"
-            export(network, torch.randn(EXPORTED_BATCH, *shape), path, dynamo)
+            export(network, torch.randn(EXPORTED_BATCH, *shape), named, path, dynamo)
             yield from check_export(
                 gradwire,
                 f"{name}, {exporter}",
@@ -184,6 +189,43 @@ def check_pytorch_exports(gradwire: Gradwire) -> Iterator[Row]:
                 {"x": point.detach().numpy()},
                 {"dscore/dx": gradient.numpy()},
             )
+
+
+def unchanged_weights(network: nn.Module, path: Path) -> dict[str, torch.Tensor]:
+    """The parameters that the exporter has not renamed, or folded anything into."""
+    stored = {
+        tensor.name: onnx.numpy_helper.to_array(tensor)
+        for tensor in onnx.load(path).graph.initializer
+    }
+    return {
+        name: weight
+        for name, weight in network.named_parameters()
+        if name in stored and np.array_equal(stored[name], weight.detach().numpy())
+    }
+
+
+def check_architectures(gradwire: Gradwire) -> Iterator[Row]:
+    for name, (build, example) in ARCHITECTURES.items():
+        torch.manual_seed(0)
+        bare, x = build().eval(), example(RUN_BATCH)
+        # An exporter merges weights that start equal.
+        for weight in bare.parameters():
+            weight.data += 0.1 * torch.randn_like(weight)
+        network = Scored(bare, torch.randn(bare(x).shape[1:])).eval()
+        inputs = {"x": x.numpy()}
+        for exporter, dynamo in EXPORTERS[: 1 if name in TORCHSCRIPT_ONLY else None]:
+            path = gradwire.folder / f"{name}-{exporter}.onnx"
+            export(network, example(EXPORTED_BATCH), {0: "batch"}, path, dynamo)
+            wanted = unchanged_weights(network, path)
+            if x.is_floating_point():
+                wanted["x"] = x.requires_grad_()
+            slopes = torch.autograd.grad(network(x)[1], list(wanted.values()))
+            gradient = {
+                f"dscore/d{key}": slope.numpy()
+                for key, slope in zip(wanted, slopes, strict=True)
+            }
+            subject = f"{name}, {exporter}"
+            yield from check_export(gradwire, subject, path, inputs, inputs, gradient)
 
 
 def check_light_models(gradwire: Gradwire) -> Iterator[Row]:
