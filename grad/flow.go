@@ -1,6 +1,8 @@
 package grad
 
 import (
+	"slices"
+
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -36,6 +38,14 @@ func (d *deriver) sources(v ops.Value) values {
 	return sources
 }
 
+// certainSources leaves out of sources those of a loop or case, which depend on the run.
+func (d *deriver) certainSources(v ops.Value) values {
+	if len(v.Node().Bodies()) > 0 {
+		return nil
+	}
+	return d.sources(v)
+}
+
 func (d *deriver) flowOf(n *ops.Node) *flow {
 	switch {
 	case d.flows[n] != nil:
@@ -54,7 +64,7 @@ func (d *deriver) caseFlow(n *ops.Node) *flow {
 	}
 	for _, branch := range n.Bodies() {
 		for i, out := range branch.Outputs()[:min(len(branch.Outputs()), len(f.sources))] {
-			_, captures := d.reach(branch, out)
+			_, captures := reach(branch, d.sources, out)
 			f.sources[i] = append(f.sources[i], captures...)
 		}
 	}
@@ -66,7 +76,7 @@ func (d *deriver) loopFlow(n *ops.Node) *flow {
 	f := &flow{make([]values, count), make([][]int, count), make([]values, count)}
 	direct := make([][]int, count)
 	for i, next := range body.Outputs() {
-		direct[i], f.captures[i] = d.reach(body, next)
+		direct[i], f.captures[i] = reach(body, d.sources, next)
 	}
 	for i := range count {
 		reached, seen := []int{i}, make([]bool, count)
@@ -85,10 +95,10 @@ func (d *deriver) loopFlow(n *ops.Node) *flow {
 	return f
 }
 
-// reach returns the carries and captured values that a gradient for root, in body, passes to.
-func (d *deriver) reach(body *ops.Body, root ops.Value) (carries []int, captures values) {
+// reach returns the carries and captured values that gradients for roots, in body, pass to.
+func reach(body *ops.Body, sources func(ops.Value) values, roots ...ops.Value) (carries []int, captures values) {
 	seen := map[ops.Value]bool{}
-	for work := (values{root}); len(work) > 0; {
+	for work := slices.Clone(roots); len(work) > 0; {
 		v := work[len(work)-1]
 		work = work[:len(work)-1]
 		switch {
@@ -98,7 +108,7 @@ func (d *deriver) reach(body *ops.Body, root ops.Value) (carries []int, captures
 		case v.Node().Op() == "carry":
 			carries = append(carries, v.Node().Call().Int("index"))
 		default:
-			work = append(work, d.sources(v)...)
+			work = append(work, sources(v)...)
 		}
 		seen[v] = true
 	}

@@ -24,6 +24,7 @@ type Result struct {
 	// steps such as lt. Their gradients are zeros.
 	Flat []ops.Value
 	// Along has the gradient for each value on the way to the objective, outside bodies.
+	// One that feeds only a body which did not run may have NaN here, where Gradients would have 0.
 	Along map[ops.Value]ops.Value
 }
 
@@ -62,13 +63,13 @@ func (d *deriver) derive(record *ops.Derivation, nodes []*ops.Node) Result {
 		if objective.Type().Rank() > 0 {
 			seed = seed.BroadcastLike(objective)
 		}
-		s.add(objective, seed)
+		s.add(objective, share{value: seed})
 	})
 	s.run(nodes)
 
-	result, taken := Result{Along: s.gradients}, map[ops.Value]bool{}
+	result, taken := Result{Along: make(map[ops.Value]ops.Value, len(s.shares))}, map[ops.Value]bool{}
 	for _, v := range wrt {
-		if !s.gradients[v].Wired() {
+		if !s.shares[v].exists() {
 			result.Flat = append(result.Flat, v)
 		}
 		d.deriving(v.Node(), func() {
@@ -79,6 +80,11 @@ func (d *deriver) derive(record *ops.Derivation, nodes []*ops.Node) Result {
 			d.fail(gradient.Err())
 			result.Gradients, taken[gradient] = append(result.Gradients, gradient), true
 		})
+	}
+	for v, gradient := range s.shares {
+		if gradient.exists() {
+			result.Along[v] = gradient.value
+		}
 	}
 	return result
 }

@@ -10,28 +10,36 @@ import (
 type sweep struct {
 	*deriver
 	// varied holds the values that depend differentiably on those asked for.
-	varied    map[ops.Value]bool
-	gradients map[ops.Value]ops.Value
+	varied map[ops.Value]bool
+	// watched holds the inputs of this sweep for which an outer one needs to know whether they are reached.
+	watched map[ops.Value]bool
+	shares  map[ops.Value]share
 	// shapedAs maps a value to an earlier one that has its shape whatever is fed.
 	shapedAs map[ops.Value]ops.Value
 }
 
+// sender hands an operand of a node its share.
+type sender func(operand ops.Value, a share)
+
 func (d *deriver) newSweep(wrt values) *sweep {
-	s := &sweep{d, map[ops.Value]bool{}, map[ops.Value]ops.Value{}, map[ops.Value]ops.Value{}}
-	for _, v := range wrt {
-		s.varied[v] = true
-	}
-	return s
+	return &sweep{d, setOf(wrt), map[ops.Value]bool{}, map[ops.Value]share{}, map[ops.Value]ops.Value{}}
 }
 
-func (s *sweep) add(v, gradient ops.Value) { s.gradients[v] = plus(s.gradients[v], gradient) }
+func (s *sweep) add(v ops.Value, a share) { s.shares[v] = s.shares[v].plus(a) }
 
-func (s *sweep) gradientOrZeros(v ops.Value) ops.Value { return orZeros(s.gradients[v], v) }
+// gradientOrZeros gives the finished gradient for v.
+func (s *sweep) gradientOrZeros(v ops.Value) ops.Value {
+	s.shares[v] = s.shares[v].cleared()
+	return orZeros(s.shares[v].value, v)
+}
 
 // varies reports whether v is computed from something varied.
 func (s *sweep) varies(v ops.Value) bool {
 	return slices.ContainsFunc(s.sources(v), func(source ops.Value) bool { return s.varied[source] })
 }
+
+// goesOn reports whether the share of v passes through more nodes, and so has to say whether it is reached.
+func (s *sweep) goesOn(v ops.Value) bool { return s.watched[v] || s.varies(v) }
 
 // run takes nodes in the order that they compute.
 func (s *sweep) run(nodes []*ops.Node) {
@@ -44,37 +52,40 @@ func (s *sweep) run(nodes []*ops.Node) {
 		s.noteShape(n)
 	}
 	for _, n := range slices.Backward(nodes) {
-		dy := make(values, len(n.Call().Outputs))
+		dy := make([]share, len(n.Call().Outputs))
 		for i, out := range n.Outputs() {
 			if s.varies(out) {
-				dy[i] = s.gradients[out]
+				dy[i] = s.shares[out]
 			}
 		}
-		if s.err == nil && slices.ContainsFunc(dy, ops.Value.Wired) {
+		if s.err == nil && slices.ContainsFunc(dy, share.exists) {
 			s.deriving(n, func() { s.back(n, dy) })
 		}
 	}
 }
 
-func (s *sweep) back(n *ops.Node, dy values) {
+func (s *sweep) back(n *ops.Node, dy []share) {
+	gate, dy := factorGate(dy)
+	send := func(operand ops.Value, a share) { s.add(operand, a.onlyIf(gate)) }
 	rule, known := Lookup(n.Op())
 	switch {
 	case n.Op() == "while":
-		s.backLoop(n, dy)
+		s.backLoop(n, dy, send)
 	case n.Op() == "case":
-		s.backCase(n, dy)
+		s.backCase(n, dy, send)
 	case known:
-		s.apply(rule, n, dy)
+		s.apply(rule, n, dy, send)
 	case n.Call().Def.Expand != nil:
-		s.backExpansion(n, dy)
+		s.backExpansion(n, dy, send)
 	default:
 		s.fail(s.original(n).Errorf("the op %s has no gradient rule", n.Op()))
 	}
 }
 
-func (s *sweep) apply(rule Rule, n *ops.Node, dy values) {
+func (s *sweep) apply(rule Rule, n *ops.Node, dy []share, send sender) {
 	inputs := n.Inputs()
-	for i, gradient := range rule.Backward(n, dy) {
+	gradients, reached := pooled(dy)
+	for i, gradient := range rule.Backward(n, gradients) {
 		if i >= len(inputs) || !s.varied[inputs[i]] || !gradient.Wired() {
 			continue
 		}
@@ -84,18 +95,19 @@ func (s *sweep) apply(rule Rule, n *ops.Node, dy values) {
 		if s.fail(gradient.Err()); !gradient.Type().Fits(inputs[i].Type()) {
 			s.fail(s.original(n).Errorf("the gradient rule of %s gives %v for an input of %v", n.Op(), gradient.Type(), inputs[i].Type()))
 		}
-		s.add(inputs[i], gradient)
+		if s.err == nil {
+			send(inputs[i], share{value: gradient}.onlyIf(reached))
+		}
 	}
 }
 
 // backExpansion computes the op again from its parts, and goes back through those.
-func (s *sweep) backExpansion(n *ops.Node, dy values) {
+func (s *sweep) backExpansion(n *ops.Node, dy []share, send sender) {
 	outputs := n.Call().Def.Expand(n.Call(), n.Inputs())
 	inner := s.newSweep(nil)
 	for i, out := range outputs {
-		if s.fail(out.Err()); dy[i].Wired() {
-			inner.add(out, dy[i])
-		}
+		s.fail(out.Err())
+		inner.add(out, dy[i])
 	}
 	parts := ops.SortWithin(outputs, func(part *ops.Node) bool {
 		return !slices.ContainsFunc(n.Inputs(), func(v ops.Value) bool { return v.Node() == part })
@@ -104,12 +116,12 @@ func (s *sweep) backExpansion(n *ops.Node, dy values) {
 		s.copies[part] = true
 	}
 	for _, input := range n.Inputs() {
-		inner.varied[input] = s.varied[input]
+		inner.varied[input], inner.watched[input] = s.varied[input], s.varied[input] && s.goesOn(input)
 	}
 	inner.run(parts)
 	for _, input := range distinct(n.Inputs()) {
-		if s.varied[input] && inner.gradients[input].Wired() {
-			s.add(input, inner.gradients[input])
+		if s.varied[input] && inner.shares[input].exists() {
+			send(input, inner.shares[input])
 		}
 	}
 }
@@ -142,6 +154,10 @@ func (s *sweep) shapeSource(v ops.Value) ops.Value {
 	return v
 }
 
+func (s *sweep) onlyVaried(list values) values {
+	return slices.DeleteFunc(distinct(list), func(v ops.Value) bool { return !s.varied[v] })
+}
+
 func distinct(list values) values {
 	seen := make(map[ops.Value]bool, len(list))
 	return slices.DeleteFunc(slices.Clone(list), func(v ops.Value) bool {
@@ -149,4 +165,12 @@ func distinct(list values) values {
 		seen[v] = true
 		return repeated
 	})
+}
+
+func setOf(list values) map[ops.Value]bool {
+	set := make(map[ops.Value]bool, len(list))
+	for _, v := range list {
+		set[v] = true
+	}
+	return set
 }
