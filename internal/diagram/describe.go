@@ -40,8 +40,6 @@ func (b *Box) outline() render.Node {
 		} else if origin != nil && origin.Operator != "" && b.Group != unusedGroup && !slices.ContainsFunc(b.Members, func(m *model.Node) bool { return m.Group != b.Group }) {
 			node.Title, node.Op = ShortName(b.Result().Node), origin.Operator
 		}
-	case n.Group == unusedGroup && n.Value != nil:
-		node.Op = "unused " + n.Op // a group of one has no box to say so
 	case node.IsGradient && strings.HasPrefix(n.ID, "d"+origin.Gradient+"/"):
 		// These ids are long, and all begin alike.
 		node.Title, node.Op = n.Op, "for "+ShortName(origin.Forward[len(origin.Forward)-1])
@@ -102,6 +100,9 @@ func (d *Diagram) describe(box *Box, scope *model.Scope, outputs int) render.Nod
 	}
 	if box.Group == "" {
 		n.Number = number(scope.Resolve(box.ID))
+		if node := box.Members[0]; node.Group == unusedGroup && node.Value != nil && len(d.users.of(d.index[node.ID])) == 0 {
+			n.Op = "unused " + n.Op // a group of one has no box to say so
+		}
 	}
 	return n
 }

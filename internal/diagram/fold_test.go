@@ -39,6 +39,12 @@ func TestALoneLeftoverConstantSaysThatItIsUnused(t *testing.T) {
 	if n := New(&doc.Body).Scene(doc.Check(model.Options{}).Top).Node("axes"); n.Op != "unused constant" {
 		t.Errorf("it shows as %+v", n)
 	}
+
+	doc.Nodes = append(doc.Nodes, &model.Node{ID: "reader", Op: "neg", Inputs: []model.Ref{{Node: "axes"}}})
+	doc.SetFolding(model.Folding{})
+	if n := New(&doc.Body).Scene(doc.Check(model.Options{}).Top).Node("axes"); n.Op != "constant" {
+		t.Errorf("once it is wired, it shows as %+v", n)
+	}
 }
 
 func TestASharedWeightsAliasJoinsItsReader(t *testing.T) {

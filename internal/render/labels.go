@@ -152,7 +152,7 @@ func (f *frame) drawNumber(n *Node, box Rect) {
 	middle := field.Centre()
 	f.mark(turned(-1, 0), f.toPixel(Point{field.Min.X + 7, middle.Y}), 2.6*f.pixels, arrows)
 	f.mark(arrowhead, f.toPixel(Point{field.Max.X - 7, middle.Y}), 2.6*f.pixels, arrows)
-	text := strconv.FormatFloat(value, 'g', 4, 64)
+	text := human.Number(value)
 	if n.Number.Whole && math.Abs(value) < 1e8 {
 		text = strconv.Itoa(int(value))
 	}
