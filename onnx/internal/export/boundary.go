@@ -74,7 +74,7 @@ func stored(c *call) *value {
 		data = filled(data, shape)
 	}
 	element := c.elementOf(c.node.Output(0))
-	held := &value{Operand: ops.OperandOf(data)}
+	held := &value{Operand: ops.OperandOf(data), fixed: true}
 	if isWeight {
 		top := c.model.graph
 		top.initializers = append(top.initializers, c.weight(name, data, element))

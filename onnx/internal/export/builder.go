@@ -50,9 +50,10 @@ func (x *exporter) inFloat32(operator string, inputs []*value) *value {
 // emit adds an operator whose outputs have the given element types.
 func (x *exporter) emit(operator string, inputs []*value, results ...ops.Type) []*value {
 	n := &node{operator: operator, group: x.entry.Node.Group, inputs: each(inputs, x.placed)}
+	fixed := operator != "Loop" && !slices.ContainsFunc(n.inputs, func(v *value) bool { return v != nil && !v.fixed })
 	for _, t := range results {
 		v := x.newValue(operator, t)
-		v.from, v.temporary = n, true
+		v.from, v.temporary, v.fixed = n, true, fixed
 		n.outputs = append(n.outputs, v)
 	}
 	x.graph.nodes = append(x.graph.nodes, n)
@@ -83,7 +84,7 @@ func (x *exporter) constant(w weight) *value {
 }
 
 func literal(t *tensor.Tensor) *value {
-	return &value{Operand: ops.OperandOf(t), shaped: true, literal: t}
+	return &value{Operand: ops.OperandOf(t), shaped: true, fixed: true, literal: t}
 }
 
 // scalar returns a number that dtype can hold as a literal.

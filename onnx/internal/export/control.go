@@ -47,15 +47,24 @@ func (x *exporter) results(body *ops.Body) []*value {
 func choice(c *call) []*value {
 	branches, fallbacks := c.node.Bodies(), c.in[1:]
 	run := func(branch int) func() []*value { return func() []*value { return c.results(branches[branch]) } }
+	fallBack := func() []*value { return slices.Clone(fallbacks) }
 	switch {
 	case slices.ContainsFunc(branches, func(b *ops.Body) bool { return len(b.Outputs()) == 0 }):
 		return c.refuse("one of its branches does not fit these sizes: export it with sizes that fit them all")
 	case len(branches) == 0:
 		return fallbacks
-	case len(branches) == 2 && c.in[0].DType == tensor.Bool:
-		return c.choose(c.lone(c.in[0]), run(1), run(0))
 	}
-	index, count := c.saturate(c.lone(c.in[0]), tensor.Int64), scalar(tensor.Int64, float64(len(branches)))
+	index := c.lone(c.in[0])
+	if index.fixed && !c.Bool("lazy") {
+		index = c.unfoldable(index)
+	}
+	switch isBool := index.DType == tensor.Bool; {
+	case isBool && len(branches) == 2:
+		return c.choose(index, run(1), run(0))
+	case isBool && len(branches) == 1 && len(fallbacks) > 0:
+		return c.choose(index, fallBack, run(0))
+	}
+	index, count := c.saturate(index, tensor.Int64), scalar(tensor.Int64, float64(len(branches)))
 	var among func(first, end int) func() []*value
 	among = func(first, end int) func() []*value {
 		if end-first == 1 {
@@ -68,8 +77,17 @@ func choice(c *call) []*value {
 	}
 	if len(fallbacks) > 0 {
 		inRange := c.op("And", c.op("GreaterOrEqual", index, index.scalar(0)), c.op("Less", index, count))
-		return c.choose(inRange, among(0, len(branches)), func() []*value { return slices.Clone(fallbacks) })
+		return c.choose(inRange, among(0, len(branches)), fallBack)
 	}
 	index = c.below(index, count)
 	return among(0, len(branches))()
+}
+
+// unfoldable passes v through a sequence, which ONNX Runtime never computes ahead. Version 1.24 replaces an If
+// whose condition it knows by the chosen branch, and where graphs nest it can then lose a value or crash.
+func (x *exporter) unfoldable(v *value) *value {
+	held := x.emit("SequenceConstruct", []*value{v}, ops.Type{DType: v.DType, Stack: 1})[0]
+	out := x.op("SequenceAt", held, scalar(tensor.Int64, 0))
+	out.fixed = false
+	return out
 }

@@ -195,7 +195,7 @@ func (c recorded) check(t *testing.T) {
 
 // A model that is exported at a batch of 1 must be right at any other.
 func TestRandomGraphsAtAnotherBatch(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			sample := testgraph.Recipe{Seed: seed, Batch: 1, Nesting: int(seed % 3)}.Make()
 			outputs := append(testgraph.Gradients(t, sample.Objective, sample.Variables...), sample.Objective)

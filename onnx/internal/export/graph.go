@@ -35,6 +35,8 @@ type value struct {
 	from *node
 	// temporary marks a step of a rule, which can still take a node's name.
 	temporary bool
+	// fixed marks a value that follows from constants and weights alone, which a runtime may compute as it loads.
+	fixed bool
 	// narrow is the value in a model's own element type that this one is widened from.
 	narrow *value
 	// literal is set on a constant that gets a node only where it is used.

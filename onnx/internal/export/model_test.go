@@ -220,3 +220,17 @@ func TestUnknownOperatorsSurvive(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAStoredIndexIsKeptFromFolding(t *testing.T) {
+	for _, stored := range []bool{true, false} {
+		g := ops.NewGraph()
+		x, index := g.Input("x", tensor.Float32, 2), g.Input("index", tensor.Int64)
+		if stored {
+			index = g.Variable("choice", tensor.Scalar[int64](1))
+		}
+		_, graph := saved(t, document(t, g.Case(index.Neg(), []ops.Value{x}, func() []ops.Value { return []ops.Value{x.Exp()} })...))
+		if kept := slices.ContainsFunc(graph.Nodes, func(n *proto.Node) bool { return n.Type == "SequenceAt" }); kept != stored {
+			t.Errorf("stored is %v, but passing through a sequence is %v", stored, kept)
+		}
+	}
+}
