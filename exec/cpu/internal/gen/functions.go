@@ -179,5 +179,7 @@ func wave(x vec, cosine bool) vec {
 	const reach = math.Pi/2 + 0.01
 	tail := square.polynomial(4, 0, reach*reach, func(s float64) float64 { return (math.Sin(math.Sqrt(s))/math.Sqrt(s) - 1) / s })
 	y := tail.mul(square).mulAdd(r, r).atMost(number(1)).atLeast(number(-1))
-	return beyond.choose(x, y.xor(sign))
+	// Within 2⁻¹² of a crest the answer rounds to ±1, and people notice if cos 0 is one place short.
+	atCrest := number(math.Pi*0x1p-12).is(greater, square.sub(number(math.Pi*math.Pi/4)).abs())
+	return beyond.choose(x, atCrest.choose(y.sign().or(number(1)), y).xor(sign))
 }

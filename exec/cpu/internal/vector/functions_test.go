@@ -83,6 +83,25 @@ func TestFunctionsKeepTheirBoundsOverTheWholeRange(t *testing.T) {
 	}
 }
 
+func TestResultsThatPeopleKnowAreExact(t *testing.T) {
+	const pi = math.Pi
+	for name, c := range map[string]struct{ x, want []float32 }{
+		"cos":     {[]float32{0, pi, -pi, 2 * pi, 7 * pi}, []float32{1, -1, -1, 1, -1}},
+		"sin":     {[]float32{0, pi / 2, -pi / 2, 3 * pi / 2}, []float32{0, 1, -1, -1}},
+		"exp":     {[]float32{0}, []float32{1}},
+		"log":     {[]float32{1}, []float32{0}},
+		"sigmoid": {[]float32{0, 20}, []float32{0.5, 1}},
+		"tanh":    {[]float32{0, 20, -20}, []float32{0, 1, -1}},
+	} {
+		// Without assembly the math package computes these.
+		if loop, got := Fast.Unary[name], make([]float32, len(c.x)); loop != nil {
+			if loop(got, c.x); !slices.Equal(got, c.want) {
+				t.Errorf("%s of %v is %v, not %v", name, c.x, got, c.want)
+			}
+		}
+	}
+}
+
 func BenchmarkUnary(b *testing.B) {
 	x, out := make([]float32, 1024), make([]float32, 1024)
 	for i := range x {

@@ -4428,16 +4428,29 @@ by_16:
 	VFMADD213PS all_3c088888<>+0(SB), Y7, Y11
 	VFMADD213PS all_be2aaaab<>+0(SB), Y6, Y10
 	VFMADD213PS all_be2aaaab<>+0(SB), Y7, Y11
-	VMULPS      Y6, Y10, Y6
-	VMULPS      Y7, Y11, Y7
-	VFMADD213PS Y2, Y2, Y6
-	VFMADD213PS Y3, Y3, Y7
+	VMULPS      Y6, Y10, Y10
+	VMULPS      Y7, Y11, Y11
+	VFMADD213PS Y2, Y2, Y10
+	VFMADD213PS Y3, Y3, Y11
 	VMOVUPS     all_3f800000<>+0(SB), Y2
-	VMINPS      Y6, Y2, Y3
-	VMINPS      Y7, Y2, Y2
-	VMOVUPS     all_bf800000<>+0(SB), Y6
-	VMAXPS      Y3, Y6, Y3
-	VMAXPS      Y2, Y6, Y2
+	VMINPS      Y10, Y2, Y3
+	VMINPS      Y11, Y2, Y2
+	VMOVUPS     all_bf800000<>+0(SB), Y10
+	VMAXPS      Y3, Y10, Y3
+	VMAXPS      Y2, Y10, Y2
+	VSUBPS      all_401de9e6<>+0(SB), Y6, Y6
+	VSUBPS      all_401de9e6<>+0(SB), Y7, Y7
+	VANDPS      all_7fffffff<>+0(SB), Y6, Y6
+	VANDPS      all_7fffffff<>+0(SB), Y7, Y7
+	VMOVUPS     all_3a490fdb<>+0(SB), Y10
+	VCMPPS      $0x1e, Y6, Y10, Y6
+	VCMPPS      $0x1e, Y7, Y10, Y7
+	VANDPS      all_80000000<>+0(SB), Y3, Y10
+	VANDPS      all_80000000<>+0(SB), Y2, Y11
+	VORPS       all_3f800000<>+0(SB), Y10, Y10
+	VORPS       all_3f800000<>+0(SB), Y11, Y11
+	VBLENDVPS   Y6, Y10, Y3, Y3
+	VBLENDVPS   Y7, Y11, Y2, Y2
 	VXORPS      Y4, Y3, Y3
 	VXORPS      Y5, Y2, Y2
 	VBLENDVPS   Y8, Y0, Y3, Y0
@@ -4473,12 +4486,19 @@ by_8:
 	VFMADD213PS all_b9500c7e<>+0(SB), Y3, Y5
 	VFMADD213PS all_3c088888<>+0(SB), Y3, Y5
 	VFMADD213PS all_be2aaaab<>+0(SB), Y3, Y5
-	VMULPS      Y3, Y5, Y3
-	VFMADD213PS Y1, Y1, Y3
+	VMULPS      Y3, Y5, Y5
+	VFMADD213PS Y1, Y1, Y5
 	VMOVUPS     all_3f800000<>+0(SB), Y1
-	VMINPS      Y3, Y1, Y1
-	VMOVUPS     all_bf800000<>+0(SB), Y3
-	VMAXPS      Y1, Y3, Y1
+	VMINPS      Y5, Y1, Y1
+	VMOVUPS     all_bf800000<>+0(SB), Y5
+	VMAXPS      Y1, Y5, Y1
+	VSUBPS      all_401de9e6<>+0(SB), Y3, Y3
+	VANDPS      all_7fffffff<>+0(SB), Y3, Y3
+	VMOVUPS     all_3a490fdb<>+0(SB), Y5
+	VCMPPS      $0x1e, Y3, Y5, Y3
+	VANDPS      all_80000000<>+0(SB), Y1, Y5
+	VORPS       all_3f800000<>+0(SB), Y5, Y5
+	VBLENDVPS   Y3, Y5, Y1, Y1
 	VXORPS      Y2, Y1, Y1
 	VBLENDVPS   Y4, Y0, Y1, Y0
 	VMOVUPS     Y0, (CX)
@@ -4513,12 +4533,19 @@ by_8_done:
 	VFMADD213PS all_b9500c7e<>+0(SB), Y4, Y6
 	VFMADD213PS all_3c088888<>+0(SB), Y4, Y6
 	VFMADD213PS all_be2aaaab<>+0(SB), Y4, Y6
-	VMULPS      Y4, Y6, Y4
-	VFMADD213PS Y2, Y2, Y4
+	VMULPS      Y4, Y6, Y6
+	VFMADD213PS Y2, Y2, Y6
 	VMOVUPS     all_3f800000<>+0(SB), Y2
-	VMINPS      Y4, Y2, Y2
-	VMOVUPS     all_bf800000<>+0(SB), Y4
-	VMAXPS      Y2, Y4, Y2
+	VMINPS      Y6, Y2, Y2
+	VMOVUPS     all_bf800000<>+0(SB), Y6
+	VMAXPS      Y2, Y6, Y2
+	VSUBPS      all_401de9e6<>+0(SB), Y4, Y4
+	VANDPS      all_7fffffff<>+0(SB), Y4, Y4
+	VMOVUPS     all_3a490fdb<>+0(SB), Y6
+	VCMPPS      $0x1e, Y4, Y6, Y4
+	VANDPS      all_80000000<>+0(SB), Y2, Y6
+	VORPS       all_3f800000<>+0(SB), Y6, Y6
+	VBLENDVPS   Y4, Y6, Y2, Y2
 	VXORPS      Y3, Y2, Y2
 	VBLENDVPS   Y5, Y1, Y2, Y1
 	VMASKMOVPS  Y1, Y0, (CX)
@@ -4546,12 +4573,19 @@ single:
 	VFMADD213PS  all_b9500c7e<>+0(SB), Y3, Y5
 	VFMADD213PS  all_3c088888<>+0(SB), Y3, Y5
 	VFMADD213PS  all_be2aaaab<>+0(SB), Y3, Y5
-	VMULPS       Y3, Y5, Y3
-	VFMADD213PS  Y1, Y1, Y3
+	VMULPS       Y3, Y5, Y5
+	VFMADD213PS  Y1, Y1, Y5
 	VMOVUPS      all_3f800000<>+0(SB), Y1
-	VMINPS       Y3, Y1, Y1
-	VMOVUPS      all_bf800000<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y5, Y1, Y1
+	VMOVUPS      all_bf800000<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VSUBPS       all_401de9e6<>+0(SB), Y3, Y3
+	VANDPS       all_7fffffff<>+0(SB), Y3, Y3
+	VMOVUPS      all_3a490fdb<>+0(SB), Y5
+	VCMPPS       $0x1e, Y3, Y5, Y3
+	VANDPS       all_80000000<>+0(SB), Y1, Y5
+	VORPS        all_3f800000<>+0(SB), Y5, Y5
+	VBLENDVPS    Y3, Y5, Y1, Y1
 	VXORPS       Y2, Y1, Y1
 	VBLENDVPS    Y4, Y0, Y1, Y0
 	VMOVSS       X0, (CX)
@@ -4630,6 +4664,18 @@ DATA all_bf800000<>+16(SB)/8, $0xbf800000bf800000
 DATA all_bf800000<>+24(SB)/8, $0xbf800000bf800000
 GLOBL all_bf800000<>(SB), RODATA|NOPTR, $32
 
+DATA all_3a490fdb<>+0(SB)/8, $0x3a490fdb3a490fdb
+DATA all_3a490fdb<>+8(SB)/8, $0x3a490fdb3a490fdb
+DATA all_3a490fdb<>+16(SB)/8, $0x3a490fdb3a490fdb
+DATA all_3a490fdb<>+24(SB)/8, $0x3a490fdb3a490fdb
+GLOBL all_3a490fdb<>(SB), RODATA|NOPTR, $32
+
+DATA all_401de9e6<>+0(SB)/8, $0x401de9e6401de9e6
+DATA all_401de9e6<>+8(SB)/8, $0x401de9e6401de9e6
+DATA all_401de9e6<>+16(SB)/8, $0x401de9e6401de9e6
+DATA all_401de9e6<>+24(SB)/8, $0x401de9e6401de9e6
+GLOBL all_401de9e6<>(SB), RODATA|NOPTR, $32
+
 // func cosAVX2(out *float32, a *float32, n int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·cosAVX2(SB), NOSPLIT, $0-24
@@ -4679,16 +4725,29 @@ by_16:
 	VFMADD213PS all_3c088888<>+0(SB), Y7, Y11
 	VFMADD213PS all_be2aaaab<>+0(SB), Y6, Y10
 	VFMADD213PS all_be2aaaab<>+0(SB), Y7, Y11
-	VMULPS      Y6, Y10, Y6
-	VMULPS      Y7, Y11, Y7
-	VFMADD213PS Y2, Y2, Y6
-	VFMADD213PS Y3, Y3, Y7
+	VMULPS      Y6, Y10, Y10
+	VMULPS      Y7, Y11, Y11
+	VFMADD213PS Y2, Y2, Y10
+	VFMADD213PS Y3, Y3, Y11
 	VMOVUPS     all_3f800000<>+0(SB), Y2
-	VMINPS      Y6, Y2, Y3
-	VMINPS      Y7, Y2, Y2
-	VMOVUPS     all_bf800000<>+0(SB), Y6
-	VMAXPS      Y3, Y6, Y3
-	VMAXPS      Y2, Y6, Y2
+	VMINPS      Y10, Y2, Y3
+	VMINPS      Y11, Y2, Y2
+	VMOVUPS     all_bf800000<>+0(SB), Y10
+	VMAXPS      Y3, Y10, Y3
+	VMAXPS      Y2, Y10, Y2
+	VSUBPS      all_401de9e6<>+0(SB), Y6, Y6
+	VSUBPS      all_401de9e6<>+0(SB), Y7, Y7
+	VANDPS      all_7fffffff<>+0(SB), Y6, Y6
+	VANDPS      all_7fffffff<>+0(SB), Y7, Y7
+	VMOVUPS     all_3a490fdb<>+0(SB), Y10
+	VCMPPS      $0x1e, Y6, Y10, Y6
+	VCMPPS      $0x1e, Y7, Y10, Y7
+	VANDPS      all_80000000<>+0(SB), Y3, Y10
+	VANDPS      all_80000000<>+0(SB), Y2, Y11
+	VORPS       all_3f800000<>+0(SB), Y10, Y10
+	VORPS       all_3f800000<>+0(SB), Y11, Y11
+	VBLENDVPS   Y6, Y10, Y3, Y3
+	VBLENDVPS   Y7, Y11, Y2, Y2
 	VXORPS      Y4, Y3, Y3
 	VXORPS      Y5, Y2, Y2
 	VBLENDVPS   Y8, Y0, Y3, Y0
@@ -4725,12 +4784,19 @@ by_8:
 	VFMADD213PS all_b9500c7e<>+0(SB), Y3, Y5
 	VFMADD213PS all_3c088888<>+0(SB), Y3, Y5
 	VFMADD213PS all_be2aaaab<>+0(SB), Y3, Y5
-	VMULPS      Y3, Y5, Y3
-	VFMADD213PS Y1, Y1, Y3
+	VMULPS      Y3, Y5, Y5
+	VFMADD213PS Y1, Y1, Y5
 	VMOVUPS     all_3f800000<>+0(SB), Y1
-	VMINPS      Y3, Y1, Y1
-	VMOVUPS     all_bf800000<>+0(SB), Y3
-	VMAXPS      Y1, Y3, Y1
+	VMINPS      Y5, Y1, Y1
+	VMOVUPS     all_bf800000<>+0(SB), Y5
+	VMAXPS      Y1, Y5, Y1
+	VSUBPS      all_401de9e6<>+0(SB), Y3, Y3
+	VANDPS      all_7fffffff<>+0(SB), Y3, Y3
+	VMOVUPS     all_3a490fdb<>+0(SB), Y5
+	VCMPPS      $0x1e, Y3, Y5, Y3
+	VANDPS      all_80000000<>+0(SB), Y1, Y5
+	VORPS       all_3f800000<>+0(SB), Y5, Y5
+	VBLENDVPS   Y3, Y5, Y1, Y1
 	VXORPS      Y2, Y1, Y1
 	VBLENDVPS   Y4, Y0, Y1, Y0
 	VMOVUPS     Y0, (CX)
@@ -4766,12 +4832,19 @@ by_8_done:
 	VFMADD213PS all_b9500c7e<>+0(SB), Y4, Y6
 	VFMADD213PS all_3c088888<>+0(SB), Y4, Y6
 	VFMADD213PS all_be2aaaab<>+0(SB), Y4, Y6
-	VMULPS      Y4, Y6, Y4
-	VFMADD213PS Y2, Y2, Y4
+	VMULPS      Y4, Y6, Y6
+	VFMADD213PS Y2, Y2, Y6
 	VMOVUPS     all_3f800000<>+0(SB), Y2
-	VMINPS      Y4, Y2, Y2
-	VMOVUPS     all_bf800000<>+0(SB), Y4
-	VMAXPS      Y2, Y4, Y2
+	VMINPS      Y6, Y2, Y2
+	VMOVUPS     all_bf800000<>+0(SB), Y6
+	VMAXPS      Y2, Y6, Y2
+	VSUBPS      all_401de9e6<>+0(SB), Y4, Y4
+	VANDPS      all_7fffffff<>+0(SB), Y4, Y4
+	VMOVUPS     all_3a490fdb<>+0(SB), Y6
+	VCMPPS      $0x1e, Y4, Y6, Y4
+	VANDPS      all_80000000<>+0(SB), Y2, Y6
+	VORPS       all_3f800000<>+0(SB), Y6, Y6
+	VBLENDVPS   Y4, Y6, Y2, Y2
 	VXORPS      Y3, Y2, Y2
 	VBLENDVPS   Y5, Y1, Y2, Y1
 	VMASKMOVPS  Y1, Y0, (CX)
@@ -4800,12 +4873,19 @@ single:
 	VFMADD213PS  all_b9500c7e<>+0(SB), Y3, Y5
 	VFMADD213PS  all_3c088888<>+0(SB), Y3, Y5
 	VFMADD213PS  all_be2aaaab<>+0(SB), Y3, Y5
-	VMULPS       Y3, Y5, Y3
-	VFMADD213PS  Y1, Y1, Y3
+	VMULPS       Y3, Y5, Y5
+	VFMADD213PS  Y1, Y1, Y5
 	VMOVUPS      all_3f800000<>+0(SB), Y1
-	VMINPS       Y3, Y1, Y1
-	VMOVUPS      all_bf800000<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y5, Y1, Y1
+	VMOVUPS      all_bf800000<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VSUBPS       all_401de9e6<>+0(SB), Y3, Y3
+	VANDPS       all_7fffffff<>+0(SB), Y3, Y3
+	VMOVUPS      all_3a490fdb<>+0(SB), Y5
+	VCMPPS       $0x1e, Y3, Y5, Y3
+	VANDPS       all_80000000<>+0(SB), Y1, Y5
+	VORPS        all_3f800000<>+0(SB), Y5, Y5
+	VBLENDVPS    Y3, Y5, Y1, Y1
 	VXORPS       Y2, Y1, Y1
 	VBLENDVPS    Y4, Y0, Y1, Y0
 	VMOVSS       X0, (CX)
