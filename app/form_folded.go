@@ -104,9 +104,9 @@ func (f *nodeForm) operatorSection(entry *model.Entry) []fyne.CanvasObject {
 		return nil
 	}
 	about := fmt.Sprintf("ONNX's %s is %s here.", entry.Node.Origin.Operator, human.Count(len(box.Members), "node"))
-	parts := []fyne.CanvasObject{ui.NewMuted(about).Wrapped()}
+	parts, principal := []fyne.CanvasObject{ui.NewMuted(about).Wrapped()}, f.principal(entry).Node
 	for _, n := range box.Members {
-		if len(parts) < mostRows && n != entry.Node && n != f.principal(entry).Node && len(n.Attrs) > 0 && len(n.Inputs) > 0 {
+		if len(parts) < mostRows && n != entry.Node && n != principal && len(n.Attrs) > 0 && len(n.Inputs) > 0 {
 			parts = append(parts, container.NewHBox(ui.NewLink("Attributes of its "+n.Op, f.guarded(func() { f.choose(n.ID) }))))
 		}
 	}

@@ -19,15 +19,7 @@ func isListedOutput(doc *model.Document, id string) bool {
 
 // looseEnds returns the top level's operations that nothing reads and that are not listed as outputs.
 func looseEnds(doc *model.Document) (ids []string) {
-	used := map[string]bool{}
-	for _, ref := range doc.Outputs {
-		used[ref.Node] = true
-	}
-	for _, n := range doc.Nodes {
-		for _, ref := range diagram.PortsOf(n).Refs {
-			used[ref.Node] = true
-		}
-	}
+	used := diagram.Used(&doc.Body)
 	for _, n := range doc.Nodes {
 		if !used[n.ID] && len(n.Inputs) > 0 && n.Position != nil && (n.Origin == nil || n.Origin.Gradient == "") {
 			ids = append(ids, n.ID)

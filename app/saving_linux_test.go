@@ -10,16 +10,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // roomLeft is more than the test's own log needs, since the limit holds for that too.
 const roomLeft = 8 << 20
@@ -27,9 +21,9 @@ const roomLeft = 8 << 20
 // limitFileSize makes writes fail part of the way, as on a full disk.
 func limitFileSize(t *testing.T, _ string) (lift func()) {
 	var old unix.Rlimit
-	must(t, unix.Getrlimit(unix.RLIMIT_FSIZE, &old))
-	must(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: roomLeft, Max: old.Max}))
-	return func() { must(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &old)) }
+	testgraph.Must(t, unix.Getrlimit(unix.RLIMIT_FSIZE, &old))
+	testgraph.Must(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: roomLeft, Max: old.Max}))
+	return func() { testgraph.Must(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &old)) }
 }
 
 // protectFolder holds for root too: this thread, on which a rig does all its work, gives up the right to ignore it.
@@ -37,14 +31,14 @@ func protectFolder(t *testing.T, folder string) (lift func()) {
 	runtime.LockOSThread()
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var old [2]unix.CapUserData
-	must(t, unix.Capget(&header, &old[0]))
+	testgraph.Must(t, unix.Capget(&header, &old[0]))
 	fewer := old
 	fewer[0].Effective &^= 1 << unix.CAP_DAC_OVERRIDE
-	must(t, unix.Capset(&header, &fewer[0]))
-	must(t, os.Chmod(folder, 0o500))
+	testgraph.Must(t, unix.Capset(&header, &fewer[0]))
+	testgraph.Must(t, os.Chmod(folder, 0o500))
 	return func() {
-		must(t, os.Chmod(folder, 0o700))
-		must(t, unix.Capset(&header, &old[0]))
+		testgraph.Must(t, os.Chmod(folder, 0o700))
+		testgraph.Must(t, unix.Capset(&header, &old[0]))
 		runtime.UnlockOSThread()
 	}
 }
@@ -54,7 +48,7 @@ func TestAFullDiskOrAReadOnlyFolderKeepsTheOldFileAndTheWork(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			r := newRig(t, twoNodes)
 			old, err := os.ReadFile(r.path)
-			must(t, err)
+			testgraph.Must(t, err)
 			large := &model.Node{ID: "large", Op: "variable", Value: model.TensorLiteral(tensor.Zeros(tensor.Float32, roomLeft/3))}
 			r.apply("add", r.doc.Edit(nil, func(b *model.Body) { b.Nodes = append(b.Nodes, large) }))
 			func() {

@@ -11,6 +11,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/mode"
+	"github.com/gradwire/gradwire/internal/stopwatch"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -61,14 +62,14 @@ func medianTime(ctx context.Context, plan *exec.Plan, run exec.Run, runs int) (t
 	defer machine.Close()
 	times := make([]time.Duration, 1+runs)
 	for i := range times {
-		began := time.Now()
+		began := stopwatch.Now()
 		if err := machine.Start(run); err != nil {
 			return 0, err
 		}
 		if err := machine.Finish(ctx); err != nil {
 			return 0, err
 		}
-		times[i] = time.Since(began)
+		times[i] = stopwatch.Since(began)
 		run.Number++
 	}
 	slices.Sort(times[1:])

@@ -133,11 +133,8 @@ func joinAliases(b *model.Body) {
 	}
 }
 
-const unusedGroup = "unused"
-
-// gatherUnused moves the weights that nothing reads into one group, which it returns if there are any.
-// Exporters give axes and shapes as constants, which are left over once they have become attributes.
-func gatherUnused(b *model.Body) (groups []string) {
+// Used returns the ids that the nodes, outputs or condition of b read.
+func Used(b *model.Body) map[string]bool {
 	read := map[string]bool{b.Condition.Node: true}
 	for _, ref := range b.Outputs {
 		read[ref.Node] = true
@@ -147,6 +144,15 @@ func gatherUnused(b *model.Body) (groups []string) {
 			read[ref.Node] = true
 		}
 	}
+	return read
+}
+
+const unusedGroup = "unused"
+
+// gatherUnused moves the weights that nothing reads into one group, which it returns if there are any.
+// Exporters give axes and shapes as constants, which are left over once they have become attributes.
+func gatherUnused(b *model.Body) (groups []string) {
+	read := Used(b)
 	for i, n := range b.Nodes {
 		if isWeight(n) && !read[n.ID] {
 			b.Nodes[i] = n.Clone()

@@ -24,8 +24,11 @@ func layOutStrip(text string, atBottom bool, screen Point) (Rect, []label) {
 
 // underBanner reports whether the banner would hide any of a world rectangle.
 func (s *Scene) underBanner(box Rect, view Viewport, screen Point) bool {
+	if s.decor.Banner == "" {
+		return false
+	}
 	place, _ := layOutStrip(s.decor.Banner, false, screen)
-	return s.decor.Banner != "" && box.overlaps(Rect{view.ToWorld(place.Min), view.ToWorld(place.Max)})
+	return box.overlaps(Rect{view.ToWorld(place.Min), view.ToWorld(place.Max)})
 }
 
 func (f *frame) drawStrip(text string, atBottom bool, c color.NRGBA) {

@@ -10,16 +10,10 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/gradwire/gradwire/internal/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func weight(t *testing.T, id string, first float32) *model.Node {
 	t.Helper()
@@ -34,7 +28,7 @@ func sample(t *testing.T) *model.Document {
 	doc, err := model.Decode([]byte(`{"format": "gradwire", "version": 1, "nodes": [
 		{"id": "small", "op": "constant", "value": [0.10, "NaN"]}, {"id": "x", "op": "variable"},
 		{"id": "loop", "op": "while", "body": {"nodes": []}}], "feeds": {"x": {"path": "x.npy"}}}`), t.TempDir())
-	must(t, err)
+	testgraph.Must(t, err)
 	doc = doc.Edit(nil, func(b *model.Body) { b.Nodes = append(b.Nodes, weight(t, "w", 1)) })
 	return doc.Edit(model.Place{{ID: "loop"}}, func(b *model.Body) { b.Nodes = append(b.Nodes, weight(t, "inner", 2)) })
 }
@@ -46,7 +40,7 @@ func weightFiles(root string) []string {
 
 func recoverOne(t *testing.T, root string, dead *Slot, want *model.Document) Recovered {
 	t.Helper()
-	must(t, dead.lock.Unlock())
+	testgraph.Must(t, dead.lock.Unlock())
 	found, damaged := Recover(root)
 	if len(found) != 1 || len(damaged) > 0 {
 		t.Fatalf("found %d slots, and %v", len(found), damaged)
@@ -60,11 +54,11 @@ func recoverOne(t *testing.T, root string, dead *Slot, want *model.Document) Rec
 func TestLargeValuesAreWrittenOnce(t *testing.T) {
 	root, doc := t.TempDir(), sample(t)
 	slot := NewSlot(root)
-	write := func() { must(t, slot.Write(State{Doc: doc, Name: "a.json", Unsaved: true})) }
+	write := func() { testgraph.Must(t, slot.Write(State{Doc: doc, Name: "a.json", Unsaved: true})) }
 	write()
 	first := weightFiles(root)
 	before, err := os.Stat(first[0])
-	must(t, err)
+	testgraph.Must(t, err)
 
 	recovered := recoverOne(t, root, slot, doc)
 	slot, doc = recovered.Slot, recovered.Doc.Edit(nil, func(b *model.Body) { b.Nodes[3] = b.Nodes[3].Renamed("v") })
@@ -89,7 +83,7 @@ func TestLargeValuesAreWrittenOnce(t *testing.T) {
 func TestASlotIsTakenOnlyFromTheDeadAndOnlyOnce(t *testing.T) {
 	root, doc := t.TempDir(), sample(t)
 	slot := NewSlot(root)
-	must(t, slot.Write(State{Doc: doc, Name: "a.json"}))
+	testgraph.Must(t, slot.Write(State{Doc: doc, Name: "a.json"}))
 	wantNone := func() {
 		t.Helper()
 		if found, damaged := Recover(root); len(found)+len(damaged) > 0 {
@@ -100,32 +94,32 @@ func TestASlotIsTakenOnlyFromTheDeadAndOnlyOnce(t *testing.T) {
 	heir := recoverOne(t, root, slot, doc).Slot
 	wantNone()
 
-	must(t, os.RemoveAll(root))
-	must(t, heir.Write(State{Doc: doc, Name: "a.json"}))
+	testgraph.Must(t, os.RemoveAll(root))
+	testgraph.Must(t, heir.Write(State{Doc: doc, Name: "a.json"}))
 	wantNone()
 	heir = recoverOne(t, root, heir, doc).Slot
 	heir.Discard()
-	must(t, heir.Write(State{Doc: doc, Name: "a.json"}))
+	testgraph.Must(t, heir.Write(State{Doc: doc, Name: "a.json"}))
 	wantNone()
 }
 
 func TestDamageIsReportedOrLeavesADocument(t *testing.T) {
 	whole := t.TempDir()
-	must(t, NewSlot(whole).Write(State{Doc: sample(t), Name: "a.json", Unsaved: true}))
+	testgraph.Must(t, NewSlot(whole).Write(State{Doc: sample(t), Name: "a.json", Unsaved: true}))
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
 		root := t.TempDir()
-		must(t, os.CopyFS(root, os.DirFS(whole)))
+		testgraph.Must(t, os.CopyFS(root, os.DirFS(whole)))
 		files, _ := fs.Glob(os.DirFS(root), []string{"*/state", "*/*/*"}[random.IntN(2)])
 		path := filepath.Join(root, files[random.IntN(len(files))])
 		text, err := os.ReadFile(path)
-		must(t, err)
+		testgraph.Must(t, err)
 		if at := random.IntN(min(len(text), 800)); random.IntN(2) == 0 {
 			text = text[:at]
 		} else {
 			text[at] = byte(random.Uint32())
 		}
-		must(t, os.WriteFile(path, text, 0o600))
+		testgraph.Must(t, os.WriteFile(path, text, 0o600))
 		found, damaged := Recover(root)
 		if len(found)+len(damaged) != 1 || len(found) == 1 && found[0].Doc == nil {
 			t.Fatalf("%s gave %v and %v", path, found, damaged)
