@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,7 +20,6 @@ import (
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
-	"github.com/gradwire/gradwire/train"
 )
 
 type trainFlags struct {
@@ -68,9 +66,9 @@ func (f *trainFlags) declare(command *cobra.Command) {
 	flags.StringArrayVar(&f.validation, "validate", nil, "validate on a file, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.scale, "scale", nil, "multiply what --data and --validate give a variable, as `NAME=X` (repeatable)")
 	flags.StringVar(&f.mnist, "mnist", "", "train and validate on the files in `FOLDER`, which has MNIST's format")
-	flags.StringArrayVar(&f.freeze, "freeze", nil, "leave the parameters in `GROUP` as they are (repeatable)")
+	flags.StringArrayVar(&f.freeze, "freeze", nil, "leave the parameters in `GROUP` as they are; a parameter's id or a pattern with * also does (repeatable)")
 	flags.StringArrayVar(&f.watch, "watch", nil, "also report the scalar `ID` (repeatable)")
-	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, on Ctrl+C)")
+	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, until the run has ended)")
 	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoint")
 	declareSettings(flags, setting.Course)
 	fileUnder(command, optimizerHeading, func(flags *pflag.FlagSet) { declareSettings(flags, setting.Optimizer) })
@@ -145,33 +143,6 @@ func (s *session) mentionIdleFlags(given ops.Attrs) {
 			say(s.command, fmt.Sprintf("warning: --%s has no effect with these settings: %s", flagFor(def), def.Help))
 		}
 	}
-}
-
-// beside returns OUT with another ending.
-func (f *trainFlags) beside(ending string) string {
-	return strings.TrimSuffix(f.out, filepath.Ext(f.out)) + ending
-}
-
-func (f *trainFlags) checkpointPath() string {
-	return cmp.Or(f.checkpoint, f.beside(".checkpoint.safetensors"))
-}
-
-// saveCheckpoint follows a symbolic link only where the user gave the path.
-func (f *trainFlags) saveCheckpoint(trainer *train.Trainer) error {
-	if f.checkpoint == "" {
-		if err := removeLink(f.checkpointPath()); err != nil {
-			return err
-		}
-	}
-	return trainer.Checkpoint(f.checkpointPath())
-}
-
-// removeLink keeps a write to a name that the program chose from being led elsewhere.
-func removeLink(path string) error {
-	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
-		return os.Remove(path)
-	}
-	return nil
 }
 
 // readRows adds a flag's NAME=PATH assignments to files, and reads them all.

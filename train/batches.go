@@ -7,16 +7,36 @@ type batches struct {
 	size    int
 	shuffle bool
 	seed    uint64
-	// order has every row once, as epoch takes them.
-	order  []int
-	epoch  int
-	source *rand.PCG
-	random *rand.Rand
+	// pool has the rows that are taken, and order has them as epoch takes them.
+	pool, order []int
+	epoch       int
+	source      *rand.PCG
+	random      *rand.Rand
 }
 
-func newBatches(data table, size int, shuffle bool, seed uint64) *batches {
+// newBatches takes the first rows of the data, until drawFrom gives it others.
+func newBatches(rows, size int, shuffle bool, seed uint64) *batches {
 	source := rand.NewPCG(0, 0)
-	return &batches{min(size, data.length()), shuffle, seed, make([]int, data.length()), -1, source, rand.New(source)}
+	return &batches{min(size, rows), shuffle, seed, firstRows(rows), make([]int, rows), -1, source, rand.New(source)}
+}
+
+// drawFrom takes as many rows as there were before.
+func (b *batches) drawFrom(pool []int) { b.pool, b.epoch = pool, -1 }
+
+func firstRows(count int) []int {
+	rows := make([]int, count)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
+}
+
+// shuffle is not rand.Shuffle, since a checkpoint relies on the order that this one gives.
+func shuffle(rows []int, random *rand.Rand) {
+	for i := range rows {
+		other := random.IntN(i + 1)
+		rows[i], rows[other] = rows[other], rows[i]
+	}
 }
 
 func (b *batches) perEpoch() int { return (len(b.order) + b.size - 1) / b.size }
@@ -34,11 +54,8 @@ func (b *batches) rows(step int) []int {
 	if epoch := step / b.perEpoch(); epoch != b.epoch {
 		b.epoch = epoch
 		b.source.Seed(b.seed, uint64(epoch))
-		for i := range b.order {
-			if b.order[i] = i; b.shuffle {
-				other := b.random.IntN(i + 1)
-				b.order[i], b.order[other] = b.order[other], i
-			}
+		if copy(b.order, b.pool); b.shuffle {
+			shuffle(b.order, b.random)
 		}
 	}
 	start := step % b.perEpoch() * b.size

@@ -17,6 +17,8 @@ import (
 const (
 	variablePrefix = "variable/"
 	stepKey        = "step"
+	// splitKey is the seed that drew the holdout. Without it, a holdout is the last rows.
+	splitKey = "holdout seed"
 )
 
 type fact struct {
@@ -25,19 +27,29 @@ type fact struct {
 }
 
 // course returns what decides each step's batch and draws, which a resumed run must share.
-func (t *Trainer) course() []fact {
+func (t *Trainer) course(s split) []fact {
 	var shuffle int64
 	if t.batches.shuffle {
 		shuffle = 1
 	}
 	var sum uint32
-	for _, id := range t.work.data.ids() {
-		sum = crc32.Update(sum, crc32.IEEETable, t.work.data[id].Bytes())
+	data := t.work.data
+	training, _ := s.rows(data.length(), t.work.heldOut)
+	for _, id := range data.ids() {
+		all := data[id].Bytes()
+		width := len(all) / data.length()
+		for _, row := range training {
+			sum = crc32.Update(sum, crc32.IEEETable, all[row*width:][:width])
+		}
 	}
-	return []fact{
+	facts := []fact{
 		{"seed", int64(t.options.Seed)}, {"batch", int64(t.batches.size)}, {"shuffle", shuffle},
 		{"rows", int64(len(t.batches.order))}, {"data checksum", int64(sum)},
 	}
+	if s.seeded {
+		facts = append(facts, fact{splitKey, int64(s.seed)})
+	}
+	return facts
 }
 
 // Checkpoint writes the parameters, the optimiser's state and the step's number to a safetensors file, atomically.
@@ -46,7 +58,7 @@ func (t *Trainer) Checkpoint(path string) error {
 		return err
 	}
 	var arrays []tensorfile.Named
-	for _, f := range append(t.course(), fact{stepKey, int64(t.step)}) {
+	for _, f := range append(t.course(t.split), fact{stepKey, int64(t.step)}) {
 		arrays = append(arrays, tensorfile.Named{Name: f.name, Tensor: tensor.Scalar(f.value)})
 	}
 	for _, h := range t.held() {
@@ -55,7 +67,8 @@ func (t *Trainer) Checkpoint(path string) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return tensorfile.EncodeSafetensors(w, arrays) })
 }
 
-// Resume goes on from a checkpoint of the same graph, data, batches, seed and kind of optimiser. After an error nothing has changed.
+// Resume goes on from a checkpoint of the same graph, data, batches, seed and kind of optimiser.
+// A holdout takes the rows that it took then. After an error nothing has changed.
 func (t *Trainer) Resume(path string) error {
 	arrays, _, err := tensorfile.ReadAll(path)
 	if err != nil {
@@ -65,7 +78,11 @@ func (t *Trainer) Resume(path string) error {
 	for _, array := range arrays {
 		saved[array.Name] = array.Tensor
 	}
-	if err := t.verifyCheckpoint(saved); err != nil {
+	var s split
+	if seed := saved[splitKey]; seed != nil && seed.Len() == 1 {
+		s = split{true, uint64(seed.Int(0))}
+	}
+	if err := t.verifyCheckpoint(saved, s); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	t.release()
@@ -73,12 +90,14 @@ func (t *Trainer) Resume(path string) error {
 		copy(h.value.Bytes(), saved[variablePrefix+h.id].Bytes())
 		h.value.Changed()
 	}
+	t.setSplit(s)
 	t.step = int(saved[stepKey].Int(0))
 	return nil
 }
 
-// TakeOver goes on from where earlier stands, with its step's number and its optimiser's state, under t's own settings and device.
-// It reports false, and changes nothing, unless t's parameters are as earlier left them, with the same kind of state and as many steps to an epoch.
+// TakeOver goes on from where earlier stands, with its step's number, its optimiser's state and its choice of rows to hold out,
+// under t's own settings and device. It reports false, and changes nothing, unless t's parameters are as earlier left them,
+// with the same kind of state and as many steps to an epoch.
 func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 	if err := errors.Join(t.store(), earlier.store()); err != nil {
 		return false, err
@@ -96,13 +115,16 @@ func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 		copy(h.value.Bytes(), earlier.update.state[i].value.Bytes())
 		h.value.Changed()
 	}
+	if earlier.work.heldOut > 0 && earlier.step > 0 {
+		t.setSplit(earlier.split) // rows that it has trained on must not come to validate
+	}
 	t.step = earlier.step
 	return true, nil
 }
 
-func (t *Trainer) verifyCheckpoint(saved map[string]*tensor.Tensor) error {
+func (t *Trainer) verifyCheckpoint(saved map[string]*tensor.Tensor, s split) error {
 	const lastStep = 1 << 53
-	course, all := t.course(), t.held()
+	course, all := t.course(s), t.held()
 	for _, f := range append(course, fact{name: stepKey}) {
 		switch number := saved[f.name]; {
 		case number == nil || number.DType() != tensor.Int64 || number.Len() != 1:

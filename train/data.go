@@ -198,24 +198,3 @@ func variablesUnder(checked *model.Checked, root *model.Entry) (variables []*mod
 	}
 	return variables
 }
-
-// findValidation returns the rows to train on and to validate on, which may be none.
-func findValidation(doc *model.Document, data table, holdout float64, options Options) (training, validation table, err error) {
-	const what = "validation data"
-	validation, err = gather(doc, what, options.Validation, func(n *model.Node) *model.Feed { return n.ValidationData }, options.AllowFiles)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(validation) == 0 && len(data) > 0 && holdout > 0 {
-		all := data.length()
-		kept := all - max(int(math.Round(holdout*float64(all))), 1)
-		if kept < 1 {
-			return nil, nil, fmt.Errorf("a holdout of %v leaves none of the %s to train on", holdout, human.Count(all, "row"))
-		}
-		return data.cut(0, kept), data.cut(kept, all), nil
-	}
-	if len(validation) > 0 && !slices.Equal(validation.ids(), data.ids()) {
-		return nil, nil, fmt.Errorf("there is %s for %q, but the data is for %q", what, validation.ids(), data.ids())
-	}
-	return data, validation, validation.verifyLengths(what)
-}

@@ -148,16 +148,20 @@ type validation struct {
 
 // newValidation returns nil if there are no rows to validate on.
 func newValidation(w *work, options Options) (*validation, error) {
-	if len(w.validation) == 0 {
+	data, count := w.validation, w.validation.length()
+	if w.heldOut > 0 {
+		data, count = w.data, w.heldOut
+	}
+	if len(data) == 0 {
 		return nil, nil
 	}
 	m, err := measure(w, false, options.Watch)
 	if err != nil {
 		return nil, err
 	}
-	v := &validation{newBatches(w.validation, w.batch, false, 0), map[int]*runner{}}
+	v := &validation{newBatches(count, w.batch, false, 0), map[int]*runner{}}
 	for _, rows := range v.batches.sizes() {
-		if v.runners[rows], err = newRunner(options.Device, m, w.validation, rows, nil); err != nil {
+		if v.runners[rows], err = newRunner(options.Device, m, data, rows, nil); err != nil {
 			return nil, fmt.Errorf("in validation, %w", err)
 		}
 	}

@@ -39,7 +39,7 @@ type Options struct {
 	Watch []string
 	// Project, if not nil, builds what a parameter becomes after its update and the projection in the settings.
 	Project func(id string, updated ops.Value) ops.Value
-	// Seed decides the order of the rows, and what random ops draw.
+	// Seed decides which rows a holdout takes, the order of the rows, and what random ops draw.
 	Seed uint64
 	// Device is the engine's default if nil.
 	Device exec.Device
@@ -70,6 +70,7 @@ type Trainer struct {
 	work     *work
 	update   *update
 	batches  *batches
+	split    split
 	// training has a runner for each size of batch, and active is the one that holds the latest parameters.
 	training   map[int]*runner
 	active     *runner
@@ -96,7 +97,7 @@ func New(doc *model.Document, options Options) (t *Trainer, err error) {
 	if t.update, err = newUpdate(t.work, t.settings, options); err != nil {
 		return nil, err
 	}
-	t.batches = newBatches(t.work.data, t.work.batch, t.settings.Bool("shuffle"), options.Seed)
+	t.batches = newBatches(t.work.trainingRows(), t.work.batch, t.settings.Bool("shuffle"), options.Seed)
 	for _, rows := range t.batches.sizes() {
 		if t.training[rows], err = newRunner(options.Device, &t.update.measured, t.work.data, rows, t.update); err != nil {
 			return nil, err
@@ -105,6 +106,7 @@ func New(doc *model.Document, options Options) (t *Trainer, err error) {
 	if t.validation, err = newValidation(t.work, options); err != nil {
 		return nil, err
 	}
+	t.setSplit(t.firstSplit())
 	t.steps = plannedSteps(t.settings, t.batches.perEpoch())
 	return t, nil
 }
@@ -224,5 +226,6 @@ func (t *Trainer) Reset() {
 		}
 		h.value.Changed()
 	}
+	t.setSplit(t.firstSplit())
 	t.step = 0
 }

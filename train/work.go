@@ -23,7 +23,8 @@ type work struct {
 	source, doc      *model.Document
 	loss             string
 	data, validation table
-	batch            int
+	// heldOut is how many rows of data validate, and do not train.
+	heldOut, batch int
 	// statistics are the variables that nodes update.
 	parameters, statistics []held
 }
@@ -38,6 +39,8 @@ type held struct {
 }
 
 func (w *work) held() []held { return slices.Concat(w.parameters, w.statistics) }
+
+func (w *work) trainingRows() int { return w.data.length() - w.heldOut }
 
 func prepare(doc *model.Document, s setting.Values, options Options) (w *work, err error) {
 	w = &work{loss: s.Text("loss")}
@@ -54,11 +57,11 @@ func prepare(doc *model.Document, s setting.Values, options Options) (w *work, e
 	if w.data, err = findData(checked, loss.Entry, options); err != nil {
 		return nil, err
 	}
-	if w.data, w.validation, err = findValidation(doc, w.data, s.Float("holdout"), options); err != nil {
+	if err = w.findValidation(doc, s.Float("holdout"), options); err != nil {
 		return nil, err
 	}
 	w.batch = cmp.Or(s.Int("batch"), fixedBatch(doc, w.data), defaultBatch)
-	if w.source, err = storeInputs(doc, w.data.cut(0, min(w.batch, w.data.length())), options); err != nil {
+	if w.source, err = storeInputs(doc, w.data.cut(0, min(w.batch, w.trainingRows())), options); err != nil {
 		return nil, err
 	}
 	checked = w.source.Check(model.Options{})

@@ -19,7 +19,7 @@ var Course = Defs{
 	unset("epochs", ops.IntKind, 0, "passes over the data; by default 1, or as many as the steps take"),
 	unset("steps", ops.IntKind, 0, "stop after this many updates"),
 	Bool("shuffle", true, "take the rows in a new seeded order in each epoch"),
-	Float("holdout", 0, 1, "share of the rows, from the end, that validate when there are no validation files"),
+	Float("holdout", 0, 1, "share of the rows that validate when no files do: drawn by the seed, or the last if they are not shuffled"),
 }
 
 // Optimizer has the settings of an update. The defaults are those of torch.optim.
