@@ -76,16 +76,13 @@ func swapped(l *exec.Launch) conv.Operands {
 	return with
 }
 
-// running returns a kernel that runs k. If that is Winograd's and meets a value that is not finite, it goes on to otherwise.
-func (d *device) running(k *conv.Kernel, find operands, otherwise exec.Kernel) exec.Kernel {
+// running returns a kernel that runs k.
+func (d *device) running(k *conv.Kernel, find operands) exec.Kernel {
 	space := d.newLoan(k.Work())
 	return func(l *exec.Launch) error {
 		work := space.borrow()
-		done := k.Run(l.Context, work, find(l))
+		k.Run(l.Context, work, find(l))
 		space.repay(work)
-		if !done {
-			return otherwise(l)
-		}
 		return l.Context.Err()
 	}
 }
@@ -95,15 +92,15 @@ func (d *device) directKernel(op string, s conv.Shape) exec.Kernel {
 	switch op {
 	case "convolution", "convolutionTranspose":
 		if k := conv.Unpacked(d.pool, s, op != "convolution"); k != nil {
-			return d.running(k, firstTwo, nil)
+			return d.running(k, firstTwo)
 		}
 	case "filterGradient":
 		if k := conv.FilterGradient(d.pool, s); k != nil {
-			return d.running(k, swapped, nil)
+			return d.running(k, swapped)
 		}
 	default:
 		if k := conv.Pool(d.pool, s, poolKinds[op]); k != nil {
-			return d.running(k, firstTwo, nil)
+			return d.running(k, firstTwo)
 		}
 	}
 	return nil

@@ -66,21 +66,12 @@ func (y *imageLayout) convolution(tail *layerTail, shape conv.Shape) {
 		return conv.Direct(d.pool, shape, transposed)
 	}
 	packed := flow.NewValue(tensor.Float32, plan(y.device).Packed)
-	pack := y.device.recipe("pack filters", func(d *device) exec.Kernel { return d.running(plan(d).Pack, firstTwo, nil) })
+	pack := y.device.recipe("pack filters", func(d *device) exec.Kernel { return d.running(plan(d).Pack, firstTwo) })
 	y.emit(flow.Serve(pack, []*flow.Value{filters}, []*flow.Value{packed}, s))
 
-	find, plain := tail.operands(inPacked), tail.operands(inFilters)
-	apply := y.device.recipe(tail.label(label), func(d *device) exec.Kernel {
-		var directly exec.Kernel
-		if winograd {
-			directly = d.running(conv.Unpacked(d.pool, shape, transposed), plain, nil)
-		}
-		return d.running(plan(d).Apply, find, directly)
-	})
-	if !winograd {
-		filters = nil
-	}
-	in := slices.Concat([]*flow.Value{y.twin(s.In[0], s.In[0].Rank(), s), filters, packed}, tail.inputs(y))
+	find := tail.operands()
+	apply := y.device.recipe(tail.label(label), func(d *device) exec.Kernel { return d.running(plan(d).Apply, find) })
+	in := slices.Concat([]*flow.Value{y.twin(s.In[0], s.In[0].Rank(), s), packed}, tail.inputs(y))
 	twin := newTwin(tail.result)
 	y.emit(flow.Replace(apply, in, []*flow.Value{twin}, tail.steps...))
 	y.record(tail.result, twin, s)
@@ -101,7 +92,7 @@ func (y *imageLayout) slide(s *flow.Step, shape conv.Shape) {
 		y.record(out, twin, s)
 	case conv.WinogradFilterGradient(y.device.pool, shape) != nil:
 		y.emit(flow.Replace(y.device.recipe(op+" (Winograd)", func(d *device) exec.Kernel {
-			return d.running(conv.WinogradFilterGradient(d.pool, shape), swapped, direct(d))
+			return d.running(conv.WinogradFilterGradient(d.pool, shape), swapped)
 		}), in, s.Out, s))
 	default:
 		y.emit(flow.Replace(y.device.recipe(op, direct), in, s.Out, s))
@@ -119,7 +110,7 @@ func (y *imageLayout) rectifiedGradient(s, rectifier *flow.Step, shape conv.Shap
 		return with
 	}
 	y.emit(flow.Replace(y.device.recipe(s.Op()+" + relu's gradient", func(d *device) exec.Kernel {
-		return d.running(conv.Pool(d.pool, shape, conv.RectifiedMaxGradient), find, nil)
+		return d.running(conv.Pool(d.pool, shape, conv.RectifiedMaxGradient), find)
 	}), in, []*flow.Value{twin}, s, rectifier))
 	y.record(out, twin, s)
 }

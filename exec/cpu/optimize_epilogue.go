@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"math"
-
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/conv"
 	"github.com/gradwire/gradwire/exec/internal/flow"
@@ -18,12 +16,12 @@ type layerTail struct {
 	steps  []*flow.Step
 	result *flow.Value
 
-	bias, scale, shift []channelTerm
-	residual           *flow.Value
+	bias, centre, scale, shift channelTerm
+	residual                   *flow.Value
 	activation
 }
 
-// channelTerm is a value with an element for each channel, or one for all.
+// channelTerm is a value with an element for each channel, or one for all. It is nil if the step is not there.
 type channelTerm struct {
 	*flow.Value
 	negated bool
@@ -32,10 +30,10 @@ type channelTerm struct {
 func newLayerTail(s *flow.Step, m *matcher) *layerTail {
 	t := &layerTail{matcher: m}
 	t.take(s)
-	t.bias = t.takeSums()
+	t.bias, t.centre = t.takeSum(), t.takeSum()
 	if next, other := t.nextWith(t.result, "mul"); next != nil && t.perChannel(other) {
 		t.take(next)
-		t.scale, t.shift = []channelTerm{{Value: other}}, t.takeSums()
+		t.scale, t.shift = channelTerm{Value: other}, t.takeSum()
 	}
 	if next, other := t.nextWith(t.result, "add"); next != nil && other.Shape.Equal(t.result.Shape) {
 		t.take(next)
@@ -55,18 +53,17 @@ func (t *layerTail) perChannel(v *flow.Value) bool {
 	return geom.Pad(v.Shape, t.result.Rank())[1] == v.Shape.Size()
 }
 
-func (t *layerTail) takeSums() (terms []channelTerm) {
-	for {
-		next, other := t.nextWith(t.result, "add")
-		if next == nil {
-			next, other = t.nextWith(t.result, "sub")
-		}
-		if next == nil || !t.perChannel(other) {
-			return terms
-		}
-		t.take(next)
-		terms = append(terms, channelTerm{other, next.Op() == "sub"})
+// takeSum takes one addition or subtraction. Two are never joined, since a large term would swallow a small one before it had cancelled.
+func (t *layerTail) takeSum() channelTerm {
+	next, other := t.nextWith(t.result, "add")
+	if next == nil {
+		next, other = t.nextWith(t.result, "sub")
 	}
+	if next == nil || !t.perChannel(other) {
+		return channelTerm{}
+	}
+	t.take(next)
+	return channelTerm{other, next.Op() == "sub"}
 }
 
 // label names what the fused step does.
@@ -75,7 +72,7 @@ func (t *layerTail) label(name string) string {
 		name    string
 		present bool
 	}{
-		{"bias", t.bias != nil}, {"scale", t.scale != nil}, {"residual", t.residual != nil},
+		{"bias", t.bias.Value != nil}, {"scale", t.scale.Value != nil}, {"residual", t.residual != nil},
 		{t.name, t.kind != conv.Identity},
 	} {
 		if part.present {
@@ -88,9 +85,9 @@ func (t *layerTail) label(name string) string {
 // The inputs of a fused convolution. Those from inBias on may be nil.
 const (
 	inImage = iota
-	inFilters
 	inPacked
 	inBias
+	inCentre
 	inScale
 	inShift
 	inResidual
@@ -98,51 +95,43 @@ const (
 )
 
 // inputs emits what is needed for the inputs from inBias on, and returns those.
-func (t *layerTail) inputs(y *imageLayout) []*flow.Value {
-	in := []*flow.Value{t.vector(y, t.bias), t.vector(y, t.scale), t.vector(y, t.shift), y.twin(t.residual, t.result.Rank(), t.steps[0])}
+func (t *layerTail) inputs(y *imageLayout) (in []*flow.Value) {
+	for _, term := range []channelTerm{t.bias, t.centre, t.scale, t.shift} {
+		in = append(in, t.vector(y, term))
+	}
+	in = append(in, y.twin(t.residual, t.result.Rank(), t.steps[0]))
 	for _, v := range t.given {
 		in = append(in, y.settle(v))
 	}
 	return in
 }
 
-// vector returns the sum of the terms, with an element for each channel.
-func (t *layerTail) vector(y *imageLayout, terms []channelTerm) *flow.Value {
-	channels := t.result.Shape[1]
-	var in []*flow.Value
-	for _, term := range terms {
-		in = append(in, y.settle(term.Value))
+// vector returns the term with its sign, and with an element for each channel.
+func (t *layerTail) vector(y *imageLayout, term channelTerm) *flow.Value {
+	channels, in := t.result.Shape[1], y.settle(term.Value)
+	if in == nil || !term.negated && in.Shape.Size() == channels {
+		return in
 	}
-	switch {
-	case terms == nil:
-		return nil
-	case len(terms) == 1 && !terms[0].negated && in[0].Shape.Size() == channels:
-		return in[0]
-	}
-	add := y.device.recipe("sum by channel", func(d *device) exec.Kernel {
-		return d.over(channels, len(terms), func(l *exec.Launch, from, to int) {
+	spread := y.device.recipe("spread over channels", func(d *device) exec.Kernel {
+		return d.over(channels, 1, func(l *exec.Launch, from, to int) {
+			values, sign := view[float32](l.In[0]), 1-2*flag[float32](term.negated)
 			for channel := from; channel < to; channel++ {
-				sum := math.Copysign(0, -1) // which changes nothing that it is added to
-				for i, term := range terms {
-					values := view[float32](l.In[i])
-					sum += float64(values[channel%len(values)]) * (1 - 2*flag[float64](term.negated))
-				}
-				view[float32](l.Out[0])[channel] = float32(sum)
+				view[float32](l.Out[0])[channel] = sign * values[channel%len(values)]
 			}
 		})
 	})
-	sum := flow.NewValue(tensor.Float32, channels)
-	y.emit(flow.Serve(add, in, []*flow.Value{sum}, t.steps[0]))
-	return sum
+	out := flow.NewValue(tensor.Float32, channels)
+	y.emit(flow.Serve(spread, []*flow.Value{in}, []*flow.Value{out}, t.steps[0]))
+	return out
 }
 
-// operands finds those of a fused convolution that ends in a, with the filters from the given input.
-func (a activation) operands(filters int) operands {
+// operands finds those of a fused convolution that ends in a.
+func (a activation) operands() operands {
 	kind, constants := a.kind, a.constants
 	return func(l *exec.Launch) conv.Operands {
 		in := func(i int) []float32 { return view[float32](l.In[i]) }
-		with := conv.Operands{Out: view[float32](l.Out[0]), A: in(inImage), B: in(filters)}
-		with.Bias, with.Scale, with.Shift, with.Residual = in(inBias), in(inScale), in(inShift), in(inResidual)
+		with := conv.Operands{Out: view[float32](l.Out[0]), A: in(inImage), B: in(inPacked)}
+		with.Bias, with.Centre, with.Scale, with.Shift, with.Residual = in(inBias), in(inCentre), in(inScale), in(inShift), in(inResidual)
 		with.Activation, with.Constants = kind, constants
 		for i := range constants {
 			copy(with.Constants[i:i+1], in(inConstants+i))

@@ -167,9 +167,11 @@ func (r raster) clip(x, count int) (first, end int) {
 	return first, max(min(r.width-x, count), first)
 }
 
-func (r raster) from(image, y, x int) []float32 {
-	return r.data[((image*r.height+y)*r.width+x)*r.channels:]
-}
+func (r raster) holds(y, x int) bool { return y >= 0 && y < r.height && x >= 0 && x < r.width }
+
+func (r raster) offset(image, y, x int) int { return ((image*r.height+y)*r.width + x) * r.channels }
+
+func (r raster) from(image, y, x int) []float32 { return r.data[r.offset(image, y, x):] }
 
 // copyRow fills dst with pixels, pitch apart, from column x on.
 func (r raster) copyRow(dst []float32, pitch, image, y, x int) {

@@ -15,16 +15,14 @@
 //   - Sums are made in blocks. Shapes whose sums would be too long for that are refused.
 //   - Running allocates nothing: the caller lends the working space.
 //
-// Winograd's error is relative to the largest values in a square, not in a window, and is
-// a few times that of a direct sum. It would also smear a NaN or an infinity over the
-// square, so its kernels report any, and the caller then runs the direct one. Filters that
-// few squares use are taken to the points in each run, since they are four times as large there.
+// Winograd's error is relative to the largest values in a square, not in a window, and is a few times that of a
+// direct sum. So its results go through a screen, and those that an outlier, a NaN or an infinity has blurred are
+// summed again directly. Filters that few squares use are taken to the points in each run, since they are four times as large there.
 package conv
 
 import (
 	"context"
 	"math"
-	"sync/atomic"
 
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 )
@@ -50,10 +48,11 @@ func (s Shape) addressable() bool {
 		s.Groups*s.Filters*s.Channels*s.Y.Taps*s.X.Taps <= math.MaxInt32/panelWidth
 }
 
-// Epilogue turns each sum into (sum + Bias) × Scale + Shift + Residual, and activates that. Any slice may be nil.
+// Epilogue turns each sum into (sum + Bias + Centre) × Scale + Shift + Residual, rounding
+// after each step, and activates that. Any slice may be nil.
 type Epilogue struct {
-	// Bias, Scale and Shift have an element for each channel, and Residual is shaped as the result.
-	Bias, Scale, Shift, Residual []float32
+	// Residual is shaped as the result, and the others have an element for each channel.
+	Bias, Centre, Scale, Shift, Residual []float32
 	Activation
 	Constants
 }
@@ -72,10 +71,9 @@ type Kernel struct {
 	shared, private int
 
 	// The rest is set for one run.
-	with    Operands
-	ctx     context.Context
-	work    []float32
-	spoiled atomic.Bool
+	with Operands
+	ctx  context.Context
+	work []float32
 }
 
 type phase struct {
@@ -95,21 +93,18 @@ func (k *Kernel) then(tasks, size int, body func(scratch []float32, task int)) *
 	return k
 }
 
-func (k *Kernel) stopped() bool { return k.spoiled.Load() || k.ctx.Err() != nil }
+func (k *Kernel) stopped() bool { return k.ctx.Err() != nil }
 
 // Work returns how many elements of working space Run needs.
 func (k *Kernel) Work() int { return k.shared + k.private }
 
-// Run writes all of Out, unless ctx is cancelled. The working space may hold anything. It returns false,
-// with Out unfinished, if Winograd's method met a value that is not finite.
-func (k *Kernel) Run(ctx context.Context, work []float32, with Operands) bool {
+// Run writes all of Out, unless ctx is cancelled. The working space may hold anything.
+func (k *Kernel) Run(ctx context.Context, work []float32, with Operands) {
 	k.with, k.ctx, k.work = with, ctx, work
-	k.spoiled.Store(false)
 	for _, p := range k.phases {
 		k.pool.For(p.tasks, p.work)
 	}
 	k.with, k.ctx, k.work = Operands{}, nil, nil
-	return !k.spoiled.Load()
 }
 
 // Layer is a convolution in two stages, so that filters which do not change are packed only once.

@@ -58,22 +58,22 @@ func byDefinition(s Shape, sides [3][]float32, wanted int) []float32 {
 }
 
 // run gives k working space and a result that are full of NaN, and checks the guards around both.
-func run(t *testing.T, k *Kernel, size int, with Operands) (out []float32, ok bool) {
+func run(t *testing.T, k *Kernel, size int, with Operands) []float32 {
 	t.Helper()
 	all := slices.Repeat([]float32{nan}, 3*guard+size+k.Work())
 	work := all[2*guard+size:][:k.Work():k.Work()]
 	with.Out = all[guard:][:size:size]
-	ok = k.Run(t.Context(), work, with)
+	k.Run(t.Context(), work, with)
 	for _, start := range []int{0, guard + size, len(all) - guard} {
 		if slices.ContainsFunc(all[start:][:guard], func(v float32) bool { return v == v }) {
 			t.Fatal("a guard was overwritten")
 		}
 	}
-	return with.Out, ok
+	return with.Out
 }
 
 // compute returns nil if the method refuses the shape.
-func compute(t *testing.T, threads int, winograd bool, s Shape, sides [3][]float32, wanted int, e Epilogue) (out []float32, ok bool) {
+func compute(t *testing.T, threads int, winograd bool, s Shape, sides [3][]float32, wanted int, e Epilogue) []float32 {
 	t.Helper()
 	pool := parallel.New(threads)
 	if wanted == filters {
@@ -82,7 +82,7 @@ func compute(t *testing.T, threads int, winograd bool, s Shape, sides [3][]float
 			k = WinogradFilterGradient(pool, s)
 		}
 		if k == nil {
-			return nil, false
+			return nil
 		}
 		return run(t, k, len(sides[filters]), Operands{A: sides[image], B: sides[response]})
 	}
@@ -91,17 +91,17 @@ func compute(t *testing.T, threads int, winograd bool, s Shape, sides [3][]float
 		layer = Winograd(pool, s, wanted == image, true)
 	}
 	if layer == nil {
-		return nil, false
+		return nil
 	}
-	packed, _ := run(t, layer.Pack, layer.Packed, Operands{A: sides[filters]})
-	out, ok = run(t, layer.Apply, len(sides[wanted]), Operands{A: sides[1-wanted], B: packed, Epilogue: e})
+	packed := run(t, layer.Pack, layer.Packed, Operands{A: sides[filters]})
+	out := run(t, layer.Apply, len(sides[wanted]), Operands{A: sides[1-wanted], B: packed, Epilogue: e})
 	if !winograd {
-		same, _ := run(t, Unpacked(pool, s, wanted == image), len(out), Operands{A: sides[1-wanted], B: sides[filters], Epilogue: e})
+		same := run(t, Unpacked(pool, s, wanted == image), len(out), Operands{A: sides[1-wanted], B: sides[filters], Epilogue: e})
 		if i := differsAt(same, out, 0); i >= 0 {
 			t.Fatalf("side %d of %+v: element %d depends on when the filters are packed", wanted, s, i)
 		}
 	}
-	return out, ok
+	return out
 }
 
 func axis(size, taps, stride, dilation, before, after int) Axis {
@@ -136,9 +136,10 @@ func withEpilogue(random *rand.Rand, s Shape, wanted int, want []float32) Epilog
 		return Epilogue{}
 	}
 	channels := s.Groups * []int{s.Filters, s.Channels}[wanted]
-	e := Epilogue{whole(random, channels), whole(random, channels), whole(random, channels), whole(random, len(want)), Clip, Constants{-20, 30}}
+	vector := func() []float32 { return whole(random, channels) }
+	e := Epilogue{vector(), vector(), vector(), vector(), whole(random, len(want)), Clip, Constants{-20, 30}}
 	for i, sum := range want {
-		want[i] = min(max((sum+e.Bias[i%channels])*e.Scale[i%channels]+e.Shift[i%channels]+e.Residual[i], -20), 30)
+		want[i] = min(max((sum+e.Bias[i%channels]+e.Centre[i%channels])*e.Scale[i%channels]+e.Shift[i%channels]+e.Residual[i], -20), 30)
 	}
 	return e
 }
@@ -161,7 +162,7 @@ func TestDirectSumsAreExact(t *testing.T) {
 		}
 		for wanted := range sides {
 			want := byDefinition(s, sides, wanted)
-			got, _ := compute(t, 1+n%5, false, s, sides, wanted, withEpilogue(random, s, wanted, want))
+			got := compute(t, 1+n%5, false, s, sides, wanted, withEpilogue(random, s, wanted, want))
 			if i := differsAt(got, want, 0); got == nil || i >= 0 {
 				t.Fatalf("side %d of %+v: element %d of %d is wrong", wanted, s, i, len(got))
 			}
@@ -183,7 +184,7 @@ func rootMeanSquare(values []float32) float64 {
 	return math.Sqrt(sum / float64(len(values)))
 }
 
-func TestWinogradIsAccurateAndNoticesWhatIsNotFinite(t *testing.T) {
+func TestWinogradIsAccurateAndSpreadsNothingThatIsNotFinite(t *testing.T) {
 	random, tried := rand.New(rand.NewPCG(5, 5)), [3]int{}
 	shapes := []Shape{{1, 1, 272, 16, axis(14, 3, 1, 1, 1, 1), axis(14, 3, 1, 1, 1, 1), false}, {1, 1, 21, 70, axis(11, 3, 1, 1, 1, 1), axis(12, 3, 1, 1, 1, 1), true}}
 	for range 5 {
@@ -197,17 +198,18 @@ func TestWinogradIsAccurateAndNoticesWhatIsNotFinite(t *testing.T) {
 			if e.Scale != nil {
 				tolerance *= 4
 			}
-			got, ok := compute(t, 2, true, s, sides, wanted, e)
+			got := compute(t, 2, true, s, sides, wanted, e)
 			if got == nil {
 				continue
 			}
-			if i := differsAt(got, want, tolerance); !ok || i >= 0 {
-				t.Fatalf("side %d of %+v: finished is %v, and element %d is wrong", wanted, s, ok, i)
+			if i := differsAt(got, want, tolerance); i >= 0 {
+				t.Fatalf("side %d of %+v: element %d is wrong", wanted, s, i)
 			}
 			// Several, since the response to wide padding reaches no pixel.
 			spoil(random, sides[(wanted+1+random.IntN(2))%3], 6)
-			if _, ok := compute(t, 2, true, s, sides, wanted, e); ok {
-				t.Fatalf("side %d of %+v: a value that is not finite went unnoticed", wanted, s)
+			got, want = compute(t, 2, true, s, sides, wanted, Epilogue{}), byDefinition(s, sides, wanted)
+			if i := differsAt(got, want, tolerance); i >= 0 || finite(want) {
+				t.Fatalf("side %d of %+v: element %d is wrong beside values that are not finite", wanted, s, i)
 			}
 			tried[wanted]++
 		}
@@ -233,9 +235,9 @@ func TestAVX512GivesTheSameBitsAsAVX2(t *testing.T) {
 		for wanted := range sides {
 			e := withEpilogue(random, s, wanted, slices.Clone(sides[wanted]))
 			e.Activation, e.Constants = Activation(random.IntN(int(Swish)+1)), Constants{-1, 2, 0.3, 0.5}
-			got, _ := compute(t, 2, winograd, s, sides, wanted, e)
+			got := compute(t, 2, winograd, s, sides, wanted, e)
 			isa.WithoutAVX512(func() {
-				if want, _ := compute(t, 2, winograd, s, sides, wanted, e); !slices.Equal(got, want) {
+				if want := compute(t, 2, winograd, s, sides, wanted, e); !slices.Equal(got, want) {
 					t.Fatalf("side %d of %+v, activation %d: they differ", wanted, s, e.Activation)
 				}
 			})
@@ -251,10 +253,13 @@ func TestResultsDoNotDependOnTheThreadCount(t *testing.T) {
 			s = randomSquares(random)
 		}
 		sides := fill(s, random, noise)
+		if n%8 == 0 {
+			sides[image][0] = 1e9
+		}
 		for wanted := range sides {
-			want, _ := compute(t, 1, winograd, s, sides, wanted, Epilogue{})
+			want := compute(t, 1, winograd, s, sides, wanted, Epilogue{})
 			for _, threads := range []int{2, 23} {
-				if got, _ := compute(t, threads, winograd, s, sides, wanted, Epilogue{}); !slices.Equal(got, want) {
+				if got := compute(t, threads, winograd, s, sides, wanted, Epilogue{}); !slices.Equal(got, want) {
 					t.Fatalf("side %d of %+v differs on %d threads", wanted, s, threads)
 				}
 			}

@@ -139,7 +139,7 @@ func (s *blocks) redoBorder(b block, p panel, packed []float32, with *Operands) 
 		t := tile{rows: origin[:], to: origin[:], c: c, earlier: c, bStride: panelWidth, cols: p.cols, lanewise: s.depthwise}
 		for tap := range len(s.y.taps) * len(s.x.taps) {
 			y, x := s.y.position(row, tap/len(s.x.taps)), s.x.position(column, tap%len(s.x.taps))
-			if y >= 0 && y < s.y.size && x >= 0 && x < s.x.size {
+			if source.holds(y, x) {
 				t.a, t.terms, t.b = source.from(image, y, x)[p.channel:], s.taps[:s.in], packed[tap*s.in*panelWidth:]
 				t.run()
 			}

@@ -1,6 +1,11 @@
 package conv
 
-import "github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
+)
 
 // nominalThreads stands for the thread count where the division of work decides the order of a sum.
 const nominalThreads = 8
@@ -19,38 +24,78 @@ func FilterGradient(pool *parallel.Pool, s Shape) *Kernel {
 	if sweeps == nil {
 		return nil
 	}
-	w := sweeps[0]
-	size, parts := w.divide(1, packCost)
-	if parts == 0 {
+	w, k := sweeps[0], &Kernel{pool: pool}
+	if !w.sumGradient(k, nil, func(totals []float32, index int) { w.unpack(k.with.Out, totals, w.panel(index)) }) {
 		return nil
 	}
+	return k
+}
+
+// sumGradient adds to k the loops that sum the gradient directly, at the start of its shared space, and give each panel's to finish.
+// If there is a function for marks, only the channels that it marks for a panel are summed. It reports whether the shape can be done.
+func (w *sweep) sumGradient(k *Kernel, marks func(index int) []float32, finish func(totals []float32, index int)) bool {
+	size, parts := w.divide(1, packCost)
+	if parts == 0 {
+		return false
+	}
+	wanted := func(index int) (channels []float32, some bool) {
+		if marks == nil {
+			return nil, true
+		}
+		return marks(index), slices.Contains(marks(index), 1)
+	}
 	cut, count, panelSize := newBlocks(w, size, !w.depthwise), w.count(size), w.depth()*panelWidth
-	shares, to := sharesOf(count, w.packed()), multiples(w.depth(), panelWidth)
-	parts = min(partsOf(pool.Threads(), shares), w.panels())
-	k := &Kernel{pool: pool, shared: shares * w.packed()}
+	shares := sharesOf(count, w.packed())
+	g := gradient{blocks: cut, to: multiples(w.depth(), panelWidth)}
+	for term := 0; term < w.depth(); term += w.in {
+		g.channelTaps, g.channelTo = append(g.channelTaps, cut.taps[term]), append(g.channelTo, g.to[term])
+	}
+	parts = min(partsOf(k.pool.Threads(), shares), w.panels())
+	k.shared = max(k.shared, shares*w.packed())
 	k.then(shares*parts, cut.window+blockDepth*panelWidth, func(scratch []float32, task int) {
 		totals := k.work[task/parts*w.packed():]
 		firstBlock, endBlock := share(count, shares, task/parts)
 		firstPanel, endPanel := share(w.panels(), parts, task%parts)
-		clear(totals[firstPanel*panelSize : endPanel*panelSize])
 		for index := firstBlock; index < endBlock && !k.stopped(); index++ {
-			b := cut.open(index, k.with.A, scratch[blockDepth*panelWidth:])
+			var b block
 			for i := firstPanel; i < endPanel; i++ {
-				cut.correlate(totals[i*panelSize:], to, b, w.panel(i), k.with.B, scratch)
+				channels, some := wanted(i)
+				if !some {
+					continue
+				}
+				if b.source == nil {
+					b = cut.open(index, k.with.A, scratch[blockDepth*panelWidth:])
+				}
+				if index == firstBlock {
+					clear(totals[i*panelSize:][:panelSize])
+				}
+				g.correlate(totals[i*panelSize:], channels, b, w.panel(i), k.with.B, scratch)
+			}
+			if b.source == nil {
+				return
 			}
 		}
 	})
 	w.eachPanel(k, 0, func(_ []float32, index int) {
-		totals := k.work[index*panelSize:]
-		addShares(totals, panelSize, shares, w.packed())
-		w.unpack(k.with.Out, totals, w.panel(index))
+		if _, some := wanted(index); some {
+			totals := k.work[index*panelSize:]
+			addShares(totals, panelSize, shares, w.packed())
+			finish(totals, index)
+		}
 	})
-	return k
+	return true
 }
 
-// correlate adds one block's part to the gradient of one panel.
-func (s *blocks) correlate(totals []float32, to []int32, b block, p panel, gradient, scratch []float32) {
-	t := tile{a: b.source[p.channel:], rows: s.taps, c: totals, earlier: totals, to: to, cols: p.cols, lanewise: s.depthwise}
+// gradient has the tables for summing a panel's gradient, whose rows are the terms of the convolution's sums.
+type gradient struct {
+	*blocks
+	// to locates each row. channelTaps and channelTo are taps and to for the rows of the first channel alone.
+	to, channelTaps, channelTo []int32
+}
+
+// correlate adds one block's part to the gradient of one panel. If there are marks, it leaves out the channels that have a 0.
+func (s *gradient) correlate(totals, marks []float32, b block, p panel, gradient, scratch []float32) {
+	t := tile{a: b.source[p.channel:], rows: s.taps, c: totals, earlier: totals, to: s.to, cols: p.cols, lanewise: s.depthwise}
 	stages := partsOf(b.pixels, blockDepth)
 	for stage := range stages {
 		first, end := share(b.pixels, stages, stage)
@@ -62,18 +107,31 @@ func (s *blocks) correlate(totals []float32, to []int32, b block, p panel, gradi
 			}
 			t.b, t.bStride = scratch, panelWidth
 		}
-		t.ahead = t.b
-		t.run()
+		if t.ahead = t.b; marks == nil {
+			t.run()
+		}
+		for channel, mark := range marks {
+			if mark != 0 {
+				t.a, t.rows, t.c, t.to = b.source[channel:], s.channelTaps, totals[channel*panelWidth:], s.channelTo
+				t.earlier = t.c
+				t.run()
+			}
+		}
 	}
 }
 
 // addShares adds to the first size elements of totals those of the other shares, which lie stride apart.
 func addShares(totals []float32, size, shares, stride int) {
-	for i := 0; i < size && shares > 1; i++ {
-		var sum float64
+	// A piece at a time, since the shares' elements at one index would crowd into one set of the cache.
+	const piece = 512
+	for first := 0; first < size && shares > 1; first += piece {
+		var all [piece]float64
+		sums := all[:min(piece, size-first)]
 		for share := range shares {
-			sum += float64(totals[share*stride+i])
+			vector.Accumulate(sums, totals[share*stride+first:][:len(sums)])
 		}
-		totals[i] = float32(sum)
+		for i, sum := range sums {
+			totals[first+i] = float32(sum)
+		}
 	}
 }

@@ -44,6 +44,12 @@ func expand2AVX2(t *transform)
 func expand4AVX2(t *transform)
 
 //go:noescape
+func measureAVX2(t *screen)
+
+//go:noescape
+func nextAVX2(t *screen)
+
+//go:noescape
 func greatestAVX2(t *windows)
 
 //go:noescape
@@ -101,7 +107,6 @@ func (t *transform) run(m mix) {
 	tail.dst, tail.src, tail.width = t.dst[t.width-lanes:], t.src[t.width-lanes:], lanes
 	head.inVectors(m)
 	tail.inVectors(m)
-	t.spoiled = head.spoiled | tail.spoiled
 }
 
 func (t *transform) inVectors(m mix) {
@@ -119,6 +124,22 @@ func (t *transform) inVectors(m mix) {
 		expand2AVX2(t)
 	case expand4:
 		expand4AVX2(t)
+	}
+}
+
+func (s *screen) measure() {
+	if isa.AVX2 {
+		measureAVX2(s)
+	} else {
+		s.portableMeasure()
+	}
+}
+
+func (s *screen) next() {
+	if isa.AVX2 {
+		nextAVX2(s)
+	} else {
+		s.portableNext()
 	}
 }
 

@@ -433,6 +433,25 @@ full_6_late_no_earlier:
 	VADDPS  Y13, Y11, Y11
 
 full_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_6_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+	VADDPS  Y12, Y10, Y10
+	VADDPS  Y13, Y11, Y11
+
+full_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_scale
@@ -726,6 +745,23 @@ full_5_late_no_earlier:
 	VADDPS  Y13, Y9, Y9
 
 full_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_5_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+
+full_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_scale
@@ -984,6 +1020,21 @@ full_4_late_no_earlier:
 	VADDPS  Y13, Y7, Y7
 
 full_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_4_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+
+full_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_scale
@@ -1207,6 +1258,19 @@ full_3_late_no_earlier:
 	VADDPS  Y13, Y5, Y5
 
 full_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_3_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+
+full_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_scale
@@ -1395,6 +1459,17 @@ full_2_late_no_earlier:
 	VADDPS  Y13, Y3, Y3
 
 full_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_2_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+
+full_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_scale
@@ -1548,6 +1623,15 @@ full_1_late_no_earlier:
 	VADDPS  Y13, Y1, Y1
 
 full_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_1_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+
+full_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_scale
@@ -1857,6 +1941,25 @@ wide_6_late_no_earlier:
 	VADDPS     Y13, Y11, Y11
 
 wide_6_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_6_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y12, Y6, Y6
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y12, Y8, Y8
+	VADDPS     Y13, Y9, Y9
+	VADDPS     Y12, Y10, Y10
+	VADDPS     Y13, Y11, Y11
+
+wide_6_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_6_late_no_scale
@@ -2161,6 +2264,23 @@ wide_5_late_no_earlier:
 	VADDPS     Y13, Y9, Y9
 
 wide_5_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_5_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y12, Y6, Y6
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y12, Y8, Y8
+	VADDPS     Y13, Y9, Y9
+
+wide_5_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_5_late_no_scale
@@ -2428,6 +2548,21 @@ wide_4_late_no_earlier:
 	VADDPS     Y13, Y7, Y7
 
 wide_4_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_4_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y12, Y6, Y6
+	VADDPS     Y13, Y7, Y7
+
+wide_4_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_4_late_no_scale
@@ -2658,6 +2793,19 @@ wide_3_late_no_earlier:
 	VADDPS     Y13, Y5, Y5
 
 wide_3_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_3_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+
+wide_3_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_3_late_no_scale
@@ -2851,6 +2999,17 @@ wide_2_late_no_earlier:
 	VADDPS     Y13, Y3, Y3
 
 wide_2_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_2_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+
+wide_2_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_2_late_no_scale
@@ -3007,6 +3166,15 @@ wide_1_late_no_earlier:
 	VADDPS     Y13, Y1, Y1
 
 wide_1_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_1_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+
+wide_1_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_1_late_no_scale
@@ -3263,6 +3431,18 @@ half_6_late_no_earlier:
 	VADDPS  Y12, Y5, Y5
 
 half_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_6_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+half_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_6_late_no_scale
@@ -3489,6 +3669,17 @@ half_5_late_no_earlier:
 	VADDPS  Y12, Y4, Y4
 
 half_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_5_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+half_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_5_late_no_scale
@@ -3691,6 +3882,16 @@ half_4_late_no_earlier:
 	VADDPS  Y12, Y3, Y3
 
 half_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_4_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+half_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_4_late_no_scale
@@ -3869,6 +4070,15 @@ half_3_late_no_earlier:
 	VADDPS  Y12, Y2, Y2
 
 half_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_3_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+half_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_3_late_no_scale
@@ -4023,6 +4233,14 @@ half_2_late_no_earlier:
 	VADDPS  Y12, Y1, Y1
 
 half_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_2_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+half_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_2_late_no_scale
@@ -4153,6 +4371,13 @@ half_1_late_no_earlier:
 	VADDPS  Y12, Y0, Y0
 
 half_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_1_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+
+half_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_1_late_no_scale
@@ -4408,6 +4633,18 @@ narrow_6_late_no_earlier:
 	VADDPS     Y12, Y5, Y5
 
 narrow_6_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_6_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y12, Y5, Y5
+
+narrow_6_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_6_late_no_scale
@@ -4645,6 +4882,17 @@ narrow_5_late_no_earlier:
 	VADDPS     Y12, Y4, Y4
 
 narrow_5_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_5_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+
+narrow_5_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_5_late_no_scale
@@ -4856,6 +5104,16 @@ narrow_4_late_no_earlier:
 	VADDPS     Y12, Y3, Y3
 
 narrow_4_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_4_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+
+narrow_4_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_4_late_no_scale
@@ -5041,6 +5299,15 @@ narrow_3_late_no_earlier:
 	VADDPS     Y12, Y2, Y2
 
 narrow_3_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_3_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+
+narrow_3_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_3_late_no_scale
@@ -5200,6 +5467,14 @@ narrow_2_late_no_earlier:
 	VADDPS     Y12, Y1, Y1
 
 narrow_2_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_2_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+
+narrow_2_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_2_late_no_scale
@@ -5333,6 +5608,13 @@ narrow_1_late_no_earlier:
 	VADDPS     Y12, Y0, Y0
 
 narrow_1_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_1_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+
+narrow_1_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_1_late_no_scale
@@ -5589,6 +5871,18 @@ quarter_6_late_no_earlier:
 	VADDPS  Y12, Y5, Y5
 
 quarter_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+quarter_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_6_late_no_scale
@@ -5826,6 +6120,17 @@ quarter_5_late_no_earlier:
 	VADDPS  Y12, Y4, Y4
 
 quarter_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+quarter_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_5_late_no_scale
@@ -6037,6 +6342,16 @@ quarter_4_late_no_earlier:
 	VADDPS  Y12, Y3, Y3
 
 quarter_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+quarter_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_4_late_no_scale
@@ -6222,6 +6537,15 @@ quarter_3_late_no_earlier:
 	VADDPS  Y12, Y2, Y2
 
 quarter_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+quarter_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_3_late_no_scale
@@ -6381,6 +6705,14 @@ quarter_2_late_no_earlier:
 	VADDPS  Y12, Y1, Y1
 
 quarter_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+quarter_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_2_late_no_scale
@@ -6514,6 +6846,13 @@ quarter_1_late_no_earlier:
 	VADDPS  Y12, Y0, Y0
 
 quarter_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+
+quarter_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_1_late_no_scale
@@ -6815,6 +7154,25 @@ full_6_late_no_earlier:
 	VADDPS  Y13, Y11, Y11
 
 full_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_6_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+	VADDPS  Y12, Y10, Y10
+	VADDPS  Y13, Y11, Y11
+
+full_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_scale
@@ -7079,6 +7437,23 @@ full_5_late_no_earlier:
 	VADDPS  Y13, Y9, Y9
 
 full_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_5_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+	VADDPS  Y12, Y8, Y8
+	VADDPS  Y13, Y9, Y9
+
+full_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_scale
@@ -7313,6 +7688,21 @@ full_4_late_no_earlier:
 	VADDPS  Y13, Y7, Y7
 
 full_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_4_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+	VADDPS  Y12, Y6, Y6
+	VADDPS  Y13, Y7, Y7
+
+full_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_scale
@@ -7517,6 +7907,19 @@ full_3_late_no_earlier:
 	VADDPS  Y13, Y5, Y5
 
 full_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_3_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y13, Y5, Y5
+
+full_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_scale
@@ -7691,6 +8094,17 @@ full_2_late_no_earlier:
 	VADDPS  Y13, Y3, Y3
 
 full_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_2_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y13, Y3, Y3
+
+full_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_scale
@@ -7835,6 +8249,15 @@ full_1_late_no_earlier:
 	VADDPS  Y13, Y1, Y1
 
 full_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_1_late_no_centre
+	VMOVUPS (DI), Y12
+	VMOVUPS 32(DI), Y13
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y13, Y1, Y1
+
+full_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_scale
@@ -8140,6 +8563,25 @@ wide_6_late_no_earlier:
 	VADDPS     Y13, Y11, Y11
 
 wide_6_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_6_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y12, Y6, Y6
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y12, Y8, Y8
+	VADDPS     Y13, Y9, Y9
+	VADDPS     Y12, Y10, Y10
+	VADDPS     Y13, Y11, Y11
+
+wide_6_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_6_late_no_scale
@@ -8440,6 +8882,23 @@ wide_5_late_no_earlier:
 	VADDPS     Y13, Y9, Y9
 
 wide_5_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_5_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y12, Y6, Y6
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y12, Y8, Y8
+	VADDPS     Y13, Y9, Y9
+
+wide_5_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_5_late_no_scale
@@ -8703,6 +9162,21 @@ wide_4_late_no_earlier:
 	VADDPS     Y13, Y7, Y7
 
 wide_4_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_4_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y12, Y6, Y6
+	VADDPS     Y13, Y7, Y7
+
+wide_4_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_4_late_no_scale
@@ -8929,6 +9403,19 @@ wide_3_late_no_earlier:
 	VADDPS     Y13, Y5, Y5
 
 wide_3_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_3_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y13, Y5, Y5
+
+wide_3_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_3_late_no_scale
@@ -9118,6 +9605,17 @@ wide_2_late_no_earlier:
 	VADDPS     Y13, Y3, Y3
 
 wide_2_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_2_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y13, Y3, Y3
+
+wide_2_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_2_late_no_scale
@@ -9270,6 +9768,15 @@ wide_1_late_no_earlier:
 	VADDPS     Y13, Y1, Y1
 
 wide_1_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         wide_1_late_no_centre
+	VMOVUPS    (DI), Y12
+	VMASKMOVPS 32(DI), Y15, Y13
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y13, Y1, Y1
+
+wide_1_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_1_late_no_scale
@@ -9492,6 +9999,18 @@ half_6_late_no_earlier:
 	VADDPS  Y12, Y5, Y5
 
 half_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_6_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+half_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_6_late_no_scale
@@ -9689,6 +10208,17 @@ half_5_late_no_earlier:
 	VADDPS  Y12, Y4, Y4
 
 half_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_5_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+half_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_5_late_no_scale
@@ -9867,6 +10397,16 @@ half_4_late_no_earlier:
 	VADDPS  Y12, Y3, Y3
 
 half_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_4_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+half_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_4_late_no_scale
@@ -10026,6 +10566,15 @@ half_3_late_no_earlier:
 	VADDPS  Y12, Y2, Y2
 
 half_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_3_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+half_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_3_late_no_scale
@@ -10166,6 +10715,14 @@ half_2_late_no_earlier:
 	VADDPS  Y12, Y1, Y1
 
 half_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_2_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+half_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_2_late_no_scale
@@ -10287,6 +10844,13 @@ half_1_late_no_earlier:
 	VADDPS  Y12, Y0, Y0
 
 half_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      half_1_late_no_centre
+	VMOVUPS (DI), Y12
+	VADDPS  Y12, Y0, Y0
+
+half_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_1_late_no_scale
@@ -10538,6 +11102,18 @@ narrow_6_late_no_earlier:
 	VADDPS     Y12, Y5, Y5
 
 narrow_6_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_6_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+	VADDPS     Y12, Y5, Y5
+
+narrow_6_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_6_late_no_scale
@@ -10771,6 +11347,17 @@ narrow_5_late_no_earlier:
 	VADDPS     Y12, Y4, Y4
 
 narrow_5_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_5_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+	VADDPS     Y12, Y4, Y4
+
+narrow_5_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_5_late_no_scale
@@ -10978,6 +11565,16 @@ narrow_4_late_no_earlier:
 	VADDPS     Y12, Y3, Y3
 
 narrow_4_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_4_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+	VADDPS     Y12, Y3, Y3
+
+narrow_4_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_4_late_no_scale
@@ -11159,6 +11756,15 @@ narrow_3_late_no_earlier:
 	VADDPS     Y12, Y2, Y2
 
 narrow_3_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_3_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+	VADDPS     Y12, Y2, Y2
+
+narrow_3_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_3_late_no_scale
@@ -11314,6 +11920,14 @@ narrow_2_late_no_earlier:
 	VADDPS     Y12, Y1, Y1
 
 narrow_2_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_2_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+	VADDPS     Y12, Y1, Y1
+
+narrow_2_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_2_late_no_scale
@@ -11443,6 +12057,13 @@ narrow_1_late_no_earlier:
 	VADDPS     Y12, Y0, Y0
 
 narrow_1_late_no_bias:
+	MOVQ       tile_centre+0(AX), DI
+	TESTQ      DI, DI
+	JZ         narrow_1_late_no_centre
+	VMASKMOVPS (DI), Y15, Y12
+	VADDPS     Y12, Y0, Y0
+
+narrow_1_late_no_centre:
 	MOVQ       tile_scale+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_1_late_no_scale
@@ -11695,6 +12316,18 @@ quarter_6_late_no_earlier:
 	VADDPS  Y12, Y5, Y5
 
 quarter_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_6_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+	VADDPS  Y12, Y5, Y5
+
+quarter_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_6_late_no_scale
@@ -11928,6 +12561,17 @@ quarter_5_late_no_earlier:
 	VADDPS  Y12, Y4, Y4
 
 quarter_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_5_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+	VADDPS  Y12, Y4, Y4
+
+quarter_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_5_late_no_scale
@@ -12135,6 +12779,16 @@ quarter_4_late_no_earlier:
 	VADDPS  Y12, Y3, Y3
 
 quarter_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_4_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+	VADDPS  Y12, Y3, Y3
+
+quarter_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_4_late_no_scale
@@ -12316,6 +12970,15 @@ quarter_3_late_no_earlier:
 	VADDPS  Y12, Y2, Y2
 
 quarter_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_3_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+	VADDPS  Y12, Y2, Y2
+
+quarter_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_3_late_no_scale
@@ -12471,6 +13134,14 @@ quarter_2_late_no_earlier:
 	VADDPS  Y12, Y1, Y1
 
 quarter_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_2_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+	VADDPS  Y12, Y1, Y1
+
+quarter_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_2_late_no_scale
@@ -12600,6 +13271,13 @@ quarter_1_late_no_earlier:
 	VADDPS  Y12, Y0, Y0
 
 quarter_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      quarter_1_late_no_centre
+	VMOVUPS (DI), X12
+	VADDPS  Y12, Y0, Y0
+
+quarter_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_1_late_no_scale
@@ -13281,6 +13959,20 @@ full_8_late_no_earlier:
 	VADDPS  Z12, Z7, Z7
 
 full_8_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_8_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z5, Z5
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z12, Z7, Z7
+
+full_8_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_8_late_no_scale
@@ -13516,6 +14208,19 @@ full_7_late_no_earlier:
 	VADDPS  Z12, Z6, Z6
 
 full_7_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_7_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z5, Z5
+	VADDPS  Z12, Z6, Z6
+
+full_7_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_7_late_no_scale
@@ -13732,6 +14437,18 @@ full_6_late_no_earlier:
 	VADDPS  Z12, Z5, Z5
 
 full_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_6_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z5, Z5
+
+full_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_scale
@@ -13929,6 +14646,17 @@ full_5_late_no_earlier:
 	VADDPS  Z12, Z4, Z4
 
 full_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_5_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+
+full_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_scale
@@ -14107,6 +14835,16 @@ full_4_late_no_earlier:
 	VADDPS  Z12, Z3, Z3
 
 full_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_4_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+
+full_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_scale
@@ -14266,6 +15004,15 @@ full_3_late_no_earlier:
 	VADDPS  Z12, Z2, Z2
 
 full_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_3_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+
+full_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_scale
@@ -14406,6 +15153,14 @@ full_2_late_no_earlier:
 	VADDPS  Z12, Z1, Z1
 
 full_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_2_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+
+full_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_scale
@@ -14527,6 +15282,13 @@ full_1_late_no_earlier:
 	VADDPS  Z12, Z0, Z0
 
 full_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_1_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+
+full_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_scale
@@ -14786,6 +15548,20 @@ part_8_late_no_earlier:
 	VADDPS    Z12, Z7, Z7
 
 part_8_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_8_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z7, Z7
+
+part_8_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_8_late_no_scale
@@ -15036,6 +15812,19 @@ part_7_late_no_earlier:
 	VADDPS    Z12, Z6, Z6
 
 part_7_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_7_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+
+part_7_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_7_late_no_scale
@@ -15265,6 +16054,18 @@ part_6_late_no_earlier:
 	VADDPS    Z12, Z5, Z5
 
 part_6_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_6_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z5, Z5
+
+part_6_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_6_late_no_scale
@@ -15473,6 +16274,17 @@ part_5_late_no_earlier:
 	VADDPS    Z12, Z4, Z4
 
 part_5_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_5_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+
+part_5_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_5_late_no_scale
@@ -15660,6 +16472,16 @@ part_4_late_no_earlier:
 	VADDPS    Z12, Z3, Z3
 
 part_4_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_4_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+
+part_4_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_4_late_no_scale
@@ -15826,6 +16648,15 @@ part_3_late_no_earlier:
 	VADDPS    Z12, Z2, Z2
 
 part_3_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_3_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+
+part_3_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_3_late_no_scale
@@ -15971,6 +16802,14 @@ part_2_late_no_earlier:
 	VADDPS    Z12, Z1, Z1
 
 part_2_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_2_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+
+part_2_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_2_late_no_scale
@@ -16095,6 +16934,13 @@ part_1_late_no_earlier:
 	VADDPS    Z12, Z0, Z0
 
 part_1_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_1_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+
+part_1_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_1_late_no_scale
@@ -16373,6 +17219,20 @@ full_8_late_no_earlier:
 	VADDPS  Z12, Z7, Z7
 
 full_8_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_8_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z5, Z5
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z12, Z7, Z7
+
+full_8_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_8_late_no_scale
@@ -16604,6 +17464,19 @@ full_7_late_no_earlier:
 	VADDPS  Z12, Z6, Z6
 
 full_7_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_7_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z5, Z5
+	VADDPS  Z12, Z6, Z6
+
+full_7_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_7_late_no_scale
@@ -16816,6 +17689,18 @@ full_6_late_no_earlier:
 	VADDPS  Z12, Z5, Z5
 
 full_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_6_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z12, Z5, Z5
+
+full_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_scale
@@ -17009,6 +17894,17 @@ full_5_late_no_earlier:
 	VADDPS  Z12, Z4, Z4
 
 full_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_5_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+
+full_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_scale
@@ -17183,6 +18079,16 @@ full_4_late_no_earlier:
 	VADDPS  Z12, Z3, Z3
 
 full_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_4_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z12, Z3, Z3
+
+full_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_scale
@@ -17338,6 +18244,15 @@ full_3_late_no_earlier:
 	VADDPS  Z12, Z2, Z2
 
 full_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_3_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+
+full_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_scale
@@ -17474,6 +18389,14 @@ full_2_late_no_earlier:
 	VADDPS  Z12, Z1, Z1
 
 full_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_2_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z12, Z1, Z1
+
+full_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_scale
@@ -17591,6 +18514,13 @@ full_1_late_no_earlier:
 	VADDPS  Z12, Z0, Z0
 
 full_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_1_late_no_centre
+	VMOVUPS (DI), Z12
+	VADDPS  Z12, Z0, Z0
+
+full_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_scale
@@ -17886,6 +18816,20 @@ part_8_late_no_earlier:
 	VADDPS    Z12, Z7, Z7
 
 part_8_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_8_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z7, Z7
+
+part_8_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_8_late_no_scale
@@ -18167,6 +19111,19 @@ part_7_late_no_earlier:
 	VADDPS    Z12, Z6, Z6
 
 part_7_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_7_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+
+part_7_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_7_late_no_scale
@@ -18422,6 +19379,18 @@ part_6_late_no_earlier:
 	VADDPS    Z12, Z5, Z5
 
 part_6_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_6_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z5, Z5
+
+part_6_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_6_late_no_scale
@@ -18651,6 +19620,17 @@ part_5_late_no_earlier:
 	VADDPS    Z12, Z4, Z4
 
 part_5_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_5_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+
+part_5_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_5_late_no_scale
@@ -18854,6 +19834,16 @@ part_4_late_no_earlier:
 	VADDPS    Z12, Z3, Z3
 
 part_4_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_4_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z3, Z3
+
+part_4_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_4_late_no_scale
@@ -19031,6 +20021,15 @@ part_3_late_no_earlier:
 	VADDPS    Z12, Z2, Z2
 
 part_3_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_3_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+
+part_3_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_3_late_no_scale
@@ -19182,6 +20181,14 @@ part_2_late_no_earlier:
 	VADDPS    Z12, Z1, Z1
 
 part_2_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_2_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z1, Z1
+
+part_2_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_2_late_no_scale
@@ -19307,6 +20314,13 @@ part_1_late_no_earlier:
 	VADDPS    Z12, Z0, Z0
 
 part_1_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_1_late_no_centre
+	VMOVUPS.Z (DI), K1, Z12
+	VADDPS    Z12, Z0, Z0
+
+part_1_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_1_late_no_scale
@@ -19937,6 +20951,25 @@ full_6_late_no_earlier:
 	VADDPS  Z13, Z11, Z11
 
 full_6_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_6_late_no_centre
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z13, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z13, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z13, Z5, Z5
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z13, Z7, Z7
+	VADDPS  Z12, Z8, Z8
+	VADDPS  Z13, Z9, Z9
+	VADDPS  Z12, Z10, Z10
+	VADDPS  Z13, Z11, Z11
+
+full_6_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_scale
@@ -20252,6 +21285,23 @@ full_5_late_no_earlier:
 	VADDPS  Z13, Z9, Z9
 
 full_5_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_5_late_no_centre
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z13, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z13, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z13, Z5, Z5
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z13, Z7, Z7
+	VADDPS  Z12, Z8, Z8
+	VADDPS  Z13, Z9, Z9
+
+full_5_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_scale
@@ -20528,6 +21578,21 @@ full_4_late_no_earlier:
 	VADDPS  Z13, Z7, Z7
 
 full_4_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_4_late_no_centre
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z13, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z13, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z13, Z5, Z5
+	VADDPS  Z12, Z6, Z6
+	VADDPS  Z13, Z7, Z7
+
+full_4_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_scale
@@ -20765,6 +21830,19 @@ full_3_late_no_earlier:
 	VADDPS  Z13, Z5, Z5
 
 full_3_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_3_late_no_centre
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z13, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z13, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z13, Z5, Z5
+
+full_3_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_scale
@@ -20963,6 +22041,17 @@ full_2_late_no_earlier:
 	VADDPS  Z13, Z3, Z3
 
 full_2_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_2_late_no_centre
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z13, Z1, Z1
+	VADDPS  Z12, Z2, Z2
+	VADDPS  Z13, Z3, Z3
+
+full_2_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_scale
@@ -21122,6 +22211,15 @@ full_1_late_no_earlier:
 	VADDPS  Z13, Z1, Z1
 
 full_1_late_no_bias:
+	MOVQ    tile_centre+0(AX), DI
+	TESTQ   DI, DI
+	JZ      full_1_late_no_centre
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VADDPS  Z12, Z0, Z0
+	VADDPS  Z13, Z1, Z1
+
+full_1_late_no_centre:
 	MOVQ    tile_scale+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_scale
@@ -21457,6 +22555,25 @@ part_6_late_no_earlier:
 	VADDPS    Z13, Z11, Z11
 
 part_6_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_6_late_no_centre
+	VMOVUPS   (DI), Z12
+	VMOVUPS.Z 64(DI), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z13, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z13, Z7, Z7
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z13, Z9, Z9
+	VADDPS    Z12, Z10, Z10
+	VADDPS    Z13, Z11, Z11
+
+part_6_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_6_late_no_scale
@@ -21783,6 +22900,23 @@ part_5_late_no_earlier:
 	VADDPS    Z13, Z9, Z9
 
 part_5_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_5_late_no_centre
+	VMOVUPS   (DI), Z12
+	VMOVUPS.Z 64(DI), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z13, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z13, Z7, Z7
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z13, Z9, Z9
+
+part_5_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_5_late_no_scale
@@ -22068,6 +23202,21 @@ part_4_late_no_earlier:
 	VADDPS    Z13, Z7, Z7
 
 part_4_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_4_late_no_centre
+	VMOVUPS   (DI), Z12
+	VMOVUPS.Z 64(DI), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z13, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z13, Z7, Z7
+
+part_4_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_4_late_no_scale
@@ -22312,6 +23461,19 @@ part_3_late_no_earlier:
 	VADDPS    Z13, Z5, Z5
 
 part_3_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_3_late_no_centre
+	VMOVUPS   (DI), Z12
+	VMOVUPS.Z 64(DI), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z13, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+
+part_3_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_3_late_no_scale
@@ -22515,6 +23677,17 @@ part_2_late_no_earlier:
 	VADDPS    Z13, Z3, Z3
 
 part_2_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_2_late_no_centre
+	VMOVUPS   (DI), Z12
+	VMOVUPS.Z 64(DI), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z13, Z3, Z3
+
+part_2_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_2_late_no_scale
@@ -22677,6 +23850,15 @@ part_1_late_no_earlier:
 	VADDPS    Z13, Z1, Z1
 
 part_1_late_no_bias:
+	MOVQ      tile_centre+0(AX), DI
+	TESTQ     DI, DI
+	JZ        part_1_late_no_centre
+	VMOVUPS   (DI), Z12
+	VMOVUPS.Z 64(DI), K1, Z13
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z13, Z1, Z1
+
+part_1_late_no_centre:
 	MOVQ      tile_scale+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_1_late_no_scale
@@ -23277,7 +24459,6 @@ TEXT ·collapse2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
 	VBROADCASTSS 4(CX), Y1
-	VXORPS       Y2, Y2, Y2
 	MOVQ         transform_dst+0(AX), CX
 	MOVQ         transform_dstStride+0(AX), DX
 	SHLQ         $0x02, DX
@@ -23296,28 +24477,24 @@ run:
 	MOVQ $0x00000000, R12
 
 vector:
-	VMOVUPS     (R10), Y3
-	VMOVUPS     (R10)(SI*1), Y4
-	VMOVUPS     (R10)(SI*2), Y5
-	VMOVUPS     (R11), Y6
-	VMOVUPS     (R11)(SI*1), Y7
-	VMOVUPS     (R11)(SI*2), Y8
-	VADDPS      Y5, Y4, Y9
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y6, Y5
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      Y9, Y3, Y3
-	VADDPS      Y5, Y3, Y3
-	VMOVUPS     Y3, (R8)
-	VSUBPS      Y3, Y3, Y3
-	VORPS       Y3, Y2, Y2
-	VMOVAPS     Y8, Y3
-	VFMADD231PS Y4, Y0, Y3
-	VMOVAPS     Y3, Y3
-	VFMADD231PS Y6, Y1, Y3
-	VMOVUPS     Y3, (R8)(DX*1)
-	VSUBPS      Y3, Y3, Y3
-	VORPS       Y3, Y2, Y2
+	VMOVUPS     (R10), Y2
+	VMOVUPS     (R10)(SI*1), Y3
+	VMOVUPS     (R10)(SI*2), Y4
+	VMOVUPS     (R11), Y5
+	VMOVUPS     (R11)(SI*1), Y6
+	VMOVUPS     (R11)(SI*2), Y7
+	VADDPS      Y4, Y3, Y8
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      Y6, Y5, Y4
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y8, Y2, Y2
+	VADDPS      Y4, Y2, Y2
+	VMOVUPS     Y2, (R8)
+	VMOVAPS     Y7, Y2
+	VFMADD231PS Y3, Y0, Y2
+	VMOVAPS     Y2, Y2
+	VFMADD231PS Y5, Y1, Y2
+	VMOVUPS     Y2, (R8)(DX*1)
 	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
 	ADDQ        $0x20, R10
@@ -23334,9 +24511,6 @@ vector:
 	ADDQ        $0x01, DI
 	CMPQ        DI, transform_count+0(AX)
 	JL          run
-	VCMPPS      $0x03, Y2, Y2, Y2
-	VMOVMSKPS   Y2, CX
-	ORL         CX, transform_spoiled+0(AX)
 	VZEROUPPER
 	RET
 
@@ -23409,7 +24583,6 @@ TEXT ·collapse4AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS 12(CX), Y3
 	VBROADCASTSS 16(CX), Y4
 	VBROADCASTSS 20(CX), Y5
-	VXORPS       Y6, Y6, Y6
 	MOVQ         transform_dst+0(AX), CX
 	MOVQ         transform_dstStride+0(AX), DX
 	SHLQ         $0x02, DX
@@ -23428,40 +24601,32 @@ run:
 	MOVQ $0x00000000, R12
 
 vector:
-	VMOVUPS     (R10), Y7
-	VMOVUPS     (R10)(SI*1), Y8
-	VMOVUPS     (R10)(SI*2), Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R11)(SI*1), Y11
-	VMOVUPS     (R11)(SI*2), Y12
-	VADDPS      Y9, Y8, Y13
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      Y11, Y10, Y9
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      Y13, Y7, Y7
-	VADDPS      Y9, Y7, Y7
-	VMOVUPS     Y7, (R8)
-	VSUBPS      Y7, Y7, Y7
-	VORPS       Y7, Y6, Y6
-	VMULPS      Y8, Y0, Y7
-	VMOVAPS     Y7, Y7
-	VFMADD231PS Y10, Y1, Y7
-	VMOVUPS     Y7, (R8)(DX*1)
-	VSUBPS      Y7, Y7, Y7
-	VORPS       Y7, Y6, Y6
-	VMULPS      Y13, Y2, Y7
-	VMOVAPS     Y7, Y7
-	VFMADD231PS Y9, Y3, Y7
-	VMOVUPS     Y7, (R8)(DX*2)
-	VSUBPS      Y7, Y7, Y7
-	VORPS       Y7, Y6, Y6
-	VMOVAPS     Y12, Y7
-	VFMADD231PS Y8, Y4, Y7
-	VMOVAPS     Y7, Y7
-	VFMADD231PS Y10, Y5, Y7
-	VMOVUPS     Y7, (R9)
-	VSUBPS      Y7, Y7, Y7
-	VORPS       Y7, Y6, Y6
+	VMOVUPS     (R10), Y6
+	VMOVUPS     (R10)(SI*1), Y7
+	VMOVUPS     (R10)(SI*2), Y8
+	VMOVUPS     (R11), Y9
+	VMOVUPS     (R11)(SI*1), Y10
+	VMOVUPS     (R11)(SI*2), Y11
+	VADDPS      Y8, Y7, Y12
+	VSUBPS      Y8, Y7, Y7
+	VADDPS      Y10, Y9, Y8
+	VSUBPS      Y10, Y9, Y9
+	VADDPS      Y12, Y6, Y6
+	VADDPS      Y8, Y6, Y6
+	VMOVUPS     Y6, (R8)
+	VMULPS      Y7, Y0, Y6
+	VMOVAPS     Y6, Y6
+	VFMADD231PS Y9, Y1, Y6
+	VMOVUPS     Y6, (R8)(DX*1)
+	VMULPS      Y12, Y2, Y6
+	VMOVAPS     Y6, Y6
+	VFMADD231PS Y8, Y3, Y6
+	VMOVUPS     Y6, (R8)(DX*2)
+	VMOVAPS     Y11, Y6
+	VFMADD231PS Y7, Y4, Y6
+	VMOVAPS     Y6, Y6
+	VFMADD231PS Y9, Y5, Y6
+	VMOVUPS     Y6, (R9)
 	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
 	ADDQ        $0x20, R10
@@ -23478,9 +24643,6 @@ vector:
 	ADDQ        $0x01, DI
 	CMPQ        DI, transform_count+0(AX)
 	JL          run
-	VCMPPS      $0x03, Y6, Y6, Y6
-	VMOVMSKPS   Y6, CX
-	ORL         CX, transform_spoiled+0(AX)
 	VZEROUPPER
 	RET
 
@@ -23553,6 +24715,369 @@ vector:
 	ADDQ        $0x01, DI
 	CMPQ        DI, transform_count+0(AX)
 	JL          run
+	VZEROUPPER
+	RET
+
+// func measureAVX2(t *byte)
+// Requires: AVX, AVX2
+TEXT ·measureAVX2(SB), NOSPLIT, $0-8
+	MOVQ     t+0(FP), AX
+	VXORPS   Y0, Y0, Y0
+	VPCMPEQD Y0, Y0, Y0
+	VPSRLD   $0x01, Y0, Y0
+	MOVQ     screen_weights+0(AX), CX
+	MOVQ     screen_peaks+0(AX), DX
+	MOVQ     screen_values+0(AX), BX
+	MOVQ     screen_stride+0(AX), SI
+	SHLQ     $0x02, SI
+	MOVQ     $0x00000000, DI
+
+column:
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	LEAQ         (BX)(DI*4), R8
+	VBROADCASTSS (CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 4(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 8(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 12(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 16(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 20(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 24(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 28(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 32(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 36(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 40(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 44(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 48(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 52(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 56(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 60(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 64(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 68(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 72(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 76(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 80(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 84(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 88(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 92(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 96(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 100(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 104(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 108(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 112(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 116(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 120(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 124(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 128(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 132(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 136(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VBROADCASTSS 140(CX), Y3
+	VANDPS       (R8), Y0, Y4
+	VMULPS       Y3, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VANDPS       32(R8), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VPMAXSD      Y3, Y2, Y2
+	ADDQ         SI, R8
+	VMOVUPS      Y1, (DX)(DI*4)
+	VMOVUPS      Y2, 32(DX)(DI*4)
+	ADDQ         $0x10, DI
+	CMPQ         DI, screen_peaks+8(AX)
+	JL           column
+	VZEROUPPER
+	RET
+
+// func nextAVX2(t *byte)
+// Requires: AVX, AVX2
+TEXT ·nextAVX2(SB), NOSPLIT, $0-8
+	MOVQ         t+0(FP), AX
+	VXORPS       Y0, Y0, Y0
+	VPCMPEQD     Y0, Y0, Y0
+	VPSRLD       $0x01, Y0, Y0
+	VBROADCASTSS screen_gain+0(AX), Y1
+	VMOVUPS      screen_floors+0(AX), Y2
+	VMOVUPS      screen_floors+32(AX), Y3
+	MOVQ         screen_peaks+0(AX), CX
+	MOVQ         screen_values+0(AX), DX
+	MOVQ         screen_from+0(AX), BX
+	MOVQ         screen_columns+0(AX), SI
+	MOVQ         screen_at+0(AX), DI
+
+result:
+	CMPQ      DI, screen_from+8(AX)
+	JGE       end
+	MOVLQSX   (BX)(DI*4), R8
+	MOVLQSX   (SI)(DI*4), R9
+	VANDPS    (DX)(R8*4), Y0, Y4
+	VMULPS    Y1, Y4, Y4
+	VMAXPS    Y4, Y2, Y4
+	VCMPPS    $0x0e, (CX)(R9*4), Y4, Y4
+	VANDPS    32(DX)(R8*4), Y0, Y5
+	VMULPS    Y1, Y5, Y5
+	VMAXPS    Y5, Y3, Y5
+	VCMPPS    $0x0e, 32(CX)(R9*4), Y5, Y5
+	VANDPS    Y5, Y4, Y6
+	VMOVMSKPS Y6, R8
+	CMPL      R8, $0x000000ff
+	JNE       found
+	INCQ      DI
+	JMP       result
+
+found:
+	VMOVMSKPS Y4, R8
+	NOTL      R8
+	MOVB      R8, screen_suspects+0(AX)
+	VMOVMSKPS Y5, R8
+	NOTL      R8
+	MOVB      R8, screen_suspects+1(AX)
+
+end:
+	MOVQ DI, screen_at+0(AX)
 	VZEROUPPER
 	RET
 

@@ -79,7 +79,8 @@ func testTiles(t *testing.T, widest int) {
 					c: want[guard:], to: multiples(rows, stride), cols: cols, lanewise: variant%2 == 1 && cols <= panelWidth,
 					earlier: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))),
 					activation: Activation(random.IntN(int(Swish))), constants: Constants{-5, 9, 0.3, 2},
-					bias: perhaps(whole(random, cols)), scale: perhaps(whole(random, cols)), shift: perhaps(whole(random, cols)),
+					bias: perhaps(whole(random, cols)), centre: perhaps(whole(random, cols)),
+					scale: perhaps(whole(random, cols)), shift: perhaps(whole(random, cols)),
 				}
 				fast := twin
 				fast.c = got[guard:]
@@ -134,15 +135,35 @@ func TestTransformsMatchTheirTwin(t *testing.T) {
 				fast.dst = got[guard:]
 				twin.portable(m)
 				fast.run(m)
-				if i := differsAt(got, want, 2e-6); i >= 0 || fast.spoiled != 0 {
-					t.Fatalf("mix %d, %d×%d: element %d differs, and spoiled is %d", m, count, width, i-guard, fast.spoiled)
+				if i := differsAt(got, want, 2e-6); i >= 0 {
+					t.Fatalf("mix %d, %d×%d: element %d differs", m, count, width, i-guard)
 				}
-				if m == collapse2 || m == collapse4 {
-					spoil(random, fast.src[random.IntN(side)*fast.srcStride:][:count*width], 1)
-					if fast.run(m); fast.spoiled == 0 {
-						t.Fatalf("mix %d, %d×%d: a value that is not finite went unnoticed", m, count, width)
-					}
-				}
+			}
+		}
+	}
+}
+
+func TestScreenMatchesItsTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 9))
+	for n := range 60 {
+		width := panelWidth * (1 + n%4)
+		e := &Epilogue{Bias: spoil(random, noise(random, panelWidth), n%3), Scale: whole(random, panelWidth)}
+		twin := newScreen(peakWeights(evaluation(4)), e, panel{cols: n % 17})
+		twin.stride, twin.peaks = width+panelWidth, make([]float32, width+guard)[:width]
+		twin.values = spoil(random, noise(random, pairs*twin.stride), n%5)
+		twin.values[random.IntN(width)] = []float32{1, 90, 3e38}[n%3]
+		fast := twin
+		fast.peaks = make([]float32, width+guard)[:width]
+		twin.portableMeasure()
+		if fast.measure(); differsAt(fast.peaks[:width+guard], twin.peaks[:width+guard], 0) >= 0 {
+			t.Fatalf("the peaks are %v, want %v", fast.peaks, twin.peaks)
+		}
+		columns := multiples(width/panelWidth, panelWidth)
+		twin.from, twin.columns = grid(multiples(pairs, twin.stride), columns), grid(make([]int32, pairs), columns)
+		for fast = twin; twin.at < len(twin.from); twin.at, fast.at = twin.at+1, fast.at+1 {
+			twin.portableNext()
+			if fast.next(); fast.at != twin.at || fast.at < len(fast.from) && fast.suspects != twin.suspects {
+				t.Fatalf("the next suspect is %d with the lanes %b, want %d with %b", fast.at, fast.suspects, twin.at, twin.suspects)
 			}
 		}
 	}

@@ -26,9 +26,9 @@ type tile struct {
 	lanewise bool
 
 	// These apply in this order, unless they are nil. earlier and residual are laid out as c.
-	earlier, bias, scale, shift, residual []float32
-	activation                            Activation
-	constants                             Constants
+	earlier, bias, centre, scale, shift, residual []float32
+	activation                                    Activation
+	constants                                     Constants
 
 	// ahead is prefetched, aheadBytes for every two terms.
 	ahead      []float32
@@ -44,7 +44,7 @@ func from(s []float32, start int) []float32 {
 
 // finishWith gives the tile an epilogue. Its first column is the given channel, and c starts at element start of the result.
 func (t *tile) finishWith(e *Epilogue, channel, start int) {
-	t.bias, t.scale, t.shift = from(e.Bias, channel), from(e.Scale, channel), from(e.Shift, channel)
+	t.bias, t.centre, t.scale, t.shift = from(e.Bias, channel), from(e.Centre, channel), from(e.Scale, channel), from(e.Shift, channel)
 	t.residual, t.activation, t.constants = from(e.Residual, start), e.Activation, e.Constants
 }
 
@@ -122,6 +122,7 @@ func (t *tile) finish(sums []float32, to int) {
 	}
 	add(from(t.earlier, to))
 	add(t.bias)
+	add(t.centre)
 	for j := 0; t.scale != nil && j < len(sums); j++ {
 		sums[j] *= t.scale[j]
 	}

@@ -108,8 +108,6 @@ type transform struct {
 	count, width                           int
 	// powers has the coefficients, for the assembly.
 	powers []float32
-	// spoiled becomes other than 0 when a collapse gives a value that is not finite.
-	spoiled uint32
 }
 
 // portable is the Go twin of the assembly.
@@ -126,11 +124,7 @@ func (t *transform) portable(m mix) {
 				for j, coefficient := range row {
 					sum += coefficient * values[j]
 				}
-				result := float32(sum)
-				t.dst[run*t.dstStep+i*t.dstStride+column] = result
-				if result-result != 0 && (m == collapse2 || m == collapse4) {
-					t.spoiled = 1
-				}
+				t.dst[run*t.dstStep+i*t.dstStride+column] = float32(sum)
 			}
 		}
 	}

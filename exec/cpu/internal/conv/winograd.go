@@ -116,8 +116,10 @@ func (q *squares) toPoints(dst, strip []float32, m mix, images raster, reach, to
 	}
 }
 
+func (q *squares) source(data []float32) raster { return raster{data, q.y.size, q.x.size, q.in} }
+
 func (q *squares) spread(dst, strip, source []float32, first, end int) {
-	q.toPoints(dst, strip, spread, raster{source, q.y.size, q.x.size, q.in}, side, q.y.start, q.x.start, first, end)
+	q.toPoints(dst, strip, spread, q.source(source), side, q.y.start, q.x.start, first, end)
 }
 
 // Winograd plans the convolution, or its transpose, by Winograd's method. It returns nil where that
@@ -131,35 +133,35 @@ func Winograd(pool *parallel.Pool, s Shape, transposed, packedOnce bool) *Layer 
 	if late && q.size != 4 {
 		return nil
 	}
-	pack, panelSize, lifting := q.packer, pairs*q.in*panelWidth, 0
+	// A panel ends with its plain filters. Unless they are lifted late, the lifted ones come before those.
+	pack, lifted, lifting := q.packer, pairs*q.in*panelWidth, 0
 	if late {
-		pack, panelSize, lifting = q.latePacker, q.depth()*panelWidth, liftingSize
+		pack, lifted, lifting = q.latePacker, 0, liftingSize
 	}
-	parts := q.divide(pool.Threads(), late)
-	pointsSize, productsSize := pairs*q.stride(q.in), pairs*q.stride(panelWidth)
+	parts, segments, panelSize := q.divide(pool.Threads(), late), q.segments(late), lifted+q.depth()*panelWidth
+	// The products are followed by their peaks.
+	pointsSize, productsSize := pairs*q.stride(q.in), (pairs+1)*q.stride(panelWidth)
 	rows, to, terms := multiples(q.batch, q.in), multiples(q.batch, panelWidth), multiples(q.in, 1)
-	k := &Kernel{pool: pool}
+	k, weights := &Kernel{pool: pool}, peakWeights(evaluation(q.size))
 	k.then(q.batches*parts, productsSize+pointsSize+max(q.stripSize(q.in), lifting), func(scratch []float32, task int) {
 		products, atPoints, strip := scratch, scratch[productsSize:], scratch[productsSize+pointsSize:]
-		first, end := share(q.count, q.batches, task/parts)
-		q.spread(atPoints, strip, k.with.A, first, end)
-		var from, places [mostSquares * 4 * 4]int32
-		pixels := q.locate(from[:], places[:], first, end)
+		b := batch{squares: q, source: q.source(k.with.A)}
+		b.first, b.end = share(q.count, q.batches, task/parts)
+		b.locate()
+		q.spread(atPoints, strip, k.with.A, b.first, b.end)
 
 		firstPanel, endPanel := share(q.panels(), parts, task%parts)
 		for index := firstPanel; index < endPanel; index++ {
-			t := tile{rows: rows[:end-first], terms: terms, to: to, bStride: panelWidth, cols: panelWidth}
+			p, filters := q.panel(index), k.with.B[index*panelSize:]
+			t := tile{rows: rows[:b.end-b.first], terms: terms, to: to, bStride: panelWidth, cols: panelWidth}
 			if late {
-				q.liftAndMultiply(t, products, atPoints, k.with.B[index*panelSize:], strip)
+				q.liftAndMultiply(t, products, atPoints, filters, strip)
 			} else {
-				q.multiplyLifted(t, products, atPoints, k.with.B[index*panelSize:])
+				q.multiplyLifted(t, products, atPoints, filters)
 			}
-			if !q.toPixels(products, end-first) {
-				k.spoiled.Store(true)
-				return
-			}
-			p := q.panel(index)
-			t = tile{a: products, rows: from[:pixels], terms: terms[:1], b: ones[:], lanewise: true, c: k.with.Out[p.filter:], to: places[:], cols: p.cols}
+			b.toPixels(products, filters[lifted:], segments, newScreen(weights, &k.with.Epilogue, p))
+			t = tile{a: products, rows: b.from[:b.pixels], terms: terms[:1], b: ones[:], lanewise: true}
+			t.c, t.to, t.cols = k.with.Out[p.filter:], b.targets[:], p.cols
 			t.finishWith(&k.with.Epilogue, p.filter, p.filter)
 			t.run()
 		}
@@ -169,30 +171,3 @@ func Winograd(pool *parallel.Pool, s Shape, transposed, packedOnce bool) *Layer 
 
 // ones lets a tile do nothing but its epilogue.
 var ones = [panelWidth]float32{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}
-
-// toPixels collapses one panel's products in place. It reports whether they came out finite.
-func (q *squares) toPixels(products []float32, count int) bool {
-	stride := q.stride(panelWidth)
-	t := transform{dst: products, src: products, width: count * panelWidth}
-	t.dstStride, t.srcStride, t.dstStep, t.srcStep, t.count = side*stride, side*stride, stride, stride, side
-	t.run(q.collapse)
-	t.dstStride, t.srcStride, t.dstStep, t.srcStep, t.count = stride, stride, side*stride, side*stride, q.size
-	t.run(q.collapse)
-	return t.spoiled == 0
-}
-
-// locate lists where toPixels leaves each pixel that is inside the result, and where it belongs. It returns their number.
-func (q *squares) locate(from, to []int32, first, end int) (pixels int) {
-	stride := q.stride(panelWidth)
-	for at := first; at < end; at++ {
-		image, top, left := at/q.across/q.down, at/q.across%q.down*q.size, at%q.across*q.size
-		for y := range min(q.size, q.y.places-top) {
-			for x := range min(q.size, q.x.places-left) {
-				from[pixels] = int32((y*side+x)*stride + (at-first)*panelWidth)
-				to[pixels] = int32(((image*q.y.places+top+y)*q.x.places + left + x) * q.out)
-				pixels++
-			}
-		}
-	}
-	return pixels
-}

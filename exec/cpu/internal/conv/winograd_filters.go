@@ -63,14 +63,16 @@ func (q *squares) liftAndMultiply(t tile, products, atPoints, filters, scratch [
 	}
 }
 
-// packer takes the filters to the points: [panel][pair][channel][panelWidth].
+// packer gives each panel its filters at the points, [pair][channel][panelWidth], and then as they are, [tap][channel][panelWidth].
 func (q *squares) packer(pool *parallel.Pool) *Kernel {
 	taps, plane := q.depth()/q.in, q.in*panelWidth
 	matrix, rows, terms, to := filterMatrix(len(q.x.taps)), multiples(pairs, taps), multiples(taps, 1), multiples(pairs, plane)
 	k := &Kernel{pool: pool}
-	q.eachPanel(k, taps*plane, func(plain []float32, index int) {
+	q.eachPanel(k, 0, func(_ []float32, index int) {
+		lifted := k.with.Out[index*(pairs+taps)*plane:]
+		plain := lifted[pairs*plane:]
 		q.pack(plain, k.with.A, q.panel(index))
-		q.mixPlanes(k.with.Out[index*pairs*plane:], plain, tile{a: matrix, rows: rows, terms: terms, to: to})
+		q.mixPlanes(lifted, plain, tile{a: matrix, rows: rows, terms: terms, to: to})
 	})
 	return k
 }

@@ -29,6 +29,7 @@ func main() {
 	asm.ConstraintExpr("!purego")
 	tiles()
 	transforms()
+	screens()
 	pools()
 	file, err := asm.Result()
 	if err != nil {

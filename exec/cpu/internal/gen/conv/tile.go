@@ -231,6 +231,7 @@ func (t body) finish() {
 	}
 	t.given("earlier", "late", addRows)
 	t.given("bias", "late", byColumn(asm.VADDPS))
+	t.given("centre", "late", byColumn(asm.VADDPS))
 	t.given("scale", "late", byColumn(asm.VMULPS))
 	t.given("shift", "late", byColumn(asm.VADDPS))
 	t.given("residual", "late", addRows)

@@ -21,12 +21,12 @@ const (
 )
 
 func transforms() {
-	transformKernel("spreadAVX2", []int{a1, b1, a2, b2, product, total}, false, spread)
-	transformKernel("liftAVX2", []int{lift0, liftA, liftA + 1, liftA + 2, liftB, liftB + 1, liftB + 2}, false, lift)
+	transformKernel("spreadAVX2", []int{a1, b1, a2, b2, product, total}, spread)
+	transformKernel("liftAVX2", []int{lift0, liftA, liftA + 1, liftA + 2, liftB, liftB + 1, liftB + 2}, lift)
 	for _, size := range []int{2, 4} {
 		used := []int{a1, b1, a2, b2, a3, b3}[:2*size-2]
-		transformKernel(fmt.Sprintf("collapse%dAVX2", size), used, true, func(m mixer) { collapse(m, size) })
-		transformKernel(fmt.Sprintf("expand%dAVX2", size), used, false, func(m mixer) { expand(m, size) })
+		transformKernel(fmt.Sprintf("collapse%dAVX2", size), used, func(m mixer) { collapse(m, size) })
+		transformKernel(fmt.Sprintf("expand%dAVX2", size), used, func(m mixer) { expand(m, size) })
 	}
 }
 
@@ -53,19 +53,14 @@ func (s rowSet) row(i int) operand.Mem {
 type mixer struct {
 	dst, src rowSet
 	powers   map[int]reg.Register
-	// poison, if there is one, turns to NaN when a result is not finite.
-	poison reg.Register
 }
 
-func transformKernel(name string, used []int, checked bool, mix func(mixer)) {
+func transformKernel(name string, used []int, mix func(mixer)) {
 	kernel(name, transform)
 	m := mixer{powers: map[int]reg.Register{}}
 	table := transform.load("powers")
 	for _, i := range used {
 		m.powers[i] = broadcast(at(table).Offset(i * floatBytes))
-	}
-	if checked {
-		m.poison = zeroed()
 	}
 	dst, dstStride := transform.load("dst"), transform.bytes("dstStride")
 	src, srcStride := transform.load("src"), transform.bytes("srcStride")
@@ -80,12 +75,6 @@ func transformKernel(name string, used []int, checked bool, mix func(mixer)) {
 		asm.ADDQ(transform.bytes("dstStep"), dst)
 		asm.ADDQ(transform.bytes("srcStep"), src)
 	})
-	if checked {
-		signs := asm.GP32()
-		asm.VCMPPS(operand.U8(unordered), m.poison, m.poison, m.poison)
-		asm.VMOVMSKPS(m.poison, signs)
-		asm.ORL(signs, transform.field("spoiled"))
-	}
 	leave()
 }
 
@@ -96,12 +85,7 @@ func (m mixer) load(rows int) (values []reg.Register) {
 	return values
 }
 
-func (m mixer) store(row int, value reg.Register) {
-	asm.VMOVUPS(value, m.dst.row(row))
-	if m.poison != nil {
-		asm.VORPS(minus(value, value), m.poison, m.poison)
-	}
-}
+func (m mixer) store(row int, value reg.Register) { asm.VMOVUPS(value, m.dst.row(row)) }
 
 func combined(instruction func(...operand.Op), x, y reg.Register) reg.Register {
 	result := asm.YMM()

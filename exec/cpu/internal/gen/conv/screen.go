@@ -1,0 +1,87 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const screen arguments = "screen"
+
+func screens() {
+	measure()
+	next()
+}
+
+// magnitudeMask has every bit of a float but its sign.
+func magnitudeMask() reg.Register {
+	mask := zeroed()
+	asm.VPCMPEQD(mask, mask, mask)
+	asm.VPSRLD(operand.U8(1), mask, mask)
+	return mask
+}
+
+func magnitude(of operand.Mem, mask reg.Register) reg.Register {
+	value := asm.YMM()
+	asm.VANDPS(of, mask, value)
+	return value
+}
+
+// measure compares magnitudes as integers, among which a NaN is the greatest.
+func measure() {
+	const pairs = 36
+	kernel("measureAVX2", screen)
+	mask, weights := magnitudeMask(), screen.load("weights")
+	peaks, values, stride := screen.load("peaks"), screen.load("values"), screen.bytes("stride")
+	upTo("column", screen.length("peaks"), 2*lanes, func(column reg.Register) {
+		row, greatest := asm.GP64(), []reg.Register{zeroed(), zeroed()}
+		asm.LEAQ(element(values, column), row)
+		for pair := range pairs {
+			weight := broadcast(at(weights).Offset(pair * floatBytes))
+			for half, peak := range greatest {
+				asm.VPMAXSD(combined(asm.VMULPS, magnitude(at(row).Offset(half*vectorBytes), mask), weight), peak, peak)
+			}
+			asm.ADDQ(stride, row)
+		}
+		for half, peak := range greatest {
+			asm.VMOVUPS(peak, element(peaks, column).Offset(half*vectorBytes))
+		}
+	})
+	leave()
+}
+
+func next() {
+	const allLanes = 1<<lanes - 1
+	kernel("nextAVX2", screen)
+	mask, gain := magnitudeMask(), broadcast(screen.field("gain"))
+	floors := []reg.Register{loaded(screen.field("floors")), loaded(screen.field("floors").Offset(vectorBytes))}
+	peaks, values, from, columns := screen.load("peaks"), screen.load("values"), screen.load("from"), screen.load("columns")
+	index := screen.load("at")
+	asm.Label("result")
+	asm.CMPQ(index, screen.length("from"))
+	asm.JGE(operand.LabelRef("end"))
+	offset, column, sound := asm.GP64(), asm.GP64(), asm.GP32()
+	asm.MOVLQSX(element(from, index), offset)
+	asm.MOVLQSX(element(columns, index), column)
+	var passed []reg.Register
+	for half, floor := range floors {
+		value := magnitude(element(values, offset).Offset(half*vectorBytes), mask)
+		asm.VMULPS(gain, value, value)
+		asm.VMAXPS(value, floor, value)
+		asm.VCMPPS(operand.U8(greaterThan), element(peaks, column).Offset(half*vectorBytes), value, value)
+		passed = append(passed, value)
+	}
+	asm.VMOVMSKPS(combined(asm.VANDPS, passed[0], passed[1]), sound)
+	asm.CMPL(sound, operand.U32(allLanes))
+	asm.JNE(operand.LabelRef("found"))
+	asm.INCQ(index)
+	asm.JMP(operand.LabelRef("result"))
+	asm.Label("found")
+	for half, lanesPassed := range passed {
+		asm.VMOVMSKPS(lanesPassed, sound)
+		asm.NOTL(sound)
+		asm.MOVB(sound.As8(), screen.field("suspects").Offset(half))
+	}
+	asm.Label("end")
+	asm.MOVQ(index, screen.field("at"))
+	leave()
+}
