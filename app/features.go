@@ -22,6 +22,7 @@ func newFeatures(e *editor) []feature {
 		problemsFeature(e),
 		runFeature(e),
 		graphFeature(e),
+		tablesFeature(e),
 		fixFeature(e),
 		profileFeature(e),
 		breakpointsFeature(e),

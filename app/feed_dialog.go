@@ -36,35 +36,69 @@ func (e *editor) askFeedFile(variable *model.Entry) {
 // askFeed reads the file, and then asks which part of it to feed, starting from f.
 func (e *editor) askFeed(variable *model.Entry, f model.Feed) {
 	e.tell("Reading %s…", filepath.Base(f.Path))
-	e.background(func() func() {
-		d := &feedDialog{editor: e, place: variable.Scope.Place, variable: variable.Node, feed: f}
-		notes, err := d.load()
+	d := &feedDialog{editor: e, place: variable.Scope.Place, variable: variable.Node, feed: f}
+	d.load(func() {
+		e.tell("")
+		switch a, ambiguous := errors.AsType[*feed.Ambiguity](d.fault); {
+		case ambiguous:
+			e.askAboutTable(a.Question, func(answer tensorfile.Answer) { e.askFeed(variable, a.Answered(f, answer)) })
+		case d.fault != nil && (f.Table == (model.TableFeed{}) || !feed.IsTable(f.Path)): // else an option may be at fault
+			e.alert("The file cannot be read", d.fault.Error())
+		case d.picture != nil:
+			d.showForPicture()
+		default:
+			// What the shapes have settled is kept, since the dialog may change them.
+			d.feed.Table = cmp.Or(d.table, f.Table)
+			d.show()
+		}
+	})
+}
+
+// fileContents is the whole of a file: a picture, several arrays, or one with no name.
+type fileContents struct {
+	arrays  []tensorfile.Named
+	picture image.Image
+	notes   []string
+	// table says how a table was read.
+	table model.TableFeed
+	fault error
+}
+
+// load reads the file in the background, and then calls then, unless another load has begun.
+func (d *feedDialog) load(then func()) {
+	f := d.feed
+	others := slices.DeleteFunc(slices.Clone(d.feeds.inputs), func(in feed.Input) bool { return in.Variable == d.variable })
+	d.fault = errors.New("the file is being read")
+	d.background(func() func() {
+		contents := readContents(d.variable, f, others)
 		return func() {
-			if e.tell(""); err != nil {
-				e.alert("The file cannot be read", err.Error())
-				return
-			}
-			if d.picture != nil {
-				d.showForPicture()
-			} else {
-				d.show(notes)
+			if f.Table == d.feed.Table {
+				d.fileContents = contents
+				then()
 			}
 		}
 	})
 }
 
-// load reads the whole file: a picture, several arrays, or one with no name.
-func (d *feedDialog) load() (notes []string, err error) {
-	switch path := d.feed.Path; {
-	case imagefile.Is(path):
-		d.picture, err = imagefile.Read(path)
-	case slices.Contains([]string{".npz", ".safetensors"}, strings.ToLower(filepath.Ext(path))):
-		d.arrays, notes, err = tensorfile.ReadAll(path)
+func readContents(variable *model.Node, f model.Feed, others []feed.Input) (c fileContents) {
+	switch {
+	case imagefile.Is(f.Path):
+		c.picture, c.fault = imagefile.Read(f.Path)
+	case slices.Contains([]string{".npz", ".safetensors"}, strings.ToLower(filepath.Ext(f.Path))):
+		c.arrays, c.notes, c.fault = tensorfile.ReadAll(f.Path)
 	default:
-		d.arrays = make([]tensorfile.Named, 1)
-		d.arrays[0].Tensor, notes, err = feed.Read(d.variable, &model.Feed{Path: path})
+		f.Key = ""
+		whole := feed.ReadWhole(variable, &f)
+		read := whole.Readings[0]
+		if len(whole.Readings) > 1 {
+			if read = feed.Settle(append(others, whole.Selected(&f)), nil)[len(others)]; read.Err == nil {
+				at := slices.IndexFunc(whole.Readings, func(r tensorfile.Reading) bool { return r.Table == read.Table })
+				read.Tensor = whole.Readings[at].Tensor
+			}
+		}
+		c = fileContents{arrays: []tensorfile.Named{{Tensor: read.Tensor}}, notes: read.Notes, table: model.TableFeed(read.Table), fault: read.Err}
 	}
-	return notes, err
+	return c
 }
 
 type feedDialog struct {
@@ -72,16 +106,16 @@ type feedDialog struct {
 	place    model.Place
 	variable *model.Node
 	feed     model.Feed
-	arrays   []tensorfile.Named
-	picture  image.Image
-	whole    *tensor.Tensor
+	fileContents
+	whole *tensor.Tensor
 
 	rows, reshape, scale *ui.Entry
 	holds, gives         *ui.Label
 	adopt                *ui.Check
+	remarks              *fyne.Container
 }
 
-func (d *feedDialog) show(notes []string) {
+func (d *feedDialog) show() {
 	const manyRows, firstRows = 5000, "0:100"
 	field := func(text, hint string) *ui.Entry {
 		entry := ui.NewEntry(text, nil)
@@ -92,7 +126,13 @@ func (d *feedDialog) show(notes []string) {
 	if chooser := d.arrayChooser(); chooser != nil {
 		rows = append(rows, ui.NewMuted("array"), chooser)
 	}
-	if shape := d.whole.Shape(); len(shape) > 0 && shape[0] > manyRows && d.variable.Feed == nil {
+	rows = append(rows, tableFields(&d.feed, func() {
+		d.load(func() {
+			d.whole = d.arrays[0].Tensor
+			d.preview()
+		})
+	})...)
+	if d.fault == nil && len(d.whole.Shape()) > 0 && d.whole.Shape()[0] > manyRows && d.variable.Feed == nil {
 		d.feed.Rows = firstRows
 	}
 	var reshape, scale string
@@ -103,13 +143,10 @@ func (d *feedDialog) show(notes []string) {
 		scale = strconv.FormatFloat(d.feed.Scale, 'g', -1, 64)
 	}
 	d.rows, d.reshape, d.scale = field(d.feed.Rows, "all, or as in 0:100"), field(reshape, "unchanged, or as in -1, 784"), field(scale, "none, or as in 1/255")
-	d.holds, d.gives = ui.NewMono(""), ui.NewMono("").Wrapped()
+	d.holds, d.gives, d.remarks = ui.NewMono(""), ui.NewMono("").Wrapped(), container.NewVBox()
 	content := container.NewVBox(ui.NewForm(append(rows,
 		ui.NewMuted("holds"), d.holds, ui.NewMuted("rows"), d.rows, ui.NewMuted("reshape"), d.reshape,
-		ui.NewMuted("scale"), d.scale, ui.NewMuted("gives"), d.gives)...), d.adoptCheck())
-	for _, note := range notes {
-		content.Add(ui.NewMuted(strings.TrimPrefix(note, d.feed.Path+": ")).Wrapped())
-	}
+		ui.NewMuted("scale"), d.scale, ui.NewMuted("gives"), d.gives)...), d.adoptCheck(), d.remarks)
 	d.preview()
 	ui.Dialog{Title: "Feed " + d.variable.ID, Content: content, Focus: d.rows, OK: "Feed", OnOK: d.confirm}.Show(d.window.Canvas())
 	d.rows.SelectAll()
@@ -171,15 +208,19 @@ func parseScale(text string) (float64, error) {
 
 // preview shows the shape that the fields give. It leaves out the scale, which would touch every element.
 func (d *feedDialog) preview() {
-	d.holds.SetText(d.whole.DType().Short() + d.whole.Shape().String())
-	err := d.read()
+	d.remarks.Objects = noteLabels(d.notes, d.feed.Path)
+	d.remarks.Refresh()
+	if d.holds.SetText(""); d.fault == nil {
+		d.holds.SetText(d.whole.DType().Short() + d.whole.Shape().String())
+	}
+	err := cmp.Or(d.fault, d.read())
 	var data *tensor.Tensor
 	if err == nil {
 		data, err = tensorfile.Selection{Rows: d.feed.Rows, Reshape: d.feed.Reshape}.Apply(d.whole)
 	}
 	if err != nil {
 		d.gives.SetColor(&ui.Colors.Problem)
-		d.gives.SetText(err.Error())
+		d.gives.SetText(shortened(err.Error(), d.feed.Path))
 		return
 	}
 	d.gives.SetColor(&ui.Colors.Text)
@@ -187,7 +228,7 @@ func (d *feedDialog) preview() {
 }
 
 func (d *feedDialog) confirm() error {
-	if err := d.read(); err != nil {
+	if err := cmp.Or(d.fault, d.read()); err != nil {
 		return err
 	}
 	data, err := feed.Select(d.whole, &d.feed)
@@ -212,7 +253,7 @@ func (d *feedDialog) feedData(data *tensor.Tensor) error {
 		if n.Feed = &d.feed; d.adopt.Checked {
 			d.declare(n, data)
 		}
-		d.feeds.put(n, data)
+		d.feeds.put(n, data, d.notes)
 	}, d.variable.ID))
 	return nil
 }

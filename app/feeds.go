@@ -1,11 +1,13 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -14,6 +16,11 @@ import (
 type feedCache struct {
 	editor  *editor
 	entries map[string]*fedData
+	// inputs has what each file gave at the last check, and given the reading that was picked, by readingKey.
+	inputs []feed.Input
+	given  map[string]tensorfile.Reading
+	// rowNotes has the notes on the training and validation files, as they were last read.
+	rowNotes []string
 	// chosen holds the files that the user picked here, in case that could not be remembered for later.
 	chosen map[string]bool
 	// filled holds the ids of the inputs that get random data.
@@ -24,8 +31,7 @@ type feedCache struct {
 }
 
 type fedData struct {
-	data          *tensor.Tensor
-	err           error
+	readings      tensorfile.Readings
 	reading, used bool
 }
 
@@ -51,7 +57,7 @@ func (c *feedCache) permit(dir, path string) error {
 func readingKey(n *model.Node) string {
 	f := n.Feed
 	dtype, dims := n.Declared()
-	return fmt.Sprintf("%q %q %q %q %v %v %v %v %d", n.ID, f.Path, f.Key, f.Rows, f.Reshape, f.Scale, f.Image, dtype, len(dims))
+	return fmt.Sprintf("%q %q %q %q %v %v %v %q %v %d", n.ID, f.Path, f.Key, f.Rows, f.Reshape, f.Scale, f.Image, f.Table, dtype, len(dims))
 }
 
 // feedKey differs whenever reading again could give other data.
@@ -66,48 +72,66 @@ func feedKey(n *model.Node) string {
 // check checks doc against its files, and judges again only what differs from the last time.
 // The result's options then answer from what they gave, so any goroutine may check an edit of it.
 func (c *feedCache) check(doc *model.Document) *model.Checked {
-	given, ended := map[string]fedData{}, false
-	c.options = model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
+	c.inputs = nil
+	doc.Walk(func(n *model.Node) {
+		if n.Feed != nil && n.Feedable() {
+			c.inputs = append(c.inputs, c.inputFor(doc.Dir, n))
+		}
+	})
+	given := map[string]tensorfile.Reading{}
+	for i, read := range feed.Settle(c.inputs, nil) {
+		if a, ambiguous := errors.AsType[*feed.Ambiguity](read.Err); ambiguous && c.reading() {
+			read.Err = nil // another file may yet settle it
+		} else if ambiguous {
+			read.Err = human.Reword(shortened(a.Error(), a.Path), a)
+		}
+		given[readingKey(c.inputs[i].Variable)] = read
+	}
+	c.given, c.options = given, model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
 		if n.Feed == nil {
 			return nil, nil
 		}
-		key := readingKey(n)
-		if !ended {
-			given[key] = c.dataFor(doc.Dir, n)
-		}
-		return given[key].data, given[key].err
+		read := given[readingKey(n)]
+		return read.Tensor, read.Err
 	}}
 	c.plain = c.plain.Recheck(doc, c.options)
-	ended = true
 	defer c.dropUnused()
 	return c.withFilled()
 }
 
-// dataFor returns what a node of a document from dir is fed. One whose file is still being read has nothing.
-func (c *feedCache) dataFor(dir string, n *model.Node) fedData {
+// readingOf returns what a node's feed gave at the last check, or nothing.
+func (c *feedCache) readingOf(n *model.Node) tensorfile.Reading {
+	if n.Feed == nil {
+		return tensorfile.Reading{}
+	}
+	return c.given[readingKey(n)]
+}
+
+// inputFor returns what a node of a document from dir is fed. One whose file is still being read has nothing.
+func (c *feedCache) inputFor(dir string, n *model.Node) feed.Input {
 	if err := c.permit(dir, n.Feed.Path); err != nil {
-		return fedData{err: fmt.Errorf("its feed %w: see the Node panel", err)}
+		return feed.Given(n, nil, fmt.Errorf("its feed %w: see the Node panel", err))
 	}
 	key := feedKey(n)
 	if c.entries[key] == nil {
 		c.entries[key] = c.read(n)
 	}
 	c.entries[key].used = true
-	return *c.entries[key]
+	return feed.Input{Variable: n, Readings: c.entries[key].readings}
 }
 
 func (c *feedCache) read(n *model.Node) *fedData {
-	entry := &fedData{reading: true}
+	entry := &fedData{readings: tensorfile.Readings{{}}, reading: true}
 	c.editor.background(func() func() {
-		var data *tensor.Tensor
-		err := attempt(func() (err error) {
-			if data, _, err = feed.Read(n, n.Feed); err == nil {
-				data, err = fitted(n, data)
-			}
-			return err
-		})
+		var in feed.Input
+		if err := attempt(func() error {
+			in = converted(feed.Read(n, n.Feed))
+			return nil
+		}); err != nil {
+			in = feed.Given(n, nil, err)
+		}
 		return func() {
-			*entry = fedData{data: data, err: err, used: true}
+			*entry = fedData{readings: in.Readings, used: true}
 			c.editor.recheck()
 			c.editor.resumeWaiting()
 		}
@@ -116,16 +140,15 @@ func (c *feedCache) read(n *model.Node) *fedData {
 }
 
 // put spares reading a file that the feed dialog has just read.
-func (c *feedCache) put(n *model.Node, data *tensor.Tensor) {
-	entry := &fedData{used: true}
-	entry.data, entry.err = fitted(n, data)
-	c.entries[feedKey(n)] = entry
+func (c *feedCache) put(n *model.Node, data *tensor.Tensor, notes []string) {
+	in := feed.Input{Variable: n, Readings: tensorfile.Readings{{Tensor: feed.Fit(n, n.Feed, data), Notes: notes}}}
+	c.entries[feedKey(n)] = &fedData{readings: converted(in).Readings, used: true}
 }
 
-// fitted converts once what every check would otherwise convert again.
-func fitted(n *model.Node, data *tensor.Tensor) (*tensor.Tensor, error) {
-	dtype, _ := n.Declared()
-	return feed.Fit(n, n.Feed, data).Convert(dtype)
+// converted does once what every check would otherwise do again.
+func converted(in feed.Input) feed.Input {
+	dtype, _ := in.Variable.Declared()
+	return in.Map(func(data *tensor.Tensor) (*tensor.Tensor, error) { return data.Convert(dtype) })
 }
 
 const fillText = "Fill inputs at random"
@@ -148,7 +171,7 @@ func (c *feedCache) withFilled() *model.Checked {
 		return checked
 	}
 	var random func(*model.Entry) (*tensor.Tensor, error)
-	made := map[*model.Node]fedData{}
+	made := map[*model.Node]tensorfile.Reading{}
 	for _, entry := range checked.Entries {
 		if !lacksData(checked, entry) || !c.filled[entry.Node.ID] {
 			continue
@@ -158,14 +181,14 @@ func (c *feedCache) withFilled() *model.Checked {
 			if random == nil {
 				random = feed.Randomizer(checked, 0)
 			}
-			c.entries[key] = &fedData{}
-			c.entries[key].data, c.entries[key].err = random(entry)
+			data, err := random(entry)
+			c.entries[key] = &fedData{readings: feed.Given(entry.Node, data, err).Readings}
 		}
-		made[entry.Node], c.entries[key].used = *c.entries[key], true
+		made[entry.Node], c.entries[key].used = c.entries[key].readings[0], true
 	}
 	c.randomOptions = model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
 		if fed, isFilled := made[n]; isFilled {
-			return fed.data, fed.err
+			return fed.Tensor, fed.Err
 		}
 		return options.Data(n)
 	}}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 
@@ -23,15 +24,15 @@ func problemsFeature(e *editor) feature {
 	}
 	return feature{
 		menus: []menu{{title: "Graph", actions: []action{{"Go to the next problem", key{ctrl | shift, fyne.KeyM}, e.goToNextProblem}}}},
-		pages: []page{{title: "Problems", content: list.RowList, height: func() float32 { return e.bottom.heightFor(fewRows) }, refresh: func() { list.show(e.problemRows()) }, count: e.problemCount}},
+		pages: []page{{title: "Problems", content: list.RowList, height: func() float32 { return e.bottom.heightFor(fewRows) }, refresh: func() { list.show(append(e.problemRows(), e.noteRows()...)) }, count: e.problemCount}},
 	}
 }
 
 // findings is what takes a walk over a check to find, so that refreshing takes none.
 type findings struct {
-	of    *model.Checked
-	unfed []*model.Entry
-	stale bool
+	of               *model.Checked
+	unfed, withFiles []*model.Entry
+	stale            bool
 }
 
 func (e *editor) findings() findings {
@@ -40,6 +41,9 @@ func (e *editor) findings() findings {
 		for _, entry := range e.checked.Entries {
 			if e.found.stale = e.found.stale || entry.Stale; lacksData(e.checked, entry) {
 				e.found.unfed = append(e.found.unfed, entry)
+			}
+			if n := entry.Node; n.Feed != nil || n.TrainingData != nil || n.ValidationData != nil {
+				e.found.withFiles = append(e.found.withFiles, entry)
 			}
 		}
 	}
@@ -95,6 +99,25 @@ func (e *editor) problemRows() (rows []nodeRow) {
 	}
 	return rows
 }
+
+// noteRows lists what was skipped or assumed in reading each variable's files. A note is no problem, and is not counted as one.
+func (e *editor) noteRows() (rows []nodeRow) {
+	for _, entry := range e.findings().withFiles {
+		n, shown := entry.Node, map[string]bool{}
+		notes := slices.Concat(e.feeds.readingOf(n).Notes, e.feeds.rowNotes)
+		for _, f := range []*model.Feed{n.Feed, n.TrainingData, n.ValidationData} {
+			for _, note := range notes {
+				if f != nil && isAbout(note, f) && !shown[note] {
+					shown[note] = true
+					rows = append(rows, nodeRow{entry, ui.Row{Cells: []string{entry.Title(), shortened(note, f.Path)}, Color: ui.Colors.Muted}})
+				}
+			}
+		}
+	}
+	return rows
+}
+
+func isAbout(note string, f *model.Feed) bool { return strings.HasPrefix(note, f.Path+": ") }
 
 func (e *editor) goToNextProblem() {
 	rows := slices.DeleteFunc(e.problemRows(), func(row nodeRow) bool { return row.entry == nil })

@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -80,19 +82,34 @@ func (p *sidePanel) askReplacement() {
 		},
 		Other: "From a file…",
 		OnOther: func() error {
-			p.chooser("Replace "+target.Name, "", tensorfile.Extensions(), func(path string) { p.replaceFromFile(target, path) }).ShowOpen(p.window.Canvas())
+			p.chooser("Replace "+target.Name, "", tensorfile.Extensions(), func(path string) {
+				p.replaceFromFile(target, old.Shape(), path, tensorfile.Table{})
+			}).ShowOpen(p.window.Canvas())
 			return nil
 		},
 	}.Show(p.window.Canvas())
 }
 
-func (p *sidePanel) replaceFromFile(target model.Target, path string) {
-	p.changeValue(target, func(s *debugger.Session, v ops.Value) (bool, error) {
-		data, _, err := tensorfile.Read(path, tensorfile.Options{Key: target.Name})
-		if err != nil {
-			return false, err
+// replaceFromFile reads an ambiguous table in the way that gives as many elements as the value has, or else asks.
+func (p *sidePanel) replaceFromFile(target model.Target, shape tensor.Shape, path string, table tensorfile.Table) {
+	p.background(func() func() {
+		readings := tensorfile.ReadEveryWay(path, tensorfile.Options{Key: target.Name, Table: table})
+		read := readings.Narrow(func(found tensor.Shape) bool { return found.Size() == shape.Size() }).Result()
+		return func() {
+			if question, ambiguous := errors.AsType[*tensorfile.Question](read.Err); ambiguous {
+				p.askAboutTable(question, func(answer tensorfile.Answer) {
+					*question.Option.In(&table) = answer.Value
+					p.replaceFromFile(target, shape, path, table)
+				})
+			} else if read.Err != nil {
+				p.complain(read.Err)
+			} else {
+				p.changeValue(target, func(s *debugger.Session, v ops.Value) (bool, error) {
+					return s.Set(context.Background(), v, read.Tensor)
+				})
+				p.showNotes("Notes on "+filepath.Base(path), read.Notes)
+			}
 		}
-		return s.Set(context.Background(), v, data)
 	})
 }
 

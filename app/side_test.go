@@ -8,6 +8,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 const flawed = `"nodes": [
@@ -96,7 +98,7 @@ func TestANaNIsFoundExplainedAndMended(t *testing.T) {
 	r.move(debugger.Back)
 	r.settle()
 	r.valueOf("root")
-	r.side.replaceFromFile(r.side.subject, writeFile(t, "root.csv", "5,6\n7,8\n"))
+	r.side.replaceFromFile(r.side.subject, tensor.Shape{2, 2}, writeFile(t, "root.csv", "5,6\n7,8\n"), tensorfile.Table{})
 	r.settle()
 	if got := r.valueOf("root"); got != "f32[2,2] [5 6 7 8]" {
 		t.Errorf("the file gave %s", got)

@@ -194,6 +194,8 @@ func (t *training) withCourse(then func()) {
 func (t *training) compile(then func()) {
 	doc, earlier, opened := setting.Started(t.doc), t.course, (*course.Run)(nil)
 	options := train.Options{Inputs: t.fedNow(), AllowFiles: len(t.forbiddenFiles()) == 0, Watch: t.watchedScalars(), Device: t.device}
+	var notes []string
+	options.Notify = func(note string) { notes = append(notes, note) }
 	t.weights.base = t.doc
 	t.work(func(ctx context.Context) (err error) {
 		t.opening.Lock()
@@ -205,6 +207,7 @@ func (t *training) compile(then func()) {
 		opened, err = course.Open(doc, options, earlier)
 		return err
 	}, func(err error) {
+		t.dataWasRead(notes, err, func() { t.withCourse(then) })
 		if t.trouble = err; err != nil {
 			t.refused = doc
 		} else {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -14,8 +15,8 @@ import (
 	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 const (
@@ -136,7 +137,8 @@ func (t *training) askRows(n *model.Node, role dataRole, f model.Feed) {
 	}
 	d := ui.Dialog{
 		Title: fmt.Sprintf("The %s rows of %s", role.name, n.ID), Focus: rows, OK: "Bind",
-		Content: ui.NewForm(ui.NewMuted("file"), ui.NewLabel(filepath.Base(f.Path)), ui.NewMuted("array"), array, ui.NewMuted("rows"), rows, ui.NewMuted("scale"), scale),
+		Content: ui.NewForm(slices.Concat([]fyne.CanvasObject{ui.NewMuted("file"), ui.NewLabel(filepath.Base(f.Path))}, tableFields(&f, nil),
+			[]fyne.CanvasObject{ui.NewMuted("array"), array, ui.NewMuted("rows"), rows, ui.NewMuted("scale"), scale})...),
 		OnOK: func() (err error) {
 			f.Key, f.Rows = strings.TrimSpace(array.Text()), strings.TrimSpace(rows.Text())
 			if f.Scale, err = parseScale(scale.Text()); err == nil {
@@ -156,26 +158,58 @@ func (t *training) askRows(n *model.Node, role dataRole, f model.Feed) {
 // bindRows reads the file first, which finds its faults now and gives a new variable its type.
 func (t *training) bindRows(n *model.Node, role dataRole, f model.Feed) {
 	t.tell("Reading %s…", filepath.Base(f.Path))
+	others := slices.DeleteFunc(slices.Clone(t.doc.Nodes), func(other *model.Node) bool {
+		bound := *role.in(other)
+		return other.ID == n.ID || bound == nil || t.feeds.permit(t.doc.Dir, bound.Path) != nil
+	})
 	t.background(func() func() {
-		var rows *tensor.Tensor
-		err := attempt(func() (err error) {
-			rows, _, err = feed.Read(n, &f)
-			return err
+		var read tensorfile.Reading
+		err := attempt(func() error {
+			read = readRows(n, &f, role, others)
+			return read.Err
 		})
 		return func() {
+			t.tell("")
+			if a, ambiguous := errors.AsType[*feed.Ambiguity](err); ambiguous {
+				t.askAboutTable(a.Question, func(answer tensorfile.Answer) { t.bindRows(n, role, a.Answered(f, answer)) })
+				return
+			}
 			doc := t.doc
 			if err == nil {
-				doc, err = dataset.Bind(doc, n.ID, f, rows, role.name == validationRole)
+				// What the lengths have settled is kept, since a plain run takes only the first rows.
+				f.Table = model.TableFeed(read.Table)
+				doc, err = dataset.Bind(doc, n.ID, f, read.Tensor, role.name == validationRole)
 			}
-			if t.tell(""); err != nil {
+			if err != nil {
 				t.alert("The file cannot be bound", err.Error())
 				return
 			}
+			t.feeds.rowNotes = append(slices.DeleteFunc(t.feeds.rowNotes, func(note string) bool { return isAbout(note, &f) }), read.Notes...)
 			t.allowFiles([]string{f.Path})
 			t.apply("bind "+n.ID, doc)
-			t.tell("%s has %d %s rows", n.ID, rows.Shape()[0], role.name)
+			t.tell("%s has %d %s rows", n.ID, read.Tensor.Shape()[0], role.name)
 		}
 	})
+}
+
+// readRows reads the others' files too, if their length may settle an ambiguous table.
+func readRows(n *model.Node, f *model.Feed, role dataRole, others []*model.Node) tensorfile.Reading {
+	inputs := []feed.Input{feed.Read(n, f)}
+	if len(inputs[0].Readings) > 1 {
+		for _, other := range others {
+			inputs = append(inputs, feed.Read(other, *role.in(other)))
+		}
+	}
+	return feed.SettleRows(inputs)[0]
+}
+
+// dataWasRead follows the reading of the files for a run of training, which ended with err. If a table
+// was ambiguous, it asks about that, and then calls again.
+func (t *training) dataWasRead(notes []string, err error, again func()) {
+	t.feeds.rowNotes = notes
+	if a, ambiguous := errors.AsType[*feed.Ambiguity](err); ambiguous {
+		t.askAboutSaved(nil, a, again)
+	}
 }
 
 // askFolder binds a folder in MNIST's format, and then calls then, which may be nil.

@@ -60,6 +60,10 @@ func flagCompleter(flag *pflag.Flag) cobra.CompletionFunc {
 			kinds := []string{"float64", "float16", "bfloat16", "optimized"}
 			return offer(slices.Concat(kinds, deviceNames(), matchingFiles(typed, arrayExtensions)), typed)
 		}
+	case strings.HasPrefix(value, "NAME=") && strings.Contains(value, "|"):
+		return fromGraph(func(doc *model.Document, typed string) []string {
+			return assignments(doc, typed, func(string) []string { return strings.Split(value[len("NAME="):], "|") })
+		})
 	case strings.Contains(value, "|"):
 		return cobra.FixedCompletions(strings.Split(value, "|"), cobra.ShellCompDirectiveNoFileComp)
 	case value == "ID":
@@ -69,7 +73,11 @@ func flagCompleter(flag *pflag.Flag) cobra.CompletionFunc {
 	case flag.Name == "dim":
 		return fromGraph(dimensions)
 	case strings.HasPrefix(value, "NAME="):
-		return fromGraph(func(doc *model.Document, typed string) []string { return assignments(doc, typed, value == "NAME=PATH") })
+		var values func(string) []string
+		if value == "NAME=PATH" {
+			values = func(typed string) []string { return matchingFiles(typed, feed.Extensions()) }
+		}
+		return fromGraph(func(doc *model.Document, typed string) []string { return assignments(doc, typed, values) })
 	case value == "FOLDER":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	case value == "PATH":
@@ -192,14 +200,14 @@ func dimensions(doc *model.Document, _ string) (found []string) {
 	return found
 }
 
-// assignments offers the variables that are not parameters, or any that is being typed, and after one the data files.
-func assignments(doc *model.Document, typed string, takesPath bool) (found []string) {
+// assignments offers the variables that are not parameters, or any that is being typed, and after one its values. values may be nil.
+func assignments(doc *model.Document, typed string, values func(typed string) []string) (found []string) {
 	doc.Walk(func(n *model.Node) {
-		switch path, named := strings.CutPrefix(typed, n.ID+"="); {
+		switch value, named := strings.CutPrefix(typed, n.ID+"="); {
 		case !n.Feedable():
-		case named && takesPath:
-			for _, file := range matchingFiles(path, feed.Extensions()) {
-				found = append(found, n.ID+"="+file)
+		case named && values != nil:
+			for _, word := range values(value) {
+				found = append(found, n.ID+"="+word)
 			}
 		case typed != "" || string(n.Attrs["trainable"]) != "true":
 			found = append(found, n.ID+"=")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-func (s *session) variable(id string) (*model.Node, error) {
+func (s *session) variable(id string) (*model.Entry, error) {
 	target, err := s.Find(id)
 	if err != nil {
 		return nil, err
@@ -19,23 +20,23 @@ func (s *session) variable(id string) (*model.Node, error) {
 	if n := target.Entry.Node; !n.Feedable() {
 		return nil, fmt.Errorf("the op of node %q is %s, and only a variable can be fed", id, n.Op)
 	}
-	return target.Entry.Node, nil
+	return target.Entry, nil
 }
 
-// assigned splits a flag's NAME=PATH, either of which may itself hold "=".
-func (s *session) assigned(flag, assignment string) (variable *model.Node, path string, err error) {
+// assigned splits a flag's NAME=VALUE, either of which may itself hold "=". form is how the help writes that.
+func (s *session) assigned(flag, form, assignment string) (variable *model.Entry, value string, err error) {
 	for cut := 1; cut < len(assignment)-1; cut++ {
 		if assignment[cut] != '=' {
 			continue
 		}
-		n, failure := s.variable(assignment[:cut])
+		e, failure := s.variable(assignment[:cut])
 		if failure == nil {
-			return n, assignment[cut+1:], nil
+			return e, assignment[cut+1:], nil
 		}
 		err = cmp.Or(err, failure)
 	}
 	if err == nil {
-		return nil, "", usagef("--%s takes NAME=PATH, not %q%s", flag, assignment, s.listInputs())
+		return nil, "", usagef("--%s takes %s, not %q%s", flag, form, assignment, s.listInputs())
 	}
 	return nil, "", fmt.Errorf("%w%s", err, s.listInputs())
 }
@@ -58,31 +59,49 @@ func (s *session) listInputs() string {
 	return "\nthe graph's inputs: " + strings.Join(names, ", ")
 }
 
-func (s *session) feedOne(assignment string) error {
-	n, path, err := s.assigned("input", assignment)
-	if err != nil {
-		return err
+// feed reads the files that the flags name, and the saved feeds of the other variables.
+// A fault in one of the first is an error, and in one of the others that variable's problem.
+func (s *session) feed(f graphFlags) error {
+	named := map[*model.Node]feed.Input{}
+	for _, path := range f.inputs {
+		if err := s.readAll(path, named); err != nil {
+			return err
+		}
 	}
-	s.data[n] = s.read(n, &model.Feed{Path: path})
-	return s.data[n].err
+	for _, assignment := range f.input {
+		n, file, err := s.namedFile("input", assignment)
+		if err != nil {
+			return err
+		}
+		named[n] = feed.Read(n, file)
+	}
+	var inputs []feed.Input
+	s.Document.Walk(func(n *model.Node) {
+		if in, isNamed := named[n]; isNamed {
+			inputs = append(inputs, in)
+		} else if n.Feed != nil && n.Feedable() {
+			inputs = append(inputs, s.readSaved(n, f.allowFeeds))
+		}
+	})
+	var faults error
+	for i, read := range feed.Settle(inputs, s.options.Dims) {
+		for _, note := range read.Notes {
+			say(s.command, note)
+		}
+		n := inputs[i].Variable
+		s.data[n] = fed{read.Tensor, withTableFlags(read.Err)}
+		if _, isNamed := named[n]; isNamed {
+			faults = errors.Join(faults, s.data[n].err)
+		}
+	}
+	return faults
 }
 
-func (s *session) read(n *model.Node, f *model.Feed) fed {
-	data, notes, err := feed.Read(n, f)
-	for _, note := range notes {
-		say(s.command, note)
-	}
-	if err == nil {
-		data = feed.Fit(n, f, data)
-	}
-	return fed{data, err}
-}
-
-func (s *session) feedAll(path string) error {
+func (s *session) readAll(path string, into map[*model.Node]feed.Input) error {
 	arrays, notes, err := tensorfile.ReadAll(path)
 	for _, array := range arrays {
-		if n, err := s.variable(array.Name); err == nil {
-			s.data[n] = fed{data: array.Tensor}
+		if e, err := s.variable(array.Name); err == nil {
+			into[e.Node] = feed.Given(e.Node, array.Tensor, nil)
 		} else {
 			notes = append(notes, fmt.Sprintf("%s: the array %q is not used: %v", path, array.Name, err))
 		}
@@ -93,17 +112,11 @@ func (s *session) feedAll(path string) error {
 	return err
 }
 
-func (s *session) feedSaved(allowed bool) {
-	s.Document.Walk(func(n *model.Node) {
-		if _, given := s.data[n]; given || n.Feed == nil || !n.Feedable() {
-			return
-		}
-		if err := feed.Permit(s.Document.Dir, n.Feed.Path); err != nil && !allowed {
-			s.data[n] = fed{err: fmt.Errorf("its feed %w: pass --allow-feeds, or feed it with --input", err)}
-			return
-		}
-		s.data[n] = s.read(n, n.Feed)
-	})
+func (s *session) readSaved(n *model.Node, allowed bool) feed.Input {
+	if err := feed.Permit(s.Document.Dir, n.Feed.Path); err != nil && !allowed {
+		return feed.Given(n, nil, fmt.Errorf("its feed %w: pass --allow-feeds, or feed it with --input", err))
+	}
+	return feed.Read(n, n.Feed)
 }
 
 func (s *session) fillUnfed(random bool) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,6 +37,7 @@ func (f *graphFlags) declare(flags *pflag.FlagSet) {
 	flags.IntVar(&f.threads, "threads", 0, "use `N` threads (default: one for each core)")
 	flags.Int64Var(&f.seed, "seed", 0, "seed `N` for random ops, --fill and shuffling")
 	flags.BoolVar(&f.allowFeeds, "allow-feeds", false, "read the graph's saved feeds even outside its folder")
+	declareTableFlags(flags)
 }
 
 // graphCommand completes a command whose first argument is a graph.
@@ -82,8 +82,10 @@ type session struct {
 	path    string
 	options model.Options
 	data    map[*model.Node]fed
-	device  exec.Device
-	seed    uint64
+	// tables says how to read the files that flags name for a variable, by its JSONPath.
+	tables map[string]model.TableFeed
+	device exec.Device
+	seed   uint64
 	// progress may be nil.
 	progress func(fraction float64)
 	// takeTime is for a command that has more to do after Ctrl+C. Until it is called, that ends the program soon.
@@ -119,18 +121,12 @@ func (s *session) load(f graphFlags) (err error) {
 			say(s.command, fmt.Sprintf("--dim %s has no effect: no shape has that name in it%s", name, human.Suggest(name, names)))
 		}
 	}
-	for _, path := range f.inputs {
-		err = errors.Join(err, s.feedAll(path))
-	}
-	for _, assignment := range f.input {
-		if err == nil {
-			err = s.feedOne(assignment)
-		}
-	}
-	if err != nil {
+	if err := s.takeTableFlags(); err != nil {
 		return err
 	}
-	s.feedSaved(f.allowFeeds)
+	if err := s.feed(f); err != nil {
+		return err
+	}
 	s.recheck()
 	if f.fill != "" {
 		s.fillUnfed(f.fill == "random")

@@ -62,7 +62,7 @@ func (s *session) trainingOptions(f *trainFlags) (doc *model.Document, options t
 	options.AllowFiles, _ = s.command.Flags().GetBool("allow-feeds")
 	training, validation := map[string]*model.Feed{}, map[string]*model.Feed{}
 	if f.mnist != "" {
-		// The user chose these files, so they are read here. Those that the graph names still have to be allowed.
+		// The user chose these files, so they may be read. Those that the graph names still have to be allowed.
 		bound, _, err := dataset.BindMNIST(doc, f.mnist)
 		if err != nil {
 			return nil, options, err
@@ -73,9 +73,8 @@ func (s *session) trainingOptions(f *trainFlags) (doc *model.Document, options t
 			}
 		}
 	}
-	if options.Data, err = s.readRows("data", f.data, training, f.scales); err == nil {
-		options.Validation, err = s.readRows("validate", f.validation, validation, f.scales)
-	}
+	options.DataFiles, options.ValidationFiles, options.Notify = training, validation, func(note string) { say(s.command, note) }
+	err = cmp.Or(s.addRowFiles("data", f.data, training, f.scales), s.addRowFiles("validate", f.validation, validation, f.scales))
 	for _, name := range f.freeze {
 		if known := groups(doc, ""); !slices.Contains(known, name) {
 			err = errors.Join(err, fmt.Errorf("--freeze: there is no group %q%s", name, human.Suggest(name, known)))
@@ -114,7 +113,7 @@ func explainTraining(err error) error {
 	case errors.Is(err, feed.ErrNotAllowed):
 		return fmt.Errorf("%w: pass --allow-feeds, or give it with --data", err)
 	}
-	return err
+	return withTableFlags(err)
 }
 
 func (s *session) newTrainer(f *trainFlags) (*train.Trainer, error) {

@@ -19,7 +19,6 @@ import (
 	"github.com/gradwire/gradwire/internal/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 type trainFlags struct {
@@ -145,34 +144,19 @@ func (s *session) mentionIdleFlags(given ops.Attrs) {
 	}
 }
 
-// readRows adds a flag's NAME=PATH assignments to files, and reads them all.
-func (s *session) readRows(flag string, assignments []string, files map[string]*model.Feed, scales map[string]float64) (map[string]*tensor.Tensor, error) {
+// addRowFiles adds a flag's NAME=PATH assignments to files.
+func (s *session) addRowFiles(flag string, assignments []string, files map[string]*model.Feed, scales map[string]float64) error {
 	for _, assignment := range assignments {
-		n, path, err := s.assigned(flag, assignment)
+		n, file, err := s.namedFile(flag, assignment)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		files[n.ID] = &model.Feed{Path: path, Scale: scales[n.ID]}
+		file.Scale, files[n.ID] = scales[n.ID], file
 	}
 	for _, id := range slices.Sorted(maps.Keys(scales)) {
 		if flag == "data" && (files[id] == nil || files[id].Scale != scales[id]) {
-			return nil, usagef("--scale names %q, which --data does not", id)
+			return usagef("--scale names %q, which --data does not", id)
 		}
 	}
-	rows := map[string]*tensor.Tensor{}
-	for _, id := range slices.Sorted(maps.Keys(files)) {
-		if files[id] == nil {
-			continue
-		}
-		n, err := s.variable(id)
-		if err != nil {
-			return nil, err
-		}
-		read := s.read(n, files[id])
-		if read.err != nil {
-			return nil, read.err
-		}
-		rows[id] = read.data
-	}
-	return rows, nil
+	return nil
 }

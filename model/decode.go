@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/internal/userfile"
 )
 
@@ -43,8 +45,7 @@ func Decode(data []byte, dir string) (*Document, error) {
 	if err := survey(text); err != nil {
 		return nil, err
 	}
-	// The document keeps slices of the text, so it needs a copy of its own.
-	r := &reader{text: bytes.Clone(notation.QuoteNonFinite(text)), dir: dir, weights: map[string]weightsFile{}}
+	r := &reader{text: notation.QuoteNonFinite(text), dir: dir, weights: map[string]weightsFile{}}
 	top, err := r.header()
 	if err != nil {
 		return nil, err
@@ -67,6 +68,10 @@ func Decode(data []byte, dir string) (*Document, error) {
 func (r *reader) header() (fields, error) {
 	if !json.Valid(r.text) {
 		return nil, r.syntaxError()
+	}
+	if !utf8.Valid(r.text) {
+		line := 1 + slices.IndexFunc(bytes.Split(r.text, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) })
+		return nil, fmt.Errorf("line %d: the text is not Unicode: save the file as UTF-8", line)
 	}
 	top := notation.Members(r.text)
 	if format, _ := notation.Unquote(top["format"]); format != formatName {
@@ -254,6 +259,12 @@ func (r *reader) feed(raw json.RawMessage) *Feed {
 	take(r, f.unknown, "scale", &f.Scale, "a number")
 	f.imageMembers = notation.Members(f.unknown["image"])
 	take(r, f.unknown, "image", &f.Image, "an object of layout, channels, height, width and scaling")
+	if answer := map[string]string{"true": "yes", "false": "no"}[string(f.unknown["header"])]; answer != "" {
+		f.unknown["header"] = notation.Quote(answer)
+	}
+	for _, option := range tensorfile.TableOptions {
+		takeIfOurs(f.unknown, option.Name, option.In((*tensorfile.Table)(&f.Table)))
+	}
 	f.Path = resolvePath(r.dir, f.written)
 	return f
 }

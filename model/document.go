@@ -167,10 +167,24 @@ type Feed struct {
 	Scale   float64
 	// Image says how a picture is read. The zero value is a guess from the variable's shape.
 	Image ImageFeed
+	// Table settles what a text table leaves in doubt.
+	Table TableFeed
 
 	written      string // Path as the file had it
 	imageMembers fields // Image as the file had it, for the members that it does not know
 	unknown      fields
+}
+
+// TableFeed says how a text table is written. What is left empty follows from the file, the variable's shape or the other data.
+type TableFeed struct {
+	// Header is yes or no: whether the first row of numbers names the columns.
+	Header string
+	// Decimal is point or comma.
+	Decimal string
+	// Delimiter is the character between cells, or tab or space.
+	Delimiter string
+	// Blank is skip or nan: whether an empty row among the values is left out, or is a row of missing values.
+	Blank string
 }
 
 // ImageFeed says how a picture becomes a tensor.

@@ -15,6 +15,7 @@ import (
 	"github.com/gradwire/gradwire/internal/atomicfile"
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -201,6 +202,9 @@ func (w *writer) feed(f *Feed) []byte {
 	}
 	if f.Scale != 0 {
 		m.add("scale", notation.FormatAttr(ops.Float(f.Scale)))
+	}
+	for _, option := range tensorfile.TableOptions {
+		m.text(option.Name, *option.In((*tensorfile.Table)(&f.Table)))
 	}
 	if image := f.Image; image != (ImageFeed{}) || len(f.imageMembers) > 0 {
 		m.add("image", newMembers().add("layout", notation.Quote(image.Layout)).add("channels", asJSON(image.Channels)).

@@ -77,7 +77,6 @@ func TestEverythingSurvivesInAnyEncodingAndLayout(t *testing.T) {
 		"bare NaN":     []byte(strings.Replace(everything, `"NaN"`, "NaN", 1)),
 		"BOM and CRLF": []byte("\ufeff" + strings.ReplaceAll(everything, "\n", "\r\n")),
 		"CR":           []byte(strings.ReplaceAll(everything, "\n", "\r")),
-		"Windows-1252": []byte(strings.NewReplacer("é", "\xe9", "ë", "\xeb").Replace(everything)),
 		"UTF-16LE":     wide(func(u uint16) []byte { return []byte{byte(u), byte(u >> 8)} }),
 		"UTF-16BE":     wide(func(u uint16) []byte { return []byte{byte(u >> 8), byte(u)} }),
 	} {
@@ -87,6 +86,24 @@ func TestEverythingSurvivesInAnyEncodingAndLayout(t *testing.T) {
 		if got := readFile(path); got != everything {
 			t.Errorf("%s was saved as\n%s", name, got)
 		}
+	}
+}
+
+func TestAGraphThatIsNotUnicodeIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "legacy.json")
+	succeed(t, os.WriteFile(path, []byte(header+"\n\"nodes\": [{\"id\": \"H\xf6he\", \"op\": \"variable\"}]}"), 0o600))
+	_, err := model.Open(path)
+	doctest.ExpectError(t, err, "legacy.json: line 2: the text is not Unicode")
+}
+
+func TestAFeedKeepsHowItsTableIsRead(t *testing.T) {
+	doc := must(model.Decode([]byte(header+`"nodes": [{"id": "x", "op": "variable"}],
+		"feeds": {"x": {"path": "x.csv", "header": true, "decimal": "comma", "delimiter": ";", "blank": "nan"}},
+		"training": {"data": {"x": {"path": "x.csv", "header": "no", "decimal": {"mine": 1}}}}}`), t.TempDir()))
+	doc = reopened(t, doc)
+	if x := doc.Nodes[0]; x.Feed.Table != (model.TableFeed{Header: "yes", Decimal: "comma", Delimiter: ";", Blank: "nan"}) ||
+		x.TrainingData.Table != (model.TableFeed{Header: "no"}) || !strings.Contains(string(doc.Encode()), `"decimal": {"mine": 1}`) {
+		t.Errorf("it was saved as\n%s", doc.Encode())
 	}
 }
 

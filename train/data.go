@@ -81,29 +81,42 @@ func (t table) verifyIndices(what string, checked *model.Checked) error {
 	return nil
 }
 
-// gather returns the given rows, and those in the files that the document names for other variables.
-func gather(doc *model.Document, what string, given table, file func(*model.Node) *model.Feed, allowed bool) (table, error) {
-	rows := table{}
-	for _, id := range given.ids() {
-		if at := doc.Index(id); at < 0 || doc.Nodes[at].Op != "variable" || given[id] == nil {
+// gather returns the given rows and files, and the files that the document names for other variables.
+func gather(doc *model.Document, what string, given table, files map[string]*model.Feed, saved func(*model.Node) *model.Feed,
+	allowed bool) (inputs []feed.Input, err error) {
+	for _, id := range slices.Concat(given.ids(), slices.Sorted(maps.Keys(files))) {
+		if at := doc.Index(id); at < 0 || doc.Nodes[at].Op != "variable" {
 			return nil, fmt.Errorf("there is %s for %q, which is no variable at the top level", what, id)
 		}
 	}
 	for _, n := range doc.Nodes {
-		data, err := given[n.ID], error(nil)
-		if f := file(n); data == nil && f != nil && n.Op == "variable" {
-			if !allowed {
-				err = feed.Permit(doc.Dir, f.Path)
+		switch f := saved(n); {
+		case given[n.ID] != nil:
+			inputs = append(inputs, feed.Given(n, given[n.ID], nil))
+		case files[n.ID] != nil:
+			inputs = append(inputs, feed.Read(n, files[n.ID]))
+		case f != nil && n.Op == "variable":
+			if err := feed.Permit(doc.Dir, f.Path); err != nil && !allowed {
+				return nil, fmt.Errorf("the %s of %q: %w", what, n.ID, err)
 			}
-			if err == nil {
-				data, _, err = feed.Read(n, f)
-			}
-			if err == nil {
-				data = feed.Fit(n, f, data)
+			inputs = append(inputs, feed.Read(n, f))
+		}
+	}
+	return inputs, nil
+}
+
+// settle reads each table in the way that fits its variable and the others' length. notify may be nil.
+func settle(what string, inputs []feed.Input, notify func(string)) (table, error) {
+	rows := table{}
+	for i, read := range feed.SettleRows(inputs) {
+		for _, note := range read.Notes {
+			if notify != nil {
+				notify(note)
 			}
 		}
-		if data != nil && err == nil {
-			rows[n.ID], err = fitRows(n, data)
+		n, err := inputs[i].Variable, read.Err
+		if err == nil {
+			rows[n.ID], err = fitRows(n, read.Tensor)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the %s of %q: %w", what, n.ID, err)
@@ -145,32 +158,34 @@ func firstAxis(n *model.Node) ops.Dim {
 // variables under the loss whose first axis is named as those rows' is, or "batch".
 func findData(checked *model.Checked, loss *model.Entry, options Options) (table, error) {
 	doc := checked.Document
-	rows, err := gather(doc, "data", options.Data, func(n *model.Node) *model.Feed { return n.TrainingData }, options.AllowFiles)
+	saved := func(n *model.Node) *model.Feed { return n.TrainingData }
+	inputs, err := gather(doc, "data", options.Data, options.DataFiles, saved, options.AllowFiles)
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) == 0 && dataset.WantsFolder(doc) {
+	if len(inputs) == 0 && dataset.WantsFolder(doc) {
 		return nil, dataset.ErrNoFolder
 	}
-	names := map[string]bool{batchAxis: true}
-	for id := range rows {
-		names[cmp.Or(firstAxis(checked.Top.Resolve(id).Node).Name, batchAxis)] = true
+	names, gathered := map[string]bool{batchAxis: true}, map[string]bool{}
+	for _, in := range inputs {
+		names[cmp.Or(firstAxis(in.Variable).Name, batchAxis)], gathered[in.Variable.ID] = true, true
 	}
 	for _, e := range variablesUnder(checked, loss) {
 		n := e.Node
-		if rows[n.ID] != nil || layer.Trainable(n) || n.Frozen || !names[firstAxis(n).Name] {
+		if gathered[n.ID] || layer.Trainable(n) || n.Frozen || !names[firstAxis(n).Name] {
 			continue
 		}
 		data, err := fedTo(n, options)
 		if data == nil && err == nil && e.Op != nil {
 			data = e.Op.Stored()
 		}
-		if data != nil && err == nil && len(data.Shape()) > 0 {
-			rows[n.ID], err = fitRows(n, data)
+		if err != nil || data != nil && len(data.Shape()) > 0 {
+			inputs = append(inputs, feed.Given(n, data, err))
 		}
-		if err != nil {
-			return nil, fmt.Errorf("the data of %q: %w", n.ID, err)
-		}
+	}
+	rows, err := settle("data", inputs, options.Notify)
+	if err != nil {
+		return nil, err
 	}
 	return rows, rows.verifyLengths("data")
 }

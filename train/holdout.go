@@ -46,8 +46,12 @@ func (t *Trainer) firstSplit() split { return split{t.batches.shuffle, t.options
 // findValidation finds the rows to validate on, which may be none: those that are given, or else a share of the data.
 func (w *work) findValidation(doc *model.Document, holdout float64, options Options) (err error) {
 	const what = "validation data"
-	w.validation, err = gather(doc, what, options.Validation, func(n *model.Node) *model.Feed { return n.ValidationData }, options.AllowFiles)
+	saved := func(n *model.Node) *model.Feed { return n.ValidationData }
+	inputs, err := gather(doc, what, options.Validation, options.ValidationFiles, saved, options.AllowFiles)
 	if err != nil {
+		return err
+	}
+	if w.validation, err = settle(what, inputs, options.Notify); err != nil {
 		return err
 	}
 	if len(w.validation) == 0 && len(w.data) > 0 && holdout > 0 {

@@ -31,6 +31,10 @@ type Options struct {
 	Settings ops.Attrs
 	// Data and Validation give top-level variables their rows, by id. They override the files that the document names.
 	Data, Validation map[string]*tensor.Tensor
+	// DataFiles and ValidationFiles do the same with files, which are read wherever they are.
+	DataFiles, ValidationFiles map[string]*model.Feed
+	// Notify, if not nil, is told what was skipped or assumed in reading a file.
+	Notify func(note string)
 	// Inputs feeds the other variables, as for a check. What a parameter is fed is its first value.
 	Inputs model.Options
 	// AllowFiles reads the document's data files even outside its folder.

@@ -19,14 +19,43 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// Read returns the data that f names for a variable, and notes for the user.
-func Read(variable *model.Node, f *model.Feed) (*tensor.Tensor, []string, error) {
-	whole, notes, err := readWhole(variable, f)
-	if err != nil {
-		return nil, nil, err
+// Input is a variable, and what it may be fed: one reading, or several if its file is an ambiguous table.
+type Input struct {
+	Variable *model.Node
+	Readings tensorfile.Readings
+}
+
+// Given returns the input for data that has no file to be read.
+func Given(variable *model.Node, data *tensor.Tensor, err error) Input {
+	return Input{variable, tensorfile.Readings{{Tensor: data, Err: err}}}
+}
+
+// Read returns what f gives a variable, selected and fitted. Settle or SettleRows then picks the reading.
+func Read(variable *model.Node, f *model.Feed) Input {
+	return ReadWhole(variable, f).Selected(f)
+}
+
+// Selected takes f's rows, shape and scale from the whole of its file, and fits them to the variable.
+func (in Input) Selected(f *model.Feed) Input {
+	return in.Map(func(whole *tensor.Tensor) (*tensor.Tensor, error) {
+		data, err := Select(whole, f)
+		if err != nil {
+			return nil, err
+		}
+		return Fit(in.Variable, f, data), nil
+	})
+}
+
+// Map returns in with each reading's data changed. One that cannot be changed keeps its shape, and takes the error.
+func (in Input) Map(change func(*tensor.Tensor) (*tensor.Tensor, error)) Input {
+	in.Readings = slices.Clone(in.Readings)
+	for i, r := range in.Readings {
+		if r.Tensor != nil {
+			changed, err := change(r.Tensor)
+			in.Readings[i].Tensor, in.Readings[i].Err = cmp.Or(changed, r.Tensor), cmp.Or(r.Err, err)
+		}
 	}
-	data, err := Select(whole, f)
-	return data, notes, err
+	return in
 }
 
 // tensorProto is the extension of ONNX's own tensor files.
@@ -37,15 +66,19 @@ func Extensions() []string {
 	return slices.Concat(tensorfile.Extensions(), imagefile.Extensions(), []string{tensorProto})
 }
 
-func readWhole(variable *model.Node, f *model.Feed) (*tensor.Tensor, []string, error) {
+// ReadWhole leaves out f's rows, shape and scale.
+func ReadWhole(variable *model.Node, f *model.Feed) Input {
+	var r tensorfile.Reading
 	switch {
 	case strings.EqualFold(filepath.Ext(f.Path), tensorProto):
-		data, err := onnx.ReadTensor(f.Path)
-		return data, nil, err
+		r.Tensor, r.Err = onnx.ReadTensor(f.Path)
 	case imagefile.Is(f.Path):
-		return readImage(variable, f)
+		r.Tensor, r.Notes, r.Err = readImage(variable, f)
+	default:
+		options := tensorfile.Options{Key: cmp.Or(f.Key, variable.ID), Table: tensorfile.Table(f.Table)}
+		return Input{variable, tensorfile.ReadEveryWay(f.Path, options)}
 	}
-	return tensorfile.Read(f.Path, tensorfile.Options{Key: cmp.Or(f.Key, variable.ID)})
+	return Input{variable, tensorfile.Readings{r}}
 }
 
 func readImage(variable *model.Node, f *model.Feed) (data *tensor.Tensor, notes []string, err error) {
@@ -76,14 +109,17 @@ func Select(whole *tensor.Tensor, f *model.Feed) (*tensor.Tensor, error) {
 	return data, nil
 }
 
+// IsTable reports whether path is named like a text table.
+func IsTable(path string) bool {
+	return slices.Contains([]string{".csv", ".tsv", ".txt", ".dat", ""}, filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")))
+}
+
 // Fit lets one row or column of a text table feed a vector, and one cell a
 // scalar, since such a file cannot say that it has fewer than two axes.
 func Fit(variable *model.Node, f *model.Feed, data *tensor.Tensor) *tensor.Tensor {
 	_, dims := variable.Declared()
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(f.Path), ".gz"))
-	shape := data.Shape()
-	switch {
-	case dims == nil || len(shape) != 2 || !slices.Contains([]string{".csv", ".tsv", ".txt", ".dat", ""}, extension):
+	switch shape := data.Shape(); {
+	case dims == nil || len(shape) != 2 || !IsTable(f.Path):
 	case len(dims) == 1 && slices.Contains(shape, 1):
 		return tensor.Must(data.Reshape(data.Len()))
 	case len(dims) == 0 && data.Len() == 1:

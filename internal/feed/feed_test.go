@@ -53,11 +53,11 @@ func TestReadSelectsAndFits(t *testing.T) {
 	} {
 		variable := doctest.Parse(t, `x = variable {"shape": `+c.declared+"}").Nodes[0]
 		c.feed.Path = path
-		data, _, err := Read(variable, &c.feed)
-		if err != nil {
-			t.Fatal(err)
+		read := Read(variable, &c.feed).Readings.Result()
+		if read.Err != nil {
+			t.Fatal(read.Err)
 		}
-		if data = Fit(variable, &c.feed, data); data.Shape().String() != c.shape || data.Float(0) != c.first {
+		if data := read.Tensor; data.Shape().String() != c.shape || data.Float(0) != c.first {
 			t.Errorf("%+v gave %v", c, data)
 		}
 	}

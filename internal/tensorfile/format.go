@@ -13,7 +13,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// format is a kind of file. It has decode if it holds one array, and list if
+// format is a kind of file. A binary one has decode if it holds one array, and list if
 // it holds named ones. Both may change and keep the bytes that they are given.
 type format struct {
 	name      string
@@ -31,7 +31,7 @@ var binaryFormats = []format{
 	{name: "an IDX file", extension: ".idx", matches: isIDX, decode: decodeIDX},
 }
 
-var tableFormat = format{name: "a text table", decode: decodeTable}
+var tableFormat = format{name: "a text table"}
 
 const (
 	readable      = "use .npy, .npz, .safetensors, IDX or CSV"
@@ -90,9 +90,9 @@ func recognise(data []byte, extension string) (format, error) {
 	return tableFormat, nil
 }
 
-// isBinaryControl reports a control character that text files do not hold.
+// isBinaryControl reports a control character that text files do not hold. Some encodings of Japanese use the escape.
 func isBinaryControl(r rune) bool {
-	return r < '\t' || r > '\r' && r < ' ' && r != dosEndOfFile
+	return r < '\t' || r > '\r' && r < ' ' && r != dosEndOfFile && r != '\x1b'
 }
 
 // cutOff is the error for a file that ends before what its header promises.

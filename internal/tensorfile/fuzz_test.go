@@ -17,7 +17,7 @@ func fuzzFormat(f *testing.F, matches func([]byte) bool, paths ...string) {
 			return
 		}
 		arrays, _ := decodeAll(slices.Clone(data), "", &notebook{})
-		if one, err := decodeOne(slices.Clone(data), "", "", &notebook{}); err == nil {
+		if one, err := decodeOne(slices.Clone(data), "", Options{}, &notebook{}); err == nil {
 			arrays = append(arrays, Named{Tensor: one})
 		}
 		for _, array := range arrays {
@@ -53,7 +53,7 @@ func FuzzTable(f *testing.F) {
 		f.Add([]byte(c.text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got, err := decodeTable(data, &notebook{}); err == nil && (len(got.Shape()) != 2 || got.Len() == 0) {
+		if got, err := decodeTable(data, Table{}, &notebook{}); err == nil && (len(got.Shape()) != 2 || got.Len() == 0) {
 			t.Errorf("got %v", got)
 		}
 	})

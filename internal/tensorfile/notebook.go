@@ -55,3 +55,8 @@ func excerpt(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// skipped notes a line that holds no values.
+func (n *notebook) skipped(what string, r row) {
+	n.addOnce(what, func() string { return fmt.Sprintf("skipped the %s on %v", what, r) })
+}

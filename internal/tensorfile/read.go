@@ -3,8 +3,8 @@
 //
 // No file can make a reader panic, or allocate by a size that has not been
 // checked against both the file's length and the memory that is left. Widening
-// an element type never changes a value. Whatever a reader skips, or settles
-// between two readings, it reports in a note. Notes and errors begin with the
+// an element type never changes a value. Whatever a reader skips it reports in a
+// note, and a table that has two readings is a Question. Notes and errors begin with the
 // path. Writing is atomic, and the same arrays always give the same bytes.
 package tensorfile
 
@@ -31,6 +31,8 @@ type Options struct {
 	// Key names an array of an .npz or .safetensors file. If there is no such
 	// array and the file holds only one, that one is used.
 	Key string
+	// Table settles what a text table leaves in doubt.
+	Table Table
 }
 
 // Extensions lists the extensions of the files that Read takes, each with its
@@ -39,18 +41,38 @@ func Extensions() []string {
 	return []string{".npy", ".npz", ".safetensors", ".csv", ".tsv", ".txt", ".dat", ".idx", ".idx1-ubyte", ".idx3-ubyte", ".gz"}
 }
 
-// Read returns one array from a file of any supported format, with notes for
-// the user on what was skipped or assumed.
+// Read returns one array from a file of any supported format, with notes for the user on
+// what was skipped or assumed. For an ambiguous table, errors.As finds a *Question in the error.
 func Read(path string, options Options) (t *tensor.Tensor, notes []string, err error) {
+	r := ReadEveryWay(path, options).Result()
+	return r.Tensor, r.Notes, r.Err
+}
+
+// ReadEveryWay is Read for a caller that may be able to tell which reading of an ambiguous table is meant.
+func ReadEveryWay(path string, options Options) Readings {
 	data, err := userfile.Read(path)
 	if err != nil {
-		return nil, nil, err
+		return Readings{{Err: err}}
 	}
+	return decodeEveryWay(data, path, options, nil)
+}
+
+// decodeEveryWay follows both answers to each question that it meets, after those in answered.
+func decodeEveryWay(data []byte, path string, options Options, answered []turn) (readings Readings) {
 	var log notebook
-	if t, err = decodeOne(data, extension(path), options.Key, &log); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	t, err := decodeOne(data, extension(path), options, &log)
+	if question, ambiguous := errors.AsType[*Question](err); ambiguous {
+		question.Path = path
+		for i, answer := range question.Answers {
+			*question.Option.In(&options.Table) = answer.Value
+			readings = append(readings, decodeEveryWay(data, path, options, append(slices.Clip(answered), turn{question, i}))...)
+		}
+		return readings
 	}
-	return t, log.about(path), nil
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return Readings{{Tensor: t, Notes: log.about(path), Err: err, Table: options.Table, turns: answered}}
 }
 
 // ReadAll returns the arrays of an .npz or .safetensors file in the file's
@@ -61,6 +83,11 @@ func ReadAll(path string) (arrays []Named, notes []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return DecodeAll(data, path)
+}
+
+// DecodeAll is ReadAll for the contents of the file at path, which it may change and keep.
+func DecodeAll(data []byte, path string) (arrays []Named, notes []string, err error) {
 	var log notebook
 	if arrays, err = decodeAll(data, extension(path), &log); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
@@ -74,19 +101,22 @@ type entry struct {
 	decode func(*notebook) (*tensor.Tensor, error)
 }
 
-func decodeOne(data []byte, extension, key string, log *notebook) (*tensor.Tensor, error) {
+func decodeOne(data []byte, extension string, options Options, log *notebook) (*tensor.Tensor, error) {
 	format, err := recognise(data, extension)
 	if err != nil {
 		return nil, err
 	}
-	if format.list == nil {
+	if format.decode != nil {
 		return format.decode(data, log)
+	}
+	if format.list == nil {
+		return decodeTable(data, options.Table, log)
 	}
 	entries, err := format.list(data)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := choose(entries, key)
+	chosen, err := choose(entries, options.Key)
 	if err != nil {
 		return nil, err
 	}

@@ -134,7 +134,7 @@ func TestEveryTruncationIsReported(t *testing.T) {
 	for _, path := range append(sampleFiles(t, "table-*.np?"), sampleFiles(t, "table-*.safetensors")...) {
 		data := load(t, path)
 		for length := 1; length < len(data); length++ {
-			_, err := decodeOne(slices.Clone(data[:length]), extension(path), "", &notebook{})
+			_, err := decodeOne(slices.Clone(data[:length]), extension(path), Options{}, &notebook{})
 			if err == nil || !strings.Contains(err.Error(), "cut off") {
 				t.Errorf("%s cut to %d bytes: %v", path, length, err)
 			}
@@ -156,7 +156,7 @@ func TestSafetensorsSharesTheFile(t *testing.T) {
 			t.Errorf("%s was copied", array.Name)
 		}
 	}
-	small, err := decodeOne(data, "", "small", &notebook{})
+	small, err := decodeOne(data, "", Options{Key: "small"}, &notebook{})
 	must(t, err)
 	if shares(small) {
 		t.Error("one small array keeps the whole file in memory")

@@ -1,6 +1,7 @@
 package tensorfile
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 
@@ -9,28 +10,31 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// table is a text table on its way to a tensor. Each step narrows the rows or
-// the columns, until only values are left.
+// table is a text table on its way to a tensor. Each step narrows the rows or the columns, until only
+// values are left. A step that the file and the options leave in doubt ends the reading with a Question.
 type table struct {
-	rows        []row
-	delimiter   byte
-	declared    bool // the file names its delimiter
+	given       Table
+	delimiter   rune
+	rows, empty []row
 	header      row  // the names of the columns; its line is 0 if there are none
 	left, right int  // the columns of values
 	mark        byte // the decimal mark
 	log         *notebook
 }
 
-func decodeTable(data []byte, log *notebook) (*tensor.Tensor, error) {
+// decodeTable returns a tensor even with an error, once it knows the shape, so that the shape can still rule the reading out.
+func decodeTable(data []byte, given Table, log *notebook) (*tensor.Tensor, error) {
+	if err := given.Validate(); err != nil {
+		return nil, err
+	}
 	if err := memory.Check(workingBytes(data)); err != nil {
 		return nil, fmt.Errorf("reading the table %w", err)
 	}
-	t := table{log: log}
-	t.rows, t.delimiter = splitRows(string(userfile.Text(data)), log)
-	if t.declared = t.delimiter != 0; !t.declared {
-		t.delimiter = sniffDelimiter(t.rows)
+	t := table{given: given, log: log}
+	if err := t.splitRows(string(userfile.Text(data))); err != nil {
+		return nil, err
 	}
-	for _, step := range []func() error{t.findRows, t.findColumns, t.findDecimalMark} {
+	for _, step := range []func() error{t.findRows, t.findOneColumn, t.findHeader, t.findEmptyRows, t.findColumns, t.findDecimalMark} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -38,38 +42,15 @@ func decodeTable(data []byte, log *notebook) (*tensor.Tensor, error) {
 	return t.convert()
 }
 
-// workingBytes estimates the most that reading takes, apart from the tensor.
+// workingBytes estimates the most that reading takes, apart from the tensor. A slice that is regrowing takes three times its size.
 func workingBytes(data []byte) int64 {
-	const (
-		copiesOfText = 3
-		// A slice that is regrowing takes about three times its final size.
-		bytesPerRow, bytesPerCell = 3 * 24, 3 * 16
-	)
-	var rows, cells, mostCells int64
-	for _, c := range data {
-		switch c {
-		case '\n', '\r':
-			rows, cells = rows+1, 0
-		case ',', ';', '\t', '|', ' ':
-			cells++
-			mostCells = max(mostCells, cells)
-		}
+	const copiesOfText, bytesPerRow, bytesPerCell = 4, 3 * 64, 24
+	need := copiesOfText * int64(len(data))
+	for c, cost := range map[byte]int64{'\n': bytesPerRow, '\r': bytesPerRow, ',': bytesPerCell, ';': bytesPerCell, '\t': bytesPerCell,
+		'|': bytesPerCell, ' ': bytesPerCell} {
+		need += cost * int64(bytes.Count(data, []byte{c}))
 	}
-	return copiesOfText*int64(len(data)) + bytesPerRow*rows + bytesPerCell*mostCells
-}
-
-func (t *table) cells(r row) []string { return splitCells(nil, r.text, t.delimiter) }
-
-// each yields every row with its cells, which last until the next row.
-func (t *table) each() iter.Seq2[row, []string] {
-	return func(yield func(row, []string) bool) {
-		var cells []string
-		for _, r := range t.rows {
-			if cells = splitCells(cells[:0], r.text, t.delimiter); !yield(r, cells) {
-				return
-			}
-		}
-	}
+	return need
 }
 
 // cell is the text at a place in the file. Both numbers count from 1.
@@ -81,26 +62,15 @@ type cell struct {
 func (c cell) place() string  { return fmt.Sprintf("line %d, column %d", c.line, c.column) }
 func (c cell) String() string { return c.place() + ": " + excerpt(c.text) }
 
-// values yields the cells that become the tensor, row by row.
-func (t *table) values() iter.Seq[cell] {
+// block yields some columns of some rows, row by row.
+func block(rows []row, left, right int) iter.Seq[cell] {
 	return func(yield func(cell) bool) {
-		for r, cells := range t.each() {
-			for column := t.left; column < t.right; column++ {
-				if !yield(cell{r.line, column + 1, cells[column]}) {
+		for _, r := range rows {
+			for column := left; column < right; column++ {
+				if !yield(cell{r.line, column + 1, r.at(column)}) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// filledSpan returns the range of cells without the blank ones at either end.
-func filledSpan(cells []string) (left, right int) {
-	for right = len(cells); right > 0 && cells[right-1] == ""; {
-		right--
-	}
-	for left < right && cells[left] == "" {
-		left++
-	}
-	return left, right
 }

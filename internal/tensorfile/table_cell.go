@@ -1,7 +1,10 @@
 package tensorfile
 
 import (
+	"errors"
+	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/width"
@@ -11,124 +14,100 @@ import (
 type cellKind uint8
 
 const (
-	blankCell cellKind = iota
-	textCell
+	textCell cellKind = iota
+	blankCell
 	boolCell
 	wholeCell
 	realCell
+	hugeCell // beyond float64
 )
 
-// value is a cell in the spelling that strconv reads. A bool is "0" or "1".
+// value is what a cell means. whole is exact for a bool or a whole number.
 type value struct {
-	kind    cellKind
-	literal string
-	grouped bool // it had thousands separators
+	kind  cellKind
+	real  float64
+	whole int64
 }
 
-func (k cellKind) isValue() bool { return k >= boolCell }
+func (v value) isNumber() bool { return v.kind >= boolCell }
 
 // words holds the values that are spelled without digits, in lower case.
 var words = func() map[string]value {
-	words := map[string]value{}
-	add := func(kind cellKind, literal, spellings string) {
+	words := map[string]value{"": {blankCell, math.NaN(), 0}}
+	for spellings, v := range map[string]value{
+		"true wahr vrai verdadero": {boolCell, 1, 1}, "false falsch faux falso": {boolCell, 0, 0},
+		"inf +inf infinity +infinity ∞ +∞": {realCell, math.Inf(1), 0}, "-inf -infinity -∞": {realCell, math.Inf(-1), 0},
+		"nan +nan -nan na n/a #n/a #nv <na> null none": {realCell, math.NaN(), 0},
+	} {
 		for spelling := range strings.FieldsSeq(spellings) {
-			words[spelling] = value{kind: kind, literal: literal}
+			words[spelling] = v
 		}
 	}
-	add(boolCell, "1", "true wahr vrai verdadero")
-	add(boolCell, "0", "false falsch faux falso")
-	add(realCell, "nan", "nan +nan -nan na n/a #n/a #nv <na> null none")
-	add(realCell, "inf", "inf +inf infinity +infinity ∞ +∞")
-	add(realCell, "-inf", "-inf -infinity -∞")
 	return words
 }()
 
-// typography undoes what word processors, locales and Fortran do to a number.
-var typography = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", " ", "'", " ", "D", "e", "d", "e")
+const spreadsheetErrors = `#(N/A|NV|NAME\?|[A-Z/0]+!)`
 
-// thousands matches a number in groups of three digits, for each decimal mark.
-var thousands = map[byte]*regexp.Regexp{
-	'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?:\.\d+)?$`),
-	',': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:\.\d{3})+|(?: \d{3})+)(?:,\d+)?$`),
-}
+var (
+	// typography undoes what word processors and locales do to a number.
+	typography = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", " ", "'", " ",
+		"\ufeff", "", "\u200b", "")
+	fortran = strings.NewReplacer("D", "e", "d", "e")
+	// thousands matches a number in groups of three digits, for each decimal mark.
+	thousands = map[byte]*regexp.Regexp{
+		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?:\.\d+)?$`),
+		',': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:\.\d{3})+|(?: \d{3})+)(?:,\d+)?$`),
+	}
+	// faultyNumber matches a cell such as "$1.50", "12 %" or "#DIV/0!", which is to be reported, and never skipped as a heading or label.
+	faultyNumber = regexp.MustCompile(`^([-+]?[(\p{Sc}][-\d.,\s]+\)?|[-+]?\d[\d.,\s]*[-%\p{Sc}]|` + spreadsheetErrors + `)$`)
+	// mistypedNumber matches a line such as "1.5x", "O.5" or "about 1.5".
+	mistypedNumber = regexp.MustCompile(`^\s*([-+]?\d\S*|(\S?|\S+\s+[-+]?\d+)[.,]\d+)\s*$`)
+)
 
-func otherMark(mark byte) byte { return '.' + ',' - mark }
-
-// parseCell reads a cell of a table whose decimal mark is mark.
+// parseCell reads a cell of a table whose decimal mark is mark, or with 0 is not known.
 func parseCell(cell string, mark byte) value {
-	if cell == "" {
-		return value{kind: blankCell}
+	if mark == 0 {
+		if v := parseCell(cell, '.'); v.kind != textCell {
+			return v
+		}
+		mark = ','
 	}
 	if plain := parsePlain(cell, mark); plain.kind != textCell {
 		return plain
 	}
-	cell = typography.Replace(width.Narrow.String(cell))
+	cell = strings.TrimSpace(typography.Replace(width.Narrow.String(cell)))
 	if word, ok := words[strings.ToLower(cell)]; ok {
 		return word
 	}
-	if !thousands[mark].MatchString(cell) {
-		return parsePlain(strings.TrimSpace(cell), mark)
+	if thousands[mark].MatchString(cell) {
+		cell = strings.ReplaceAll(strings.ReplaceAll(cell, " ", ""), string('.'+','-mark), "")
 	}
-	number := parsePlain(strings.ReplaceAll(strings.ReplaceAll(cell, " ", ""), string(otherMark(mark)), ""), mark)
-	number.grouped = true
-	return number
+	return parsePlain(fortran.Replace(cell), mark)
 }
 
-// parsePlain takes a sign, digits, a fraction and an exponent. strconv would
-// also take hexadecimal, which in a table is more likely a label.
+// parsePlain keeps hexadecimal from strconv, since in a table that is more likely a label.
 func parsePlain(cell string, mark byte) value {
-	kind := wholeCell
-	rest, digits := cutDigits(cutSign(cell))
-	if rest != "" && rest[0] == mark {
-		var decimals int
-		rest, decimals = cutDigits(rest[1:])
-		if decimals == 0 && mark == ',' {
-			return value{kind: textCell}
+	isForeign := func(c rune) bool { return (c < '0' || c > '9') && c != rune(mark) && !strings.ContainsRune("+-eE", c) }
+	if strings.ContainsFunc(cell, isForeign) || strings.HasSuffix(cell, ",") {
+		return value{}
+	}
+	number, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	if errors.Is(err, strconv.ErrRange) {
+		return value{kind: hugeCell}
+	} else if err != nil {
+		return value{}
+	}
+	if strings.IndexByte(cell, mark) < 0 {
+		if whole, err := strconv.ParseInt(cell, 10, 64); err == nil {
+			return value{wholeCell, number, whole}
 		}
-		kind, digits = realCell, digits+decimals
 	}
-	if digits > 0 && rest != "" && (rest[0] == 'e' || rest[0] == 'E') {
-		kind = realCell
-		rest, digits = cutDigits(cutSign(rest[1:]))
-	}
-	if digits == 0 || rest != "" {
-		return value{kind: textCell}
-	}
-	if mark == ',' {
-		cell = strings.Replace(cell, ",", ".", 1)
-	}
-	return value{kind: kind, literal: cell}
+	return value{realCell, number, 0}
 }
 
-func cutSign(text string) string {
-	if text != "" && (text[0] == '-' || text[0] == '+') {
-		return text[1:]
-	}
-	return text
+func isNumeric(cell string) bool {
+	return parseCell(cell, 0).isNumber() || faultyNumber.MatchString(cell)
 }
-
-func cutDigits(text string) (rest string, digits int) {
-	for digits < len(text) && text[digits] >= '0' && text[digits] <= '9' {
-		digits++
-	}
-	return text[digits:], digits
-}
-
-// kindOf classifies a cell before the table's decimal mark is known.
-func kindOf(cell string) cellKind {
-	if kind := parseCell(cell, '.').kind; kind != textCell {
-		return kind
-	}
-	return parseCell(cell, ',').kind
-}
-
-// faultyNumber matches a cell such as "$1.50", "12 %" or "#DIV/0!", which is to
-// be reported, and never skipped as a heading or label.
-var faultyNumber = regexp.MustCompile(`^([-+]?[(\p{Sc}][-\d.,\s]+\)?|[-+]?\d[\d.,\s]*[-%\p{Sc}]|` + spreadsheetErrors + `)$`)
-
-const spreadsheetErrors = `#(N/A|NV|NAME\?|[A-Z/0]+!)`
-
-func isNumeric(cell string) bool { return kindOf(cell).isValue() || faultyNumber.MatchString(cell) }
 
 // tally counts the cells that are meant as values, and the rest that are not blank.
 func tally(cells []string) (numbers, texts int) {

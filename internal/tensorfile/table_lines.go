@@ -1,8 +1,11 @@
 package tensorfile
 
 import (
+	"cmp"
+	"encoding/csv"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -10,123 +13,111 @@ const (
 	dosEndOfFile = '\x1a'
 	// blanks as a delimiter stands for any run of spaces and tabs.
 	blanks = ' '
+	// emptyCellAlone is how pandas writes NaN in a table of one column.
+	emptyCellAlone = `""`
 )
 
-// row is a line of a table. Its cells are split afresh on each pass, since
-// keeping them would take several times the memory of the tensor.
+// row is a record of a table. The cells from left up to right are those between its empty margins.
 type row struct {
-	line int
-	text string
+	line        int
+	text        string
+	cells       []string
+	left, right int
+}
+
+func (r row) String() string { return fmt.Sprintf("line %d, %s", r.line, excerpt(r.text)) }
+
+// at gives an empty cell for one that the row lacks.
+func (r row) at(column int) string {
+	if column < len(r.cells) {
+		return r.cells[column]
+	}
+	return ""
 }
 
 var (
-	separatorLine = regexp.MustCompile(`(?i)^"?sep=([\t -~])"?[,;\t ]*$`)
-	// startsWithError matches a row that begins like a comment but is none. A
-	// spreadsheet writes ### for a number that is too wide for its column.
+	separatorLine = regexp.MustCompile(`(?i)^"?sep=([\t ,;|:])"?[,;\t ]*$`)
+	paddedQuote   = regexp.MustCompile(`" +([,;|\t]|$)`)
+	// A row may begin like a comment: with an error, or with the ### that a spreadsheet writes for a number too wide for its column.
+	comment         = regexp.MustCompile("^\\s*(#|%|//|```)")
 	startsWithError = regexp.MustCompile(`^(` + spreadsheetErrors + `([,;\t]|$)|#{3,}[,;\t])`)
 )
 
-// splitRows returns the lines that are not blank or comments, and the
-// delimiter that a "sep=" line declares, or 0.
-func splitRows(text string, log *notebook) (rows []row, declared byte) {
-	text = strings.TrimRight(text, string(dosEndOfFile))
-	for line := 1; text != ""; {
-		r := row{line: line}
-		r.text, text = cutLine(text)
-		line += 1 + strings.Count(r.text, "\n")
-		trimmed := strings.TrimSpace(r.text)
-		switch {
-		case trimmed == "":
-		case len(rows) == 0 && separatorLine.MatchString(r.text):
-			declared = separatorLine.FindStringSubmatch(r.text)[1][0]
-		case isComment(trimmed):
-			log.skipped("comment", r)
-		default:
-			if before, comment, found := strings.Cut(r.text, " # "); found && !strings.Contains(before, `"`) {
-				log.skipped("comment", row{r.line, "# " + comment})
-				r.text = before
-			}
-			rows = append(rows, r)
+// splitRows blanks out the lines that hold no cells, chooses the delimiter, and reads the rest.
+func (t *table) splitRows(text string) error {
+	lines := strings.Split(strings.TrimRight(text, string(dosEndOfFile)), "\n")
+	inQuote := false
+	for i, line := range lines {
+		r := row{line: i + 1, text: line}
+		switch before, remark, found := strings.Cut(line, " # "); {
+		case inQuote:
+		case strings.Trim(line, "\" \t,;|\u00a0") == "" && line != emptyCellAlone:
+			t.empty, line = append(t.empty, r), ""
+		case separatorLine.MatchString(line):
+			t.given.Delimiter, line = cmp.Or(t.given.Delimiter, separatorLine.FindStringSubmatch(line)[1]), ""
+		case comment.MatchString(line) && !startsWithError.MatchString(line):
+			t.log.skipped("comment", r)
+			line = ""
+		case found && !strings.Contains(before, `"`):
+			t.log.skipped("comment", row{line: r.line, text: "# " + remark})
+			line = before
+		}
+		if strings.Contains(line, `" `) {
+			line = paddedQuote.ReplaceAllString(line, `"$1`)
+		}
+		lines[i], inQuote = line, inQuote != (strings.Count(line, `"`)%2 == 1)
+	}
+	t.delimiter = cmp.Or(t.given.delimiter(), sniffDelimiter(lines))
+	t.rows = records(lines, t.delimiter)
+	for _, r := range t.rows {
+		// A heading may be wrapped over lines, but a stray quote must not swallow rows.
+		if strings.Contains(r.text, "\n") && (strings.Count(r.text, `"`)%2 == 1 || strings.Contains(strings.Join(r.cells, ""), `"`)) {
+			return fmt.Errorf("%v, opens a quote that it does not close", r)
 		}
 	}
-	return rows, declared
+	return nil
 }
 
-func isComment(line string) bool {
-	if line[0] == '#' {
-		return !startsWithError.MatchString(line)
-	}
-	return line[0] == '%' || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```")
-}
-
-// skipped notes a line that holds no values.
-func (n *notebook) skipped(what string, r row) {
-	n.addOnce(what, func() string { return fmt.Sprintf("skipped the %s on line %d, %s", what, r.line, excerpt(r.text)) })
-}
-
-// cutLine keeps a quoted cell with line breaks, such as a wrapped heading, in one line.
-func cutLine(text string) (line, rest string) {
-	const mostBreaks = 16
-	first, afterFirst, _ := strings.Cut(text, "\n")
-	open := strings.LastIndexByte(first, '"')
-	if strings.Count(first, `"`)%2 == 0 || open > 0 && !strings.ContainsRune(",;\t|", rune(first[open-1])) {
-		return first, afterFirst
-	}
-	end, rest := len(first), afterFirst
-	for breaks := 0; breaks < mostBreaks && rest != ""; breaks++ {
-		line, rest, _ = strings.Cut(rest, "\n")
-		end += 1 + len(line)
-		if strings.Count(line, `"`)%2 == 1 {
-			return text[:end], rest
-		}
-	}
-	return first, afterFirst
-}
-
-// splitCells appends the cells of a line, trimmed and unquoted, to cells.
-// encoding/csv can neither split on runs of blanks nor take spaces after a quote.
-func splitCells(cells []string, line string, delimiter byte) []string {
+func records(lines []string, delimiter rune) (rows []row) {
+	text := strings.Join(lines, "\n")
 	if delimiter == blanks {
-		line = strings.TrimSpace(line)
+		text = strings.ReplaceAll(text, "\t", " ")
 	}
-	start, quoted := 0, false
-	for at := range len(line) {
-		switch c := line[at]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case delimiter == blanks && (c == ' ' || c == '\t'):
-			if at > start {
-				cells = append(cells, unquote(line[start:at]))
-			}
-			start = at + 1
-		case c == delimiter:
-			cells = append(cells, unquote(line[start:at]))
-			start = at + 1
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = delimiter, -1, true, delimiter != '\t'
+	for {
+		start := reader.InputOffset()
+		cells, err := reader.Read()
+		if err != nil {
+			return rows // with lazy quotes, the only error is the end of the text
 		}
+		r := row{text: strings.Trim(text[start:reader.InputOffset()], "\n"), cells: cells}
+		r.line, _ = reader.FieldPos(0)
+		for i := range cells {
+			if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+				r.right = i + 1
+			}
+		}
+		if r.left = max(slices.IndexFunc(cells, func(c string) bool { return c != "" }), 0); delimiter == blanks {
+			r.cells = cells[:max(r.right, 1)]
+		}
+		rows = append(rows, r)
 	}
-	return append(cells, unquote(line[start:]))
-}
-
-func unquote(cell string) string {
-	cell = strings.TrimSpace(cell)
-	if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
-		return strings.TrimSpace(cell[1 : len(cell)-1])
-	}
-	return cell
 }
 
 // sniffDelimiter picks the delimiter that turns the most of each line into
 // values. A comma may be a decimal mark, so it loses a tie to all but blanks.
-func sniffDelimiter(rows []row) byte {
+func sniffDelimiter(lines []string) rune {
 	const sampled = 50
-	best, bestScore := byte('\t'), 0.0
-	var cells []string
-	for _, delimiter := range []byte{'\t', ';', '|', ',', blanks} {
+	var sample []string
+	for part := range slices.Chunk(lines, 1+len(lines)/sampled) {
+		sample = append(sample, strings.TrimSpace(cmp.Or(part...)))
+	}
+	best, bestScore := '\t', 0.0
+	for _, delimiter := range []rune{'\t', ';', '|', ',', blanks} {
 		score := 0.0
-		for at := 0; at < len(rows); at += 1 + len(rows)/sampled {
-			cells = splitCells(cells[:0], strings.TrimSpace(rows[at].text), delimiter)
-			if values, texts := tally(cells); len(cells) > 1 && values > 0 {
+		for _, r := range records(sample, delimiter) {
+			if values, texts := tally(r.cells); len(r.cells) > 1 && values > 0 {
 				score += float64(values) / float64(values+texts)
 			}
 		}

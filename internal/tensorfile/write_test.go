@@ -64,7 +64,7 @@ func csvReadsBack[T tensor.Element](elements *rapid.Generator[T], dtype tensor.D
 		if err := encodeCSV(&text, array); err != nil {
 			t.Fatal(err)
 		}
-		got, err := decodeOne(text.Bytes(), ".csv", "", &notebook{})
+		got, err := decodeOne(text.Bytes(), ".csv", Options{Table: Table{Header: "no", Delimiter: ","}}, &notebook{})
 		if err != nil || !same(got, tensor.Must(array.Convert(dtype))) {
 			t.Fatalf("%q read as %v, error %v", text.String(), got, err)
 		}

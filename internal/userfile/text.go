@@ -2,22 +2,15 @@ package userfile
 
 import (
 	"bytes"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Text returns data as UTF-8 with \n line ends and no byte-order mark. Data that
-// is neither valid UTF-8 nor marked as UTF-16 is taken as Windows-1252. The
-// result shares data if nothing needs changing.
+// Text returns a copy of data with \n line ends and no byte-order mark. What that
+// marks as UTF-16 becomes UTF-8. All other bytes stay as they are, valid or not.
 func Text(data []byte) []byte {
-	data = bytes.TrimLeft(data, "\ufeff")
-	if !utf8.Valid(data) {
-		// These decoders replace what they cannot decode, so they never fail.
-		data, _, _ = transform.Bytes(unicode.BOMOverride(charmap.Windows1252.NewDecoder()), data)
-	}
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
 	if bytes.IndexByte(data, '\r') < 0 {
 		return data
 	}

@@ -81,11 +81,14 @@ func TestSizeIsCheckedBeforeAllocating(t *testing.T) {
 
 func TestText(t *testing.T) {
 	for _, saved := range []string{
-		"ö€\n\n", "\ufeffö€\r\n\r\n", "\xf6\x80\r\r", "\xff\xfe\xf6\x00\xac\x20\r\x00\n\x00\n\x00", "\xfe\xff\x00\xf6\x20\xac\x00\n\x00\n",
+		"ö€\n\n", "\ufeffö€\r\n\r\n", "ö€\r\r", "\xff\xfe\xf6\x00\xac\x20\r\x00\n\x00\n\x00", "\xfe\xff\x00\xf6\x20\xac\x00\n\x00\n",
 	} {
 		if got := string(Text([]byte(saved))); got != "ö€\n\n" {
 			t.Errorf("%q became %q", saved, got)
 		}
+	}
+	if got := string(Text([]byte("H\xf6he"))); got != "H\xf6he" {
+		t.Errorf("an encoding was guessed: %q", got)
 	}
 }
 
@@ -93,7 +96,7 @@ func FuzzText(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00\r\x00"))
 	f.Add([]byte("\ufeff\xf6\r\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if text := Text(data); !utf8.Valid(text) || bytes.ContainsRune(text, '\r') {
+		if text := Text(data); utf8.Valid(data) && !utf8.Valid(text) || bytes.ContainsRune(text, '\r') {
 			t.Errorf("got %q", text)
 		}
 	})
