@@ -27,7 +27,7 @@ cuda-nogui: ## Build bin/gradwire-nogui with the CUDA back end
 
 test: ## Run every test, including those that drive the window under Xvfb
 	@scripts/system-packages test
-	go test ./...
+	go test -timeout 2h ./...
 
 soak: ## Send the window ten minutes of random input under the race detector; ARGS="-seed 7 -soak 1m" changes that
 	@scripts/system-packages test

@@ -26,8 +26,11 @@ type liveValues struct {
 	scrub *scrubbing
 }
 
+// liveOptions is a variable so that tests can allow an update any time that it takes.
+var liveOptions live.Options
+
 func liveFeature(e *editor) feature {
-	l := &liveValues{editor: e, values: live.New(live.Options{})}
+	l := &liveValues{editor: e, values: live.New(liveOptions)}
 	e.live = l
 	return feature{
 		menus:   []menu{{title: "View", actions: []action{{label: "Turn live values on or off", do: l.toggle}}}},

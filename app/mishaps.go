@@ -74,11 +74,12 @@ func (s *shell) logPanic(caught *mishap.Panic) string {
 // reopenedAfter is the variable that tells a new window why the last one ended.
 const reopenedAfter = "GRADWIRE_REOPENED_AFTER"
 
+// A window that fails within shortLife of being reopened stays shut, since its fault came back with the restored work.
+var shortLife = 30 * time.Second
+
 // run shows the window until it is closed. A panic that nothing else has caught ends
 // Fyne's loop for good, so the work is autosaved and the program starts afresh to restore it.
 func (s *shell) run() error {
-	// A fault that comes back with the restored work must not reopen the window for ever.
-	const shortLife = 30 * time.Second
 	started, earlier := time.Now(), os.Getenv(reopenedAfter)
 	if earlier != "" {
 		s.alert("The window was reopened after a fault", earlier)

@@ -229,7 +229,7 @@ func shownParts(c fyne.Canvas) (parts []shownPart) {
 }
 
 // hangTime allows for the race detector and software OpenGL on a busy machine.
-const hangTime = 90 * time.Second
+const hangTime = 5 * time.Minute
 
 // unlessHung ends the process with every goroutine's stack if do does not return. last, if not nil, is called first.
 func unlessHung(do, last func()) {

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -46,23 +44,11 @@ func serveMonkey(w *watchedWindow, questions, answers *os.File) {
 			return
 		}
 		var seen sight
-		unlessHung(func() {
-			awaitFrame()
-			awaitFrame() // the first may have read its input before the question came
-			fyne.DoAndWait(func() { seen = w.look() })
-		}, nil)
+		unlessHung(func() { afterInput(func() { seen = w.look() }) }, nil)
 		if json.NewEncoder(answers).Encode(seen) != nil {
 			return
 		}
 	}
-}
-
-// awaitFrame relies on Fyne's reading all waiting input before it ticks animations.
-func awaitFrame() {
-	ticked := make(chan struct{})
-	once := sync.OnceFunc(func() { close(ticked) })
-	fyne.Do(fyne.NewAnimation(time.Millisecond, func(float32) { once() }).Start)
-	<-ticked
 }
 
 // realHands send input through the X server.

@@ -4,13 +4,17 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"fyne.io/fyne/v2"
 	fynecanvas "fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/cli"
+	"github.com/gradwire/gradwire/internal/clicks"
 	"github.com/gradwire/gradwire/internal/layout/graphviz"
 	"github.com/gradwire/gradwire/internal/render"
 )
@@ -20,8 +24,14 @@ import (
 // so that the test can aim real mouse and key events without fixed coordinates.
 const asProgram = "GRADWIRE_TEST_AS_PROGRAM"
 
+// clickTime stands still but for a minute at each question to the probe. So two clicks make a double click unless a question parts them.
+var clickTime = time.Now()
+
 func TestMain(m *testing.M) {
 	graphviz.Serve()
+	// No outcome may depend on how fast the machine is.
+	liveOptions.Patience, shortLife = time.Hour, time.Hour
+	clicks.Now = func() time.Time { return clickTime }
 	if os.Getenv(asProgram) == "" {
 		os.Exit(m.Run())
 	}
@@ -46,11 +56,29 @@ func serveProbe(s *shell, questions, answers *os.File) {
 			return
 		}
 		var seen screen
-		fyne.DoAndWait(func() { seen = observeWindow(s) })
+		afterInput(func() { seen = observeWindow(s) })
 		if json.NewEncoder(answers).Encode(seen) != nil {
 			return
 		}
 	}
+}
+
+// afterInput calls look on the UI thread, once the window has handled all the input that has been sent to it.
+func afterInput(look func()) {
+	awaitFrame()
+	awaitFrame() // the first may have read its input before the question came
+	fyne.DoAndWait(func() {
+		clickTime = clickTime.Add(time.Minute)
+		look()
+	})
+}
+
+// awaitFrame relies on Fyne's reading all waiting input before it ticks animations.
+func awaitFrame() {
+	ticked := make(chan struct{})
+	once := sync.OnceFunc(func() { close(ticked) })
+	fyne.Do(fyne.NewAnimation(time.Millisecond, func(float32) { once() }).Start)
+	<-ticked
 }
 
 // screen is what a user could see.
@@ -88,13 +116,28 @@ func (s screen) find(text string) (fyne.Position, bool) {
 	return fyne.Position{}, false
 }
 
+// shows finds part wherever its lines were broken. It ignores spaces, and joins each text to the one before if it lies just below that.
 func (s screen) shows(part string) bool {
-	for _, shown := range s.Texts {
-		if strings.Contains(shown.Text, part) {
-			return true
+	const tallestLine = 19
+	var all strings.Builder
+	for i, shown := range s.Texts {
+		if drop := shown.Centre.Y - s.Texts[max(i-1, 0)].Centre.Y; drop <= 0 || drop > tallestLine {
+			all.WriteByte('\n')
+		}
+		all.WriteString(shown.Text)
+	}
+	return strings.Contains(strings.ReplaceAll(all.String(), " ", ""), strings.ReplaceAll(part, " ", ""))
+}
+
+func TestATextIsFoundHoweverItWraps(t *testing.T) {
+	test.NewTempApp(t)
+	label := ui.NewLabel("/a/folder/with/no/spaces/broken.json: line 3, column 11").Wrapped()
+	for width := float32(30); width < 400; width += 7 {
+		label.Resize(fyne.NewSize(width, 500))
+		if seen := (screen{Texts: textsIn(label, fyne.Position{})}); !seen.shows("broken.json: line 3") || seen.shows("line 4") {
+			t.Errorf("at a width of %v the lines are %v", width, seen.Texts)
 		}
 	}
-	return false
 }
 
 func observeWindow(s *shell) screen {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -56,13 +55,7 @@ func TestAFullDiskOrAReadOnlyFolderKeepsTheOldFileAndTheWork(t *testing.T) {
 				r.pickFromMenu("Save")
 			}()
 			r.wantShown("The graph was not saved")
-			var lines []string
-			for _, shown := range observeWindow(r.shell).Texts {
-				lines = append(lines, shown.Text)
-			}
-			if said := strings.Join(lines, " "); !strings.Contains(said, cause) {
-				t.Errorf("the dialog says %q", said)
-			}
+			r.wantShown(cause)
 			r.wantTabs("graph.json •")
 			now, _ := os.ReadFile(r.path)
 			if files, _ := os.ReadDir(filepath.Dir(r.path)); !bytes.Equal(now, old) || len(files) != 1 {

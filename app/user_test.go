@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"fyne.io/fyne/v2"
 
@@ -63,6 +62,7 @@ func startUserWith(t *testing.T, options xtest.Options, args ...string) *user {
 	u := &user{xtest.StartWith(t, options, command), t, questions, json.NewDecoder(answers)}
 	// With these closed here, the program's death ends a read instead of hanging it.
 	_, _ = asked.Close(), answered.Close()
+	u.CatchUp = func() { _ = u.tryAsking(new(json.RawMessage)) } // the input may have ended the program
 	return u
 }
 
@@ -75,12 +75,16 @@ func (u *user) look() (seen screen) {
 // ask decodes the probe's answer into what seen points to.
 func (u *user) ask(seen any) {
 	u.t.Helper()
+	if err := u.tryAsking(seen); err != nil {
+		u.t.Fatal("the program has gone:", err)
+	}
+}
+
+func (u *user) tryAsking(seen any) error {
 	if _, err := u.questions.Write([]byte{0}); err != nil {
-		u.t.Fatal("the program has gone:", err)
+		return err
 	}
-	if err := u.answers.Decode(seen); err != nil {
-		u.t.Fatal("the program has gone:", err)
-	}
+	return u.answers.Decode(seen)
 }
 
 func (u *user) until(what string, holds func(screen) bool) (seen screen) {
@@ -194,11 +198,7 @@ func (u *user) wire(from, to string, port int) {
 
 func waitForExit(t *testing.T, u *user) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !u.Exited(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the program did not end")
-		}
-	}
+	u.WaitFor("the program to end", u.Exited)
 }
 
 func (u *user) submit(text string) {

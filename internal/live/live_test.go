@@ -32,7 +32,7 @@ func withValue(c *model.Checked, id string, value *tensor.Tensor) *model.Checked
 }
 
 func TestOnlyWhatIsDownstreamRunsAndFailuresStayThere(t *testing.T) {
-	v := New(Options{Patience: time.Minute})
+	v := New(Options{Patience: time.Hour})
 	checked := parse(t, `x = weight = [1, 3]; k = constant = 2; parts = standardize x; y = mul parts:1 k; z = neg y
 		in = variable; waits = neg in; zero = int = 0; bad = div zero zero; worse = neg bad`)
 	settle(v, checked)
@@ -53,7 +53,7 @@ func TestValuesAreThoseOfAWholeRun(t *testing.T) {
 		testgraph.Must(t, err)
 		doc, _, err = doc.Derive(model.Options{}, doc.Outputs[0].Node)
 		testgraph.Must(t, err)
-		v, checked := New(Options{Patience: time.Minute}), doc.Check(model.Options{})
+		v, checked := New(Options{Patience: time.Hour}), doc.Check(model.Options{})
 		settle(v, checked)
 		variable := checked.Top.Resolve(doc.Gradients[0].Wrt[0].Node)
 		checked = withValue(checked, variable.Node.ID, tensor.Scalar(0.25))
@@ -71,7 +71,7 @@ func TestMemoryIsBoundedAndPreviewsStay(t *testing.T) {
 	for i := range 40 {
 		source += fmt.Sprintf("; n%d = add n%d k", i+1, i)
 	}
-	v, checked := New(Options{Memory: 8 << 10, Patience: time.Minute}), parse(t, source)
+	v, checked := New(Options{Memory: 8 << 10, Patience: time.Hour}), parse(t, source)
 	settle(v, checked)
 	checked = checked.After(edit.Connect(checked.Document, nil, model.Ref{Node: "n3"}, "n40", 1))
 	settle(v, checked)

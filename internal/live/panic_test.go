@@ -25,7 +25,7 @@ func TestAPanicInAnOpDoesNotEndTheProgram(t *testing.T) {
 		}}))
 		testgraph.Must(t, cpu.Register("brittle", func(*ops.Call, uint64, []*tensor.Tensor, []*tensor.Tensor) error { panic("the kernel snapped") }))
 	}
-	v, checked := New(Options{Patience: time.Minute}), parse(t, `x = weight = [1, 3]; bad = brittle x; good = neg x`)
+	v, checked := New(Options{Patience: time.Hour}), parse(t, `x = weight = [1, 3]; bad = brittle x; good = neg x`)
 	settle(v, checked)
 	_, err := v.Value(checked.Top.Resolve("bad"), 0)
 	doctest.ExpectError(t, err, "the kernel snapped")
@@ -35,7 +35,7 @@ func TestAPanicInAnOpDoesNotEndTheProgram(t *testing.T) {
 
 	judgePanics.Store(true)
 	defer judgePanics.Store(false)
-	if status := settle(New(Options{Patience: time.Minute}), checked); !strings.Contains(status.Off, "the judge snapped") {
+	if status := settle(New(Options{Patience: time.Hour}), checked); !strings.Contains(status.Off, "the judge snapped") {
 		t.Error(status)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Button is a mouse button, numbered as X does.
@@ -21,9 +20,6 @@ const (
 	wheelUp
 	wheelDown
 )
-
-// beat follows each event, so that the program meets them in separate frames as it would a person's.
-const beat = 60 * time.Millisecond
 
 // Move puts the pointer at x, y.
 func (p *Program) Move(x, y int) {
@@ -117,10 +113,13 @@ func (p *Program) clickAt(x, y int, button Button, times int) {
 	p.Settle()
 }
 
+// send lets the program catch up, so that it meets events in separate frames as it would a person's.
 func (p *Program) send(arguments ...string) {
 	p.t.Helper()
 	p.xdotool(arguments...)
-	time.Sleep(beat)
+	if p.CatchUp != nil {
+		p.CatchUp()
+	}
 }
 
 func (p *Program) xdotool(arguments ...string) string {

@@ -13,8 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,18 +21,16 @@ import (
 
 const pollInterval = 50 * time.Millisecond
 
-// patience allows for software OpenGL on a busy machine, and for the race detector, under which a window is far slower to open.
-var patience = func() time.Duration {
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return 5 * time.Minute
-	}
-	return time.Minute
-}()
+// patience only ends a test that would otherwise hang. It allows for software OpenGL under the race detector on a busy machine.
+const patience = 4 * time.Minute
 
 // Program is a running command and its window.
 type Program struct {
 	// Home is the program's private home folder.
 	Home string
+	// CatchUp, if set, returns once the program has handled all the input that was sent to it.
+	// It is called after each event, so that a test never runs ahead of a slow program.
+	CatchUp func()
 
 	t           testing.TB
 	scale       int
@@ -140,7 +136,7 @@ func (p *Program) Kill() {
 func (p *Program) Exited() bool { return p.process.exited() }
 
 // WaitFor polls until condition holds. It fails the test, naming what was
-// awaited, if the program ends or a minute (five under the race detector) passes first.
+// awaited, if the program ends or four minutes pass first.
 func (p *Program) WaitFor(description string, condition func() bool) {
 	p.t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(pollInterval) {

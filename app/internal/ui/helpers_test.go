@@ -3,11 +3,20 @@ package ui
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/test"
+
+	"github.com/gradwire/gradwire/internal/clicks"
 )
+
+func TestMain(m *testing.M) {
+	stopped := time.Now()
+	clicks.Now = func() time.Time { return stopped }
+	m.Run()
+}
 
 // newCanvas starts an application and shows what build returns, since widgets measure text when made.
 func newCanvas(t *testing.T, build func() fyne.CanvasObject) fyne.Canvas {

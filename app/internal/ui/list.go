@@ -7,6 +7,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/mishap"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/clicks"
 )
 
 // doubleClickTime is measured here because fyne.DoubleTappable delays single taps.
@@ -101,8 +102,9 @@ func (l *list) Tapped(event *fyne.PointEvent) {
 	if row < 0 {
 		return
 	}
-	double := row == l.lastTapped && time.Since(l.lastTap) < doubleClickTime
-	l.lastTapped, l.lastTap = row, time.Now()
+	now := clicks.Now()
+	double := row == l.lastTapped && now.Sub(l.lastTap) < doubleClickTime
+	l.lastTapped, l.lastTap = row, now
 	if double {
 		l.lastTap = time.Time{}
 	}

@@ -121,7 +121,7 @@ func TestAltClickCuts(t *testing.T) {
 func TestClicks(t *testing.T) {
 	r := newRig(t)
 	r.click(left, bodyX)
-	r.lastClick.when = time.Now().Add(-time.Minute)
+	r.lastClick.when = r.lastClick.when.Add(-time.Minute)
 	r.click(left, bodyX)
 	r.want("select [x]")
 	r.down(left, bodyX)

@@ -6,6 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
+	"github.com/gradwire/gradwire/internal/clicks"
 	"github.com/gradwire/gradwire/internal/render"
 )
 
@@ -233,12 +234,12 @@ func (c *Board) onMinimap() bool {
 func (c *Board) doubleClicked(node string) bool {
 	// Fyne's delay runs from release to release, which is tight for many hands.
 	patience := max(fyne.CurrentApp().Driver().DoubleTapDelay(), 400*time.Millisecond)
-	last := c.lastClick
-	if last.node == node && time.Since(last.when) <= patience && c.pointer.Sub(last.at).Len() <= slack {
+	last, now := c.lastClick, clicks.Now()
+	if last.node == node && now.Sub(last.when) <= patience && c.pointer.Sub(last.at).Len() <= slack {
 		c.lastClick = click{}
 		return true
 	}
-	c.lastClick = click{time.Now(), c.pointer, node}
+	c.lastClick = click{now, c.pointer, node}
 	return false
 }
 

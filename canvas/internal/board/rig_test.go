@@ -5,12 +5,14 @@ import (
 	"image/color"
 	"slices"
 	"testing"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/internal/clicks"
 	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/internal/render"
 )
@@ -59,6 +61,12 @@ type rig struct {
 	button   desktop.MouseButton
 	modifier fyne.KeyModifier
 	dragging bool
+}
+
+func TestMain(m *testing.M) {
+	stopped := time.Now()
+	clicks.Now = func() time.Time { return stopped }
+	m.Run()
 }
 
 func newRig(t *testing.T) *rig {

@@ -22,8 +22,10 @@ import (
 const (
 	maxNodes = 500
 	maxEdges = 2000
-	patience = 5 * time.Second
 )
+
+// patience is how long dot may take. It is a variable so that tests need not depend on the machine's speed.
+var patience = 5 * time.Second
 
 // Result is an arrangement, and how it was made.
 type Result struct {

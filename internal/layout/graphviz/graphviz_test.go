@@ -29,6 +29,7 @@ func TestMain(m *testing.M) {
 		fmt.Print(os.TempDir())
 		os.Exit(0)
 	}
+	patience = time.Hour
 	Serve()
 	os.Exit(m.Run())
 }
@@ -80,13 +81,24 @@ func TestFallback(t *testing.T) {
 	for _, c := range []struct {
 		fault, reason string
 		nodes         int
-	}{{"", "slow beyond", maxNodes + 1}, {"crash", "out of order", 3}, {"say nothing", "did not place", 3}, {"hang", "took more than", 3}} {
+	}{{"", "slow beyond", maxNodes + 1}, {"crash", "out of order", 3}, {"say nothing", "did not place", 3}} {
 		t.Setenv(faultVariable, c.fault)
 		g := network(c.nodes)
 		result, err := Arrange(t.Context(), g)
 		if err != nil || !strings.Contains(fmt.Sprint(result.Fallback), c.reason) || !slices.Equal(result.Positions, layout.Layered(g)) {
 			t.Errorf("want a fallback for %q, got %v, %v", c.reason, result.Fallback, err)
 		}
+	}
+}
+
+func TestASlowDotIsGivenUp(t *testing.T) {
+	defer func(usual time.Duration) { patience = usual }(patience)
+	patience = 50 * time.Millisecond
+	t.Setenv(faultVariable, "hang")
+	g := network(3)
+	result, err := Arrange(t.Context(), g)
+	if err != nil || !strings.Contains(fmt.Sprint(result.Fallback), "took more than") || !slices.Equal(result.Positions, layout.Layered(g)) {
+		t.Errorf("got %v, %v", result.Fallback, err)
 	}
 }
 
