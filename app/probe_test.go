@@ -120,6 +120,7 @@ func (s screen) find(text string) (fyne.Position, bool) {
 func (s screen) shows(part string) bool {
 	const tallestLine = 19
 	var all strings.Builder
+	all.WriteString(s.Status) // whole, since the status bar cuts a long path short
 	for i, shown := range s.Texts {
 		if drop := shown.Centre.Y - s.Texts[max(i-1, 0)].Centre.Y; drop <= 0 || drop > tallestLine {
 			all.WriteByte('\n')
