@@ -109,7 +109,7 @@ func (f *finder) selectFound() {
 }
 
 func (f *finder) trace(downstream bool) {
-	ids := f.selection()
+	ids := f.inFocus()
 	if len(ids) == 0 {
 		f.complain(errors.New("select the nodes to trace from"))
 		return

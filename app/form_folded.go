@@ -33,6 +33,9 @@ func (f *nodeForm) folded(entry *model.Entry) hiding {
 	if box == nil {
 		return hiding{isHeld: true, holds: f.diagram.Holdings([]*model.Node{entry.Node}, "")}
 	}
+	if nodes := f.pickedOut(); nodes != nil {
+		return hiding{group: box.Group, holds: f.diagram.Holdings(nodes, entry.Node.Group)}
+	}
 	return hiding{group: box.Group, whole: box.Group != "" && f.peek == "" && f.operatorBox(entry) == nil, holds: f.diagram.Holdings(box.Members, box.Group)}
 }
 
@@ -72,8 +75,8 @@ func (f *nodeForm) groupSection(group string, result *model.Node) []fyne.CanvasO
 
 // operatorBox returns the folded box of the imported operator that entry is a part of, or nil.
 func (f *nodeForm) operatorBox(entry *model.Entry) *diagram.Box {
-	box, origin := f.diagram.Box(entry.Node.ID), entry.Node.Origin
-	if entry.Scope != f.scope() || box == nil || box.Group == "" || box.Group != entry.Node.Group || origin == nil || origin.Operator == "" {
+	box := f.diagram.Box(entry.Node.ID)
+	if entry.Scope != f.scope() || box == nil || box.Group == "" || box.Group != entry.Node.Group || !isImported(entry.Node) {
 		return nil
 	}
 	return box

@@ -2,7 +2,9 @@ package app
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -18,43 +20,59 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-const reinitializeText = "Re-initialise"
+const reinitializeText, rebuildText = "Re-initialise", "Rebuild anyway"
 
-// layerSection is the part of the Node panel for a layer, for any other group with parameters, or for one parameter.
+// layerSection is the part of the Node panel for a layer, for one parameter, or for a group or an operator that has some.
 func (e *editor) layerSection(entry *model.Entry, group string) formSection {
 	if entry != nil && (layer.Trainable(entry.Node) || entry.Node.Frozen) && (group == "" || e.peek != "") {
 		return formSection{key: "parameter", build: (*nodeForm).initializerSection}
 	}
-	var l layer.Layer
-	folded := entry != nil && group != ""
-	if len(e.place) == 0 {
-		for _, other := range layer.All(e.doc) {
-			if entry != nil && other.Result == entry.Node || entry == nil && group != "" && other.Result.Group == group {
-				l, group = other, other.Result.Group
-			}
-		}
+	l, owner := e.parametersInPanel(entry, group)
+	count := 0
+	if owner.name != "" {
+		count = len(owner.choice().Parameters(e.doc))
 	}
-	parameters := 0
-	if group != "" {
-		parameters = len(layer.Parameters(e.doc, group))
-	}
-	if l.Def == nil && parameters == 0 {
+	if l.Def == nil && count == 0 {
 		return formSection{}
 	}
-	whole := folded && l.Def != nil
-	key := fmt.Sprint(group, parameters, whole)
+	whole := entry != nil && group != "" && l.Def != nil
+	key := fmt.Sprint(owner.name, count, whole)
 	if l.Def != nil {
-		key += l.Def.Name + l.Result.ID
+		key += l.Def.Name
 	}
 	return formSection{key: key, whole: whole, build: func(f *nodeForm) (parts []fyne.CanvasObject) {
 		if l.Def != nil {
-			parts = []fyne.CanvasObject{ui.NewHeading(l.Def.Name + layerSuffix), ui.NewMuted(l.Def.Help).Wrapped(), f.layerSettings(l.Def, l.Result.ID)}
+			parts = []fyne.CanvasObject{
+				ui.NewHeading(l.Def.Name + layerSuffix), ui.NewMuted(l.Def.Help).Wrapped(), f.layerSettings(l.Def, l.Result.ID), f.misfitNotice(l.Result.ID),
+			}
 		}
-		if parameters > 0 {
-			parts = append(parts, f.parametersSection(group, parameters)...)
+		if count > 0 {
+			parts = append(parts, f.parametersSection(owner, count)...)
 		}
 		return parts
 	}}
+}
+
+// parametersInPanel returns whose parameters the Node panel shows, if anyone's, and the layer if they are a layer's.
+func (e *editor) parametersInPanel(entry *model.Entry, group string) (layer.Layer, parameterOwner) {
+	picked := e.pickedOut()
+	if len(e.place) == 0 {
+		layers := layer.All(e.doc)
+		for _, l := range layers {
+			isShown := entry != nil && entry.Node == l.Result && (group == "" || picked != nil)
+			inSameGroup := func(other layer.Layer) bool { return other.Result != l.Result && inGroup(other.Result.Group, group) }
+			if isShown || group != "" && picked == nil && group == l.Result.Group && !slices.ContainsFunc(layers, inSameGroup) {
+				return l, e.layerParameters(l.Result.ID)
+			}
+		}
+	}
+	switch {
+	case picked != nil, entry != nil && entry.Scope == e.scope() && isImported(entry.Node) && len(e.selection()) == len(e.operatorAt(entry.Node.ID)):
+		return layer.Layer{}, e.operatorParameters(entry.Node.ID)
+	case group != "":
+		return layer.Layer{}, e.groupParameters(group)
+	}
+	return layer.Layer{}, parameterOwner{}
 }
 
 // settingsForm has a field for each setting. written returns them as they stand.
@@ -75,24 +93,66 @@ func (f *nodeForm) layerSettings(def *layer.Def, id string) fyne.CanvasObject {
 	written := func() map[string]json.RawMessage { return f.checked.Top.Resolve(id).Node.Origin.Settings }
 	return f.settingsForm(def.Settings, written, func(name string, value ops.Attr) error {
 		doc, err := layer.Set(f.checked, id, ops.Attrs{name: value})
+		label := fmt.Sprintf("set %s of %s", name, id)
+		if conflict, found := errors.AsType[*layer.Conflict](err); found {
+			f.askToLose(conflict, label)
+			return nil
+		}
 		if err == nil {
-			f.applySelecting(fmt.Sprintf("set %s of %s", name, id), doc, id)
+			f.applySelecting(label, doc, id)
 		}
 		return err
 	})
 }
 
-func (f *nodeForm) parametersSection(group string, count int) []fyne.CanvasObject {
+// askToLose makes a change to a layer only if the user gives up the edits that stand in its way.
+func (e *editor) askToLose(conflict *layer.Conflict, label string) {
+	const mostListed = 6
+	text := "The change would undo what you have done in " + conflict.Layer + ". This would be lost:"
+	for _, lost := range conflict.Lost[:min(len(conflict.Lost), mostListed)] {
+		text += "\n•  " + lost
+	}
+	if more := len(conflict.Lost) - mostListed; more > 0 {
+		text += "\n•  " + human.Count(more, "more edit")
+	}
+	ui.Dialog{
+		Title: "Rebuild the layer?", OK: rebuildText, Content: ui.NewLabel(text).Wrapped(), OnCancel: e.refresh,
+		OnOK: func() error {
+			e.applySelecting(label, conflict.Without, conflict.Layer)
+			return nil
+		},
+	}.Show(e.window.Canvas())
+}
+
+// misfitNotice shows only while the user's edits keep a layer from being fitted to its input.
+func (f *nodeForm) misfitNotice(id string) fyne.CanvasObject {
+	var conflict *layer.Conflict
+	var judged *model.Checked
+	why := ui.NewLabel("").Wrapped()
+	why.SetColor(&ui.Colors.Problem)
+	notice := container.NewVBox(why, container.NewHBox(f.button("Fit it…", func() { f.askToLose(conflict, "fit "+id) })))
+	f.updates = append(f.updates, func(*model.Entry) {
+		if l, found := layer.Holding(f.doc, id); found && judged != f.checked {
+			judged, conflict = f.checked, l.Misfit(f.checked)
+		}
+		if notice.Hidden = conflict == nil; conflict != nil {
+			why.SetText("It has not been fitted to its new input, since " + conflict.Error() + ".")
+		}
+	})
+	return notice
+}
+
+func (f *nodeForm) parametersSection(owner parameterOwner, count int) []fyne.CanvasObject {
 	const mostListed = 8
-	total := ui.NewMuted("")
+	total := ui.NewMuted("").Wrapped()
 	frozen := ui.NewCheck("Frozen", false, func(on bool) {
 		if !f.updating {
-			f.freeze(group, on)
+			f.freeze(owner, on)
 		}
 	})
 	var cells []fyne.CanvasObject
 	var names, shapes []*ui.Label
-	if box := f.selectedBox(); box != nil && len(f.diagram.Holdings(box.Members, group)) >= count {
+	if f.entry != nil && len(f.folded(f.entry).holds) >= count {
 		count = 0 // they are listed with the inputs that hold them
 	}
 	for range min(count, mostListed) {
@@ -100,22 +160,22 @@ func (f *nodeForm) parametersSection(group string, count int) []fyne.CanvasObjec
 		names, shapes, cells = append(names, name), append(shapes, shape), append(cells, name, shape)
 	}
 	f.updates = append(f.updates, func(*model.Entry) {
-		numbers := 0
-		for i, n := range layer.Parameters(f.doc, group) {
+		numbers, chosen := 0, owner.choice()
+		for i, n := range chosen.Parameters(f.doc) {
 			dtype, dims := n.Declared()
 			shape := dims.Resolve(f.checked.Sizes)
 			if shape.Known() {
 				numbers += shape.Size()
 			}
 			if i < len(names) {
-				names[i].SetText(diagram.ShortName(strings.TrimPrefix(n.ID, group+"/")))
+				names[i].SetText(diagram.ShortName(strings.TrimPrefix(n.ID, owner.name+"/")))
 				shapes[i].SetText(dtype.Short() + shape.String())
 			}
 		}
-		total.SetText(human.Count(numbers, "parameter"))
-		frozen.SetChecked(layer.Frozen(f.doc, group))
+		total.SetText(human.Count(numbers, "parameter") + " in " + owner.name)
+		frozen.SetChecked(chosen.Frozen(f.doc))
 	})
-	redraw := f.button(reinitializeText, func() { f.reinitialize(group) })
+	redraw := f.button(reinitializeText, func() { f.reinitialize(owner) })
 	return []fyne.CanvasObject{total, ui.NewForm(cells...), ui.Inset(0, 4, container.NewHBox(redraw, frozen))}
 }
 

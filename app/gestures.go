@@ -104,7 +104,7 @@ func (e *editor) deleteChosen(chosen edit.Selection, rejoin bool) {
 func (e *editor) rename() {
 	entry, group, chosen := e.selected(), e.selectedGroup(), e.chosen()
 	// The box of an ONNX operator, and a node that was picked out of a box, go by the node's name.
-	byNode := entry != nil && (e.peek != "" || entry.Node.Group == group && entry.Node.Origin != nil && entry.Node.Origin.Operator != "")
+	byNode := entry != nil && (e.peek != "" || entry.Node.Group == group && isImported(entry.Node))
 	switch {
 	case group != "" && !byNode:
 		e.askGroupName(group)
@@ -128,16 +128,4 @@ func (e *editor) extract() {
 		extracted.saved = nil
 		extracted.refresh()
 	}
-}
-
-func (e *editor) wrapInLoop() {
-	ids := e.selection()
-	inside := slices.DeleteFunc(e.diagram.Held(ids, true), func(id string) bool { return e.scope().Resolve(id).Node.Value != nil })
-	doc, id, err := edit.WrapInLoop(e.scope(), e.doc, append(inside, ids...)...)
-	if err != nil {
-		e.complain(err)
-		return
-	}
-	e.applySelecting("wrap "+subject(ids)+" in a loop", doc, id)
-	e.tell("%s makes one pass. Double-click it to set how many", id)
 }

@@ -59,7 +59,7 @@ func (e *editor) candidates(objective string) (list []candidate) {
 	}
 	var selected []string
 	if len(e.place) == 0 {
-		selected = e.selection()
+		selected = e.inFocus()
 	}
 	anyTrainable := slices.ContainsFunc(e.checked.Top.Entries, func(entry *model.Entry) bool {
 		return reached[entry.Op] && entry.Op.Call().Bool("trainable")

@@ -124,3 +124,56 @@ func TestAFoldedModuleIsDescribedAsAWhole(t *testing.T) {
 	r.press("Attributes of its last addBias")
 	r.wantShown("Adds a vector")
 }
+
+// importedStage is a folded group of three convolutions. The last two are one node each, in one module.
+const importedStage = `"nodes": [
+	{"id": "x", "op": "variable", "attrs": {"shape": [1, 1, 4, 4]}, "value": 1},
+	{"id": "w1", "op": "variable", "attrs": {"shape": [2, 1, 2, 2], "trainable": true}, "value": 1, "group": "stage/first"},
+	{"id": "b1", "op": "variable", "attrs": {"shape": [2], "trainable": true}, "value": 1, "group": "stage/first"},
+	{"id": "w2", "op": "variable", "attrs": {"shape": [3, 2, 1, 1], "trainable": true}, "value": 1, "group": "stage/rest"},
+	{"id": "w3", "op": "variable", "attrs": {"shape": [4, 3, 1, 1], "trainable": true}, "value": 1, "group": "stage/rest"},
+	{"id": "a/convolution", "op": "convolution", "inputs": ["x", "w1"], "group": "stage/first/Conv", "origin": {"operator": "Conv"}},
+	{"id": "a", "op": "addBias", "inputs": ["a/convolution", "b1"], "group": "stage/first/Conv", "origin": {"operator": "Conv", "elements": ["float32"]}},
+	{"id": "b", "op": "convolution", "inputs": ["a", "w2"], "group": "stage/rest", "origin": {"operator": "Conv", "elements": ["float32"]}},
+	{"id": "c", "op": "convolution", "inputs": ["b", "w3"], "group": "stage/rest", "origin": {"operator": "Conv", "elements": ["float32"]}}],
+	"view": {"foldWeights": true, "folded": ["stage", "stage/first/Conv"]}`
+
+// wantChanged does an action, and requires that it changes just those nodes.
+func (r *rig) wantChanged(do func(), want ...string) {
+	r.t.Helper()
+	before := r.doc
+	do()
+	var changed []string
+	for i, n := range r.doc.Nodes {
+		if old := before.Nodes[i]; n.Value != old.Value || n.Frozen != old.Frozen || n.Breakpoint != old.Breakpoint {
+			changed = append(changed, n.ID)
+		}
+	}
+	if !slices.Equal(changed, want) {
+		r.t.Errorf("%q have changed, not %q", changed, want)
+	}
+}
+
+func TestThePanelOfANodeInAFoldedGroupActsOnThatNode(t *testing.T) {
+	r := newRig(t, importedStage).sized()
+	pressing := func(text string) func() { return func() { r.press(text) } }
+	r.choose("b")
+	r.wantShown("6 parameters in b")
+	r.wantChanged(pressing(reinitializeText), "w2")
+	r.wantChanged(pressing("Frozen"), "w2")
+	r.wantChanged(func() { r.pickFromMenu("Toggle breakpoint") }, "b")
+	if observeWindow(r.shell).shows("w3") {
+		t.Error("the panel lists another node's weights")
+	}
+
+	r.choose("a/convolution")
+	r.wantShown("10 parameters in a/convolution")
+	r.wantChanged(pressing("Frozen"), "w1", "b1")
+	r.wantChanged(pressing(reinitializeText))
+	r.wantShown("nothing in a/convolution was drawn anew")
+
+	r.choose(diagram.GroupID("stage"))
+	r.wantShown("28 parameters in stage")
+	r.wantChanged(pressing("Frozen"), "w1", "b1", "w2")
+	r.wantChanged(pressing(reinitializeText), "w1", "w2", "w3")
+}

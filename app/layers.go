@@ -163,33 +163,20 @@ func (e *editor) layerActions(box *diagram.Box, _ *model.Entry) (actions []actio
 	if len(e.place) == 0 {
 		actions = []action{{label: addLayerText, do: func() { e.askLayer(box) }}}
 	}
-	if box.Group == "" || len(layer.Parameters(e.doc, box.Group)) == 0 {
+	owner := e.groupParameters(box.Group)
+	if box.Group == "" || len(owner.choice().Parameters(e.doc)) == 0 {
 		return actions
 	}
-	frozen := layer.Frozen(e.doc, box.Group)
-	freeze := action{label: "Freeze", do: func() { e.freeze(box.Group, !frozen) }}
+	frozen := owner.choice().Frozen(e.doc)
+	freeze := action{label: "Freeze " + box.Group, do: func() { e.freeze(owner, !frozen) }}
 	if frozen {
-		freeze.label = "Thaw"
+		freeze.label = "Thaw " + box.Group
 	}
-	return append(actions, freeze, action{label: reinitializeText, do: func() { e.reinitialize(box.Group) }})
+	return append(actions, freeze, action{label: reinitializeText + " " + box.Group, do: func() { e.reinitialize(owner) }})
 }
 
-func (e *editor) freeze(group string, frozen bool) {
-	verb := "thaw "
-	if frozen {
-		verb = "freeze "
-	}
-	e.apply(verb+group, layer.Freeze(e.doc, group, frozen))
-}
-
-// reinitialize draws other numbers each time. The empty group is the whole graph.
-func (e *editor) reinitialize(group string) {
-	e.training.hold()
-	doc, err := layer.Reinitialize(e.doc, group, int64(e.nextRun().Number)+1)
-	if err != nil {
-		e.complain(err)
-		return
-	}
-	e.apply("re-initialise", doc)
-	e.tell("Drew new weights")
+// layerEndingIn returns the layer whose result n is.
+func (e *editor) layerEndingIn(n *model.Node) (layer.Layer, bool) {
+	l, found := layer.Holding(e.doc, n.ID)
+	return l, found && l.Result == n
 }

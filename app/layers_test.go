@@ -239,3 +239,29 @@ func TestANewLayerAsksForItsWireAndKeepsItsInsidesToItself(t *testing.T) {
 		t.Error("the panel offers to edit the layer's branches")
 	}
 }
+
+func TestSharedWeightsStayOrTheUserIsAsked(t *testing.T) {
+	r := newSampleRig(t, "blobs").sized()
+	r.addLayerAfter("x", "dense")
+	r.typeBeside("units", "2")
+	r.addLayerAfter("dense", "dense")
+	r.typeBeside("units", "2")
+	r.apply("share", edit.Connect(r.doc, nil, model.Ref{Node: "dense/weights"}, "dense_2/matmul", 1))
+	r.press("none")
+	r.press("relu")
+	r.wantWired("dense_2", "dense_2/add")
+	r.wantWired("dense_2/matmul", "dense_2/input", "dense/weights")
+
+	r.typeBeside("units", "5")
+	r.wantShown(`the wire from "dense/weights" to "dense_2/matmul", where the shape [2,5] is now needed`)
+	r.press("Cancel")
+	r.wantType("dense_2", "f32[300,2]")
+
+	r.choose("dense")
+	r.typeBeside("units", "3")
+	r.choose("dense_2")
+	r.wantShown("It has not been fitted to its new input")
+	r.press("Fit it…")
+	r.press(rebuildText)
+	r.wantType("dense_2", "f32[300,2]")
+}

@@ -67,6 +67,10 @@ func TestLoopFromASelection(t *testing.T) {
 	u.RightClick(int(at.X), int(at.Y))
 	u.shoot("loop-1-menu")
 	u.press("Wrap selection in a loop")
+	u.untilShown("replaces x")
+	u.Type("3")
+	u.shoot("loop-1-asked")
+	u.Key("Return")
 	u.untilType("loop", "f32[2]")
 	if inputs := u.node("loop").Inputs; len(inputs) != 3 {
 		t.Fatalf("the loop has %d inputs, want a carry, a spare and the captured gain", len(inputs))
@@ -75,12 +79,6 @@ func TestLoopFromASelection(t *testing.T) {
 
 	u.open("loop")
 	u.untilType("ghost:gain", "f32[]")
-	u.pick("passes")
-	u.clickAt(u.text("value: one number fills the shape").AddXY(0, 40))
-	u.Key("ctrl+a")
-	u.Type("3")
-	u.Key("ctrl+Return")
-
 	u.wire("pass", "ghost:", 1)
 	u.until("the carry's problem", func(s screen) bool { return strings.Contains(s.Nodes["ghost:"].Message, "must keep its type") })
 	u.shoot("loop-3-carry")

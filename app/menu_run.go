@@ -34,7 +34,7 @@ func runFeature(e *editor) feature {
 		back  = action{"Step back", key{shift, fyne.KeyF10}, e.moving(debugger.Back)}
 
 		reverse  = action{"Continue backwards", key{ctrl, fyne.KeyF5}, e.moving(debugger.Reverse)}
-		runTo    = action{"Run to the selected node", key{ctrl, fyne.KeyF10}, func() { e.runTo(e.selection()...) }}
+		runTo    = action{"Run to the selected node", key{ctrl, fyne.KeyF10}, func() { e.runTo(e.inFocus()...) }}
 		settings = action{label: "Debugger settings…", do: e.askDebugSettings}
 	)
 	b := &runButtons{

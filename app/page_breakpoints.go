@@ -89,7 +89,7 @@ func breakpointsFeature(e *editor) feature {
 	}
 	return feature{
 		menus: []menu{{title: "Run", actions: []action{
-			{"Toggle breakpoint", key{0, fyne.KeyF9}, func() { e.toggleBreakpoint(e.canvas.Selection()...) }},
+			{"Toggle breakpoint", key{0, fyne.KeyF9}, e.toggleBreakpointInFocus},
 			{conditionText, key{ctrl, fyne.KeyF9}, e.onSelected("select a node to stop at", askCondition)},
 			{label: breakOnNaNText + ", or not", do: func() { e.setBreakOnNaN(!e.breaksOnNaN()) }},
 		}}},
@@ -200,6 +200,14 @@ func (e *editor) setBreakOnNaN(on bool) {
 	}
 	e.shareBreakpoints()
 	e.toolbar.refresh()
+}
+
+func (e *editor) toggleBreakpointInFocus() {
+	if e.pickedOut() == nil {
+		e.toggleBreakpoint(e.canvas.Selection()...)
+		return
+	}
+	e.applyToView("breakpoint at "+e.peek, edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = breakpointIf(n.Breakpoint == nil) }, e.peek))
 }
 
 // toggleBreakpoint takes the ids of boxes. A group's breakpoint is on its first node.

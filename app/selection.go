@@ -57,6 +57,46 @@ func (e *editor) selectedBox() *diagram.Box {
 	return nil
 }
 
+// pickedOut returns the node that the panels show from within a selected box, with the rest of the imported operator that
+// it is a part of, or of the layer whose result it is. It gives nil where the panels are about the selection as a whole.
+func (e *editor) pickedOut() []*model.Node {
+	box := e.selectedBox()
+	if box == nil || e.diagram.Showing(e.peek) != box || e.selected() == nil {
+		return nil
+	}
+	picked := e.selected().Node
+	nodes := operatorOf(picked, box.Members)
+	if l, found := e.layerEndingIn(picked); found {
+		nodes = l.Members
+	}
+	if len(nodes) == len(box.Members) && slices.Contains(box.Members, picked) {
+		return nil
+	}
+	return nodes
+}
+
+// operatorOf returns those among some nodes that make up one imported operator with n, or else n alone.
+// An operator of several nodes has a group to itself, in which only its outputs have element types.
+func operatorOf(n *model.Node, among []*model.Node) []*model.Node {
+	parts := slices.DeleteFunc(slices.Clone(among), func(other *model.Node) bool {
+		return !isImported(n) || !isImported(other) || other.Group != n.Group || other.Origin.Operator != n.Origin.Operator
+	})
+	if slices.Contains(parts, n) && slices.ContainsFunc(parts, func(part *model.Node) bool { return len(part.Origin.Elements) == 0 }) {
+		return parts
+	}
+	return []*model.Node{n}
+}
+
+func isImported(n *model.Node) bool { return n.Origin != nil && n.Origin.Operator != "" }
+
+// inFocus is selection for an action on "the selected node": one that was picked out of a folded group stands for itself alone.
+func (e *editor) inFocus() []string {
+	if e.pickedOut() != nil {
+		return []string{e.peek}
+	}
+	return e.selection()
+}
+
 // selectedGroup returns the path of the group that is selected, whether folded or by its frame, or else nothing.
 func (e *editor) selectedGroup() string {
 	if box := e.selectedBox(); box != nil {

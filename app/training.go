@@ -76,7 +76,7 @@ func trainingFeature(e *editor) feature {
 			toggle, step, reset, {},
 			{label: "Choose the training data…", do: func() { t.page.open(dataView) }},
 			{label: folderText, do: func() { t.askFolder(nil) }},
-			{label: "Re-initialise all parameters", do: func() { e.reinitialize("") }},
+			{label: "Re-initialise all parameters", do: func() { e.reinitialize(allParameters) }},
 			mode.action, {},
 			{label: openUpdateText, do: t.openUpdate},
 			{label: "Export the weights…", do: t.askExportWeights},

@@ -40,5 +40,5 @@ func (n *Net) Document(outputs ...ops.Value) (*model.Document, error) {
 
 // Freeze returns doc with the parameters of a group frozen or thawed. A layer's group is its name, and "a" holds "a/b".
 func Freeze(doc *model.Document, group string, frozen bool) *model.Document {
-	return layer.Freeze(doc, group, frozen)
+	return layer.Group(group).Freeze(doc, frozen)
 }

@@ -45,7 +45,7 @@ func randomEdit(random *rand.Rand, doc *model.Document) (edited *model.Document)
 	case 9:
 		edited = RemoveCarry(doc, place, id)
 	case 10:
-		edited, _, _ = WrapInLoop(e.Scope, doc, id, other)
+		edited, _, _ = wrapAsProposed(e.Scope, doc, id, other)
 	case 11:
 		edited, _, _ = doc.Derive(model.Options{}, id)
 	case 12:

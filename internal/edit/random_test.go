@@ -104,7 +104,7 @@ func (m *monkey) edits() map[string]func() *model.Document {
 		"change note":  func() *model.Document { return ChangeNote(doc, place, 0, func(n *model.Note) { n.Width++ }) },
 		"delete note":  func() *model.Document { return DeleteNotes(doc, place, 0) },
 		"output":       func() *model.Document { return SetOutput(doc, oneOf(m, doc.Nodes...).ID, m.IntN(2) == 0) },
-		"wrap":         func() *model.Document { d, _, _ := WrapInLoop(m.scope, doc, m.ids()...); return d },
+		"wrap":         func() *model.Document { d, _, _ := wrapAsProposed(m.scope, doc, m.ids()...); return d },
 		"remove carry": func() *model.Document { return RemoveCarry(doc, place, m.id()) },
 		"derive":       func() *model.Document { d, _, _ := doc.Derive(model.Options{}, "loss"); return d },
 		"size":         func() *model.Document { d := *doc; d.Dims = map[string]int{"batch": m.IntN(3)}; return &d },

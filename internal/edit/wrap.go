@@ -10,35 +10,109 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-// WrapInLoop moves nodes into the body of a new loop of one pass, so that results stay as they
-// were, apart from random draws, and returns the loop's id. Each of their results is carried back
-// into the first input of its type, a constant or weight last. Variables and constants stay
-// outside, and are captured.
-func WrapInLoop(scope *model.Scope, doc *model.Document, ids ...string) (*model.Document, string, error) {
-	w, err := newWrapping(scope, doc, SetOf(ids))
-	if err != nil {
-		return nil, "", err
+// Wrapping is a set of nodes that can move into a new loop, with the values that cross its edge.
+type Wrapping struct {
+	// Results are the values that leave. Each becomes an output of the loop.
+	Results []model.Ref
+
+	doc    *model.Document
+	scope  *model.Scope
+	chosen map[string]bool
+	inside []*model.Node
+	inputs []model.Ref
+	// constants are the inputs that are constants which nothing else reads, each with whether it was selected.
+	constants map[string]bool
+}
+
+// Carries gives, for each result that is carried, the input that it replaces from the second pass on.
+type Carries map[model.Ref]model.Ref
+
+// Choices lists the inputs that a result can be carried into: those of its type, but for the selected constants.
+func (w *Wrapping) Choices(result model.Ref) []model.Ref {
+	return slices.DeleteFunc(slices.Clone(w.inputs), func(r model.Ref) bool { return w.constants[r.Node] || !w.typeOf(r).Fits(w.typeOf(result)) })
+}
+
+// Proposal carries each result into a variable that it is computed from, where there is one.
+// A trainable one is proposed only if no computed value could be carried in its place, since it is then likely to be a weight.
+func (w *Wrapping) Proposal() Carries {
+	carries, taken := Carries{}, map[model.Ref]bool{}
+	for _, result := range w.Results {
+		var plain, trainable, computed []model.Ref
+		read := w.readBy(result)
+		for _, input := range w.Choices(result) {
+			switch n := w.scope.Resolve(input.Node).Op; {
+			case taken[input] || !read[n] || n.Op() == "constant":
+			case n.Op() != "variable":
+				computed = append(computed, input)
+			case n.Call().Bool("trainable"):
+				trainable = append(trainable, input)
+			default:
+				plain = append(plain, input)
+			}
+		}
+		if len(computed) == 0 {
+			plain = append(plain, trainable...)
+		}
+		if len(plain) > 0 {
+			carries[result], taken[plain[0]] = plain[0], true
+		}
 	}
-	free := doc.FreeIDs()
-	loop := &model.Node{ID: free("loop"), Op: "while", Position: w.inside[0].Position, Bodies: []*model.Body{countedBody(free, 1)}}
+	return carries
+}
+
+// readBy returns the nodes that the selection reads on its way to a result.
+func (w *Wrapping) readBy(result model.Ref) map[*ops.Node]bool {
+	read, selected := map[*ops.Node]bool{}, w.selected()
+	ops.SortWithin([]ops.Value{w.scope.Resolve(result.Node).Op.Output(0)}, func(n *ops.Node) bool {
+		read[n] = true
+		return selected[n]
+	})
+	return read
+}
+
+func (w *Wrapping) selected() map[*ops.Node]bool {
+	selected := map[*ops.Node]bool{}
+	for _, n := range w.inside {
+		selected[w.scope.Resolve(n.ID).Op] = true
+	}
+	return selected
+}
+
+// Wrap returns the document with the nodes in the body of a new loop, and that loop's id. With one pass, results stay as
+// they were, apart from random draws. Variables stay outside, and so do constants that are carried or read outside.
+func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, error) {
+	if passes < 1 {
+		return nil, "", errors.New("the loop needs at least one pass")
+	}
+	doc, scope, free := w.doc, w.scope, w.doc.FreeIDs()
+	loop := &model.Node{ID: free("loop"), Op: "while", Position: w.inside[0].Position, Bodies: []*model.Body{countedBody(free, passes)}}
 	intoBody, outOfLoop := map[model.Ref]model.Ref{}, map[model.Ref]model.Ref{}
 	added := []*model.Node{loop}
 	names := sync.OnceValue(func() dimensionNames { return probeDimensions(doc, scope.Place) })
-	for i, result := range w.results {
+	for i, result := range w.Results {
 		carry, t := addCarry(loop, free), w.typeOf(result)
 		outOfLoop[result], loop.Bodies[0].Outputs[i] = model.Ref{Node: loop.ID, Output: i}, result
-		if k := slices.IndexFunc(w.inputs, func(r model.Ref) bool { return w.typeOf(r).Fits(t) }); k >= 0 {
-			loop.Inputs[i], intoBody[w.inputs[k]] = w.inputs[k], carry
-			w.inputs = slices.Delete(w.inputs, k, k+1)
+		if input, carried := carries[result]; carried {
+			if _, twice := intoBody[input]; twice {
+				return nil, "", fmt.Errorf("two results are carried into %q: choose it for one of them", input.Node)
+			}
+			loop.Inputs[i], intoBody[input] = input, carry
 			continue
 		}
 		if t.Stack > 0 || !t.Shape.Known() {
-			return nil, "", fmt.Errorf("nothing that goes into the selection has the type of %q, to start its carry", result.Node)
+			return nil, "", fmt.Errorf("the size of %q is not known before the run, so it must be carried into an input of its type", result.Node)
 		}
 		start := &model.Node{ID: free("start"), Op: "constant", Value: number(0), Attrs: attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)})}
 		loop.Inputs[i], added = model.Ref{Node: start.ID}, append(added, start)
 	}
-	for _, n := range w.inside {
+	var moved []*model.Node
+	for _, n := range scope.Body.Nodes {
+		_, own := w.constants[n.ID]
+		if _, carried := intoBody[model.Ref{Node: n.ID}]; w.chosen[n.ID] || own && !carried {
+			moved = append(moved, n)
+		}
+	}
+	for _, n := range moved {
 		n = redirected(n, replacing(intoBody)).Clone()
 		n.Position = nil
 		loop.Bodies[0].Nodes = append(loop.Bodies[0].Nodes, n)
@@ -52,7 +126,8 @@ func WrapInLoop(scope *model.Scope, doc *model.Document, ids ...string) (*model.
 				b.Outputs[i] = keepingLabel(ref, replacing(outOfLoop))
 			}
 		}
-		b.Nodes = slices.DeleteFunc(b.Nodes, func(n *model.Node) bool { return w.chosen[n.ID] })
+		inside := ownIDs(&model.Body{Nodes: moved})
+		b.Nodes = slices.DeleteFunc(b.Nodes, func(n *model.Node) bool { return inside[n.ID] })
 		Redirect(b, replacing(outOfLoop))
 		b.Nodes = append(b.Nodes, added...)
 	})
@@ -71,16 +146,10 @@ func replacing(table map[model.Ref]model.Ref) func(model.Ref) model.Ref {
 	}
 }
 
-// wrapping is a set of nodes, with the values that cross its edge.
-type wrapping struct {
-	scope           *model.Scope
-	chosen          map[string]bool
-	inside          []*model.Node
-	inputs, results []model.Ref
-}
-
-func newWrapping(scope *model.Scope, doc *model.Document, chosen map[string]bool) (*wrapping, error) {
-	w := &wrapping{scope: scope, chosen: chosen}
+// NewWrapping takes the nodes with those ids, or says why they cannot be a loop's body.
+func NewWrapping(scope *model.Scope, doc *model.Document, ids ...string) (*Wrapping, error) {
+	chosen := SetOf(ids)
+	w := &Wrapping{doc: doc, scope: scope, chosen: chosen, constants: map[string]bool{}}
 	var outside []*model.Node
 	for _, e := range scope.Entries {
 		switch n := e.Node; {
@@ -98,7 +167,6 @@ func newWrapping(scope *model.Scope, doc *model.Document, chosen map[string]bool
 		return nil, errors.New("select the operations that the loop should repeat")
 	}
 	w.inputs = Captures(&model.Body{Nodes: w.inside})
-	slices.SortStableFunc(w.inputs, func(a, b model.Ref) int { return w.fixedness(a) - w.fixedness(b) })
 	rest := &model.Body{Nodes: outside, Outputs: slices.Clone(scope.Body.Outputs), Condition: scope.Body.Condition}
 	for _, g := range doc.Gradients {
 		if scope.Owner == nil {
@@ -106,7 +174,14 @@ func newWrapping(scope *model.Scope, doc *model.Document, chosen map[string]bool
 		}
 	}
 	rest.Outputs = append(rest.Outputs, unused(scope.Body.Nodes)...)
-	w.results = slices.DeleteFunc(Captures(rest), func(r model.Ref) bool {
+	readers := slices.DeleteFunc(slices.Clone(outside), isSource)
+	readOutside, selected := Captures(&model.Body{Nodes: readers, Outputs: rest.Outputs, Condition: rest.Condition}), SetOf(ids)
+	for _, input := range w.inputs {
+		if e := scope.Resolve(input.Node); e.Scope == scope && e.Node.Op == "constant" && !slices.Contains(readOutside, input) {
+			w.constants[input.Node] = selected[input.Node]
+		}
+	}
+	w.Results = slices.DeleteFunc(Captures(rest), func(r model.Ref) bool {
 		return !chosen[r.Node] || scope.Resolve(r.Node).Op.Output(r.Output).Err() != nil
 	})
 	return w, w.verifyUnbroken()
@@ -133,14 +208,6 @@ func verifyMovable(e *model.Entry, inLoop bool) error {
 	return nil
 }
 
-// fixedness is 1 for a value that is not meant to change from pass to pass.
-func (w *wrapping) fixedness(r model.Ref) int {
-	if n := w.scope.Resolve(r.Node).Op; n.Op() == "constant" || n.Op() == "variable" && n.Call().Bool("trainable") {
-		return 1
-	}
-	return 0
-}
-
 // unused returns the nodes that none of the others reads.
 func unused(nodes []*model.Node) (refs []model.Ref) {
 	used := map[string]bool{}
@@ -158,11 +225,8 @@ func unused(nodes []*model.Node) (refs []model.Ref) {
 }
 
 // verifyUnbroken refuses a set that a value leaves and comes back to, which would make a cycle.
-func (w *wrapping) verifyUnbroken() error {
-	selected, seen := map[*ops.Node]bool{}, map[*ops.Node]bool{}
-	for _, n := range w.inside {
-		selected[w.scope.Resolve(n.ID).Op] = true
-	}
+func (w *Wrapping) verifyUnbroken() error {
+	selected, seen := w.selected(), map[*ops.Node]bool{}
 	for _, input := range w.inputs {
 		root := w.scope.Resolve(input.Node).Op.Output(0)
 		for _, n := range ops.SortWithin([]ops.Value{root}, func(n *ops.Node) bool { return !seen[n] }) {
@@ -174,6 +238,6 @@ func (w *wrapping) verifyUnbroken() error {
 	return nil
 }
 
-func (w *wrapping) typeOf(r model.Ref) ops.Type {
+func (w *Wrapping) typeOf(r model.Ref) ops.Type {
 	return w.scope.Resolve(r.Node).Op.Output(r.Output).Type()
 }

@@ -2,11 +2,11 @@ package layer
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -31,35 +31,51 @@ func All(doc *model.Document) (layers []Layer) {
 	if !slices.ContainsFunc(doc.Nodes, isResult) {
 		return nil
 	}
-	partsByID := map[string]*model.Node{}
+	byID, claims := make(map[string]*model.Node, len(doc.Nodes)), map[*model.Node]int{}
 	for _, n := range doc.Nodes {
-		if n.Origin != nil && n.Origin.Part != "" {
-			partsByID[n.ID] = n
-		}
+		byID[n.ID] = n
 	}
 	for _, n := range doc.Nodes {
-		if !isResult(n) {
-			continue
+		if isResult(n) {
+			def, _ := lookup(n.Origin.Layer)
+			layers = append(layers, Layer{Def: def, Result: n, Members: partsAbove(n, byID)})
+			for _, member := range layers[len(layers)-1].Members {
+				claims[member]++
+			}
 		}
-		l := Layer{Result: n, Members: []*model.Node{n}}
-		for i := 0; i < len(l.Members); i++ {
-			member := l.Members[i]
-			if member.Origin.Part == inputPart {
-				l.Input = member
+	}
+	for i := range layers {
+		// Layers that were taken out of their groups tell their own parts from shared ones by name.
+		l := &layers[i]
+		l.Members = slices.DeleteFunc(l.Members, func(n *model.Node) bool { return claims[n] > 1 && !strings.HasPrefix(n.ID, l.Result.ID+"/") })
+		if at := slices.IndexFunc(l.Members, func(n *model.Node) bool { return n.Origin.Part == inputPart }); at >= 0 {
+			l.Input = l.Members[at]
+		}
+	}
+	return slices.DeleteFunc(layers, func(l Layer) bool { return l.Def == nil || l.Input == nil })
+}
+
+// partsAbove returns a layer's result and the parts that it reaches, through any nodes that the user has put between them.
+func partsAbove(result *model.Node, byID map[string]*model.Node) (parts []*model.Node) {
+	seen := map[*model.Node]bool{nil: true, result: true}
+	for queue := []*model.Node{result}; len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if n.Origin != nil && n.Origin.Layer != "" {
+			// A part of another layer is one that the user has shared.
+			if n != result && (isResult(n) || n.Group != result.Group || n.Origin.Layer != result.Origin.Layer) {
 				continue
 			}
-			for _, ref := range slices.Concat(member.Inputs, edit.Captures(member.Bodies...)) {
-				// A part of another group is a weight that the user has shared.
-				if part := partsByID[ref.Node]; part != nil && part.Group == n.Group && !slices.Contains(l.Members, part) {
-					l.Members = append(l.Members, part)
-				}
+			if parts = append(parts, n); n.Origin.Part == inputPart {
+				continue
 			}
 		}
-		if l.Def, _ = lookup(n.Origin.Layer); l.Def != nil && l.Input != nil {
-			layers = append(layers, l)
+		for _, ref := range sources(n) {
+			if source := byID[ref.Node]; !seen[source] {
+				seen[source], queue = true, append(queue, source)
+			}
 		}
 	}
-	return layers
+	return parts
 }
 
 // Holding returns the layer that the top-level node with that id is a member of.
@@ -87,8 +103,8 @@ func Add(doc *model.Document, kind string, settings ops.Attrs, at model.Position
 	for slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.Group == id }) {
 		id = free(kind)
 	}
-	l := Layer{Def: def, Result: &model.Node{ID: id, Group: id, Position: &at}, Input: &model.Node{}}
-	if doc, err = l.rebuild(doc, written, l.assumedInput()); err != nil {
+	l := Layer{Def: def, Result: &model.Node{ID: id, Group: id, Position: &at}}
+	if doc, err = l.added(doc, written); err != nil {
 		return nil, "", err
 	}
 	return doc.Edit(nil, func(top *model.Body) {
@@ -100,6 +116,7 @@ func Add(doc *model.Document, kind string, settings ops.Attrs, at model.Position
 
 // Set returns the checked document with settings of the layer that holds id changed. A nil value brings back the default.
 // Parameters keep their values where their shapes stay, unless the change is to how they are drawn. Refit the result.
+// The error is a Conflict if the change would undo an edit that the user has made in the layer.
 func Set(checked *model.Checked, id string, changes ops.Attrs) (*model.Document, error) {
 	l, found := Holding(checked.Document, id)
 	if !found {
@@ -115,22 +132,30 @@ func Set(checked *model.Checked, id string, changes ops.Attrs) (*model.Document,
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc([]string{seed.Name, initializer.Name, initScale.Name}, func(name string) bool { return old[name] != now[name] }) {
-		for i, n := range l.Members {
-			l.Members[i] = n.Clone()
-			l.Members[i].Value = nil
-		}
-	}
+	redraw := slices.ContainsFunc([]string{seed.Name, initializer.Name, initScale.Name}, func(name string) bool { return old[name] != now[name] })
 	if input, wired := l.inputType(checked); wired {
-		if doc, err := l.rebuild(checked.Document, written, input); err == nil {
-			return doc, nil
+		doc, err := l.rebuild(checked, written, input, redraw)
+		if _, conflicts := errors.AsType[*Conflict](err); err == nil || conflicts {
+			return doc, err
 		}
 	}
-	return l.rebuild(checked.Document, written, l.assumedInput())
+	return l.rebuild(checked, written, l.assumedInput(), redraw)
+}
+
+// Misfit returns what keeps Refit from fitting the layer to its input, if that is the user's edits, and otherwise nil.
+func (l Layer) Misfit(checked *model.Checked) *Conflict {
+	input, wired := l.inputType(checked)
+	if !wired || l.fits(input) {
+		return nil
+	}
+	_, err := l.rebuild(checked, l.Result.Origin.Settings, input, false)
+	conflict, _ := errors.AsType[*Conflict](err)
+	return conflict
 }
 
 // Refit returns the check, under options, of a document in which every layer fits its input: checked itself if all did.
-// A parameter whose shape still fits keeps its value. A layer that cannot take its input is left for the check to fault.
+// A parameter whose shape still fits keeps its value. A layer that cannot take its input, or only
+// by losing the user's edits, is left for the check to fault.
 func Refit(checked *model.Checked, options model.Options) *model.Checked {
 	// A refitted layer may change what any later one is given, so each is followed by a check. They go in the order of the wires.
 	for tried := map[string]bool{}; ; {
@@ -153,7 +178,7 @@ func Refit(checked *model.Checked, options model.Options) *model.Checked {
 			}
 		}
 		tried[next.Result.ID] = true
-		if doc, err := next.rebuild(checked.Document, next.Result.Origin.Settings, input); err == nil {
+		if doc, err := next.rebuild(checked, next.Result.Origin.Settings, input, false); err == nil {
 			checked = doc.Check(options)
 		}
 	}
@@ -196,8 +221,10 @@ func (l Layer) assumedInput() ops.Type {
 		if json.Unmarshal([]byte("["+sizes), &shape) == nil && shape.Validate() == nil {
 			input.Shape = shape
 		}
-		if short == tensor.Float64.Short() {
-			input.DType = tensor.Float64
+		for _, dtype := range tensor.DTypes() {
+			if dtype.Short() == short {
+				input.DType = dtype
+			}
 		}
 	}
 	for axis, size := range input.Shape {

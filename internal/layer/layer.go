@@ -3,6 +3,7 @@
 // A layer is a group of ordinary nodes. Wires enter it through one identity, its input, and leave from its
 // result, whose id is the layer's and whose Origin holds the settings. Its members are the parts that the
 // result reaches, so renaming, regrouping and copying keep it whole. Layers are edited at the top level.
+// A rebuild keeps what the user has changed in a layer, or fails with a Conflict that says what it cannot keep.
 package layer
 
 import (

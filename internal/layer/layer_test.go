@@ -112,12 +112,12 @@ func TestLayersWiredInADocumentAreThoseOfAGoProgram(t *testing.T) {
 
 func TestEditsKeepEveryValueThatStillFits(t *testing.T) {
 	doc := refit(t, chain(t, doctest.Parse(t, `x = variable {"shape": ["batch", 3]}`), "dense", "dense")).Document
-	doc = must(edit.Rename(must(layer.Reinitialize(doc, "", 9)), nil, "dense_2", "logits"))
+	doc = must(edit.Rename(must(layer.Group("").Reinitialize(doc, 9)), nil, "dense_2", "logits"))
 	first, second, bias := node(doc, "dense/weights").Value, node(doc, "dense_2/weights").Value, node(doc, "dense_2/bias").Value
 	set := func(id string, changes ops.Attrs) { doc = refit(t, must(layer.Set(check(doc), id, changes))).Document }
 
 	doc = must(layer.Set(check(edit.Disconnect(doc, nil, "dense/input", 0)), "dense", ops.Attrs{"activation": ops.Text("tanh")}))
-	doc = layer.Freeze(edit.Connect(doc, nil, model.Ref{Node: "x"}, "dense/input", 0), "dense_2", true)
+	doc = layer.Group("dense_2").Freeze(edit.Connect(doc, nil, model.Ref{Node: "x"}, "dense/input", 0), true)
 	set("dense/bias", ops.Attrs{"activation": ops.Text("relu")})
 	if node(doc, "dense").Op != "relu" || node(doc, "dense/weights").Value != first || node(doc, "dense_2/weights").Value != second {
 		t.Error("a new activation lost the weights")
@@ -127,7 +127,7 @@ func TestEditsKeepEveryValueThatStillFits(t *testing.T) {
 	if _, dims := weights.Declared(); dims.String() != "[5,32]" || !weights.Frozen || layer.Trainable(weights) || node(doc, "dense_2/bias").Value != bias || doc.Index("dense/bias") >= 0 {
 		t.Errorf("the next layer's weights are %+v", weights)
 	}
-	if doc = layer.Freeze(doc, "dense_2", false); layer.Frozen(doc, "") || !layer.Trainable(node(doc, "dense_2/weights")) {
+	if doc = layer.Group("dense_2").Freeze(doc, false); layer.Group("").Frozen(doc) || !layer.Trainable(node(doc, "dense_2/weights")) {
 		t.Error("it did not thaw")
 	}
 	set("logits", ops.Attrs{"init": ops.Text("constant"), "initScale": ops.Float(2)})
@@ -140,8 +140,8 @@ func TestEditsKeepEveryValueThatStillFits(t *testing.T) {
 
 func TestReinitialisingWithSeedZeroBringsBackTheFirstValues(t *testing.T) {
 	doc := refit(t, chain(t, doctest.Parse(t, `x = variable {"shape": [2, 3]}`), "dense")).Document
-	other := must(layer.Reinitialize(doc, "dense", 1))
-	if bytes.Equal(other.Encode(), doc.Encode()) || !bytes.Equal(must(layer.Reinitialize(other, "dense", 0)).Encode(), doc.Encode()) {
+	other := must(layer.Group("dense").Reinitialize(doc, 1))
+	if bytes.Equal(other.Encode(), doc.Encode()) || !bytes.Equal(must(layer.Group("dense").Reinitialize(other, 0)).Encode(), doc.Encode()) {
 		t.Error("the seed does not decide the values")
 	}
 }

@@ -25,8 +25,21 @@ func setFrozen(n *model.Node, frozen bool) {
 	}
 }
 
-func inGroup(n *model.Node, group string) bool {
-	return group == "" || n.Group == group || strings.HasPrefix(n.Group, group+"/")
+func isParameter(n *model.Node) bool { return Trainable(n) || n.Frozen }
+
+// Choice picks the variables, at any depth, that an action is for.
+type Choice func(variable *model.Node) bool
+
+// Group chooses the variables in a group, and in the groups inside it. The empty group is everything.
+func Group(path string) Choice {
+	return func(n *model.Node) bool { return path == "" || n.Group == path || strings.HasPrefix(n.Group, path+"/") }
+}
+
+// Among chooses some nodes of one document, and those inside them.
+func Among(nodes []*model.Node) Choice {
+	chosen := map[*model.Node]bool{}
+	(&model.Body{Nodes: nodes}).Walk(func(n *model.Node) { chosen[n] = true })
+	return func(n *model.Node) bool { return chosen[n] }
 }
 
 // ChangeVariables returns doc with each variable, at any depth, replaced by what change returns: itself or a Clone.
@@ -51,10 +64,10 @@ func ChangeVariables(doc *model.Document, change func(place model.Place, variabl
 	return &result
 }
 
-// Freeze returns doc with the parameters in a group, and in the groups inside it, frozen or thawed. The empty group is everything.
-func Freeze(doc *model.Document, group string, frozen bool) *model.Document {
+// Freeze returns doc with the chosen parameters frozen or thawed.
+func (chosen Choice) Freeze(doc *model.Document, frozen bool) *model.Document {
 	return ChangeVariables(doc, func(_ model.Place, n *model.Node) *model.Node {
-		if inGroup(n, group) {
+		if chosen(n) {
 			n = n.Clone()
 			setFrozen(n, frozen)
 		}
@@ -62,20 +75,19 @@ func Freeze(doc *model.Document, group string, frozen bool) *model.Document {
 	})
 }
 
-// Frozen reports whether a group has a frozen parameter.
-func Frozen(doc *model.Document, group string) (frozen bool) {
-	doc.Walk(func(n *model.Node) { frozen = frozen || n.Frozen && inGroup(n, group) })
-	return frozen
+// Frozen reports whether any chosen parameter is frozen.
+func (chosen Choice) Frozen(doc *model.Document) bool {
+	return slices.ContainsFunc(chosen.Parameters(doc), func(n *model.Node) bool { return n.Frozen })
 }
 
-// Reinitialize returns doc with a group's parameters and statistics drawn anew, but for those that are frozen. Seed 0 brings
+// Reinitialize returns doc with the chosen parameters and statistics drawn anew, but for those that are frozen. Seed 0 brings
 // back their first values. A trainable variable with no initialiser is drawn by Glorot's if it has two axes or more.
-func Reinitialize(doc *model.Document, group string, seed int64) (redrawn *model.Document, err error) {
+func (chosen Choice) Reinitialize(doc *model.Document, seed int64) (redrawn *model.Document, err error) {
 	redrawn = ChangeVariables(doc, func(_ model.Place, n *model.Node) *model.Node {
 		dtype, shape := typeOf(n, doc.Dims)
 		init := model.Init{Kind: "glorot", Seed: seedFor(n.ID, 0)}
 		switch {
-		case !inGroup(n, group) || n.Frozen || n.Init == nil && (!Trainable(n) || len(shape) < 2):
+		case !chosen(n) || n.Frozen || n.Init == nil && (!Trainable(n) || len(shape) < 2):
 			return n
 		case n.Init != nil:
 			init = *n.Init
@@ -98,10 +110,10 @@ func Reinitialize(doc *model.Document, group string, seed int64) (redrawn *model
 	return redrawn, nil
 }
 
-// Parameters returns the variables of a group, at any depth, that are trainable or frozen.
-func Parameters(doc *model.Document, group string) (variables []*model.Node) {
+// Parameters returns the chosen variables that are trainable or frozen.
+func (chosen Choice) Parameters(doc *model.Document) (variables []*model.Node) {
 	doc.Walk(func(n *model.Node) {
-		if (Trainable(n) || n.Frozen) && inGroup(n, group) {
+		if isParameter(n) && chosen(n) {
 			variables = append(variables, n)
 		}
 	})
