@@ -62,11 +62,12 @@ func Compile(device Device, options Options) (*Plan, error) {
 		fills:    ops.NewGraph(),
 		weightOf: map[*ops.Node]int{},
 	}
+	c.options.Keep = slices.Clone(options.Keep)
 	for _, u := range options.Updates {
 		if err := u.Variable.Err(); err != nil {
 			return nil, err
 		}
-		c.options.Keep = append(slices.Clip(c.options.Keep), u.Next)
+		c.options.Keep = append(c.options.Keep, u.Next)
 	}
 	top, err := c.lowerGraph()
 	if err == nil {
