@@ -171,6 +171,7 @@ func TestAModelWithANewHeadTrains(t *testing.T) {
 	first := slices.IndexFunc(r.doc.Nodes, func(n *model.Node) bool { return len(n.Inputs) > 0 && n.Inputs[0].Node == "x" })
 	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: "x_2"}, r.doc.Nodes[first].ID, 0))
 	r.press(trainText)
+	r.press("Start training")
 	r.wantLossToFall(0.2)
 }
 

@@ -50,6 +50,8 @@ type training struct {
 	// opening is held while a course reads its data. That cannot be interrupted, so each
 	// press of Train and Pause would otherwise leave one more copy of the data being read.
 	opening sync.Mutex
+	// reviewed has the keys of the parameters that askTrained has shown.
+	reviewed map[string]bool
 
 	// trouble is why training was refused or has stopped.
 	trouble error
@@ -76,6 +78,7 @@ func trainingFeature(e *editor) feature {
 			toggle, step, reset, {},
 			{label: "Choose the training data…", do: func() { t.page.open(dataView) }},
 			{label: folderText, do: func() { t.askFolder(nil) }},
+			{label: chooseTrainedText, do: func() { t.askTrained(nil) }},
 			{label: "Re-initialise all parameters", do: func() { e.reinitialize(allParameters) }},
 			mode.action, {},
 			{label: openUpdateText, do: t.openUpdate},
@@ -178,6 +181,10 @@ func (t *training) withCourse(then func()) {
 	}
 	if dataset.WantsFolder(t.doc) {
 		t.askFolder(func() { t.withCourse(then) })
+		return
+	}
+	if t.needsReview() {
+		t.askTrained(func() { t.withCourse(then) })
 		return
 	}
 	t.dropRun()

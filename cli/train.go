@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,7 +15,6 @@ import (
 	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/internal/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/train"
@@ -76,10 +74,11 @@ func (s *session) trainingOptions(f *trainFlags) (doc *model.Document, options t
 	options.DataFiles, options.ValidationFiles, options.Notify = training, validation, func(note string) { say(s.command, note) }
 	err = cmp.Or(s.addRowFiles("data", f.data, training, f.scales), s.addRowFiles("validate", f.validation, validation, f.scales))
 	for _, name := range f.freeze {
-		if known := groups(doc, ""); !slices.Contains(known, name) {
-			err = errors.Join(err, fmt.Errorf("--freeze: there is no group %q%s", name, human.Suggest(name, known)))
+		frozen, unknown := train.FreezeNamed(doc, name)
+		if unknown != nil {
+			return nil, options, errors.Join(err, fmt.Errorf("--freeze: %w", unknown))
 		}
-		doc = train.Freeze(doc, name, true)
+		doc = frozen
 	}
 	if len(f.freeze) > 0 {
 		// Freezing made new nodes, and the session knows its data by the old ones.
@@ -133,6 +132,7 @@ func (s *session) train(trainer *train.Trainer, f *trainFlags) error {
 			return err
 		}
 	}
+	s.mentionTrainables(trainer.Trainables())
 	log := newTrainingLog(s.command, trainer, f.watch)
 	err := trainer.Run(s.ctx, func(metrics train.Metrics) error { return log.step(s.ctx, metrics) })
 	if err == nil && log.last.Rows == 0 {

@@ -23,6 +23,8 @@ type importer struct {
 	functions map[functionKey]*proto.Function
 	// settings holds the names of the values that are read only as statistics or options.
 	settings map[string]bool
+	// roles says which initializers are marked as parameters or as buffers.
+	roles map[string]role
 	// dims lists the inputs' named dimensions, with whether each is ever a first axis.
 	dims map[string]bool
 
@@ -73,9 +75,10 @@ type (
 func refuse(format string, args ...any) { panic(refusal{fmt.Errorf(format, args...)}) }
 
 func newImporter(ctx context.Context, m *proto.Model, home proto.Home) *importer {
+	roles := readRoles(m)
 	im := &importer{
 		ctx: ctx, home: home, graph: ops.NewGraph(), functions: map[functionKey]*proto.Function{},
-		settings: findSettings(m.Graph), dims: map[string]bool{},
+		settings: findSettings(m.Graph), roles: roles, dims: map[string]bool{},
 		level: &level{groups: map[string]int{}}, labels: map[*ops.Node]*label{},
 		standIns: map[ops.Value]output{}, guessed: map[ops.Value]bool{}, loose: map[ops.Value]bool{},
 		elements: map[ops.Value]proto.Element{}, sequences: map[ops.Value]*sequence{},

@@ -135,10 +135,13 @@ func (im *importer) addInitializer(s *scope, t *proto.Tensor, input *proto.Info)
 	data := im.load(t)
 	spec := ops.Spec{Op: "constant", Value: data, Attrs: ops.Attrs{"dtype": ops.DType(data.DType()), "shape": initializerDims(data.Shape(), input)}, FromDocument: true}
 	// Exporters store the literal numbers of a formula as scalars.
-	if data.DType().IsFloat() && len(data.Shape()) > 0 && !im.settings[t.Name] {
-		spec.Op, spec.Attrs["trainable"] = "variable", ops.Bool(true)
-	} else if input != nil {
+	role := im.roles[t.Name]
+	isWeight := data.DType().IsFloat() && (len(data.Shape()) > 0 || role == parameter) && !im.settings[t.Name]
+	if isWeight || input != nil {
 		spec.Op = "variable"
+	}
+	if isWeight && role != buffer {
+		spec.Attrs["trainable"] = ops.Bool(true)
 	}
 	im.labels[im.name(s, t.Name, im.graph.Add(spec).Output(0), t.Element).Node()].adoptable = true
 }

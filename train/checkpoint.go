@@ -19,6 +19,8 @@ const (
 	stepKey        = "step"
 	// splitKey is the seed that drew the holdout. Without it, a holdout is the last rows.
 	splitKey = "holdout seed"
+	// rolesKey says that an ONNX model's parameters were told from its buffers. See migrate.
+	rolesKey = "imported roles"
 )
 
 type fact struct {
@@ -48,6 +50,9 @@ func (t *Trainer) course(s split) []fact {
 	}
 	if s.seeded {
 		facts = append(facts, fact{splitKey, int64(s.seed)})
+	}
+	if t.trainsImported() {
+		facts = append(facts, fact{rolesKey, 1})
 	}
 	return facts
 }
@@ -82,10 +87,20 @@ func (t *Trainer) Resume(path string) error {
 	if seed := saved[splitKey]; seed != nil && seed.Len() == 1 {
 		s = split{true, uint64(seed.Int(0))}
 	}
-	if err := t.verifyCheckpoint(saved, s); err != nil {
+	resumed := t
+	if buffers := t.movedBuffers(saved); len(buffers) > 0 {
+		if resumed, err = open(t.doc, t.options, buffers); err != nil {
+			return err
+		}
+	}
+	if saved[rolesKey] == nil && t.trainsImported() {
+		resumed.migrate(saved)
+	}
+	if err := resumed.verifyCheckpoint(saved, s); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	t.release()
+	*t = *resumed
 	for _, h := range t.held() {
 		copy(h.value.Bytes(), saved[variablePrefix+h.id].Bytes())
 		h.value.Changed()

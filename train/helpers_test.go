@@ -48,8 +48,10 @@ func advance(t *testing.T, trainer *train.Trainer, steps int) (last train.Metric
 }
 
 // recorded returns what testdata/record.py saved from PyTorch.
-func recorded(t *testing.T) rows {
-	arrays, _, err := tensorfile.ReadAll("testdata/pytorch.npz")
+func recorded(t *testing.T) rows { return arraysIn(t, "testdata/pytorch.npz") }
+
+func arraysIn(t *testing.T, path string) rows {
+	arrays, _, err := tensorfile.ReadAll(path)
 	succeed(t, err)
 	byName := rows{}
 	for _, array := range arrays {

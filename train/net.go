@@ -37,8 +37,3 @@ func (n *Net) Mode() ops.Value { return n.builder.Mode() }
 func (n *Net) Document(outputs ...ops.Value) (*model.Document, error) {
 	return n.builder.Document(outputs...)
 }
-
-// Freeze returns doc with the parameters of a group frozen or thawed. A layer's group is its name, and "a" holds "a/b".
-func Freeze(doc *model.Document, group string, frozen bool) *model.Document {
-	return layer.Group(group).Freeze(doc, frozen)
-}

@@ -69,6 +69,7 @@ type Progress struct {
 
 // Trainer is a run of training. It pauses simply by not being stepped. One goroutine at a time may use it.
 type Trainer struct {
+	doc      *model.Document
 	options  Options
 	settings setting.Values
 	work     *work
@@ -87,15 +88,18 @@ type Trainer struct {
 }
 
 // New prepares training, and finds whatever is wrong with the graph, the settings or the data. Close the result.
-func New(doc *model.Document, options Options) (t *Trainer, err error) {
+func New(doc *model.Document, options Options) (*Trainer, error) { return open(doc, options, nil) }
+
+// open also holds the variables in buffers, which only a checkpoint changes.
+func open(doc *model.Document, options Options, buffers []string) (t *Trainer, err error) {
 	if options.Device == nil {
 		options.Device = engine.Default()
 	}
-	t = &Trainer{options: options, training: map[int]*runner{}}
+	t = &Trainer{doc: doc, options: options, training: map[int]*runner{}}
 	if t.settings, err = resolveSettings(doc, options.Settings); err != nil {
 		return nil, err
 	}
-	if t.work, err = prepare(doc, t.settings, options); err != nil {
+	if t.work, err = prepare(doc, t.settings, options, buffers); err != nil {
 		return nil, err
 	}
 	if t.update, err = newUpdate(t.work, t.settings, options); err != nil {

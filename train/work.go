@@ -25,7 +25,7 @@ type work struct {
 	data, validation table
 	// heldOut is how many rows of data validate, and do not train.
 	heldOut, batch int
-	// statistics are the variables that nodes update.
+	// statistics are the variables that nodes update, and the buffers that a checkpoint has moved.
 	parameters, statistics []held
 }
 
@@ -42,7 +42,7 @@ func (w *work) held() []held { return slices.Concat(w.parameters, w.statistics) 
 
 func (w *work) trainingRows() int { return w.data.length() - w.heldOut }
 
-func prepare(doc *model.Document, s setting.Values, options Options) (w *work, err error) {
+func prepare(doc *model.Document, s setting.Values, options Options, buffers []string) (w *work, err error) {
 	w = &work{loss: s.Text("loss")}
 	checked := doc.Check(options.Inputs)
 	if w.loss == "" {
@@ -71,7 +71,7 @@ func prepare(doc *model.Document, s setting.Values, options Options) (w *work, e
 	if err := cmp.Or(w.data.verifyIndices("data", checked), w.validation.verifyIndices("validation data", checked)); err != nil {
 		return nil, err
 	}
-	return w, w.takeVariables(checked)
+	return w, w.takeVariables(checked, buffers)
 }
 
 func verifyLoss(checked *model.Checked, id string) error {
@@ -142,7 +142,7 @@ func storeInputs(doc *model.Document, batch table, options Options) (*model.Docu
 }
 
 // takeVariables finds the parameters and statistics, and gives each a tensor of its own.
-func (w *work) takeVariables(checked *model.Checked) error {
+func (w *work) takeVariables(checked *model.Checked, buffers []string) error {
 	hoisted, request, err := checked.Request(w.loss)
 	if err != nil {
 		return err
@@ -179,6 +179,9 @@ func (w *work) takeVariables(checked *model.Checked) error {
 	}
 	for _, u := range stateUpdates(training, loss) {
 		err = cmp.Or(err, take(&w.statistics, u.Variable.Node().Name()))
+	}
+	for _, id := range buffers {
+		err = cmp.Or(err, take(&w.statistics, id))
 	}
 	w.doc = withValues(hoisted.Document, own)
 	return err

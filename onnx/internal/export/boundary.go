@@ -3,6 +3,7 @@ package export
 import (
 	"slices"
 
+	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -78,6 +79,9 @@ func stored(c *call) *value {
 	if isWeight {
 		top := c.model.graph
 		top.initializers = append(top.initializers, c.weight(name, data, element))
+		if kind := c.kindOf(data); kind != "" {
+			top.marks = append(top.marks, mark{declaration{&value{name: name}, element, ops.Sizes(data.Shape()...), true}, kind})
+		}
 	} else {
 		held = c.constant(c.weight("", data, element))
 	}
@@ -85,6 +89,18 @@ func stored(c *call) *value {
 		held.name, held.temporary = name, false
 	}
 	return c.widen(held, element)
+}
+
+// kindOf returns PyTorch's mark for a variable that an import would mistake: it trains the floats that have axes, and no others.
+func (c *call) kindOf(data *tensor.Tensor) string {
+	isParameter, hasAxes := c.node.Call().Bool("trainable") || c.checked.EntryOf(c.node).Node.Frozen, len(data.Shape()) > 0
+	switch {
+	case !data.DType().IsFloat() || isParameter == hasAxes:
+		return ""
+	case isParameter:
+		return proto.ParameterKind
+	}
+	return proto.BufferKind
 }
 
 func filled(element *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -47,6 +48,9 @@ func (e *encoder) graph(g *graph, name string) *message {
 		for _, d := range list {
 			out.child(protowire.Number(11+i), encodeDeclaration(d))
 		}
+	}
+	for _, m := range g.marks {
+		out.child(13, encodeDeclaration(m.declaration).child(4, new(message).text(1, proto.KindKey).text(2, m.kind)))
 	}
 	return out
 }

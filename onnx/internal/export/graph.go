@@ -14,6 +14,7 @@ type graph struct {
 	// records gives the types that no reader could infer.
 	records      []declaration
 	initializers []weight
+	marks        []mark
 	// literals has the Constant node for each literal that the graph has used.
 	literals map[string]*value
 }
@@ -50,6 +51,12 @@ type declaration struct {
 	dims    ops.Dims
 	// ranked is false if not even the number of dims is known.
 	ranked bool
+}
+
+// mark says whether an initializer is a parameter or a buffer.
+type mark struct {
+	declaration
+	kind string
 }
 
 // weight is a tensor, and the element type that it is written in.

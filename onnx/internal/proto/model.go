@@ -11,7 +11,8 @@ import (
 
 // Model is a ModelProto.
 type Model struct {
-	Graph *Graph
+	Producer string
+	Graph    *Graph
 	// Opset is the version of the standard operators, or 0 if the model names none.
 	Opset int
 	// Domains has the version of each other set of operators.
@@ -24,6 +25,7 @@ type Graph struct {
 	Nodes                  []*Node
 	Initializers           []*Tensor
 	Inputs, Outputs, Infos []*Info
+	Metadata               map[string]string
 }
 
 // Function is a FunctionProto.
@@ -63,8 +65,16 @@ type Info struct {
 	Name    string
 	Element Element
 	// Shape is nil if even the rank is not given.
-	Shape []Dim
+	Shape    []Dim
+	Metadata map[string]string
 }
+
+// In an initializer's Info, PyTorch records under KindKey what it was in the module.
+const (
+	KindKey       = "pkg.torch.export.graph_signature.InputSpec.kind"
+	ParameterKind = "PARAMETER"
+	BufferKind    = "BUFFER"
+)
 
 // Dim is one axis of a declared shape. Its Size is negative if it is named or unknown.
 type Dim struct {
@@ -76,6 +86,7 @@ type Dim struct {
 func ReadModel(ctx context.Context, data []byte) (*Model, error) {
 	d, m := &decoder{ctx: ctx}, &Model{Domains: map[string]int{}}
 	d.message(data, readers{
+		2:  text(&m.Producer),
 		7:  func(f field) { m.Graph = d.graph(f.bytes) },
 		8:  d.opset(&m.Opset, m.Domains),
 		25: list(&m.Functions, d.function),
@@ -110,7 +121,7 @@ func (d *decoder) graph(data []byte) *Graph {
 	d.countNodes(data, 1)
 	d.message(data, readers{
 		1: list(&g.Nodes, d.node), 5: list(&g.Initializers, d.tensor), 15: list(&g.Initializers, d.sparse),
-		11: list(&g.Inputs, d.info), 12: list(&g.Outputs, d.info), 13: list(&g.Infos, d.info),
+		11: list(&g.Inputs, d.info), 12: list(&g.Outputs, d.info), 13: list(&g.Infos, d.info), 16: d.pair(&g.Metadata),
 	})
 	d.depth--
 	return g
@@ -166,7 +177,7 @@ func (d *decoder) info(data []byte) *Info {
 		d.message(f.bytes, readers{1: list(&info.Shape, d.dim)})
 	}
 	tensorType := func(f field) { d.message(f.bytes, readers{1: whole(&info.Element), 2: shape}) }
-	d.message(data, readers{1: text(&info.Name), 2: func(f field) { d.message(f.bytes, readers{1: tensorType}) }})
+	d.message(data, readers{1: text(&info.Name), 2: func(f field) { d.message(f.bytes, readers{1: tensorType}) }, 4: d.pair(&info.Metadata)})
 	return info
 }
 

@@ -30,6 +30,8 @@ type Tensor struct {
 	external map[string]string
 	sparse   bool
 	loaded   *tensor.Tensor
+	// original has the elements of an alias.
+	original *Tensor
 }
 
 // ReadTensor reads a TensorProto.
@@ -76,8 +78,16 @@ func (d *decoder) sparse(data []byte) *Tensor {
 	return t
 }
 
+// Alias returns a tensor of another name with the same elements.
+func (t *Tensor) Alias(name string) *Tensor {
+	return &Tensor{Name: name, Element: t.Element, Shape: t.Shape, original: t}
+}
+
 // Load returns the elements, widened if need be.
 func (t *Tensor) Load(home Home) (*tensor.Tensor, error) {
+	if t.original != nil {
+		return t.original.Load(home)
+	}
 	var err error
 	if t.loaded == nil {
 		t.loaded, err = t.load(home)
