@@ -14,8 +14,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -64,13 +66,27 @@ func launch(path string) (s *shell, err error) {
 	// Until Fyne's loop runs, fyne.Do does not wait for it.
 	fyne.CurrentApp().Lifecycle().SetOnStarted(func() {
 		s.restore()
+		endOnHangUp()
 		go func() {
 			for range time.Tick(time.Second) {
-				fyne.Do(func() { mishap.Guard(s.tick) })
+				s.onUIThread(func() { mishap.Guard(s.tick) })
 			}
 		}()
 	})
 	return s, nil
+}
+
+// endOnHangUp treats the closing of the program's terminal as Fyne treats SIGTERM and Ctrl+C: the loop ends, and run keeps the work.
+func endOnHangUp() {
+	if signal.Ignored(syscall.SIGHUP) {
+		return // as under nohup
+	}
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	go func() {
+		<-hangUps
+		fyne.Do(fyne.CurrentApp().Driver().Quit)
+	}()
 }
 
 // folders are where the program keeps its own files: preferences in settings, and autosaves in state.

@@ -77,33 +77,41 @@ const reopenedAfter = "GRADWIRE_REOPENED_AFTER"
 // A window that fails within shortLife of being reopened stays shut, since its fault came back with the restored work.
 var shortLife = 30 * time.Second
 
-// run shows the window until it is closed. A panic that nothing else has caught ends
-// Fyne's loop for good, so the work is autosaved and the program starts afresh to restore it.
+// run shows the window until it is closed. A signal, or a panic that nothing else has caught, ends Fyne's
+// loop for good, so the work is autosaved. After a panic the program starts afresh to restore it.
 func (s *shell) run() error {
 	started, earlier := time.Now(), os.Getenv(reopenedAfter)
 	if earlier != "" {
 		s.alert("The window was reopened after a fault", earlier)
 	}
 	caught := mishap.Catch(s.window.ShowAndRun)
+	s.turn.Lock()
+	lost := s.keepWork()
 	if caught == nil {
-		return nil
+		return lost
 	}
-	report := fmt.Sprintf("%s\n\n%s %s", caught.Cause, s.keepWork(), s.logPanic(caught))
+	outcome := "Your work has been kept, and opens with the window."
+	if lost != nil {
+		outcome = fmt.Sprintf("Some work is lost: %v.", lost)
+	}
+	report := fmt.Sprintf("%s\n\n%s %s", caught.Cause, outcome, s.logPanic(caught))
 	if earlier == "" || time.Since(started) > shortLife {
 		reopen(report)
 	}
 	return errors.New("the window failed: " + strings.ReplaceAll(report, "\n\n", ". "))
 }
 
-// keepWork autosaves every tab, and returns a sentence on how that went.
-func (s *shell) keepWork() string {
-	outcome := "Your work has been kept, and opens with the window."
+// keepWork autosaves every tab, unless the user has quit and so let them go.
+func (s *shell) keepWork() (lost error) {
+	if s.ended {
+		return nil
+	}
 	for _, e := range s.editors {
-		if err := attempt(func() error { return e.backup.slot.Write(e.snapshot()) }); err != nil {
-			outcome = fmt.Sprintf("The last changes to %s could not be kept (%v).", e.fileName(), err)
+		if err := attempt(e.autosaveLast); err != nil {
+			lost = errors.Join(lost, fmt.Errorf("the last changes to %s could not be kept (%w)", e.fileName(), err))
 		}
 	}
-	return outcome
+	return lost
 }
 
 // reopen replaces the process, which frees the autosaves' locks. It returns only if it cannot, as on Windows.

@@ -8,17 +8,22 @@ import (
 	"time"
 
 	"github.com/gradwire/gradwire/app/internal/autosave"
+	"github.com/gradwire/gradwire/app/internal/course"
 	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/setting"
 )
 
 // backupState is an editor's autosave.
 type backupState struct {
 	slot    *autosave.Slot
 	written autosave.State
-	busy    bool
-	failed  bool
+	// step is that of the weights which the copy has in place of written's, or 0 if it has written's own.
+	step   int
+	busy   bool
+	failed bool
 	// notBefore keeps the autosaves of a very large graph, and those that fail, from taking a whole core.
-	notBefore time.Time
+	// nextWeights does the same for those made during training, in each of which every weight is new.
+	notBefore, nextWeights time.Time
 }
 
 func (s *shell) autosaveFolder() string { return filepath.Join(s.folders.state, "autosave") }
@@ -32,30 +37,70 @@ func (e *editor) snapshot() autosave.State {
 	return state
 }
 
+// withWeights returns state with the weights that run has reached, if it is not nil. Any goroutine may call it.
+func withWeights(state autosave.State, run *course.Run) (autosave.State, course.Snapshot, error) {
+	if run == nil {
+		return state, course.Snapshot{}, nil
+	}
+	taken, err := run.Snapshot(setting.Started(state.Doc))
+	state.Doc = taken.Document
+	return state, taken, err
+}
+
 func (e *editor) autosave() {
-	const restPerWork = 4
-	b, state := &e.backup, e.snapshot()
-	if b.busy || state == b.written || time.Now().Before(b.notBefore) {
+	b, state, run := &e.backup, e.snapshot(), e.training.aheadOfDocument()
+	due := state != b.written || b.step > 0
+	if run != nil {
+		due = !time.Now().Before(b.nextWeights)
+	}
+	if b.busy || !due || time.Now().Before(b.notBefore) {
 		return
 	}
 	b.busy = true
 	slot := b.slot
 	e.background(func() func() {
-		start := time.Now()
-		err := attempt(func() error { return slot.Write(state) })
-		took := time.Since(start)
-		return func() {
-			if took > time.Second/restPerWork {
-				b.notBefore = time.Now().Add(min(restPerWork*took, 10*time.Second))
+		var taken course.Snapshot
+		var took time.Duration
+		err := attempt(func() (err error) {
+			var whole autosave.State
+			if whole, taken, err = withWeights(state, run); err == nil {
+				start := time.Now()
+				err = slot.Write(whole)
+				took = taken.Took + time.Since(start)
 			}
+			return err
+		})
+		return func() {
+			b.rest(took, run != nil)
 			if b.busy, b.failed = false, err != nil; err == nil {
-				b.written = state
+				b.written, b.step = state, taken.Step
 			} else if state.Unsaved && !e.closed {
 				e.shell.reportAutosave(err)
 			}
 			e.refreshCorner()
 		}
 	})
+}
+
+// rest puts off the next autosave after one that took so long.
+func (b *backupState) rest(took time.Duration, inTraining bool) {
+	const restPerWork, restPerWorkInTraining = 4, 60
+	switch {
+	case inTraining:
+		b.nextWeights = time.Now().Add(max(restPerWorkInTraining*took, 3*time.Second))
+	case took > time.Second/restPerWork:
+		b.notBefore = time.Now().Add(min(restPerWork*took, 10*time.Second))
+	}
+}
+
+// autosaveLast ends training and writes the copy at once, for a program that is about to end.
+func (e *editor) autosaveLast() error {
+	e.training.halt()
+	state, _, err := withWeights(e.snapshot(), e.training.aheadOfDocument())
+	if err != nil {
+		return err
+	}
+	return e.backup.slot.WriteLast(state)
 }
 
 // reportAutosave tells the user once. The status bar goes on saying so.
@@ -67,12 +112,16 @@ func (s *shell) reportAutosave(err error) {
 	}
 }
 
+// autosaveSummary claims no more than a kill would leave.
 func (e *editor) autosaveSummary() string {
-	switch {
+	switch b := &e.backup; {
 	case e.doc == nil || !e.unsaved():
-	case e.backup.failed:
+	case b.failed:
 		return "autosave failed"
-	case e.backup.written.Doc == e.doc:
+	case b.written.Doc != e.doc:
+	case b.step > 0 && e.training.aheadOfDocument() != nil:
+		return fmt.Sprintf("autosaved at step %d", b.step)
+	case b.step == 0 && e.training.aheadOfDocument() == nil:
 		return "autosaved"
 	}
 	return ""

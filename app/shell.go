@@ -2,6 +2,7 @@ package app
 
 import (
 	"slices"
+	"sync"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -38,12 +39,14 @@ type shell struct {
 	// reported holds the faults that have had their dialog.
 	reported map[string]bool
 	ended    bool
+	// turn is held while onUIThread calls something, and for good once Fyne's loop has ended.
+	turn sync.Mutex
 }
 
 // newShell fills window with no tabs. Call activate or add next.
 func newShell(window fyne.Window, where folders) *shell {
 	s := &shell{window: window, folders: where, prefs: prefs.Open(where.settings), strip: ui.NewStrip(), reported: map[string]bool{}}
-	s.spawn = func(work func() func()) { go func() { fyne.Do(work()) }() }
+	s.spawn = func(work func() func()) { go func() { s.onUIThread(work()) }() }
 	mishap.Report = s.reportPanic
 	s.applyTheme()
 	fyne.CurrentApp().Settings().AddListener(func(fyne.Settings) { s.applyTheme() })
@@ -62,6 +65,15 @@ func newShell(window fyne.Window, where folders) *shell {
 	window.SetOnDropped(func(at fyne.Position, files []fyne.URI) { s.guarded(func() { s.dropFiles(at, files) })() })
 	s.connectKeys()
 	return s
+}
+
+// onUIThread is fyne.Do, which after the end of its loop would call do at once, beside the work of ending.
+func (s *shell) onUIThread(do func()) {
+	fyne.Do(func() {
+		s.turn.Lock()
+		defer s.turn.Unlock()
+		do()
+	})
 }
 
 // add opens a tab on a document. path is empty for one that has no file, and name is then its title.

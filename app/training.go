@@ -256,6 +256,7 @@ func (t *training) goUntil(until int) {
 		}
 		t.shareWeights()
 		t.goUntil(until)
+		t.refreshCorner()
 		if t.editor == t.shell.active && t.page.content.Visible() {
 			t.page.showReport()
 		}

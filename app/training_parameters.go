@@ -102,7 +102,8 @@ func (t *training) askTrained(then func()) {
 	if then != nil {
 		ok = "Start training"
 	}
-	links := container.NewHBox(ui.NewLink("Train these", func() { l.set(l.shown, false) }), ui.NewLink("Freeze these", func() { l.set(l.shown, true) }))
+	links := container.NewHBox(
+		ui.NewButton("Train these", func() { l.set(l.shown, false) }), ui.NewButton("Freeze these", func() { l.set(l.shown, true) }))
 	room := container.NewGridWrap(fyne.NewSize(0, ui.RowListHeight(min(len(l.all), mostRows))))
 	ui.Dialog{
 		Title: "What is trained", Width: width, Focus: l.filter, OK: ok,

@@ -35,6 +35,14 @@ func (t *training) takeReport() {
 	}
 }
 
+// aheadOfDocument returns the course if it has weights that the document lacks, and else nil.
+func (t *training) aheadOfDocument() *course.Run {
+	if t.weights.ahead {
+		return t.course
+	}
+	return nil
+}
+
 // trained returns the base with the course's weights, or nil if it has them already. No stint may be under way.
 func (t *training) trained() *model.Document {
 	w := &t.weights

@@ -58,10 +58,10 @@ type header struct {
 type Slot struct {
 	folder string
 
-	mutex     sync.Mutex
-	lock      *flock.Flock
-	values    map[*model.Literal]place
-	discarded bool
+	mutex             sync.Mutex
+	lock              *flock.Flock
+	values            map[*model.Literal]place
+	discarded, sealed bool
 }
 
 // NewSlot returns a slot under root. Nothing is on disk until the first Write.
@@ -75,12 +75,18 @@ func slotAt(folder string) *Slot {
 }
 
 // Write replaces what the slot holds. If it fails, the slot holds what it did.
-func (s *Slot) Write(state State) error {
+func (s *Slot) Write(state State) error { return s.write(state, false) }
+
+// WriteLast is Write after which later ones do nothing, since one that was begun earlier may come later.
+func (s *Slot) WriteLast(state State) error { return s.write(state, true) }
+
+func (s *Slot) write(state State, last bool) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.discarded {
+	if s.discarded || s.sealed {
 		return nil
 	}
+	s.sealed = last
 	if err := s.claim(); err != nil {
 		return err
 	}

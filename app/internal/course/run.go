@@ -108,6 +108,23 @@ func (r *Run) Apply(doc *model.Document) (*model.Document, error) {
 	return r.trainer.Apply(doc)
 }
 
+// Snapshot is a document with the weights after some step.
+type Snapshot struct {
+	Document *model.Document
+	Step     int
+	// Took is how long training had to wait for it.
+	Took time.Duration
+}
+
+// Snapshot is Apply for a run that may be under way.
+func (r *Run) Snapshot(doc *model.Document) (Snapshot, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	began := time.Now()
+	doc, err := r.trainer.Apply(doc)
+	return Snapshot{doc, r.made(), time.Since(began)}, err
+}
+
 // NextUpdate is the trainer's.
 func (r *Run) NextUpdate() (train.Replay, error) {
 	r.mutex.Lock()
