@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"os"
+	"os/signal"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gradwire/gradwire/internal/atomicfile"
@@ -24,4 +26,21 @@ func exitIfDeaf(ctx context.Context, status *statusLine) (takeTime func()) {
 		}
 	})
 	return sync.OnceFunc(func() { close(waiting) })
+}
+
+// untilTerminated returns a context that also ends at a job scheduler's SIGTERM, and at the SIGHUP of a terminal that closes.
+// As with Ctrl+C, a second SIGTERM ends the program. A second SIGHUP does not, since the terminal and its shell each send one.
+func untilTerminated(parent context.Context) (context.Context, context.CancelFunc) {
+	// Whatever read the program's output may be gone, and a message to it must not end the program before it has saved.
+	signal.Ignore(syscall.SIGPIPE)
+	terminated, stopTerminated := signal.NotifyContext(parent, syscall.SIGTERM)
+	context.AfterFunc(terminated, stopTerminated)
+	if signal.Ignored(syscall.SIGHUP) {
+		return terminated, stopTerminated // as under nohup
+	}
+	hungUp, stopHungUp := signal.NotifyContext(terminated, syscall.SIGHUP)
+	return hungUp, func() {
+		stopHungUp()
+		stopTerminated()
+	}
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os/signal"
-	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +25,8 @@ func trainCommand() *cobra.Command {
 	command := graphCommand(&cobra.Command{
 		Use: "train FILE -o OUT", Short: "Fit the trainable variables to data",
 		Long: "Fit the trainable variables to data. Flags override the settings that the graph has saved.\n" +
-			"Ctrl+C or SIGTERM writes OUT and a checkpoint, from which the same command with --resume goes on.",
+			"A checkpoint is written from time to time, from which the same command with --resume goes on.\n" +
+			"Ctrl+C, SIGTERM or the closing of the terminal writes one at once, and OUT as it stands.",
 		Example: "  gradwire train graph.json --loss loss --data x=images.npy --data labels=labels.npy --optimizer adam --epochs 5 -o trained.json",
 		Args: func(command *cobra.Command, args []string) error {
 			return cmp.Or(oneGraph(command, args), f.parse(command))
@@ -39,14 +38,13 @@ func trainCommand() *cobra.Command {
 		}
 		defer trainer.Close()
 		s.takeTime()
-		// A job scheduler ends a run with SIGTERM. As with Ctrl+C, a second one ends the program.
-		ctx, stop := signal.NotifyContext(s.ctx, syscall.SIGTERM)
+		ctx, stop := untilTerminated(s.ctx)
 		defer stop()
-		context.AfterFunc(ctx, stop)
 		s.ctx = ctx
 		return s.train(trainer, &f)
 	})
 	f.declare(command)
+	declareInterval(command)
 	return command
 }
 
@@ -126,43 +124,93 @@ func (s *session) newTrainer(f *trainFlags) (*train.Trainer, error) {
 
 func (s *session) train(trainer *train.Trainer, f *trainFlags) error {
 	if f.resume {
-		if err := trainer.Resume(f.checkpointPath()); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("there is no checkpoint %s to resume from: leave out --resume, or name one with --checkpoint", f.checkpointPath())
-		} else if err != nil {
+		if err := resume(trainer, f.checkpointPath()); err != nil {
 			return err
 		}
 	}
 	s.mentionTrainables(trainer.Trainables())
 	log := newTrainingLog(s.command, trainer, f.watch)
-	err := trainer.Run(s.ctx, func(metrics train.Metrics) error { return log.step(s.ctx, metrics) })
+	saved := newCheckpoints(s.command, trainer, f, func(message string) {
+		log.close()
+		say(s.command, message)
+	})
+	err := trainer.Run(s.ctx, func(metrics train.Metrics) error {
+		saved.saveIfDue()
+		return log.step(s.ctx, metrics)
+	})
 	if err == nil && log.last.Rows == 0 {
 		err = log.validate(s.ctx)
 	}
 	log.close()
-	interrupted := errors.Is(err, context.Canceled)
 	switch {
 	case errors.Is(err, train.ErrNotFinite):
 		return s.saveFailedStep(trainer, f.beside(".nan.json"), err)
-	case err != nil && !interrupted:
+	case errors.Is(err, context.Canceled):
+		return s.saveInterrupted(saved)
+	case err != nil && log.last.Rows == 0:
 		return err
-	case interrupted || f.resume || f.checkpoint != "":
-		if err := f.saveCheckpoint(trainer); err != nil {
-			return err
-		}
-	}
-	trained, err := trainer.Apply(s.Document)
-	if err == nil {
-		err = s.write(trained, f.out, graphfile.JSON{})
-	}
-	switch {
-	case err != nil && !interrupted && f.saveCheckpoint(trainer) == nil:
-		return fmt.Errorf("%w\nwhat was learnt is in %s: pass it as --checkpoint, with --resume", err, f.checkpointPath())
 	case err != nil:
+		path, failure := saved.saveAnywhere()
+		return errors.Join(err, whereLearnt(path, failure))
+	}
+	if err := s.saveFinished(saved); err != nil {
 		return err
-	case interrupted:
-		return fmt.Errorf("interrupted after step %d: saved %s and the checkpoint %s; add --resume to go on", trainer.Progress().Step, f.out, f.checkpointPath())
 	}
 	return log.report(f.out)
+}
+
+func (s *session) writeTrained(saved *checkpoints) error {
+	trained, err := saved.trainer.Apply(s.Document)
+	if err != nil {
+		return err
+	}
+	return s.write(trained, saved.flags.out, graphfile.JSON{})
+}
+
+// whereLearnt words the outcome of saveAnywhere, for a run that has failed.
+func whereLearnt(path string, failure error) error {
+	if failure != nil {
+		return fmt.Errorf("no checkpoint could be written, there or elsewhere: %w", failure)
+	}
+	return fmt.Errorf("what was learnt is in %s: pass it as --checkpoint, with --resume", path)
+}
+
+// saveInterrupted writes the checkpoint first, since a kill may soon follow.
+func (s *session) saveInterrupted(saved *checkpoints) error {
+	stopped := fmt.Errorf("interrupted after step %d", saved.trainer.Progress().Step)
+	path, failure := saved.saveAnywhere()
+	if err := s.writeTrained(saved); err != nil || path != saved.path {
+		return errors.Join(stopped, err, whereLearnt(path, failure))
+	}
+	return fmt.Errorf("%w: saved %s and the checkpoint %s; add --resume to go on", stopped, saved.flags.out, path)
+}
+
+// saveFinished does not let a run end while what it learnt is nowhere but in memory, and room might yet be made for it.
+func (s *session) saveFinished(saved *checkpoints) error {
+	const retryEvery = 2 * time.Second
+	f := saved.flags
+	for waiting := false; ; waiting = true {
+		err := s.writeTrained(saved)
+		if err == nil && !f.resume && f.checkpoint == "" {
+			saved.remove()
+			return nil
+		}
+		path, failure := saved.saveAnywhere()
+		switch {
+		case err == nil && path == saved.path:
+			return nil
+		case err == nil:
+			return errors.Join(fmt.Errorf("wrote %s, but not the checkpoint %s", f.out, saved.path), whereLearnt(path, failure))
+		case failure == nil || !isFullDisk(err) && !isFullDisk(failure) || s.ctx.Err() != nil:
+			return errors.Join(err, whereLearnt(path, failure))
+		case !waiting:
+			saved.say(fmt.Sprintf("%v\ntraining has finished, and will be saved as soon as you make room; Ctrl+C gives it up", err))
+		}
+		select {
+		case <-s.ctx.Done():
+		case <-time.After(retryEvery):
+		}
+	}
 }
 
 func (s *session) saveFailedStep(trainer *train.Trainer, path string, cause error) error {

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/gradwire/gradwire/internal/atomicfile"
 	"github.com/gradwire/gradwire/internal/tensorfile"
@@ -59,6 +60,8 @@ func (t *Trainer) course(s split) []fact {
 
 // Checkpoint writes the parameters, the optimiser's state and the step's number to a safetensors file, atomically.
 func (t *Trainer) Checkpoint(path string) error {
+	began := time.Now()
+	defer func() { t.pacing.last, t.pacing.cost = time.Now(), time.Since(began) }()
 	if err := t.store(); err != nil {
 		return err
 	}

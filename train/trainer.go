@@ -85,6 +85,7 @@ type Trainer struct {
 
 	step, steps int
 	pace        time.Duration
+	pacing      pacing
 }
 
 // New prepares training, and finds whatever is wrong with the graph, the settings or the data. Close the result.
@@ -165,6 +166,9 @@ func (t *Trainer) Run(ctx context.Context, each func(Metrics) error) error {
 // Step trains on the next batch. After an error, a cancelled ctx among them, nothing has changed.
 func (t *Trainer) Step(ctx context.Context) (Metrics, error) {
 	began := time.Now()
+	if t.pacing.began.IsZero() {
+		t.startPacing(began)
+	}
 	rows := t.batches.rows(t.step)
 	r := t.training[len(rows)]
 	if r != t.active {
