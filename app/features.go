@@ -35,6 +35,7 @@ func newFeatures(e *editor) []feature {
 		viewFeature(e),
 		findFeature(e),
 		sideFeature(e),
+		cleanFeature(e),
 		helpFeature(e),
 	}
 }

@@ -23,6 +23,7 @@ func fileFeature(e *editor) feature {
 		{"Export JSON…", key{ctrl, fyne.KeyE}, e.exporting("Export as one JSON file, with every value and type", ".json")},
 		{"Export ONNX…", key{ctrl | shift, fyne.KeyE}, e.exporting("Export as an ONNX model", ".onnx")},
 		{label: "Export a picture…", do: e.exporting("Export as SVG, PNG or DOT", ".svg", ".png", ".dot")},
+		{label: cleanText, do: e.askClean},
 	}}}}
 }
 
@@ -136,6 +137,7 @@ func (e *editor) write(path string, expected *ondisk.Stamp, then func()) {
 			e.autosave()
 			e.refresh()
 			e.wrote("Saved", path)
+			e.offerToClean()
 			e.shell.changeRecent(func(p *prefs.Prefs) { p.Remember(path) })
 			if then != nil {
 				e.keepingWork(then) // there may be edits since

@@ -7,6 +7,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ondisk"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/model"
 )
 
 // diskState is what an editor knows of its file.
@@ -17,6 +18,8 @@ type diskState struct {
 	seen ondisk.Stamp
 	// busy is set while the file is being looked at or read.
 	busy bool
+	// leftWeights is the document after whose saving the folder had weights files that no graph names.
+	leftWeights *model.Document
 }
 
 func (d *diskState) agreeOn(stamp ondisk.Stamp) { d.own, d.seen = stamp, stamp }

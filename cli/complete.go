@@ -31,6 +31,8 @@ func addCompletion(command *cobra.Command) {
 		command.ValidArgsFunction = byPosition(completeOps)
 	case command.Name() == "convert":
 		command.ValidArgsFunction = byPosition(files(graphExtensions...), files(slices.Concat(graphfile.Extensions(), arrayExtensions)...))
+	case command.Name() == "clean":
+		command.ValidArgsFunction = byPosition(cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	case takesGraph(command):
 		command.ValidArgsFunction = byPosition(files(graphExtensions...))
 	case !command.HasParent():

@@ -86,6 +86,9 @@ func (s *session) write(doc *model.Document, path string, options graphfile.JSON
 	for _, note := range notes {
 		say(s.command, note)
 	}
+	if hasExtension(path, ".json") {
+		offerToClean(s.command, path)
+	}
 	return nil
 }
 

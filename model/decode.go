@@ -198,7 +198,7 @@ func (r *reader) literal(object fields) (l *Literal) {
 		l = &Literal{text: object["value"]}
 	case !isAbsent(object["valueRef"]):
 		l = &Literal{ref: object["valueRef"]}
-		l.data, l.err = r.readWeights(l.ref)
+		l.data, l.err = r.readWeights(l.source())
 		delete(object, "valueRef")
 	}
 	delete(object, "value")

@@ -16,11 +16,12 @@ import (
 	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/weightsfile"
 	"github.com/gradwire/gradwire/ops"
 )
 
-// Save writes the document to path, atomically. Large values go first into a
-// safetensors file beside it, which is named by its content.
+// Save writes the document to path, atomically. Large values that have changed go first into a safetensors
+// file beside it, which is named by its content. Older weights files stay: see FindUnusedWeights.
 func (d *Document) Save(path string) error { return d.write(path, false) }
 
 // Export writes the document to path as one JSON file with every value inline.
@@ -43,8 +44,9 @@ func (d *Document) write(path string, inline bool) (err error) {
 	}
 	if inline || isStream(path) {
 		err = verifyRoomToInline(d)
-	} else {
-		w.refs, err = writeWeights(d, w.dir)
+	} else if values := largeValues(d); len(values) > 0 {
+		defer weightsfile.Guard(w.dir)()
+		w.refs, err = writeWeights(values, path, w.dir)
 	}
 	if err != nil {
 		return err

@@ -1,17 +1,15 @@
 package model
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
+	"slices"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
 	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/internal/tensorfile"
 	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/internal/weightsfile"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -27,15 +25,25 @@ type weightsFile struct {
 	err    error
 }
 
+// weightsRef is what a "valueRef" says.
+type weightsRef struct{ File, Key, CRC32C string }
+
+// source returns where the value was read from, or the zero weightsRef.
+func (l *Literal) source() (ref weightsRef) {
+	if json.Unmarshal(l.ref, &ref) != nil {
+		return weightsRef{}
+	}
+	return ref
+}
+
 // readWeights returns the tensor that a "valueRef" names.
-func (r *reader) readWeights(raw json.RawMessage) (*tensor.Tensor, error) {
-	var ref struct{ File, Key string }
-	if json.Unmarshal(raw, &ref) != nil || ref.File == "" {
+func (r *reader) readWeights(ref weightsRef) (*tensor.Tensor, error) {
+	if ref.File == "" {
 		return nil, errors.New(`its valueRef must be {"file": NAME, "key": NAME}`)
 	}
 	file, read := r.weights[ref.File]
 	if !read {
-		file = openWeights(r.dir, ref.File)
+		file = openWeights(r.dir, ref.File, ref.CRC32C)
 		r.weights[ref.File] = file
 	}
 	switch {
@@ -47,12 +55,12 @@ func (r *reader) readWeights(raw json.RawMessage) (*tensor.Tensor, error) {
 	return file.arrays[ref.Key], nil
 }
 
-func openWeights(dir, name string) weightsFile {
+func openWeights(dir, name, crc string) weightsFile {
 	path := resolvePath(dir, name)
 	if !userfile.Inside(dir, path) {
 		return weightsFile{err: fmt.Errorf("%s is outside the graph's folder", name)}
 	}
-	arrays, _, err := tensorfile.ReadAll(path)
+	arrays, err := weightsfile.Read(path, crc)
 	file := weightsFile{map[string]*tensor.Tensor{}, err}
 	for _, array := range arrays {
 		file.arrays[array.Name] = array.Tensor
@@ -60,32 +68,62 @@ func openWeights(dir, name string) weightsFile {
 	return file
 }
 
-// writeWeights saves the large values in dir, and returns the "valueRef" of each.
-// An older weights file stays, since a copy of the graph may still name it.
-func writeWeights(d *Document, dir string) (map[*Node][]byte, error) {
-	var nodes []*Node
-	var arrays []tensorfile.Named
+// largeValue is a node's value on its way to a weights file. Its Name is the key that it would have in a new one.
+type largeValue struct {
+	tensorfile.Named
+	node   *Node
+	source weightsRef
+}
+
+func largeValues(d *Document) (values []largeValue) {
 	freeKey := (&Document{}).FreeIDs()
 	freeKey("__metadata__") // the format keeps this key for itself
 	d.Walk(func(n *Node) {
 		if t := n.largeValue(); t != nil {
-			nodes, arrays = append(nodes, n), append(arrays, tensorfile.Named{Name: freeKey(n.ID), Tensor: t})
+			values = append(values, largeValue{tensorfile.Named{Name: freeKey(n.ID), Tensor: t}, n, n.Value.source()})
 		}
 	})
-	if len(arrays) == 0 {
-		return nil, nil
+	return values
+}
+
+// writeWeights returns the "valueRef" of each value, for the graph that is to be saved at path in dir. It writes only
+// those that are not in a file there already: one that a value came from, or that the graph being replaced names.
+func writeWeights(values []largeValue, path, dir string) (map[*Node][]byte, error) {
+	refs := make(map[*Node][]byte, len(values))
+	refer := func(v largeValue, file weightsfile.File, key string) {
+		others := notation.Members(v.node.Value.ref)
+		delete(others, "crc32c")
+		refs[v.node] = newMembers().text("file", file.Name).text("key", key).text("crc32c", file.CRC).rest(others).line()
 	}
-	encode := func(w io.Writer) error { return tensorfile.EncodeSafetensors(w, arrays) }
-	hash := sha256.New()
-	if err := encode(hash); err != nil {
-		return nil, err
+	files, _ := weightsfile.NamedBy(path) // at worst, more is written
+	for _, v := range values {
+		if v.source.File != "" && !slices.Contains(files, v.source.File) {
+			files = append(files, v.source.File)
+		}
 	}
-	name := fmt.Sprintf("weights-%x.safetensors", hash.Sum(nil)[:8])
-	refs := make(map[*Node][]byte, len(nodes))
-	for i, n := range nodes {
-		refs[n] = newMembers().text("file", name).text("key", arrays[i].Name).rest(notation.Members(n.Value.ref)).line()
+	for _, name := range files {
+		sought := each(values, func(v largeValue) tensorfile.Named {
+			if v.source.File == name {
+				v.Name = v.source.Key // the node may have been renamed since
+			}
+			return v.Named
+		})
+		file, held := weightsfile.Reusable(dir, name, sought)
+		for i := range held {
+			if held[i] {
+				refer(values[i], file, sought[i].Name)
+			}
+		}
+		values = slices.DeleteFunc(values, func(v largeValue) bool { return refs[v.node] != nil })
 	}
-	return refs, atomicfile.WriteCompanion(filepath.Join(dir, name), encode)
+	if len(values) == 0 {
+		return refs, nil
+	}
+	file, err := weightsfile.Write(dir, each(values, func(v largeValue) tensorfile.Named { return v.Named }))
+	for _, v := range values {
+		refer(v, file, v.Name)
+	}
+	return refs, err
 }
 
 // largeValue returns the node's value if it belongs in the weights file.

@@ -1,0 +1,20 @@
+package graphfile
+
+import (
+	"fmt"
+
+	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/model"
+)
+
+// DescribeWeights words some weights files as "2 weights files (592 MB)".
+func DescribeWeights(files []model.WeightsFile) string {
+	var bytes int64
+	for _, f := range files {
+		bytes += f.Bytes
+	}
+	return fmt.Sprintf("%s (%s)", human.Count(len(files), "weights file"), human.Bytes(bytes))
+}
+
+// WhyLeft is the reason that model.RemoveUnusedWeights leaves a file.
+const WhyLeft = "is in use after all, or does not match the hash in its name and so may not be Gradwire's"
