@@ -227,6 +227,9 @@ class Check:
             self.runs,
             "--json",
         )
+        # Where a target is missed, this log says which steps took the time.
+        flags = ["--device", "cuda", "--optimize", "--by", "step"]
+        self.run(f"{name}-profile", HERE / "gradwire", "profile", path, *flags)
         model, x = model.to(self.device), x.to(self.device)
         with torch.inference_mode():
             want = model(x).cpu().double().numpy()
@@ -346,6 +349,12 @@ def main() -> int:
         action="store_true",
         help="use tiny models and PyTorch's CPU, for the stand-in driver",
     )
+    parser.add_argument(
+        "--only",
+        default="",
+        metavar="PATTERN",
+        help="run only the rows whose names match this regular expression",
+    )
     options = parser.parse_args()
     options.logs.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")
@@ -372,6 +381,8 @@ def main() -> int:
             ),
         }
         for name, make_row in rows.items():
+            if not re.search(options.only, name):
+                continue
             print(f"{name}...", file=sys.stderr, flush=True)
             row = attempt(make_row)
             table.append([name, row.verdict, row.ours, row.theirs, row.note])
