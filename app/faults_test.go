@@ -166,11 +166,15 @@ func TestAFaultInALoopsGradientLeadsToItsForwardPass(t *testing.T) {
 	}
 }
 
-// blurred is 0 away from one pixel. Winograd's transforms, which only the optimised plan uses, leave some of that a little below 0.
+// blurred adds up whole numbers that cancel exactly. Winograd's transforms, which only the optimised plan uses, leave some sums a little below 0.
 const blurred = `"nodes": [
 	{"id": "dot", "op": "uniform", "attrs": {"shape": [1, 64, 1, 1]}},
-	{"id": "x", "op": "pad", "inputs": ["dot"], "attrs": {"before": [0, 0, 13, 13], "after": [0, 0, 14, 14]}},
-	{"id": "w", "op": "variable", "attrs": {"shape": [64, 64, 3, 3]}, "value": 0.3},
+	{"id": "many", "op": "constant", "value": 999},
+	{"id": "large", "op": "mul", "inputs": ["dot", "many"]},
+	{"id": "whole", "op": "floor", "inputs": ["large"]},
+	{"id": "x", "op": "broadcast", "inputs": ["whole"], "attrs": {"shape": [1, 64, 28, 28]}},
+	{"id": "taps", "op": "variable", "value": [3, -1, -2]},
+	{"id": "w", "op": "broadcast", "inputs": ["taps"], "attrs": {"shape": [64, 64, 3, 3]}},
 	{"id": "c", "op": "convolution", "inputs": ["x", "w"]},
 	{"id": "root", "op": "sqrt", "inputs": ["c"]},
 	{"id": "total", "op": "sum", "inputs": ["root"]}], "outputs": ["total"]`

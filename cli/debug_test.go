@@ -116,9 +116,10 @@ func TestTheExamplesFaultsAreFound(t *testing.T) {
 
 func TestAFaultOfTheOptimisedPlanAloneIsToldAndExplained(t *testing.T) {
 	workIn(t)
-	// Winograd's transforms leave some of the zeros around the dot a little below 0.
-	writeGraph(t, "blurred.json", `dot = uniform {"shape": [1, 64, 1, 1]}; x = pad dot {"before": [0, 0, 13, 13], "after": [0, 0, 14, 14]}
-		w = weight {"shape": [64, 64, 3, 3]} = 0.3; c = convolution x w; root = sqrt c; y = sum root`)
+	// These whole numbers cancel exactly, and Winograd's transforms leave some sums a little below 0.
+	writeGraph(t, "blurred.json", `dot = uniform {"shape": [1, 64, 1, 1]}; many = constant = 999; large = mul dot many; whole = floor large
+		x = broadcast whole {"shape": [1, 64, 28, 28]}; taps = weight = [3, -1, -2]; w = broadcast taps {"shape": [64, 64, 3, 3]}
+		c = convolution x w; root = sqrt c; y = sum root`)
 	got := debugging(t, "blurred.json", "break nan\ncontinue\nplan optimized\ncontinue\nwhy")
 	if !strings.Contains(got.stderr, `makes NaN at "root"`) || !strings.Contains(got.stdout, "root: sqrt of -") {
 		t.Errorf("got %+v", got)

@@ -19,6 +19,16 @@ func (c *Checkpoint) Size() int64 {
 	return int64(len(c.slots)+1)*int64(unsafe.Sizeof(datum{})+cellCost) + 8*int64(len(c.done)+len(c.passes))
 }
 
+// Copies returns the bytes that the run must copy because the checkpoint holds buffers which it would have patched in place.
+func (c *Checkpoint) Copies() (bytes int64) {
+	for _, d := range c.slots {
+		if d.cell != nil && d.cell.patch.cells()[0] != nil {
+			bytes += int64(d.cell.size)
+		}
+	}
+	return bytes
+}
+
 // Checkpoint records the run as it is now, until Release.
 func (s *Stepper) Checkpoint() *Checkpoint {
 	c := &Checkpoint{slots: slices.Clone(s.slots), position: s.position, passes: s.Passes()}
@@ -88,7 +98,8 @@ func (s *Stepper) Retained(enough int64) int64 {
 		c := work[len(work)-1]
 		if work = work[:len(work)-1]; c != nil && c.visit != s.walks {
 			c.visit, retained = s.walks, retained-int64(c.size)
-			work = append(work, c.rest, c.top.cell)
+			patched := c.patch.cells()
+			work = append(append(work, c.rest, c.top.cell), patched[:]...)
 		}
 	}
 	return retained

@@ -14,6 +14,8 @@ type prepared struct {
 	kernel Kernel
 	bins   []*bin
 	done   bool
+	// patches says that the step goes by applyPatch.
+	patches bool
 	// These are for the instruction that repeats a loop.
 	sprint      *sprint
 	triedSprint bool
@@ -34,6 +36,9 @@ func (m *Machine) compute(in *instruction, state *prepared) error {
 	if state.kernel == nil {
 		m.give(datum{m.get(in.in[0]).retained().cell, state.call.Outputs[0].Shape})
 		return nil
+	}
+	if state.patches {
+		return m.applyPatch(in, state)
 	}
 	l := &m.launch
 	l.In, l.Out = l.In[:0], l.Out[:0]
@@ -104,6 +109,7 @@ func (m *Machine) prepare(in *instruction, state *prepared) error {
 			next.bins = append(next.bins, binOf(byteSize(out.DType, out.Shape)))
 		}
 	}
+	next.patches = m.patches(in, &next)
 	*state = next
 	return m.mark(Prepare)
 }

@@ -41,7 +41,11 @@ func (m *Machine) test(in *instruction) error {
 	case err != nil:
 		return err
 	case condition == 0:
-		m.passes = m.passes[:last]
+		if m.passes = m.passes[:last]; last == 0 {
+			for _, carry := range in.block.carries {
+				m.heap.forget(m.get(carry).cell)
+			}
+		}
 		return m.leave(in, in.block.carries, in.block.dropAtExit)
 	case m.passes[last] >= in.limit:
 		return fmt.Errorf("the loop has not ended after %d passes: mend its condition, or raise maxIterations", in.limit)

@@ -2,7 +2,7 @@
 //
 // There is one compiler and one Machine. Loops, branches, stacks and the
 // lifetimes of buffers live here; a Device only holds memory and runs kernels.
-// A value's elements are never written once its step has run, so values are shared
+// A value's elements are never written while anything refers to it, so values are shared
 // by reference count: carries, views and tapes copy nothing.
 //
 // Compile makes a Plan and a Machine runs it. A Stepper is a Machine that shows, changes and

@@ -31,6 +31,8 @@ type cell struct {
 	// A tensor that is the first rows of another holds that one as its rest.
 	top  datum
 	rest *cell
+	// patch may say how a tensor was made from an earlier version of it.
+	patch *patch
 }
 
 func (d datum) retained() datum {
@@ -171,6 +173,7 @@ func (h *heap) bury(c *cell) {
 	if c.rest != nil {
 		h.dying = append(h.dying, c.rest, c.top.cell)
 	}
+	h.dropPatch(c)
 	c.top, c.rest = datum{}, nil
 	if h.live -= int64(c.size); c.uploaded {
 		h.device.Free(c.buffer)

@@ -124,6 +124,7 @@ func (m *Machine) Commit() error {
 		if err != nil {
 			return err
 		}
+		m.heap.forget(next.cell) // its patches may read this run's feeds
 		held := &m.residents[i]
 		m.heap.release(held.cell)
 		held.datum, held.ahead = next, true

@@ -18,6 +18,10 @@ func (s *sweep) backCase(n *ops.Node, dy []share, send sender) {
 	var layout shareLayout
 	ways := s.certainByWay(n, dy)
 	for _, target := range targets {
+		if t := s.lent(n, target); t != nil {
+			layout = append(layout, t.slot(target))
+			continue
+		}
 		missed := slices.ContainsFunc(ways, func(reached map[ops.Value]bool) bool { return !reached[target] })
 		layout = append(layout, shareSlot{like: target, doubtful: missed && s.goesOn(target)})
 	}
@@ -27,11 +31,16 @@ func (s *sweep) backCase(n *ops.Node, dy []share, send sender) {
 		for i, result := range results {
 			inner.add(result, dy[i])
 		}
+		for _, target := range targets {
+			if t := s.lent(n, target); t != nil {
+				inner.totals[target] = &total{t.share, t.positions}
+			}
+		}
 		here := layout.within(inner, targets)
 		inner.run(nodes)
 		shares := make([]share, len(targets))
 		for k, target := range targets {
-			shares[k] = inner.shares[target]
+			shares[k] = inner.gathered(target)
 		}
 		return s.pack(here, shares)
 	}
@@ -56,7 +65,11 @@ func (s *sweep) backCase(n *ops.Node, dy []share, send sender) {
 		return
 	}
 	for k, gradient := range layout.unpack(choice.Outputs()) {
-		send(targets[k], gradient)
+		if t := s.lent(n, targets[k]); t != nil {
+			t.share = gradient
+		} else {
+			send(targets[k], gradient)
+		}
 	}
 }
 

@@ -44,7 +44,9 @@ func Derive(objective ops.Value, wrt ...ops.Value) (Result, error) {
 	if err := verifyRequest(objective, wrt, nodes); err != nil {
 		return Result{}, err
 	}
-	d := &deriver{graph: objective.Node().Graph(), flows: map[*ops.Node]*flow{}, copies: map[*ops.Node]bool{}}
+	d := &deriver{
+		graph: objective.Node().Graph(), flows: map[*ops.Node]*flow{}, parted: map[*ops.Node]map[ops.Value]bool{}, copies: map[*ops.Node]bool{},
+	}
 	record := &ops.Derivation{Objective: objective, Wrt: slices.Clone(wrt)}
 	var result Result
 	d.graph.Record(record, func() { result = d.derive(record, nodes) })
@@ -119,6 +121,8 @@ func verifyRequest(objective ops.Value, wrt []ops.Value, nodes []*ops.Node) erro
 type deriver struct {
 	graph *ops.Graph
 	flows map[*ops.Node]*flow
+	// parted remembers readInParts.
+	parted map[*ops.Node]map[ops.Value]bool
 	// copies are the nodes that were recomputed or expanded here, and stand for their Forward.
 	copies map[*ops.Node]bool
 	err    error

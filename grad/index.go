@@ -6,6 +6,7 @@ func init() {
 	registerFlat("iota", "argsort")
 	registerFirst("conceal", func(s step) ops.Value { return s.dy })
 	registerFirst("gatherElements", func(s step) ops.Value { return indexing{s}.put(s.x.ZerosLike(), s.dy, "add") })
+	register("indexAdd", func(s step) values { return values{s.dy, {}, s.like("gather", s.dy, s.in[1])} })
 	register("scatterElements", func(s step) values {
 		dx, dUpdates := scatterRules[s.Text("reduction")](indexing{s}, s.in[2])
 		return values{dx, {}, dUpdates}

@@ -19,11 +19,23 @@ func (s *sweep) backLoop(n *ops.Node, dy []share, send sender) {
 	// The second loop carries the shares of the active carries, then the totals of the captured values.
 	var first []share
 	var layout shareLayout
-	for _, carry := range active {
+	// positions is wired for those of them that have a total.
+	positions := make(values, len(active)+len(captures))
+	for k, carry := range active {
+		if s.carriedUnchanged(n, carry) {
+			positions[k] = n.Inputs()[carry].ShapeOf().Iota()
+		}
 		first = append(first, dy[carry])
 		layout = append(layout, shareSlot{like: n.Output(carry), doubtful: !steady[carry]})
 	}
-	for _, captured := range captures {
+	for k, captured := range captures {
+		if t := s.lent(n, captured); t != nil {
+			first, layout, positions[len(active)+k] = append(first, t.share), append(layout, t.slot(captured)), t.positions
+			continue
+		}
+		if s.readInParts(n)[captured] {
+			positions[len(active)+k] = captured.ShapeOf().Iota()
+		}
 		first = append(first, share{})
 		layout = append(layout, shareSlot{like: captured, doubtful: s.goesOn(captured) && !everyPass[captured]})
 	}
@@ -42,14 +54,21 @@ func (s *sweep) backLoop(n *ops.Node, dy []share, send sender) {
 		inputs := make(values, len(active), len(layout))
 		for k, carry := range active {
 			inputs[k], inner.varied[carries[carry]] = carries[carry], true
-			inner.add(r.of(body.Outputs()[carry]), shares[k])
-			shares[k] = share{}
+			if !positions[k].Wired() {
+				inner.add(r.of(body.Outputs()[carry]), shares[k])
+				shares[k] = share{}
+			}
 		}
 		inputs = append(inputs, captures...)
+		for k, input := range inputs {
+			if positions[k].Wired() {
+				inner.totals[input], shares[k] = &total{shares[k], positions[k]}, share{}
+			}
+		}
 		here := layout.within(inner, inputs)
 		inner.run(nodes)
 		for k, input := range inputs {
-			shares[k] = shares[k].plus(inner.shares[input])
+			shares[k] = shares[k].plus(inner.gathered(input))
 		}
 		return iteration.Lt(passes), append(rest, s.pack(here, shares)...)
 	})
@@ -62,11 +81,15 @@ func (s *sweep) backLoop(n *ops.Node, dy []share, send sender) {
 	}
 	ran := passes.Cast(tensor.Bool)
 	for k, captured := range captures {
-		total := last[len(active)+k]
-		if s.goesOn(captured) && everyPass[captured] {
-			total.reached = ran
+		sum := last[len(active)+k]
+		if t := s.lent(n, captured); t != nil {
+			t.share = sum
+			continue
 		}
-		send(captured, total)
+		if s.goesOn(captured) && everyPass[captured] {
+			sum.reached = ran
+		}
+		send(captured, sum)
 	}
 }
 

@@ -14,6 +14,8 @@ type sweep struct {
 	// watched holds the inputs of this sweep for which an outer one needs to know whether they are reached.
 	watched map[ops.Value]bool
 	shares  map[ops.Value]share
+	// totals has the inputs of this sweep that a loop around it reads in parts.
+	totals map[ops.Value]*total
 	// shapedAs maps a value to an earlier one that has its shape whatever is fed.
 	shapedAs map[ops.Value]ops.Value
 }
@@ -22,7 +24,7 @@ type sweep struct {
 type sender func(operand ops.Value, a share)
 
 func (d *deriver) newSweep(wrt values) *sweep {
-	return &sweep{d, setOf(wrt), map[ops.Value]bool{}, map[ops.Value]share{}, map[ops.Value]ops.Value{}}
+	return &sweep{d, setOf(wrt), map[ops.Value]bool{}, map[ops.Value]share{}, map[ops.Value]*total{}, map[ops.Value]ops.Value{}}
 }
 
 func (s *sweep) add(v ops.Value, a share) { s.shares[v] = s.shares[v].plus(a) }
@@ -65,7 +67,14 @@ func (s *sweep) run(nodes []*ops.Node) {
 }
 
 func (s *sweep) back(n *ops.Node, dy []share) {
-	gate, dy := factorGate(dy)
+	if s.addPart(n, dy[0]) {
+		return
+	}
+	// A total has to stay right when the gate is shut.
+	var gate ops.Value
+	if !s.lends(n) {
+		gate, dy = factorGate(dy)
+	}
 	send := func(operand ops.Value, a share) { s.add(operand, a.onlyIf(gate)) }
 	rule, known := Lookup(n.Op())
 	switch {

@@ -37,6 +37,24 @@ func init() {
 			},
 		},
 		Def{
+			Name: "indexAdd", Aliases: []string{"index_add", "scatter_add"},
+			Help:   "x with each entry of updates added where gather would read it. In a loop it costs only the entries that it changes.",
+			Inputs: []Port{{Name: "x", Accepts: Floats, Matched: true}, indicesPort, {Name: "updates", Accepts: Floats, Matched: true}},
+			Attrs:  []AttrDef{axisAttr(0)},
+			Verify: func(c *Call) error {
+				shape, err := gatheredShape(c, c.Inputs[0].Shape)
+				if err != nil {
+					return err
+				}
+				return c.verifyShape(2, shape)
+			},
+			Judge: judgeSame,
+			Expand: func(c *Call, in []Value) []Value {
+				return []Value{in[0].Add(in[2].Op("gatherGradient", Attrs{"axis": Int(c.Int("axis"))}, in[1], in[0]))}
+			},
+			Example: func(g *Graph, _ string) Value { return g.sample(3, 2).IndexAdd(indices(g), g.sample(2, 2, 2), 0) },
+		},
+		Def{
 			Name: "iota", Help: "The int64 numbers from 0 upwards, filling a shape row by row.", Aliases: []string{"range", "arange"},
 			Inputs: []Port{shapePort}, Attrs: []AttrDef{required(shapeAttr)},
 			Judge: func(c *Call) ([]Type, error) {
@@ -98,6 +116,11 @@ func (v Value) GatherElements(indices Value, axis int) Value {
 // ScatterElements gives v with updates at indices along axis. reduction is "none", "add", "mul", "max" or "min".
 func (v Value) ScatterElements(indices, updates Value, axis int, reduction string) Value {
 	return v.Op("scatterElements", Attrs{"axis": Int(axis), "reduction": Text(reduction)}, indices, updates)
+}
+
+// IndexAdd gives v with updates added at the entries that Gather would give for indices and axis.
+func (v Value) IndexAdd(indices, updates Value, axis int) Value {
+	return v.Op("indexAdd", Attrs{"axis": Int(axis)}, indices, updates)
 }
 
 // Iota gives the numbers from 0 upwards, in the shape that the vector v lists.

@@ -87,8 +87,7 @@ func init() {
 		},
 		Def{
 			Name: "gatherGradient", Help: "Undoes gather: adds each entry of the gradient, at its index, into zeros shaped as like.",
-			Aliases: []string{"scatter_add", "index_add"},
-			Inputs:  []Port{gradientPort, {Name: "indices", Accepts: Integers}, likePort}, Attrs: []AttrDef{axisAttr(0)},
+			Inputs: []Port{gradientPort, {Name: "indices", Accepts: Integers}, likePort}, Attrs: []AttrDef{axisAttr(0)},
 			Verify: undoing(func(c *Call) (tensor.Shape, error) { return gatheredShape(c, c.Inputs[2].Shape) }),
 			Judge:  judgeLike(2), Cost: costPerInput,
 			Example: func(g *Graph, op string) Value {

@@ -1,10 +1,12 @@
 package cpu
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -12,7 +14,8 @@ import (
 
 func init() {
 	registerChecking("gather", gather)
-	register("gatherGradient", byInput(scatter[float32], scatter[float64]))
+	register("gatherGradient", byInput(scatter[float32](0, clearOutput), scatter[float64](0, clearOutput)))
+	register("indexAdd", byInput(scatter[float32](2, copyInput), scatter[float64](2, copyInput)))
 }
 
 // positions reads a launch's second input as positions along an axis.
@@ -64,34 +67,31 @@ func gather(d *device, c *ops.Call) exec.Kernel {
 	}))
 }
 
-// scatter visits the entries sorted by position, so that each sum is made in
-// float64 and in a fixed order, with no second copy of the result.
-func scatter[T float](d *device, c *ops.Call) exec.Kernel {
-	p := newPositions(c, c.Outputs[0].Shape)
-	orders, rowSums := newScratch[int](d, 1, p.operand.Shape.Size()), newScratch[float64](d, 1, p.inner)
-	return then(p.verify, clearOutput, func(l *exec.Launch) error {
-		out, entries := view[T](l.Out[0]), view[T](l.In[0])
-		order, sums := orders.of(0), rowSums.of(0)
-		for i := range order {
-			order[i] = i
-		}
-		slices.SortFunc(order, func(a, b int) int {
-			if apart := p.at(l, a) - p.at(l, b); apart != 0 {
-				return apart
+// scatter adds the entries of the given input to what start leaves in the output. It visits them sorted
+// by position, so that each sum is made in float64 and in a fixed order, with no second copy of the result.
+func scatter[T float](input int, start exec.Kernel) builder {
+	return func(d *device, c *ops.Call) exec.Kernel {
+		p := newPositions(c, c.Outputs[0].Shape)
+		orders, rowSums := newScratch[int](d, 1, p.operand.Shape.Size()), newScratch[float64](d, 1, p.inner)
+		return then(p.verify, start, func(l *exec.Launch) error {
+			out, entries := view[T](l.Out[0]), view[T](l.In[input])
+			order, sums := orders.of(0), rowSums.of(0)
+			for i := range order {
+				order[i] = i
 			}
-			return a - b
+			slices.SortFunc(order, func(a, b int) int { return cmp.Or(p.at(l, a)-p.at(l, b), a-b) })
+			for outer := range p.outer {
+				for k, i := range order {
+					vector.Accumulate(sums, entries[(outer*len(order)+i)*p.inner:][:p.inner])
+					if position := p.at(l, i); k+1 == len(order) || p.at(l, order[k+1]) != position {
+						row := out[(outer*p.size+position)*p.inner:][:p.inner]
+						vector.Accumulate(sums, row)
+						convert(row, sums)
+						clear(sums)
+					}
+				}
+			}
+			return nil
 		})
-		for outer := range p.outer {
-			for k, i := range order {
-				for j, v := range entries[(outer*len(order)+i)*p.inner:][:p.inner] {
-					sums[j] += float64(v)
-				}
-				if position := p.at(l, i); k+1 == len(order) || p.at(l, order[k+1]) != position {
-					convert(out[(outer*p.size+position)*p.inner:], sums)
-					clear(sums)
-				}
-			}
-		}
-		return nil
-	})
+	}
 }

@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/geom"
@@ -26,9 +27,14 @@ func init() {
 }
 
 func copyInput(l *exec.Launch) error {
-	copy(l.Out[0].Host, l.In[0].Host)
+	if unsafe.SliceData(l.Out[0].Host) != unsafe.SliceData(l.In[0].Host) {
+		copy(l.Out[0].Host, l.In[0].Host)
+	}
 	return nil
 }
+
+// PatchesInPlace lets the machine give scatterElements and indexAdd one buffer as their first input and their output.
+func (*device) PatchesInPlace() {}
 
 // elementPlaces finds the element of the first input that each entry of the second stands for.
 type elementPlaces struct {

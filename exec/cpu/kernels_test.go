@@ -60,6 +60,7 @@ func TestLongSumsKeepTheirDigits(t *testing.T) {
 		"sumLike":              {tenths(count).SumLike(ones(1)), count / 10.0},
 		"repeatGradient":       {tenths(count).Op("repeatGradient", ops.Attrs{"repetitions": ops.Int(count)}, ones(1)), count / 10.0},
 		"gatherGradient":       {tenths(count).Op("gatherGradient", nil, g.Zeros("", tensor.Int32, count), ones(1)), count / 10.0},
+		"indexAdd":             {ones(1).IndexAdd(g.Zeros("", tensor.Int32, count), tenths(count), 0), 1 + count/10.0},
 		"matmul":               {tenths(2, count).MatMul(ones(count, 2)), count / 10.0},
 		"dot":                  {tenths(count).MatMul(ones(count)), count / 10.0},
 		"softmax":              {ones(count).Pad([]int{0}, []int{1}).Neg().Softmax(0).Sum(), 1},

@@ -16,7 +16,8 @@ func init() {
 	builders["gather"] = gather // it checks its indices even when its result is empty
 	builders["scatterElements"] = scatterElements
 	register("gatherElements", gatherElements)
-	register("gatherGradient", gatherGradient)
+	register("gatherGradient", func(p *program, c *ops.Call) { addAtIndices(p, c, input(0), clearOutput) })
+	register("indexAdd", func(p *program, c *ops.Call) { addAtIndices(p, c, input(2), copyInput) })
 	register("argsort", func(p *program, c *ops.Call) {
 		_, size, inner := aroundAxis(c, c.Inputs[0].Shape)
 		p.sort(output(0), sorting{keys: input(0), of: c.Inputs[0], size: size, inner: inner, descending: c.Bool("descending")})
@@ -115,7 +116,7 @@ func scatterElements(p *program, c *ops.Call) {
 	_, size, inner := aroundAxis(c, x.Shape)
 	_, entries, stride := aroundAxis(c, indices)
 	p.verifyIndices(c, size)
-	p.fill(x.DType, geom.Dense(x.Shape))
+	copyInput(p, c)
 	along, _ := geom.Axis(c.Int("axis"), len(indices))
 	ranks := slices.Repeat([]int{0}, len(indices))
 	ranks[along] = 1
@@ -126,13 +127,31 @@ func scatterElements(p *program, c *ops.Call) {
 	})
 }
 
-func gatherGradient(p *program, c *ops.Call) {
+// PatchesInPlace lets the machine give scatterElements and indexAdd one buffer as their first input and their output.
+func (*device) PatchesInPlace() {}
+
+// copyInput starts the output as the first input, unless they are one buffer.
+func copyInput(p *program, c *ops.Call) {
+	first := len(p.stages)
+	p.fill(c.Inputs[0].DType, geom.Dense(c.Inputs[0].Shape))
+	for i, stage := range p.stages[first:] {
+		p.stages[first+i] = func() error {
+			if p.address(input(0)) == p.address(output(0)) {
+				return nil
+			}
+			return stage()
+		}
+	}
+}
+
+// addAtIndices adds updates to what start leaves in the output.
+func addAtIndices(p *program, c *ops.Call, updates place, start builder) {
 	outer, size, inner := aroundAxis(c, c.Outputs[0].Shape)
 	entries := c.Inputs[1].Shape.Size()
 	p.verifyIndices(c, size)
-	clearOutput(p, c)
+	start(p, c)
 	p.scatter(c, scattering{
-		updates: input(0), tally: tensor.Float64, reduction: "add",
+		updates: updates, tally: tensor.Float64, reduction: "add",
 		size: size, entries: entries, outStride: inner, updateStride: inner, indexStride: 1,
 		walk: newWalk(tensor.Shape{outer, entries, inner}, []int{size * inner, 0, 1}, []int{entries * inner, 0, 1}, []int{0, 0, 0}, []int{0, 1, 0}),
 	})

@@ -288,3 +288,25 @@ func TestAppendingRows(t *testing.T) {
 	}
 	compareAll(t, trials)
 }
+
+// The gradient of a loop that reads a row a pass adds to its total in place.
+func TestPatchingInALoop(t *testing.T) {
+	readers := map[string]func(table, at ops.Value) ops.Value{
+		"gather": func(table, at ops.Value) ops.Value { return table.Gather(at, 0) },
+		"slice": func(table, at ops.Value) ops.Value {
+			return table.Op("slice", nil, at.Reshape(1), at.AddScalar(1).Reshape(1)).Reshape(5)
+		},
+	}
+	var trials []trial
+	for name, read := range readers {
+		trials = append(trials, trial{name, func(t *testing.T) []ops.Value {
+			m := newMaker(1)
+			table := m.noise(9, 5)
+			state := m.For(14, list(m.noise(5)), func(i ops.Value, state []ops.Value) []ops.Value {
+				return list(state[0].Add(read(table, i.Mod(i.Scalar(9)))).Sin())
+			})[0]
+			return testgraph.Gradients(t, state.Sum(), table)
+		}})
+	}
+	compareAll(t, trials)
+}

@@ -18,6 +18,8 @@ const (
 	checkpointSpacing = 5 * time.Millisecond
 	// mostCheckpoints keeps the choice of one to drop cheap.
 	mostCheckpoints = 2048
+	// bytesPerNanosecond is about how fast fresh memory is filled.
+	bytesPerNanosecond = 2
 )
 
 // past is what lets a run go back.
@@ -59,15 +61,17 @@ func (s *Session) checkpointsBefore(strides int) int {
 }
 
 func (s *Session) checkpoint() {
-	began := stopwatch.Now()
+	began, copying := stopwatch.Now(), time.Duration(0)
 	if i := s.checkpointsBefore(s.strides); i == len(s.checkpoints) || s.checkpoints[i].strides != s.strides {
-		s.checkpoints = slices.Insert(s.checkpoints, i, checkpoint{s.cursor, s.machine.Passes(), s.machine.Checkpoint()})
+		state := s.machine.Checkpoint()
+		copying = time.Duration(state.Copies() / bytesPerNanosecond)
+		s.checkpoints = slices.Insert(s.checkpoints, i, checkpoint{s.cursor, s.machine.Passes(), state})
 		s.keepBudget()
 	}
 	// On a large graph a checkpoint is itself work. This holds it to about a tenth of the run.
 	const share = 10
 	if s.sinceCheckpoint = 0; s.spacing > 0 {
-		s.sinceCheckpoint = min(s.spacing-share*stopwatch.Since(began), 0)
+		s.sinceCheckpoint = min(s.spacing-share*(stopwatch.Since(began)+copying), 0)
 	}
 }
 

@@ -191,9 +191,10 @@ func TestWhyFindsTheFirstPassThatWentWrong(t *testing.T) {
 	}
 }
 
-// blurred is 0 away from one pixel. Winograd's transforms, which only the optimised plan uses, leave some of that a little below 0.
-const blurred = `dot = uniform {"shape": [1, 64, 1, 1]}; x = pad dot {"before": [0, 0, 13, 13], "after": [0, 0, 14, 14]}
-	w = weight {"shape": [64, 64, 3, 3]} = 0.3; c = convolution x w; root = sqrt c; y = sum root; out y`
+// blurred adds up whole numbers that cancel exactly. Winograd's transforms, which only the optimised plan uses, leave some sums a little below 0.
+const blurred = `dot = uniform {"shape": [1, 64, 1, 1]}; many = constant = 999; large = mul dot many; whole = floor large
+	x = broadcast whole {"shape": [1, 64, 28, 28]}; taps = weight = [3, -1, -2]; w = broadcast taps {"shape": [64, 64, 3, 3]}
+	c = convolution x w; root = sqrt c; y = sum root; out y`
 
 func TestAFaultThatOnlyTheOptimizedPlanHas(t *testing.T) {
 	doc := doctest.Parse(t, blurred)

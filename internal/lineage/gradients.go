@@ -38,13 +38,23 @@ func repeatGradient(q query) [][]int {
 }
 
 func gatherGradient(q query) [][]int {
-	axis, _ := geom.Axis(q.Int("axis"), len(q.shape))
-	var gradients []int
-	choosers := only(q.in(1).Size(), func(at int) bool { return q.chosen(at, q.shape[axis]) == q.index[axis] })
-	for _, at := range choosers {
-		gradients = append(gradients, across(q.in(0), slices.Concat(q.index[:axis], q.in(1).Index(at), q.index[axis+1:]))...)
-	}
+	gradients, choosers := addedEntries(q, 0)
 	return [][]int{gradients, choosers}
+}
+
+func indexAdd(q query) [][]int {
+	updates, choosers := addedEntries(q, 2)
+	return [][]int{{q.offset}, choosers, updates}
+}
+
+// addedEntries returns the elements of an input that the indices send to the one asked about, and those indices.
+func addedEntries(q query, input int) (entries, choosers []int) {
+	axis, _ := geom.Axis(q.Int("axis"), len(q.shape))
+	choosers = only(q.in(1).Size(), func(at int) bool { return q.chosen(at, q.shape[axis]) == q.index[axis] })
+	for _, at := range choosers {
+		entries = append(entries, across(q.in(input), slices.Concat(q.index[:axis], q.in(1).Index(at), q.index[axis+1:]))...)
+	}
+	return entries, choosers
 }
 
 func filterGradient(q query) [][]int {

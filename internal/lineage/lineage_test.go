@@ -66,6 +66,7 @@ func TestElementsAreThoseThatTheKernelsRead(t *testing.T) {
 		{op: "sliceGradient", attrs: ops.Attrs{"start": ops.Ints{1, -1}, "stop": ops.Ints{3, 0}, "step": ops.Ints{1, -2}}, inputs: shapes{{2, 2}, {4, 5}}},
 		{op: "repeatGradient", attrs: ops.Attrs{"repetitions": ops.Ints{2, 2, 3}}, inputs: shapes{{2, 4, 6}, {2, 2}}},
 		{op: "gatherGradient", attrs: ops.Attrs{"axis": ops.Int(-2)}, inputs: shapes{{2, 3, 2, 2}, {2, 4, 2}}, indices: scattered},
+		{op: "indexAdd", attrs: ops.Attrs{"axis": ops.Int(-2)}, inputs: shapes{{2, 4, 2}, {2, 3, 2, 2}}, indices: scattered},
 		{op: "filterGradient", attrs: window, inputs: shapes{{2, 4, 2, 2}, {2, 4, 4, 4}, {4, 2, 3, 2}}},
 		{op: "avgpoolGradient", attrs: pooling, inputs: shapes{{2, 1, 2, 4}, {2, 1, 4, 3}}},
 		{op: "maxpoolGradient", attrs: pooling, inputs: shapes{{1, 2, 2, 4}, {1, 2, 4, 3}}, decides: true},

@@ -21,7 +21,7 @@ func init() {
 
 		"where": where, "cumsum": cumsum, "sumLike": sumLike,
 		"transpose": transpose, "slice": slice, "pad": pad, "repeat": repeat, "concat": concat, "appendRow": appendRow,
-		"gather": gather, "gatherElements": gatherElements, "scatterElements": scatterElements,
+		"gather": gather, "gatherElements": gatherElements, "scatterElements": scatterElements, "indexAdd": indexAdd,
 		"oneHot": func(q query) [][]int { return [][]int{q.index[:1]} },
 
 		"matmul": matmul, "convolution": convolution, "convolutionTranspose": convolutionTranspose, "maxpool avgpool": pool,

@@ -83,6 +83,8 @@ func (m *mixer) attrs(op string, x ops.Value) ops.Attrs {
 			attrs[name] = ops.Int(m.axis(x))
 		case name == "axes":
 			attrs[name] = ops.Ints{m.axis(x), m.axis(x)}[:1+m.IntN(2)]
+		case name == "dtype" && def.Random:
+			attrs[name] = ops.DType(m.float)
 		case name == "dtype":
 			attrs[name] = ops.DType(oneOf(m, m.float, m.float, tensor.Int32, tensor.Int64, tensor.Bool))
 		case name == "dims":
@@ -113,6 +115,8 @@ func (m *mixer) anyOp(x ops.Value) (ops.Value, float64) {
 	var in []ops.Value
 	for i, port := range def.Inputs {
 		switch {
+		case def.Random && port.Name == "shape":
+			in = append(in, x.ShapeOf())
 		case port.Optional:
 		case i == 0 && def.Name == "prod":
 			in = append(in, x.Sgn())
@@ -195,7 +199,11 @@ func (m *mixer) index(x ops.Value) (ops.Value, float64) {
 		rows := x.Reshape(-1, size)
 		return indices(0, rows.Type().Shape[0]).OneHot(rows).Add(rows), m.bound(x) + 1
 	}
-	return m.op("gather", attrs, x, indices(-size, m.each(oneOf(m, 0, 0, 1, 2), 1, 1, 3)...)), m.bound(x)
+	rows := m.op("gather", attrs, x, indices(-size, m.each(oneOf(m, 0, 0, 1, 2), 1, 1, 3)...))
+	if n := rows.Node(); x.Type().DType.IsFloat() && rows.Type().Rank() > len(shape) {
+		return m.op("indexAdd", attrs, x, n.Inputs()[1], rows), 10 * m.bound(x)
+	}
+	return rows, m.bound(x)
 }
 
 func (m *mixer) product(x ops.Value) (ops.Value, float64) {
