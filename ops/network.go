@@ -97,10 +97,14 @@ func init() {
 			Example: batchNormExample,
 		},
 		Def{
-			Name: "batchNormTrain", Help: "Standardises each channel by the batch's own statistics, and updates the running ones (biased variance).",
+			Name: "batchNormTrain", Help: "Standardises each channel by the batch's own statistics, and updates the running ones.",
 			Inputs: floatPorts("x", "scale", "bias", "mean", "variance"), Outputs: []string{"y", "mean", "variance"},
 			Attrs: []AttrDef{
 				epsilonAttr, {Name: "momentum", Kind: FloatKind, Default: Float(0.9), Help: "the old statistics' share"},
+				{
+					Name: "unbiased", Kind: BoolKind, Default: Bool(false),
+					Help: "the running variance divides by n − 1, as in PyTorch, and not by n, as in ONNX",
+				},
 			},
 			Verify: verifyPerChannel,
 			Judge: func(c *Call) ([]Type, error) {
@@ -215,9 +219,14 @@ func expandDropout(c *Call, in []Value) []Value {
 
 func expandBatchNormTrain(c *Call, in []Value) []Value {
 	x, share := in[0], c.Float("momentum")
-	y := x.Standardize(c.Float("epsilon"), slices.Delete(geom.Count(x.Type().Rank()), 1, 2)...)
-	updated := func(old Value, output int) Value {
-		return old.MulScalar(share).Add(y.node.Output(output).ReshapeLike(old).MulScalar(1 - share))
+	axes := slices.Delete(geom.Count(x.Type().Rank()), 1, 2)
+	y := x.Standardize(c.Float("epsilon"), axes...)
+	mean, variance := y.node.Output(1).ReshapeLike(in[3]), y.node.Output(2).ReshapeLike(in[4])
+	if c.Bool("unbiased") {
+		// One value a channel, as in a last batch of one row, says nothing of the variance.
+		n := x.SizeOf(axes...)
+		variance = n.GtScalar(1).Where(variance.Mul(n.Div(n.SubScalar(1).MaxScalar(1))), in[4])
 	}
-	return []Value{y.Mul(perChannel(in[1], x)).Add(perChannel(in[2], x)), updated(in[3], 1), updated(in[4], 2)}
+	updated := func(old, batch Value) Value { return old.MulScalar(share).Add(batch.MulScalar(1 - share)) }
+	return []Value{y.Mul(perChannel(in[1], x)).Add(perChannel(in[2], x)), updated(in[3], mean), updated(in[4], variance)}
 }

@@ -72,7 +72,7 @@ func (b *Builder) Layer(kind, name string, x ops.Value, settings ops.Attrs) ops.
 	def, err := lookup(kind)
 	var written map[string]json.RawMessage
 	if err == nil {
-		written, err = def.Settings.With(nil, settings)
+		written, err = def.newSettings(settings)
 	}
 	if err == nil {
 		x, err = b.build(def, name, x, written)

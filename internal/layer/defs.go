@@ -55,8 +55,9 @@ var defs = []*Def{
 		Aliases: []string{"BatchNormalization"},
 		Settings: setting.Defs{
 			setting.Float("momentum", 0.9, 1, "the old statistics' share"), setting.Float("epsilon", 1e-5, 0, "added to the variance"),
+			setting.Bool("unbiased", false, "the running variance divides by n − 1, as in PyTorch"),
 		},
-		rank: 2, reads: channelAxis, build: batchNorm,
+		initial: ops.Attrs{"unbiased": ops.Bool(true)}, rank: 2, reads: channelAxis, build: batchNorm,
 	},
 	{
 		Name: "dropout", Help: "Zeroes elements at random in training, and passes them all in inference.",
@@ -142,6 +143,9 @@ func batchNorm(p *parts, x ops.Value) ops.Value {
 		},
 		func() []ops.Value {
 			attrs := ops.Attrs{"epsilon": epsilon, "momentum": ops.Float(p.Float("momentum"))}
+			if p.Bool("unbiased") {
+				attrs["unbiased"] = ops.Bool(true)
+			}
 			return x.Op("batchNormTrain", attrs, scale, bias, mean, variance).Node().Outputs()
 		},
 	)[0]

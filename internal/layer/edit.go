@@ -94,7 +94,7 @@ func Add(doc *model.Document, kind string, settings ops.Attrs, at model.Position
 	if err != nil {
 		return nil, "", err
 	}
-	written, err := def.Settings.With(nil, settings)
+	written, err := def.newSettings(settings)
 	if err != nil {
 		return nil, "", err
 	}

@@ -7,7 +7,9 @@
 package layer
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/human"
@@ -23,6 +25,8 @@ type Def struct {
 	Aliases  []string
 	Settings setting.Defs
 
+	// initial is written into each new layer. It differs from the defaults where those must keep the meaning of saved layers.
+	initial ops.Attrs
 	// rank is that of the input which an unwired layer is built for.
 	rank int
 	// reads reports whether the layer's nodes depend on the size of that axis of its input.
@@ -42,6 +46,14 @@ func lookup(name string) (*Def, error) {
 		}
 	}
 	return nil, fmt.Errorf("there is no layer %q%s", name, human.Suggest(name, names))
+}
+
+// newSettings returns what a new layer has written in it.
+func (d *Def) newSettings(given ops.Attrs) (map[string]json.RawMessage, error) {
+	settings := ops.Attrs{}
+	maps.Copy(settings, d.initial)
+	maps.Copy(settings, given)
+	return d.Settings.With(nil, settings)
 }
 
 // fit returns what the layer depends on of an input's type: the other sizes are unknown.
