@@ -9,11 +9,13 @@ import (
 	"image/color"
 	_ "image/jpeg" // registers the format
 	_ "image/png"  // registers the format
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/disintegration/imaging"
+	"golang.org/x/image/draw"
 
 	"github.com/gradwire/gradwire/internal/limits"
 	"github.com/gradwire/gradwire/internal/memory"
@@ -99,7 +101,7 @@ func Tensor(picture image.Image, f model.ImageFeed) (*tensor.Tensor, error) {
 		return nil, err
 	}
 	// Resizing goes across first, so on the way it holds the new width at the old height.
-	if err := memory.Check(int64(width) * int64(picture.Bounds().Dy()) * 4); err != nil {
+	if err := memory.Check(int64(width) * int64(picture.Bounds().Dy()) * stretchingBytes(picture)); err != nil {
 		return nil, fmt.Errorf("stretching the picture %w", err)
 	}
 	sizes := map[rune]int{'N': 1, 'C': f.Channels, 'H': height, 'W': width}
@@ -111,20 +113,55 @@ func Tensor(picture image.Image, f model.ImageFeed) (*tensor.Tensor, error) {
 	for i, axis := range f.Layout {
 		stride[axis] = shape.Strides()[i]
 	}
-	pixels, t := imaging.Resize(picture, width, height, imaging.Linear), tensor.Zeros(tensor.Float32, shape...)
-	if f.Channels == 1 {
-		pixels = imaging.Grayscale(pixels)
-	}
+	level, t := levels(picture, width, height, f.Channels == 1), tensor.Zeros(tensor.Float32, shape...)
 	out, down, across := tensor.Data[float32](t), stride['H'], stride['W']
 	for channel := range f.Channels {
 		plane := out[channel*stride['C']:]
 		for y := range height {
 			for x := range width {
-				plane[y*down+x*across] = scaled(pixels.Pix[pixels.PixOffset(x, y)+channel], channel, f.Scaling)
+				plane[y*down+x*across] = scaled(level(x, y, channel), channel, f.Scaling)
 			}
 		}
 	}
 	return t, nil
+}
+
+// isDeep reports a picture with 16 bits a channel, of which package imaging would keep only 8.
+func isDeep(picture image.Image) bool {
+	m := picture.ColorModel()
+	return m == color.Gray16Model || m == color.RGBA64Model || m == color.NRGBA64Model
+}
+
+// stretchingBytes is what a pixel takes between the two passes of stretching.
+func stretchingBytes(picture image.Image) int64 {
+	if isDeep(picture) {
+		return 32
+	}
+	return 4
+}
+
+// levels stretches picture, and returns a function for the level of a pixel's channel, from 0 to 255.
+func levels(picture image.Image, width, height int, grey bool) func(x, y, channel int) float32 {
+	if !isDeep(picture) {
+		pixels := imaging.Resize(picture, width, height, imaging.Linear)
+		if grey {
+			pixels = imaging.Grayscale(pixels)
+		}
+		return func(x, y, channel int) float32 { return float32(pixels.Pix[pixels.PixOffset(x, y)+channel]) }
+	}
+	if bounds := image.Rect(0, 0, width, height); bounds != picture.Bounds() {
+		stretched := image.NewRGBA64(bounds)
+		draw.BiLinear.Scale(stretched, bounds, picture, picture.Bounds(), draw.Src, nil)
+		picture = stretched
+	}
+	return func(x, y, channel int) float32 {
+		c, _ := color.NRGBA64Model.Convert(picture.At(x, y)).(color.NRGBA64)
+		level := float64([...]uint16{c.R, c.G, c.B, c.A}[channel])
+		if grey {
+			level = 0.299*float64(c.R) + 0.587*float64(c.G) + 0.114*float64(c.B)
+		}
+		return float32(level * math.MaxUint8 / math.MaxUint16)
+	}
 }
 
 func verify(f model.ImageFeed, height, width int) error {
@@ -148,11 +185,11 @@ func verify(f model.ImageFeed, height, width int) error {
 	return nil
 }
 
-func scaled(level uint8, channel int, scaling string) float32 {
-	unit := float32(level) / 255
+func scaled(level float32, channel int, scaling string) float32 {
+	unit := level / 255
 	switch scaling {
 	case "0..255":
-		return float32(level)
+		return level
 	case "-1..1":
 		return 2*unit - 1
 	case "imagenet":

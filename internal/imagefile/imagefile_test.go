@@ -82,3 +82,39 @@ func TestFiles(t *testing.T) {
 		}
 	}
 }
+
+// A scanner's 12-bit levels, kept in a 16-bit PNG, would fall into 16 steps at 8 bits.
+func TestSixteenBitsAreKept(t *testing.T) {
+	scan, tinted := image.NewGray16(image.Rect(0, 0, 2, 1)), image.NewNRGBA64(image.Rect(0, 0, 1, 1))
+	scan.SetGray16(0, 0, color.Gray16{100})
+	scan.SetGray16(1, 0, color.Gray16{4000})
+	tinted.SetNRGBA64(0, 0, color.NRGBA64{1, 300, 65535, 2})
+	for _, c := range []struct {
+		picture image.Image
+		feed    model.ImageFeed
+		want    []float64
+	}{
+		{scan, model.ImageFeed{Layout: "HW", Channels: 1}, []float64{100, 4000}},
+		{scan, model.ImageFeed{Layout: "HWC", Channels: 3, Width: 1}, []float64{2050, 2050, 2050}},
+		{tinted, model.ImageFeed{Layout: "CHW", Channels: 4}, []float64{1, 300, 65535, 2}},
+	} {
+		var file bytes.Buffer
+		if err := png.Encode(&file, c.picture); err != nil {
+			t.Fatal(err)
+		}
+		picture, err := Read(write(t, "deep.png", file.Bytes()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.feed.Scaling = "0..1"
+		got, err := Tensor(picture, c.feed)
+		if err != nil || got.Len() != len(c.want) {
+			t.Fatalf("%+v gives %v, %v", c.feed, got, err)
+		}
+		for i, want := range c.want {
+			if level := got.Float(i) * math.MaxUint16; math.Abs(level-want) > 0.01 {
+				t.Errorf("%+v: level %d is %v, want %v", c.feed, i, level, want)
+			}
+		}
+	}
+}
