@@ -59,6 +59,9 @@ func compareCommand() *cobra.Command {
 
 // requireOutputs fails, as run does, unless all the graph's outputs can be computed.
 func (s *session) requireOutputs() error {
+	if err := s.renewGradients(); err != nil {
+		return err
+	}
 	_, values, err := s.targets(nil)
 	if err == nil {
 		_, _, err = s.compile(values, true)

@@ -37,6 +37,11 @@ func convertCommand() *cobra.Command {
 		},
 	}, func(s *session) error {
 		out := s.command.Flags().Arg(1)
+		if hasExtension(out, ".onnx") {
+			if err := s.renewGradients(); err != nil {
+				return err
+			}
+		}
 		if err := s.write(s.Document, out, options); err != nil {
 			return err
 		}

@@ -36,14 +36,28 @@ func TestGrad(t *testing.T) {
 	expect(t, "grad flat.json --json --of z -o out.json", outcome{0, `{"outputs":["dz/dx"]}`, `warning: flat.json: node "odd"`})
 }
 
-func TestAStaleGradientIsAWarningUntilDerivedAgain(t *testing.T) {
+func TestAStaleGradientIsDerivedAgainBeforeItRuns(t *testing.T) {
 	workIn(t)
 	writeGraph(t, "g.json", "x = weight = 3; y = neg x")
 	expect(t, "grad g.json --json --of y -o g.json", outcome{0, `{"outputs":["dy/dx"]}`, ""})
 	writeFile(t, "g.json", strings.Replace(readFile(t, "g.json"), `"neg"`, `"abs"`, 1))
-	expect(t, "run g.json --json --output dy/dx", outcome{0, scalar("dy/dx", "-1"), "stale"})
+	expect(t, "run g.json --json --output dy/dx", outcome{0, scalar("dy/dx", "1"), "derived again"})
+	writeFile(t, "x.csv", "-2.5")
+	expect(t, "run g.json --json --output dy/dx --input x=x.csv", outcome{1, "", "the data has shape [1,1]"})
+	expect(t, "convert g.json g.onnx", outcome{0, "", "derived again"})
+	expect(t, "run g.onnx --json --output dy/dx", outcome{0, scalar("dy/dx", "1"), ""})
+	expect(t, "train g.json --loss dy/dx --steps 1 -o trained.json", outcome{1, "", `the gradient of "y" is stale`})
 	expect(t, "grad g.json --json --of y -o g.json", outcome{0, `{"outputs":["dy/dx"]}`, ""})
 	expect(t, "run g.json --json --output dy/dx", outcome{0, scalar("dy/dx", "1"), ""})
+}
+
+func TestAStaleGradientThatCannotBeDerivedAgainIsRefused(t *testing.T) {
+	workIn(t)
+	writeGraph(t, "g.json", "x = weight = 3; pair = constant = [1, 2]; total = sum pair; y = add x total")
+	expect(t, "grad g.json --json --of y -o g.json", outcome{0, `{"outputs":["dy/dx"]}`, ""})
+	writeFile(t, "g.json", strings.Replace(readFile(t, "g.json"), `"op": "sum"`, `"op": "abs"`, 1))
+	expect(t, "run g.json --json --output dy/dx", outcome{1, "", `the gradient of "y" is stale`})
+	expect(t, "run g.json --json --output x", outcome{0, scalar("x", "3"), "stale"})
 }
 
 func TestGradcheck(t *testing.T) {

@@ -27,6 +27,9 @@ func runCommand() *cobra.Command {
 				return err
 			}
 		}
+		if err := s.renewGradients(ids...); err != nil {
+			return err
+		}
 		if !plain {
 			s.Checked = mode.Settled(s.Checked, ids...)
 		}

@@ -28,6 +28,9 @@ func timingCommand(command *cobra.Command, work func(s *session, values []ops.Va
 		if runs < 1 || runs > mostRuns {
 			return usagef("--runs must be from 1 to %d", mostRuns)
 		}
+		if err := s.renewGradients(ids...); err != nil {
+			return err
+		}
 		s.Checked = mode.Settled(s.Checked, ids...)
 		_, values, err := s.targets(ids)
 		if err != nil {

@@ -56,7 +56,7 @@ func (c *checker) judgeGradient(record Gradient, parts []*Entry, replaced map[*P
 		if len(faulty) > 0 {
 			at = faulty[len(faulty)-1]
 		}
-		cause = &Problem{at, at.Node.ID, -1, fmt.Sprintf("the gradient of %q is stale: the graph has changed since. Derive it again", record.Of.Label())}
+		cause = staleProblem(at, record.Of.Label())
 		if len(faulty) == 0 {
 			c.Warnings = append(c.Warnings, cause)
 		}
@@ -64,6 +64,32 @@ func (c *checker) judgeGradient(record Gradient, parts []*Entry, replaced map[*P
 	for _, e := range faulty {
 		replaced[e.Cause] = cmp.Or(replaced[cause], cause)
 	}
+}
+
+func staleProblem(at *Entry, objective string) *Problem {
+	return &Problem{at, at.Node.ID, -1, fmt.Sprintf("the gradient of %q is stale: the graph has changed since. Derive it again", objective)}
+}
+
+// VerifyGradients returns an error if any of values depends on a stale gradient, or on one whose forward graph has a problem,
+// which hides whether it is stale.
+func (c *Checked) VerifyGradients(values ...ops.Value) error {
+	if len(c.Document.Gradients) == 0 {
+		return nil
+	}
+	hidden := map[string]*Problem{}
+	for _, record := range c.Document.Gradients {
+		_, hidden[record.Of.Label()] = c.valuesOf(record)
+	}
+	for _, n := range slices.Backward(ops.Sort(values...)) {
+		switch e := c.EntryOf(n); {
+		case e == nil || e.Node.Origin == nil:
+		case e.Stale:
+			return staleProblem(e, e.Node.Origin.Gradient)
+		case hidden[e.Node.Origin.Gradient] != nil:
+			return hidden[e.Node.Origin.Gradient]
+		}
+	}
+	return nil
 }
 
 // current reports whether the forward graph is as it was, or else the problem that hides the answer.

@@ -82,7 +82,7 @@ func verifyLoss(checked *model.Checked, id string) error {
 	if t := v.Type(); !ops.Floats.Has(t) || t.Shape.Known() && t.Shape.Size() != 1 {
 		return fmt.Errorf("the loss %q must be a scalar float, but it is %v: reduce it with sum or mean", id, t)
 	}
-	return nil
+	return checked.VerifyGradients(v)
 }
 
 func findValue(checked *model.Checked, id string) (ops.Value, error) {
