@@ -95,9 +95,12 @@ func (m *Machine) prepare(in *instruction, state *prepared) error {
 		binOf = m.heap.unforeseen
 	}
 	next := prepared{call: call}
-	for _, out := range call.Outputs {
+	for i, out := range call.Outputs {
 		if !out.Shape.Known() {
 			return fmt.Errorf("the size of its result %v is still unknown", out.Type)
+		}
+		if planned := in.call.Outputs[i]; out.Rank() != planned.Rank() {
+			return fmt.Errorf("its result is %v with this data, but must have as many axes as %v", out.Type, planned.Type)
 		}
 	}
 	if !isView(call) {

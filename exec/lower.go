@@ -38,7 +38,7 @@ var machineActions = map[string]action{
 }
 
 // reshapes are the ops that only rename the axes of their first input.
-var reshapes = []string{"reshape", "reshapeLike", "expandDims"}
+var reshapes = []string{"reshape", "reshapeLike", "expandDims", "squeezeAll", "checkParts", "checkRank"}
 
 // Supports reports whether device can run op: by a kernel, by its expansion, on the host, or with no kernel at all.
 func Supports(device Device, def *ops.Def) bool {

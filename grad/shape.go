@@ -10,7 +10,7 @@ import (
 func init() {
 	registerFlat("shapeOf", "sizeOf", "zerosLike", "stopGradient")
 
-	for _, op := range []string{"reshape", "reshapeLike", "expandDims"} {
+	for _, op := range []string{"reshape", "reshapeLike", "expandDims", "squeezeAll", "checkParts", "checkRank"} {
 		registerFirst(op, func(s step) ops.Value { return s.dy.ReshapeLike(s.x) })
 	}
 	for _, op := range []string{"broadcast", "broadcastLike"} {

@@ -10,6 +10,9 @@ func init() {
 	define(map[string]func(*call) ops.Value{"RotaryEmbedding": rotaryEmbedding})
 }
 
+// These are optional inputs of Attention.
+const maskInput, pastKeys, pastValues, lengthsInput = 3, 4, 5, 6
+
 // byHead returns x as [batch, heads, sequence, size]. If it has three axes, an attribute counts the heads.
 func (c *call) byHead(x ops.Value, heads string) ops.Value {
 	if rank(x) == 4 {
@@ -41,7 +44,6 @@ func (c *call) shared(x, queries ops.Value) ops.Value {
 }
 
 func attention(c *call) values {
-	const pastKeys, pastValues = 4, 5
 	queries, keys, contents := c.byHead(c.in(0), "q_num_heads"), c.byHead(c.in(1), "kv_num_heads"), c.byHead(c.in(2), "kv_num_heads")
 	past := c.vector(0)
 	if c.has(pastKeys) {
@@ -58,15 +60,24 @@ func attention(c *call) values {
 	}
 	// The standard had the mask first until ONNX 1.21, but a cap after it lets masked keys through.
 	masked := c.masked(capped, past)
-	weights := masked.Op("softmax", nil)
+	weights := c.shares(masked)
 	stages := values{scores, capped, masked, weights}
 	y := as(weights, dtype(contents)).MatMul(c.shared(contents, queries))
 	return values{c.likeInput(y), keys, contents, stages[axisIn(c.int("qk_matmul_output_mode", 0), len(stages))]}
 }
 
+// shares is the softmax of the scores, but with zeros, and no gradient, for a query that may see no key.
+func (c *call) shares(scores ops.Value) ops.Value {
+	if !c.has(maskInput) && !c.has(lengthsInput) {
+		return scores.Op("softmax", nil)
+	}
+	zero := scores.Scalar(0)
+	seen := reduced("sum", scores.Neq(c.extreme(scores, -1)), []int{-1}, true)
+	return seen.Where(seen.Where(scores, zero).Op("softmax", nil), zero)
+}
+
 // masked lowers the scores of the keys that a query must not see. past keys come before the first query.
 func (c *call) masked(scores, past ops.Value) ops.Value {
-	const maskInput, lengthsInput = 3, 6
 	hidden, keys := c.extreme(scores, -1), c.along(scores, 3)
 	if mask := c.optional(maskInput); mask.Wired() {
 		if dtype(mask) == tensor.Bool {

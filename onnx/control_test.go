@@ -50,9 +50,13 @@ func TestAFedValueChoosesBetweenRanks(t *testing.T) {
 	wantY(t, doc, yes, tensor.Shape{2}, -3, -7)
 	wantY(t, doc, no, tensor.Shape{2, 2}, -1, -2, -3, -4)
 
-	// Its axis is counted for one rank, so the other must not pass for right.
 	doc, _ = imported(t, summedIf(graphNode("ReduceMax", "chosen", "y", intAttr("keepdims", 0))))
 	wantY(t, doc, yes, tensor.Shape{}, 7)
+	wantY(t, doc, no, tensor.Shape{}, 4)
+
+	// Its axis is counted for one rank, so the other must not pass for right.
+	doc, _ = imported(t, summedIf(graphNode("Flatten", "chosen", "y", intAttr("axis", -1))))
+	wantY(t, doc, yes, tensor.Shape{1, 2}, 3, 7)
 	if problems := check(doc, no).Problems; len(problems) != 1 {
 		t.Errorf("the other rank gives the problems %v", problems)
 	}

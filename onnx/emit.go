@@ -106,7 +106,10 @@ func (e *emitter) node(n *ops.Node) *model.Node {
 			node.Attrs[name] = notation.FormatAttr(value)
 		}
 	}
-	if e.counted[n] {
+	if l.constant {
+		node.Op = "constant"
+	}
+	if e.counted[n] || l.constant {
 		delete(node.Attrs, "trainable")
 	}
 	if stored := n.Stored(); stored != nil {

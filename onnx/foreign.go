@@ -81,7 +81,7 @@ func (c *call) keep(reason error) {
 	}
 	if guessed {
 		f.types = nil
-		c.note("the model records no type for the result of %s, so the nodes after it assume one: check them if you replace it", c.title())
+		c.note("the model records no type for the result of %s, so the nodes after it assume one", c.title())
 	}
 	if l.name = cmp.Or(f.outputNames[0], f.op); len(f.outputNames) == 1 {
 		f.outputNames = nil
@@ -116,7 +116,7 @@ func (c *call) recordedType(info *proto.Info) ops.Value {
 		sizes = unknownSizes(like.Rank())
 	}
 	v := c.standIn(dtype, sizes)
-	c.guessed[v] = !typed || !shaped
+	c.guessed[v], c.loose[v] = !typed || !shaped, !shaped
 	return v
 }
 

@@ -36,8 +36,9 @@ type importer struct {
 	guessed map[ops.Value]bool
 	// domains has the version of each set of operators besides the standard one.
 	domains map[string]int
-	// loose marks the values whose rank depends on the branch that an If chooses.
-	loose map[ops.Value]bool
+	// loose marks the values whose rank depends on the data. looseShapes has, by its result, each Shape operator that measures one.
+	loose       map[ops.Value]bool
+	looseShapes map[ops.Value]*call
 	// elements has the ONNX element type of each named value.
 	elements map[ops.Value]proto.Element
 	// sequences has what each token stands for.
@@ -81,7 +82,8 @@ func newImporter(ctx context.Context, m *proto.Model, home proto.Home) *importer
 		settings: findSettings(m.Graph), roles: roles, dims: map[string]bool{},
 		level: &level{groups: map[string]int{}}, labels: map[*ops.Node]*label{},
 		standIns: map[ops.Value]output{}, guessed: map[ops.Value]bool{}, loose: map[ops.Value]bool{},
-		elements: map[ops.Value]proto.Element{}, sequences: map[ops.Value]*sequence{},
+		looseShapes: map[ops.Value]*call{},
+		elements:    map[ops.Value]proto.Element{}, sequences: map[ops.Value]*sequence{},
 	}
 	for _, f := range m.Functions {
 		im.functions[functionKey{f.Domain, f.Name, f.Overload}] = f

@@ -22,6 +22,8 @@ type label struct {
 	elements []proto.Element
 	// adoptable marks an initializer that goes into the group of its first user.
 	adoptable bool
+	// constant marks a variable whose value an operator was built for, and which is therefore written as a constant.
+	constant bool
 	// foreign is set for an operator that stays unconverted.
 	foreign *foreign
 }
@@ -70,6 +72,9 @@ func (c *call) bind(outputs values) {
 		if name != "" {
 			v := c.name(c.scope, name, outputs[i], c.elementOf(name, outputs[i]))
 			named, c.guessed[v], c.loose[v] = append(named, v), c.readsGuess(), c.givesLoose
+			if c.node.Type == "Shape" && c.loose[c.optional(0)] {
+				c.looseShapes[v] = c
+			}
 		}
 	}
 	parts := ops.SortWithin(named, func(n *ops.Node) bool {

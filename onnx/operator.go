@@ -40,7 +40,6 @@ func (im *importer) addOperator(s *scope, n *proto.Node) {
 	}
 	c.solidify(c.takesToken)
 	c.adoptWeights()
-	c.settleRanks()
 	outputs, err := c.try()
 	if err != nil && !errors.Is(err, errUnknown) {
 		outputs, err = c.tryOtherGuesses(err)
@@ -58,7 +57,10 @@ func (c *call) try() (values, error) {
 	if convert == nil || c.node.Domain != "" {
 		return nil, errUnknown
 	}
-	return c.attempt(convert)
+	return c.attempt(func(c *call) values {
+		c.settleRanks()
+		return convert(c)
+	})
 }
 
 // attempt leaves no trace of a conversion that fails.
@@ -126,7 +128,7 @@ func (c *call) tryOtherGuesses(first error) (values, error) {
 			for i, v := range given {
 				if c.guessed[v] {
 					c.inputs[i] = c.standIn(dtype, unknownSizes(rank))
-					c.standIns[c.inputs[i]] = c.source(v)
+					c.standIns[c.inputs[i]], c.loose[c.inputs[i]] = c.source(v), true
 				}
 			}
 			if outputs, err := c.try(); err == nil {

@@ -1,6 +1,10 @@
 package onnx
 
 import (
+	"encoding/json"
+	"maps"
+	"slices"
+
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -64,7 +68,8 @@ func (im *importer) chooseSizes(doc *model.Document) {
 			}
 		}
 		if !adjustable || im.ctx.Err() != nil {
-			return
+			best = doc.Dims
+			break
 		}
 		problems := len(doc.Check(model.Options{}).Problems)
 		if fewest < 0 || problems < fewest {
@@ -75,4 +80,44 @@ func (im *importer) chooseSizes(doc *model.Document) {
 		}
 	}
 	doc.Dims = best
+	if im.ctx.Err() == nil {
+		suitSizes(doc)
+	}
+}
+
+// suitSizes changes named dimensions to suit the nodes that refuse some sizes, where that leaves fewer problems.
+func suitSizes(doc *model.Document) {
+	const mostChecks = 16
+	if !slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.Op == "checkParts" || n.Op == "squeezeAll" }) {
+		return
+	}
+	problems, checks := doc.Check(model.Options{}).Problems, 0
+	for _, name := range slices.Sorted(maps.Keys(doc.Dims)) {
+		if checks++; len(problems) == 0 || checks > mostChecks {
+			return
+		}
+		usual := doc.Dims[name]
+		doc.Dims[name] = max(partsTotal(problems[0].Entry), 2)
+		if now := doc.Check(model.Options{}).Problems; len(now) < len(problems) {
+			problems = now
+		} else {
+			doc.Dims[name] = usual
+		}
+	}
+}
+
+// partsTotal adds up the sizes that a checkParts node asks for. It gives 0 for any other entry.
+func partsTotal(e *model.Entry) (total int) {
+	if e == nil || e.Node.Op != "checkParts" {
+		return 0
+	}
+	var sizes []int
+	if json.Unmarshal(e.Node.Attrs["sizes"], &sizes) != nil {
+		wire := e.Node.Inputs[1]
+		sizes = known(e.Scope.Resolve(wire.Node).Output(wire.Output))
+	}
+	for _, size := range sizes {
+		total += size
+	}
+	return total
 }

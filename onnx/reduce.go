@@ -135,8 +135,8 @@ func cumSum(c *call) ops.Value {
 }
 
 func topK(c *call) values {
-	x := c.in(0)
-	axis := c.axis(x, -1)
-	indices := c.between(x.Argsort(axis, c.int("largest", 1) != 0), axis, c.vector(0), c.list("k", 1))
+	axis, k := c.axis(c.in(0), -1), c.list("k", 1)
+	x := c.withRoomFor(c.in(0), axis, k, false)
+	indices := c.between(x.Argsort(axis, c.int("largest", 1) != 0), axis, c.vector(0), k)
 	return values{x.GatherElements(indices, axis), indices}
 }

@@ -18,6 +18,8 @@ type stretch struct {
 	over, under ops.Value
 	// start and end are the region of interest, as shares of the axis.
 	start, end ops.Value
+	// mayStay says that a scale just over 1 may leave the size as it is.
+	mayStay bool
 }
 
 func (s stretch) shrink(x ops.Value) ops.Value { return x.Mul(s.under).Div(s.over) }
@@ -26,11 +28,12 @@ func (s stretch) halfPixel(i ops.Value) ops.Value { return s.shrink(i.AddScalar(
 
 // ifSeveral gives many where the result has more than one element, and one otherwise.
 func (s stretch) ifSeveral(many, one ops.Value) ops.Value {
-	return s.length.GtScalar(1).Where(many, one)
+	return s.count.GtScalar(1).Where(many, one)
 }
 
+// corners puts the first and the last position of the result on those of the input, whatever the scale.
 func (s stretch) corners(i ops.Value) ops.Value {
-	return i.Mul(s.size.SubScalar(1)).Div(s.length.SubScalar(1))
+	return i.Mul(s.size.SubScalar(1)).Div(s.count.Cast(tensor.Float32).SubScalar(1).MaxScalar(1))
 }
 
 // coordinateModes give the position in the input of each position i of the result.
@@ -38,8 +41,8 @@ var coordinateModes = map[string]func(s stretch, i ops.Value) ops.Value{
 	"asymmetric":           stretch.shrink,
 	"half_pixel":           stretch.halfPixel,
 	"tf_half_pixel_for_nn": func(s stretch, i ops.Value) ops.Value { return s.shrink(i.AddScalar(0.5)) },
-	"pytorch_half_pixel":   func(s stretch, i ops.Value) ops.Value { return s.count.GtScalar(1).Where(s.halfPixel(i), i) },
-	"align_corners":        func(s stretch, i ops.Value) ops.Value { return s.ifSeveral(s.corners(i), i) },
+	"pytorch_half_pixel":   func(s stretch, i ops.Value) ops.Value { return s.ifSeveral(s.halfPixel(i), i) },
+	"align_corners":        stretch.corners,
 	"half_pixel_symmetric": func(s stretch, i ops.Value) ops.Value {
 		lost := i.Scalar(1).Sub(s.count.Cast(tensor.Float32).Div(s.length))
 		return s.halfPixel(i).Add(s.size.MulScalar(0.5).Mul(lost))
@@ -84,12 +87,20 @@ func resize(c *call) ops.Value {
 	if f.weigh != nil && !dtype(x).IsFloat() {
 		y = x.Cast(tensor.Float32)
 	}
-	var outside ops.Value
-	for axis, s := range c.stretches(x) {
+	var outside, resized ops.Value
+	stretches := c.stretches(x)
+	if f.radius < 2 && !crops {
+		resized = c.resizedAxes(x, stretches)
+	}
+	for axis, s := range stretches {
 		if !s.count.Wired() {
 			continue
 		}
-		positions := locate(s, s.count.Iota().Cast(tensor.Float32))
+		same := s.count.Iota().Cast(tensor.Float32)
+		positions := locate(s, same)
+		if resized.Wired() {
+			positions = resized.Where(positions, same)
+		}
 		if f.weigh == nil {
 			y = y.Gather(s.inside(c.nearest(s, positions)), axis)
 		} else {
@@ -107,6 +118,21 @@ func resize(c *call) ops.Value {
 		y = outside.Where(y.Scalar(c.float("extrapolation_value", 0)), y)
 	}
 	return as(y, dtype(x))
+}
+
+// resizedAxes counts the axes whose size changes. Where none does, PyTorch and ONNX Runtime copy x, unless
+// the filter is cubic. It gives the zero Value if the count makes no difference.
+func (c *call) resizedAxes(x ops.Value, stretches []stretch) (count ops.Value) {
+	if slices.ContainsFunc(stretches, func(s stretch) bool { return s.count.Wired() && !s.mayStay }) {
+		return count
+	}
+	count = c.vector(0)
+	for axis, s := range stretches {
+		if s.count.Wired() {
+			count = c.folded(count.Add(s.count.Neq(c.size(x, axis))))
+		}
+	}
+	return count
 }
 
 func (c *call) crops() bool {
@@ -181,9 +207,9 @@ func (c *call) stretches(x ops.Value) []stretch {
 		case fixed(scales) != nil:
 			scale := fixed(scales).Float(i)
 			s.over, s.count, unchanged = s.size.Scalar(scale), c.scaled(size, scale), scale == 1
-			s.length = s.size.Mul(s.over)
+			s.length, s.mayStay = s.size.Mul(s.over), scale > 1 && scale < 2
 		default:
-			s.over = entry(scales, i)
+			s.over, s.mayStay = entry(scales, i), true
 			s.length = s.size.Mul(s.over)
 			s.count = s.length.Cast(tensor.Int64)
 		}

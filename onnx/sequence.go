@@ -105,10 +105,11 @@ func (c *call) givenPosition(v ops.Value) int {
 	}
 	// Old models list every initializer among their inputs.
 	stored := v.Node().Stored()
-	if stored == nil || stored.Len() != 1 {
+	if stored == nil || stored.Len() != 1 || c.labels[v.Node()] == nil {
 		refuse("its position is known only when it runs")
 	}
-	c.note("%s keeps the position %d, whatever is fed", c.title(), stored.Int(0))
+	c.labels[v.Node()].constant = true
+	c.note("%s needs its position before the run, so that is the constant %d and cannot be fed", c.title(), stored.Int(0))
 	return int(stored.Int(0))
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 func init() {
@@ -14,14 +15,14 @@ func init() {
 		"Expand":    func(c *call) ops.Value { return c.in(0).Op("broadcast", nil, c.in(1)) },
 		"Tile":      func(c *call) ops.Value { return c.in(0).Op("repeat", nil, c.in(1)) },
 		"Size":      func(c *call) ops.Value { return scalar(c.extent(c.in(0), 0, rank(c.in(0)))) },
-		"Shape":     shapeOf, "Reshape": reshape, "Flatten": flatten, "Squeeze": squeeze, "Unsqueeze": unsqueeze,
-		"Slice": slice, "DepthToSpace": depthToSpace, "SpaceToDepth": spaceToDepth,
+		"Shape":     func(c *call) ops.Value { return c.shapeOf(c.in(0)) },
+		"Reshape":   reshape, "Flatten": flatten, "Squeeze": squeeze, "Unsqueeze": unsqueeze,
+		"DepthToSpace": depthToSpace, "SpaceToDepth": spaceToDepth,
 	})
-	converters["Split"] = split
 }
 
-func shapeOf(c *call) ops.Value {
-	sizes := c.in(0).ShapeOf()
+func (c *call) shapeOf(x ops.Value) ops.Value {
+	sizes := x.ShapeOf()
 	if c.int("start", 0) == 0 && !c.given("end") {
 		return sizes
 	}
@@ -83,23 +84,26 @@ func squeeze(c *call) ops.Value {
 	if axes.Wired() && length(axes) > 0 {
 		return c.squeeze(x, axes)
 	}
-	sizes := slices.Clone(shape(x))
-	if !sizes.Known() {
-		if probed := c.probe(x.ShapeOf()); probed != nil {
-			for axis := range sizes {
-				sizes[axis] = int(probed.Int(axis))
-			}
-		}
+	if shape(x).Known() {
+		return c.without(x, onesIn(shape(x))...)
 	}
-	ones := slices.DeleteFunc(span(0, rank(x)), func(axis int) bool { return sizes[axis] != 1 })
+	// The operators after it are built for the rank that usual sizes give. Data decides the true one.
+	c.givesLoose = true
+	ones := onesIn(shape(x))
+	if probed := c.probe(x.ShapeOf()); probed != nil {
+		ones = slices.DeleteFunc(span(0, rank(x)), func(axis int) bool { return probed.Int(axis) != 1 })
+	}
 	if record := c.scope.infos[c.node.Outputs[0]]; record != nil && record.Shape != nil && len(record.Shape) < rank(x)-len(ones) {
 		// The model knows of more axes of size 1, so they are found when it runs.
-		return c.squeeze(x, entries(x.ShapeOf().EqScalar(1).Argsort(0, true), 0, rank(x)-len(record.Shape)))
+		x = c.squeeze(x, entries(x.ShapeOf().EqScalar(1).Argsort(0, true), 0, rank(x)-len(record.Shape)))
+	} else if len(ones) > len(onesIn(shape(x))) {
+		x = c.without(x, ones...)
 	}
-	if !shape(x).Known() {
-		c.note("%s names no axes, so it is taken to keep those whose size varies, even when that is 1", c.title())
-	}
-	return c.without(x, ones...)
+	return x.Op("squeezeAll", nil)
+}
+
+func onesIn(sizes tensor.Shape) []int {
+	return slices.DeleteFunc(span(0, len(sizes)), func(axis int) bool { return sizes[axis] != 1 })
 }
 
 func (c *call) squeeze(x, axes ops.Value) ops.Value {
@@ -121,53 +125,6 @@ func unsqueeze(c *call) ops.Value {
 	total := rank(x) + length(axes)
 	old := entries(c.marks(axes, total).Argsort(0, false), 0, rank(x))
 	return c.reshape(x, c.spread(c.filled(total, 1), old, x.ShapeOf()))
-}
-
-func slice(c *call) ops.Value {
-	x, axes := c.in(0), c.list("axes", 3)
-	bounds := values{c.list("starts", 1), c.list("ends", 2), c.list("steps", 4)}
-	attrs := ops.Attrs{}
-	if axes.Wired() && known(axes) != nil {
-		attrs["axes"], axes = ops.Ints(known(axes)), ops.Value{}
-	}
-	for i, name := range []string{"start", "stop", "step"} {
-		switch bound := bounds[i]; {
-		case !bound.Wired():
-		case axes.Wired():
-			bounds[i] = c.spread(c.filled(rank(x), []int{0, math.MaxInt, 1}[i]), axes, bound)
-		case c.labels[bound.Node()] == nil && known(bound) != nil:
-			listed := slices.Clone(known(bound))
-			for k := range listed {
-				listed[k] = max(listed[k], ops.Open+1)
-			}
-			attrs[name], bounds[i] = ops.Ints(listed), ops.Value{}
-		}
-	}
-	return x.Op("slice", attrs, bounds...)
-}
-
-func split(c *call) values {
-	return c.parts(c.in(0), c.axis(c.in(0), 0), len(c.node.Outputs), c.list("split", 1))
-}
-
-// parts cuts x into count parts: of the given sizes, or equal ones if those are left out.
-func (c *call) parts(x ops.Value, axis, count int, sizes ops.Value) (parts values) {
-	if sizes.Wired() && shape(sizes).Size() == 0 {
-		sizes = ops.Value{}
-	}
-	size := c.size(x, axis).AddScalar(float64(count - 1)).DivScalar(float64(count))
-	start := c.vector(0)
-	for i := range count {
-		if sizes.Wired() {
-			size = entry(sizes, i)
-			if data := fixed(sizes); data != nil {
-				size = c.vector(int(data.Int(i))) // there may be more than checking follows
-			}
-		}
-		stop := c.folded(start.Add(c.folded(size)))
-		parts, start = append(parts, c.between(x, axis, start, stop)), stop
-	}
-	return parts
 }
 
 func (c *call) blocks() (batch, channels, height, width, side ops.Value) {

@@ -71,11 +71,13 @@ func entries(vector ops.Value, first, end int) ops.Value {
 
 func entry(vector ops.Value, i int) ops.Value { return entries(vector, i, i+1) }
 
+// longestList is the most entries that an input can supply to an attribute.
+const longestList = 64
+
 // length returns the number of entries in a vector that decides a rank, which cannot vary.
 func length(vector ops.Value) int {
-	const longest = 64
 	count := shape(vector).Size()
-	if count < 0 || count > longest {
+	if count < 0 || count > longestList {
 		refuse("a list of its sizes or axes has no fixed, short length")
 	}
 	return count

@@ -104,10 +104,10 @@ func (im *importer) addInput(s *scope, info *proto.Info) {
 // addShapelessInput adds a variable that takes its shape from the data. Its users see a guess at its rank.
 func (im *importer) addShapelessInput(s *scope, info *proto.Info, dtype tensor.DType) {
 	const guessedRank = 2
-	im.note("the model records no shape for its input %q, so the nodes after it assume a number of axes", info.Name)
+	im.note("the model records no shape for its input %q, so operators that need its rank assume one and refuse any other", info.Name)
 	v := im.name(s, info.Name, im.graph.Op("variable", ops.Attrs{"dtype": ops.DType(dtype)}), info.Element)
 	guess := im.standIn(dtype, unknownSizes(guessedRank))
-	im.standIns[guess], im.guessed[guess] = im.source(v), true
+	im.standIns[guess], im.guessed[guess], im.loose[guess] = im.source(v), true, true
 	im.record(s, info.Name, guess, info.Element)
 }
 

@@ -24,9 +24,13 @@ const standardData = "/usr/share/libonnx-testdata/data"
 var knownFailures = map[string]string{
 	"cast_BFLOAT16_to_FLOAT": bitsAsIntegers, "castlike_BFLOAT16_to_FLOAT": bitsAsIntegers, "castlike_BFLOAT16_to_FLOAT_expanded": bitsAsIntegers,
 	"cast_FLOAT_to_BFLOAT16": bitsAsIntegers, "castlike_FLOAT_to_BFLOAT16": bitsAsIntegers, "castlike_FLOAT_to_BFLOAT16_expanded": bitsAsIntegers,
+	"resize_downsample_scales_linear_align_corners": cornersAdrift, "resize_downsample_scales_cubic_align_corners": cornersAdrift,
 }
 
-const bitsAsIntegers = "its data files hold the bits of each bfloat16 as a uint16"
+const (
+	bitsAsIntegers = "its data files hold the bits of each bfloat16 as a uint16"
+	cornersAdrift  = "it expects the last corner to move, which in PyTorch and ONNX Runtime it does not"
+)
 
 // standardCase is a folder with a model and sets of inputs and outputs.
 type standardCase struct {

@@ -15,6 +15,7 @@ import onnx
 import onnxruntime
 import torch
 from common import Row
+from edges import check_edges
 from exports import check_exports
 from models import (
     Gradwire,
@@ -29,6 +30,7 @@ PARTS: dict[str, Callable[[Gradwire], Iterable[Row]]] = {
     "exports": lambda gradwire: check_exports(REPOSITORY, gradwire.folder),
     "pytorch": check_pytorch_exports,
     "architectures": check_architectures,
+    "edges": check_edges,
     "light": check_light_models,
 }
 

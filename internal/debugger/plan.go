@@ -131,9 +131,9 @@ type site struct {
 
 // carriers are the ops whose results hold only elements of their inputs, or finite ones.
 var carriers = []string{
-	"carry", "while", "case", "identity", "stopGradient", "conceal", "push", "pop",
-	"reshape", "reshapeLike", "expandDims", "transpose", "slice", "pad", "repeat", "broadcast", "broadcastLike", "concat", "splitLike", "appendRow",
-	"gather", "gatherElements", "where", "relu", "neg", "abs", "max", "min", "maxpool", "zerosLike",
+	"carry", "while", "case", "identity", "stopGradient", "conceal", "checkParts", "checkRank", "squeezeAll", "push", "pop",
+	"reshape", "reshapeLike", "expandDims", "transpose", "slice", "pad", "repeat", "broadcast", "broadcastLike", "concat", "splitLike",
+	"gather", "gatherElements", "appendRow", "where", "relu", "neg", "abs", "max", "min", "maxpool", "zerosLike",
 }
 
 func sitesOf(checked *model.Checked, plan *exec.Plan) []site {

@@ -110,4 +110,4 @@ func Indices(c *model.Checked) map[ops.Value]Index {
 }
 
 // passingOn are the ops through which an index stays in range.
-var passingOn = []string{"cast", "reshape", "transpose", "slice", "expandDims", "identity"}
+var passingOn = []string{"cast", "reshape", "transpose", "slice", "expandDims", "identity", "squeezeAll", "checkParts", "checkRank"}

@@ -13,11 +13,12 @@ var rules = map[string]rule{}
 func init() {
 	for names, r := range map[string]rule{
 		"identity stopGradient conceal reshape reshapeLike expandDims dropout": func(q query) [][]int { return [][]int{{q.offset}} },
-		"broadcast broadcastLike":                                     func(q query) [][]int { return [][]int{{Stretched(q.in(0), q.shape, q.offset)}} },
-		"zerosLike shapeOf sizeOf iota uniform normal emptyStack":     none,
-		"sum mean prod maxElement minElement logSumExp argmax argmin": reduction,
-		"softmax logSoftmax argsort":                                  func(q query) [][]int { return [][]int{across(q.in(0), q.index, q.axis())} },
-		"crossEntropy squaredError predicate":                         everything,
+		"checkParts checkRank squeezeAll":                                      func(q query) [][]int { return [][]int{{q.offset}} },
+		"broadcast broadcastLike":                                              func(q query) [][]int { return [][]int{{Stretched(q.in(0), q.shape, q.offset)}} },
+		"zerosLike shapeOf sizeOf iota uniform normal emptyStack":              none,
+		"sum mean prod maxElement minElement logSumExp argmax argmin":          reduction,
+		"softmax logSoftmax argsort":                                           func(q query) [][]int { return [][]int{across(q.in(0), q.index, q.axis())} },
+		"crossEntropy squaredError predicate":                                  everything,
 
 		"where": where, "cumsum": cumsum, "sumLike": sumLike,
 		"transpose": transpose, "slice": slice, "pad": pad, "repeat": repeat, "concat": concat, "appendRow": appendRow,

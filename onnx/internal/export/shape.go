@@ -11,7 +11,8 @@ import (
 
 func init() {
 	register(map[string]func(*call) *value{
-		"identity": unchanged, "conceal": unchanged, "stopGradient": unchanged,
+		"identity": unchanged, "conceal": unchanged, "stopGradient": unchanged, "checkParts": unchanged, "checkRank": unchanged,
+		"squeezeAll": direct("Squeeze"),
 		"shapeOf":    direct("Shape"),
 		"reshape":    func(c *call) *value { return c.reshape(c.in[0], c.shapeAttr()) },
 		"broadcast":  func(c *call) *value { return c.op("Expand", c.in[0], c.shapeAttr()) },
