@@ -71,11 +71,13 @@ func (b *builder) rearranged(callee *term, arguments []*term) *value {
 			start = b.axis(arguments[1], len(shape))
 		}
 		return b.reshaped(callee, x, append(slices.Clone(shape[:start]), shape[start:].Size()))
-	case function == "squeeze" && (count == 1 || count == 2):
+	case function == "squeeze" && count == 1:
+		return b.apply(callee, "squeezeAll", nil, b.value(arguments[0]))
+	case function == "squeeze" && count == 2:
 		x, shape := b.shaped(arguments[0])
 		var kept tensor.Shape
 		for axis, size := range shape {
-			if size != 1 || count == 2 && axis != b.axis(arguments[1], len(shape)) {
+			if size != 1 || axis != b.axis(arguments[1], len(shape)) {
 				kept = append(kept, size)
 			}
 		}

@@ -29,7 +29,11 @@ func (b *builder) function(callee *term, arguments []*term) *value {
 	if v := b.rearranged(callee, arguments); v != nil {
 		return v
 	}
-	if byCount := formulas[plain(callee.text)]; byCount != nil && def == nil {
+	byCount := formulas[plain(callee.text)]
+	if callee.kind == attribute && callee.text == "div" { // PyTorch's, which does not truncate as the op does
+		def, byCount = nil, formulas["divide"]
+	}
+	if byCount != nil && def == nil {
 		if byCount[len(arguments)] == "" || slices.ContainsFunc(arguments, func(t *term) bool { return t.kind == keyword }) {
 			fail(callee, "%s takes %s, and no keywords", callee.text, human.Count(slices.Max(slices.Collect(maps.Keys(byCount))), "value"))
 		}
@@ -81,6 +85,7 @@ func (c *binding) bind(arguments []*term) *value {
 	for _, argument := range arguments[count:] {
 		c.bindKeyword(argument)
 	}
+	c.followLibrary(count)
 	for i, port := range c.def.Inputs {
 		if !port.Optional && (i >= len(c.inputs) || c.inputs[i] == nil) {
 			fail(c.callee, "%s needs a value for %s", c.def.Name, port.Name)

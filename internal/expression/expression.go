@@ -89,6 +89,8 @@ type value struct {
 	// open marks a new variable or a literal that has no type yet. It becomes a node when it gets one.
 	open    bool
 	literal *term
+	// isLogic marks the result of and, or and the like.
+	isLogic bool
 }
 
 func (v *value) ref() model.Ref {

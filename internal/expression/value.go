@@ -16,9 +16,8 @@ import (
 )
 
 var operators = map[string]string{
-	"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "mod", "@": "matmul", "**": "pow",
-	"<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "==": "eq", "!=": "neq",
-	"&": "mul", "and": "mul", "|": "max", "or": "max", "^": "neq", "if": "where",
+	"+": "add", "-": "sub", "*": "mul", "%": "mod", "@": "matmul", "**": "pow",
+	"<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "==": "eq", "!=": "neq", "if": "where",
 }
 
 func (b *builder) value(t *term) *value {
@@ -112,9 +111,14 @@ func (b *builder) operator(t *term) *value {
 	case unary && t.text == "-":
 		return b.apply(t, "neg", nil, inputs...)
 	case unary:
+		b.refuseBits(t, inputs[0])
 		return b.expand(t, "a == 0", inputs...)
+	case logicOps[t.text] != "":
+		return b.logic(t, inputs)
+	case t.text == "/":
+		return b.divide(t, inputs)
 	case t.text == "//" && slices.ContainsFunc(inputs, func(v *value) bool { return v.operand.DType.IsInteger() }):
-		return b.expand(t, "(a - a % b) / b", inputs...)
+		return b.expand(t, "div(a - a % b, b)", inputs...)
 	case t.text == "//":
 		return b.expand(t, "floor(a / b)", inputs...)
 	}
