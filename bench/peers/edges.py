@@ -68,7 +68,9 @@ def attention(random: Random) -> Case:
     if causal:
         nothing = np.array(False if mask.dtype == bool else -np.inf, mask.dtype)
         whole = np.where(np.tri(queries, keys, dtype=bool), mask, nothing)
-    y = functional.scaled_dot_product_attention(*map(torch.from_numpy, (q, k, v, whole)))
+    y = functional.scaled_dot_product_attention(
+        *map(torch.from_numpy, (q, k, v, whole))
+    )
     inputs = {"x": q, "k": k, "v": v, "mask": mask}
     attributes: dict[str, Attribute] = {"is_causal": causal}
     return Case("Attention", inputs, attributes, opset=23, expected={"y": y.numpy()})
@@ -122,7 +124,11 @@ def write(case: Case, random: Random) -> tuple[onnx.ModelProto, Arrays]:
         case.operator,
         inputs,
         [helper.make_empty_tensor_value_info(name) for name in case.outputs],
-        [numpy_helper.from_array(a, name) for name, a in named.items() if name not in fed],
+        [
+            numpy_helper.from_array(a, name)
+            for name, a in named.items()
+            if name not in fed
+        ],
     )
     opsets = [helper.make_opsetid("", case.opset)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=10), fed
