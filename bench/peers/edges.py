@@ -8,11 +8,11 @@ import onnx
 import torch
 from common import Arrays, Row, describe, run_onnx_runtime
 from models import Gradwire
+from numpy.random import Generator as Random
 from onnx import helper, numpy_helper
 from torch.nn import functional
 
 CASES = 150
-Random = np.random.Generator
 Attribute = int | float | str
 
 
