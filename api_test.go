@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/promise"
+	"github.com/gradwire/gradwire/internal/test/apicheck"
 )
 
 func TestTheGoAPIKeepsItsPromises(t *testing.T) {
@@ -39,7 +39,7 @@ func TestTheGoAPIKeepsItsPromises(t *testing.T) {
 			}
 		}
 	}
-	promise.Keep(t, "api/go.txt", facts)
+	apicheck.Keep(t, "api/go.txt", facts)
 }
 
 func factsOf(object types.Object) []string {

@@ -10,33 +10,38 @@ import (
 
 const module = "github.com/gradwire/gradwire"
 
-// layers lists the folders from the bottom up. A package may depend on its own
-// folder and those before it. Internal helpers that are not listed are held by
-// the packages that use them, since dependencies are followed all the way down.
-var layers = []string{
-	"tensor", "assets",
-	"ops",
-	"grad", "exec",
-	"model", "exec/cpu", "exec/cuda",
-	"engine",
-	"profiler", "onnx", "internal/debugger", "train",
-	"internal/layout", "internal/render", "internal/diagram", "internal/picture", "internal/graphfile",
-	"canvas", "cli",
-	"app",
-	"main", "bench",
+// floors ranks the folders from the bottom up. A package belongs to the longest folder here that holds it,
+// and may import from its own folder and from lower floors. Folders on one floor do not import one another.
+var floors = [][]string{
+	{"internal/base", "assets"},
+	{"tensor"},
+	{"internal/geom", "internal/files"},
+	{"ops"},
+	{"internal/format", "grad", "exec"},
+	{"model", "exec/cpu"},
+	{"exec/cuda", "internal/mode"},
+	{"engine"},
+	{"profiler", "onnx", "internal/edit"},
+	{"internal/feed", "internal/learn", "internal/draw"},
+	{"internal/debug", "internal/graphfile", "train", "canvas"},
+	{"cli"},
+	{"app"},
+	{"main", "bench", "internal/cmd", "internal/test"},
 }
 
-// layerOf returns the longest entry of layers that holds one of the module's packages.
-func layerOf(path string) (found string) {
-	if path == module {
-		return "main"
+// folderOf returns the entry of floors that holds one of the module's packages, and its floor. The floor is -1 if there is none.
+func folderOf(path string) (found string, floor int) {
+	if floor = -1; path == module {
+		path += "/main"
 	}
-	for _, folder := range layers {
-		if strings.HasPrefix(path+"/", module+"/"+folder+"/") && len(folder) > len(found) {
-			found = folder
+	for i, folders := range floors {
+		for _, folder := range folders {
+			if strings.HasPrefix(path+"/", module+"/"+folder+"/") && len(folder) > len(found) {
+				found, floor = folder, i
+			}
 		}
 	}
-	return found
+	return found, floor
 }
 
 // goCommand returns the lines that the go command prints.
@@ -54,20 +59,18 @@ func goCommand(t *testing.T, cgo string, arguments ...string) []string {
 
 func isFyne(path string) bool { return strings.HasPrefix(path, "fyne.io/") }
 
-func TestImportsFollowTheLayers(t *testing.T) {
+func TestNoImportRunsUpwards(t *testing.T) {
 	for _, tags := range []string{"", "nogui", "cuda"} {
-		for _, line := range goCommand(t, "1", "list", "-e", "-tags="+tags, "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...") {
+		for _, line := range goCommand(t, "1", "list", "-e", "-tags="+tags, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 			paths := strings.Fields(line)
-			own := layerOf(paths[0])
-			if own == "" {
-				if !strings.HasPrefix(paths[0], module+"/internal/") {
-					t.Errorf("%s has no place in layers", paths[0])
-				}
+			own, floor := folderOf(paths[0])
+			if floor < 0 {
+				t.Errorf("%s is on no floor", paths[0])
 				continue
 			}
 			for _, imported := range paths[1:] {
-				if slices.Index(layers, layerOf(imported)) > slices.Index(layers, own) {
-					t.Errorf("%s depends on %s, which is in a later layer", paths[0], imported)
+				if folder, its := folderOf(imported); folder != own && its >= floor {
+					t.Errorf("%s imports %s, which is not on a lower floor", paths[0], imported)
 				}
 			}
 		}
@@ -77,7 +80,8 @@ func TestImportsFollowTheLayers(t *testing.T) {
 func TestOnlyTheWindowKnowsFyne(t *testing.T) {
 	for _, line := range goCommand(t, "1", "list", "-e", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...") {
 		paths := strings.Fields(line)
-		mayKnow := slices.Contains([]string{"canvas", "app", "main"}, layerOf(paths[0]))
+		folder, _ := folderOf(paths[0])
+		mayKnow := slices.Contains([]string{"canvas", "app", "main"}, folder)
 		if !mayKnow && slices.ContainsFunc(paths[1:], isFyne) {
 			t.Errorf("%s depends on Fyne", paths[0])
 		}

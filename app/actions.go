@@ -9,7 +9,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui"
 )
 
@@ -125,7 +125,7 @@ func (s *shell) guarded(do func()) func() {
 	return func() {
 		if !ui.ModalOpen(s.window.Canvas()) {
 			s.commitField()
-			mishap.Guard(do)
+			panics.Guard(do)
 		}
 	}
 }

@@ -11,12 +11,12 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/expression"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/judge"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/edit/expression"
+	"github.com/gradwire/gradwire/internal/edit/wirecheck"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -67,7 +67,7 @@ func (e *editor) search(world render.Point, window fyne.Position, from model.Ref
 	if from.Node != "" {
 		all := items
 		items, placeholder = nil, "Add a node that takes this value"
-		for _, fit := range judge.OpsFor(e.checked, e.place, from) {
+		for _, fit := range wirecheck.OpsFor(e.checked, e.place, from) {
 			if _, listed := ports[fit.Op]; !listed {
 				ports[fit.Op] = fit.Port
 				items = append(items, all[slices.IndexFunc(all, func(item ui.Item) bool { return item.Name == fit.Op })])
@@ -161,7 +161,7 @@ func (e *editor) expressionItems(text string) []ui.Item {
 	if err != nil {
 		return []ui.Item{{Name: text, Help: err.Error(), Inert: true}}
 	}
-	help := "Enter adds " + human.Count(len(result.Nodes), "node")
+	help := "Enter adds " + humanize.Count(len(result.Nodes), "node")
 	if result.Type != "" {
 		help += ", giving " + result.Type
 	}

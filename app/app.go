@@ -24,10 +24,10 @@ import (
 	fyneapp "fyne.io/fyne/v2/app"
 
 	_ "github.com/gradwire/gradwire/app/internal/locale" // for what it does as it loads
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/cli"
-	"github.com/gradwire/gradwire/internal/layout/graphviz"
+	"github.com/gradwire/gradwire/internal/draw/layout/graphviz"
 )
 
 const appName = "Gradwire"
@@ -69,7 +69,7 @@ func launch(path string) (s *shell, err error) {
 		endOnHangUp()
 		go func() {
 			for range time.Tick(time.Second) {
-				s.onUIThread(func() { mishap.Guard(s.tick) })
+				s.onUIThread(func() { panics.Guard(s.tick) })
 			}
 		}()
 	})

@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/theme"
+	fynetheme "fyne.io/fyne/v2/theme"
 
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 // panel is one of the three round the canvas. Its size, and whether it shows, are the same in every tab.
@@ -76,9 +76,9 @@ func (s *shell) setTheme(choice prefs.Theme) {
 
 // applyTheme is also called whenever the system's settings change.
 func (s *shell) applyTheme() {
-	wanted := look.Dark
-	if choice := s.prefs.Theme; choice == prefs.Light || choice == prefs.System && fyne.CurrentApp().Settings().ThemeVariant() == theme.VariantLight {
-		wanted = look.Light
+	wanted := theme.Dark
+	if choice := s.prefs.Theme; choice == prefs.Light || choice == prefs.System && fyne.CurrentApp().Settings().ThemeVariant() == fynetheme.VariantLight {
+		wanted = theme.Light
 	}
 	if wanted == s.colors {
 		return

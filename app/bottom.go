@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/model"
 )
@@ -74,7 +74,7 @@ func (p *bottomPanel) refresh() {
 		return
 	}
 	for i, shown := range p.tabs.pages {
-		mishap.Guard(func() {
+		panics.Guard(func() {
 			title := shown.title
 			if shown.count != nil {
 				if count := shown.count(); count > 0 {

@@ -4,11 +4,11 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/canvas"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -20,7 +20,7 @@ type graphCanvas interface {
 	fyne.Draggable
 	desktop.Mouseable
 
-	SetColors(*look.Colors)
+	SetColors(*theme.Colors)
 	SetScene(*render.Scene)
 	ShowDrop(*render.Node) (into render.Wire, onWire bool)
 	Pressed() bool
@@ -75,7 +75,7 @@ func (e *editor) newCanvas() graphCanvas {
 			e.guarded(e.redo)()
 		}
 	}
-	mishap.GuardCallbacks(c)
-	mishap.GuardRasters(c)
+	panics.GuardCallbacks(c)
+	panics.GuardRasters(c)
 	return c
 }

@@ -9,10 +9,10 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/layout"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/layout"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/compare"
+	"github.com/gradwire/gradwire/internal/debug/compare"
 )
 
 const (

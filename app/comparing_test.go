@@ -7,9 +7,9 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/tensorfile"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/tensor"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"

@@ -11,11 +11,11 @@ import (
 	"github.com/gradwire/gradwire/app/internal/autosave"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -262,9 +262,9 @@ func (e *editor) complain(err error) {
 func (e *editor) alert(title, message string) { e.shell.alert(title, message) }
 
 func (e *editor) refreshStatus() {
-	parts := []string{e.task.summary(), e.note, e.run.summary(), human.Count(len(e.checked.Entries), "node")}
+	parts := []string{e.task.summary(), e.note, e.run.summary(), humanize.Count(len(e.checked.Entries), "node")}
 	if count := len(e.checked.Problems); count > 0 {
-		parts = append(parts, human.Count(count, "problem"))
+		parts = append(parts, humanize.Count(count, "problem"))
 	}
 	text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ·  ")
 	if e.note != "" && e.noteIsError || e.run.failure != nil {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/draw/theme"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -87,7 +87,7 @@ func TestPicturesFromAGradientAndALoop(t *testing.T) {
 	t.Run("where", func(t *testing.T) {
 		u := startOnFault(t, "fault-where")
 		u.command("theme: light")
-		u.untilTheme(look.Light)
+		u.untilTheme(theme.Light)
 		u.press(findNaNText)
 		u.untilCallout("dloss/dx", "in the gradient of root")
 		u.untilShown("NaN/Inf")

@@ -3,10 +3,10 @@ package app
 import (
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -133,7 +133,7 @@ type paletteSource struct {
 func (e *editor) notify(hook func(feature) func()) {
 	for _, f := range e.features {
 		if do := hook(f); do != nil {
-			mishap.Guard(do)
+			panics.Guard(do)
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (e *editor) notify(hook func(feature) func()) {
 func (e *editor) amended(doc *model.Document) *model.Document {
 	for _, f := range e.features {
 		if f.amend != nil {
-			mishap.Guard(func() { doc = f.amend(doc) })
+			panics.Guard(func() { doc = f.amend(doc) })
 		}
 	}
 	return doc

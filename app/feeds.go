@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -83,7 +83,7 @@ func (c *feedCache) check(doc *model.Document) *model.Checked {
 		if a, ambiguous := errors.AsType[*feed.Ambiguity](read.Err); ambiguous && c.reading() {
 			read.Err = nil // another file may yet settle it
 		} else if ambiguous {
-			read.Err = human.Reword(shortened(a.Error(), a.Path), a)
+			read.Err = humanize.Reword(shortened(a.Error(), a.Path), a)
 		}
 		given[readingKey(c.inputs[i].Variable)] = read
 	}
@@ -161,7 +161,7 @@ func (e *editor) fillInputs() {
 	}
 	e.forgetRun()
 	e.recheck()
-	e.tell("Filled %s at random. The data is not saved", human.Count(len(inputs), "input"))
+	e.tell("Filled %s at random. The data is not saved", humanize.Count(len(inputs), "input"))
 }
 
 // withFilled checks the document again with random data for the inputs that were filled, at the sizes that the plain check found.

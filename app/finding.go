@@ -10,9 +10,9 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/find"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/edit/find"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -56,7 +56,7 @@ func (f *finder) ask() {
 			if found = f.checked.Entries; strings.TrimSpace(query) != "" {
 				f.query, found = query, find.Nodes(f.checked, query)
 			}
-			help := human.Count(len(found), "node") + ". Enter goes to this one, and F3 then to the next."
+			help := humanize.Count(len(found), "node") + ". Enter goes to this one, and F3 then to the next."
 			for _, entry := range found[:min(len(found), mostListed)] {
 				items = append(items, ui.Item{Name: entry.Title(), Family: entry.Node.Op, Key: diagram.Outputs(entry)[0].Type, Help: help})
 			}

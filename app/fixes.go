@@ -6,9 +6,9 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/fix"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/edit/quickfix"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -18,7 +18,7 @@ type fixer struct {
 	// offered is for problem, in the check of.
 	of      *model.Checked
 	problem *model.Problem
-	offered []fix.Fix
+	offered []quickfix.Fix
 	seeking bool
 }
 
@@ -47,7 +47,7 @@ func (f *fixer) selectedProblem() *model.Problem {
 }
 
 // current returns the fixes, unless the document or the selection has changed since they were found.
-func (f *fixer) current() []fix.Fix {
+func (f *fixer) current() []quickfix.Fix {
 	if len(f.offered) == 0 || f.of != f.checked || f.problem != f.selectedProblem() {
 		return nil
 	}
@@ -65,9 +65,9 @@ func (f *fixer) seek() {
 	}
 	f.seeking = true
 	f.background(func() func() {
-		var fixes []fix.Fix
+		var fixes []quickfix.Fix
 		err := attempt(func() error {
-			fixes = fix.For(checked, problem)
+			fixes = quickfix.For(checked, problem)
 			return nil
 		})
 		return func() {

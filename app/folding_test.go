@@ -12,9 +12,9 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/storage"
 
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
 )
 

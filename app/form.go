@@ -10,9 +10,9 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -103,7 +103,7 @@ func (f *nodeForm) build(entry *model.Entry) []fyne.CanvasObject {
 	if entry == nil {
 		hint := "Select a node to edit its attributes."
 		if count := len(f.selection()); count > 1 {
-			hint = human.Count(count, "node") + " are selected. Select one to edit its attributes."
+			hint = humanize.Count(count, "node") + " are selected. Select one to edit its attributes."
 		}
 		return slices.Concat([]fyne.CanvasObject{ui.NewMuted(hint).Wrapped()}, f.addedSections(), f.outsideSection(), f.dimsSection(), []fyne.CanvasObject{f.problemLabel()})
 	}

@@ -8,8 +8,8 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -67,7 +67,7 @@ func (f *nodeForm) foldedSection(entry *model.Entry) (parts []fyne.CanvasObject)
 func (f *nodeForm) groupSection(group string, result *model.Node) []fyne.CanvasObject {
 	about := ui.NewMuted("")
 	f.updates = append(f.updates, func(entry *model.Entry) {
-		about.SetText("A group of " + human.Count(len(f.diagram.Box(entry.Node.ID).Members), "node") + ".")
+		about.SetText("A group of " + humanize.Count(len(f.diagram.Box(entry.Node.ID).Members), "node") + ".")
 	})
 	link := ui.NewLink("Attributes of its last "+result.Op, f.guarded(func() { f.choose(f.entry.Node.ID) }))
 	return []fyne.CanvasObject{ui.NewHeading(group).Wrapped(), about, container.NewHBox(link)}
@@ -106,7 +106,7 @@ func (f *nodeForm) operatorSection(entry *model.Entry) []fyne.CanvasObject {
 	if box == nil {
 		return nil
 	}
-	about := fmt.Sprintf("ONNX's %s is %s here.", entry.Node.Origin.Operator, human.Count(len(box.Members), "node"))
+	about := fmt.Sprintf("ONNX's %s is %s here.", entry.Node.Origin.Operator, humanize.Count(len(box.Members), "node"))
 	parts, principal := []fyne.CanvasObject{ui.NewMuted(about).Wrapped()}, f.principal(entry).Node
 	for _, n := range box.Members {
 		if len(parts) < mostRows && n != entry.Node && n != principal && len(n.Attrs) > 0 && len(n.Inputs) > 0 {

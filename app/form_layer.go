@@ -11,11 +11,11 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/layer"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/learn/layer"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -113,7 +113,7 @@ func (e *editor) askToLose(conflict *layer.Conflict, label string) {
 		text += "\n•  " + lost
 	}
 	if more := len(conflict.Lost) - mostListed; more > 0 {
-		text += "\n•  " + human.Count(more, "more edit")
+		text += "\n•  " + humanize.Count(more, "more edit")
 	}
 	ui.Dialog{
 		Title: "Rebuild the layer?", OK: rebuildText, Content: ui.NewLabel(text).Wrapped(), OnCancel: e.refresh,
@@ -172,7 +172,7 @@ func (f *nodeForm) parametersSection(owner parameterOwner, count int) []fyne.Can
 				shapes[i].SetText(dtype.Short() + shape.String())
 			}
 		}
-		total.SetText(human.Count(numbers, "parameter") + " in " + owner.name)
+		total.SetText(humanize.Count(numbers, "parameter") + " in " + owner.name)
 		frozen.SetChecked(chosen.Frozen(f.doc))
 	})
 	redraw := f.button(reinitializeText, func() { f.reinitialize(owner) })

@@ -10,9 +10,9 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/gradcheck"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/gradcheck"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -174,7 +174,7 @@ func (e *editor) derived(label string, doc *model.Document, warnings []string) {
 			count++
 		}
 	})
-	if e.tell("The gradient is %s", human.Count(count, "node")); len(warnings) > 0 {
+	if e.tell("The gradient is %s", humanize.Count(count, "node")); len(warnings) > 0 {
 		e.complain(errors.New(strings.Join(warnings, "; ")))
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
 )
 

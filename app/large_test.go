@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 )
 
 // longModel is a chain in the manner of an exported model: what is made of weights comes before the input.

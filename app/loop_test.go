@@ -10,7 +10,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/grad"
-	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/base/registry"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/assets"
 )
 
@@ -18,14 +18,14 @@ import (
 func (s *shell) background(work func() (done func()), abandon func()) {
 	s.spawn(func() func() {
 		var done func()
-		caught := mishap.Catch(func() { done = work() })
+		caught := panics.Catch(func() { done = work() })
 		return func() {
 			if caught == nil && done != nil {
-				caught = mishap.Catch(done)
+				caught = panics.Catch(done)
 			}
 			if caught != nil {
-				if mishap.Report(caught); abandon != nil {
-					mishap.Guard(abandon)
+				if panics.Report(caught); abandon != nil {
+					panics.Guard(abandon)
 				}
 			}
 		}
@@ -40,19 +40,19 @@ func (e *editor) abandonWork() {
 
 // attempt makes an error of a panic, for work that has its own way to fail.
 func attempt(do func() error) (err error) {
-	if caught := mishap.Catch(func() { err = do() }); caught != nil {
+	if caught := panics.Catch(func() { err = do() }); caught != nil {
 		return errors.New("a fault in " + appName + ": " + caught.Cause)
 	}
 	return err
 }
 
 // reportPanic shows a dialog the first time for each cause. It does so a moment later, since it may be called in mid-drawing.
-func (s *shell) reportPanic(caught *mishap.Panic) {
+func (s *shell) reportPanic(caught *panics.Panic) {
 	again := s.reported[caught.Cause]
 	s.reported[caught.Cause] = true
 	s.spawn(func() func() {
 		if again {
-			return func() { mishap.Catch(func() { s.complain(errors.New("That went wrong again: " + caught.Cause)) }) }
+			return func() { panics.Catch(func() { s.complain(errors.New("That went wrong again: " + caught.Cause)) }) }
 		}
 		details := s.logPanic(caught)
 		return func() {
@@ -62,7 +62,7 @@ func (s *shell) reportPanic(caught *mishap.Panic) {
 }
 
 // logPanic keeps the stack for a bug report, and returns a sentence that says where.
-func (s *shell) logPanic(caught *mishap.Panic) string {
+func (s *shell) logPanic(caught *panics.Panic) string {
 	path := filepath.Join(s.folders.state, "last-fault.txt")
 	text := fmt.Sprintf("%s %s, %s\n%s\n\n%s", appName, assets.Version, time.Now().Format(time.RFC3339), caught.Cause, caught.Stack)
 	if os.MkdirAll(s.folders.state, 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
@@ -84,7 +84,7 @@ func (s *shell) run() error {
 	if earlier != "" {
 		s.alert("The window was reopened after a fault", earlier)
 	}
-	caught := mishap.Catch(s.window.ShowAndRun)
+	caught := panics.Catch(s.window.ShowAndRun)
 	s.turn.Lock()
 	lost := s.keepWork()
 	if caught == nil {

@@ -10,7 +10,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 )
 
 // tripwire names a file. Whenever it appears, the program removes it and panics where nothing guards the window.

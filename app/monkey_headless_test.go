@@ -14,7 +14,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -142,8 +142,8 @@ func newHeadless(t *testing.T) *headless {
 // deliver does one thing on the UI thread. A panic that gets this far would end the real program.
 func (h *headless) deliver(do func()) {
 	unlessHung(func() {
-		if caught := mishap.Catch(do); caught != nil {
-			h.panics = append(h.panics, mishap.Panic{Cause: "nothing caught: " + caught.Cause, Stack: caught.Stack})
+		if caught := panics.Catch(do); caught != nil {
+			h.panics = append(h.panics, panics.Panic{Cause: "nothing caught: " + caught.Cause, Stack: caught.Stack})
 		}
 	}, h.onHang)
 }

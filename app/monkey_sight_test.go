@@ -12,9 +12,9 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
 // sight is what the monkey has to aim at, and what has gone wrong since it last looked.
@@ -33,7 +33,7 @@ type sight struct {
 	Busy    bool
 	Status  string
 	Reached []string
-	Panics  []mishap.Panic
+	Panics  []panics.Panic
 }
 
 type area struct{ Min, Max fyne.Position }
@@ -65,14 +65,14 @@ type watchedWindow struct {
 	commands []command
 	actions  map[string]func()
 	reached  map[string]bool
-	panics   []mishap.Panic
+	panics   []panics.Panic
 }
 
 func watch(s *shell) *watchedWindow {
 	w := &watchedWindow{Window: s.window, shell: s, reached: map[string]bool{}}
 	s.window = w
 	debianFolder, _ = os.Getwd() // the one path that a dialog would propose outside the playground
-	mishap.Report = func(caught *mishap.Panic) {
+	panics.Report = func(caught *panics.Panic) {
 		w.panics = append(w.panics, *caught)
 		s.reportPanic(caught)
 	}
@@ -177,11 +177,11 @@ func (s *sight) addCanvas(e *editor) {
 }
 
 // faults lists the panics, with those that were made into errors and shown.
-func (s *sight) faults() []mishap.Panic {
+func (s *sight) faults() []panics.Panic {
 	faults := s.Panics
 	for _, shown := range append([]shownText{{Text: s.Status}}, s.Texts...) {
 		if slices.ContainsFunc([]string{"panicked", "a fault in " + appName, "runtime error"}, func(sign string) bool { return strings.Contains(shown.Text, sign) }) {
-			faults = append(faults, mishap.Panic{Cause: shown.Text})
+			faults = append(faults, panics.Panic{Cause: shown.Text})
 		}
 	}
 	return faults

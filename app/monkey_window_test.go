@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"github.com/gradwire/gradwire/internal/xtest"
+	"github.com/gradwire/gradwire/internal/test/xtest"
 )
 
 // With forMonkey set, the program's probe answers with a sight.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -12,10 +12,10 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -123,7 +123,7 @@ func (e *editor) onSelected(otherwise string, do func(*model.Entry)) func() {
 func (e *editor) breakpointRows(entries []*model.Entry) (rows []nodeRow) {
 	for _, entry := range entries {
 		b := entry.Node.Breakpoint
-		row := ui.Row{Cells: []string{entry.Title(), human.Whole(b.Skip), human.Whole(e.run.hits[keyOf(entry)]), "before it runs"}}
+		row := ui.Row{Cells: []string{entry.Title(), humanize.Whole(b.Skip), humanize.Whole(e.run.hits[keyOf(entry)]), "before it runs"}}
 		if b.Condition != "" {
 			row.Cells[3] = "after it, if " + b.Condition
 		}
@@ -172,7 +172,7 @@ func breakpointSection(f *nodeForm) (parts []fyne.CanvasObject, condition *ui.En
 		return nil
 	})
 	hits := ui.NewMuted("")
-	f.updates = append(f.updates, func(entry *model.Entry) { hits.SetText(human.Count(f.run.hits[keyOf(entry)], "hit") + " so far") })
+	f.updates = append(f.updates, func(entry *model.Entry) { hits.SetText(humanize.Count(f.run.hits[keyOf(entry)], "hit") + " so far") })
 	rows := ui.NewForm(ui.NewMuted("break if"), condition, ui.NewMuted(""), verdict, ui.NewMuted("skip hits"), skip, ui.NewMuted(""), hits)
 	return []fyne.CanvasObject{ui.Inset(0, 6, rows)}, condition
 }

@@ -8,10 +8,10 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -84,7 +84,7 @@ func (e *editor) causeRows() (rows []ui.Row, clicks []func()) {
 	for _, fault := range cause.Faults {
 		for _, operand := range fault.Operands {
 			if from := operand.From; from != nil {
-				gave := fmt.Sprintf("gave %s %s%s", fault.Entry.Node.ID, human.Number(operand.Value), debugger.AtIndex(operand.Index))
+				gave := fmt.Sprintf("gave %s %s%s", fault.Entry.Node.ID, humanize.Number(operand.Value), debugger.AtIndex(operand.Index))
 				add(ui.Row{Cells: []string{from.Node.ID, gave}}, func() { e.seekFault(fault, func() { e.showElement(from, operand.Index) }) })
 			}
 		}

@@ -9,10 +9,10 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/compare"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/compare"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
 const (
@@ -112,7 +112,7 @@ func (c *comparison) rows() (rows []nodeRow) {
 		listed = append([]compare.Difference{*first}, others...)
 	}
 	for _, d := range listed {
-		row := nodeRow{d.Entry, ui.Row{Cells: []string{d.Title(), human.Number(d.Error), human.Whole(d.Beyond), d.String()}}}
+		row := nodeRow{d.Entry, ui.Row{Cells: []string{d.Title(), humanize.Number(d.Error), humanize.Whole(d.Beyond), d.String()}}}
 		if d.Differs() {
 			row.Color = ui.Colors.Problem
 			rows = append(rows, row)

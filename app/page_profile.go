@@ -13,9 +13,9 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/profileview"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/atomicfile"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
 	"github.com/gradwire/gradwire/internal/mode"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -95,7 +95,7 @@ func (p *profilePage) measure() {
 				if len(p.feeds.filled) > 0 {
 					inputs = " on random inputs"
 				}
-				p.tell("A run takes %s%s, the median of %d", human.Duration(made.Total), inputs, made.Runs)
+				p.tell("A run takes %s%s, the median of %d", humanize.Duration(made.Total), inputs, made.Runs)
 			}
 		})
 	})

@@ -13,7 +13,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/chart"
 	"github.com/gradwire/gradwire/app/internal/course"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/dataset"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
 )
 
 const (

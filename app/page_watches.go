@@ -13,10 +13,10 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -122,7 +122,7 @@ func readWatch(session *debugger.Session, v ops.Value) watchReading {
 		elements := make([]string, value.Len())
 		for i := range elements {
 			if elements[i] = value.Text(i); value.DType().IsFloat() {
-				elements[i] = human.Number(value.Float(i))
+				elements[i] = humanize.Number(value.Float(i))
 			}
 		}
 		reading.text = cmp.Or(strings.Join(elements, ", "), "empty")

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/grad"
-	"github.com/gradwire/gradwire/internal/render"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -81,5 +81,5 @@ func (e *editor) reinitialize(owner parameterOwner) {
 		return
 	}
 	e.apply("re-initialise "+owner.name, doc)
-	e.tell("Drew new weights for %s in %s", human.Count(drawn, "tensor"), owner.name)
+	e.tell("Drew new weights for %s in %s", humanize.Count(drawn, "tensor"), owner.name)
 }

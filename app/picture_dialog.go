@@ -13,7 +13,7 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/imagefile"
+	"github.com/gradwire/gradwire/internal/feed/imagefile"
 	"github.com/gradwire/gradwire/model"
 )
 

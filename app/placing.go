@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/draw/layout"
+	"github.com/gradwire/gradwire/internal/draw/layout/graphviz"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/layout"
-	"github.com/gradwire/gradwire/internal/layout/graphviz"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 

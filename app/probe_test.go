@@ -14,9 +14,9 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/cli"
-	"github.com/gradwire/gradwire/internal/clicks"
-	"github.com/gradwire/gradwire/internal/layout/graphviz"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/doubleclick"
+	"github.com/gradwire/gradwire/internal/draw/layout/graphviz"
+	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
 // With asProgram set, the test binary is the program itself. Its one addition
@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	graphviz.Serve()
 	// No outcome may depend on how fast the machine is.
 	liveOptions.Patience, shortLife = time.Hour, time.Hour
-	clicks.Now = func() time.Time { return clickTime }
+	doubleclick.Now = func() time.Time { return clickTime }
 	if os.Getenv(asProgram) == "" {
 		os.Exit(m.Run())
 	}

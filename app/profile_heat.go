@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
 // heatScale is a profile's times for the boxes of one diagram. A loop's includes its body's.
@@ -51,13 +51,13 @@ func (p *profilePage) decorate(b *sceneBuilder) {
 	if h.hottest == 0 {
 		return
 	}
-	b.decor.Legend = render.Legend{Title: "Time in a run", Low: "0", High: human.Duration(h.hottest)}
+	b.decor.Legend = render.Legend{Title: "Time in a run", Low: "0", High: humanize.Duration(h.hottest)}
 	b.eachBox(func(n *render.Node, box *diagram.Box) {
 		took, timed := h.times[box.ID]
 		if n.Time = ""; !timed {
 			return
 		}
-		if n.Heat, n.Time = float64(took)/float64(h.hottest), human.Duration(took); h.estimated[box.ID] {
+		if n.Heat, n.Time = float64(took)/float64(h.hottest), humanize.Duration(took); h.estimated[box.ID] {
 			n.Time = "~" + n.Time
 		}
 		if percent := 100 * float64(took) / float64(max(total, 1)); percent >= 1 {

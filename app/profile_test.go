@@ -10,10 +10,10 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/prefs"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/render"
-	"github.com/gradwire/gradwire/internal/testgraph"
-	"github.com/gradwire/gradwire/internal/xtest"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
+	"github.com/gradwire/gradwire/internal/test/xtest"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/autosave"
 	"github.com/gradwire/gradwire/app/internal/course"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 )
 
 // backupState is an editor's autosave.
@@ -178,9 +178,9 @@ func (s *shell) restored(found []autosave.Recovered, faults []error) {
 		if front != nil && !front.closed {
 			s.activate(front)
 		}
-		s.active.tell("Restored %s from a run that did not end properly", human.Count(count, "tab"))
+		s.active.tell("Restored %s from a run that did not end properly", humanize.Count(count, "tab"))
 	}
 	if len(faults) > 0 {
-		s.alert(fmt.Sprintf("%s could not be restored", human.Count(len(faults), "tab")), errors.Join(faults...).Error())
+		s.alert(fmt.Sprintf("%s could not be restored", humanize.Count(len(faults), "tab")), errors.Join(faults...).Error())
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 )
 
 // slopeAfter is the slope's w after so many steps.

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/testgraph"
-	"github.com/gradwire/gradwire/internal/xtest"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
+	"github.com/gradwire/gradwire/internal/test/xtest"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -9,8 +9,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
 // rig is a window with no display, whose background work waits until settle.
@@ -52,7 +52,7 @@ func newBareRig(t testing.TB, where folders) *rig {
 	r.shell = newShell(r.window, where)
 	r.shell.spawn = func(work func() func()) { r.pending = append(r.pending, work) }
 	r.shell.tips.Later = func(show func()) { r.shell.spawn(func() func() { return show }) }
-	mishap.Report = func(caught *mishap.Panic) {
+	panics.Report = func(caught *panics.Panic) {
 		if r.shell.reportPanic(caught); !r.mayPanic {
 			t.Errorf("panic: %s\n%s", caught.Cause, caught.Stack)
 		}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )

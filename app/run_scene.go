@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -30,7 +30,7 @@ func decorateRun(b *sceneBuilder) {
 			key := b.scope.Place.Key(member.ID)
 			if spent, timed := run.times[key]; timed && len(member.Inputs) > 0 {
 				took += spent
-				n.Time = human.Duration(took)
+				n.Time = humanize.Duration(took)
 			}
 			n.HasNaN, n.HasInf = n.HasNaN || run.flaws[key].nan, n.HasInf || run.flaws[key].inf
 			if run.failure != nil && run.failure.key == key {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/compare"
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/compare"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
 const optimizedText = "Step the optimised plan"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -87,9 +87,9 @@ func (r *runState) summary() string {
 	case r.session == nil:
 		return ""
 	}
-	summary := fmt.Sprintf("Ran %s in %s", human.Count(r.at.Steps, "step"), human.Duration(r.total))
+	summary := fmt.Sprintf("Ran %s in %s", humanize.Count(r.at.Steps, "step"), humanize.Duration(r.total))
 	if skipped := len(r.checked.Entries) - len(r.nodes); skipped > 0 {
-		summary += fmt.Sprintf(", without %s that cannot run yet", human.Count(skipped, "node"))
+		summary += fmt.Sprintf(", without %s that cannot run yet", humanize.Count(skipped, "node"))
 	}
 	return summary
 }
@@ -99,7 +99,7 @@ func (r *runState) pauseText() string {
 	if r.at.After {
 		side = "after"
 	}
-	text := fmt.Sprintf("Paused %s %s%s, step %s", side, r.at.At.Title(), debugger.PassText(r.at.Passes), human.Whole(r.at.Steps))
+	text := fmt.Sprintf("Paused %s %s%s, step %s", side, r.at.At.Title(), debugger.PassText(r.at.Passes), humanize.Whole(r.at.Steps))
 	if r.at.Hit != nil {
 		text += ". " + r.at.Hit.String()
 	}

@@ -10,10 +10,10 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/timeline"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
 // timelineBar lies under the bottom panel's pages while there is a run: a slider over its steps, and the stack.
@@ -29,7 +29,7 @@ type timelineBar struct {
 
 func newTimelineBar(e *editor) *timelineBar {
 	t := &timelineBar{editor: e, stack: container.NewHBox()}
-	t.slider = timeline.New(func(step int) { mishap.Guard(func() { e.seek(step) }) })
+	t.slider = timeline.New(func(step int) { panics.Guard(func() { e.seek(step) }) })
 	t.content = ui.Inset(ui.Margin, 1, container.NewBorder(nil, nil, nil, t.stack, t.slider))
 	t.content.Hide()
 	return t

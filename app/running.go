@@ -3,9 +3,9 @@ package app
 import (
 	"context"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -29,7 +29,7 @@ func (e *editor) dropRun() {
 		e.run.cancel()
 	}
 	if session := e.run.session; session != nil {
-		go mishap.GuardAside(session.Close) // it waits for the move that was cancelled
+		go panics.GuardAside(session.Close) // it waits for the move that was cancelled
 	}
 	e.run = runState{number: e.run.number}
 }
@@ -143,7 +143,7 @@ func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
 			}
 		}
 		// If the run is stopped before the editor has the session, nothing else would close it.
-		adopt := context.AfterFunc(ctx, func() { mishap.GuardAside(session.Close) })
+		adopt := context.AfterFunc(ctx, func() { panics.GuardAside(session.Close) })
 		nodes, _ := debugger.Runnable(checked) // Open has asked the same
 		return func() {
 			adopt()

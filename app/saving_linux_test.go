@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -3,10 +3,10 @@ package app
 import (
 	"slices"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -51,7 +51,7 @@ func (e *editor) scene() *render.Scene {
 	decorateRun(b)
 	for _, f := range e.features {
 		if f.decorate != nil {
-			mishap.Guard(func() { f.decorate(b) })
+			panics.Guard(func() { f.decorate(b) })
 		}
 	}
 	b.decor.Node = func(n *render.Node) {

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -23,7 +23,7 @@ func (e *editor) selectionChanged() {
 // redraw brings the canvas and the side panel up to date.
 func (e *editor) redraw() {
 	e.canvas.SetScene(e.scene())
-	mishap.Guard(e.side.refresh)
+	panics.Guard(e.side.refresh)
 }
 
 // choose selects boxes on the canvas, or those on which nodes show.
@@ -189,13 +189,13 @@ func subject(ids []string) string {
 	if len(ids) == 1 {
 		return ids[0]
 	}
-	return human.Count(len(ids), "node")
+	return humanize.Count(len(ids), "node")
 }
 
 // subjectOf is subject for a selection that may hold notes alone.
 func subjectOf(chosen edit.Selection) string {
 	if len(chosen.Nodes) == 0 {
-		return human.Count(len(chosen.Notes), "note")
+		return humanize.Count(len(chosen.Notes), "note")
 	}
 	return subject(chosen.Nodes)
 }

@@ -8,10 +8,10 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/autosave"
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -20,7 +20,7 @@ type shell struct {
 	window  fyne.Window
 	folders folders
 	prefs   *prefs.Store
-	colors  *look.Colors
+	colors  *theme.Colors
 	// spawn runs work off the UI thread, and then what it returns back on it.
 	spawn func(work func() (done func()))
 
@@ -47,7 +47,7 @@ type shell struct {
 func newShell(window fyne.Window, where folders) *shell {
 	s := &shell{window: window, folders: where, prefs: prefs.Open(where.settings), strip: ui.NewStrip(), reported: map[string]bool{}}
 	s.spawn = func(work func() func()) { go func() { s.onUIThread(work()) }() }
-	mishap.Report = s.reportPanic
+	panics.Report = s.reportPanic
 	s.applyTheme()
 	fyne.CurrentApp().Settings().AddListener(func(fyne.Settings) { s.applyTheme() })
 
@@ -61,7 +61,7 @@ func newShell(window fyne.Window, where folders) *shell {
 	window.SetPadded(false)
 	window.SetContent(s.tips)
 	window.Resize(fyne.NewSize(s.prefs.Width, s.prefs.Height))
-	window.SetCloseIntercept(func() { mishap.Guard(s.quit) })
+	window.SetCloseIntercept(func() { panics.Guard(s.quit) })
 	window.SetOnDropped(func(at fyne.Position, files []fyne.URI) { s.guarded(func() { s.dropFiles(at, files) })() })
 	s.connectKeys()
 	return s

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/xtest"
+	"github.com/gradwire/gradwire/internal/draw/theme"
+	"github.com/gradwire/gradwire/internal/test/xtest"
 )
 
 func (u *user) untilTitle(want string) {
@@ -14,7 +14,7 @@ func (u *user) untilTitle(want string) {
 	u.WaitFor("the title "+want, func() bool { return u.Title() == want })
 }
 
-func (u *user) untilTheme(colors *look.Colors) {
+func (u *user) untilTheme(colors *theme.Colors) {
 	u.t.Helper()
 	u.until("the theme", func(screen) bool { return color.NRGBA(u.Screen().RGBAAt(2, 400)) == colors.Panel })
 }
@@ -54,7 +54,7 @@ func TestTabsFromAStartPageOutliveAKill(t *testing.T) {
 	u.untilTitle("graph.json — Gradwire")
 	u.add("variable", "kept", 200, 100)
 	u.command("theme: light")
-	u.untilTheme(look.Light)
+	u.untilTheme(theme.Light)
 	u.untilShown("autosaved")
 	u.Key("ctrl+Prior")
 	u.untilTitle("sine.json • — Gradwire")
@@ -63,7 +63,7 @@ func TestTabsFromAStartPageOutliveAKill(t *testing.T) {
 
 	u = startUserWith(t, xtest.Options{Width: 1280, Height: 720, Home: u.Home})
 	u.untilStatus("Restored 3 tabs")
-	u.untilTheme(look.Light)
+	u.untilTheme(theme.Light)
 	u.node("kept")
 	u.press("sine.json")
 	u.until("the edit to be back", func(s screen) bool { return strings.Contains(s.Status, "4 nodes") })
@@ -91,10 +91,10 @@ func TestExampleFromAStartPageAtDoubleScale(t *testing.T) {
 	u.untilStatus("Ran 8 steps")
 	u.pick("logits")
 	u.shoot("double-2-dark")
-	if shot := u.Screen(); color.NRGBA(shot.RGBAAt(2558, 1438)) != look.Dark.Bar || u.look().Canvas.X != 200 {
+	if shot := u.Screen(); color.NRGBA(shot.RGBAAt(2558, 1438)) != theme.Dark.Bar || u.look().Canvas.X != 200 {
 		t.Errorf("the window does not fill %v", shot.Bounds())
 	}
 	u.command("theme: light")
-	u.untilTheme(look.Light)
+	u.untilTheme(theme.Light)
 	u.shoot("double-3-light")
 }

@@ -11,11 +11,11 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/notation"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -33,7 +33,7 @@ func (p *sidePanel) copyValue(text string, elements int, err error) {
 		return
 	}
 	fyne.CurrentApp().Clipboard().SetContent(text)
-	p.tell("Copied %s of %s", human.Count(elements, "element"), p.subject.Name)
+	p.tell("Copied %s of %s", humanize.Count(elements, "element"), p.subject.Name)
 }
 
 // changeValue lets set work on a result of the run, in the background.
@@ -66,7 +66,7 @@ func (p *sidePanel) setElement(index []int, text string) {
 func (p *sidePanel) askReplacement() {
 	target, old := p.subject, p.value.Value()
 	text := ui.NewMultiLineEntry("", 6, nil)
-	about := fmt.Sprintf("Type or paste %s, or one number for them all. The run goes on from the new value, and the graph's file stays as it is.", human.Count(old.Len(), "number"))
+	about := fmt.Sprintf("Type or paste %s, or one number for them all. The run goes on from the new value, and the graph's file stays as it is.", humanize.Count(old.Len(), "number"))
 	ui.Dialog{
 		Title: "Replace " + target.Name, Content: container.NewVBox(ui.NewMuted(about).Wrapped(), text), Focus: text, OK: "Replace",
 		OnOK: func() error {
@@ -75,7 +75,7 @@ func (p *sidePanel) askReplacement() {
 				return err
 			}
 			if data.Len() != 1 && data.Len() != old.Len() {
-				return fmt.Errorf("there are %s, and %s has %d", human.Count(data.Len(), "number"), target.Name, old.Len())
+				return fmt.Errorf("there are %s, and %s has %d", humanize.Count(data.Len(), "number"), target.Name, old.Len())
 			}
 			p.changeValue(target, func(s *debugger.Session, v ops.Value) (bool, error) { return s.Set(context.Background(), v, data) })
 			return nil

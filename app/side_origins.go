@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/app/internal/inspect"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/lineage"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/lineage"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )

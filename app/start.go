@@ -9,8 +9,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/picture"
+	"github.com/gradwire/gradwire/internal/draw/picture"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 // startPage is what the window shows when no document is in front: ways to begin, recent files and the examples.
@@ -22,7 +22,7 @@ type startPage struct {
 	examples []assets.Example
 	cards    []*ui.Card
 	// drawnIn is the theme of the thumbnails, or nil before the page is first shown.
-	drawnIn *look.Colors
+	drawnIn *theme.Colors
 }
 
 func newStartPage(s *shell) *startPage {
@@ -68,7 +68,7 @@ func (p *startPage) refresh() {
 }
 
 // drawThumbnail draws one in the background, at twice its size for dense screens, and then goes on to the next.
-func (p *startPage) drawThumbnail(index int, colors *look.Colors) {
+func (p *startPage) drawThumbnail(index int, colors *theme.Colors) {
 	if index == len(p.examples) {
 		return
 	}

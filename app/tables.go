@@ -14,7 +14,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/model"
 )
 

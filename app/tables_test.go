@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 )
 

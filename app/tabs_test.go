@@ -12,8 +12,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -198,8 +198,8 @@ func TestThemeAndPanelsAreRemembered(t *testing.T) {
 	check := func() {
 		t.Helper()
 		shot := r.window.Canvas().Capture()
-		for name, want := range map[[2]int]any{{1390, 130}: look.Light.Canvas, {4, 400}: look.Light.Panel} {
-			if got := shot.At(name[0], name[1]); got != want && got != look.Light.Grid {
+		for name, want := range map[[2]int]any{{1390, 130}: theme.Light.Canvas, {4, 400}: theme.Light.Panel} {
+			if got := shot.At(name[0], name[1]); got != want && got != theme.Light.Grid {
 				t.Errorf("the pixel at %v is %v, want %v", name, got, want)
 			}
 		}

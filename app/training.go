@@ -10,13 +10,13 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/course"
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/dataset"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 	"github.com/gradwire/gradwire/train"
@@ -148,7 +148,7 @@ func (t *training) drop() {
 		t.interrupt()
 	}
 	if t.course != nil {
-		go mishap.GuardAside(t.course.Close) // it waits for the stint that was cancelled
+		go panics.GuardAside(t.course.Close) // it waits for the stint that was cancelled
 	}
 	t.course, t.compiled, t.report, t.trouble, t.interrupt, t.until = nil, nil, course.Report{}, nil, nil, 0
 	t.weights = weightsState{}
@@ -219,7 +219,7 @@ func (t *training) compile(then func()) {
 			t.refused = doc
 		} else {
 			if earlier != nil {
-				go mishap.GuardAside(earlier.Close)
+				go panics.GuardAside(earlier.Close)
 			}
 			if !opened.Continues {
 				t.weights.first = doc

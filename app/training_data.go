@@ -12,10 +12,10 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
 	"github.com/gradwire/gradwire/model"
 )
 

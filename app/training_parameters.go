@@ -10,8 +10,8 @@ import (
 	"fyne.io/fyne/v2/container"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -84,7 +84,7 @@ func (l *parameterList) refresh() {
 		l.shown, rows = append(l.shown, entry), append(rows, row)
 	}
 	l.rows.SetRows(rows)
-	l.total.SetText(fmt.Sprintf("%d of %s trained", l.trained(), human.Count(len(l.all), "tensor")))
+	l.total.SetText(fmt.Sprintf("%d of %s trained", l.trained(), humanize.Count(len(l.all), "tensor")))
 }
 
 // askTrained lets the user freeze and thaw single parameters. then, which may be nil, starts the training that has waited for that.

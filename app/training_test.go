@@ -16,8 +16,8 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ondisk"
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/render"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/gradwire/gradwire/app/internal/course"
-	"github.com/gradwire/gradwire/internal/dataset"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/train"
 )

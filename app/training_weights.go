@@ -3,9 +3,9 @@ package app
 import (
 	"github.com/gradwire/gradwire/app/internal/course"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/layer"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/learn/layer"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 )
 
 // TestTutorialFromAnEmptyCanvas does what docs/tutorial.md says, with real mouse and key events.

@@ -12,7 +12,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/internal/xtest"
+	"github.com/gradwire/gradwire/internal/test/xtest"
 )
 
 // screenshotsTo names a folder for a picture of each stage of the tests that drive the window.

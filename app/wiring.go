@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/judge"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/edit/wirecheck"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -60,12 +60,12 @@ func (j *wireJudge) accepts(output, to render.Port) error {
 	if to != j.to {
 		j.to, j.fromInputs = to, nil
 		if from != j.from {
-			j.from, j.fromOutput = from, judge.FromOutput(j.checked, j.place, from)
+			j.from, j.fromOutput = from, wirecheck.FromOutput(j.checked, j.place, from)
 		}
 	}
 	for i, input := range inputs {
 		if from != j.from && i == len(j.fromInputs) {
-			j.fromInputs = append(j.fromInputs, judge.FromInput(j.checked, j.place, input))
+			j.fromInputs = append(j.fromInputs, wirecheck.FromInput(j.checked, j.place, input))
 		}
 		var err error
 		if from == j.from {
@@ -166,7 +166,7 @@ func (e *editor) insertedOn(wire render.Wire, doc *model.Document, box *diagram.
 			return nil, errors.New("the group has no free input")
 		}
 	} else {
-		port, output, err := judge.OnWire(e.checked.After(doc), e.place, box.ID, inputs[0])
+		port, output, err := wirecheck.OnWire(e.checked.After(doc), e.place, box.ID, inputs[0])
 		if err == nil {
 			doc, err = edit.Insert(doc, e.place, box.ID, port, output, inputs[0])
 		}

@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/engine"
@@ -22,8 +22,8 @@ func newEditor(s *shell) *editor {
 	e.toolbar, e.bottom = newToolbar(e), newBottomPanel(e)
 	e.breadcrumb = ui.NewBreadcrumb(func(crumb int) { e.leave(max(crumb-1, 0)) })
 	e.makePalette()
-	mishap.GuardCallbacks(e.palette)
-	mishap.GuardCallbacks(e.breadcrumb)
+	panics.GuardCallbacks(e.palette)
+	panics.GuardCallbacks(e.breadcrumb)
 
 	e.pathRow = container.NewBorder(nil, nil, nil, e.toolbar.offerRow, e.breadcrumb)
 	bottom := ui.NewSplit(ui.Bottom, 0, e.bottom.content, container.NewBorder(e.pathRow, nil, nil, nil, e.canvas))

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -9,13 +9,13 @@ import (
 	"slices"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/theme"
+	fynetheme "fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/canvas/internal/board"
-	"github.com/gradwire/gradwire/internal/diagram"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/look"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -30,12 +30,12 @@ type Canvas struct {
 	OnOpen func(id string)
 
 	board  *board.Board
-	colors *look.Colors
+	colors *theme.Colors
 }
 
 // New returns a canvas with all of doc in view. doc may be nil.
 func New(doc *model.Document) *Canvas {
-	c := &Canvas{board: board.New(look.Dark), colors: look.Dark}
+	c := &Canvas{board: board.New(theme.Dark), colors: theme.Dark}
 	c.ExtendBaseWidget(c)
 	c.board.OnSelect = func([]string) {
 		if c.OnSelect != nil {
@@ -89,9 +89,9 @@ func (r renderer) Refresh() {
 }
 
 func (c *Canvas) followTheme() {
-	wanted := look.Dark
-	if gray, _, _, _ := color.Gray16Model.Convert(theme.ColorForWidget(theme.ColorNameBackground, c)).RGBA(); gray > 0x8000 {
-		wanted = look.Light
+	wanted := theme.Dark
+	if gray, _, _, _ := color.Gray16Model.Convert(fynetheme.ColorForWidget(fynetheme.ColorNameBackground, c)).RGBA(); gray > 0x8000 {
+		wanted = theme.Light
 	}
 	if wanted != c.colors {
 		c.colors = wanted
@@ -106,7 +106,7 @@ func isNote(id string) bool {
 
 // ForEditor is for Gradwire's own window, and of no use to other programs, which cannot make its argument.
 // What it returns is internal, and may change in any release.
-func ForEditor(colors *look.Colors) *board.Board {
+func ForEditor(colors *theme.Colors) *board.Board {
 	if colors == nil {
 		return nil
 	}

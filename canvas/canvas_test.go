@@ -8,10 +8,10 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
-	"fyne.io/fyne/v2/theme"
+	fynetheme "fyne.io/fyne/v2/theme"
 
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -77,8 +77,8 @@ func (f fixedVariant) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color
 
 func TestItFollowsTheTheme(t *testing.T) {
 	c := shown(t)
-	for variant, want := range map[fyne.ThemeVariant]*look.Colors{theme.VariantLight: look.Light, theme.VariantDark: look.Dark} {
-		test.ApplyTheme(t, fixedVariant{theme.DefaultTheme(), variant})
+	for variant, want := range map[fyne.ThemeVariant]*theme.Colors{fynetheme.VariantLight: theme.Light, fynetheme.VariantDark: theme.Dark} {
+		test.ApplyTheme(t, fixedVariant{fynetheme.DefaultTheme(), variant})
 		if c.Refresh(); c.colors != want {
 			t.Errorf("variant %d has the other's colours", variant)
 		}

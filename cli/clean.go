@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -67,9 +67,9 @@ func clean(command *cobra.Command, folder string, dryRun bool) error {
 		for _, f := range found.Unused {
 			switch {
 			case dryRun:
-				fmt.Fprintf(&text, "unused %s (%s)\n", f.Name, human.Bytes(f.Bytes))
+				fmt.Fprintf(&text, "unused %s (%s)\n", f.Name, humanize.Bytes(f.Bytes))
 			case slices.Contains(found.Removed, f):
-				fmt.Fprintf(&text, "removed %s (%s)\n", f.Name, human.Bytes(f.Bytes))
+				fmt.Fprintf(&text, "removed %s (%s)\n", f.Name, humanize.Bytes(f.Bytes))
 			default:
 				fmt.Fprintf(&text, "left %s, which %s\n", f.Name, graphfile.WhyLeft)
 			}

@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/memory"
 )
 
 // Window opens the editor on a file, or on its start page if path is empty, and returns when it closes.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/compare"
+	"github.com/gradwire/gradwire/internal/debug/compare"
 )
 
 func init() { commands = append(commands, compareCommand) }

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/feed"
+	"github.com/gradwire/gradwire/internal/format/schema"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/layer"
-	"github.com/gradwire/gradwire/internal/schema"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -29,7 +29,7 @@ func convertCommand() *cobra.Command {
 		Args: func(_ *cobra.Command, args []string) error {
 			switch {
 			case len(args) != 2:
-				return fmt.Errorf("convert takes IN and OUT, not %s", human.Count(len(args), "file"))
+				return fmt.Errorf("convert takes IN and OUT, not %s", humanize.Count(len(args), "file"))
 			case (options.Inline || options.Types) && !hasExtension(args[1], ".json"):
 				return errors.New("--inline and --types are for an OUT that ends in .json")
 			}

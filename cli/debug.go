@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -146,7 +146,7 @@ func (c *console) obey(line string) (reply answer, repeats bool, err error) {
 		}
 		return reply, command.repeats, err
 	}
-	return reply, false, fmt.Errorf("there is no command %q%s", word, human.Suggest(word, names))
+	return reply, false, fmt.Errorf("there is no command %q%s", word, humanize.Suggest(word, names))
 }
 
 func firstWord(text string) (word, rest string) {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
 var (

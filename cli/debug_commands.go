@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -170,7 +170,7 @@ func (c *console) moved(stop debugger.Stop, err error) (answer, error) {
 
 func (c *console) stopText(stop debugger.Stop) string {
 	if stop.At == nil {
-		return "The run has ended, after " + human.Count(stop.Steps, "step") + "\n"
+		return "The run has ended, after " + humanize.Count(stop.Steps, "step") + "\n"
 	}
 	line := stop.Where()
 	switch hit := stop.Hit; {

@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -240,7 +240,7 @@ func (c *console) trace(ctx context.Context, text string) (answer, error) {
 	inputs, lines := []input{}, []string{}
 	for _, source := range sources {
 		in := input{source.From.Name, pathOf(source.From.Entry), source.From.Output, source.Port, source.Step, nil}
-		heading := fmt.Sprintf("%s of %s", human.Count(len(source.Offsets), "element"), source.From.Entry.Title())
+		heading := fmt.Sprintf("%s of %s", humanize.Count(len(source.Offsets), "element"), source.From.Entry.Title())
 		if source.Step > 0 {
 			heading += fmt.Sprintf("%s (goto step %d to trace it)", debugger.PassText(source.Passes), source.Step)
 		}

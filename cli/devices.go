@@ -10,7 +10,7 @@ import (
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
 func init() { commands = append(commands, devicesCommand) }
@@ -52,7 +52,7 @@ func devicesCommand() *cobra.Command {
 					return err
 				}
 				for _, h := range hardware {
-					rows = append(rows, []string{h.ID, found.Name, string(h.Kind), h.Name, strconv.Itoa(h.ComputeUnits), human.Bytes(h.Memory)})
+					rows = append(rows, []string{h.ID, found.Name, string(h.Kind), h.Name, strconv.Itoa(h.ComputeUnits), humanize.Bytes(h.Memory)})
 				}
 				reports = append(reports, found)
 			}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/model"
 )
 

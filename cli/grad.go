@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gradwire/gradwire/internal/gradcheck"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/gradcheck"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -72,7 +72,7 @@ func printGradient(command *cobra.Command, derived *model.Document, of, out stri
 		names = append(names, record.OutputName(wrt))
 	}
 	return report(command, map[string][]string{"outputs": names}, func() string {
-		rows := [][]string{{fmt.Sprintf("wrote %s with %s:", out, human.Count(len(names), "gradient"))}}
+		rows := [][]string{{fmt.Sprintf("wrote %s with %s:", out, humanize.Count(len(names), "gradient"))}}
 		for _, name := range names {
 			rows = append(rows, []string{"  " + name})
 		}

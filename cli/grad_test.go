@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/grad"
-	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/base/registry"
 	"github.com/gradwire/gradwire/ops"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
 )
 
 // exitIfDeaf ends the program if work goes on after ctx is cancelled, since reading, checking and

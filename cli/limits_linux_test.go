@@ -17,9 +17,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/limits"
-	"github.com/gradwire/gradwire/internal/memory"
 )
 
 const restrictionVariable = "GRADWIRE_TEST_RESTRICTION"

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -118,7 +118,7 @@ func (s *session) load(f graphFlags) (err error) {
 	s.Checked = doc.Check(s.options)
 	for _, name := range slices.Sorted(maps.Keys(s.options.Dims)) {
 		if names := dimensionNames(doc); !slices.Contains(names, name) {
-			say(s.command, fmt.Sprintf("--dim %s has no effect: no shape has that name in it%s", name, human.Suggest(name, names)))
+			say(s.command, fmt.Sprintf("--dim %s has no effect: no shape has that name in it%s", name, humanize.Suggest(name, names)))
 		}
 	}
 	if err := s.takeTableFlags(); err != nil {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/atomicfile"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/profiletable"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/profiletable"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/profiler"
 )
@@ -73,7 +73,7 @@ func slowestFirst(p *profiler.Report, rows []profiler.Row) []profiler.Row {
 
 func profileText(p *profiler.Report, view profiletable.View, rows []profiler.Row, top int) string {
 	if top > 0 && top < len(rows) {
-		rows = append(rows[:top:top], profiler.Row{Name: "and " + human.Count(len(rows)-top, "more row")})
+		rows = append(rows[:top:top], profiler.Row{Name: "and " + humanize.Count(len(rows)-top, "more row")})
 	}
 	rows = slices.Concat(rows, p.Overheads)
 	cells := make([][]string, 1+len(rows))

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gradwire/gradwire/internal/notation"
-	"github.com/gradwire/gradwire/internal/promise"
+	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/internal/test/apicheck"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -24,7 +24,7 @@ func TestCommandsAndFlagsKeepTheirPromises(t *testing.T) {
 		command.LocalFlags().VisitAll(note)
 		command.InheritedFlags().VisitAll(note)
 	}
-	promise.Keep(t, "../api/commands.txt", facts)
+	apicheck.Keep(t, "../api/commands.txt", facts)
 }
 
 // Saved graphs name ops, ports by position, and attributes, and rely on their defaults.
@@ -49,5 +49,5 @@ func TestOpsKeepTheirPromises(t *testing.T) {
 			facts = append(facts, fact)
 		}
 	}
-	promise.Keep(t, "../api/ops.txt", facts)
+	apicheck.Keep(t, "../api/ops.txt", facts)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/internal/mode"
-	"github.com/gradwire/gradwire/internal/tensorfile"
 )
 
 func init() { commands = append(commands, runCommand) }

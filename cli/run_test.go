@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/doctest"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 )
 

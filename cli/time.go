@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/stopwatch"
 	"github.com/gradwire/gradwire/internal/mode"
-	"github.com/gradwire/gradwire/internal/stopwatch"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -54,7 +54,7 @@ func benchCommand() *cobra.Command {
 			return err
 		}
 		return report(s.command, map[string]float64{"medianMs": milliseconds(median)}, func() string {
-			return fmt.Sprintf("%s, the median of %s on %s\n", human.Duration(median), human.Count(runs, "run"), s.device.Name())
+			return fmt.Sprintf("%s, the median of %s on %s\n", humanize.Duration(median), humanize.Count(runs, "run"), s.device.Name())
 		})
 	})
 }

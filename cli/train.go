@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/dataset"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/train"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/train"
 )
@@ -140,6 +140,6 @@ func (l *trainingLog) report(out string) error {
 		document.jsonMetrics = *last
 	}
 	return report(l.command, document, func() string {
-		return fmt.Sprintf("%s: %s\nwrote %s\n", human.Count(document.Steps, "step"), l.summary(), printable(out))
+		return fmt.Sprintf("%s: %s\nwrote %s\n", humanize.Count(document.Steps, "step"), l.summary(), printable(out))
 	})
 }

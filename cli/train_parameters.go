@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/train"
 )
 
@@ -22,7 +22,7 @@ func (s *session) mentionTrainables(all []train.Trainable) {
 			rows = append(rows, []string{"  " + t.ID, t.DType.Short() + t.Shape.String()})
 		}
 	}
-	text := fmt.Sprintf("training will change %s:\n%s", human.Count(len(all), "tensor"), table(rows))
+	text := fmt.Sprintf("training will change %s:\n%s", humanize.Count(len(all), "tensor"), table(rows))
 	if rest := len(all) - len(rows); rest > 0 {
 		text += fmt.Sprintf("  %d that are named as weights or biases, or were added to the model\n", rest)
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/assets"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/model"
 )
 

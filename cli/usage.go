@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
 // The headings that a flag can have in --help. A command's own flags come first, under none.
@@ -56,7 +56,7 @@ func explainFlag(command *cobra.Command, err error) error {
 		}
 		var names []string
 		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		return fmt.Errorf("%w%s", err, human.Suggest("--"+unknown.GetSpecifiedName(), names))
+		return fmt.Errorf("%w%s", err, humanize.Suggest("--"+unknown.GetSpecifiedName(), names))
 	}
 	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
 	switch {
@@ -92,5 +92,5 @@ func unknownCommand(parent *cobra.Command, what, word string) error {
 	for _, command := range parent.Commands() {
 		names = append(names, command.Name())
 	}
-	return fmt.Errorf("unknown %s %q%s", what, word, human.Suggest(word, names))
+	return fmt.Errorf("unknown %s %q%s", what, word, humanize.Suggest(word, names))
 }

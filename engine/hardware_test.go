@@ -8,7 +8,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/exec/cuda"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 )
 
 // mixed is a framework of two kinds of hardware.

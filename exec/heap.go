@@ -3,8 +3,8 @@ package exec
 import (
 	"fmt"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -127,7 +127,7 @@ func (h *heap) makeRoom(size int) error {
 		h.trim()
 		memory.Reclaim()
 		if left := h.device.Available(); int64(size+askEvery) > left {
-			return fmt.Errorf("out of memory: it needs %s more, and only %s is available", human.Bytes(int64(size)), human.Bytes(max(left-askEvery, 0)))
+			return fmt.Errorf("out of memory: it needs %s more, and only %s is available", humanize.Bytes(int64(size)), humanize.Bytes(max(left-askEvery, 0)))
 		}
 	}
 	return nil

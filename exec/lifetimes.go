@@ -3,8 +3,8 @@ package exec
 import (
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/memory"
 )
 
 // planLifetimes says where each slot is dead, so that its buffer can be used again.
@@ -81,7 +81,7 @@ func checkMemory(p *Plan, top *block) error {
 		}
 		if live > worthAsking && live > available {
 			return s.faultf("its result %v brings the memory needed to %s, and only %s is available",
-				s.out[0].Type, human.Bytes(live), human.Bytes(available))
+				s.out[0].Type, humanize.Bytes(live), humanize.Bytes(available))
 		}
 		for _, dead := range s.drop {
 			live -= sizes[dead.index]

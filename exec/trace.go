@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gradwire/gradwire/exec/internal/flow"
-	"github.com/gradwire/gradwire/internal/stopwatch"
+	"github.com/gradwire/gradwire/internal/base/stopwatch"
 	"github.com/gradwire/gradwire/ops"
 )
 

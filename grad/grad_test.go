@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/grad"
-	"github.com/gradwire/gradwire/internal/registry"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/base/registry"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -3,7 +3,7 @@ package grad
 import (
 	"math"
 
-	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/base/registry"
 	"github.com/gradwire/gradwire/ops"
 )
 

@@ -1,7 +1,7 @@
 package grad
 
 import (
-	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/base/registry"
 	"github.com/gradwire/gradwire/ops"
 )
 

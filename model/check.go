@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -227,7 +227,7 @@ func (c *checker) value(s *Scope, ref Ref) (v ops.Value, cause *Problem, err err
 			ids = append(ids, e.Node.ID)
 		}
 		if s.Owner == nil {
-			return v, nil, fmt.Errorf("%w%s", err, human.Suggest(ref.Node, ids))
+			return v, nil, fmt.Errorf("%w%s", err, humanize.Suggest(ref.Node, ids))
 		}
 	}
 }

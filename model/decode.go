@@ -10,10 +10,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/gradwire/gradwire/internal/limits"
-	"github.com/gradwire/gradwire/internal/notation"
-	"github.com/gradwire/gradwire/internal/tensorfile"
-	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/userfile"
+	"github.com/gradwire/gradwire/internal/format/notation"
 )
 
 const (

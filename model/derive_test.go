@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/grad"
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

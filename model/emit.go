@@ -3,7 +3,7 @@ package model
 import (
 	"fmt"
 
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
 )
 

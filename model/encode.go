@@ -12,11 +12,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
-	"github.com/gradwire/gradwire/internal/memory"
-	"github.com/gradwire/gradwire/internal/notation"
-	"github.com/gradwire/gradwire/internal/tensorfile"
-	"github.com/gradwire/gradwire/internal/weightsfile"
+	"github.com/gradwire/gradwire/internal/base/memory"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/weightsfile"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/format/notation"
 )
 
 // Find returns what an ID means: a node's id, an output's name, or a JSON path
@@ -34,7 +34,7 @@ func (c *Checked) Find(id string) (Target, error) {
 		for _, output := range c.outputs() {
 			ids = append(ids, output.Name)
 		}
-		return Target{}, fmt.Errorf("there is no node or output %q%s", id, human.Suggest(id, ids))
+		return Target{}, fmt.Errorf("there is no node or output %q%s", id, humanize.Suggest(id, ids))
 	}
 	var paths []string
 	for _, match := range matches {

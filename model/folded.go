@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
 )
 
 // Folding says what the canvas hides of a body. It is saved under "view", and affects no result.

@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
 )
 
 // Folder returns the folder that the weights and feeds of a graph file at path

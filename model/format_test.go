@@ -10,8 +10,8 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/gradwire/gradwire/internal/doctest"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 )
 

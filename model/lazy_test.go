@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/engine"
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

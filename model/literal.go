@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/memory"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/memory"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -124,7 +124,7 @@ func (n *Node) stored(sizes map[string]int) (*tensor.Tensor, error) {
 	}
 	shaped, err := t.Reshape(dims.Resolve(sizes)...)
 	if err != nil {
-		return nil, fmt.Errorf("its value has %s, which cannot have the shape %s", human.Count(t.Len(), "element"), shapeWithSizes(dims, sizes))
+		return nil, fmt.Errorf("its value has %s, which cannot have the shape %s", humanize.Count(t.Len(), "element"), shapeWithSizes(dims, sizes))
 	}
 	return shaped, nil
 }

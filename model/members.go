@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
 )
 
 // members builds a JSON object in the order that they are added.

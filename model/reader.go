@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
 )
 
 // reader keeps the first fault, and reads on as if a faulty member were missing.

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
 )
 

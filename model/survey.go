@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/gradwire/gradwire/internal/limits"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/memory"
 )
 
 // survey refuses JSON that passes a limit, or that would not fit in memory as a

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/weightsfile"
+	"github.com/gradwire/gradwire/internal/files/weightsfile"
 )
 
 // WeightsFile is a weights file in a folder, and its size.

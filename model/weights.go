@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/notation"
-	"github.com/gradwire/gradwire/internal/tensorfile"
-	"github.com/gradwire/gradwire/internal/userfile"
-	"github.com/gradwire/gradwire/internal/weightsfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/userfile"
+	"github.com/gradwire/gradwire/internal/files/weightsfile"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/tensor"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/tensorfile"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/tensor"

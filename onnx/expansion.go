@@ -3,8 +3,8 @@ package onnx
 import (
 	"fmt"
 
-	"github.com/gradwire/gradwire/internal/limits"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 )
 

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/limits"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"

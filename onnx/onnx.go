@@ -18,7 +18,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/internal/files/userfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/internal/files/userfile"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/tensor"
 )

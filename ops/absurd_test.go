@@ -10,7 +10,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/grad"
 	"github.com/gradwire/gradwire/internal/geom"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/ops"
 )
 

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -194,7 +194,7 @@ func (c *Call) verifyPorts() error {
 		switch {
 		case !input.Wired && (!exists || port.Optional && !port.Variadic):
 		case !exists:
-			return fmt.Errorf("takes at most %s, not %d", human.Count(len(ports), "input"), len(c.Inputs))
+			return fmt.Errorf("takes at most %s, not %d", humanize.Count(len(ports), "input"), len(c.Inputs))
 		case !input.Wired && port.Variadic:
 			return c.blamef(i, "input %d is not wired", i)
 		case !input.Wired:

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/geom"
-	"github.com/gradwire/gradwire/internal/human"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -33,7 +33,7 @@ func init() {
 			Judge: func(c *Call) ([]Type, error) {
 				index, carries := c.Int("index"), c.context.Carries
 				if index < 0 || index >= len(carries) {
-					return nil, fmt.Errorf("there is no carry %d: the loop has %s", index, human.Count(len(carries), "input"))
+					return nil, fmt.Errorf("there is no carry %d: the loop has %s", index, humanize.Count(len(carries), "input"))
 				}
 				return carries[index : index+1], nil
 			},
@@ -87,7 +87,7 @@ func verifyWhile(c *Call) error {
 	next, condition := ends[:len(ends)-1], ends[len(ends)-1]
 	if len(next) != len(c.Inputs) {
 		return fmt.Errorf("has %s, but its body has %s: each carry needs one of each",
-			human.Count(len(c.Inputs), "input"), human.Count(len(next), "output"))
+			humanize.Count(len(c.Inputs), "input"), humanize.Count(len(next), "output"))
 	}
 	for i, start := range c.Inputs {
 		if !start.Fits(next[i]) {
@@ -138,7 +138,7 @@ func judgeCase(c *Call) ([]Type, error) {
 			results, first = append(results, types...), "branch 0"
 		}
 		if len(types) != len(results) {
-			return nil, fmt.Errorf("branch %d gives %s, against %d from %s", branch, human.Count(len(types), "value"), len(results), first)
+			return nil, fmt.Errorf("branch %d gives %s, against %d from %s", branch, humanize.Count(len(types), "value"), len(results), first)
 		}
 		for i, t := range types {
 			if !t.Fits(results[i]) {

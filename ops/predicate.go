@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/registry"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -28,7 +28,7 @@ func LookupPredicate(name string) (Predicate, error) {
 	if test, ok := predicates.Get(name); ok {
 		return test, nil
 	}
-	return nil, fmt.Errorf("this program has registered no predicate %q%s", name, human.Suggest(name, Predicates()))
+	return nil, fmt.Errorf("this program has registered no predicate %q%s", name, humanize.Suggest(name, Predicates()))
 }
 
 var predicateDef = Def{

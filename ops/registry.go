@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/registry"
 )
 
 // Def defines an operation. It must not change once it is registered.
@@ -91,7 +91,7 @@ func (d *Def) Attr(name string) (AttrDef, error) {
 	for _, attr := range d.Attrs {
 		names = append(names, attr.Name)
 	}
-	return AttrDef{}, fmt.Errorf("there is no attribute %q%s", name, human.Suggest(name, names))
+	return AttrDef{}, fmt.Errorf("there is no attribute %q%s", name, humanize.Suggest(name, names))
 }
 
 // SetsAttr reports whether input i supplies an attribute.
@@ -159,7 +159,7 @@ func Lookup(name string) (*Def, error) {
 			return nil, fmt.Errorf("unknown op %q; did you mean %q?", name, def.Name)
 		}
 	}
-	return nil, fmt.Errorf("unknown op %q%s", name, human.Suggest(name, defs.Names()))
+	return nil, fmt.Errorf("unknown op %q%s", name, humanize.Suggest(name, defs.Names()))
 }
 
 // Registered reports whether there is an op of that name.

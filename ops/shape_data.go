@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -60,9 +60,9 @@ func verifyParts(c *Call) error {
 	switch have := shape[axis]; {
 	case have == tensor.Unknown:
 	case c.Bool("whole") && total != have:
-		return fmt.Errorf("the sizes of the parts add up to %d, but axis %d of %v has %s", total, axis, shape, human.Count(have, "element"))
+		return fmt.Errorf("the sizes of the parts add up to %d, but axis %d of %v has %s", total, axis, shape, humanize.Count(have, "element"))
 	case total > have:
-		return fmt.Errorf("it asks for %s, but axis %d of %v has only %d", human.Count(total, "element"), axis, shape, have)
+		return fmt.Errorf("it asks for %s, but axis %d of %v has only %d", humanize.Count(total, "element"), axis, shape, have)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/stopwatch"
+	"github.com/gradwire/gradwire/internal/base/stopwatch"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -47,7 +47,7 @@ func (b *builder) event(s stretch) Event {
 	e := Event{Start: s.Start, Took: s.Took, Live: s.Live}
 	switch {
 	case s.spans != 1:
-		e.Name = human.Count(s.spans, "step")
+		e.Name = humanize.Count(s.spans, "step")
 	case s.Activity != exec.Compute:
 		e.Name, e.Op = b.Steps[s.Step].Name, activityNames[s.Activity]
 	default:

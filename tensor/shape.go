@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/limits"
+	"github.com/gradwire/gradwire/internal/base/limits"
 )
 
 // Unknown stands in a Shape for a size that is known only when the graph runs.

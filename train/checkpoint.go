@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/tensor"
 )
 

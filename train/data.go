@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/dataset"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/feed"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -51,7 +51,7 @@ func (t table) verifyLengths(what string) error {
 		case own == 0:
 			return fmt.Errorf("the %s of %q has no rows", what, id)
 		case own != first:
-			return fmt.Errorf("the %s of %q has %s, but that of %q has %d", what, ids[0], human.Count(first, "row"), id, own)
+			return fmt.Errorf("the %s of %q has %s, but that of %q has %d", what, ids[0], humanize.Count(first, "row"), id, own)
 		}
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -30,7 +30,7 @@ func FreezeNamed(doc *model.Document, name string) (*model.Document, error) {
 	names := slices.Sorted(maps.Keys(known))
 	pattern, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(name), `\*`, ".*") + "$")
 	if err != nil || !slices.ContainsFunc(names, pattern.MatchString) {
-		return nil, fmt.Errorf("there is no group %q, and no such variable%s", name, human.Suggest(name, names))
+		return nil, fmt.Errorf("there is no group %q, and no such variable%s", name, humanize.Suggest(name, names))
 	}
 	named := layer.Choice(func(n *model.Node) bool { return slices.ContainsFunc(namesOf(n), pattern.MatchString) })
 	return named.Freeze(doc, true), nil

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/dataset"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -57,7 +57,7 @@ func (w *work) findValidation(doc *model.Document, holdout float64, options Opti
 	if len(w.validation) == 0 && len(w.data) > 0 && holdout > 0 {
 		all := w.data.length()
 		if w.heldOut = max(int(math.Round(holdout*float64(all))), 1); w.heldOut >= all {
-			return fmt.Errorf("a holdout of %v leaves none of the %s to train on", holdout, human.Count(all, "row"))
+			return fmt.Errorf("a holdout of %v leaves none of the %s to train on", holdout, humanize.Count(all, "row"))
 		}
 	}
 	if len(w.validation) > 0 && !slices.Equal(w.validation.ids(), w.data.ids()) {

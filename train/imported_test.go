@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
 	"github.com/gradwire/gradwire/ops"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -1,7 +1,7 @@
 package train
 
 import (
-	"github.com/gradwire/gradwire/internal/layer"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

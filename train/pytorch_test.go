@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/engine"
-	"github.com/gradwire/gradwire/internal/doctest"
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

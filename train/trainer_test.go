@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/engine"
-	"github.com/gradwire/gradwire/internal/dataset"
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
 	"github.com/gradwire/gradwire/ops"

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/layer"
-	"github.com/gradwire/gradwire/internal/notation"
-	"github.com/gradwire/gradwire/internal/setting"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/internal/learn/layer"
+	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -199,5 +199,5 @@ func withValues(doc *model.Document, values map[string]*tensor.Tensor) *model.Do
 }
 
 func describeBatch(rows int, err error) error {
-	return fmt.Errorf("with a batch of %s: %w", human.Count(rows, "row"), err)
+	return fmt.Errorf("with a batch of %s: %w", humanize.Count(rows, "row"), err)
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec/cpu"
-	"github.com/gradwire/gradwire/internal/debugger"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
 	"github.com/gradwire/gradwire/ops"

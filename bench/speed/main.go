@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
 const (
@@ -107,7 +107,7 @@ func run() error {
 // printTable fails only for a row that cannot be measured or whose outputs disagree. Speed varies too much to fail on.
 func (b *bench) printTable(chosen []row) (failures error) {
 	const layout = "%-16s%12s%12s  %-13s%7s%7s  %s\n"
-	fmt.Printf("%s each\n"+layout, human.Count(threads, "thread"), "row", "Gradwire", "peer", "", "ratio", "mark", "")
+	fmt.Printf("%s each\n"+layout, humanize.Count(threads, "thread"), "row", "Gradwire", "peer", "", "ratio", "mark", "")
 	for _, r := range chosen {
 		got, err := b.measure(r)
 		ratio, verdict := fmt.Sprintf("%.2f", got.ratio), "ok"

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 )
 
 const (
@@ -139,7 +139,7 @@ func (b *bench) comparePeaks(r row) (result, error) {
 	}); err != nil {
 		return result{}, err
 	}
-	return result{human.Bytes(ours), human.Bytes(int64(theirs[0])), float64(ours) / theirs[0]}, nil
+	return result{humanize.Bytes(ours), humanize.Bytes(int64(theirs[0])), float64(ours) / theirs[0]}, nil
 }
 
 func printPeak(ctx context.Context, name string) error {

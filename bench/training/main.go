@@ -20,9 +20,9 @@ import (
 
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/exec/cpu"
-	"github.com/gradwire/gradwire/internal/dataset"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/memory"
+	"github.com/gradwire/gradwire/internal/learn/dataset"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/train"
@@ -120,7 +120,7 @@ func run(ctx context.Context) error {
 	fmt.Printf("%d steps on %d threads   Gradwire   PyTorch\n", count, *threads)
 	fmt.Printf("median step, ms        %8.1f  %8.1f   %.2f of PyTorch's\n", gradwire.stepMs, torch.stepMs, share)
 	fmt.Printf("test accuracy, %%       %8.1f  %8.1f\n", 100*gradwire.accuracy, 100*torch.accuracy)
-	fmt.Printf("resident memory        %s after a fifth, %s at the end\n", human.Bytes(gradwire.resident[0]), human.Bytes(gradwire.resident[1]))
+	fmt.Printf("resident memory        %s after a fifth, %s at the end\n", humanize.Bytes(gradwire.resident[0]), humanize.Bytes(gradwire.resident[1]))
 	if *steps == 0 && !(gradwire.accuracy >= leastAccuracy) {
 		err = fmt.Errorf("the accuracy is under %v", leastAccuracy)
 	}

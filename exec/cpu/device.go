@@ -17,8 +17,8 @@ import (
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -36,7 +36,7 @@ type device struct {
 func New(threads int) exec.Device { return &device{pool: parallel.New(min(threads, mostThreads))} }
 
 func (d *device) Name() string {
-	name := "CPU · " + human.Count(d.pool.Threads(), "thread")
+	name := "CPU · " + humanize.Count(d.pool.Threads(), "thread")
 	switch {
 	case !gemm.Accelerated():
 		return name

@@ -9,7 +9,7 @@ import (
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/registry"
+	"github.com/gradwire/gradwire/internal/base/registry"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 	"weak"
 
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/memory"
 )
 
 // scratch is working memory for each worker. It is made when it is first used,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec/cpu"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 )
 
 // The race detector would have sync.Pool drop working memory at random.

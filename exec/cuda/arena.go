@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/gradwire/gradwire/exec/cuda/internal/driver"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -115,7 +115,7 @@ func (a *arena) grow(size int) (*block, error) {
 		}
 	}
 	if errors.Is(err, driver.ErrOutOfMemory) {
-		return nil, fmt.Errorf("%w: there is no room for %s more", err, human.Bytes(int64(size)))
+		return nil, fmt.Errorf("%w: there is no room for %s more", err, humanize.Bytes(int64(size)))
 	}
 	if err != nil {
 		return nil, err

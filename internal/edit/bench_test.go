@@ -3,7 +3,7 @@ package edit
 import (
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/notation"
+	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

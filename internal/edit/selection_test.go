@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/doctest"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/doctest"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/doctest"
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
-	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
+	"github.com/gradwire/gradwire/internal/files/userfile"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/imagefile"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/feed/imagefile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
 	"github.com/gradwire/gradwire/tensor"

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/internal/geom"
-	"github.com/gradwire/gradwire/internal/memory"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"

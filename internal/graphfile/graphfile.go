@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
-	"github.com/gradwire/gradwire/internal/diagram"
-	"github.com/gradwire/gradwire/internal/picture"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/picture"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
 )

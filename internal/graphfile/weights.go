@@ -3,7 +3,7 @@ package graphfile
 import (
 	"fmt"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -13,7 +13,7 @@ func DescribeWeights(files []model.WeightsFile) string {
 	for _, f := range files {
 		bytes += f.Bytes
 	}
-	return fmt.Sprintf("%s (%s)", human.Count(len(files), "weights file"), human.Bytes(bytes))
+	return fmt.Sprintf("%s (%s)", humanize.Count(len(files), "weights file"), humanize.Bytes(bytes))
 }
 
 // WhyLeft is the reason that model.RemoveUnusedWeights leaves a file.

@@ -22,7 +22,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gradwire/gradwire/app/internal/ondisk"
-	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
 	"github.com/gradwire/gradwire/model"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/train"
 )

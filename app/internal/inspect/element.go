@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
 // pointed follows the pointer and the clicks of the display in sight.
@@ -110,7 +110,7 @@ func (p *Panel) copySlice() {
 	const mostCopied = 1_000_000
 	v := p.view
 	if v.len() > mostCopied {
-		p.actions.Copy("", 0, fmt.Errorf("%s are too many to copy: take a slice of up to a million, or save the value", human.Count(v.len(), "element")))
+		p.actions.Copy("", 0, fmt.Errorf("%s are too many to copy: take a slice of up to a million, or save the value", humanize.Count(v.len(), "element")))
 		return
 	}
 	var text strings.Builder

@@ -5,7 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 )
 
 // smallScan is how many elements can be scanned without delaying a frame.
@@ -33,13 +33,13 @@ func (j *job[T]) start(elements int, scan func(context.Context) *T, arrived func
 	post := onUIThread
 	go func() {
 		var result *T
-		caught := mishap.Catch(func() { result = scan(ctx) })
+		caught := panics.Catch(func() { result = scan(ctx) })
 		post(func() {
 			if caught != nil {
 				caught.Raise()
 			} else if ctx.Err() == nil {
 				j.result = result
-				mishap.Guard(arrived)
+				panics.Guard(arrived)
 			}
 		})
 	}()

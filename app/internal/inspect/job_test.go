@@ -4,15 +4,15 @@ import (
 	"context"
 	"testing"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 )
 
 func TestAPanicInALargeScanIsReported(t *testing.T) {
 	posted, usual := make(chan func()), onUIThread
 	var causes []string
 	onUIThread = func(do func()) { posted <- do }
-	mishap.Report = func(caught *mishap.Panic) { causes = append(causes, caught.Cause) }
-	t.Cleanup(func() { onUIThread, mishap.Report = usual, nil })
+	panics.Report = func(caught *panics.Panic) { causes = append(causes, caught.Cause) }
+	t.Cleanup(func() { onUIThread, panics.Report = usual, nil })
 
 	var j job[summary]
 	j.start(smallScan+1, func(context.Context) *summary { panic("scanning") }, func() { t.Error("a failed scan arrived") })

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
 const linkRow = 24
@@ -92,7 +92,7 @@ func (p *Panel) drawCard(painter *paint.Painter, card paint.Box) {
 
 // drawTitle puts the description beside the title if both fit, and otherwise below it.
 func (p *Panel) drawTitle(painter *paint.Painter, box *paint.Box) {
-	about := fmt.Sprintf("%s%v · %s", p.value.DType().Short(), p.value.Shape(), human.Bytes(int64(len(p.value.Bytes()))))
+	about := fmt.Sprintf("%s%v · %s", p.value.DType().Short(), p.value.Shape(), humanize.Bytes(int64(len(p.value.Bytes()))))
 	if p.device != "" {
 		about += " · " + p.device
 	}

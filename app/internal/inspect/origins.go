@@ -6,7 +6,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -98,7 +98,7 @@ func (o *origins) draw(p *paint.Painter, box paint.Box) {
 	}
 	counts := make([]string, len(o.Sources))
 	for i, source := range o.Sources {
-		counts[i] = human.Whole(len(source.Offsets))
+		counts[i] = humanize.Whole(len(source.Offsets))
 	}
 	noun := " elements"
 	if o.count == 1 {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -38,7 +38,7 @@ func figures(t *tensor.Tensor, s *summary) [len(figureNames)]string {
 
 func briefCount(n int) string {
 	if n < 1e5 {
-		return human.Whole(n)
+		return humanize.Whole(n)
 	}
 	return scientific(float64(n), 1)
 }

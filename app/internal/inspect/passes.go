@@ -9,7 +9,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/debugger"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
 // MostPasses is how many passes the panel has room to show.

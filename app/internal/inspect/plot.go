@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 const (
@@ -106,7 +106,7 @@ func (pl *plot) drawLine(p *paint.Painter, e *envelope) {
 	pitch := pl.area.W / float32(len(e.stretches))
 	width, band := float32(1), colors.Accent
 	if len(e.stretches) > mostDots && pitch > 1.05 {
-		width, band = pitch+0.5, look.Mix(colors.Canvas, colors.Accent, 0.35)
+		width, band = pitch+0.5, theme.Mix(colors.Canvas, colors.Accent, 0.35)
 	}
 	for i, s := range e.stretches {
 		if !s.values.empty() && s.values.low < s.values.high {

@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -217,7 +217,7 @@ func (t *table) drawCell(p *paint.Painter, position int, cell paint.Box) {
 	p.Frame(cell, 0, fill, outline)
 	if t.paired() {
 		cell.CutBottom(3)
-		p.TextRight(cell.CutBottom(partnerHeight).Inset(cellPadding-1, 0), brief(t.partner.Float(flat)), partnerFont, look.Mix(ink, fill, 0.3))
+		p.TextRight(cell.CutBottom(partnerHeight).Inset(cellPadding-1, 0), brief(t.partner.Float(flat)), partnerFont, theme.Mix(ink, fill, 0.3))
 	}
 	p.TextRight(cell.Inset(cellPadding-1, 0), t.format.text(flat), paint.SmallMono, ink)
 }

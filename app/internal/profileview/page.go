@@ -12,8 +12,8 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/profiletable"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/profiletable"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/profiler"
 )
@@ -168,8 +168,8 @@ func (p *Page) drawBar(painter *paint.Painter, bar paint.Box) {
 		painter.TextCentre(bar, p.notice, paint.Small, colors.Paused)
 		return
 	}
-	totals := human.Duration(p.report.Total)
-	if both := totals + " · peak " + human.Bytes(p.report.Peak.Live); paint.SmallMono.Width(both) <= bar.W {
+	totals := humanize.Duration(p.report.Total)
+	if both := totals + " · peak " + humanize.Bytes(p.report.Peak.Live); paint.SmallMono.Width(both) <= bar.W {
 		totals = both
 	}
 	painter.TextCentre(bar, totals, paint.SmallMono, colors.Text)

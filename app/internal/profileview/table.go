@@ -10,7 +10,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/profiletable"
+	"github.com/gradwire/gradwire/internal/debug/profiletable"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/profiler"
 )

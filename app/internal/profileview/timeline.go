@@ -15,8 +15,8 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/profiler"
 )
@@ -155,16 +155,16 @@ func (t *timeline) draw(p *paint.Painter, box paint.Box) {
 	box.CutTop(15)
 	lane := box.CutTop(min(max(box.H/3, 18), 30))
 	box.CutTop(4)
-	memoryInk := look.Mix(colors.Canvas, colors.Gradient, 0.45)
+	memoryInk := theme.Mix(colors.Canvas, colors.Gradient, 0.45)
 	for _, b := range t.bars() {
 		e := t.report.Timeline[b.longest]
 		height := box.H * (0.15 + 0.85*float32(b.live-t.least+1)/float32(t.report.Peak.Live-t.least+1))
 		p.Fill(paint.Box{X: b.left, Y: box.Y + box.H - height, W: b.right - b.left, H: height}, 0, memoryInk)
 
-		step, fill := paint.Box{X: b.left, Y: lane.Y, W: max(b.right-b.left-1, 1), H: lane.H}, look.Mix(colors.Canvas, t.ink(e), 0.55)
+		step, fill := paint.Box{X: b.left, Y: lane.Y, W: max(b.right-b.left-1, 1), H: lane.H}, theme.Mix(colors.Canvas, t.ink(e), 0.55)
 		var outline color.NRGBA
 		if b.selected {
-			fill = look.Mix(colors.Canvas, colors.Time, 0.75)
+			fill = theme.Mix(colors.Canvas, colors.Time, 0.75)
 		}
 		if b.longest == t.hovered {
 			outline = colors.Text
@@ -178,11 +178,11 @@ func (t *timeline) draw(p *paint.Painter, box paint.Box) {
 
 func (t *timeline) drawPeak(p *paint.Painter, box paint.Box) {
 	peak := t.report.Peak
-	p.Fill(paint.Box{Y: box.Y, W: box.W, H: 1}, 0, look.Mix(colors.Canvas, colors.Gradient, 0.6))
+	p.Fill(paint.Box{Y: box.Y, W: box.W, H: 1}, 0, theme.Mix(colors.Canvas, colors.Gradient, 0.6))
 	if at := end(peak) - float64(peak.Took)/2; at >= t.from && at <= t.from+t.length {
 		p.Fill(paint.Box{X: t.x(at), Y: box.Y}.Inset(-3, -3), 3, colors.Gradient)
 	}
-	p.TextRight(box.CutTop(min(box.H, 16)).Inset(4, 0), fmt.Sprintf("live memory, from %s to peak %s", human.Bytes(t.least), human.Bytes(peak.Live)), paint.Caption, colors.Text)
+	p.TextRight(box.CutTop(min(box.H, 16)).Inset(4, 0), fmt.Sprintf("live memory, from %s to peak %s", humanize.Bytes(t.least), humanize.Bytes(peak.Live)), paint.Caption, colors.Text)
 }
 
 // drawAxis marks round times about a hundred units apart.
@@ -213,5 +213,5 @@ func (t *timeline) readout() string {
 		return "Scroll to zoom, drag to pan, click a step for its node, right-click for the whole run"
 	}
 	e := t.report.Timeline[t.hovered]
-	return strings.TrimSuffix(fmt.Sprintf("%s · %s live · %s · %s", human.Duration(e.Took), human.Bytes(e.Live), e.Name, e.Op), " · ")
+	return strings.TrimSuffix(fmt.Sprintf("%s · %s live · %s · %s", humanize.Duration(e.Took), humanize.Bytes(e.Live), e.Name, e.Op), " · ")
 }

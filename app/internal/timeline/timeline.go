@@ -9,8 +9,8 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 const (
@@ -99,7 +99,7 @@ func (s *Slider) seek(pointer fyne.Position) {
 }
 
 func (s *Slider) caption(now int) string {
-	text := "step " + human.Whole(now) + " of " + human.Whole(s.at.Last)
+	text := "step " + humanize.Whole(now) + " of " + humanize.Whole(s.at.Last)
 	if s.at.Open {
 		text += "+"
 	}
@@ -122,7 +122,7 @@ func (s *Slider) draw(p *paint.Painter, box paint.Box) {
 		return paint.Box{X: track.X, Y: track.Y, W: s.PlaceOf(step).X - track.X, H: track.H}
 	}
 	p.Fill(track, thickness/2, colors.Border)
-	p.Fill(upTo(s.at.Reached), thickness/2, look.Mix(colors.Border, colors.Paused, 0.25))
+	p.Fill(upTo(s.at.Reached), thickness/2, theme.Mix(colors.Border, colors.Paused, 0.25))
 	p.Fill(upTo(s.at.Now), thickness/2, colors.Paused)
 	knob := s.PlaceOf(s.at.Now)
 	p.Fill(paint.Box{X: knob.X - knobRadius, Y: knob.Y - knobRadius, W: 2 * knobRadius, H: 2 * knobRadius}, knobRadius, colors.Paused)

@@ -7,9 +7,9 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 type buttonKind uint8
@@ -91,7 +91,7 @@ func (b *Button) SetEnabled(enabled bool) {
 func (b *Button) Tapped(*fyne.PointEvent) {
 	if !b.disabled && b.OnTapped != nil {
 		showTipOf(b, fyne.Position{}, "")
-		mishap.Guard(b.OnTapped)
+		panics.Guard(b.OnTapped)
 	}
 }
 
@@ -151,7 +151,7 @@ func (b *Button) draw(p *paint.Painter, box paint.Box) {
 		return
 	}
 	if lit && b.kind == primaryButton {
-		fill = look.Mix(fill, colors.Text, 0.2)
+		fill = theme.Mix(fill, colors.Text, 0.2)
 	} else if lit {
 		fill = colors.Hover
 	}

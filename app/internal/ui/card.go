@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -65,7 +65,7 @@ func (c *Card) SetPicture(picture image.Image) {
 }
 
 // Tapped implements fyne.Tappable.
-func (c *Card) Tapped(*fyne.PointEvent) { mishap.Guard(c.tapped) }
+func (c *Card) Tapped(*fyne.PointEvent) { panics.Guard(c.tapped) }
 
 // Cursor implements desktop.Cursorable.
 func (c *Card) Cursor() desktop.Cursor { return desktop.PointerCursor }
@@ -108,7 +108,7 @@ func NewFileLink(name, folder string, tapped func()) *FileLink {
 }
 
 // Tapped implements fyne.Tappable.
-func (l *FileLink) Tapped(*fyne.PointEvent) { mishap.Guard(l.tapped) }
+func (l *FileLink) Tapped(*fyne.PointEvent) { panics.Guard(l.tapped) }
 
 // CreateRenderer implements fyne.Widget.
 func (l *FileLink) CreateRenderer() fyne.WidgetRenderer {

@@ -6,7 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -17,7 +17,7 @@ type Check struct{ widget.Check }
 func NewCheck(text string, checked bool, changed func(bool)) *Check {
 	c := &Check{}
 	if c.Text, c.Checked = text, checked; changed != nil {
-		c.OnChanged = func(on bool) { mishap.Guard(func() { changed(on) }) }
+		c.OnChanged = func(on bool) { panics.Guard(func() { changed(on) }) }
 	}
 	c.ExtendBaseWidget(c)
 	return c
@@ -116,7 +116,7 @@ func (s *Select) choose(option string) {
 	s.selected = option
 	s.Refresh()
 	if s.OnChanged != nil {
-		mishap.Guard(func() { s.OnChanged(option) })
+		panics.Guard(func() { s.OnChanged(option) })
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
 // FileChooser describes a dialog that asks for a path. It stands in for
@@ -233,7 +233,7 @@ func (b *browser) drawRow(p *paint.Painter, row int, box paint.Box) {
 		p.Fill(paint.Box{X: icon.X, Y: icon.Y + 8, W: 14, H: 10}, 2, colors.Accent)
 	} else {
 		p.Frame(paint.Box{X: icon.X + 2, Y: icon.Y + 5, W: 11, H: 14}, 2, colors.Card, colors.Muted)
-		p.TextRight(box.CutRight(80), human.Bytes(entry.size), paint.SmallMono, colors.Muted)
+		p.TextRight(box.CutRight(80), humanize.Bytes(entry.size), paint.SmallMono, colors.Muted)
 	}
 	p.Text(box, entry.name, paint.Body, colors.Text)
 }

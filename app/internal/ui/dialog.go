@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -105,7 +105,7 @@ func (m *modal) answer(act func() error) {
 	}
 	var err error
 	if act != nil {
-		mishap.Guard(func() { err = act() })
+		panics.Guard(func() { err = act() })
 	}
 	switch {
 	case err == nil:

@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 )
 
 // Entry is a text field that reports an edit once, when it is finished: on
@@ -91,7 +91,7 @@ func (e *Entry) Commit() {
 	}
 	e.committed = e.Text()
 	if e.OnCommit != nil {
-		mishap.Guard(func() { e.OnCommit(e.committed) })
+		panics.Guard(func() { e.OnCommit(e.committed) })
 	}
 }
 

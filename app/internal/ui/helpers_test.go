@@ -9,12 +9,12 @@ import (
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/internal/clicks"
+	"github.com/gradwire/gradwire/internal/draw/doubleclick"
 )
 
 func TestMain(m *testing.M) {
 	stopped := time.Now()
-	clicks.Now = func() time.Time { return stopped }
+	doubleclick.Now = func() time.Time { return stopped }
 	m.Run()
 }
 

@@ -5,9 +5,9 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/clicks"
+	"github.com/gradwire/gradwire/internal/draw/doubleclick"
 )
 
 // doubleClickTime is measured here because fyne.DoubleTappable delays single taps.
@@ -102,13 +102,13 @@ func (l *list) Tapped(event *fyne.PointEvent) {
 	if row < 0 {
 		return
 	}
-	now := clicks.Now()
+	now := doubleclick.Now()
 	double := row == l.lastTapped && now.Sub(l.lastTap) < doubleClickTime
 	l.lastTapped, l.lastTap = row, now
 	if double {
 		l.lastTap = time.Time{}
 	}
-	mishap.Guard(func() { l.onTap(row, double) })
+	panics.Guard(func() { l.onTap(row, double) })
 }
 
 func (l *list) Scrolled(event *fyne.ScrollEvent) {

@@ -7,7 +7,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/internal/human"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
 // Fyne takes the square of a line's length to place the cursor in it or to wrap it,
@@ -25,9 +25,9 @@ func (t tokens) shorten(text string, room int) string {
 		return text
 	}
 	head := strings.Join(strings.Fields(fmt.Sprintf("%.*s", headLength, text)), " ")
-	token := fmt.Sprintf("‹%s… %s›", head, human.Count(length, "character"))
+	token := fmt.Sprintf("‹%s… %s›", head, humanize.Count(length, "character"))
 	for n := 2; t[token] != "" && t[token] != text; n++ {
-		token = fmt.Sprintf("‹%s… %s (%d)›", head, human.Count(length, "character"), n)
+		token = fmt.Sprintf("‹%s… %s (%d)›", head, humanize.Count(length, "character"), n)
 	}
 	t[token] = text
 	return token

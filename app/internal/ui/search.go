@@ -4,7 +4,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -117,7 +117,7 @@ func (s *searchPopUp) typedKey(key fyne.KeyName) bool {
 func (s *searchPopUp) pick(row int) {
 	if row >= 0 && !s.found[row].Inert {
 		s.close()
-		mishap.Guard(func() { s.query.Picked(row, s.found[row]) })
+		panics.Guard(func() { s.query.Picked(row, s.found[row]) })
 	}
 }
 

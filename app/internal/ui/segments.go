@@ -3,7 +3,7 @@ package ui
 import (
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -64,7 +64,7 @@ func (s *Segments) Tapped(event *fyne.PointEvent) {
 		return
 	}
 	s.Select(index)
-	mishap.Guard(func() { s.changed(index) })
+	panics.Guard(func() { s.changed(index) })
 }
 
 // CreateRenderer implements fyne.Widget.

@@ -3,7 +3,7 @@ package ui
 import (
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -43,7 +43,7 @@ func (t *Tabs) Select(index int) {
 	t.selected = index
 	t.Refresh()
 	if t.OnSelected != nil {
-		mishap.Guard(func() { t.OnSelected(index) })
+		panics.Guard(func() { t.OnSelected(index) })
 	}
 }
 

@@ -14,10 +14,10 @@ import (
 	"image/color"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/theme"
+	fynetheme "fyne.io/fyne/v2/theme"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 // Margin is the space between a panel's edge and its content.
@@ -33,19 +33,19 @@ var (
 	Colors = paint.Colors
 	colors = paint.Colors
 
-	regularFont = fyne.NewStaticResource("DejaVuSans.ttf", withLineGap(look.Regular))
-	boldFont    = fyne.NewStaticResource("DejaVuSans-Bold.ttf", withLineGap(look.Bold))
-	monoFont    = fyne.NewStaticResource("DejaVuSansMono.ttf", withLineGap(look.Mono))
+	regularFont = fyne.NewStaticResource("DejaVuSans.ttf", withLineGap(theme.Regular))
+	boldFont    = fyne.NewStaticResource("DejaVuSans-Bold.ttf", withLineGap(theme.Bold))
+	monoFont    = fyne.NewStaticResource("DejaVuSansMono.ttf", withLineGap(theme.Mono))
 )
 
-func faded() color.NRGBA { return look.Mix(colors.Panel, colors.Muted, 0.55) }
+func faded() color.NRGBA { return theme.Mix(colors.Panel, colors.Muted, 0.55) }
 
-func chosen() color.NRGBA { return look.Mix(colors.Panel, colors.Accent, 0.25) }
+func chosen() color.NRGBA { return theme.Mix(colors.Panel, colors.Accent, 0.25) }
 
 // inputBorder is lighter than other borders on a dark ground, where an empty check box would be hard to see.
 func inputBorder() color.NRGBA {
 	if colors.IsDark() {
-		return look.Mix(colors.Border, colors.Muted, 0.25)
+		return theme.Mix(colors.Border, colors.Muted, 0.25)
 	}
 	return colors.Border
 }
@@ -60,57 +60,57 @@ func shadow(alpha uint8) color.NRGBA {
 
 func themeColors() map[fyne.ThemeColorName]color.NRGBA {
 	return map[fyne.ThemeColorName]color.NRGBA{
-		theme.ColorNameBackground:          colors.Panel,
-		theme.ColorNameButton:              colors.Hover,
-		theme.ColorNameDisabled:            faded(),
-		theme.ColorNameDisabledButton:      colors.Card,
-		theme.ColorNameError:               colors.Problem,
-		theme.ColorNameFocus:               translucent(colors.Accent, 0x40),
-		theme.ColorNameForegroundOnError:   colors.Bar,
-		theme.ColorNameForegroundOnPrimary: colors.Bar,
-		theme.ColorNameForegroundOnSuccess: colors.Bar,
-		theme.ColorNameForegroundOnWarning: colors.Bar,
-		theme.ColorNameHeaderBackground:    colors.Panel,
-		theme.ColorNameHover:               translucent(colors.Muted, 0x28), // stock buttons blend it over their own colour
-		theme.ColorNameHyperlink:           colors.Accent,
-		theme.ColorNameInputBackground:     colors.Field,
-		theme.ColorNameInputBorder:         inputBorder(),
-		theme.ColorNameMenuBackground:      colors.Card,
-		theme.ColorNameOverlayBackground:   colors.Card,
-		theme.ColorNamePlaceHolder:         colors.Muted,
-		theme.ColorNamePressed:             translucent(colors.Muted, 0x40),
-		theme.ColorNamePrimary:             colors.Accent,
-		theme.ColorNameScrollBar:           translucent(colors.Muted, 0x70),
-		theme.ColorNameScrollBarBackground: {},
-		theme.ColorNameSelection:           translucent(colors.Accent, 0x55),
-		theme.ColorNameSeparator:           colors.Border,
-		theme.ColorNameShadow:              shadow(0x70),
-		theme.ColorNameSuccess:             colors.Family("Sources"),
-		theme.ColorNameWarning:             colors.Paused,
+		fynetheme.ColorNameBackground:          colors.Panel,
+		fynetheme.ColorNameButton:              colors.Hover,
+		fynetheme.ColorNameDisabled:            faded(),
+		fynetheme.ColorNameDisabledButton:      colors.Card,
+		fynetheme.ColorNameError:               colors.Problem,
+		fynetheme.ColorNameFocus:               translucent(colors.Accent, 0x40),
+		fynetheme.ColorNameForegroundOnError:   colors.Bar,
+		fynetheme.ColorNameForegroundOnPrimary: colors.Bar,
+		fynetheme.ColorNameForegroundOnSuccess: colors.Bar,
+		fynetheme.ColorNameForegroundOnWarning: colors.Bar,
+		fynetheme.ColorNameHeaderBackground:    colors.Panel,
+		fynetheme.ColorNameHover:               translucent(colors.Muted, 0x28), // stock buttons blend it over their own colour
+		fynetheme.ColorNameHyperlink:           colors.Accent,
+		fynetheme.ColorNameInputBackground:     colors.Field,
+		fynetheme.ColorNameInputBorder:         inputBorder(),
+		fynetheme.ColorNameMenuBackground:      colors.Card,
+		fynetheme.ColorNameOverlayBackground:   colors.Card,
+		fynetheme.ColorNamePlaceHolder:         colors.Muted,
+		fynetheme.ColorNamePressed:             translucent(colors.Muted, 0x40),
+		fynetheme.ColorNamePrimary:             colors.Accent,
+		fynetheme.ColorNameScrollBar:           translucent(colors.Muted, 0x70),
+		fynetheme.ColorNameScrollBarBackground: {},
+		fynetheme.ColorNameSelection:           translucent(colors.Accent, 0x55),
+		fynetheme.ColorNameSeparator:           colors.Border,
+		fynetheme.ColorNameShadow:              shadow(0x70),
+		fynetheme.ColorNameSuccess:             colors.Family("Sources"),
+		fynetheme.ColorNameWarning:             colors.Paused,
 	}
 }
 
 var themeSizes = map[fyne.ThemeSizeName]float32{
-	theme.SizeNameText:            paint.Body.Size,
-	theme.SizeNameCaptionText:     11,
-	theme.SizeNameSubHeadingText:  paint.Heading.Size,
-	theme.SizeNameHeadingText:     18,
-	theme.SizeNameInlineIcon:      16,
-	theme.SizeNameInnerPadding:    6,
-	theme.SizeNameLineSpacing:     3,
-	theme.SizeNamePadding:         4,
-	theme.SizeNameInputRadius:     controlRadius,
-	theme.SizeNameSelectionRadius: 4,
-	theme.SizeNameScrollBar:       9,
-	theme.SizeNameScrollBarSmall:  4,
-	theme.SizeNameScrollBarRadius: 4,
+	fynetheme.SizeNameText:            paint.Body.Size,
+	fynetheme.SizeNameCaptionText:     11,
+	fynetheme.SizeNameSubHeadingText:  paint.Heading.Size,
+	fynetheme.SizeNameHeadingText:     18,
+	fynetheme.SizeNameInlineIcon:      16,
+	fynetheme.SizeNameInnerPadding:    6,
+	fynetheme.SizeNameLineSpacing:     3,
+	fynetheme.SizeNamePadding:         4,
+	fynetheme.SizeNameInputRadius:     controlRadius,
+	fynetheme.SizeNameSelectionRadius: 4,
+	fynetheme.SizeNameScrollBar:       9,
+	fynetheme.SizeNameScrollBarSmall:  4,
+	fynetheme.SizeNameScrollBarRadius: 4,
 }
 
 // Theme returns the compact theme that makes stock widgets match this package's, in the present Colors.
 func Theme() fyne.Theme { return &stockTheme{themeColors()} }
 
 // SetColors changes the theme of the whole application.
-func SetColors(to *look.Colors) {
+func SetColors(to *theme.Colors) {
 	paint.SetColors(to)
 	fyne.CurrentApp().Settings().SetTheme(Theme())
 }
@@ -120,7 +120,7 @@ type stockTheme struct {
 }
 
 func (t *stockTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
-	if name == theme.ColorNameForeground {
+	if name == fynetheme.ColorNameForeground {
 		// Menus draw their keys with the low byte of 95% of this alpha, which for
 		// an opaque colour is nearly invisible. This one is opaque at 8 bits.
 		r, g, b, _ := colors.Text.RGBA()
@@ -130,15 +130,15 @@ func (t *stockTheme) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.
 		return known
 	}
 	if colors.IsDark() {
-		return theme.DefaultTheme().Color(name, theme.VariantDark)
+		return fynetheme.DefaultTheme().Color(name, fynetheme.VariantDark)
 	}
-	return theme.DefaultTheme().Color(name, theme.VariantLight)
+	return fynetheme.DefaultTheme().Color(name, fynetheme.VariantLight)
 }
 
 func (*stockTheme) Font(style fyne.TextStyle) fyne.Resource {
 	switch {
 	case style.Symbol:
-		return theme.DefaultTheme().Font(style)
+		return fynetheme.DefaultTheme().Font(style)
 	case style.Monospace:
 		return monoFont
 	case style.Bold:
@@ -148,14 +148,14 @@ func (*stockTheme) Font(style fyne.TextStyle) fyne.Resource {
 }
 
 func (*stockTheme) Icon(name fyne.ThemeIconName) fyne.Resource {
-	return theme.DefaultTheme().Icon(name)
+	return fynetheme.DefaultTheme().Icon(name)
 }
 
 func (*stockTheme) Size(name fyne.ThemeSizeName) float32 {
 	if known, ok := themeSizes[name]; ok {
 		return known
 	}
-	return theme.DefaultTheme().Size(name)
+	return fynetheme.DefaultTheme().Size(name)
 }
 
 func translucent(c color.NRGBA, alpha uint8) color.NRGBA {

@@ -19,7 +19,7 @@ import (
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/grad"
-	"github.com/gradwire/gradwire/internal/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/ops"
 )
 

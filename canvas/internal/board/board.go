@@ -20,8 +20,8 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 // Board shows a scene and turns the pointer and keys into gestures. Any of its callbacks may
@@ -109,7 +109,7 @@ var (
 )
 
 // New returns an empty canvas at 100%.
-func New(colors *look.Colors) *Board {
+func New(colors *theme.Colors) *Board {
 	c := &Board{scene: render.NewScene(nil, nil), view: render.Viewport{Zoom: 1}, painter: render.NewPainter(colors)}
 	c.raster = fynecanvas.NewRaster(c.draw)
 	// The image matches the screen pixel for pixel, so smoothing could only blur it.
@@ -123,7 +123,7 @@ func New(colors *look.Colors) *Board {
 func (c *Board) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(c.raster) }
 
 // SetColors changes the theme.
-func (c *Board) SetColors(colors *look.Colors) {
+func (c *Board) SetColors(colors *theme.Colors) {
 	c.painter = render.NewPainter(colors)
 	c.Refresh()
 }

@@ -11,9 +11,9 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/internal/layout"
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/layout"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 // Places in the scene of newFullRig.
@@ -49,7 +49,7 @@ func newFullRig(t *testing.T) *rig {
 func TestANodeIsDroppedOnAWire(t *testing.T) {
 	r := newFullRig(t)
 	r.down(left, bodyFree)
-	if r.moveTo(xy(280, 60)); r.colourAt(xy(210, 81)) != look.Dark.Accent {
+	if r.moveTo(xy(280, 60)); r.colourAt(xy(210, 81)) != theme.Dark.Accent {
 		t.Error("the wire is not lit")
 	}
 	r.up()
@@ -71,7 +71,7 @@ func TestANodeIsDroppedOnAWire(t *testing.T) {
 func TestAcceptingPortsLight(t *testing.T) {
 	r := newRig(t)
 	r.down(left, outY)
-	if r.moveTo(empty); r.colourAt(inB) != look.Dark.Accent {
+	if r.moveTo(empty); r.colourAt(inB) != theme.Dark.Accent {
 		t.Error("the port is not lit")
 	}
 }
@@ -209,7 +209,7 @@ func TestClipboardShortcutsReachTheOwner(t *testing.T) {
 func TestColoursChange(t *testing.T) {
 	r := newRig(t)
 	r.colourAt(onMinimap)
-	if r.SetColors(look.Light); r.colourAt(xy(100, 105)) != look.Light.Card || r.colourAt(xy(700, 570)) != look.Light.Panel {
+	if r.SetColors(theme.Light); r.colourAt(xy(100, 105)) != theme.Light.Card || r.colourAt(xy(700, 570)) != theme.Light.Panel {
 		t.Error("a node or the minimap is still dark")
 	}
 }

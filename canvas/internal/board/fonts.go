@@ -10,7 +10,7 @@ import (
 	"github.com/go-text/typesetting/fontscan"
 	"golang.org/x/image/font/sfnt"
 
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
 func init() { render.SpareFonts = new(systemFonts).holding }

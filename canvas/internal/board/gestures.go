@@ -3,7 +3,7 @@ package board
 import (
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
 // gesture is the meaning of one press. It reads the pointer from the canvas.

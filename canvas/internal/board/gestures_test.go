@@ -10,8 +10,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 func TestSelecting(t *testing.T) {
@@ -42,7 +42,7 @@ func TestMoving(t *testing.T) {
 	r.Select("x", "y")
 	r.down(left, bodyX)
 	r.moveTo(bodyX.Add(xy(0, 400)))
-	if r.colourAt(xy(100, 480)) != look.Dark.Card || r.colourAt(onWire) != look.Dark.Canvas {
+	if r.colourAt(xy(100, 480)) != theme.Dark.Card || r.colourAt(onWire) != theme.Dark.Canvas {
 		t.Error("the node and its wire did not follow the pointer")
 	}
 	r.want()
@@ -99,7 +99,7 @@ func TestAcceptsIsAskedOnceAboutVisiblePorts(t *testing.T) {
 		t.Error("the refusing port is not dimmed")
 	}
 	r.moveTo(inB)
-	if r.colourAt(inB.Add(xy(30, 16))) != look.Dark.Problem {
+	if r.colourAt(inB.Add(xy(30, 16))) != theme.Dark.Problem {
 		t.Error("the reason is not shown")
 	}
 	r.up()

@@ -6,8 +6,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
-	"github.com/gradwire/gradwire/internal/clicks"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/doubleclick"
+	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
 // slack is how far, in screen units, the pointer may slip during a click.
@@ -234,7 +234,7 @@ func (c *Board) onMinimap() bool {
 func (c *Board) doubleClicked(node string) bool {
 	// Fyne's delay runs from release to release, which is tight for many hands.
 	patience := max(fyne.CurrentApp().Driver().DoubleTapDelay(), 400*time.Millisecond)
-	last, now := c.lastClick, clicks.Now()
+	last, now := c.lastClick, doubleclick.Now()
 	if last.node == node && now.Sub(last.when) <= patience && c.pointer.Sub(last.at).Len() <= slack {
 		c.lastClick = click{}
 		return true

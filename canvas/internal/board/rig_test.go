@@ -12,9 +12,9 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/internal/clicks"
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/doubleclick"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 const (
@@ -65,13 +65,13 @@ type rig struct {
 
 func TestMain(m *testing.M) {
 	stopped := time.Now()
-	clicks.Now = func() time.Time { return stopped }
+	doubleclick.Now = func() time.Time { return stopped }
 	m.Run()
 }
 
 func newRig(t *testing.T) *rig {
 	test.NewTempApp(t)
-	r := &rig{Board: New(look.Dark), t: t}
+	r := &rig{Board: New(theme.Dark), t: t}
 	r.SetScene(sample())
 	r.window = test.NewTempWindow(t, container.NewWithoutLayout(r.Board))
 	r.window.SetPadded(false)

@@ -7,8 +7,8 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"github.com/gradwire/gradwire/internal/look"
-	"github.com/gradwire/gradwire/internal/render"
+	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 func inView(c *Board, id string) bool {
@@ -75,7 +75,7 @@ func TestFraming(t *testing.T) {
 
 func TestFrameAllWaitsForTheSizeThatIsDrawn(t *testing.T) {
 	test.NewTempApp(t)
-	c := New(look.Dark)
+	c := New(theme.Dark)
 	c.SetScene(sample("far"))
 	c.FrameAll()
 	window := test.NewTempWindow(t, c)
@@ -133,10 +133,10 @@ func TestPositions(t *testing.T) {
 func TestDropGhost(t *testing.T) {
 	r := newRig(t)
 	within := empty.Add(xy(50, 50))
-	if r.ShowDrop(&render.Node{Pos: empty}); r.colourAt(within) == look.Dark.Canvas {
+	if r.ShowDrop(&render.Node{Pos: empty}); r.colourAt(within) == theme.Dark.Canvas {
 		t.Error("the ghost is not shown")
 	}
-	if r.ShowDrop(nil); r.colourAt(within) != look.Dark.Canvas {
+	if r.ShowDrop(nil); r.colourAt(within) != theme.Dark.Canvas {
 		t.Error("the ghost is not hidden")
 	}
 }

@@ -1,6 +1,6 @@
 package board
 
-import "github.com/gradwire/gradwire/internal/render"
+import "github.com/gradwire/gradwire/internal/draw/render"
 
 // pull drags the loose end of a wire.
 type pull struct {

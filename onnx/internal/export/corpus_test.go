@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/gradwire/gradwire/grad"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
 	"github.com/gradwire/gradwire/onnx/internal/export"

@@ -8,7 +8,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"github.com/gradwire/gradwire/internal/atomicfile"
+	"github.com/gradwire/gradwire/internal/files/atomicfile"
 )
 
 // largestFile is the most bytes that a protocol buffer can have.

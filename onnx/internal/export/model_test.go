@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/registry"
-	"github.com/gradwire/gradwire/internal/testgraph"
+	"github.com/gradwire/gradwire/internal/base/registry"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx"
 	"github.com/gradwire/gradwire/onnx/internal/proto"

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/gradwire/gradwire/internal/userfile"
+	"github.com/gradwire/gradwire/internal/files/userfile"
 )
 
 // Home is where a file's external data lies.

@@ -6,7 +6,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/gradwire/gradwire/internal/limits"
+	"github.com/gradwire/gradwire/internal/base/limits"
 )
 
 // Model is a ModelProto.

@@ -9,8 +9,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/gradwire/gradwire/internal/limits"
-	"github.com/gradwire/gradwire/internal/memory"
+	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
 

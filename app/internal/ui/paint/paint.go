@@ -13,7 +13,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 
-	"github.com/gradwire/gradwire/app/internal/mishap"
+	"github.com/gradwire/gradwire/app/internal/panics"
 )
 
 // Box is a rectangle in a widget's own coordinates.
@@ -204,5 +204,5 @@ func (r *renderer) redraw() {
 	if r.theme != themeNumber {
 		r.theme, p.restyled = themeNumber, map[fyne.Widget]bool{}
 	}
-	mishap.Guard(func() { r.draw(p, Whole(r.owner.Size())) })
+	panics.Guard(func() { r.draw(p, Whole(r.owner.Size())) })
 }

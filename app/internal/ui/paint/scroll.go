@@ -3,7 +3,7 @@ package paint
 import (
 	"fyne.io/fyne/v2"
 
-	"github.com/gradwire/gradwire/internal/look"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 const (
@@ -90,7 +90,7 @@ func (s *Scroll) Draw(p *Painter) {
 	} else {
 		thumb.Y, thumb.H, thumb.W = thumb.Y+start, length, thumbWidth
 	}
-	ink := look.Mix(Colors.Border, Colors.Muted, 0.25)
+	ink := theme.Mix(Colors.Border, Colors.Muted, 0.25)
 	if s.held {
 		ink = Colors.Muted
 	}

@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gradwire/gradwire/internal/stopwatch"
+	"github.com/gradwire/gradwire/internal/base/stopwatch"
 )
 
 const (

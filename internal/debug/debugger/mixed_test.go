@@ -1,0 +1,86 @@
+package debugger
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/gradwire/gradwire/internal/debug/lineage"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
+	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+var graphs = flag.Uint64("graphs", 20, "how many random graphs to trace")
+
+// Each graph is given one NaN. No op that only moves elements may be blamed for it, and each that holds it must be traced to it.
+func TestANaNIsFollowedThroughRandomGraphs(t *testing.T) {
+	for seed := range *graphs {
+		mixed := testgraph.NewMixed(seed, tensor.Float32)
+		if i := slices.IndexFunc(mixed.Data, func(d *tensor.Tensor) bool { return d.DType().IsFloat() && d.Len() > 0 }); i >= 0 {
+			tensor.Data[float32](mixed.Data[i])[mixed.Data[i].Len()/2] = float32(math.NaN())
+		}
+		doc, err := model.FromGraph(mixed.Outputs...)
+		testgraph.Must(t, err)
+		for _, optimized := range []bool{false, true} {
+			t.Run(fmt.Sprint(seed, optimized), func(t *testing.T) {
+				r := open(t, doc, Options{Optimized: optimized}, "")
+				if _, err := r.Move(t.Context(), Continue); err != nil {
+					t.Log("the NaN has ended the run early:", err)
+				}
+				for _, e := range r.checked.Entries {
+					for _, v := range e.Op.Outputs() {
+						r.followNaN(v)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestTheTimelineKnowsHowLongARunIs(t *testing.T) {
+	for seed := range *graphs {
+		doc, err := model.FromGraph(testgraph.NewMixed(seed, tensor.Float32).Outputs...)
+		testgraph.Must(t, err)
+		for _, optimized := range []bool{false, true} {
+			r := open(t, doc, Options{Optimized: optimized}, "")
+			stop, err := r.Move(t.Context(), Continue)
+			testgraph.Must(t, err)
+			if least, more := r.LeastSteps(); stop.Steps < least || !more && stop.Steps != least {
+				t.Errorf("seed %d, optimised %v: the run took %d steps, but %d were foreseen (more: %v)", seed, optimized, stop.Steps, least, more)
+			}
+		}
+	}
+}
+
+func (r rig) followNaN(v ops.Value) {
+	value, err := r.Value(r.t.Context(), v)
+	if err != nil || v.Type().Stack > 0 || firstElement(value, math.IsNaN) < 0 {
+		return
+	}
+	cause, err := r.Why(r.t.Context(), v)
+	testgraph.Must(r.t, err)
+	for _, f := range cause.Faults {
+		if slices.Contains(carriers, f.Entry.Node.Op) && len(f.Fused) == 0 {
+			r.t.Errorf("the NaN in %v is blamed on %s: %v", v.Node(), f.Where(), f)
+		}
+	}
+	if r.options.Optimized {
+		return
+	}
+	sources, err := r.Trace(r.t.Context(), v, value.Shape().Index(firstElement(value, math.IsNaN)))
+	if errors.Is(err, lineage.ErrNoRule) && v.Node().Op() == "pop" {
+		return // from a sum of stacks
+	}
+	testgraph.Must(r.t, err)
+	brings := func(s Source) bool {
+		return slices.ContainsFunc(s.Offsets, func(at int) bool { return math.IsNaN(s.Data.Float(at)) })
+	}
+	if slices.Contains(carriers, v.Node().Op()) && !slices.ContainsFunc(sources, brings) {
+		r.t.Errorf("the NaN in %v is traced to %+v", v.Node(), sources)
+	}
+}
