@@ -5,20 +5,27 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // prepared is what a machine remembers of one instruction.
 type prepared struct {
 	call *ops.Call
 	// kernel is nil for a view.
-	kernel Kernel
-	bins   []*bin
-	done   bool
+	kernel  Kernel
+	results []result
+	done    bool
 	// patches says that the step goes by applyPatch.
 	patches bool
 	// These are for the instruction that repeats a loop.
 	sprint      *sprint
 	triedSprint bool
+}
+
+// result is the shape of an output, and the bin that its memory comes from.
+type result struct {
+	*bin
+	shape tensor.Shape
 }
 
 func (m *Machine) compute(in *instruction, state *prepared) error {
@@ -34,7 +41,7 @@ func (m *Machine) compute(in *instruction, state *prepared) error {
 		}
 	}
 	if state.kernel == nil {
-		m.give(datum{m.get(in.in[0]).retained().cell, state.call.Outputs[0].Shape})
+		m.give(datum{m.slots[in.inAt[0]].retained().cell, state.call.Outputs[0].Shape})
 		return nil
 	}
 	if state.patches {
@@ -42,22 +49,22 @@ func (m *Machine) compute(in *instruction, state *prepared) error {
 	}
 	l := &m.launch
 	l.In, l.Out = l.In[:0], l.Out[:0]
-	for _, s := range in.in {
+	for _, index := range in.inAt {
 		var buffer Buffer
-		if s != nil {
-			buffer = m.get(s).buffer
+		if index != noSlot {
+			buffer = m.slots[index].buffer
 		}
 		l.In = append(l.In, buffer)
 	}
-	for i, b := range state.bins {
-		c, err := m.heap.take(b)
+	for i, r := range state.results {
+		c, err := m.heap.take(r.bin)
 		if err != nil {
 			return fmt.Errorf("%v: %w", state.call.Outputs[i].Type, err)
 		}
-		m.give(datum{c, state.call.Outputs[i].Shape})
+		m.give(datum{c, r.shape})
 		l.Out = append(l.Out, c.buffer)
 	}
-	if in.call.Def.Random {
+	if in.random {
 		if err := m.setKey(in); err != nil {
 			return err
 		}
@@ -109,7 +116,7 @@ func (m *Machine) prepare(in *instruction, state *prepared) error {
 			return err
 		}
 		for _, out := range call.Outputs {
-			next.bins = append(next.bins, binOf(byteSize(out.DType, out.Shape)))
+			next.results = append(next.results, result{binOf(byteSize(out.DType, out.Shape)), out.Shape})
 		}
 	}
 	next.patches = m.patches(in, &next)

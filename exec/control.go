@@ -133,11 +133,11 @@ func (m *Machine) giveBytes(b *bin, bytes []byte) error {
 }
 
 func (m *Machine) iteration(state *prepared) error {
-	if state.bins == nil {
-		state.bins = []*bin{m.heap.bin(tensor.Int64.Size())}
+	if state.results == nil {
+		state.results = []result{{bin: m.heap.bin(tensor.Int64.Size())}}
 	}
 	m.word[0] = m.passes[len(m.passes)-1]
-	return m.giveBytes(state.bins[0], m.wordBytes(tensor.Int64))
+	return m.giveBytes(state.results[0].bin, m.wordBytes(tensor.Int64))
 }
 
 func (m *Machine) ask(in *instruction) error {

@@ -11,7 +11,8 @@ import (
 // a machine runs. With no recursion, a machine's whole state is a position,
 // its slots and its pass numbers.
 type instruction struct {
-	*step
+	step
+	shortcuts
 	does action
 	// begins marks the first instruction of a user's node: where stepping stops.
 	begins bool
@@ -45,7 +46,7 @@ func (p *Plan) emit(steps []*step) {
 }
 
 func (p *Plan) add(s *step, does action, b *block) *instruction {
-	in := &instruction{step: s, does: does, block: b}
+	in := &instruction{step: *s, does: does, block: b}
 	p.code = append(p.code, in)
 	return in
 }
@@ -71,7 +72,7 @@ func (p *Plan) emitCase(choose *instruction) {
 		}
 		choose.branches = append(choose.branches, len(p.code))
 		p.emit(branch.steps)
-		leaving = append(leaving, p.add(choose.step, doJoin, branch))
+		leaving = append(leaving, p.add(&choose.step, doJoin, branch))
 	}
 	for _, in := range leaving {
 		in.jump = len(p.code)

@@ -58,9 +58,9 @@ func (m *Machine) Start(run Run) error {
 	if !m.plan.Accepts(run.Feeds) {
 		return errors.New("the feeds differ from those that the plan was compiled for")
 	}
-	for _, s := range m.plan.slots {
-		if !s.constant {
-			m.set(s, datum{})
+	for i, constant := range m.plan.constant {
+		if !constant {
+			m.setAt(i, datum{})
 		}
 	}
 	m.refresh()
@@ -174,7 +174,7 @@ func (m *Machine) execute(ctx context.Context, in *instruction) (err error) {
 	case doLoad:
 		err = m.load(in)
 	case doAlias:
-		m.give(m.get(in.in[0]).retained())
+		m.give(m.slots[in.inAt[0]].retained())
 	case doIteration:
 		err = m.iteration(state)
 	case doPredicate:
@@ -185,8 +185,13 @@ func (m *Machine) execute(ctx context.Context, in *instruction) (err error) {
 	if err != nil {
 		return err
 	}
-	m.deliver(in.out)
-	m.drop(in.drop)
+	for i, index := range in.outAt {
+		m.setAt(int(index), m.moving[i])
+	}
+	m.moving = m.moving[:0]
+	for _, index := range in.dropAt {
+		m.setAt(int(index), datum{})
+	}
 	state.done = in.once
 	m.position++
 	return nil
@@ -195,9 +200,11 @@ func (m *Machine) execute(ctx context.Context, in *instruction) (err error) {
 func (m *Machine) get(s *slot) datum { return m.slots[s.index] }
 
 // set puts d, whose reference it takes over, into a slot.
-func (m *Machine) set(s *slot, d datum) {
-	old := m.slots[s.index].cell
-	m.slots[s.index] = d
+func (m *Machine) set(s *slot, d datum) { m.setAt(s.index, d) }
+
+func (m *Machine) setAt(index int, d datum) {
+	old := m.slots[index].cell
+	m.slots[index] = d
 	if old != nil {
 		m.heap.release(old)
 	}

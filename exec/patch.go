@@ -54,7 +54,7 @@ func (h *heap) reclaim(later *cell) (*cell, error) {
 }
 
 func (m *Machine) applyPatch(in *instruction, state *prepared) (err error) {
-	x, size := m.get(in.in[0]).cell, state.bins[0]
+	x, size := m.get(in.in[0]).cell, state.results[0].bin
 	var room [mostVersions]*cell
 	versions := m.heap.history(room[:0], x)
 	spare := len(versions) - 1

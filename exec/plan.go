@@ -39,6 +39,8 @@ type Plan struct {
 	sizes   map[string]int
 	weights []weight
 	plain   bool
+	// constant has that field of each slot.
+	constant []bool
 }
 
 // expectation is what a plan assumed of a variable's data.
@@ -85,6 +87,7 @@ func Compile(device Device, options Options) (*Plan, error) {
 		}
 	}
 	c.emit(top.steps)
+	c.pack()
 	return c.Plan, nil
 }
 

@@ -137,7 +137,7 @@ func (t *tracer) mark(span Span) error {
 // allocatedBy returns the bytes that a kernel took for its results since the last mark. By its end it has let go of its dead inputs.
 func (m *Machine) allocatedBy(position int) (bytes int64) {
 	if in := m.plan.code[position]; in.does == doKernel && !in.onHost && !in.appends {
-		for _, b := range m.prepared[position].bins {
+		for _, b := range m.prepared[position].results {
 			bytes += int64(b.size)
 		}
 	}

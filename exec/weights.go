@@ -87,7 +87,7 @@ func (m *Machine) refresh() {
 }
 
 func (m *Machine) load(in *instruction) error {
-	data := m.run.Feeds[in.node.Output(0)]
+	data := m.run.Feeds[in.loads]
 	// A fixed weight is loaded once, and may not be needed after it has been packed.
 	stays := data == nil && in.stored && !in.fixed
 	if stays && m.residents[in.weight].cell != nil {
