@@ -14,7 +14,6 @@ import (
 	"unsafe"
 
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 	"github.com/gradwire/gradwire/internal/base/humanize"
@@ -37,13 +36,10 @@ func New(threads int) exec.Device { return &device{pool: parallel.New(min(thread
 
 func (d *device) Name() string {
 	name := "CPU · " + humanize.Count(d.pool.Threads(), "thread")
-	switch {
-	case !gemm.Accelerated():
-		return name
-	case isa.AVX512:
-		return name + " · AVX-512"
+	if isa.SIMD {
+		name += " · " + isa.Name
 	}
-	return name + " · AVX2"
+	return name
 }
 
 func (*device) Available() int64 { return memory.Available() }

@@ -8,8 +8,8 @@
 // padding is a copy of one block of the image at a time. Where it pays, 3×3 and 5×5
 // filters go through Winograd's transforms, on squares of 6×6 pixels.
 //
-// On amd64 with AVX2 and FMA the micro-kernels are assembly, and with AVX-512 the tile is wider.
-// Elsewhere, and under the purego build tag, their Go twins run. On every path:
+// The micro-kernels are assembly where package isa allows it, and with wide vectors the tile is wider.
+// Elsewhere their portable versions run. On every path:
 //
 //   - The order of a sum's terms follows from the shapes alone, never from the thread count.
 //   - Sums are made in blocks. Shapes whose sums would be too long for that are refused.

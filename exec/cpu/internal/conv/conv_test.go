@@ -219,9 +219,9 @@ func TestWinogradIsAccurateAndSpreadsNothingThatIsNotFinite(t *testing.T) {
 	}
 }
 
-func TestAVX512GivesTheSameBitsAsAVX2(t *testing.T) {
-	if !isa.AVX512 {
-		t.Skip("this processor has no AVX-512")
+func TestWideVectorsGiveTheSameBits(t *testing.T) {
+	if !isa.Wide {
+		t.Skip("this processor has no wide vectors")
 	}
 	random := rand.New(rand.NewPCG(8, 8))
 	for n := range 80 {
@@ -236,7 +236,7 @@ func TestAVX512GivesTheSameBitsAsAVX2(t *testing.T) {
 			e := withEpilogue(random, s, wanted, slices.Clone(sides[wanted]))
 			e.Activation, e.Constants = Activation(random.IntN(int(Swish)+1)), Constants{-1, 2, 0.3, 0.5}
 			got := compute(t, 2, winograd, s, sides, wanted, e)
-			isa.WithoutAVX512(func() {
+			isa.WithoutWide(func() {
 				if want := compute(t, 2, winograd, s, sides, wanted, e); !slices.Equal(got, want) {
 					t.Fatalf("side %d of %+v, activation %d: they differ", wanted, s, e.Activation)
 				}

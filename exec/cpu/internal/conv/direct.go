@@ -92,7 +92,7 @@ func (w *sweep) apply(k *Kernel, fetchCost, size int, fetch func(scratch []float
 // together returns how many neighbouring panels a tile takes. Two must be of one group, and leave no thread idle.
 func (w *sweep) together(blocks, threads int) int {
 	inOneGroup := w.groups == 1 || partsOf(w.out, panelWidth)%2 == 0
-	if isa.AVX512 && !w.depthwise && inOneGroup && blocks*(w.panels()/2) >= threads {
+	if isa.Wide && !w.depthwise && inOneGroup && blocks*(w.panels()/2) >= threads {
 		return 2
 	}
 	return 1

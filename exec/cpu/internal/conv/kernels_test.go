@@ -58,10 +58,10 @@ func offsets(random *rand.Rand, count, below int) []int32 {
 }
 
 func TestTileMatchesItsTwin(t *testing.T) {
-	if isa.AVX512 {
+	if isa.Wide {
 		testTiles(t, 2*panelWidth)
 	}
-	isa.WithoutAVX512(func() { testTiles(t, panelWidth) })
+	isa.WithoutWide(func() { testTiles(t, panelWidth) })
 }
 
 func testTiles(t *testing.T, widest int) {
@@ -95,10 +95,10 @@ func testTiles(t *testing.T, widest int) {
 }
 
 func TestSwishOverItsWholeRange(t *testing.T) {
-	if isa.AVX512 {
+	if isa.Wide {
 		testSwish(t)
 	}
-	isa.WithoutAVX512(func() { testSwish(t) })
+	isa.WithoutWide(func() { testSwish(t) })
 }
 
 func testSwish(t *testing.T) {

@@ -3,7 +3,7 @@ package conv
 import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
 
 const (
-	// panelWidth is how many columns of the right operand lie together: two vectors of AVX2.
+	// panelWidth is how many columns of the right operand lie together: two vectors, or one wide one.
 	panelWidth = 16
 	// blockDepth is how many terms are summed before they join the total. So many rows of a panel fill half of L1.
 	blockDepth = 256
@@ -20,7 +20,7 @@ type tile struct {
 	a, b, c         []float32
 	rows, to, terms []int32
 	bStride, cols   int
-	// With AVX-512, a tile that is not lanewise may take a second panel, which starts panelStep after the first in b.
+	// With wide vectors, a tile that is not lanewise may take a second panel, which starts panelStep after the first in b.
 	panelStep int
 	// lanewise adds j to the index into a, so that each column has a channel of its own.
 	lanewise bool
@@ -50,7 +50,7 @@ func (t *tile) finishWith(e *Epilogue, channel, start int) {
 
 // tiles returns into how many pieces the assembly cuts the rows, which sets the pace of prefetching.
 func (t *tile) tiles() int {
-	if isa.AVX512 && t.cols <= panelWidth {
+	if isa.Wide && t.cols <= panelWidth {
 		return partsOf(len(t.rows), 8)
 	}
 	return partsOf(len(t.rows), 6)

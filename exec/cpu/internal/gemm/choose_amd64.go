@@ -4,12 +4,8 @@ package gemm
 
 import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
 
-//go:generate go run -C ../gen . -kernels gemm -out ../gemm/kernels_amd64.s -stubs ../gemm/kernels_amd64.go -pkg gemm
-
-var accelerated = isa.AVX2
-
 func chooseFloat32(a, b Matrix[float32]) *method[float32] {
-	if !accelerated {
+	if !isa.SIMD {
 		return portableFloat32.choose(a, b)
 	}
 	deep := a.Cols >= minDotDepth
@@ -26,17 +22,5 @@ func chooseFloat32(a, b Matrix[float32]) *method[float32] {
 		return &streamedTiles
 	default:
 		return &packedTiles
-	}
-}
-
-// Copy fills dst, which is not Transposed, from a matrix of its shape. It moves bits, so it serves any type of that size.
-func Copy(dst, src Matrix[float32]) {
-	if !dst.fits() || !src.fits() {
-		panic("gemm: a matrix reaches outside its data")
-	}
-	if accelerated {
-		copyAVX2(dst, src)
-	} else {
-		dst.copyFrom(src)
 	}
 }

@@ -1,8 +1,7 @@
 // Package gemm multiplies dense matrices on the CPU.
 //
-// On amd64 with AVX2 and FMA, float32 products use assembly kernels, whose tiles are wider
-// with AVX-512. All others, and all under the purego build tag, go through gonum.
-// On every path:
+// Where package isa allows it, float32 products use assembly kernels, whose tiles are wider
+// with wide vectors. All others go through gonum. On every path:
 //
 //   - The order in which an element's terms are summed depends only on the shapes
 //     and layouts, never on the thread count or on where the operands lie in memory.
@@ -45,6 +44,3 @@ func MultiplyThen[T float32 | float64](ctx context.Context, pool *parallel.Pool,
 	}
 	return any(&float64Multiplier).(*multiplier[T]).multiply(ctx, pool, c, a, b, finish)
 }
-
-// Accelerated reports whether float32 products use the assembly kernels.
-func Accelerated() bool { return accelerated }

@@ -166,9 +166,9 @@ func TestPackedWeightsGiveTheSameProduct(t *testing.T) {
 	}
 }
 
-func TestAVX512GivesTheSameBitsAsAVX2(t *testing.T) {
-	if !isa.AVX512 {
-		t.Skip("this processor has no AVX-512")
+func TestWideVectorsGiveTheSameBits(t *testing.T) {
+	if !isa.Wide {
+		t.Skip("this processor has no wide vectors")
 	}
 	problems := largeProblems()
 	for rows := 1; rows <= 20; rows++ {
@@ -180,7 +180,7 @@ func TestAVX512GivesTheSameBitsAsAVX2(t *testing.T) {
 		a, loose := operands(p, uniform[float32](6))
 		for _, b := range []Matrix[float32]{loose, prepacked(loose)} {
 			got := result(t, &float32Multiplier, nil, p, a, b)
-			isa.WithoutAVX512(func() {
+			isa.WithoutWide(func() {
 				if !slices.Equal(got, result(t, &float32Multiplier, nil, p, a, b)) {
 					t.Errorf("%+v, packed %v: they differ", p, b.packed)
 				}

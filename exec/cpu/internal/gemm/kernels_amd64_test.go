@@ -64,7 +64,7 @@ func newTwins() twins {
 // agree compares all of the output memory, so what surrounds the result is a guard.
 // A CPU without the instructions never runs the kernels and has nothing to compare.
 func (w twins) agree(kernel func(out *float32), twin func(out []float32)) bool {
-	if !Accelerated() {
+	if !isa.SIMD {
 		return true
 	}
 	got, want := slices.Clone(w.initial), slices.Clone(w.initial)
@@ -92,7 +92,7 @@ func TestTileMatchesTwin(t *testing.T) {
 }
 
 func TestWideTileMatchesTwin(t *testing.T) {
-	if !isa.AVX512 {
+	if !isa.Wide {
 		t.Skip("this processor has no AVX-512")
 	}
 	const step = 290

@@ -1,5 +1,7 @@
 package gemm
 
+import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
+
 type float interface{ float32 | float64 }
 
 // Matrix is a view of Data with the logical shape Rows by Cols. Element (i, j)
@@ -13,6 +15,25 @@ type Matrix[T float32 | float64] struct {
 }
 
 const panelCols = 16
+
+// PackedSize returns how many elements Pack needs for a matrix, or 0 if packing it would gain nothing. Only the assembly gains.
+func PackedSize(rows, cols int) int {
+	if !isa.SIMD || cols < panelCols/2 {
+		return 0
+	}
+	return rows * ceilDiv(cols, panelCols) * panelCols
+}
+
+// Pack copies b into data, in the order that products with b on the right read it. Packed then gives that matrix.
+func Pack(data []float32, b Matrix[float32]) {
+	for j := 0; j < b.Cols; j += panelCols {
+		panel := dense(data[j*b.Rows:], b.Rows, panelCols)
+		if panel.Cols = min(panelCols, b.Cols-j); panel.Cols < panelCols {
+			clear(panel.Data)
+		}
+		Copy(panel, b.block(0, j, panel.Rows, panel.Cols))
+	}
+}
 
 // Packed returns the matrix that Pack left in data. It can only be the right side of a product.
 func Packed[T float32 | float64](data []T, rows, cols int) Matrix[T] {
@@ -70,6 +91,14 @@ func (m Matrix[T]) clear() {
 	for i := range m.Rows {
 		clear(m.row(i))
 	}
+}
+
+// Copy fills dst, which is not Transposed, from a matrix of its shape. It moves bits, so it serves any type of that size.
+func Copy(dst, src Matrix[float32]) {
+	if !dst.fits() || !src.fits() {
+		panic("gemm: a matrix reaches outside its data")
+	}
+	copyFloat32(dst, src)
 }
 
 // copyFrom fills a matrix that is not Transposed from one of the same shape.

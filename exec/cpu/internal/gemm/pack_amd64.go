@@ -2,6 +2,8 @@
 
 package gemm
 
+import "github.com/gradwire/gradwire/exec/cpu/internal/isa"
+
 const (
 	lanes = 8 // elements in a vector register
 
@@ -23,7 +25,7 @@ func pack(packed []float32, b Matrix[float32]) Matrix[float32] {
 	for j := done; j < b.Cols; j += tileCols {
 		cols := min(tileCols, b.Cols-j)
 		panel := Matrix[float32]{Data: packed[j/tileCols*panelSize:], Rows: b.Rows, Cols: cols, Stride: tileCols}
-		copyAVX2(panel, b.block(0, j, b.Rows, cols))
+		copyFloat32(panel, b.block(0, j, b.Rows, cols))
 	}
 	return Matrix[float32]{Data: packed, Rows: b.Rows, Cols: b.Cols, Stride: panelSize, packed: true}
 }
@@ -38,13 +40,13 @@ func withContiguousRows(scratch []float32, stride int, m Matrix[float32]) Matrix
 
 func copied(scratch []float32, stride int, m Matrix[float32]) Matrix[float32] {
 	same := Matrix[float32]{Data: scratch[:m.Rows*stride], Rows: m.Rows, Cols: m.Cols, Stride: stride}
-	copyAVX2(same, m)
+	copyFloat32(same, m)
 	return same
 }
 
-// copyAVX2 is copyFrom, with whole squares transposed in registers.
-func copyAVX2(dst, src Matrix[float32]) {
-	if !src.Transposed || dst.Rows < lanes || dst.Cols < lanes {
+// copyFloat32 is copyFrom, with whole squares transposed in registers.
+func copyFloat32(dst, src Matrix[float32]) {
+	if !isa.SIMD || !src.Transposed || dst.Rows < lanes || dst.Cols < lanes {
 		dst.copyFrom(src)
 		return
 	}

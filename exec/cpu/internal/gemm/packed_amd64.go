@@ -31,26 +31,6 @@ var (
 // prepackedRows rows of a block of a stay in the second-level cache while the panels pass.
 const prepackedRows = 32 * tileRows
 
-// PackedSize returns how many elements Pack needs for a matrix, or 0 if packing it would gain nothing.
-func PackedSize(rows, cols int) int {
-	if !accelerated || cols < lanes {
-		return 0
-	}
-	return rows * ceilDiv(cols, tileCols) * tileCols
-}
-
-// Pack copies b into data, in the order that products with b on the right read it. Packed then gives that matrix.
-func Pack(data []float32, b Matrix[float32]) {
-	packed := Packed(data, b.Rows, b.Cols)
-	for j := 0; j < b.Cols; j += tileCols {
-		panel := Matrix[float32]{Data: data[packed.index(0, j):][:packed.Stride], Rows: b.Rows, Cols: min(tileCols, b.Cols-j), Stride: tileCols}
-		if panel.Cols < tileCols {
-			clear(panel.Data)
-		}
-		Copy(panel, b.block(0, j, panel.Rows, panel.Cols))
-	}
-}
-
 func applyPrepackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
 	multiplyColumns(c, inRows(scratch, a, c.Cols), b, add, func(j int) prefetch {
 		next := b.index(0, j+columnCols())

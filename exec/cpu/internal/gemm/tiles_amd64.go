@@ -89,7 +89,7 @@ type prefetch struct {
 
 // columnCols returns the width of the columns in which multiplyColumns works.
 func columnCols() int {
-	if isa.AVX512 {
+	if isa.Wide {
 		return 2 * tileCols
 	}
 	return tileCols
@@ -99,7 +99,7 @@ func columnCols() int {
 func multiplyColumns(c, a, b Matrix[float32], add bool, ahead func(col int) prefetch) {
 	for j, width := 0, columnCols(); j < c.Cols; j += width {
 		cols := min(width, c.Cols-j)
-		if part, panels := c.block(0, j, c.Rows, cols), b.block(0, j, b.Rows, cols); isa.AVX512 && cols > lanes {
+		if part, panels := c.block(0, j, c.Rows, cols), b.block(0, j, b.Rows, cols); isa.Wide && cols > lanes {
 			columnInAVX512(part, a, panels, add, ahead(j))
 		} else {
 			columnInAVX2(part, a, panels, add, ahead(j))

@@ -1,19 +1,21 @@
-// Package isa says which of amd64's vector instructions the assembly kernels may use.
-// GODEBUG=cpu.avx512f=off or cpu.avx2=off hides them.
+// Package isa says which vector instructions the assembly kernels may use. Only amd64 has
+// such kernels, and the purego build tag leaves them out.
 package isa
 
-import "golang.org/x/sys/cpu"
+//go:generate go run -C ../gen .
 
 var (
-	// AVX2 includes FMA.
-	AVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
-	// AVX512 implies AVX2. Each kernel that uses it gives the same bits as the one that it stands in for.
-	AVX512 = AVX2 && cpu.X86.HasAVX512F
+	// SIMD is set if the assembly kernels can run.
+	SIMD bool
+	// Wide is set if the kernels with wider vectors can run too. Each gives the same bits as the one that it replaces.
+	Wide bool
+	// Name is that of the widest instruction set in use, or empty if there is none.
+	Name string
 )
 
-// WithoutAVX512 lets a test call do as on a processor that lacks it. No kernel may be running meanwhile but do's own.
-func WithoutAVX512(do func()) {
-	defer func(was bool) { AVX512 = was }(AVX512)
-	AVX512 = false
+// WithoutWide lets a test call do as on a processor with no wide vectors. No kernel may be running meanwhile but do's own.
+func WithoutWide(do func()) {
+	defer func(was bool) { Wide = was }(Wide)
+	Wide = false
 	do()
 }

@@ -8,12 +8,8 @@ import (
 	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 )
 
-//go:generate go run -C ../gen . -kernels vector -out ../vector/kernels_amd64.s -stubs ../vector/kernels_amd64.go -pkg vector
-
-var accelerated = isa.AVX2
-
 func fastLoops() Loops {
-	if !accelerated {
+	if !isa.SIMD {
 		return Loops{}
 	}
 	return Loops{
@@ -78,7 +74,7 @@ func wave(kernel func(out, x *float32, n int), exact func(float64) float64) Unar
 			return
 		}
 		kernel(&out[0], start(x, 1, n), n)
-		if h := head(out); len(h) > 0 && greatestAVX2(&h[0], len(h)) <= 1 && leastAVX2(&h[0], len(h)) >= -1 {
+		if h := head(out); len(h) > 0 && maxAsm(&h[0], len(h)) <= 1 && minAsm(&h[0], len(h)) >= -1 {
 			out = out[len(h):]
 		}
 		for i, v := range out {

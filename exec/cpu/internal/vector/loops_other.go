@@ -2,17 +2,15 @@
 
 package vector
 
-const accelerated = false
-
 func fastLoops() Loops { return Loops{} }
 
-// With accelerated false, none of these is called.
+// With isa.SIMD false, none of these is called.
 var (
-	sumAVX2                 func(x *float32, n int) float64
-	squaresAVX2             func(x *float32, n int, centre float64) float64
-	accumulateAVX2          func(sums *float64, x *float32, n int)
-	rescaleAVX2             func(out, x *float32, n int, centre, scale float64)
-	greatestAVX2, leastAVX2 func(x *float32, n int) float32
-	nonFiniteAVX2           func(x *float32, n int) (nan, inf bool)
-	nonFiniteWideAVX2       func(x *float64, n int) (nan, inf bool)
+	sumAsm         func(x *float32, n int) float64
+	sumSquaresAsm  func(x *float32, n int, centre float64) float64
+	accumulateAsm  func(sums *float64, x *float32, n int)
+	rescaleAsm     func(out, x *float32, n int, centre, scale float64)
+	maxAsm, minAsm func(x *float32, n int) float32
+	nonFinite32Asm func(x *float32, n int) (nan, inf bool)
+	nonFinite64Asm func(x *float64, n int) (nan, inf bool)
 )

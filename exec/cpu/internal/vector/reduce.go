@@ -1,6 +1,10 @@
 package vector
 
-import "math"
+import (
+	"math"
+
+	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
+)
 
 // These work on every processor and type. Each hands what it can to assembly,
 // and does the rest of the row in Go.
@@ -16,7 +20,7 @@ const lanes = 8
 
 // head returns the whole vectors at the start of x, if there is assembly for them.
 func head[T number | uint8](x []T) []float32 {
-	if narrow, ok := any(&x).(*[]float32); ok && accelerated {
+	if narrow, ok := any(&x).(*[]float32); ok && isa.SIMD {
 		return (*narrow)[:len(x)&^(lanes-1)]
 	}
 	return nil
@@ -25,7 +29,7 @@ func head[T number | uint8](x []T) []float32 {
 // Sum adds up x.
 func Sum[W Wide, T number](x []T) (sum W) {
 	if h := head(x); len(h) > 0 {
-		sum, x = W(sumAVX2(&h[0], len(h))), x[len(h):]
+		sum, x = W(sumAsm(&h[0], len(h))), x[len(h):]
 	}
 	for _, v := range x {
 		sum += W(v)
@@ -36,7 +40,7 @@ func Sum[W Wide, T number](x []T) (sum W) {
 // Squares adds up the squared distances of x from centre.
 func Squares[T float](x []T, centre float64) (sum float64) {
 	if h := head(x); len(h) > 0 {
-		sum, x = squaresAVX2(&h[0], len(h), centre), x[len(h):]
+		sum, x = sumSquaresAsm(&h[0], len(h), centre), x[len(h):]
 	}
 	for _, v := range x {
 		sum += (float64(v) - centre) * (float64(v) - centre)
@@ -49,7 +53,7 @@ func Accumulate[W Wide, T number](sums []W, x []T) {
 	sums = sums[:len(x)]
 	if wide, ok := any(&sums).(*[]float64); ok {
 		if h := head(x); len(h) > 0 {
-			accumulateAVX2(&(*wide)[0], &h[0], len(h))
+			accumulateAsm(&(*wide)[0], &h[0], len(h))
 			sums, x = sums[len(h):], x[len(h):]
 		}
 	}
@@ -62,7 +66,7 @@ func Accumulate[W Wide, T number](sums []W, x []T) {
 func Rescale[T float](out, x []T, centre, scale float64) {
 	out = out[:len(x)]
 	if h := head(x); len(h) > 0 {
-		rescaleAVX2(&head(out)[0], &h[0], len(h), centre, scale)
+		rescaleAsm(&head(out)[0], &h[0], len(h), centre, scale)
 		out, x = out[len(h):], x[len(h):]
 	}
 	for i, v := range x {
@@ -75,7 +79,7 @@ func Greatest[T number | uint8](x []T) T {
 	best := x[0]
 	if h := head(x); len(h) > 0 {
 		// Only Go tells zeros apart by their signs.
-		if found := greatestAVX2(&h[0], len(h)); found != 0 {
+		if found := maxAsm(&h[0], len(h)); found != 0 {
 			best, x = T(found), x[len(h):]
 		}
 	}
@@ -89,7 +93,7 @@ func Greatest[T number | uint8](x []T) T {
 func Least[T number | uint8](x []T) T {
 	best := x[0]
 	if h := head(x); len(h) > 0 {
-		if found := leastAVX2(&h[0], len(h)); found != 0 {
+		if found := minAsm(&h[0], len(h)); found != 0 {
 			best, x = T(found), x[len(h):]
 		}
 	}
@@ -101,12 +105,12 @@ func Least[T number | uint8](x []T) T {
 
 // NonFinite reports whether x holds a NaN, and whether it holds an infinity.
 func NonFinite[T float](x []T) (nan, inf bool) {
-	if n := len(x) &^ (2*lanes - 1); n > 0 && accelerated {
+	if n := len(x) &^ (2*lanes - 1); n > 0 && isa.SIMD {
 		switch first := any(&x[0]).(type) {
 		case *float32:
-			nan, inf = nonFiniteAVX2(first, n)
+			nan, inf = nonFinite32Asm(first, n)
 		case *float64:
-			nan, inf = nonFiniteWideAVX2(first, n)
+			nan, inf = nonFinite64Asm(first, n)
 		}
 		x = x[n:]
 	}

@@ -1,4 +1,4 @@
-// Package vector has the CPU's loops over rows of float32, in AVX2 and FMA assembly.
+// Package vector has the CPU's loops over rows of float32, in assembly where package isa allows it.
 //
 // What an element becomes never depends on its place in the row, nor on where the
 // row lies in memory. NaN, infinities, signed zeros and subnormal numbers are

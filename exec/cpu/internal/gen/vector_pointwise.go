@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -19,44 +18,44 @@ type stream struct {
 
 func (s stream) advance(elements int) {
 	if s.step == nil {
-		build.ADDQ(operand.U32(elements*floatBytes), s.at)
+		asm.ADDQ(operand.U32(elements*floatBytes), s.at)
 		return
 	}
 	for ; elements > 0; elements -= lanes {
-		build.LEAQ(operand.Mem{Base: s.at, Index: s.step, Scale: lanes}, s.at)
+		asm.LEAQ(at(s.at).Idx(s.step, lanes), s.at)
 	}
 }
 
 func (s stream) load(width int) vec {
-	return emit(width, func(i int, to reg.VecVirtual) { build.VMOVUPS(operand.Mem{Base: s.at, Disp: i * vectorBytes}, to) })
+	return newVec(width, func(i int) reg.VecVirtual { return loaded(at(s.at).Offset(i * vectorBytes)) })
 }
 
 // repeatable loads the parameter name, and its step d<name>. A repeated value
 // is spread over the stack, so that one loop serves both kinds of input.
 func repeatable(name string, width int) stream {
 	s := stream{param(name), strideParam("d" + name)}
-	copies, value := build.AllocLocal(width*vectorBytes), build.YMM()
-	build.TESTQ(s.step, s.step)
-	build.JNZ(operand.LabelRef(name + "_moves"))
-	build.VBROADCASTSS(operand.Mem{Base: s.at}, value)
+	copies := asm.AllocLocal(width * vectorBytes)
+	asm.TESTQ(s.step, s.step)
+	asm.JNZ(operand.LabelRef(name + "_moves"))
+	value := broadcast(at(s.at))
 	for i := range width {
-		build.VMOVUPS(value, copies.Offset(i*vectorBytes))
+		asm.VMOVUPS(value, copies.Offset(i*vectorBytes))
 	}
-	build.LEAQ(copies, s.at)
-	build.Label(name + "_moves")
+	asm.LEAQ(copies, s.at)
+	asm.Label(name + "_moves")
 	return s
 }
 
 func store(v vec, out reg.Register) {
 	for i, part := range v {
-		build.VMOVUPS(part, operand.Mem{Base: out, Disp: i * vectorBytes})
+		asm.VMOVUPS(part, at(out).Offset(i*vectorBytes))
 	}
-	build.ADDQ(operand.U32(len(v)*vectorBytes), out)
+	asm.ADDQ(operand.U32(len(v)*vectorBytes), out)
 }
 
 // pointwise emits a kernel that applies f to n > 0 elements, width vectors at a time.
 // With several inputs, each has a step of 1, or of 0 to repeat one value.
-func pointwise(masks operand.Mem, name string, inputs, width int, f func(in ...vec) vec) {
+func pointwise(name string, inputs, width int, f func(in ...vec) vec) {
 	names := []string{"a", "b", "c"}[:inputs]
 	steps := ""
 	if inputs > 1 {
@@ -88,21 +87,17 @@ func pointwise(masks operand.Mem, name string, inputs, width int, f func(in ...v
 		})
 	}
 
-	build.CMPQ(n, operand.U8(1))
-	build.JL(operand.LabelRef("done"))
-	build.JE(operand.LabelRef("single"))
-	mask := loadMask(masks, n)
-	build.VMASKMOVPS(apply(func(s stream) vec {
-		return emit(1, func(_ int, to reg.VecVirtual) { build.VMASKMOVPS(operand.Mem{Base: s.at}, mask, to) })
-	})[0], mask, operand.Mem{Base: out})
-	build.Label("done")
+	asm.CMPQ(n, operand.U8(1))
+	asm.JL(operand.LabelRef("done"))
+	asm.JE(operand.LabelRef("single"))
+	mask := tailMask(n)
+	asm.VMASKMOVPS(apply(func(s stream) vec { return vec{maskedLoad(at(s.at), mask)} })[0], mask, at(out))
+	asm.Label("done")
 	leave()
 
 	// A masked store is slow to make and to read back, which a loop of scalars would feel.
-	build.Label("single")
-	build.VMOVSS(apply(func(s stream) vec {
-		return emit(1, func(_ int, to reg.VecVirtual) { build.VBROADCASTSS(operand.Mem{Base: s.at}, to) })
-	})[0].(reg.VecVirtual).AsX(), operand.Mem{Base: out})
+	asm.Label("single")
+	asm.VMOVSS(apply(func(s stream) vec { return vec{broadcast(at(s.at))} })[0].(reg.VecVirtual).AsX(), at(out))
 	leave()
 }
 
@@ -112,13 +107,13 @@ var comparisons = []struct {
 }{{"lt", less}, {"lte", lessOrEqual}, {"eq", equal}, {"gte", greaterOrEqual}, {"gt", greater}, {"neq", notEqual}}
 
 // arithmetic emits the operations whose results are exact, or correctly rounded.
-func arithmetic(masks operand.Mem) {
+func arithmetic() {
 	const width = 4
 	unary := func(name string, f func(x vec) vec) {
-		pointwise(masks, name, 1, width, func(in ...vec) vec { return f(in[0]) })
+		pointwise(name, 1, width, func(in ...vec) vec { return f(in[0]) })
 	}
 	binary := func(name string, f func(a, b vec) vec) {
-		pointwise(masks, name, 2, width, func(in ...vec) vec { return f(in[0], in[1]) })
+		pointwise(name, 2, width, func(in ...vec) vec { return f(in[0], in[1]) })
 	}
 	zero, one := number(0), number(1)
 	unary("neg", func(x vec) vec { return x.xor(bits(signBit)) })
@@ -126,12 +121,11 @@ func arithmetic(masks operand.Mem) {
 	unary("sgn", func(x vec) vec { return x.is(greater, zero).and(one).sub(x.is(less, zero).and(one)) })
 	// Adding zero makes a negative zero positive.
 	unary("relu", func(x vec) vec { return x.atLeast(zero).add(zero) })
-	unary("sqrt", func(x vec) vec { return x.through(build.VSQRTPS) })
+	unary("sqrt", func(x vec) vec { return x.unary(asm.VSQRTPS) })
 	unary("cube", func(x vec) vec { return x.mul(x).mul(x) })
 	for mode, name := range []string{"round", "floor", "ceil"} {
-		unary(name, func(x vec) vec {
-			return emit(len(x), func(i int, to reg.VecVirtual) { build.VROUNDPS(operand.U8(mode), x[i], to) })
-		})
+		round := func(operands ...operand.Op) { asm.VROUNDPS(operand.U8(mode), operands[0], operands[1]) }
+		unary(name, func(x vec) vec { return x.unary(round) })
 	}
 
 	binary("add", vec.add)
@@ -139,29 +133,29 @@ func arithmetic(masks operand.Mem) {
 	binary("mul", vec.mul)
 	binary("div", vec.div)
 	// The two orders differ only for NaN and for zeros of both signs, and their bits then decide.
-	pointwise(masks, "max", 2, 2, func(in ...vec) vec {
+	pointwise("max", 2, 2, func(in ...vec) vec {
 		return in[0].atLeast(in[1]).and(in[1].atLeast(in[0])).or(in[0].is(unordered, in[1]))
 	})
-	pointwise(masks, "min", 2, 2, func(in ...vec) vec { return in[0].atMost(in[1]).or(in[1].atMost(in[0])) })
+	pointwise("min", 2, 2, func(in ...vec) vec { return in[0].atMost(in[1]).or(in[1].atMost(in[0])) })
 	for _, c := range comparisons {
 		binary(c.name, func(a, b vec) vec { return a.is(c.predicate, b).and(one) })
 	}
-	pointwise(masks, "where", 3, 2, func(in ...vec) vec { return in[0].is(notEqual, zero).choose(in[1], in[2]) })
+	pointwise("where", 3, 2, func(in ...vec) vec { return in[0].is(notEqual, zero).blend(in[1], in[2]) })
 }
 
-// flags emits the kernels that write or read bools. They take whole vectors only.
-func flags() {
+// boolKernels emits the kernels that write or read bools. They take whole vectors only.
+func boolKernels() {
 	for _, c := range comparisons {
 		function(c.name+"FlagsAVX2", "func(out *uint8, a, b *float32, da, db, n int)")
 		a, b, out := repeatable("a", 1), repeatable("b", 1), param("out")
 		loop("vector", param("n"), lanes, func() {
-			set := a.load(1).is(c.predicate, b.load(1)).shifted(build.VPSRLD, 31)[0].(reg.VecVirtual)
-			high := build.XMM()
-			build.VEXTRACTI128(operand.U8(1), set, high)
-			build.VPACKSSDW(high, set.AsX(), high)
-			build.VPACKSSWB(high, high, high)
-			build.VMOVQ(high, operand.Mem{Base: out})
-			build.ADDQ(operand.U8(lanes), out)
+			set := a.load(1).is(c.predicate, b.load(1)).shifted(asm.VPSRLD, 31)[0].(reg.VecVirtual)
+			high := asm.XMM()
+			asm.VEXTRACTI128(operand.U8(1), set, high)
+			asm.VPACKSSDW(high, set.AsX(), high)
+			asm.VPACKSSWB(high, high, high)
+			asm.VMOVQ(high, at(out))
+			asm.ADDQ(operand.U8(lanes), out)
 			a.advance(lanes)
 			b.advance(lanes)
 		})
@@ -171,9 +165,9 @@ func flags() {
 	function("whereFlagsAVX2", "func(out *float32, flags *uint8, a, b *float32, da, db, n int)")
 	a, b, out, flags := repeatable("a", 1), repeatable("b", 1), param("out"), param("flags")
 	loop("vector", param("n"), lanes, func() {
-		set := vec{operand.Mem{Base: flags}}.through(build.VPMOVZXBD)
-		store(number(0).subInteger(set).choose(a.load(1), b.load(1)), out)
-		build.ADDQ(operand.U8(lanes), flags)
+		set := vec{at(flags)}.unary(asm.VPMOVZXBD)
+		store(number(0).subInteger(set).blend(a.load(1), b.load(1)), out)
+		asm.ADDQ(operand.U8(lanes), flags)
 		a.advance(lanes)
 		b.advance(lanes)
 	})

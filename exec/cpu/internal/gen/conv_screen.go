@@ -7,11 +7,6 @@ import (
 
 const screen arguments = "screen"
 
-func screens() {
-	measure()
-	next()
-}
-
 // magnitudeMask has every bit of a float but its sign.
 func magnitudeMask() reg.Register {
 	mask := zeroed()
@@ -20,25 +15,19 @@ func magnitudeMask() reg.Register {
 	return mask
 }
 
-func magnitude(of operand.Mem, mask reg.Register) reg.Register {
-	value := asm.YMM()
-	asm.VANDPS(of, mask, value)
-	return value
-}
-
-// measure compares magnitudes as integers, among which a NaN is the greatest.
-func measure() {
+// measurePeaks compares magnitudes as integers, among which a NaN is the greatest.
+func measurePeaks() {
 	const pairs = 36
 	kernel("measureAVX2", screen)
 	mask, weights := magnitudeMask(), screen.load("weights")
 	peaks, values, stride := screen.load("peaks"), screen.load("values"), screen.bytes("stride")
 	upTo("column", screen.length("peaks"), 2*lanes, func(column reg.Register) {
-		row, greatest := asm.GP64(), []reg.Register{zeroed(), zeroed()}
+		row, greatest := asm.GP64(), zeros(2)
 		asm.LEAQ(element(values, column), row)
 		for pair := range pairs {
 			weight := broadcast(at(weights).Offset(pair * floatBytes))
 			for half, peak := range greatest {
-				asm.VPMAXSD(combined(asm.VMULPS, magnitude(at(row).Offset(half*vectorBytes), mask), weight), peak, peak)
+				asm.VPMAXSD(times(compute(asm.VANDPS, at(row).Offset(half*vectorBytes), mask), weight), peak, peak)
 			}
 			asm.ADDQ(stride, row)
 		}
@@ -49,7 +38,7 @@ func measure() {
 	leave()
 }
 
-func next() {
+func nextSuspect() {
 	const allLanes = 1<<lanes - 1
 	kernel("nextAVX2", screen)
 	mask, gain := magnitudeMask(), broadcast(screen.field("gain"))
@@ -64,13 +53,13 @@ func next() {
 	asm.MOVLQSX(element(columns, index), column)
 	var passed []reg.Register
 	for half, floor := range floors {
-		value := magnitude(element(values, offset).Offset(half*vectorBytes), mask)
+		value := compute(asm.VANDPS, element(values, offset).Offset(half*vectorBytes), mask)
 		asm.VMULPS(gain, value, value)
 		asm.VMAXPS(value, floor, value)
-		asm.VCMPPS(operand.U8(greaterThan), element(peaks, column).Offset(half*vectorBytes), value, value)
+		asm.VCMPPS(operand.U8(greaterSignaling), element(peaks, column).Offset(half*vectorBytes), value, value)
 		passed = append(passed, value)
 	}
-	asm.VMOVMSKPS(combined(asm.VANDPS, passed[0], passed[1]), sound)
+	asm.VMOVMSKPS(compute(asm.VANDPS, passed[1], passed[0]), sound)
 	asm.CMPL(sound, operand.U32(allLanes))
 	asm.JNE(operand.LabelRef("found"))
 	asm.INCQ(index)

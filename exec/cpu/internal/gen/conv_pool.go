@@ -7,9 +7,6 @@ import (
 
 const windows arguments = "windows"
 
-// The predicates of VCMPPS.
-const atMost, unordered, greaterThan = 2, 3, 14
-
 func pools() {
 	poolKernel("greatestAVX2", func(w window) {
 		best, poison := zeroed(), zeroed()
@@ -17,7 +14,7 @@ func pools() {
 		w.eachTap("tap", "image", func(pixel operand.Mem, _ reg.Register) {
 			value := loaded(pixel)
 			asm.VMAXPS(best, value, best)
-			asm.VORPS(compared(unordered, value, value), poison, poison)
+			asm.VORPS(compare(value, unordered, value), poison, poison)
 		})
 		asm.VORPS(poison, best, best)
 		asm.VMOVUPS(best, w.pooled)
@@ -32,12 +29,12 @@ func pools() {
 		best, winner := loaded(at(w.in("image"))), zeroed()
 		w.eachTap("search", "image", func(pixel operand.Mem, tap reg.Register) {
 			value := loaded(pixel)
-			wins := compared(greaterThan, value, best)
-			asm.VORPS(compared(unordered, value, value), wins, wins)
+			wins := compare(value, greaterSignaling, best)
+			asm.VORPS(compare(value, unordered, value), wins, wins)
 			asm.VBLENDVPS(wins, value, best, best)
 			asm.VBLENDVPS(wins, w.offsetOf(tap), winner, winner)
 		})
-		gradient, blocked := loaded(w.pooled), compared(atMost, best, broadcast(windows.field("floor")))
+		gradient, blocked := loaded(w.pooled), compare(best, lessOrEqualSignaling, broadcast(windows.field("floor")))
 		asm.VANDNPS(gradient, blocked, gradient)
 		w.eachTap("send", "sums", func(pixel operand.Mem, tap reg.Register) {
 			share := w.offsetOf(tap)
@@ -47,7 +44,7 @@ func pools() {
 		})
 	})
 	poolKernel("shareAVX2", func(w window) {
-		share := combined(asm.VMULPS, loaded(w.pooled), broadcast(windows.field("weight")))
+		share := times(loaded(w.pooled), broadcast(windows.field("weight")))
 		asm.VDIVPS(broadcast(windows.field("divisor")), share, share)
 		w.eachTap("send", "sums", func(pixel operand.Mem, _ reg.Register) { addTo(pixel, share) })
 	})
@@ -61,8 +58,7 @@ type window struct {
 
 func poolKernel(name string, body func(window)) {
 	kernel(name, windows)
-	pooled, taps, corner := windows.load("pooled"), windows.load("taps"), asm.GP64()
-	asm.MOVQ(operand.U32(0), corner)
+	pooled, taps, corner := windows.load("pooled"), windows.load("taps"), copyOf(operand.U32(0))
 	upTo("window", windows.field("count"), 1, func(reg.Register) {
 		upTo("vector", windows.field("width"), lanes, func(channel reg.Register) {
 			body(window{element(pooled, channel), taps, corner, channel})
@@ -93,14 +89,4 @@ func (w window) eachTap(label, slice string, body func(pixel operand.Mem, tap re
 // offsetOf returns the tap's offset in every lane.
 func (w window) offsetOf(tap reg.Register) reg.Register { return broadcast(element(w.taps, tap)) }
 
-func compared(predicate int, x, y reg.Register) reg.Register {
-	result := asm.YMM()
-	asm.VCMPPS(operand.U8(predicate), y, x, result)
-	return result
-}
-
-func addTo(pixel operand.Mem, value reg.Register) {
-	sum := asm.YMM()
-	asm.VADDPS(pixel, value, sum)
-	asm.VMOVUPS(sum, pixel)
-}
+func addTo(pixel operand.Mem, value reg.Register) { asm.VMOVUPS(plus(value, pixel), pixel) }

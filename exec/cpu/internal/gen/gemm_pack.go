@@ -1,31 +1,28 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func scatter() {
+func gemmScatter() {
 	function("scatterAVX2", "func(dst *float32, dstStride int, src *float32, runs, ahead int)",
 		"scatterAVX2 copies consecutive runs of 16 elements to places dstStride apart.",
 		"It prefetches what lies ahead elements beyond each run.")
 	dst, dstStride, src := param("dst"), strideParam("dstStride"), param("src")
 	ahead := param("ahead")
 	loop("run", param("runs"), 1, func() {
-		build.PREFETCHT0(operand.Mem{Base: src, Index: ahead, Scale: floatBytes})
+		asm.PREFETCHT0(element(src, ahead))
 		for v := range 2 {
-			value := build.YMM()
-			build.VMOVUPS(operand.Mem{Base: src, Disp: v * vectorBytes}, value)
-			build.VMOVUPS(value, operand.Mem{Base: dst, Disp: v * vectorBytes})
+			asm.VMOVUPS(loaded(at(src).Offset(v*vectorBytes)), at(dst).Offset(v*vectorBytes))
 		}
-		build.ADDQ(operand.U8(2*vectorBytes), src)
-		build.ADDQ(dstStride, dst)
+		asm.ADDQ(operand.U8(2*vectorBytes), src)
+		asm.ADDQ(dstStride, dst)
 	})
 	leave()
 }
 
-func transpose() {
+func gemmTranspose() {
 	function("transposeAVX2", "func(dst *float32, dstStride int, src *float32, srcStride, squares int)",
 		"transposeAVX2 turns 8 rows of 8*squares elements into 8*squares rows of 8.")
 	const half = lanes / 2
@@ -36,16 +33,16 @@ func transpose() {
 			// Pairing rows as they load spares shuffles between the halves of a vector.
 			var paired [half]reg.VecVirtual
 			for row := range paired {
-				paired[row] = build.YMM()
-				build.VMOVUPS(src.at(row).Offset(offset), paired[row].AsX())
-				build.VINSERTF128(operand.U8(1), src.at(row+half).Offset(offset), paired[row], paired[row])
+				paired[row] = asm.YMM()
+				asm.VMOVUPS(src.at(row).Offset(offset), paired[row].AsX())
+				asm.VINSERTF128(operand.U8(1), src.at(row+half).Offset(offset), paired[row], paired[row])
 			}
 			for _, column := range transposeHalves(paired) {
-				build.VMOVUPS(column, operand.Mem{Base: dst})
-				build.ADDQ(dstStride, dst)
+				asm.VMOVUPS(column, at(dst))
+				asm.ADDQ(dstStride, dst)
 			}
 		}
-		src.advance(vectorBytes)
+		src.advance(operand.U8(vectorBytes))
 	})
 	leave()
 }
@@ -56,9 +53,7 @@ func transposeHalves(rows [4]reg.VecVirtual) [4]reg.VecVirtual {
 	for range 2 {
 		var mixed [4]reg.VecVirtual
 		for i := range 2 {
-			mixed[2*i], mixed[2*i+1] = build.YMM(), build.YMM()
-			build.VUNPCKLPS(rows[i+2], rows[i], mixed[2*i])
-			build.VUNPCKHPS(rows[i+2], rows[i], mixed[2*i+1])
+			mixed[2*i], mixed[2*i+1] = compute(asm.VUNPCKLPS, rows[i+2], rows[i]), compute(asm.VUNPCKHPS, rows[i+2], rows[i])
 		}
 		rows = mixed
 	}

@@ -30,23 +30,11 @@ func transforms() {
 	}
 }
 
-// rowSet addresses six evenly spaced rows.
-type rowSet struct{ first, fourth, stride reg.Register }
-
-func newRowSet(start, stride reg.Register) rowSet {
-	s := rowSet{asm.GP64(), asm.GP64(), stride}
-	asm.MOVQ(start, s.first)
-	asm.LEAQ(at(start).Idx(stride, 2), s.fourth)
-	asm.ADDQ(stride, s.fourth)
-	return s
-}
-
-func (s rowSet) row(i int) operand.Mem {
-	base := at([]reg.Register{s.first, s.fourth}[i/3])
-	if i%3 == 0 {
-		return base
-	}
-	return base.Idx(s.stride, uint8(i%3))
+// sixRows addresses six rows in new registers, which can advance while start stays.
+func sixRows(start, stride reg.Register) rowSet {
+	first, rows := copyOf(start), newRowSet(start, stride, 6)
+	rows.bases[0] = first
+	return rows
 }
 
 // mixer transforms one vector of each row. All is loaded before anything is stored, so it can work in place.
@@ -65,12 +53,11 @@ func transformKernel(name string, used []int, mix func(mixer)) {
 	dst, dstStride := transform.load("dst"), transform.bytes("dstStride")
 	src, srcStride := transform.load("src"), transform.bytes("srcStride")
 	upTo("run", transform.field("count"), 1, func(reg.Register) {
-		m.dst, m.src = newRowSet(dst, dstStride), newRowSet(src, srcStride)
+		m.dst, m.src = sixRows(dst, dstStride), sixRows(src, srcStride)
 		upTo("vector", transform.field("width"), lanes, func(reg.Register) {
 			mix(m)
-			for _, base := range []reg.Register{m.dst.first, m.dst.fourth, m.src.first, m.src.fourth} {
-				asm.ADDQ(operand.U8(vectorBytes), base)
-			}
+			m.dst.advance(operand.U8(vectorBytes))
+			m.src.advance(operand.U8(vectorBytes))
 		})
 		asm.ADDQ(transform.bytes("dstStep"), dst)
 		asm.ADDQ(transform.bytes("srcStep"), src)
@@ -80,31 +67,23 @@ func transformKernel(name string, used []int, mix func(mixer)) {
 
 func (m mixer) load(rows int) (values []reg.Register) {
 	for i := range rows {
-		values = append(values, loaded(m.src.row(i)))
+		values = append(values, loaded(m.src.at(i)))
 	}
 	return values
 }
 
-func (m mixer) store(row int, value reg.Register) { asm.VMOVUPS(value, m.dst.row(row)) }
+func (m mixer) store(row int, value reg.Register) { asm.VMOVUPS(value, m.dst.at(row)) }
 
-func combined(instruction func(...operand.Op), x, y reg.Register) reg.Register {
-	result := asm.YMM()
-	instruction(y, x, result)
-	return result
-}
+func plus(x, y operand.Op) reg.Register  { return compute(asm.VADDPS, y, x) }
+func minus(x, y operand.Op) reg.Register { return compute(asm.VSUBPS, y, x) }
+func times(x, y operand.Op) reg.Register { return compute(asm.VMULPS, y, x) }
 
-func plus(x, y reg.Register) reg.Register  { return combined(asm.VADDPS, x, y) }
-func minus(x, y reg.Register) reg.Register { return combined(asm.VSUBPS, x, y) }
+func (m mixer) times(power int, x reg.Register) reg.Register { return times(m.powers[power], x) }
 
-func (m mixer) times(power int, x reg.Register) reg.Register {
-	return combined(asm.VMULPS, m.powers[power], x)
-}
-
-// fused returns x with a power times y added or taken away, as the instruction says.
-func (m mixer) fused(instruction func(...operand.Op), x reg.Register, power int, y reg.Register) reg.Register {
-	result := asm.YMM()
-	asm.VMOVAPS(x, result)
-	instruction(y, m.powers[power], result)
+// fused returns x with a power times y added or taken away, as op says.
+func (m mixer) fused(op instruction, x reg.Register, power int, y reg.Register) reg.Register {
+	result := compute(asm.VMOVAPS, x)
+	op(y, m.powers[power], result)
 	return result
 }
 

@@ -3,20 +3,18 @@ package main
 import (
 	"math"
 
-	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The indexes of package conv's Activation.Constants.
-const low, high, slope, offset = 0, 1, 2, 3
-
 // activate is a subroutine of the tiles. It works on all their sums, with three registers to spare.
-func activate(set *instructions, swish swish) {
+func activate(set *variant, swish swish) {
+	const low, high, slope, offset = 0, 1, 2, 3 // the indexes of package conv's Constants
 	asm.Function("activate" + set.name)
-	asm.Attributes(build.NOSPLIT | build.NOFRAME)
-	asm.SignatureExpr("func()")
-	u, v, w := set.vector(right), set.vector(right+1), set.vector(factor)
+	asm.Attributes(attr.NOSPLIT | attr.NOFRAME)
+	asm.Doc("activate" + set.name + " is called by the tiles, with its arguments in registers.")
+	u, v, w := set.vector(vecB), set.vector(vecB+1), set.vector(vecA)
 	constant := func(i int, to reg.Register) { asm.VBROADCASTSS(tile.field("constants").Offset(i*floatBytes), to) }
 	// With x on this side, a NaN is what both instructions give back.
 	clip := func(x reg.Register) {
@@ -31,10 +29,10 @@ func activate(set *instructions, swish swish) {
 			constant(slope, w)
 			asm.VMULPS(x, w, w)
 			if set.size == reg.S512 {
-				asm.VCMPPS(operand.U8(greaterThan), u, x, reg.K2)
+				asm.VCMPPS(operand.U8(greaterSignaling), u, x, reg.K2)
 				asm.VBLENDMPS(x, w, reg.K2, x)
 			} else {
-				asm.VCMPPS(operand.U8(greaterThan), u, x, v)
+				asm.VCMPPS(operand.U8(greaterSignaling), u, x, v)
 				asm.VBLENDVPS(v, x, w, x)
 			}
 		},
@@ -63,25 +61,21 @@ func activate(set *instructions, swish swish) {
 
 // swish is x / (1 + 2ⁿ exp(-r)), where x = r - n ln 2.
 type swish struct {
-	least, most, toTwos, rounder, ln2High, ln2Low operand.Mem
+	lowest, highest, minusLog2E, rounder, ln2High, ln2Low operand.Mem
 	// series has the coefficients of exp(-r).
 	series []operand.Mem
 }
 
 func newSwish() (s swish) {
-	table, count := asm.StaticGlobal("swish"), 0
-	asm.DataAttributes(build.RODATA | build.NOPTR)
+	table, count := readOnlyTable("swish"), 0
 	vector := func(value float64) operand.Mem {
-		bits := uint64(math.Float32bits(float32(value)))
-		for range lanes { // enough for the widest vector
-			asm.AppendDatum(operand.U64(bits<<32 | bits))
-		}
+		appendRepeated(math.Float32bits(float32(value)), 2) // enough for the widest vector
 		count++
 		return table.Offset((count - 1) * 2 * vectorBytes)
 	}
-	// At the least x, n is 128 and its power infinite. Adding rounder leaves n's biased exponent in the lowest bits.
+	// At the lowest x, n is 128 and its power infinite. Adding rounder leaves n's biased exponent in the lowest bits.
 	const ln2High = 0x1.62e4p-1
-	s.least, s.most, s.toTwos, s.rounder = vector(-88.7), vector(30), vector(-math.Log2E), vector(3<<22+127)
+	s.lowest, s.highest, s.minusLog2E, s.rounder = vector(-88.7), vector(30), vector(-math.Log2E), vector(roundingShift+exponentBias)
 	s.ln2High, s.ln2Low = vector(ln2High), vector(math.Ln2-ln2High)
 	for i, coefficient := 1, 1.0; i <= 7; i++ {
 		s.series, coefficient = append(s.series, vector(coefficient)), -coefficient/float64(i)
@@ -90,14 +84,14 @@ func newSwish() (s swish) {
 }
 
 func (s swish) emit(x, r, power, sum reg.Register) {
-	asm.VMAXPS(s.least, x, r)
-	asm.VMINPS(s.most, r, r)
+	asm.VMAXPS(s.lowest, x, r)
+	asm.VMINPS(s.highest, r, r)
 	asm.VMOVUPS(s.rounder, power)
-	asm.VFMADD231PS(s.toTwos, r, power)
+	asm.VFMADD231PS(s.minusLog2E, r, power)
 	asm.VSUBPS(s.rounder, power, sum)
 	asm.VFMADD231PS(s.ln2High, sum, r)
 	asm.VFMADD231PS(s.ln2Low, sum, r)
-	asm.VPSLLD(operand.U8(23), power, power)
+	asm.VPSLLD(operand.U8(mantissaBits), power, power)
 	asm.VMOVUPS(s.series[len(s.series)-1], sum)
 	for i := len(s.series) - 2; i >= 0; i-- {
 		asm.VFMADD213PS(s.series[i], r, sum)
