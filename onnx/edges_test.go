@@ -25,8 +25,8 @@ func sampleArrays(t *testing.T, name string) feeds {
 }
 
 // The results are ONNX Runtime's, and PyTorch's for masked-row.
-func TestCasesOnWhichTheStandardsReferenceDiffers(t *testing.T) {
-	for _, name := range []string{"align-corners", "masked-row", "slice-backwards"} {
+func TestModelsGiveThePeersResults(t *testing.T) {
+	for _, name := range []string{"align-corners", "masked-row", "slice-backwards", "outlier", "lstm"} {
 		results, err := compute(t, sample(t, name+".onnx"), sampleArrays(t, name+".in.npz"))
 		testgraph.Must(t, err)
 		for output, want := range sampleArrays(t, name+".out.npz") {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	protobuf "google.golang.org/protobuf/proto"
+
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
@@ -139,7 +141,8 @@ func attributeJSON(a *proto.Attribute) json.RawMessage {
 	var written []byte
 	switch {
 	case len(entries) == 0:
-		written, _ = json.Marshal(map[string][]byte{"proto": a.Encoded})
+		encoded, _ := protobuf.Marshal(a.Message)
+		written, _ = json.Marshal(map[string][]byte{"proto": encoded})
 	case a.Single:
 		written = entries[0]
 	default:

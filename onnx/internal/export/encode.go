@@ -5,66 +5,48 @@ import (
 	"slices"
 	"strconv"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
+	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/tensor"
 )
-
-// The field numbers in this file are those of onnx.proto.
 
 const (
 	// Opset is the version of the standard operators that models are written in.
 	Opset = 20
 	// irVersion is the oldest version of the file format that has Opset.
-	irVersion = 9
+	irVersion int64 = 9
 )
 
 type encoder struct {
 	nodeNames, graphNames namer
-	// location names the file for large tensors, and external is its contents. Both are empty if there is none.
+	// location names the file for large tensors, or is empty if there is none. external is its contents, in parts, and size their sum.
 	location string
-	external message
+	external [][]byte
+	size     int
 }
 
-func (e *encoder) model(m *Model) *message {
-	out := new(message).number(1, irVersion).text(2, "Gradwire").child(7, e.graph(m.graph, "main"))
+func (e *encoder) model(m *Model) *onnxpb.ModelProto {
+	out := &onnxpb.ModelProto{IrVersion: new(irVersion), ProducerName: new("Gradwire"), Graph: e.graph(m.graph, "main")}
 	for _, domain := range slices.Sorted(maps.Keys(m.opsets)) {
-		out.child(8, new(message).text(1, domain).number(2, m.opsets[domain]))
+		out.OpsetImport = append(out.OpsetImport, &onnxpb.OperatorSetIdProto{Domain: &domain, Version: new(int64(m.opsets[domain]))})
 	}
 	return out
 }
 
-func (e *encoder) graph(g *graph, name string) *message {
-	out := new(message)
-	for _, n := range g.nodes {
-		out.child(1, e.node(n))
+func (e *encoder) graph(g *graph, name string) *onnxpb.GraphProto {
+	return &onnxpb.GraphProto{
+		Node: each(g.nodes, e.node), Name: new(e.graphNames.free(name)), Initializer: each(g.initializers, e.tensor),
+		Input: each(g.inputs, declaration.encode), Output: each(g.outputs, declaration.encode),
+		ValueInfo: append(each(g.records, declaration.encode), each(g.marks, mark.encode)...),
 	}
-	out.text(2, e.graphNames.free(name))
-	for _, w := range g.initializers {
-		out.child(5, e.tensor(w))
-	}
-	for i, list := range [][]declaration{g.inputs, g.outputs, g.records} {
-		for _, d := range list {
-			out.child(protowire.Number(11+i), encodeDeclaration(d))
-		}
-	}
-	for _, m := range g.marks {
-		out.child(13, encodeDeclaration(m.declaration).child(4, new(message).text(1, proto.KindKey).text(2, m.kind)))
-	}
-	return out
 }
 
-func (e *encoder) node(n *node) *message {
-	out := new(message)
-	for i, list := range [][]*value{n.inputs, n.outputs} {
-		for _, v := range list {
-			name := ""
-			if v != nil {
-				name = v.name
-			}
-			out.text(protowire.Number(1+i), name)
+func (e *encoder) node(n *node) *onnxpb.NodeProto {
+	nameOf := func(v *value) string {
+		if v == nil {
+			return ""
 		}
+		return v.name
 	}
 	// Readers take a node's group from its name, as PyTorch writes it.
 	name := n.operator
@@ -72,62 +54,72 @@ func (e *encoder) node(n *node) *message {
 		name = "/" + n.group + "/" + name
 	}
 	name = e.nodeNames.free(name)
-	out.text(3, name).text(4, n.operator)
+	out := &onnxpb.NodeProto{Input: each(n.inputs, nameOf), Output: each(n.outputs, nameOf), Name: &name, OpType: &n.operator}
 	for _, a := range n.attributes {
-		encoded := &message{tail: slices.Clip(a.encoded.tail)}
 		if a.tensor != nil {
-			encoded.child(5, e.tensor(*a.tensor))
+			a.message.T = e.tensor(*a.tensor)
 		}
 		if a.graph != nil {
-			encoded.child(6, e.graph(a.graph, name))
+			a.message.G = e.graph(a.graph, name)
 		}
-		out.child(5, encoded)
+		out.Attribute = append(out.Attribute, a.message)
 	}
 	if n.domain != "" {
-		out.text(7, n.domain)
+		out.Domain = &n.domain
 	}
 	return out
 }
 
-func (e *encoder) tensor(w weight) *message {
-	// Shapes and other small tensors stay inside, where shape inference can read them.
-	const smallest, alignment, externalLocation = 1024, 4096, 1
-	out := new(message).numbers(1, w.data.Shape()).number(2, int(w.element)).text(8, w.name)
-	data := narrowBytes(w.data, w.element)
-	if e.location == "" || len(data) < smallest {
-		return out.bytes(9, data)
-	}
-	// An aligned tensor can be mapped into memory.
-	e.external.add(make([]byte, -e.external.size()&(alignment-1)))
-	for _, entry := range [][2]string{
-		{"location", e.location}, {"offset", strconv.Itoa(e.external.size())}, {"length", strconv.Itoa(len(data))},
-	} {
-		out.child(13, new(message).text(1, entry[0]).text(2, entry[1]))
-	}
-	e.external.add(data)
-	return out.number(14, externalLocation)
+func entry(key, value string) *onnxpb.StringStringEntryProto {
+	return &onnxpb.StringStringEntryProto{Key: &key, Value: &value}
 }
 
-func encodeDeclaration(d declaration) *message {
-	described := new(message).number(1, int(d.element))
+func toInt64(n int) int64 { return int64(n) }
+
+func (e *encoder) tensor(w weight) *onnxpb.TensorProto {
+	// Shapes and other small tensors stay inside, where shape inference can read them.
+	const smallest, alignment = 1024, 4096
+	out := &onnxpb.TensorProto{Dims: each(w.data.Shape(), toInt64), DataType: new(int32(w.element)), Name: &w.name}
+	data := narrowBytes(w.data, w.element)
+	if e.location == "" || len(data) < smallest {
+		out.RawData = data
+		return out
+	}
+	// An aligned tensor can be mapped into memory.
+	padding := make([]byte, -e.size&(alignment-1))
+	offset := e.size + len(padding)
+	e.external, e.size = append(e.external, padding, data), offset+len(data)
+	out.DataLocation = onnxpb.TensorProto_EXTERNAL.Enum()
+	out.ExternalData = append(out.ExternalData,
+		entry("location", e.location), entry("offset", strconv.Itoa(offset)), entry("length", strconv.Itoa(len(data))))
+	return out
+}
+
+func (d declaration) encode() *onnxpb.ValueInfoProto {
+	described := &onnxpb.TypeProto_Tensor{ElemType: new(int32(d.element))}
 	if d.ranked {
-		shape := new(message)
+		described.Shape = new(onnxpb.TensorShapeProto)
 		for _, dim := range d.dims {
-			size := new(message)
+			size := new(onnxpb.TensorShapeProto_Dimension)
 			if dim.Name != "" {
-				size.text(2, dim.Name)
+				size.Value = &onnxpb.TensorShapeProto_Dimension_DimParam{DimParam: dim.Name}
 			} else if dim.Size != tensor.Unknown {
-				size.number(1, dim.Size)
+				size.Value = &onnxpb.TensorShapeProto_Dimension_DimValue{DimValue: int64(dim.Size)}
 			}
-			shape.child(1, size)
+			described.Shape.Dim = append(described.Shape.Dim, size)
 		}
-		described.child(2, shape)
 	}
-	kind := new(message).child(1, described)
+	kind := &onnxpb.TypeProto{Value: &onnxpb.TypeProto_TensorType{TensorType: described}}
 	if d.value.Stack > 0 {
-		kind = new(message).child(4, new(message).child(1, kind))
+		kind = &onnxpb.TypeProto{Value: &onnxpb.TypeProto_SequenceType{SequenceType: &onnxpb.TypeProto_Sequence{ElemType: kind}}}
 	}
-	return new(message).text(1, d.value.name).child(2, kind)
+	return &onnxpb.ValueInfoProto{Name: &d.value.name, Type: kind}
+}
+
+func (m mark) encode() *onnxpb.ValueInfoProto {
+	info := m.declaration.encode()
+	info.MetadataProps = append(info.MetadataProps, entry(proto.KindKey, m.kind))
+	return info
 }
 
 // namer gives out names, none of them twice.

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -8,7 +9,10 @@ import (
 	"math"
 	"path/filepath"
 
+	protobuf "google.golang.org/protobuf/proto"
+
 	"github.com/gradwire/gradwire/internal/files/atomicfile"
+	"github.com/gradwire/gradwire/onnx/internal/proto"
 )
 
 // largestFile is the most bytes that a protocol buffer can have.
@@ -18,30 +22,39 @@ const largestFile = math.MaxInt32
 // a second file beside path, whose name Write returns. That file is named by its content and written
 // first, so that replacing the model commits both.
 func (m *Model) Write(ctx context.Context, path string, apart bool) (external string, err error) {
-	contents := func(encoded *message) func(io.Writer) error {
-		return func(w io.Writer) error { return encoded.write(ctx, w) }
+	contents := func(encoded protobuf.Message) func(io.Writer) error {
+		return func(w io.Writer) error { return proto.Write(ctx, w, encoded) }
 	}
 	if !apart {
-		if encoded := new(encoder).model(m); encoded.size() <= largestFile {
+		if encoded := new(encoder).model(m); protobuf.Size(encoded) <= largestFile {
 			return "", atomicfile.Write(path, contents(encoded))
 		}
 	}
 	trial, hash := &encoder{location: "unnamed"}, sha256.New()
 	trial.model(m)
-	if err := trial.external.write(ctx, hash); err != nil {
+	if err := trial.writeExternal(ctx, hash); err != nil {
 		return "", err
 	}
 	folder, name := filepath.Split(path)
 	e := &encoder{location: fmt.Sprintf("%s.%x.data", name, hash.Sum(nil)[:6])}
 	encoded := e.model(m)
-	if encoded.size() > largestFile {
+	if protobuf.Size(encoded) > largestFile {
 		return "", fmt.Errorf("%s: the graph is too large for an ONNX file, even without its weights", path)
 	}
-	if e.external.size() > 0 {
-		external, err = e.location, atomicfile.WriteCompanion(folder+e.location, contents(&e.external))
+	if e.size > 0 {
+		external, err = e.location, atomicfile.WriteCompanion(folder+e.location, func(w io.Writer) error { return e.writeExternal(ctx, w) })
 	}
 	if err != nil {
 		return "", err
 	}
 	return external, atomicfile.Write(path, contents(encoded))
+}
+
+func (e *encoder) writeExternal(ctx context.Context, w io.Writer) error {
+	for _, part := range e.external {
+		if _, err := w.Write(part); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+	return nil
 }

@@ -2,13 +2,16 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	protobuf "google.golang.org/protobuf/proto"
+
+	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 )
 
 var errAttribute = errors.New("must be a number, text, a list of either, or an encoded AttributeProto")
@@ -29,65 +32,45 @@ func foreignAttribute(name string, raw json.RawMessage) (attribute, error) {
 	}
 	entries := each(list, func(entry json.RawMessage) string { return string(entry) })
 	has := func(test func(string) bool) bool { return slices.ContainsFunc(entries, test) }
-	form := attributeForms[0]
-	switch {
+	var value onnxpb.AttributeProto
+	var err error
+	kind := onnxpb.AttributeProto_INTS
+	switch all := []byte("[" + strings.Join(entries, ",") + "]"); {
 	case has(func(entry string) bool { return entry[0] == '"' && !slices.Contains(nonFinite, entry) }):
-		form = attributeForms[2]
+		var texts []string
+		kind, err = onnxpb.AttributeProto_STRINGS, json.Unmarshal(all, &texts)
+		value.Strings = each(texts, func(text string) []byte { return []byte(text) })
 	case has(func(entry string) bool { return strings.ContainsAny(entry, `.eE"`) }):
-		form = attributeForms[1]
-	}
-	shape := oneIf(isList)
-	encoded := startAttribute(name, form.kinds[shape])
-	for _, entry := range entries {
-		if form.add(encoded, form.fields[shape], entry) != nil {
-			return attribute{}, errAttribute
+		kind = onnxpb.AttributeProto_FLOATS
+		for _, entry := range entries {
+			x, wrong := strconv.ParseFloat(strings.Trim(entry, `"`), 32)
+			value.Floats, err = append(value.Floats, float32(x)), cmp.Or(err, wrong)
 		}
+	default:
+		err = json.Unmarshal(all, &value.Ints)
 	}
-	return attribute{encoded: encoded}, nil
-}
-
-// attributeForms has the kind and field of one whole number, float or text, and then those of a list.
-var attributeForms = [...]struct {
-	kinds  [2]int
-	fields [2]protowire.Number
-	add    func(m *message, field protowire.Number, entry string) error
-}{
-	{[2]int{intKind, intsKind}, [2]protowire.Number{3, 8}, func(m *message, field protowire.Number, entry string) error {
-		n, err := strconv.Atoi(entry)
-		m.number(field, n)
-		return err
-	}},
-	{[2]int{floatKind, floatsKind}, [2]protowire.Number{2, 7}, func(m *message, field protowire.Number, entry string) error {
-		x, err := strconv.ParseFloat(strings.Trim(entry, `"`), 32)
-		m.float(field, float32(x))
-		return err
-	}},
-	{[2]int{textKind, textsKind}, [2]protowire.Number{4, 9}, func(m *message, field protowire.Number, entry string) error {
-		var text string
-		err := json.Unmarshal([]byte(entry), &text)
-		m.text(field, text)
-		return err
-	}},
+	switch {
+	case err != nil || slices.Contains(entries, "null"):
+		return attribute{}, errAttribute
+	case isList:
+		return newAttr(name, kind, &value), nil
+	case value.Strings != nil:
+		return textAttr(name, string(value.Strings[0])), nil
+	case value.Floats != nil:
+		return floatAttr(name, float64(value.Floats[0])), nil
+	}
+	return intAttr(name, int(value.Ints[0])), nil
 }
 
 func encodedAttribute(name string, raw json.RawMessage) (attribute, error) {
-	const nameField, graphField, graphsField = 1, 6, 11
 	var kept struct{ Proto []byte }
-	if json.Unmarshal(raw, &kept) != nil || kept.Proto == nil {
+	message := new(onnxpb.AttributeProto)
+	switch {
+	case json.Unmarshal(raw, &kept) != nil || kept.Proto == nil || protobuf.Unmarshal(kept.Proto, message) != nil:
 		return attribute{}, errAttribute
+	case message.G != nil || message.Graphs != nil:
+		return attribute{}, errors.New("holds a graph, and what that reads from outside is not known")
 	}
-	encoded := new(message).text(nameField, name)
-	for rest := kept.Proto; len(rest) > 0; {
-		field, _, length := protowire.ConsumeField(rest)
-		switch {
-		case length < 0:
-			return attribute{}, errAttribute
-		case field == graphField || field == graphsField:
-			return attribute{}, errors.New("holds a graph, and what that reads from outside is not known")
-		case field != nameField:
-			encoded.tail = append(encoded.tail, rest[:length]...)
-		}
-		rest = rest[length:]
-	}
-	return attribute{encoded: encoded}, nil
+	message.Name = &name
+	return attribute{message: message}, nil
 }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -68,51 +69,40 @@ type weight struct {
 
 // attribute is a node's attribute. One that holds a tensor or a graph is encoded with the model.
 type attribute struct {
-	encoded *message
+	message *onnxpb.AttributeProto
 	tensor  *weight
 	graph   *graph
 }
 
-// The kinds of AttributeProto.
-const (
-	floatKind  = 1
-	intKind    = 2
-	textKind   = 3
-	tensorKind = 4
-	graphKind  = 5
-	floatsKind = 6
-	intsKind   = 7
-	textsKind  = 8
-)
-
-func startAttribute(name string, kind int) *message {
-	return new(message).text(1, name).number(20, kind)
+func newAttr(name string, kind onnxpb.AttributeProto_AttributeType, value *onnxpb.AttributeProto) attribute {
+	value.Name, value.Type = &name, &kind
+	return attribute{message: value}
 }
 
 func floatAttr(name string, x float64) attribute {
-	return attribute{encoded: startAttribute(name, floatKind).float(2, float32(x))}
+	return newAttr(name, onnxpb.AttributeProto_FLOAT, &onnxpb.AttributeProto{F: new(float32(x))})
 }
 
 func intAttr(name string, n int) attribute {
-	return attribute{encoded: startAttribute(name, intKind).number(3, n)}
+	return newAttr(name, onnxpb.AttributeProto_INT, &onnxpb.AttributeProto{I: new(int64(n))})
 }
 
 func flagAttr(name string, set bool) attribute { return intAttr(name, oneIf(set)) }
 
 func textAttr(name, text string) attribute {
-	return attribute{encoded: startAttribute(name, textKind).text(4, text)}
+	return newAttr(name, onnxpb.AttributeProto_STRING, &onnxpb.AttributeProto{S: []byte(text)})
 }
 
 func intsAttr(name string, list []int) attribute {
-	return attribute{encoded: startAttribute(name, intsKind).numbers(8, list)}
+	return newAttr(name, onnxpb.AttributeProto_INTS, &onnxpb.AttributeProto{Ints: each(list, toInt64)})
 }
 
 func tensorAttr(name string, w weight) attribute {
-	return attribute{encoded: startAttribute(name, tensorKind), tensor: &w}
+	return attribute{message: &onnxpb.AttributeProto{Name: &name, Type: onnxpb.AttributeProto_TENSOR.Enum()}, tensor: &w}
 }
 
 func graphAttr(name string, g *graph) attribute {
-	return attribute{encoded: startAttribute(name, graphKind), graph: g}
+	return attribute{message: &onnxpb.AttributeProto{Name: &name, Type: onnxpb.AttributeProto_GRAPH.Enum()}, graph: g}
 }
 
 func typeAttr(name string, dtype tensor.DType) attribute {

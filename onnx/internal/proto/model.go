@@ -2,11 +2,10 @@ package proto
 
 import (
 	"context"
-	"fmt"
-
-	"google.golang.org/protobuf/encoding/protowire"
+	"slices"
 
 	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 )
 
 // Model is a ModelProto.
@@ -56,8 +55,8 @@ type Attribute struct {
 	Texts  []string
 	Tensor *Tensor
 	Graph  *Graph
-	// Encoded is the whole message.
-	Encoded []byte
+	// Message has also what the other fields cannot hold.
+	Message *onnxpb.AttributeProto
 }
 
 // Info is a ValueInfoProto. Element is Undefined for anything but a tensor.
@@ -84,14 +83,40 @@ type Dim struct {
 
 // ReadModel reads a ModelProto.
 func ReadModel(ctx context.Context, data []byte) (*Model, error) {
-	d, m := &decoder{ctx: ctx}, &Model{Domains: map[string]int{}}
-	d.message(data, readers{
-		2:  text(&m.Producer),
-		7:  func(f field) { m.Graph = d.graph(f.bytes) },
-		8:  d.opset(&m.Opset, m.Domains),
-		25: list(&m.Functions, d.function),
-	})
-	return m, d.err
+	message := new(onnxpb.ModelProto)
+	if err := unmarshal(ctx, data, message.ProtoReflect(), 0); err != nil {
+		return nil, err
+	}
+	r, m := new(reader), &Model{Producer: message.GetProducerName()}
+	m.Opset, m.Domains = opsets(message.OpsetImport)
+	m.Graph, m.Functions = r.graph(message.Graph), each(message.Functions, r.function)
+	return m, r.err
+}
+
+// reader holds a model to the limits on nodes and nesting.
+type reader struct {
+	depth, nodes int
+	err          error
+}
+
+func each[From, To any](list []From, convert func(From) To) []To {
+	converted := slices.Grow([]To(nil), len(list))
+	for _, entry := range list {
+		converted = append(converted, convert(entry))
+	}
+	return converted
+}
+
+func toInt(n int64) int { return int(n) }
+
+func pairs(entries []*onnxpb.StringStringEntryProto) (byKey map[string]string) {
+	for i, entry := range entries {
+		if i == 0 {
+			byKey = map[string]string{}
+		}
+		byKey[entry.GetKey()] = entry.GetValue()
+	}
+	return byKey
 }
 
 func standard(domain string) string {
@@ -101,88 +126,78 @@ func standard(domain string) string {
 	return domain
 }
 
-func (d *decoder) opset(into *int, others map[string]int) func(field) {
-	return func(f field) {
-		var domain string
-		var version int
-		if d.message(f.bytes, readers{1: text(&domain), 2: whole(&version)}); standard(domain) == "" {
-			*into = version
-		} else {
-			others[domain] = version
-		}
+func opsets(imports []*onnxpb.OperatorSetIdProto) (opset int, others map[string]int) {
+	others = map[string]int{}
+	for _, set := range imports {
+		others[standard(set.GetDomain())] = int(set.GetVersion())
+	}
+	opset = others[""]
+	delete(others, "")
+	return opset, others
+}
+
+func (r *reader) graph(g *onnxpb.GraphProto) *Graph {
+	if g == nil {
+		return nil
+	}
+	defer func() { r.depth-- }()
+	if r.depth++; r.depth > limits.ModelNesting {
+		r.err = errNesting
+		return nil
+	}
+	return &Graph{
+		Nodes: each(g.Node, r.node), Initializers: append(each(g.Initializer, tensorOf), each(g.SparseInitializer, sparseOf)...),
+		Inputs: each(g.Input, infoOf), Outputs: each(g.Output, infoOf), Infos: each(g.ValueInfo, infoOf), Metadata: pairs(g.MetadataProps),
 	}
 }
 
-func (d *decoder) graph(data []byte) *Graph {
-	if d.depth++; d.depth > limits.ModelNesting {
-		d.fail(fmt.Errorf("its graphs are nested more than %d deep, which is the limit", limits.ModelNesting))
+func (r *reader) function(f *onnxpb.FunctionProto) *Function {
+	opset, _ := opsets(f.OpsetImport)
+	return &Function{
+		Domain: standard(f.GetDomain()), Name: f.GetName(), Overload: f.GetOverload(), Inputs: f.Input, Outputs: f.Output,
+		Defaults: each(f.AttributeProto, r.attribute), Nodes: each(f.Node, r.node), Opset: opset,
 	}
-	g := &Graph{}
-	d.countNodes(data, 1)
-	d.message(data, readers{
-		1: list(&g.Nodes, d.node), 5: list(&g.Initializers, d.tensor), 15: list(&g.Initializers, d.sparse),
-		11: list(&g.Inputs, d.info), 12: list(&g.Outputs, d.info), 13: list(&g.Infos, d.info), 16: d.pair(&g.Metadata),
-	})
-	d.depth--
-	return g
 }
 
-func (d *decoder) function(data []byte) *Function {
-	f := &Function{}
-	d.countNodes(data, 7)
-	d.message(data, readers{
-		1: text(&f.Name), 4: texts(&f.Inputs), 5: texts(&f.Outputs), 7: list(&f.Nodes, d.node),
-		9: d.opset(&f.Opset, map[string]int{}), 10: text(&f.Domain), 11: list(&f.Defaults, d.attribute), 13: text(&f.Overload),
-	})
-	f.Domain = standard(f.Domain)
-	return f
+func (r *reader) node(n *onnxpb.NodeProto) *Node {
+	if r.nodes++; r.nodes > limits.Nodes {
+		r.err = limits.ErrNodes
+	}
+	return &Node{
+		Name: n.GetName(), Type: n.GetOpType(), Domain: standard(n.GetDomain()), Overload: n.GetOverload(),
+		Inputs: n.Input, Outputs: n.Output, Attributes: each(n.Attribute, r.attribute), Metadata: pairs(n.MetadataProps),
+	}
 }
 
-func (d *decoder) node(data []byte) *Node {
-	n := &Node{}
-	d.message(data, readers{
-		1: texts(&n.Inputs), 2: texts(&n.Outputs), 3: text(&n.Name), 4: text(&n.Type),
-		5: list(&n.Attributes, d.attribute), 7: text(&n.Domain), 8: text(&n.Overload), 9: d.pair(&n.Metadata),
-	})
-	n.Domain = standard(n.Domain)
-	return n
-}
-
-func (d *decoder) attribute(data []byte) *Attribute {
-	const floatKind, intKind, textKind = 1, 2, 3
-	a, kind := &Attribute{Encoded: data}, 0
-	floats := repeated(d, protowire.Fixed32Type, &a.Floats, 1, func(bits uint64) { a.Floats = append(a.Floats, float(bits)) })
-	d.message(data, readers{
-		1: text(&a.Name), 20: whole(&kind), 21: text(&a.Ref),
-		2: floats, 7: floats, 3: d.ints(&a.Ints), 8: d.ints(&a.Ints), 4: texts(&a.Texts), 9: texts(&a.Texts),
-		5: func(f field) { a.Tensor = d.tensor(f.bytes) },
-		6: func(f field) { a.Graph = d.graph(f.bytes) },
-	})
-	// A writer may leave out a value that is zero.
-	switch a.Single = kind >= floatKind && kind <= textKind; {
-	case kind == floatKind && a.Floats == nil:
-		a.Floats = []float32{0}
-	case kind == intKind && a.Ints == nil:
-		a.Ints = []int{0}
-	case kind == textKind && a.Texts == nil:
-		a.Texts = []string{""}
+func (r *reader) attribute(message *onnxpb.AttributeProto) *Attribute {
+	a := &Attribute{
+		Name: message.GetName(), Ref: message.GetRefAttrName(), Tensor: tensorOf(message.T), Graph: r.graph(message.G), Message: message,
+		Ints: each(message.Ints, toInt), Floats: message.Floats, Texts: each(message.Strings, func(text []byte) string { return string(text) }),
+	}
+	// A writer may leave out the type, or a value that is zero.
+	switch kind := message.GetType(); {
+	case message.F != nil || kind == onnxpb.AttributeProto_FLOAT && a.Floats == nil:
+		a.Floats, a.Single = []float32{message.GetF()}, true
+	case message.I != nil || kind == onnxpb.AttributeProto_INT && a.Ints == nil:
+		a.Ints, a.Single = []int{int(message.GetI())}, true
+	case message.S != nil || kind == onnxpb.AttributeProto_STRING && a.Texts == nil:
+		a.Texts, a.Single = []string{string(message.S)}, true
 	}
 	return a
 }
 
-func (d *decoder) info(data []byte) *Info {
-	info := &Info{}
-	shape := func(f field) {
-		info.Shape = []Dim{}
-		d.message(f.bytes, readers{1: list(&info.Shape, d.dim)})
+func infoOf(message *onnxpb.ValueInfoProto) *Info {
+	declared := message.Type.GetTensorType()
+	info := &Info{Name: message.GetName(), Element: Element(declared.GetElemType()), Metadata: pairs(message.MetadataProps)}
+	if declared.GetShape() != nil {
+		info.Shape = append([]Dim{}, each(declared.Shape.Dim, dimOf)...)
 	}
-	tensorType := func(f field) { d.message(f.bytes, readers{1: whole(&info.Element), 2: shape}) }
-	d.message(data, readers{1: text(&info.Name), 2: func(f field) { d.message(f.bytes, readers{1: tensorType}) }, 4: d.pair(&info.Metadata)})
 	return info
 }
 
-func (d *decoder) dim(data []byte) Dim {
-	dim := Dim{Size: -1}
-	d.message(data, readers{1: whole(&dim.Size), 2: text(&dim.Name)})
-	return dim
+func dimOf(dim *onnxpb.TensorShapeProto_Dimension) Dim {
+	if size, sized := dim.Value.(*onnxpb.TensorShapeProto_Dimension_DimValue); sized {
+		return Dim{Size: int(size.DimValue)}
+	}
+	return Dim{Size: -1, Name: dim.GetDimParam()}
 }

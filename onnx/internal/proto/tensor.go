@@ -7,10 +7,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"github.com/gradwire/gradwire/internal/base/limits"
 	"github.com/gradwire/gradwire/internal/base/memory"
+	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -24,9 +23,7 @@ type Tensor struct {
 	Shape   tensor.Shape
 
 	// data holds the elements as raw_data does.
-	data []byte
-	// spare is the whole message, where data may be moved within it.
-	spare    []byte
+	data     []byte
 	external map[string]string
 	sparse   bool
 	loaded   *tensor.Tensor
@@ -36,46 +33,41 @@ type Tensor struct {
 
 // ReadTensor reads a TensorProto.
 func ReadTensor(ctx context.Context, data []byte) (*Tensor, error) {
-	d := &decoder{ctx: ctx}
-	t := d.tensor(data)
-	return t, d.err
+	message := new(onnxpb.TensorProto)
+	err := unmarshal(ctx, data, message.ProtoReflect(), 0)
+	return tensorOf(message), err
 }
 
-func (d *decoder) tensor(data []byte) *Tensor {
-	t := &Tensor{}
-	d.message(data, readers{1: d.ints((*[]int)(&t.Shape)), 2: whole(&t.Element), 8: text(&t.Name), 13: d.pair(&t.external)})
-	// The elements take a second pass, since their width may be written after them.
-	shared := false
-	add := func(bytes ...byte) { t.data, shared = append(t.data, bytes...), false }
-	number := func(bits uint64) {
-		var bytes [8]byte
-		little.PutUint64(bytes[:], bits)
-		add(bytes[:elements[t.Element].size]...)
+func tensorOf(t *onnxpb.TensorProto) *Tensor {
+	if t == nil {
+		return nil
 	}
-	fixed := func(f field) {
-		switch {
-		case f.kind != protowire.BytesType:
-			number(f.number)
-		case t.data == nil:
-			t.data, shared = slices.Clip(f.bytes), true
-		default:
-			add(f.bytes...)
-		}
-	}
-	varints := repeated(d, protowire.VarintType, &t.data, elements[t.Element].size, number)
-	d.message(data, readers{4: fixed, 9: fixed, 10: fixed, 5: varints, 7: varints, 11: varints})
-	// An inner graph's bytes may be saved as they are, so they must not move.
-	if shared && d.depth == 1 {
-		t.spare = data
-	}
-	return t
+	makeRaw(t)
+	return &Tensor{Name: t.GetName(), Element: Element(t.GetDataType()), Shape: each(t.Dims, toInt), data: t.RawData, external: pairs(t.ExternalData)}
 }
 
-func (d *decoder) sparse(data []byte) *Tensor {
-	t := &Tensor{}
-	d.message(data, readers{1: func(f field) { t = d.tensor(f.bytes) }})
-	t.sparse = true
-	return t
+func sparseOf(t *onnxpb.SparseTensorProto) *Tensor {
+	return &Tensor{Name: t.Values.GetName(), Element: Element(t.Values.GetDataType()), sparse: true}
+}
+
+// makeRaw moves the elements from the fields for each type of number into raw_data, if their size is known.
+func makeRaw(t *onnxpb.TensorProto) {
+	if size := elements[Element(t.GetDataType())].size; size > 0 {
+		moveToRaw(t, &t.FloatData, size)
+		moveToRaw(t, &t.DoubleData, size)
+		moveToRaw(t, &t.Int32Data, size)
+		moveToRaw(t, &t.Int64Data, size)
+		moveToRaw(t, &t.Uint64Data, size)
+	}
+}
+
+// moveToRaw takes the low bytes of each number.
+func moveToRaw[T float32 | float64 | int32 | int64 | uint64](t *onnxpb.TensorProto, numbers *[]T, size int) {
+	t.RawData = slices.Grow(t.RawData, len(*numbers)*size)
+	for _, x := range *numbers {
+		t.RawData = append(t.RawData, unsafe.Slice((*byte)(unsafe.Pointer(&x)), unsafe.Sizeof(x))[:min(size, int(unsafe.Sizeof(x)))]...)
+	}
+	*numbers = nil
 }
 
 // Alias returns a tensor of another name with the same elements.
@@ -113,7 +105,7 @@ func (t *Tensor) load(home Home) (*tensor.Tensor, error) {
 		return nil, err
 	}
 	if element.widen == nil {
-		return tensor.FromBytes(element.dtype, t.aligned(data, element.size), t.Shape...)
+		return tensor.FromBytes(element.dtype, data, t.Shape...)
 	}
 	size := element.dtype.Size()
 	if err := checkMemory(count * size); err != nil {
@@ -136,23 +128,6 @@ func (t *Tensor) bytes(home Home, size int) ([]byte, error) {
 		return nil, fmt.Errorf("it has %d bytes where its shape %v needs %d, so the file is damaged: export it again", len(t.data), t.Shape, size)
 	}
 	return t.data, nil
-}
-
-// aligned moves data back over the message's own header, which has been read,
-// so that the tensor can share the file's memory and need not be copied.
-func (t *Tensor) aligned(data []byte, size int) []byte {
-	address := func(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
-	if t.spare == nil || len(t.data) == 0 {
-		return data
-	}
-	excess := int(address(data) % uintptr(size))
-	start := int(address(data)-address(t.spare)) - excess
-	if excess == 0 || start < 0 {
-		return data
-	}
-	moved := t.spare[start : start+len(data)]
-	copy(moved, data)
-	return moved
 }
 
 func checkMemory(size int) error {
