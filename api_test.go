@@ -20,7 +20,8 @@ func TestTheGoAPIKeepsItsPromises(t *testing.T) {
 		words := strings.SplitN(line, " ", 3)
 		path := words[0]
 		compiled[path] = words[len(words)-1]
-		if strings.HasPrefix(path, module+"/") && !strings.Contains(path+"/", "/internal/") && words[1] != "main" {
+		importable := !strings.Contains(path+"/", "/internal/") && words[1] != "main" && compiled[path] != "" // tests alone compile to nothing
+		if strings.HasPrefix(path, module+"/") && importable {
 			public = append(public, path)
 		}
 	}

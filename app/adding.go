@@ -214,7 +214,7 @@ func (e *editor) askNewNote(at render.Point) {
 }
 
 func (e *editor) askNoteText(index int) {
-	e.askNote("Edit the note", e.scope().Body.Notes()[index].Text, func(text string) {
+	e.askNote("Edit the note", e.scope().Body.Notes[index].Text, func(text string) {
 		e.applyToView("edit a note", edit.ChangeNote(e.doc, e.place, index, func(n *model.Note) { n.Text = text }))
 	})
 }

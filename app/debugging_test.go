@@ -212,7 +212,7 @@ func TestBreakingOnNaNAndFindingItsCause(t *testing.T) {
 	r.press(onNaNText)
 	r.press(runText)
 	r.wantCallout("root", "Paused after root = sqrt(x). It made NaN")
-	if !r.doc.BreakOnNaN() || !r.scene().Node("root").HasNaN || r.scene().Node("total").HasNaN {
+	if !r.doc.BreakOnNaN || !r.scene().Node("root").HasNaN || r.scene().Node("total").HasNaN {
 		t.Error("the setting or the marks are wrong")
 	}
 	r.press(continueText)

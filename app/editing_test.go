@@ -207,7 +207,7 @@ func TestNotesAreWrittenMovedCopiedAndDeleted(t *testing.T) {
 	box, _ := r.scene().Place(diagram.NoteID(1))
 	r.oneStep(func() { r.dragAlong(box.Centre(), render.Point{X: 800, Y: 500}) })
 	r.oneStepFromMenu("Delete")
-	if notes := r.doc.Notes(); len(notes) != 1 || notes[0].Text != "why" {
+	if notes := r.doc.Notes; len(notes) != 1 || notes[0].Text != "why" {
 		t.Errorf("the notes are %v", notes)
 	}
 }

@@ -149,7 +149,7 @@ func (e *editor) unfold(box *diagram.Box, groups ...string) {
 }
 
 func (e *editor) toggleWeights() {
-	e.applyToView("fold or unfold the weights", diagram.FoldWeights(e.doc, e.place, !e.scope().Body.Folding().Weights))
+	e.applyToView("fold or unfold the weights", diagram.FoldWeights(e.doc, e.place, !e.scope().Body.Folding.Weights))
 	e.placeGhostsAgain()
 	e.frameStart()
 }

@@ -94,4 +94,4 @@ func (b *runButtons) refresh() {
 	b.debug.timeline.refresh()
 }
 
-func (e *editor) breaksOnNaN() bool { return e.doc.BreakOnNaN() || e.run.breakOnNaN }
+func (e *editor) breaksOnNaN() bool { return e.doc.BreakOnNaN || e.run.breakOnNaN }

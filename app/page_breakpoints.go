@@ -195,8 +195,10 @@ func (e *editor) applyMark(label string, doc *model.Document) {
 }
 
 func (e *editor) setBreakOnNaN(on bool) {
-	if e.run.breakOnNaN = false; on != e.doc.BreakOnNaN() {
-		e.applyToView("break on NaN", e.doc.WithBreakOnNaN(on))
+	if e.run.breakOnNaN = false; on != e.doc.BreakOnNaN {
+		doc := *e.doc
+		doc.BreakOnNaN = on
+		e.applyToView("break on NaN", &doc)
 	}
 	e.shareBreakpoints()
 	e.toolbar.refresh()

@@ -19,8 +19,8 @@ import (
 func shown(t *testing.T) *Canvas {
 	test.NewTempApp(t)
 	doc := &model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "x", Op: "variable", Group: "g"}, {ID: "y", Op: "neg", Inputs: []model.Ref{{Node: "x"}}, Group: "g"}}}}
-	doc.SetFolding(model.Folding{Groups: []string{"g"}})
-	doc.SetNotes([]model.Note{{Text: "a note", Position: model.Position{Y: 200}}})
+	doc.Folding = model.Folding{Groups: []string{"g"}}
+	doc.Notes = []model.Note{{Text: "a note", Position: model.Position{Y: 200}}}
 	c := New(doc)
 	test.NewTempWindow(t, c).Resize(fyne.NewSize(800, 600))
 	return c

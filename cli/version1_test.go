@@ -114,10 +114,10 @@ func TestVersion1FilesAreUnderstood(t *testing.T) {
 	graph, h, weights := docs["graph"], nodes["graph:h"], nodes["network:dense/weights"]
 	for what, understood := range map[string]bool{
 		"position":     reflect.DeepEqual(h.Position, &model.Position{X: 224, Y: 0.5}),
-		"breakpoints":  h.Breakpoint != nil && h.Breakpoint.Skip == 2 && nodes["graph:pick"].Breakpoint != nil && graph.BreakOnNaN(),
+		"breakpoints":  h.Breakpoint != nil && h.Breakpoint.Skip == 2 && nodes["graph:pick"].Breakpoint != nil && graph.BreakOnNaN,
 		"watch":        h.Watched,
-		"notes":        len(graph.Notes()) == 2 && graph.Notes()[0].Text == "Two\nlines",
-		"folding":      !reflect.DeepEqual(graph.Folding(), docs["network"].Folding()),
+		"notes":        len(graph.Notes) == 2 && graph.Notes[0].Text == "Two\nlines",
+		"folding":      !reflect.DeepEqual(graph.Folding, docs["network"].Folding),
 		"gradient":     len(graph.Gradients) == 1 && nodes["graph:dloss/dw"].Origin.Gradient == "loss",
 		"operator":     h.Origin.Operator == "MatMul" && nodes["problems:odd"].Origin.Version == 3,
 		"types":        len(nodes["problems:odd"].Types) == 1,

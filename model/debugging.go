@@ -2,36 +2,11 @@ package model
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
 )
-
-// BreakOnNaN reports whether the debugger stops at the first NaN or infinity. It is saved under "view".
-func (d *Document) BreakOnNaN() bool { return string(d.unknown.view["breakOnNaN"]) == "true" }
-
-// WithBreakOnNaN returns a document that differs from d in that setting alone.
-func (d *Document) WithBreakOnNaN(on bool) *Document {
-	return d.Edit(nil, func(top *Body) {
-		var value json.RawMessage
-		if on {
-			value = json.RawMessage("true")
-		}
-		top.setView("breakOnNaN", value)
-	})
-}
-
-// setView changes a member of "view" in the caller's own copy of a body. Nil removes it.
-func (b *Body) setView(name string, value json.RawMessage) {
-	view := fields{}
-	maps.Copy(view, b.unknown.view)
-	if view[name] = value; value == nil {
-		delete(view, name)
-	}
-	b.unknown.view = view
-}
 
 // attachDebugging moves breakpoints and watches onto the nodes that they name. Entries of any other design stay.
 func (left *unknownFields) attachDebugging(byID map[string]*Node) {

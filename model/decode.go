@@ -58,6 +58,7 @@ func Decode(data []byte, dir string) (*Document, error) {
 		return nil, errors.New(`the graph has no "nodes"`)
 	}
 	doc.Body = *r.body(top, 0)
+	doc.BreakOnNaN = isTrue(doc.unknown.view["breakOnNaN"])
 	r.training(doc)
 	if r.err != nil {
 		return nil, r.err
@@ -127,6 +128,8 @@ func (r *reader) body(object fields, depth int) *Body {
 	}
 	b.unknown.feeds = r.object(member(object, "feeds"), `"feeds"`)
 	b.unknown.view = r.object(member(object, "view"), `"view"`)
+	b.Notes, _ = readNotes(b.unknown.view)
+	b.Folding = readFolding(b.unknown.view)
 	r.attach(b)
 	b.unknown.own = object
 	return b

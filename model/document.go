@@ -17,6 +17,8 @@ type Document struct {
 	Gradients []Gradient
 	// Training holds each setting of training as JSON, such as "loss" and "optimizer".
 	Training map[string]json.RawMessage
+	// BreakOnNaN stops the debugger at the first NaN or infinity. It is saved under "view".
+	BreakOnNaN bool
 	// Dir is the Folder of the file that the document came from, or empty.
 	Dir string
 }
@@ -28,6 +30,9 @@ type Body struct {
 	Condition Ref
 	// Outputs are the graph's results, a loop's next carries or a branch's results.
 	Outputs []Ref
+	// These are saved under "view", and affect no result.
+	Notes   []Note
+	Folding Folding
 
 	unknown unknownFields
 }
@@ -225,6 +230,7 @@ func (n *Node) Renamed(id string) *Node {
 func (b *Body) Clone() *Body {
 	clone := *b
 	clone.Nodes, clone.Outputs = slices.Clone(b.Nodes), slices.Clone(b.Outputs)
+	clone.Notes, clone.Folding.Groups = slices.Clone(b.Notes), slices.Clone(b.Folding.Groups)
 	return &clone
 }
 

@@ -88,7 +88,7 @@ func (w *writer) document(file io.Writer, d *Document) error {
 		m.add("dims", dims.line())
 	}
 	nodesAt := len(m.list)
-	w.besideNodes(m.add("nodes", []byte("[")), &d.Body, "  ")
+	w.besideNodes(m.add("nodes", []byte("[")), &d.Body, d.BreakOnNaN, "  ")
 	m.add("training", w.training(d))
 	m.add("gradients", lines("[]", "  ", each(d.Gradients, writeGradient)))
 	m.rest(d.unknown.own)
@@ -114,12 +114,12 @@ func (w *writer) document(file io.Writer, d *Document) error {
 func (w *writer) body(b *Body, indent string) []byte {
 	inner := indent + "  "
 	m := newMembers().add("nodes", orElse(lines("[]", inner, each(b.Nodes, func(n *Node) []byte { return w.node(n, inner+"  ") })), "[]"))
-	w.besideNodes(m, b, inner)
+	w.besideNodes(m, b, isTrue(b.unknown.view["breakOnNaN"]), inner)
 	return lines("{}", indent, m.rest(b.unknown.own).list)
 }
 
 // besideNodes adds the members that follow b's nodes, which are written at indent.
-func (w *writer) besideNodes(m *members, b *Body, indent string) {
+func (w *writer) besideNodes(m *members, b *Body, breakOnNaN bool, indent string) {
 	if b.Condition != (Ref{}) {
 		m.add("condition", writeRef(b.Condition))
 	}
@@ -140,7 +140,7 @@ func (w *writer) besideNodes(m *members, b *Body, indent string) {
 	view := newMembers().
 		add("positions", lines("{}", indent+"  ", newMembers().rest(positions).list))
 	b.writeDebugging(view)
-	m.add("view", lines("{}", indent, view.rest(b.unknown.view).list))
+	m.add("view", lines("{}", indent, view.rest(b.viewMembers(breakOnNaN)).list))
 }
 
 func (w *writer) node(n *Node, indent string) []byte {

@@ -79,6 +79,14 @@ func each[From, To any](entries []From, write func(From) To) []To {
 	return written
 }
 
+// ifTrue gives nil for false.
+func ifTrue(on bool) []byte {
+	if !on {
+		return nil
+	}
+	return []byte("true")
+}
+
 func orElse(value []byte, otherwise string) []byte {
 	if value == nil {
 		return []byte(otherwise)

@@ -53,13 +53,7 @@ func (n *Node) writeTraining(m *members) {
 	if n.Init != nil {
 		m.add("init", asJSON(n.Init))
 	}
-	if n.Frozen {
-		m.add("frozen", asJSON(true))
-	}
-	if n.Mode {
-		m.add("mode", asJSON(true))
-	}
-	m.add("updates", listOf(n.Updates, asJSON))
+	m.add("frozen", ifTrue(n.Frozen)).add("mode", ifTrue(n.Mode)).add("updates", listOf(n.Updates, asJSON))
 }
 
 // asJSON gives nil for a value that holds NaN or an infinity.

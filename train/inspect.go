@@ -135,9 +135,8 @@ func (t *Trainer) NextUpdate() (Replay, error) {
 	if err != nil {
 		return Replay{}, err
 	}
-	folding := t.work.doc.Folding()
-	folding.Groups = append(folding.Groups, "gradient", "optimizer")
-	doc.SetFolding(folding)
+	doc.Folding = t.work.doc.Folding
+	doc.Folding.Fold("gradient", "optimizer")
 	for _, n := range doc.Nodes {
 		switch own := u.checked.Top.Resolve(n.ID); {
 		case own != nil:

@@ -21,7 +21,7 @@ const mostCopiedInline = 4 << 20
 // for a clipboard go into the user's cache folder, where they stay until the next such copy.
 func Copy(doc *model.Document, place model.Place, chosen Selection) (string, error) {
 	fragment := fragmentOf(doc, place, chosen)
-	if len(fragment.Nodes)+len(fragment.Notes()) == 0 {
+	if len(fragment.Nodes)+len(fragment.Notes) == 0 {
 		return "", errors.New("select what to copy")
 	}
 	room := mostCopiedInline
@@ -102,7 +102,7 @@ func paste(doc *model.Document, place model.Place, text string, at model.Positio
 	switch {
 	case err != nil:
 		return nil, Selection{}, fmt.Errorf("the clipboard's text cannot be pasted: %w", err)
-	case len(fragment.Nodes)+len(fragment.Notes()) == 0:
+	case len(fragment.Nodes)+len(fragment.Notes) == 0:
 		return nil, Selection{}, errors.New("the graph on the clipboard has no nodes")
 	}
 	fragment, _ = Distinguish(fragment)

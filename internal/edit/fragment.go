@@ -21,8 +21,8 @@ func Duplicate(doc *model.Document, place model.Place, chosen Selection, by mode
 // fragmentOf returns a document of the selection alone, with the weights that show on its nodes. Its other references dangle.
 func fragmentOf(doc *model.Document, place model.Place, chosen Selection) *model.Document {
 	body := doc.At(place)
-	folding, ids := body.Folding(), slices.Clone(chosen.Nodes)
-	if folding.Weights {
+	ids := slices.Clone(chosen.Nodes)
+	if body.Folding.Weights {
 		used := map[string]bool{}
 		for _, ref := range Captures(&model.Body{Nodes: chosenNodes(body, ids)}) {
 			used[ref.Node] = true
@@ -35,10 +35,10 @@ func fragmentOf(doc *model.Document, place model.Place, chosen Selection) *model
 	}
 	fragment := &model.Document{Body: model.Body{Nodes: chosenNodes(body, ids)}, Dims: maps.Clone(doc.Dims)}
 	taken, whole := groupSizes(fragment.Nodes), groupSizes(body.Nodes)
-	folding.Groups = slices.DeleteFunc(folding.Groups, func(group string) bool { return taken[group] < max(whole[group], 1) })
-	fragment.SetFolding(folding)
-	notes, _ := splitNotes(body, chosen.Notes)
-	fragment.SetNotes(notes)
+	inPart := func(group string) bool { return taken[group] < max(whole[group], 1) }
+	fragment.Folding.Weights = body.Folding.Weights
+	fragment.Folding.Fold(slices.DeleteFunc(slices.Clone(body.Folding.Groups), inPart)...)
+	fragment.Notes, _ = splitNotes(body, chosen.Notes)
 	return fragment
 }
 
@@ -51,7 +51,7 @@ func corner(b *model.Body) model.Position {
 			cover(*n.Position)
 		}
 	}
-	for _, note := range b.Notes() {
+	for _, note := range b.Notes {
 		cover(note.Position)
 	}
 	return at
@@ -84,21 +84,18 @@ func merge(doc *model.Document, place model.Place, fragment *model.Document, by 
 	})
 	var added Selection
 	merged := doc.Edit(place, func(b *model.Body) {
-		folding := b.Folding()
-		folding.Weights = folding.Weights || len(b.Nodes) == 0 && fragment.Folding().Weights
-		for _, group := range fragment.Folding().Groups {
-			folding.Groups = append(folding.Groups, m.group(group))
+		b.Folding.Weights = b.Folding.Weights || len(b.Nodes) == 0 && fragment.Folding.Weights
+		for _, group := range fragment.Folding.Groups {
+			b.Folding.Groups = append(b.Folding.Groups, m.group(group))
 		}
-		b.SetFolding(folding)
+		b.Folding.Fold()
 		for _, n := range moved.Nodes {
 			n = m.node(n, by)
 			b.Nodes, added.Nodes = append(b.Nodes, n), append(added.Nodes, n.ID)
 		}
-		notes := b.Notes()
-		for _, note := range fragment.Notes() {
+		for _, note := range fragment.Notes {
 			note.Position = shifted(note.Position, by)
-			notes, added.Notes = append(notes, note), append(added.Notes, len(notes))
-			b.SetNotes(notes)
+			b.Notes, added.Notes = append(b.Notes, note), append(added.Notes, len(b.Notes))
 		}
 		// Where nodes are outputs by default, listing some would end that.
 		if len(place) == 0 && (len(doc.Outputs) > 0 || len(doc.Nodes) == 0) {
@@ -135,7 +132,7 @@ func newMerging(doc *model.Document, place model.Place, fragment *model.Document
 	// A part of an open group joins it. A whole group is a group of its own.
 	body := doc.At(place)
 	there, coming := groupSizes(body.Nodes), groupSizes(fragment.Nodes)
-	folded := SetOf(slices.Concat(body.Folding().Groups, fragment.Folding().Groups))
+	folded := SetOf(slices.Concat(body.Folding.Groups, fragment.Folding.Groups))
 	strange := strangeGroups(body, fragment.Nodes)
 	used := maps.Clone(there)
 	maps.Copy(used, coming)

@@ -50,9 +50,7 @@ func Ungroup(doc *model.Document, place model.Place, path string) *model.Documen
 		}
 	}
 	return regroup(doc.Edit(place, func(b *model.Body) {
-		f := b.Folding()
-		f.Groups = slices.DeleteFunc(f.Groups, func(group string) bool { return group == path })
-		b.SetFolding(f)
+		b.Folding.Groups = slices.DeleteFunc(b.Folding.Groups, func(group string) bool { return group == path })
 	}), place, path, parent, nil)
 }
 
@@ -83,9 +81,9 @@ func regroup(doc *model.Document, place model.Place, from, to string, chosen fun
 				b.Nodes[i].Group = rebased(n.Group, from, to)
 			}
 		}
-		f, left, now := b.Folding(), groupSizes(moved), groupSizes(b.Nodes)
+		left, now := groupSizes(moved), groupSizes(b.Nodes)
 		var folded []string
-		for _, group := range f.Groups {
+		for _, group := range b.Folding.Groups {
 			if left[group] > 0 && inGroup(group, from) && (group != from || chosen == nil) {
 				folded = append(folded, rebased(group, from, to))
 			}
@@ -93,8 +91,8 @@ func regroup(doc *model.Document, place model.Place, from, to string, chosen fun
 				folded = append(folded, group)
 			}
 		}
-		f.Groups = folded
-		b.SetFolding(f)
+		b.Folding.Groups = nil
+		b.Folding.Fold(folded...)
 	})
 }
 

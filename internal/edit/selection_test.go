@@ -106,13 +106,13 @@ func TestGroupsNestAndStayFolded(t *testing.T) {
 		for _, n := range doc.Nodes {
 			got = append(got, n.Group)
 		}
-		if text := strings.Join(got, ",") + fmt.Sprint(doc.Folding().Groups); text != want {
+		if text := strings.Join(got, ",") + fmt.Sprint(doc.Folding.Groups); text != want {
 			t.Fatalf("got %s, want %s", text, want)
 		}
 	}
 	doc, _, _ = Group(doc, nil, "a", "b")
 	doc, _, _ = RenameGroup(doc, nil, "group", "pair")
-	doc.SetFolding(model.Folding{Groups: []string{"pair"}})
+	doc.Folding = model.Folding{Groups: []string{"pair"}}
 	doc, _, _ = Group(doc, nil, "a")
 	expect("pair/group,pair,[pair]")
 	doc, _, _ = Group(doc, nil, "a", "b", "c")

@@ -44,12 +44,8 @@ func moveBoxes(doc *model.Document, place model.Place, boxes []Box, by func(box 
 				b.Nodes[i].Position = new(shifted(*n.Position, shift))
 			}
 		}
-		if len(notes) > 0 {
-			all := b.Notes()
-			for i := range all {
-				all[i].Position = shifted(all[i].Position, notes[i])
-			}
-			b.SetNotes(all)
+		for i := range b.Notes {
+			b.Notes[i].Position = shifted(b.Notes[i].Position, notes[i])
 		}
 	})
 }
@@ -164,28 +160,24 @@ func distribute(spans []span) {
 
 // AddNote returns the document with a new note, and its index.
 func AddNote(doc *model.Document, place model.Place, note model.Note) (*model.Document, int) {
-	notes := append(doc.At(place).Notes(), note)
-	return doc.Edit(place, func(b *model.Body) { b.SetNotes(notes) }), len(notes) - 1
+	return doc.Edit(place, func(b *model.Body) { b.Notes = append(b.Notes, note) }), len(doc.At(place).Notes)
 }
 
 // ChangeNote applies change to a copy of the note with that index, if there is one.
 func ChangeNote(doc *model.Document, place model.Place, index int, change func(*model.Note)) *model.Document {
-	notes := doc.At(place).Notes()
-	if index < 0 || index >= len(notes) {
+	if index < 0 || index >= len(doc.At(place).Notes) {
 		return doc
 	}
-	change(&notes[index])
-	return doc.Edit(place, func(b *model.Body) { b.SetNotes(notes) })
+	return doc.Edit(place, func(b *model.Body) { change(&b.Notes[index]) })
 }
 
 // DeleteNotes removes the notes with those indices. Later ones move up.
 func DeleteNotes(doc *model.Document, place model.Place, indices ...int) *model.Document {
-	_, kept := splitNotes(doc.At(place), indices)
-	return doc.Edit(place, func(b *model.Body) { b.SetNotes(kept) })
+	return doc.Edit(place, func(b *model.Body) { _, b.Notes = splitNotes(b, indices) })
 }
 
 func splitNotes(b *model.Body, indices []int) (chosen, others []model.Note) {
-	for i, note := range b.Notes() {
+	for i, note := range b.Notes {
 		if slices.Contains(indices, i) {
 			chosen = append(chosen, note)
 		} else {

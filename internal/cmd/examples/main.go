@@ -93,9 +93,9 @@ func (e example) document() (*model.Document, error) {
 
 // arrangedInside places the nodes with every group open, so that each opens tidily, and then packs the folded boxes.
 func arrangedInside(doc *model.Document) *model.Document {
-	folding := doc.Folding()
-	open := diagram.Placed(doc.Edit(nil, func(top *model.Body) { top.SetFolding(model.Folding{}) }))
-	return diagram.FoldWeights(open.Edit(nil, func(top *model.Body) { top.SetFolding(folding) }), nil, false)
+	folding := doc.Folding
+	open := diagram.Placed(doc.Edit(nil, func(top *model.Body) { top.Folding = model.Folding{} }))
+	return diagram.FoldWeights(open.Edit(nil, func(top *model.Body) { top.Folding = folding }), nil, false)
 }
 
 // shortened keeps three decimals of a parameter, or one number for a constant, so that the files are small.

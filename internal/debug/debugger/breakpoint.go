@@ -30,7 +30,7 @@ type Breakpoints struct {
 
 // Saved returns the breakpoints that a document holds.
 func Saved(checked *model.Checked) Breakpoints {
-	saved := Breakpoints{NaN: checked.Document.BreakOnNaN()}
+	saved := Breakpoints{NaN: checked.Document.BreakOnNaN}
 	for _, e := range checked.Entries {
 		if b := e.Node.Breakpoint; b != nil {
 			saved.List = append(saved.List, Breakpoint{Entry: e, Condition: b.Condition, Skip: b.Skip})

@@ -46,7 +46,7 @@ func Runnable(checked *model.Checked) ([]*ops.Node, error) {
 // inStepOrder lists a model's weights, and what is made of them alone, last. Each then
 // runs just before its first use, and stepping starts at the input and does not jump about.
 func inStepOrder(checked *model.Checked) []*model.Entry {
-	if !checked.Top.Body.Folding().Weights {
+	if !checked.Top.Body.Folding.Weights {
 		return checked.Entries
 	}
 	fixed := map[*ops.Node]bool{}

@@ -133,7 +133,7 @@ func (d *Diagram) addSources(refs []model.Ref) {
 func (d *Diagram) assignBoxes() (members [][]int) {
 	b, folded := d.body, map[string]bool{}
 	d.hosts = d.findHosts()
-	for _, group := range b.Folding().Groups {
+	for _, group := range b.Folding.Groups {
 		folded[group] = true
 	}
 	// hiddenBy has, for a node's group, the id of the box that it is folded into, or "".

@@ -39,7 +39,7 @@ func anyEdit(t *rapid.T, doc *model.Document) *model.Document {
 		case kind == 0:
 			b.Nodes = slices.Delete(b.Nodes, at, at+1)
 		case kind == 1:
-			b.SetFolding(model.Folding{Groups: rapid.SliceOfN(rapid.SampledFrom(someGroups[1:]), 0, 2).Draw(t, "folded"), Weights: rapid.Bool().Draw(t, "weights")})
+			b.Folding = model.Folding{Groups: rapid.SliceOfN(rapid.SampledFrom(someGroups[1:]), 0, 2).Draw(t, "folded"), Weights: rapid.Bool().Draw(t, "weights")}
 		default:
 			b.Nodes[at] = n
 		}

@@ -10,11 +10,7 @@ import (
 
 // Fold returns doc with a group of the body at place shown as one box. Nothing moves.
 func Fold(doc *model.Document, place model.Place, group string) *model.Document {
-	return doc.Edit(place, func(b *model.Body) {
-		f := b.Folding()
-		f.Groups = append(f.Groups, group)
-		b.SetFolding(f)
-	})
+	return doc.Edit(place, func(b *model.Body) { b.Folding.Fold(group) })
 }
 
 // Collapse is Fold, after which what lies to the right closes the gap, as far as nothing else is in it.
@@ -34,9 +30,7 @@ func Collapse(doc *model.Document, place model.Place, group string) *model.Docum
 // FoldAndArrange folds several groups, and arranges the body again.
 func FoldAndArrange(doc *model.Document, place model.Place, groups ...string) *model.Document {
 	return doc.Edit(place, func(b *model.Body) {
-		f := b.Folding()
-		f.Groups = append(f.Groups, groups...)
-		b.SetFolding(f)
+		b.Folding.Fold(groups...)
 		d := New(b)
 		d.SetPositions(b, layout.Layered(d.Layout()))
 	})
@@ -46,12 +40,11 @@ func FoldAndArrange(doc *model.Document, place model.Place, groups ...string) *m
 // its neighbours give way. If several do not, the body is arranged again.
 func Unfold(doc *model.Document, place model.Place, groups ...string) *model.Document {
 	return doc.Edit(place, func(b *model.Body) {
-		f, opened := b.Folding(), map[string]bool{}
+		opened := map[string]bool{}
 		for _, group := range groups {
 			opened[group] = true
 		}
-		f.Groups = slices.DeleteFunc(f.Groups, func(g string) bool { return opened[g] })
-		b.SetFolding(f)
+		b.Folding.Groups = slices.DeleteFunc(b.Folding.Groups, func(g string) bool { return opened[g] })
 		d := New(b.Clone())
 		drawing, chosen := d.drawing(), make([]bool, len(d.Boxes))
 		for i, box := range d.Boxes {
@@ -74,18 +67,16 @@ func Unfold(doc *model.Document, place model.Place, groups ...string) *model.Doc
 
 // Unfolded returns doc with every node of the top level in a box of its own.
 func Unfolded(doc *model.Document) *model.Document {
-	if doc.Folding().Weights {
+	if doc.Folding.Weights {
 		doc = FoldWeights(doc, nil, false)
 	}
-	return Unfold(doc, nil, doc.Folding().Groups...)
+	return Unfold(doc, nil, doc.Folding.Groups...)
 }
 
 // FoldWeights returns doc with the weights and bookkeeping of the body at place held, or as boxes, and arranged again.
 func FoldWeights(doc *model.Document, place model.Place, fold bool) *model.Document {
 	return doc.Edit(place, func(b *model.Body) {
-		f := b.Folding()
-		f.Weights = fold
-		b.SetFolding(f)
+		b.Folding.Weights = fold
 		bookkeeping := New(b.Clone()).bookkeeping()
 		for i, n := range b.Nodes {
 			if fold && (n.Value != nil || bookkeeping[i]) {
@@ -103,7 +94,9 @@ func FoldWeights(doc *model.Document, place model.Place, fold bool) *model.Docum
 func Tidy(doc *model.Document) *model.Document { return doc.Edit(nil, tidyBody) }
 
 func tidyBody(b *model.Body) {
-	b.SetFolding(model.Folding{Groups: append(operatorGroups(b), gatherUnused(b)...), Weights: true})
+	groups := append(operatorGroups(b), gatherUnused(b)...)
+	b.Folding = model.Folding{Weights: true}
+	b.Folding.Fold(groups...)
 	joinAliases(b)
 	for i, n := range b.Nodes {
 		if len(n.Bodies) > 0 {

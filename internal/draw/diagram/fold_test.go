@@ -41,7 +41,7 @@ func TestALoneLeftoverConstantSaysThatItIsUnused(t *testing.T) {
 	}
 
 	doc.Nodes = append(doc.Nodes, &model.Node{ID: "reader", Op: "neg", Inputs: []model.Ref{{Node: "axes"}}})
-	doc.SetFolding(model.Folding{})
+	doc.Folding = model.Folding{}
 	if n := New(&doc.Body).Scene(doc.Check(model.Options{}).Top).Node("axes"); n.Op != "constant" {
 		t.Errorf("once it is wired, it shows as %+v", n)
 	}

@@ -82,7 +82,7 @@ func lacksWire(n *model.Node, def *ops.Def) bool {
 // findHosts returns, for each node that is held, the first node with a box that it leads to.
 func (d *Diagram) findHosts() map[int]int {
 	b := d.body
-	if !b.Folding().Weights {
+	if !b.Folding.Weights {
 		return nil
 	}
 	var bookkeeping []bool

@@ -1,6 +1,7 @@
 package diagram
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,7 +27,7 @@ func NoteOf(id string) (index int, ok bool) {
 
 // Notes returns a body's notes for drawing.
 func Notes(b *model.Body) (notes []render.Note) {
-	for i, note := range b.Notes() {
+	for i, note := range b.Notes {
 		notes = append(notes, render.Note{ID: NoteID(i), Text: note.Text, Pos: render.Point(note.Position), Size: render.Point{X: note.Width, Y: note.Height}})
 	}
 	return notes
@@ -34,7 +35,7 @@ func Notes(b *model.Body) (notes []render.Note) {
 
 // ChangeNotes returns doc with change applied to those of ids that are notes of the body at place, or doc itself if none is.
 func ChangeNotes(doc *model.Document, place model.Place, change func(*model.Note), ids ...string) *model.Document {
-	notes, changed := doc.At(place).Notes(), false
+	notes, changed := slices.Clone(doc.At(place).Notes), false
 	for _, id := range ids {
 		if i, ok := NoteOf(id); ok && i < len(notes) {
 			change(&notes[i])
@@ -44,5 +45,5 @@ func ChangeNotes(doc *model.Document, place model.Place, change func(*model.Note
 	if !changed {
 		return doc
 	}
-	return doc.Edit(place, func(b *model.Body) { b.SetNotes(notes) })
+	return doc.Edit(place, func(b *model.Body) { b.Notes = notes })
 }

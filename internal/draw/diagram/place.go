@@ -216,7 +216,7 @@ func placedBody(original *model.Body) *model.Body {
 
 // lacksPositions reports whether a node that is not held has none. It runs on every edit, so it makes no ports or boxes.
 func lacksPositions(b *model.Body) bool {
-	foldsWeights, unplaced := b.Folding().Weights, 0
+	foldsWeights, unplaced := b.Folding.Weights, 0
 	for _, n := range b.Nodes {
 		if n.Position != nil {
 			continue

@@ -29,7 +29,7 @@ func DOT(w io.Writer, checked *model.Checked) error {
 	notes := 0
 	var write func(s *model.Scope, indent string)
 	write = func(s *model.Scope, indent string) {
-		for _, note := range s.Body.Notes() {
+		for _, note := range s.Body.Notes {
 			lines := strings.Split(note.Text, "\n")
 			for i := range lines {
 				lines[i] = dotText(lines[i])

@@ -23,7 +23,7 @@ func TestThumbnailHasItsSizeAndTheme(t *testing.T) {
 
 func TestNotesAreInPicturesAsText(t *testing.T) {
 	doc := &model.Document{}
-	doc.SetNotes([]model.Note{{Text: "a <b>\n\"c\""}})
+	doc.Notes = []model.Note{{Text: "a <b>\n\"c\""}}
 	for want, write := range map[string]func(io.Writer, *model.Checked) error{"a &lt;b&gt;</text>": SVG, `label="a <b>\l\"c\"\l"`: DOT} {
 		var out bytes.Buffer
 		if err := write(&out, doc.Check(model.Options{})); err != nil || !strings.Contains(out.String(), want) {

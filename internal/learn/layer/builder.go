@@ -125,17 +125,15 @@ func (b *Builder) Document(outputs ...ops.Value) (*model.Document, error) {
 	for _, n := range ops.Sort(outputs...) {
 		byName[n.Name()] = n
 	}
-	var folding model.Folding
 	for _, n := range doc.Nodes {
 		n.Mode = b.mode.Wired() && byName[n.ID] == b.mode.Node()
 		if note := b.notes[byName[n.ID]]; note != nil {
 			n.Group, n.Origin, n.Init, n.Updates = note.layer, note.origin, note.init, note.updates
 			if isResult(n) {
-				folding.Groups = append(folding.Groups, n.Group)
+				doc.Folding.Fold(n.Group)
 			}
 		}
 	}
-	doc.SetFolding(folding)
 	return doc, nil
 }
 

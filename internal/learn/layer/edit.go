@@ -107,11 +107,7 @@ func Add(doc *model.Document, kind string, settings ops.Attrs, at model.Position
 	if doc, err = l.added(doc, written); err != nil {
 		return nil, "", err
 	}
-	return doc.Edit(nil, func(top *model.Body) {
-		folding := top.Folding()
-		folding.Groups = append(folding.Groups, id)
-		top.SetFolding(folding)
-	}), id, nil
+	return doc.Edit(nil, func(top *model.Body) { top.Folding.Fold(id) }), id, nil
 }
 
 // Set returns the checked document with settings of the layer that holds id changed. A nil value brings back the default.
