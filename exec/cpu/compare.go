@@ -18,10 +18,10 @@ var comparisons = map[string]outcome{
 
 func init() {
 	for op, result := range comparisons {
-		registerByTypes(op, comparing[float32](result), comparing[float64](result), comparing[int32](result), comparing[int64](result), comparing[uint8](result))
+		registerByTypes(op, compareLoops[float32](result), compareLoops[float64](result), compareLoops[int32](result), compareLoops[int64](result), compareLoops[uint8](result))
 	}
-	registerByTypes("where", choosing[float32](), choosing[float64](), choosing[int32](), choosing[int64](), choosing[uint8]())
-	registerByTypes("cast", castingFloat[float32](), castingFloat[float64](), casting[int32](), casting[int64](), casting[uint8]())
+	registerByTypes("where", whereLoops[float32](), whereLoops[float64](), whereLoops[int32](), whereLoops[int64](), whereLoops[uint8]())
+	registerByTypes("cast", floatCastLoops[float32](), floatCastLoops[float64](), castLoops[int32](), castLoops[int64](), castLoops[uint8]())
 }
 
 // registerByTypes takes a loop for each element type of the first input, and within that of the result.
@@ -29,7 +29,7 @@ func registerByTypes(op string, table ...[]loop) {
 	registerLoop(op, func(c *ops.Call) loop { return table[c.Inputs[0].DType][c.Outputs[0].DType] })
 }
 
-func comparing[T element](o outcome) []loop {
+func compareLoops[T element](o outcome) []loop {
 	return []loop{compare[T, float32](o), compare[T, float64](o), compare[T, int32](o), compare[T, int64](o), compare[T, uint8](o)}
 }
 
@@ -40,29 +40,29 @@ func compare[From, To element](o outcome) loop {
 		for i := range out {
 			x, y := a[i*da], b[i*db]
 			// Arithmetic in place of branches, which data would mispredict.
-			out[i] = results[(3-3*flag[uint8](x < y)-2*flag[uint8](x == y)-flag[uint8](x > y))&3]
+			out[i] = results[(3-3*fromBool[uint8](x < y)-2*fromBool[uint8](x == y)-fromBool[uint8](x > y))&3]
 		}
 	})
 }
 
-func choosing[Condition element]() []loop {
-	narrow, wide := ternary(choose[Condition, int32]), ternary(choose[Condition, int64])
-	return []loop{narrow, wide, narrow, wide, ternary(choose[Condition, uint8])}
+func whereLoops[Condition element]() []loop {
+	narrow, wide := ternary(where[Condition, int32]), ternary(where[Condition, int64])
+	return []loop{narrow, wide, narrow, wide, ternary(where[Condition, uint8])}
 }
 
-// choose moves elements as bits of their size.
-func choose[Condition element, Bits int32 | int64 | uint8](out []Bits, condition []Condition, a, b []Bits, dc, da, db int) {
+// where moves elements as bits of their size.
+func where[Condition element, Bits int32 | int64 | uint8](out []Bits, condition []Condition, a, b []Bits, dc, da, db int) {
 	for i := range out {
-		mask := -flag[Bits](condition[i*dc] != 0)
+		mask := -fromBool[Bits](condition[i*dc] != 0)
 		out[i] = a[i*da]&mask | b[i*db]&^mask
 	}
 }
 
-func casting[T element]() []loop {
+func castLoops[T element]() []loop {
 	return []loop{unary(convert[T, float32]), unary(convert[T, float64]), unary(convert[T, int32]), unary(convert[T, int64]), unary(nonzero[T])}
 }
 
-func castingFloat[T float]() []loop {
+func floatCastLoops[T float]() []loop {
 	return []loop{
 		unary(convert[T, float32]), unary(convert[T, float64]),
 		unary(saturating[T, int32](math.MaxInt32)), unary(saturating[T, int64](math.MaxInt64)), unary(nonzero[T]),
@@ -77,7 +77,7 @@ func convert[From, To element](out []To, x []From) {
 
 func nonzero[T element](out []uint8, x []T) {
 	for i, v := range x {
-		out[i] = flag[uint8](v != 0)
+		out[i] = fromBool[uint8](v != 0)
 	}
 }
 
@@ -100,8 +100,8 @@ func saturating[From float, To integer](highest To) func(out []To, x []From) {
 	}
 }
 
-// place words where element i of an operand is, for an error.
-func place(operand ops.Operand, i int) string {
+// atIndex words where element i of an operand is, for an error.
+func atIndex(operand ops.Operand, i int) string {
 	if operand.Rank() == 0 {
 		return ""
 	}

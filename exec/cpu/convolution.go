@@ -10,17 +10,17 @@ import (
 )
 
 func init() {
-	register("convolution", sliding(byInput(convolve[float32], convolve[float64])))
-	register("convolutionTranspose", sliding(byInput(convolveBack[float32], convolveBack[float64])))
-	register("filterGradient", sliding(byInput(filterGradient[float32], filterGradient[float64])))
+	register("convolution", preferChannelsLast(byInput(convolve[float32], convolve[float64])))
+	register("convolutionTranspose", preferChannelsLast(byInput(convolveTranspose[float32], convolveTranspose[float64])))
+	register("filterGradient", preferChannelsLast(byInput(filterGradient[float32], filterGradient[float64])))
 }
 
 const (
 	// patchBudget is how many elements of unfolded patches a worker aims to hold at once: about its cache.
 	patchBudget = 1 << 17
-	// A product much narrower than leastColumns spends its time packing the
+	// A product much narrower than minColumns spends its time packing the
 	// filters, so deep patches may take up to patchLimit elements to be that wide.
-	leastColumns, patchLimit = 192, 1 << 23
+	minColumns, patchLimit = 192, 1 << 23
 	// manyTaps is how many terms a float32 sum can take and stay accurate.
 	manyTaps = 256
 )
@@ -47,16 +47,16 @@ func newConvolution[T float](c *ops.Call, image, filters, response tensor.Shape)
 	window, _ := geom.NewWindow(c, filters[2:], nil)
 	v := &convolution[T]{taps: newTaps(window, image, response), flip: c.Bool("flip"), groups: c.Int("groups"), channels: filters[1]}
 	v.planes, v.filters = image[0]*v.groups, filters[0]/v.groups
-	columns := max(patchBudget/v.depth(), min(leastColumns, patchLimit/v.depth()), 1)
-	v.bandRows = min(partsOf(columns, v.width), v.rows)
-	v.bandColumns = partsOf(v.width, max(v.width/columns, 1))
-	v.pieces = partsOf(v.width, v.bandColumns)
-	v.bands = partsOf(v.rows, v.bandRows) * v.pieces
+	columns := max(patchBudget/v.depth(), min(minColumns, patchLimit/v.depth()), 1)
+	v.bandRows = min(ceilDiv(columns, v.width), v.rows)
+	v.bandColumns = ceilDiv(v.width, max(v.width/columns, 1))
+	v.pieces = ceilDiv(v.width, v.bandColumns)
+	v.bands = ceilDiv(v.rows, v.bandRows) * v.pieces
 	return v
 }
 
-// partsOf divides, rounding up.
-func partsOf(total, part int) int { return (total + part - 1) / part }
+// ceilDiv divides, rounding up.
+func ceilDiv(total, part int) int { return (total + part - 1) / part }
 
 func (v *convolution[T]) depth() int { return v.channels * v.count }
 
@@ -137,8 +137,8 @@ func convolve[T float](d *device, c *ops.Call) exec.Kernel {
 	})
 }
 
-// convolveBack gives each plane to one worker, since its bands overlap in the image.
-func convolveBack[T float](d *device, c *ops.Call) exec.Kernel {
+// convolveTranspose gives each plane to one worker, since its bands overlap in the image.
+func convolveTranspose[T float](d *device, c *ops.Call) exec.Kernel {
 	v := newConvolution[T](c, c.Outputs[0].Shape, c.Inputs[1].Shape, c.Inputs[0].Shape)
 	if v == nil {
 		return clearOutput
@@ -171,18 +171,18 @@ func foldPlane[T, Sum float](v *convolution[T], l *exec.Launch, pool *parallel.P
 	}
 }
 
-// filterGradient splits the batch into shares that each keep their own float64 sums.
+// filterGradient splits the batch into parts that each keep their own float64 sums.
 func filterGradient[T float](d *device, c *ops.Call) exec.Kernel {
-	const mostShares, sumsBudget = 8, 1 << 20
+	const maxPartials, sumsBudget = 8, 1 << 20
 	v := newConvolution[T](c, c.Inputs[1].Shape, c.Outputs[0].Shape, c.Inputs[0].Shape)
 	if v == nil {
 		return clearOutput
 	}
 	images, size, groupSize := v.planes/v.groups, c.Outputs[0].Shape.Size(), v.filters*v.depth()
-	shares := max(min(images, mostShares, sumsBudget/size), 1)
-	tasks := shares * v.groups
+	partials := max(min(images, maxPartials, sumsBudget/size), 1)
+	tasks := partials * v.groups
 	pool, unfolded, terms := d.poolWithin(tasks), v.newPatches(d, tasks), newScratch[T](d, tasks, groupSize)
-	shared := newScratch[float64](d, 1, shares*size)
+	shared := newScratch[float64](d, 1, partials*size)
 
 	start := func(*exec.Launch) error {
 		clear(shared.of(0))
@@ -202,12 +202,12 @@ func filterGradient[T float](d *device, c *ops.Call) exec.Kernel {
 			}
 		}
 	})
-	return then(start, accumulate, d.over(size, shares, func(l *exec.Launch, from, to int) {
+	return sequence(start, accumulate, d.parallelFor(size, partials, func(l *exec.Launch, from, to int) {
 		out, sums := view[T](l.Out[0]), shared.of(0)
 		for i := from; i < to; i++ {
 			var sum float64
-			for share := range shares {
-				sum += sums[share*size+i]
+			for partial := range partials {
+				sum += sums[partial*size+i]
 			}
 			out[i] = T(sum)
 		}

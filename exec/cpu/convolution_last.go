@@ -18,10 +18,10 @@ var poolKinds = map[string]conv.PoolKind{
 	"maxpool": conv.Max, "avgpool": conv.Mean, "maxpoolGradient": conv.MaxGradient, "avgpoolGradient": conv.MeanGradient,
 }
 
-// slidingShape describes a call of a convolution, a pool or a gradient of either, if it is of a kind that package conv takes.
-func slidingShape(c *ops.Call) (s conv.Shape, ok bool) {
+// convShape describes a call of a convolution, a pool or a gradient of either, if it is of a kind that package conv takes.
+func convShape(c *ops.Call) (s conv.Shape, ok bool) {
 	// A pool's vectors run along the channels.
-	const leastPooled = 8
+	const minPoolChannels = 8
 	var image, filters, response tensor.Shape
 	switch in, out := c.Inputs, c.Outputs[0].Shape; c.Def.Name {
 	case "convolution":
@@ -48,41 +48,41 @@ func slidingShape(c *ops.Call) (s conv.Shape, ok bool) {
 		window, _ = geom.PoolWindow(c, image)
 		s.Channels = image[1]
 	}
-	s.Images, s.X = image[0], conv.Axis{Size: 1, Places: 1, Taps: 1, Stride: 1, Dilation: 1}
+	s.Images, s.X = image[0], conv.Axis{Size: 1, Outputs: 1, Taps: 1, Stride: 1, Dilation: 1}
 	for axis, size := range image[2:] {
 		s.Y, s.X = s.X, conv.Axis{
-			Size: size, Places: response[axis+2], Taps: window.Size[axis],
+			Size: size, Outputs: response[axis+2], Taps: window.Size[axis],
 			Stride: window.Stride[axis], Dilation: window.Dilation[axis], Before: window.Before[axis],
 		}
 	}
-	return s, filters != nil || s.Channels >= leastPooled
+	return s, filters != nil || s.Channels >= minPoolChannels
 }
 
 // operands finds a launch's buffers for package conv.
 type operands func(l *exec.Launch) conv.Operands
 
-func firstTwo(l *exec.Launch) conv.Operands {
-	with := conv.Operands{Out: view[float32](l.Out[0]), A: view[float32](l.In[0])}
+func launchOperands(l *exec.Launch) conv.Operands {
+	args := conv.Operands{Out: view[float32](l.Out[0]), A: view[float32](l.In[0])}
 	if len(l.In) > 1 {
-		with.B = view[float32](l.In[1])
+		args.B = view[float32](l.In[1])
 	}
-	return with
+	return args
 }
 
-// swapped is for filterGradient, which takes the image second.
-func swapped(l *exec.Launch) conv.Operands {
-	with := firstTwo(l)
-	with.A, with.B = with.B, with.A
-	return with
+// swappedOperands is for filterGradient, which takes the image second.
+func swappedOperands(l *exec.Launch) conv.Operands {
+	args := launchOperands(l)
+	args.A, args.B = args.B, args.A
+	return args
 }
 
-// running returns a kernel that runs k.
-func (d *device) running(k *conv.Kernel, find operands) exec.Kernel {
-	space := d.newLoan(k.Work())
+// convKernel returns a kernel that runs k.
+func (d *device) convKernel(k *conv.Kernel, find operands) exec.Kernel {
+	space := d.newWorkspace(k.Work())
 	return func(l *exec.Launch) error {
-		work := space.borrow()
+		work := space.acquire()
 		k.Run(l.Context, work, find(l))
-		space.repay(work)
+		space.release(work)
 		return l.Context.Err()
 	}
 }
@@ -92,15 +92,15 @@ func (d *device) directKernel(op string, s conv.Shape) exec.Kernel {
 	switch op {
 	case "convolution", "convolutionTranspose":
 		if k := conv.Unpacked(d.pool, s, op != "convolution"); k != nil {
-			return d.running(k, firstTwo)
+			return d.convKernel(k, launchOperands)
 		}
 	case "filterGradient":
 		if k := conv.FilterGradient(d.pool, s); k != nil {
-			return d.running(k, swapped)
+			return d.convKernel(k, swappedOperands)
 		}
 	default:
 		if k := conv.Pool(d.pool, s, poolKinds[op]); k != nil {
-			return d.running(k, firstTwo)
+			return d.convKernel(k, launchOperands)
 		}
 	}
 	return nil
@@ -114,11 +114,11 @@ func imageInputs(op string) int {
 	return 1
 }
 
-// sliding builds the kernel that a plain plan gets. It moves the channels last and back within
+// preferChannelsLast builds the kernel that a plain plan gets. It moves the channels last and back within
 // the one step, and sums directly, so that a debugger shows no rounding from Winograd's method.
-func sliding(general builder) builder {
+func preferChannelsLast(general builder) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
-		s, ok := slidingShape(c)
+		s, ok := convShape(c)
 		if !ok {
 			return general(d, c)
 		}
@@ -127,51 +127,51 @@ func sliding(general builder) builder {
 			return general(d, c)
 		}
 		for i := range imageInputs(c.Def.Name) {
-			kernel = d.movingInput(i, c.Inputs[i].Shape, kernel)
+			kernel = d.transposeInput(i, c.Inputs[i].Shape, kernel)
 		}
 		if c.Def.Name == "filterGradient" {
 			return kernel
 		}
-		return d.movingOutput(c.Outputs[0].Shape, kernel)
+		return d.transposeOutput(c.Outputs[0].Shape, kernel)
 	}
 }
 
 // transposer returns a function that reorders the axes of a float32 tensor.
 func (d *device) transposer(shape tensor.Shape, order []int) func(l *exec.Launch, dst, src exec.Buffer) error {
-	call := judged("transpose", ops.Attrs{"order": ops.Ints(order)}, ops.Type{DType: tensor.Float32, Shape: shape})
+	call := checkedCall("transpose", ops.Attrs{"order": ops.Ints(order)}, ops.Type{DType: tensor.Float32, Shape: shape})
 	build, _ := kernels.Get("transpose")
 	kernel, inner := build(d, call), &exec.Launch{In: make([]exec.Buffer, 1), Out: make([]exec.Buffer, 1)}
 	return func(l *exec.Launch, dst, src exec.Buffer) error {
 		inner.Context, inner.In[0], inner.Out[0] = l.Context, src, dst
-		defer forget(inner)
+		defer releaseBuffers(inner)
 		return kernel(inner)
 	}
 }
 
-// forget lets go of a launch's buffers.
-func forget(l *exec.Launch) {
+// releaseBuffers lets go of a launch's buffers.
+func releaseBuffers(l *exec.Launch) {
 	clear(l.In)
 	clear(l.Out)
 }
 
-// withSpace returns a kernel that calls body with working space for a tensor, and a copy of its launch to change.
-func (d *device) withSpace(shape tensor.Shape, body func(l *exec.Launch, space exec.Buffer) error) exec.Kernel {
-	space, inner := d.newLoan(shape.Size()), new(exec.Launch)
+// withWorkspace returns a kernel that calls body with working space for a tensor, and a copy of its launch to change.
+func (d *device) withWorkspace(shape tensor.Shape, body func(l *exec.Launch, space exec.Buffer) error) exec.Kernel {
+	space, inner := d.newWorkspace(shape.Size()), new(exec.Launch)
 	return func(l *exec.Launch) error {
-		work := space.borrow()
-		defer space.repay(work)
+		work := space.acquire()
+		defer space.release(work)
 		inner.Context, inner.In, inner.Out = l.Context, append(inner.In[:0], l.In...), append(inner.Out[:0], l.Out...)
-		defer forget(inner)
+		defer releaseBuffers(inner)
 		return body(inner, exec.Buffer{Host: unsafe.Slice((*byte)(unsafe.Pointer(&work[0])), 4*len(work))})
 	}
 }
 
-func (d *device) movingInput(i int, shape tensor.Shape, kernel exec.Kernel) exec.Kernel {
-	if !moves(shape, toLast(len(shape))) {
+func (d *device) transposeInput(i int, shape tensor.Shape, kernel exec.Kernel) exec.Kernel {
+	if !reorders(shape, toLast(len(shape))) {
 		return kernel
 	}
 	move := d.transposer(shape, toLast(len(shape)))
-	return d.withSpace(shape, func(l *exec.Launch, moved exec.Buffer) error {
+	return d.withWorkspace(shape, func(l *exec.Launch, moved exec.Buffer) error {
 		if err := move(l, moved, l.In[i]); err != nil {
 			return err
 		}
@@ -180,12 +180,12 @@ func (d *device) movingInput(i int, shape tensor.Shape, kernel exec.Kernel) exec
 	})
 }
 
-func (d *device) movingOutput(shape tensor.Shape, kernel exec.Kernel) exec.Kernel {
-	if !moves(shape, toLast(len(shape))) {
+func (d *device) transposeOutput(shape tensor.Shape, kernel exec.Kernel) exec.Kernel {
+	if !reorders(shape, toLast(len(shape))) {
 		return kernel
 	}
 	move := d.transposer(geom.Permuted(shape, toLast(len(shape))), toFirst(len(shape)))
-	return d.withSpace(shape, func(l *exec.Launch, result exec.Buffer) error {
+	return d.withWorkspace(shape, func(l *exec.Launch, result exec.Buffer) error {
 		out := l.Out[0]
 		l.Out[0] = result
 		if err := kernel(l); err != nil {
@@ -200,13 +200,13 @@ func toLast(rank int) []int { return append(slices.Delete(geom.Count(rank), 1, 2
 
 func toFirst(rank int) []int { return slices.Insert(geom.Count(rank-1), 1, rank-1) }
 
-// moves reports whether reordering the axes changes the order of the elements.
-func moves(shape tensor.Shape, order []int) bool {
+// reorders reports whether reordering the axes changes the order of the elements.
+func reorders(shape tensor.Shape, order []int) bool {
 	return !slices.IsSorted(slices.DeleteFunc(slices.Clone(order), func(axis int) bool { return shape[axis] == 1 }))
 }
 
-// judged returns a call of op for inputs of the given types, which the caller knows to fit.
-func judged(op string, attrs ops.Attrs, types ...ops.Type) *ops.Call {
+// checkedCall returns a call of op for inputs of the given types, which the caller knows to fit.
+func checkedCall(op string, attrs ops.Attrs, types ...ops.Type) *ops.Call {
 	g, inputs := ops.NewGraph(), make([]ops.Value, len(types))
 	for i, t := range types {
 		inputs[i] = g.Input("", t.DType, t.Shape...)

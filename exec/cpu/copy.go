@@ -39,7 +39,7 @@ func (d *device) copy(dtype tensor.DType, to, from region) exec.Kernel {
 }
 
 func copyBits[Bits element](d *device, w *walk, to, from region) exec.Kernel {
-	return d.over(w.count, 2, func(l *exec.Launch, at, end int) {
+	return d.parallelFor(w.count, 2, func(l *exec.Launch, at, end int) {
 		out, in := view[Bits](l.Out[to.buffer]), view[Bits](l.In[from.buffer])
 		for writeStep, readStep := w.step[0], w.step[1]; at < end; {
 			where, n, rows, apart := w.rows(at, end)
@@ -86,7 +86,7 @@ func transposeBits(d *device, w *walk, across int, to, from region) exec.Kernel 
 		return copyBits[int32](d, w, to, from)
 	}
 	lines := w.count / w.length
-	return d.over((lines+band-1)/band, 2*band*w.length, func(l *exec.Launch, first, last int) {
+	return d.parallelFor((lines+band-1)/band, 2*band*w.length, func(l *exec.Launch, first, last int) {
 		out, in := view[float32](l.Out[to.buffer]), view[float32](l.In[from.buffer])
 		for at, end := first*band*w.length, min(last*band, lines)*w.length; at < end; {
 			where, n, rows, apart := w.rows(at, min(end, at+band*w.length))

@@ -22,8 +22,8 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// mostThreads is far above any machine, and keeps a mistyped count from exhausting memory.
-const mostThreads = 1024
+// maxThreads is far above any machine, and keeps a mistyped count from exhausting memory.
+const maxThreads = 1024
 
 type device struct {
 	pool *parallel.Pool
@@ -32,7 +32,7 @@ type device struct {
 }
 
 // New returns the CPU as a device that uses the given number of threads, or every core if that is 0.
-func New(threads int) exec.Device { return &device{pool: parallel.New(min(threads, mostThreads))} }
+func New(threads int) exec.Device { return &device{pool: parallel.New(min(threads, maxThreads))} }
 
 func (d *device) Name() string {
 	name := "CPU · " + humanize.Count(d.pool.Threads(), "thread")
@@ -104,8 +104,8 @@ func view[T element](b exec.Buffer) []T {
 // grain is about how many elements are worth handing to another thread.
 const grain = 1 << 15
 
-// over returns a kernel that covers [0, count) in pieces, where one item is about weight elements of work.
-func (d *device) over(count, weight int, body func(l *exec.Launch, from, to int)) exec.Kernel {
+// parallelFor returns a kernel that covers [0, count) in pieces, where one item is about weight elements of work.
+func (d *device) parallelFor(count, weight int, body func(l *exec.Launch, from, to int)) exec.Kernel {
 	piece := max(grain/max(weight, 1), 1)
 	if count <= piece {
 		return func(l *exec.Launch) error {
@@ -144,8 +144,8 @@ func (d *device) poolWithin(count int) *parallel.Pool {
 	return nil
 }
 
-// then returns a kernel that runs each of kernels in turn.
-func then(kernels ...exec.Kernel) exec.Kernel {
+// sequence returns a kernel that runs each of kernels in turn.
+func sequence(kernels ...exec.Kernel) exec.Kernel {
 	return func(l *exec.Launch) error {
 		for _, kernel := range kernels {
 			if err := kernel(l); err != nil {

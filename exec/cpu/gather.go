@@ -48,7 +48,7 @@ func (p positions) at(l *exec.Launch, i int) int {
 func (p positions) verify(l *exec.Launch) error {
 	for i := range p.operand.Shape.Size() {
 		if given := p.given(l, i); given < -int64(p.size) || given >= int64(p.size) {
-			return fmt.Errorf("the index %d%s is out of range for an axis of size %d", given, place(p.operand, i), p.size)
+			return fmt.Errorf("the index %d%s is out of range for an axis of size %d", given, atIndex(p.operand, i), p.size)
 		}
 	}
 	return nil
@@ -60,7 +60,7 @@ func gather(d *device, c *ops.Call) exec.Kernel {
 		return p.verify
 	}
 	count, bytes := p.operand.Shape.Size(), p.inner*c.Inputs[0].DType.Size()
-	return then(p.verify, d.over(p.outer*count, p.inner, func(l *exec.Launch, from, to int) {
+	return sequence(p.verify, d.parallelFor(p.outer*count, p.inner, func(l *exec.Launch, from, to int) {
 		for i := from; i < to; i++ {
 			copy(l.Out[0].Host[i*bytes:][:bytes], l.In[0].Host[(i/count*p.size+p.at(l, i%count))*bytes:])
 		}
@@ -73,7 +73,7 @@ func scatter[T float](input int, start exec.Kernel) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
 		p := newPositions(c, c.Outputs[0].Shape)
 		orders, rowSums := newScratch[int](d, 1, p.operand.Shape.Size()), newScratch[float64](d, 1, p.inner)
-		return then(p.verify, start, func(l *exec.Launch) error {
+		return sequence(p.verify, start, func(l *exec.Launch) error {
 			out, entries := view[T](l.Out[0]), view[T](l.In[input])
 			order, sums := orders.of(0), rowSums.of(0)
 			for i := range order {

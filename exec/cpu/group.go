@@ -20,7 +20,7 @@ func newGroups(shape tensor.Shape, axes []int) groups {
 	var sizes [2]tensor.Shape
 	var strides [2][]int
 	for axis, stride := range shape.Strides() {
-		side := flag[int32](slices.Contains(axes, axis))
+		side := fromBool[int32](slices.Contains(axes, axis))
 		sizes[side], strides[side] = append(sizes[side], shape[axis]), append(strides[side], stride)
 	}
 	return groups{newWalk(sizes[0], strides[0]), newWalk(sizes[1], strides[1])}
@@ -47,15 +47,15 @@ func (g groups) from(start int) iter.Seq[int] {
 
 // each returns a kernel that calls body for every group.
 func (g groups) each(d *device, body func(l *exec.Launch, group, start int)) exec.Kernel {
-	return d.over(g.starts.count, g.members.count, func(l *exec.Launch, from, to int) {
+	return d.parallelFor(g.starts.count, g.members.count, func(l *exec.Launch, from, to int) {
 		for group := from; group < to; group++ {
 			body(l, group, g.starts.at(group))
 		}
 	})
 }
 
-// reducing builds a kernel that gives one element for each group.
-func reducing[From, To element](reduce func(x []From, g groups, start int) To) builder {
+// reduceKernel builds a kernel that gives one element for each group.
+func reduceKernel[From, To element](reduce func(x []From, g groups, start int) To) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
 		g := groupsOf(c)
 		return g.each(d, func(l *exec.Launch, group, start int) {

@@ -17,7 +17,7 @@ func init() {
 	register("argsort", byInput(argsort[float32], argsort[float64], argsort[int32], argsort[int64], argsort[uint8]))
 	register("conceal", func(*device, *ops.Call) exec.Kernel { return copyInput })
 	register("iota", func(d *device, c *ops.Call) exec.Kernel {
-		return d.over(c.Outputs[0].Shape.Size(), 1, func(l *exec.Launch, from, to int) {
+		return d.parallelFor(c.Outputs[0].Shape.Size(), 1, func(l *exec.Launch, from, to int) {
 			out := view[int64](l.Out[0])
 			for i := from; i < to; i++ {
 				out[i] = int64(i)
@@ -36,22 +36,22 @@ func copyInput(l *exec.Launch) error {
 // PatchesInPlace lets the machine give scatterElements and indexAdd one buffer as their first input and their output.
 func (*device) PatchesInPlace() {}
 
-// elementPlaces finds the element of the first input that each entry of the second stands for.
-type elementPlaces struct {
+// elementOffsets finds the element of the first input that each entry of the second stands for.
+type elementOffsets struct {
 	positions
 	// across moves through the first input along every axis but the indexed one.
 	across *walk
 }
 
-func newElementPlaces(c *ops.Call) elementPlaces {
+func newElementOffsets(c *ops.Call) elementOffsets {
 	x := c.Inputs[0].Shape
 	axis, _ := geom.Axis(c.Int("axis"), len(x))
 	strides := x.Strides()
 	strides[axis] = 0
-	return elementPlaces{newPositions(c, x), newWalk(c.Inputs[1].Shape, strides)}
+	return elementOffsets{newPositions(c, x), newWalk(c.Inputs[1].Shape, strides)}
 }
 
-func (p elementPlaces) each(l *exec.Launch, from, to int, visit func(entry, place int)) {
+func (p elementOffsets) each(l *exec.Launch, from, to int, visit func(entry, offset int)) {
 	for from < to {
 		where, n := p.across.run(from, to)
 		for i := range n {
@@ -63,10 +63,10 @@ func (p elementPlaces) each(l *exec.Launch, from, to int, visit func(entry, plac
 
 // gatherElements moves elements as bits of their size.
 func gatherElements[Bits element](d *device, c *ops.Call) exec.Kernel {
-	p := newElementPlaces(c)
-	return then(p.verify, d.over(p.across.count, 4, func(l *exec.Launch, from, to int) {
+	p := newElementOffsets(c)
+	return sequence(p.verify, d.parallelFor(p.across.count, 4, func(l *exec.Launch, from, to int) {
 		out, x := view[Bits](l.Out[0]), view[Bits](l.In[0])
-		p.each(l, from, to, func(entry, place int) { out[entry] = x[place] })
+		p.each(l, from, to, func(entry, offset int) { out[entry] = x[offset] })
 	}))
 }
 
@@ -83,10 +83,10 @@ func scatterElements[T element](_ *device, c *ops.Call) exec.Kernel {
 		"max":  func(old, update T) T { return max(old, update) },
 		"min":  func(old, update T) T { return min(old, update) },
 	}[reduction]
-	p := newElementPlaces(c)
-	return then(p.verify, copyInput, func(l *exec.Launch) error {
+	p := newElementOffsets(c)
+	return sequence(p.verify, copyInput, func(l *exec.Launch) error {
 		out, updates := view[T](l.Out[0]), view[T](l.In[2])
-		p.each(l, 0, p.across.count, func(entry, place int) { out[place] = combine(out[place], updates[entry]) })
+		p.each(l, 0, p.across.count, func(entry, offset int) { out[offset] = combine(out[offset], updates[entry]) })
 		return nil
 	})
 }

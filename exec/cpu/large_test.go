@@ -11,7 +11,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// These shapes are large enough to be cut into pieces, slabs and bands, which the recorded cases are not.
+// These shapes are large enough to be cut into pieces, splits and bands, which the recorded cases are not.
 var largeShapes = []tensor.Shape{{3, 131, 259}, {9001, 1, 11}, {2, 5, 9973}, {500, 41, 3}}
 
 func offsetOf(shape tensor.Shape, index []int) (offset int) {

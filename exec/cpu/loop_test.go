@@ -13,7 +13,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// approximations may differ from their twins. Package vector tests by how much.
+// approximations may differ from their portable versions. Package vector tests by how much.
 var approximations = []string{"exp", "log", "tanh", "sigmoid", "erf", "gelu", "sin", "cos", "expm1", "log1p", "softplus", "pow"}
 
 // awkward returns ordinary and special values, with many ties.
@@ -53,13 +53,13 @@ func vectorCalls(t *testing.T) (calls []*ops.Call) {
 	return calls
 }
 
-func TestAssemblyMatchesItsTwinAtEveryLength(t *testing.T) {
+func TestAssemblyMatchesPortableAtEveryLength(t *testing.T) {
 	const longest, margin = 75, 9
 	random := rand.New(rand.NewPCG(3, 3))
 	for _, c := range vectorCalls(t) {
 		inputs, size := len(c.Inputs), c.Outputs[0].DType.Size()
 		for n := 1; n <= longest; n++ {
-			for repeated := range 1<<inputs - int(flag[int32](inputs == 1)) {
+			for repeated := range 1<<inputs - int(fromBool[int32](inputs == 1)) {
 				var in [3]operand
 				for i, input := range c.Inputs {
 					in[i] = operand{unsafe.Pointer(&awkward(random, input.DType, n).Bytes()[0]), 1 - repeated>>i&1}
@@ -90,7 +90,7 @@ func TestAssemblyMatchesItsTwinAtEveryLength(t *testing.T) {
 
 func TestShortcutsMatchTheLoops(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 7))
-	for s := range shortcuts {
+	for s := range inlineOps {
 		in, out := ops.OperandOf(tensor.Zeros(s.from)), ops.OperandOf(tensor.Zeros(s.to))
 		c := &ops.Call{Def: &ops.Def{Name: s.op}, Inputs: []ops.Operand{in, in}, Outputs: []ops.Operand{out}}
 		kernel := new(device).pointwise(c)

@@ -2,7 +2,7 @@ package cpu
 
 import "math"
 
-// These functions mend package math where it strays from C's library, which is
+// These functions correct package math where it differs from C's library, which is
 // at the ends of float64's range.
 
 const (
@@ -69,12 +69,12 @@ func sigmoid(x float64) float64 {
 func floatPower(base, exponent float64) float64 {
 	const longExponent = 1 << 16
 	result, size := math.Pow(base, exponent), math.Abs(base)
-	strays := size > 0 && size < smallestNormal || math.Abs(exponent) > longExponent && size != 1
-	if strays && !math.IsNaN(result) {
+	inaccurate := size > 0 && size < smallestNormal || math.Abs(exponent) > longExponent && size != 1
+	if inaccurate && !math.IsNaN(result) {
 		return math.Copysign(exponential(exponent*logarithm(size)), result)
 	}
 	return result
 }
 
-// angle is math.Atan2, which forgets the sign of y when y/x underflows.
-func angle(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }
+// atan2 is math.Atan2, which forgets the sign of y when y/x underflows.
+func atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }

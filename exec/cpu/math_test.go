@@ -20,7 +20,7 @@ func TestFunctionsAtTheEndsOfFloat64(t *testing.T) {
 		"floatPower(-1, 1e+300)":                            {floatPower(-1, 1e+300), 1.0},
 		"floatPower(0, 1e+300)":                             {floatPower(0, 1e+300), 0.0},
 		"floatPower(5e-324, 0)":                             {floatPower(5e-324, 0), 1.0},
-		"angle(-1e-310, -1e+100)":                           {angle(-1e-310, -1e+100), -3.141592653589793},
+		"angle(-1e-310, -1e+100)":                           {atan2(-1e-310, -1e+100), -3.141592653589793},
 	} {
 		if !(math.Abs(c.got-c.want) <= 1e-10*math.Abs(c.want)) {
 			t.Errorf("%s is %v, want %v", name, c.got, c.want)

@@ -14,35 +14,35 @@ import (
 
 func init() {
 	register("matmul", func(d *device, c *ops.Call) exec.Kernel {
-		p, _ := newProducts(c, geom.Dense(c.Inputs[0].Shape), geom.Dense(c.Inputs[1].Shape))
+		p, _ := newBatchMatmul(c, geom.Dense(c.Inputs[0].Shape), geom.Dense(c.Inputs[1].Shape))
 		return d.multiply(p)
 	})
 }
 
-// products is a matmul of a launch's first two inputs, as a batch of products of matrices.
-type products struct {
+// batchMatmul is a matmul of a launch's first two inputs, as a batch of products of matrices.
+type batchMatmul struct {
 	dtype             tensor.DType
 	batch             tensor.Shape
 	rows, depth, cols int
-	a, b              factor
-	// stages are applied to the result in place.
-	stages []stage
+	a, b              matrixLayout
+	// postOps are applied to the result in place.
+	postOps []postOp
 }
 
-// factor says where the matrices on one side of the products lie.
-type factor struct {
+// matrixLayout says where the matrices on one side of the products lie.
+type matrixLayout struct {
 	start int
 	// batch has a stride for each axis of the batch.
 	batch []int
-	// stride and transposed are as in gemm.Matrix. They say nothing of a packed factor.
+	// stride and transposed are as in gemm.Matrix. They say nothing of a packed matrix.
 	stride             int
 	transposed, packed bool
 }
 
-// newProducts fails if a view has neither its rows nor its columns in one piece. A dense one always has.
-func newProducts(c *ops.Call, a, b geom.View) (*products, bool) {
+// newBatchMatmul fails if a view has neither its rows nor its columns in one piece. A dense one always has.
+func newBatchMatmul(c *ops.Call, a, b geom.View) (*batchMatmul, bool) {
 	sizes := geom.NewProduct(c, a.Shape, b.Shape)
-	p := &products{dtype: c.Outputs[0].DType, rows: sizes.Rows, depth: sizes.InnerA, cols: sizes.Columns}
+	p := &batchMatmul{dtype: c.Outputs[0].DType, rows: sizes.Rows, depth: sizes.InnerA, cols: sizes.Columns}
 	p.batch, _ = geom.Broadcast(sizes.BatchA, sizes.BatchB)
 	if len(a.Shape) == 1 {
 		a = geom.View{Shape: tensor.Shape{1, p.depth}, Strides: []int{0, a.Strides[0]}, Start: a.Start}
@@ -54,20 +54,20 @@ func newProducts(c *ops.Call, a, b geom.View) (*products, bool) {
 	// With one b for the whole batch, the matrices of a may be the rows of one tall one.
 	if p.depth > 0 && !slices.ContainsFunc(b.Strides[:len(p.batch)], func(stride int) bool { return stride != 0 }) {
 		if tall, ok := reshaped(a, tensor.Shape{p.batch.Size() * p.rows, p.depth}); ok {
-			if _, ok := newFactor(tall); ok {
+			if _, ok := newMatrixLayout(tall); ok {
 				b.Shape, b.Strides = b.Shape[len(p.batch):], b.Strides[len(p.batch):]
 				a, p.rows, p.batch = tall, tall.Shape[0], nil
 			}
 		}
 	}
 	var fitsA, fitsB bool
-	p.a, fitsA = newFactor(a)
-	p.b, fitsB = newFactor(b)
+	p.a, fitsA = newMatrixLayout(a)
+	p.b, fitsB = newMatrixLayout(b)
 	return p, fitsA && fitsB
 }
 
 // summed returns the one deep product that adds up the whole batch, if the matrices on each side lie end to end along the depth.
-func (p *products) summed() (*products, bool) {
+func (p *batchMatmul) summed() (*batchMatmul, bool) {
 	depth := p.batch.Size() * p.depth
 	downA, acrossA := p.a.steps()
 	downB, acrossB := p.b.steps()
@@ -78,13 +78,13 @@ func (p *products) summed() (*products, bool) {
 	if !wholeA || !wholeB {
 		return nil, false
 	}
-	left, fitsA := newFactor(a)
-	right, fitsB := newFactor(b)
-	return &products{dtype: p.dtype, rows: p.rows, depth: depth, cols: p.cols, a: left, b: right}, fitsA && fitsB
+	left, fitsA := newMatrixLayout(a)
+	right, fitsB := newMatrixLayout(b)
+	return &batchMatmul{dtype: p.dtype, rows: p.rows, depth: depth, cols: p.cols, a: left, b: right}, fitsA && fitsB
 }
 
 // asBatch gives a view every axis of the batch, and swaps its last two if it is transposed.
-func (p *products) asBatch(l geom.View, transposed bool) geom.View {
+func (p *batchMatmul) asBatch(l geom.View, transposed bool) geom.View {
 	l = l.Stretched(slices.Concat(p.batch, l.Shape[len(l.Shape)-2:]))
 	if transposed {
 		slices.Reverse(l.Shape[len(p.batch):])
@@ -93,10 +93,10 @@ func (p *products) asBatch(l geom.View, transposed bool) geom.View {
 	return l
 }
 
-func newFactor(l geom.View) (factor, bool) {
+func newMatrixLayout(l geom.View) (matrixLayout, bool) {
 	axis := len(l.Shape) - 2
 	rows, cols, down, across := l.Shape[axis], l.Shape[axis+1], l.Strides[axis], l.Strides[axis+1]
-	f := factor{start: l.Start, batch: l.Strides[:axis]}
+	f := matrixLayout{start: l.Start, batch: l.Strides[:axis]}
 	switch {
 	case rows == 0 || cols == 0:
 	case rows == 1 && (cols == 1 || across == 1):
@@ -111,14 +111,14 @@ func newFactor(l geom.View) (factor, bool) {
 	return f, true
 }
 
-func matrixOf[T float](f *factor, data []T, rows, cols int) gemm.Matrix[T] {
+func matrixOf[T float](f *matrixLayout, data []T, rows, cols int) gemm.Matrix[T] {
 	if f.packed {
 		return gemm.Packed(data, rows, cols)
 	}
 	return gemm.Matrix[T]{Data: data, Rows: rows, Cols: cols, Stride: f.stride, Transposed: f.transposed}
 }
 
-func (d *device) multiply(p *products) exec.Kernel {
+func (d *device) multiply(p *batchMatmul) exec.Kernel {
 	if p.depth == 0 {
 		return clearOutput
 	}
@@ -134,9 +134,9 @@ func (d *device) multiply(p *products) exec.Kernel {
 }
 
 // multiplier sets c to the product of one pair of matrices. It may stop early if ctx is cancelled.
-type multiplier[T number] func(ctx context.Context, pool *parallel.Pool, p *products, c, a, b []T, finish func(gemm.Region))
+type multiplier[T number] func(ctx context.Context, pool *parallel.Pool, p *batchMatmul, c, a, b []T, finish func(gemm.Region))
 
-func multiplyBatch[T number](d *device, p *products, multiply multiplier[T]) exec.Kernel {
+func multiplyBatch[T number](d *device, p *batchMatmul, multiply multiplier[T]) exec.Kernel {
 	// A product of this many multiply-adds keeps all threads busy by itself.
 	const large = 1 << 23
 	w, size := newWalk(p.batch, p.a.batch, p.b.batch), p.rows*p.cols
@@ -144,13 +144,13 @@ func multiplyBatch[T number](d *device, p *products, multiply multiplier[T]) exe
 	if size*p.depth >= large {
 		pool, tasks = d.pool, 1
 	}
-	finishers := make([]*finisher, min(d.pool.Threads(), tasks))
-	for i := range finishers {
-		finishers[i] = newFinisher(p)
+	runners := make([]*postOpRunner, min(d.pool.Threads(), tasks))
+	for i := range runners {
+		runners[i] = newPostOpRunner(p)
 	}
 	each := (w.count + tasks - 1) / tasks
 	return d.tasks((w.count+each-1)/each, func(l *exec.Launch, worker, task int) {
-		out, a, b, f := view[T](l.Out[0]), view[T](l.In[0]), view[T](l.In[1]), finishers[worker]
+		out, a, b, f := view[T](l.Out[0]), view[T](l.In[0]), view[T](l.In[1]), runners[worker]
 		for i := task * each; i < min((task+1)*each, w.count) && l.Context.Err() == nil; i++ {
 			where, _ := w.run(i, i)
 			f.launch, f.firstRow = l, i*p.rows
@@ -173,21 +173,21 @@ func product[T float](ctx context.Context, pool *parallel.Pool, c, a, b gemm.Mat
 	_ = gemm.Multiply(ctx, pool, c, a, b)
 }
 
-func multiplyFloats[T float](ctx context.Context, pool *parallel.Pool, p *products, c, a, b []T, finish func(gemm.Region)) {
+func multiplyFloats[T float](ctx context.Context, pool *parallel.Pool, p *batchMatmul, c, a, b []T, finish func(gemm.Region)) {
 	// The kernel reports a cancelled ctx.
 	_ = gemm.MultiplyThen(ctx, pool, dense(c, p.rows, p.cols, false), matrixOf(&p.a, a, p.rows, p.depth), matrixOf(&p.b, b, p.depth, p.cols), finish)
 }
 
 // steps returns how far apart the rows of a matrix are, and its columns.
-func (f *factor) steps() (down, across int) {
+func (f *matrixLayout) steps() (down, across int) {
 	if f.transposed {
 		return 1, f.stride
 	}
 	return f.stride, 1
 }
 
-// multiplyIntegers is never given stages.
-func multiplyIntegers[T integer](ctx context.Context, _ *parallel.Pool, p *products, c, a, b []T, _ func(gemm.Region)) {
+// multiplyIntegers is never given post-ops.
+func multiplyIntegers[T integer](ctx context.Context, _ *parallel.Pool, p *batchMatmul, c, a, b []T, _ func(gemm.Region)) {
 	rowA, innerA := p.a.steps()
 	innerB, columnB := p.b.steps()
 	clear(c)

@@ -10,26 +10,26 @@ import (
 )
 
 func init() {
-	register("softmax", byInput(fastSoftmax(normalizing(softmax[float32])), normalizing(softmax[float64])))
-	register("logSoftmax", byInput(fastSoftmax(normalizing(logSoftmax[float32])), normalizing(logSoftmax[float64])))
+	register("softmax", byInput(fastSoftmax(softmaxKernel(softmax[float32])), softmaxKernel(softmax[float64])))
+	register("logSoftmax", byInput(fastSoftmax(softmaxKernel(logSoftmax[float32])), softmaxKernel(logSoftmax[float64])))
 	registerChecking("oneHot", byOutput(oneHot[float32], oneHot[float64]))
 }
 
-// normalizing builds a kernel that rewrites each group, given its greatest element.
-func normalizing[T float](rewrite func(out, x []T, g groups, start int, top float64)) builder {
+// softmaxKernel builds a kernel that rewrites each group, given its greatest element.
+func softmaxKernel[T float](rewrite func(out, x []T, g groups, start int, peak float64)) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
 		g := groupsOf(c)
 		return g.each(d, func(l *exec.Launch, _, start int) {
 			x := view[T](l.In[0])
-			rewrite(view[T](l.Out[0]), x, g, start, float64(greatest(x, g, start)))
+			rewrite(view[T](l.Out[0]), x, g, start, float64(groupMax(x, g, start)))
 		})
 	}
 }
 
-func softmax[T float](out, x []T, g groups, start int, top float64) {
+func softmax[T float](out, x []T, g groups, start int, peak float64) {
 	var sum float64
 	for offset := range g.from(start) {
-		weight := math.Exp(float64(x[offset]) - top)
+		weight := math.Exp(float64(x[offset]) - peak)
 		out[offset] = T(weight)
 		sum += weight
 	}
@@ -38,17 +38,17 @@ func softmax[T float](out, x []T, g groups, start int, top float64) {
 	}
 }
 
-func logSoftmax[T float](out, x []T, g groups, start int, top float64) {
-	logSum := math.Log(shiftedSum(x, g, start, top))
+func logSoftmax[T float](out, x []T, g groups, start int, peak float64) {
+	logSum := math.Log(shiftedSum(x, g, start, peak))
 	for offset := range g.from(start) {
-		// Subtracting top first keeps logSum from being lost beside a huge x.
-		out[offset] = T(float64(x[offset]) - top - logSum)
+		// Subtracting the maximum first keeps logSum from being lost beside a huge x.
+		out[offset] = T(float64(x[offset]) - peak - logSum)
 	}
 }
 
 func oneHot[T float](_ *device, c *ops.Call) exec.Kernel {
 	rows, classes := c.Outputs[0].Shape[0], c.Outputs[0].Shape[1]
-	return then(clearOutput, func(l *exec.Launch) error {
+	return sequence(clearOutput, func(l *exec.Launch) error {
 		labels, err := tensor.FromBytes(c.Inputs[0].DType, l.In[0].Host, rows)
 		for row := 0; row < rows && err == nil; row++ {
 			class := labels.Float(row)

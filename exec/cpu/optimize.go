@@ -9,7 +9,7 @@ import (
 func (d *device) Optimize(steps []*flow.Step) []*flow.Step {
 	steps = flow.Prune(d.fuseConvolutions(steps))
 	moved := d.foldMoves(steps)
-	steps = d.fuseProducts(flow.Prune(steps), moved)
+	steps = d.fuseMatmuls(flow.Prune(steps), moved)
 	return d.fuseChains(flow.Prune(steps), moved)
 }
 

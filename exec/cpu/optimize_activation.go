@@ -18,7 +18,7 @@ type activation struct {
 }
 
 // takeActivation tries each of the forms that it knows. A form returns its steps, or nil.
-func (t *layerTail) takeActivation() {
+func (t *epilogue) takeActivation() {
 	for _, form := range []func(*activation, *flow.Value) []*flow.Step{t.clip, t.leaky, t.hardSwish, t.swish} {
 		a := activation{constants: conv.Constants{conv.Low: float32(math.Inf(-1)), conv.High: float32(math.Inf(1)), conv.Slope: 1}}
 		if steps := form(&a, t.result); steps != nil {
@@ -29,9 +29,9 @@ func (t *layerTail) takeActivation() {
 	}
 }
 
-func single(v *flow.Value) bool { return v.Shape.Size() == 1 }
+func isScalar(v *flow.Value) bool { return v.Shape.Size() == 1 }
 
-func (t *layerTail) clip(a *activation, x *flow.Value) (steps []*flow.Step) {
+func (t *epilogue) clip(a *activation, x *flow.Value) (steps []*flow.Step) {
 	a.kind, a.name = conv.Clip, "clip"
 	if steps = t.readers(x, "relu"); steps != nil {
 		a.name, a.constants[conv.Low] = "relu", 0
@@ -47,26 +47,26 @@ func (t *layerTail) clip(a *activation, x *flow.Value) (steps []*flow.Step) {
 }
 
 // choice returns the readers of x, if the first compares it with a single value for the last to choose by. It also returns that value.
-func (t *layerTail) choice(x *flow.Value, names ...string) ([]*flow.Step, *flow.Value) {
+func (t *epilogue) choice(x *flow.Value, names ...string) ([]*flow.Step, *flow.Value) {
 	found := t.readers(x, names...)
 	if found == nil {
 		return nil, nil
 	}
 	test, bound := found[0].Out[0], found[0].In[1]
-	if bound == x || !single(bound) || t.readers(test, "where") == nil || found[len(found)-1].In[0] != test {
+	if bound == x || !isScalar(bound) || t.readers(test, "where") == nil || found[len(found)-1].In[0] != test {
 		return nil, nil
 	}
 	return found, bound
 }
 
 // leaky is where(x > threshold, x, x × slope).
-func (t *layerTail) leaky(a *activation, x *flow.Value) []*flow.Step {
+func (t *epilogue) leaky(a *activation, x *flow.Value) []*flow.Step {
 	found, threshold := t.choice(x, "gt", "mul", "where")
 	if found == nil {
 		return nil
 	}
-	slope, scaled := partner(found[1], x), found[1].Out[0]
-	if slope == x || !single(slope) || t.readers(scaled, "where") == nil || !slices.Equal(found[2].In[1:], []*flow.Value{x, scaled}) {
+	slope, scaled := otherOperand(found[1], x), found[1].Out[0]
+	if slope == x || !isScalar(slope) || t.readers(scaled, "where") == nil || !slices.Equal(found[2].In[1:], []*flow.Value{x, scaled}) {
 		return nil
 	}
 	a.kind, a.name, a.given[conv.Low], a.given[conv.Slope] = conv.Leaky, "leaky relu", threshold, slope
@@ -74,20 +74,20 @@ func (t *layerTail) leaky(a *activation, x *flow.Value) []*flow.Step {
 }
 
 // gates reports whether product is x times gate, which nothing else reads.
-func (t *layerTail) gates(product *flow.Step, x, gate *flow.Value) bool {
+func (t *epilogue) gates(product *flow.Step, x, gate *flow.Value) bool {
 	reader, other := t.nextWith(gate, "mul")
 	return reader == product && other == x
 }
 
 // hardSwish is x × clip(x × slope + offset).
-func (t *layerTail) hardSwish(a *activation, x *flow.Value) []*flow.Step {
+func (t *epilogue) hardSwish(a *activation, x *flow.Value) []*flow.Step {
 	found := t.readers(x, "mul", "mul")
 	if found == nil {
 		return nil
 	}
-	slope := partner(found[0], x)
+	slope := otherOperand(found[0], x)
 	add, offset := t.nextWith(found[0].Out[0], "add")
-	if add == nil || slope == x || !single(slope) || !single(offset) {
+	if add == nil || slope == x || !isScalar(slope) || !isScalar(offset) {
 		return nil
 	}
 	clip := t.clip(a, add.Out[0])
@@ -98,7 +98,7 @@ func (t *layerTail) hardSwish(a *activation, x *flow.Value) []*flow.Step {
 	return slices.Concat([]*flow.Step{found[0], add}, clip, found[1:])
 }
 
-func (t *layerTail) swish(a *activation, x *flow.Value) []*flow.Step {
+func (t *epilogue) swish(a *activation, x *flow.Value) []*flow.Step {
 	found := t.readers(x, "sigmoid", "mul")
 	if found == nil || !t.gates(found[1], x, found[0].Out[0]) {
 		return nil

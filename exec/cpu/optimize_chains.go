@@ -55,14 +55,14 @@ func (d *device) chainStep(s *flow.Step, c *flow.Chain, moved placements) *flow.
 
 func compileChain(from *flow.Chain, views []geom.View) *chain {
 	c := &chain{count: from.Shape.Size()}
-	places, lastUse := map[*flow.Value]int{}, map[*flow.Value]*flow.Step{}
+	slots, lastUse := map[*flow.Value]int{}, map[*flow.Value]*flow.Step{}
 	for i, v := range from.In {
 		soleInput := slices.ContainsFunc(from.Steps, func(s *flow.Step) bool { return len(s.In) == 1 && s.In[0] == v })
 		c.addInput(v.DType, views[i], soleInput)
-		places[v] = i
+		slots[v] = i
 	}
 	for i, v := range from.Out {
-		c.outputSizes, places[v] = append(c.outputSizes, v.DType.Size()), len(from.In)+i
+		c.outputSizes, slots[v] = append(c.outputSizes, v.DType.Size()), len(from.In)+i
 	}
 	for _, s := range from.Steps {
 		for _, v := range s.In {
@@ -76,12 +76,12 @@ func compileChain(from *flow.Chain, views []geom.View) *chain {
 				free = append(free, c.firstTemporary()+c.temporaries)
 				c.temporaries++
 			}
-			places[s.Out[0]], free = free[len(free)-1], free[:len(free)-1]
+			slots[s.Out[0]], free = free[len(free)-1], free[:len(free)-1]
 		}
-		op := newLink(s.Call, places[s.Out[0]])
+		op := newInstruction(s.Call, slots[s.Out[0]])
 		for i, v := range s.In {
-			if op.in[i] = places[v]; lastUse[v] == s && places[v] >= c.firstTemporary() {
-				free, lastUse[v] = append(free, places[v]), nil
+			if op.in[i] = slots[v]; lastUse[v] == s && slots[v] >= c.firstTemporary() {
+				free, lastUse[v] = append(free, slots[v]), nil
 			}
 		}
 		c.code = append(c.code, op)

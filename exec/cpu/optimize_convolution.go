@@ -10,14 +10,14 @@ import (
 )
 
 // fuseConvolutions hands convolutions, pools and their gradients to package conv. Each convolution
-// takes its layerTail with it, and the steps between them follow the layout of their images.
+// takes its epilogue with it, and the steps between them follow the layout of their images.
 func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step {
 	shapes := map[*flow.Step]conv.Shape{}
 	for _, s := range steps {
 		if s.Call == nil || len(s.Out) != 1 {
 			continue
 		}
-		if shape, ok := slidingShape(s.Call); ok && (&device{pool: d.pool}).directKernel(s.Op(), shape) != nil {
+		if shape, ok := convShape(s.Call); ok && (&device{pool: d.pool}).directKernel(s.Op(), shape) != nil {
 			shapes[s] = shape
 		}
 	}
@@ -25,36 +25,36 @@ func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step {
 		return steps
 	}
 	y := newImageLayout(d, steps)
-	m := &matcher{flow.Users(steps), y.makers, map[*flow.Step]bool{}}
+	m := &matcher{flow.Users(steps), y.producers, map[*flow.Step]bool{}}
 	// A fused step goes where its last part was, since all that it reads has been made by then.
-	ends, rectified := map[*flow.Step]*layerTail{}, map[*flow.Step]*flow.Step{}
+	ends, poolGradients := map[*flow.Step]*epilogue{}, map[*flow.Step]*flow.Step{}
 	for _, s := range steps {
-		shape, slides := shapes[s]
-		if slides && (s.Op() == "convolution" || s.Op() == "convolutionTranspose") {
-			tail := newLayerTail(s, m)
+		shape, handled := shapes[s]
+		if handled && (s.Op() == "convolution" || s.Op() == "convolutionTranspose") {
+			tail := newEpilogue(s, m)
 			ends[tail.steps[len(tail.steps)-1]] = tail
 		}
 		switch tail := ends[s]; {
 		case tail != nil:
 			y.convolution(tail, shapes[tail.steps[0]])
-		case rectified[s] != nil:
-			y.rectifiedGradient(rectified[s], s, shapes[rectified[s]])
+		case poolGradients[s] != nil:
+			y.poolReluGradient(poolGradients[s], s, shapes[poolGradients[s]])
 		case m.taken[s]:
-		case slides && m.rectifier(s) != nil:
-			rectified[m.rectifier(s)] = s
-		case slides:
-			y.slide(s, shape)
+		case handled && m.reluGradient(s) != nil:
+			poolGradients[m.reluGradient(s)] = s
+		case handled:
+			y.poolOrGradient(s, shape)
 		default:
-			y.follow(s)
+			y.propagate(s)
 		}
 	}
 	return y.done
 }
 
 // convolution emits a step that packs the filters, which runs once if they are fixed, and one that applies them.
-func (y *imageLayout) convolution(tail *layerTail, shape conv.Shape) {
+func (y *imageLayout) convolution(tail *epilogue, shape conv.Shape) {
 	s := tail.steps[0]
-	filters, transposed, label := y.settle(s.In[1]), s.Op() != "convolution", s.Op()
+	filters, transposed, label := y.materialize(s.In[1]), s.Op() != "convolution", s.Op()
 	winograd := conv.Winograd(y.device.pool, shape, transposed, filters.Fixed) != nil
 	if winograd {
 		label += " (Winograd)"
@@ -66,51 +66,51 @@ func (y *imageLayout) convolution(tail *layerTail, shape conv.Shape) {
 		return conv.Direct(d.pool, shape, transposed)
 	}
 	packed := flow.NewValue(tensor.Float32, plan(y.device).Packed)
-	pack := y.device.recipe("pack filters", func(d *device) exec.Kernel { return d.running(plan(d).Pack, firstTwo) })
+	pack := y.device.recipe("pack filters", func(d *device) exec.Kernel { return d.convKernel(plan(d).Pack, launchOperands) })
 	y.emit(flow.Serve(pack, []*flow.Value{filters}, []*flow.Value{packed}, s))
 
 	find := tail.operands()
-	apply := y.device.recipe(tail.label(label), func(d *device) exec.Kernel { return d.running(plan(d).Apply, find) })
-	in := slices.Concat([]*flow.Value{y.twin(s.In[0], s.In[0].Rank(), s), packed}, tail.inputs(y))
-	twin := newTwin(tail.result)
-	y.emit(flow.Replace(apply, in, []*flow.Value{twin}, tail.steps...))
-	y.record(tail.result, twin, s)
+	apply := y.device.recipe(tail.label(label), func(d *device) exec.Kernel { return d.convKernel(plan(d).Apply, find) })
+	in := slices.Concat([]*flow.Value{y.channelsLast(s.In[0], s.In[0].Rank(), s), packed}, tail.inputs(y))
+	last := newChannelsLast(tail.result)
+	y.emit(flow.Replace(apply, in, []*flow.Value{last}, tail.steps...))
+	y.record(tail.result, last, s)
 }
 
-// slide emits a pool, a pool's gradient or the gradient for filters.
-func (y *imageLayout) slide(s *flow.Step, shape conv.Shape) {
+// poolOrGradient emits a pool, a pool's gradient or the gradient for filters.
+func (y *imageLayout) poolOrGradient(s *flow.Step, shape conv.Shape) {
 	op, out := s.Op(), s.Out[0]
 	var in []*flow.Value
 	for _, image := range s.In[:imageInputs(op)] {
-		in = append(in, y.twin(image, image.Rank(), s))
+		in = append(in, y.channelsLast(image, image.Rank(), s))
 	}
 	direct := func(d *device) exec.Kernel { return d.directKernel(op, shape) }
 	switch {
 	case op != "filterGradient":
-		twin := newTwin(out)
-		y.emit(flow.Replace(y.device.recipe(op, direct), in, []*flow.Value{twin}, s))
-		y.record(out, twin, s)
+		last := newChannelsLast(out)
+		y.emit(flow.Replace(y.device.recipe(op, direct), in, []*flow.Value{last}, s))
+		y.record(out, last, s)
 	case conv.WinogradFilterGradient(y.device.pool, shape) != nil:
 		y.emit(flow.Replace(y.device.recipe(op+" (Winograd)", func(d *device) exec.Kernel {
-			return d.running(conv.WinogradFilterGradient(d.pool, shape), swapped)
+			return d.convKernel(conv.WinogradFilterGradient(d.pool, shape), swappedOperands)
 		}), in, s.Out, s))
 	default:
 		y.emit(flow.Replace(y.device.recipe(op, direct), in, s.Out, s))
 	}
 }
 
-// rectifiedGradient emits a max pool's gradient that also goes back through the relu before the pool.
-func (y *imageLayout) rectifiedGradient(s, rectifier *flow.Step, shape conv.Shape) {
-	out := rectifier.Out[0]
-	in, twin := []*flow.Value{y.twin(s.In[0], out.Rank(), s), y.twin(s.In[1], out.Rank(), s)}, newTwin(out)
-	in = append(in, y.settle(y.makers[rectifier.In[0]].In[1]), y.settle(rectifier.In[1]))
+// poolReluGradient emits a max pool's gradient that also goes back through the relu before the pool.
+func (y *imageLayout) poolReluGradient(s, relu *flow.Step, shape conv.Shape) {
+	out := relu.Out[0]
+	in, last := []*flow.Value{y.channelsLast(s.In[0], out.Rank(), s), y.channelsLast(s.In[1], out.Rank(), s)}, newChannelsLast(out)
+	in = append(in, y.materialize(y.producers[relu.In[0]].In[1]), y.materialize(relu.In[1]))
 	find := func(l *exec.Launch) conv.Operands {
-		with := firstTwo(l)
-		with.Constants[conv.Low], with.Constants[conv.Offset] = view[float32](l.In[2])[0], view[float32](l.In[3])[0]
-		return with
+		args := launchOperands(l)
+		args.Constants[conv.Low], args.Constants[conv.Offset] = view[float32](l.In[2])[0], view[float32](l.In[3])[0]
+		return args
 	}
 	y.emit(flow.Replace(y.device.recipe(s.Op()+" + relu's gradient", func(d *device) exec.Kernel {
-		return d.running(conv.Pool(d.pool, shape, conv.RectifiedMaxGradient), find)
-	}), in, []*flow.Value{twin}, s, rectifier))
-	y.record(out, twin, s)
+		return d.convKernel(conv.Pool(d.pool, shape, conv.MaxReluGradient), find)
+	}), in, []*flow.Value{last}, s, relu))
+	y.record(out, last, s)
 }

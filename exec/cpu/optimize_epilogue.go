@@ -8,9 +8,9 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// layerTail is the steps after a convolution that its conv.Epilogue can do: a bias,
+// epilogue is the steps after a convolution that its conv.Epilogue can do: a bias,
 // a batch norm, a residual connection, and an activation. They are taken in that order.
-type layerTail struct {
+type epilogue struct {
 	*matcher
 	// steps starts with the convolution, and result is what the last of them makes.
 	steps  []*flow.Step
@@ -27,8 +27,8 @@ type channelTerm struct {
 	negated bool
 }
 
-func newLayerTail(s *flow.Step, m *matcher) *layerTail {
-	t := &layerTail{matcher: m}
+func newEpilogue(s *flow.Step, m *matcher) *epilogue {
+	t := &epilogue{matcher: m}
 	t.take(s)
 	t.bias, t.centre = t.takeSum(), t.takeSum()
 	if next, other := t.nextWith(t.result, "mul"); next != nil && t.perChannel(other) {
@@ -43,18 +43,18 @@ func newLayerTail(s *flow.Step, m *matcher) *layerTail {
 	return t
 }
 
-func (t *layerTail) take(steps ...*flow.Step) {
+func (t *epilogue) take(steps ...*flow.Step) {
 	for _, s := range steps {
 		t.steps, t.result, t.taken[s] = append(t.steps, s), s.Out[0], true
 	}
 }
 
-func (t *layerTail) perChannel(v *flow.Value) bool {
+func (t *epilogue) perChannel(v *flow.Value) bool {
 	return geom.Pad(v.Shape, t.result.Rank())[1] == v.Shape.Size()
 }
 
 // takeSum takes one addition or subtraction. Two are never joined, since a large term would swallow a small one before it had cancelled.
-func (t *layerTail) takeSum() channelTerm {
+func (t *epilogue) takeSum() channelTerm {
 	next, other := t.nextWith(t.result, "add")
 	if next == nil {
 		next, other = t.nextWith(t.result, "sub")
@@ -67,7 +67,7 @@ func (t *layerTail) takeSum() channelTerm {
 }
 
 // label names what the fused step does.
-func (t *layerTail) label(name string) string {
+func (t *epilogue) label(name string) string {
 	for _, part := range []struct {
 		name    string
 		present bool
@@ -95,26 +95,26 @@ const (
 )
 
 // inputs emits what is needed for the inputs from inBias on, and returns those.
-func (t *layerTail) inputs(y *imageLayout) (in []*flow.Value) {
+func (t *epilogue) inputs(y *imageLayout) (in []*flow.Value) {
 	for _, term := range []channelTerm{t.bias, t.centre, t.scale, t.shift} {
 		in = append(in, t.vector(y, term))
 	}
-	in = append(in, y.twin(t.residual, t.result.Rank(), t.steps[0]))
+	in = append(in, y.channelsLast(t.residual, t.result.Rank(), t.steps[0]))
 	for _, v := range t.given {
-		in = append(in, y.settle(v))
+		in = append(in, y.materialize(v))
 	}
 	return in
 }
 
 // vector returns the term with its sign, and with an element for each channel.
-func (t *layerTail) vector(y *imageLayout, term channelTerm) *flow.Value {
-	channels, in := t.result.Shape[1], y.settle(term.Value)
+func (t *epilogue) vector(y *imageLayout, term channelTerm) *flow.Value {
+	channels, in := t.result.Shape[1], y.materialize(term.Value)
 	if in == nil || !term.negated && in.Shape.Size() == channels {
 		return in
 	}
 	spread := y.device.recipe("spread over channels", func(d *device) exec.Kernel {
-		return d.over(channels, 1, func(l *exec.Launch, from, to int) {
-			values, sign := view[float32](l.In[0]), 1-2*flag[float32](term.negated)
+		return d.parallelFor(channels, 1, func(l *exec.Launch, from, to int) {
+			values, sign := view[float32](l.In[0]), 1-2*fromBool[float32](term.negated)
 			for channel := from; channel < to; channel++ {
 				view[float32](l.Out[0])[channel] = sign * values[channel%len(values)]
 			}
@@ -130,12 +130,12 @@ func (a activation) operands() operands {
 	kind, constants := a.kind, a.constants
 	return func(l *exec.Launch) conv.Operands {
 		in := func(i int) []float32 { return view[float32](l.In[i]) }
-		with := conv.Operands{Out: view[float32](l.Out[0]), A: in(inImage), B: in(inPacked)}
-		with.Bias, with.Centre, with.Scale, with.Shift, with.Residual = in(inBias), in(inCentre), in(inScale), in(inShift), in(inResidual)
-		with.Activation, with.Constants = kind, constants
+		args := conv.Operands{Out: view[float32](l.Out[0]), A: in(inImage), B: in(inPacked)}
+		args.Bias, args.Centre, args.Scale, args.Shift, args.Residual = in(inBias), in(inCentre), in(inScale), in(inShift), in(inResidual)
+		args.Activation, args.Constants = kind, constants
 		for i := range constants {
-			copy(with.Constants[i:i+1], in(inConstants+i))
+			copy(args.Constants[i:i+1], in(inConstants+i))
 		}
-		return with
+		return args
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 // matcher finds the steps that others can do along with their own work.
 type matcher struct {
-	users  map[*flow.Value][]*flow.Step
-	makers map[*flow.Value]*flow.Step
-	taken  map[*flow.Step]bool
+	users     map[*flow.Value][]*flow.Step
+	producers map[*flow.Value]*flow.Step
+	taken     map[*flow.Step]bool
 }
 
 // readers returns the steps that read v, if they are free and just those ops. A step that runs once takes none that do not.
@@ -30,20 +30,20 @@ func (m *matcher) nextWith(v *flow.Value, op string) (*flow.Step, *flow.Value) {
 	if found == nil || found[0].In[0] == found[0].In[1] || op == "sub" && found[0].In[0] != v {
 		return nil, nil
 	}
-	return found[0], partner(found[0], v)
+	return found[0], otherOperand(found[0], v)
 }
 
-// partner returns the other operand of a binary step that reads v.
-func partner(s *flow.Step, v *flow.Value) *flow.Value { return s.In[1-slices.Index(s.In, v)] }
+// otherOperand returns the other operand of a binary step that reads v.
+func otherOperand(s *flow.Step, v *flow.Value) *flow.Value { return s.In[1-slices.Index(s.In, v)] }
 
-// rectifier returns the step after the gradient of a max pool of y, if that is where(y <= floor, fill, gradient)
+// reluGradient returns the step after the gradient of a max pool of y, if that is where(y <= floor, fill, gradient)
 // with one floor and one fill. The gradient of relu is, with both 0.
-func (m *matcher) rectifier(s *flow.Step) *flow.Step {
+func (m *matcher) reluGradient(s *flow.Step) *flow.Step {
 	found := m.readers(s.Out[0], "where")
-	if s.Op() != "maxpoolGradient" || found == nil || found[0].In[2] != s.Out[0] || !single(found[0].In[1]) {
+	if s.Op() != "maxpoolGradient" || found == nil || found[0].In[2] != s.Out[0] || !isScalar(found[0].In[1]) {
 		return nil
 	}
-	if test := m.makers[found[0].In[0]]; test == nil || test.Op() != "lte" || test.In[0] != s.In[1] || !single(test.In[1]) {
+	if test := m.producers[found[0].In[0]]; test == nil || test.Op() != "lte" || test.In[0] != s.In[1] || !isScalar(test.In[1]) {
 		return nil
 	}
 	return found[0]

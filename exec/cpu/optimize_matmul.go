@@ -11,20 +11,20 @@ import (
 )
 
 const (
-	// A stage works a row of a region at a time, so for shorter rows, or more stages, a chain is faster.
-	shortestStagedRow = 32
-	mostStages        = 4
+	// A post-op works a row of a region at a time, so for shorter rows, or more post-ops, a chain is faster.
+	minPostOpRow = 32
+	maxPostOps   = 4
 )
 
-// productFuser has each product of floats read its operands where they lie, pack
+// matmulFuser has each product of floats read its operands where they lie, pack
 // its weights once, and take over the pointwise steps that follow it.
-type productFuser struct {
+type matmulFuser struct {
 	*device
 	moved placements
 	users map[*flow.Value][]*flow.Step
-	// instead has what replaces each step that a product took, which is nothing but for the last.
-	instead map[*flow.Step][]*flow.Step
-	packed  map[packing]*flow.Value
+	// replaced has what replaces each step that a product took, which is nothing but for the last.
+	replaced map[*flow.Step][]*flow.Step
+	packed   map[packing]*flow.Value
 }
 
 // packing identifies a matrix of weights, so that products that share it share its packed form.
@@ -34,13 +34,13 @@ type packing struct {
 	transposed                bool
 }
 
-func (d *device) fuseProducts(steps []*flow.Step, moved placements) (done []*flow.Step) {
-	f := &productFuser{d, moved, flow.Users(steps), map[*flow.Step][]*flow.Step{}, map[packing]*flow.Value{}}
+func (d *device) fuseMatmuls(steps []*flow.Step, moved placements) (done []*flow.Step) {
+	f := &matmulFuser{d, moved, flow.Users(steps), map[*flow.Step][]*flow.Step{}, map[packing]*flow.Value{}}
 	for _, s := range steps {
 		if s.Op() == "matmul" && s.Out[0].DType.IsFloat() && s.Out[0].Shape.Size() > 0 && s.In[0].Shape.Size() > 0 {
 			done = append(done, f.fuse(s)...)
 		}
-		if instead, taken := f.instead[s]; taken {
+		if instead, taken := f.replaced[s]; taken {
 			done = append(done, instead...)
 		} else {
 			done = append(done, s)
@@ -50,7 +50,7 @@ func (d *device) fuseProducts(steps []*flow.Step, moved placements) (done []*flo
 }
 
 // fuse notes the step that replaces a matmul, and returns any that must come before the matmul's place.
-func (f *productFuser) fuse(s *flow.Step) (before []*flow.Step) {
+func (f *matmulFuser) fuse(s *flow.Step) (before []*flow.Step) {
 	p, a, b := f.place(s)
 	in, taken, label := []*flow.Value{a.base, b.base}, []*flow.Step{s}, s.Op()
 	// The gradient for weights that a batch shares is such a sum.
@@ -62,23 +62,23 @@ func (f *productFuser) fuse(s *flow.Step) (before []*flow.Step) {
 	if size := gemm.PackedSize(p.depth, p.cols); size > 0 && p.dtype == tensor.Float32 && b.base.Fixed && !a.base.Fixed &&
 		!slices.ContainsFunc(p.b.batch, func(stride int) bool { return stride != 0 }) {
 		in[1], before = f.pack(s, p, b.base, size)
-		p.b = factor{batch: p.b.batch, packed: true}
+		p.b = matrixLayout{batch: p.b.batch, packed: true}
 	}
-	for p.cols >= shortestStagedRow && len(p.stages) < mostStages {
+	for p.cols >= minPostOpRow && len(p.postOps) < maxPostOps {
 		last := taken[len(taken)-1]
 		next := f.soleUser(last)
 		if next == nil {
 			break
 		}
 		if !next.View {
-			st, other, ok := stageOf(next, last.Out[0], p.cols)
+			op, other, ok := postOpOf(next, last.Out[0], p.cols)
 			if !ok {
 				break
 			}
 			if other != nil {
-				st.input, in = len(in), append(in, other)
+				op.input, in = len(in), append(in, other)
 			}
-			p.stages, label = append(p.stages, st), label+" + "+next.Op()
+			p.postOps, label = append(p.postOps, op), label+" + "+next.Op()
 		}
 		taken = append(taken, next)
 	}
@@ -87,28 +87,28 @@ func (f *productFuser) fuse(s *flow.Step) (before []*flow.Step) {
 		taken = taken[:len(taken)-1]
 	}
 	for _, old := range taken {
-		f.instead[old] = nil
+		f.replaced[old] = nil
 	}
 	last := taken[len(taken)-1]
 	recipe := f.recipe(label, func(d *device) exec.Kernel { return d.multiply(p) })
-	f.instead[last] = []*flow.Step{flow.Replace(recipe, in, last.Out, slices.Concat(taken, a.moves, b.moves)...)}
+	f.replaced[last] = []*flow.Step{flow.Replace(recipe, in, last.Out, slices.Concat(taken, a.moves, b.moves)...)}
 	return before
 }
 
 // soleUser returns the step that alone needs the result of s, if it runs as often and no product has taken it.
-func (f *productFuser) soleUser(s *flow.Step) *flow.Step {
+func (f *matmulFuser) soleUser(s *flow.Step) *flow.Step {
 	users := f.users[s.Out[0]]
 	if s.Out[0].Escapes || len(users) != 1 {
 		return nil
 	}
-	if _, taken := f.instead[users[0]]; taken || users[0].Fixed() != s.Fixed() {
+	if _, taken := f.replaced[users[0]]; taken || users[0].Fixed() != s.Fixed() {
 		return nil
 	}
 	return users[0]
 }
 
 // sumsBatch reports whether s adds up the matrices of p's result.
-func sumsBatch(s *flow.Step, p *products) bool {
+func sumsBatch(s *flow.Step, p *batchMatmul) bool {
 	if s.Op() != "sumLike" || s.View || len(p.batch) == 0 || s.In[0].Rank() != len(p.batch)+2 {
 		return false
 	}
@@ -116,11 +116,11 @@ func sumsBatch(s *flow.Step, p *products) bool {
 }
 
 // place finds the operands as far back as a product can read them.
-func (f *productFuser) place(s *flow.Step) (p *products, a, b *placement) {
+func (f *matmulFuser) place(s *flow.Step) (p *batchMatmul, a, b *placement) {
 	for _, a = range []*placement{f.moved.of(s.In[0]), inPlace(s.In[0])} {
 		for _, b = range []*placement{f.moved.of(s.In[1]), inPlace(s.In[1])} {
 			var ok bool
-			if p, ok = newProducts(s.Call, a.View, b.View); ok {
+			if p, ok = newBatchMatmul(s.Call, a.View, b.View); ok {
 				return p, a, b
 			}
 		}
@@ -129,7 +129,7 @@ func (f *productFuser) place(s *flow.Step) (p *products, a, b *placement) {
 }
 
 // pack returns the packed form of the product's right side, and the step that makes it if it is new.
-func (f *productFuser) pack(s *flow.Step, p *products, weights *flow.Value, size int) (*flow.Value, []*flow.Step) {
+func (f *matmulFuser) pack(s *flow.Step, p *batchMatmul, weights *flow.Value, size int) (*flow.Value, []*flow.Step) {
 	from, rows, cols := p.b, p.depth, p.cols
 	key := packing{weights, from.start, rows, cols, from.stride, from.transposed}
 	if known := f.packed[key]; known != nil {

@@ -72,8 +72,8 @@ func (p placements) of(v *flow.Value) *placement {
 	return p[v]
 }
 
-// longestMove bounds the parts of a step, so that planning a long line of moves takes linear time.
-const longestMove = 16
+// maxMoves bounds the parts of a step, so that planning a long line of moves takes linear time.
+const maxMoves = 16
 
 var moveOps = []string{"broadcast", "broadcastLike", "transpose", "slice", "gather"}
 
@@ -87,7 +87,7 @@ func (d *device) foldMoves(steps []*flow.Step) placements {
 		}
 		from, out := moved.of(s.In[0]), s.Out[0]
 		next, ok := viewAfter(from.View, s)
-		if !ok || len(from.moves) == longestMove {
+		if !ok || len(from.moves) == maxMoves {
 			from = inPlace(s.In[0])
 			if next, ok = viewAfter(from.View, s); !ok {
 				continue

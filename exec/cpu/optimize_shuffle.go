@@ -9,18 +9,18 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// followShuffle recognises, at its last step, a channel shuffle: the channels are
+// propagateShuffle recognises, at its last step, a channel shuffle: the channels are
 // split into two axes, those are swapped, and they are joined again.
-func (y *imageLayout) followShuffle(s *flow.Step) bool {
+func (y *imageLayout) propagateShuffle(s *flow.Step) bool {
 	if !s.View {
 		return false
 	}
-	swap := y.makers[s.In[0]]
+	swap := y.producers[s.In[0]]
 	if swap == nil || swap.Op() != "transpose" {
 		return false
 	}
-	split, out := y.makers[swap.In[0]], s.Out[0]
-	if split == nil || !split.View || !y.native[split.In[0]] || !split.In[0].Shape.Equal(out.Shape) || out.DType != tensor.Float32 {
+	split, out := y.producers[swap.In[0]], s.Out[0]
+	if split == nil || !split.View || !y.madeLast[split.In[0]] || !split.In[0].Shape.Equal(out.Shape) || out.DType != tensor.Float32 {
 		return false
 	}
 	parted := split.Out[0].Shape
@@ -29,17 +29,17 @@ func (y *imageLayout) followShuffle(s *flow.Step) bool {
 		!slices.Equal(order, append([]int{0, 2, 1}, geom.Count(len(parted))[3:]...)) {
 		return false
 	}
-	groups, each, twin := parted[1], parted[2], newTwin(out)
+	groups, each, last := parted[1], parted[2], newChannelsLast(out)
 	channels := groups * each
 	shuffle := y.device.recipe("channel shuffle", func(d *device) exec.Kernel {
-		return d.over(out.Shape.Size()/channels, channels, func(l *exec.Launch, from, to int) {
+		return d.parallelFor(out.Shape.Size()/channels, channels, func(l *exec.Launch, from, to int) {
 			for pixel := from; pixel < to; pixel++ {
 				interleave(view[float32](l.Out[0])[pixel*channels:][:channels], view[float32](l.In[0])[pixel*channels:], groups, each)
 			}
 		})
 	})
-	y.emit(flow.Replace(shuffle, []*flow.Value{y.twin(split.In[0], out.Rank(), s)}, []*flow.Value{twin}, swap, s))
-	y.record(out, twin, s)
+	y.emit(flow.Replace(shuffle, []*flow.Value{y.channelsLast(split.In[0], out.Rank(), s)}, []*flow.Value{last}, swap, s))
+	y.record(out, last, s)
 	return true
 }
 
@@ -50,9 +50,9 @@ const fewChannels = 8
 func (d *device) interleaving(image tensor.Shape) flow.Recipe {
 	const piece = 1024
 	channels, pixels := image[1], image[2:].Size()
-	pieces := partsOf(pixels, piece)
+	pieces := ceilDiv(pixels, piece)
 	return d.recipe("transpose", func(d *device) exec.Kernel {
-		return d.over(image[0]*pieces, min(piece, pixels)*channels, func(l *exec.Launch, from, to int) {
+		return d.parallelFor(image[0]*pieces, min(piece, pixels)*channels, func(l *exec.Launch, from, to int) {
 			for i := from; i < to; i++ {
 				start, first := i/pieces*channels*pixels, i%pieces*piece
 				dst := view[float32](l.Out[0])[start+first*channels:][:min(piece, pixels-first)*channels]

@@ -12,28 +12,28 @@ import (
 
 func init() {
 	for op, f := range floatFunctions {
-		registerLoops(op, unary(through[float32](f)), unary(through[float64](f)))
+		registerLoops(op, unary(viaFloat64[float32](f)), unary(viaFloat64[float64](f)))
 	}
 	for op, f := range map[string]func(float64) float64{"floor": math.Floor, "ceil": math.Ceil} {
-		registerLoops(op, unary(through[float32](f)), unary(through[float64](f)), unary(same[int32]), unary(same[int64]))
+		registerLoops(op, unary(viaFloat64[float32](f)), unary(viaFloat64[float64](f)), unary(identity[int32]), unary(identity[int64]))
 	}
 	registerLoops("neg", unary(neg[float32]), unary(neg[float64]), unary(neg[int32]), unary(neg[int64]))
 	registerLoops("abs", unary(abs[float32]), unary(abs[float64]), unary(abs[int32]), unary(abs[int64]))
 	registerLoops("sgn", unary(sgn[float32]), unary(sgn[float64]), unary(sgn[int32]), unary(sgn[int64]))
 	registerLoops("relu", unary(relu[float32]), unary(relu[float64]), unary(relu[int32]), unary(relu[int64]))
 
-	or, and := binary(greater[uint8]), binary(lesser[uint8])
+	or, and := binary(maximum[uint8]), binary(minimum[uint8])
 	registerLoops("add", binary(add[float32]), binary(add[float64]), binary(add[int32]), binary(add[int64]), or)
 	registerLoops("sub", binary(sub[float32]), binary(sub[float64]), binary(sub[int32]), binary(sub[int64]))
 	registerLoops("mul", binary(mul[float32]), binary(mul[float64]), binary(mul[int32]), binary(mul[int64]), and)
 	registerDivision("div", binary(div[float32]), binary(div[float64]), binary(div[int32]), binary(div[int64]))
-	registerLoops("max", binary(greater[float32]), binary(greater[float64]), binary(greater[int32]), binary(greater[int64]), or)
-	registerLoops("min", binary(lesser[float32]), binary(lesser[float64]), binary(lesser[int32]), binary(lesser[int64]), and)
+	registerLoops("max", binary(maximum[float32]), binary(maximum[float64]), binary(maximum[int32]), binary(maximum[int64]), or)
+	registerLoops("min", binary(minimum[float32]), binary(minimum[float64]), binary(minimum[int32]), binary(minimum[int64]), and)
 	registerLoops("pow", binary(pairwise[float32](floatPower)), binary(pairwise[float64](floatPower)), binary(power[int32]), binary(power[int64]))
-	registerLoops("atan2", binary(pairwise[float32](angle)), binary(pairwise[float64](angle)))
+	registerLoops("atan2", binary(pairwise[float32](atan2)), binary(pairwise[float64](atan2)))
 }
 
-func through[T float](f func(float64) float64) func(out, x []T) {
+func viaFloat64[T float](f func(float64) float64) func(out, x []T) {
 	return func(out, x []T) {
 		for i, v := range x {
 			out[i] = T(f(float64(v)))
@@ -41,7 +41,7 @@ func through[T float](f func(float64) float64) func(out, x []T) {
 	}
 }
 
-func same[T element](out, x []T) { copy(out, x) }
+func identity[T element](out, x []T) { copy(out, x) }
 
 func neg[T number](out, x []T) {
 	for i, v := range x {
@@ -57,7 +57,7 @@ func abs[T number](out, x []T) {
 
 func sgn[T number](out, x []T) {
 	for i, v := range x {
-		out[i] = flag[T](v > 0) - flag[T](v < 0)
+		out[i] = fromBool[T](v > 0) - fromBool[T](v < 0)
 	}
 }
 
@@ -67,7 +67,7 @@ func relu[T number](out, x []T) {
 	}
 }
 
-func flag[T element](set bool) T {
+func fromBool[T element](set bool) T {
 	var bit uint8
 	if set {
 		bit = 1
@@ -101,13 +101,13 @@ func div[T number](out, a, b []T, da, db int) {
 
 // Go's max and min, unlike math.Max and math.Min, give NaN for any NaN.
 
-func greater[T element](out, a, b []T, da, db int) {
+func maximum[T element](out, a, b []T, da, db int) {
 	for i := range out {
 		out[i] = max(a[i*da], b[i*db])
 	}
 }
 
-func lesser[T element](out, a, b []T, da, db int) {
+func minimum[T element](out, a, b []T, da, db int) {
 	for i := range out {
 		out[i] = min(a[i*da], b[i*db])
 	}
@@ -126,7 +126,7 @@ func power[T integer](out, a, b []T, da, db int) {
 	for i := range out {
 		base, exponent, result := a[i*da], b[i*db], T(1)
 		if exponent < 0 {
-			result, exponent = flag[T](base == 1 || base == -1), exponent&1
+			result, exponent = fromBool[T](base == 1 || base == -1), exponent&1
 		}
 		for ; exponent > 0; exponent >>= 1 {
 			if exponent&1 == 1 {
@@ -146,9 +146,9 @@ func registerDivision(op string, byType ...loop) {
 		divide := d.pointwise(c)
 		switch c.Inputs[0].DType {
 		case tensor.Int32:
-			return then(refuseZero[int32](c), divide)
+			return sequence(refuseZero[int32](c), divide)
 		case tensor.Int64:
-			return then(refuseZero[int64](c), divide)
+			return sequence(refuseZero[int64](c), divide)
 		}
 		return divide
 	})
@@ -157,7 +157,7 @@ func registerDivision(op string, byType ...loop) {
 func refuseZero[T integer](c *ops.Call) exec.Kernel {
 	return func(l *exec.Launch) error {
 		if i := slices.Index(view[T](l.In[1]), 0); i >= 0 {
-			return errors.New("integer division by zero" + place(c.Inputs[1], i))
+			return errors.New("integer division by zero" + atIndex(c.Inputs[1], i))
 		}
 		return nil
 	}

@@ -10,11 +10,11 @@ import (
 )
 
 func init() {
-	register("maxpool", sliding(byInput(maxpool[float32](0), maxpool[float64](0), maxpool[int32](0), maxpool[int64](0))))
+	register("maxpool", preferChannelsLast(byInput(maxpool[float32](0), maxpool[float64](0), maxpool[int32](0), maxpool[int64](0))))
 	register("maxpoolSelect", byInput(maxpool[float32](1), maxpool[float64](1)))
-	register("maxpoolGradient", sliding(byInput(maxpoolGradient[float32], maxpoolGradient[float64])))
-	register("avgpool", sliding(byInput(avgpool[float32], avgpool[float64])))
-	register("avgpoolGradient", sliding(byInput(avgpoolGradient[float32], avgpoolGradient[float64])))
+	register("maxpoolGradient", preferChannelsLast(byInput(maxpoolGradient[float32], maxpoolGradient[float64])))
+	register("avgpool", preferChannelsLast(byInput(avgpool[float32], avgpool[float64])))
+	register("avgpoolGradient", preferChannelsLast(byInput(avgpoolGradient[float32], avgpoolGradient[float64])))
 }
 
 // pooling places a pool's windows on the planes of an image. A window is cut
@@ -22,8 +22,8 @@ func init() {
 type pooling struct {
 	window        geom.Window
 	image, result tensor.Shape // the spatial axes
-	// pixels and places are the sizes of a plane of the image and of the result.
-	pixels, places         int
+	// pixels and outputs are the sizes of a plane of the image and of the result.
+	pixels, outputs        int
 	planes, perTask, tasks int
 	lines                  scratch[int]
 }
@@ -31,12 +31,12 @@ type pooling struct {
 func newPooling(d *device, c *ops.Call, image, result tensor.Shape) *pooling {
 	window, _ := geom.PoolWindow(c, image)
 	p := &pooling{window: window, image: image[2:], result: result[2:], planes: image[0] * image[1]}
-	p.pixels, p.places = p.image.Size(), p.result.Size()
+	p.pixels, p.outputs = p.image.Size(), p.result.Size()
 	largest := make(tensor.Shape, len(p.image))
 	for axis, size := range p.image {
 		largest[axis] = min(size, window.Size[axis])
 	}
-	p.perTask = max(grain/geom.Times(largest.Size(), p.places), 1)
+	p.perTask = max(grain/geom.Times(largest.Size(), p.outputs), 1)
 	p.tasks = (p.planes + p.perTask - 1) / p.perTask
 	p.lines = newScratch[int](d, p.tasks, largest[:len(largest)-1].Size())
 	return p
@@ -73,7 +73,7 @@ func (p *pooling) extent(axis, place int) (first, end int) {
 
 // linesAt lists, in order, where the image's lines start that the windows of one row of the result cover.
 func (p *pooling) linesAt(lines []int, place int) []int {
-	lines, within := append(lines[:0], 0), p.places
+	lines, within := append(lines[:0], 0), p.outputs
 	for axis := range len(p.image) - 1 {
 		within /= p.result[axis]
 		first, end := p.extent(axis, place/within%p.result[axis])
@@ -95,7 +95,7 @@ func (p *pooling) strips(l *exec.Launch, worker int) iter.Seq[strip] {
 	return func(yield func(strip) bool) {
 		last := len(p.image) - 1
 		s := strip{stride: p.window.Stride[last], size: p.window.Size[last], length: p.image[last]}
-		for row, width := 0, p.result[last]; row < p.places; row += width {
+		for row, width := 0, p.result[last]; row < p.outputs; row += width {
 			s.lines = p.linesAt(p.lines.of(worker), row)
 			for j := 0; j < width; j += longest {
 				s.place, s.count, s.left = row+j, min(longest, width-j), j*s.stride-p.window.Before[last]
@@ -107,28 +107,28 @@ func (p *pooling) strips(l *exec.Launch, worker int) iter.Seq[strip] {
 	}
 }
 
-// winner returns where the first greatest element of window j is. As in PyTorch, a NaN wins.
-func winner[T number](x []T, s *strip, j int) int {
+// windowArgmax returns where the first greatest element of window j is. As in PyTorch, a NaN wins.
+func windowArgmax[T number](x []T, s *strip, j int) int {
 	first, end := s.extent(j)
 	found := s.lines[0] + first
 	for _, line := range s.lines {
 		for at := line + first; at < line+end; at++ {
 			// Arithmetic in place of a branch, which data would mispredict.
-			found += (at - found) * int(flag[uint8](x[at] > x[found])|flag[uint8](isNaN(x[at])))
+			found += (at - found) * int(fromBool[uint8](x[at] > x[found])|fromBool[uint8](isNaN(x[at])))
 		}
 	}
 	return found
 }
 
-// maxpool takes elements of the first input where the input numbered decider is greatest.
-func maxpool[T number](decider int) builder {
+// maxpool takes elements of the first input where the input numbered selector is greatest.
+func maxpool[T number](selector int) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
 		p := newPooling(d, c, c.Inputs[0].Shape, c.Outputs[0].Shape)
 		return p.eachPlane(d, func(l *exec.Launch, worker, plane int) {
-			out, values, x := view[T](l.Out[0])[plane*p.places:], view[T](l.In[0])[plane*p.pixels:], view[T](l.In[decider])[plane*p.pixels:]
+			out, values, x := view[T](l.Out[0])[plane*p.outputs:], view[T](l.In[0])[plane*p.pixels:], view[T](l.In[selector])[plane*p.pixels:]
 			for s := range p.strips(l, worker) {
 				for j := range s.count {
-					out[s.place+j] = values[winner(x, &s, j)]
+					out[s.place+j] = values[windowArgmax(x, &s, j)]
 				}
 			}
 		})
@@ -138,7 +138,7 @@ func maxpool[T number](decider int) builder {
 func avgpool[T float](d *device, c *ops.Call) exec.Kernel {
 	p := newPooling(d, c, c.Inputs[0].Shape, c.Outputs[0].Shape)
 	return p.eachPlane(d, func(l *exec.Launch, worker, plane int) {
-		out, x := view[T](l.Out[0])[plane*p.places:], view[T](l.In[0])[plane*p.pixels:]
+		out, x := view[T](l.Out[0])[plane*p.outputs:], view[T](l.In[0])[plane*p.pixels:]
 		for s := range p.strips(l, worker) {
 			for j := range s.count {
 				first, end := s.extent(j)
@@ -168,10 +168,10 @@ func unpooling[T float](d *device, c *ops.Call, spread func(l *exec.Launch, p *p
 
 func maxpoolGradient[T float](d *device, c *ops.Call) exec.Kernel {
 	return unpooling[T](d, c, func(l *exec.Launch, p *pooling, worker, plane int, sums []float64) {
-		gradient, x := view[T](l.In[0])[plane*p.places:], view[T](l.In[1])[plane*p.pixels:]
+		gradient, x := view[T](l.In[0])[plane*p.outputs:], view[T](l.In[1])[plane*p.pixels:]
 		for s := range p.strips(l, worker) {
 			for j := range s.count {
-				sums[winner(x, &s, j)] += float64(gradient[s.place+j])
+				sums[windowArgmax(x, &s, j)] += float64(gradient[s.place+j])
 			}
 		}
 	})
@@ -179,7 +179,7 @@ func maxpoolGradient[T float](d *device, c *ops.Call) exec.Kernel {
 
 func avgpoolGradient[T float](d *device, c *ops.Call) exec.Kernel {
 	return unpooling[T](d, c, func(l *exec.Launch, p *pooling, worker, plane int, sums []float64) {
-		gradient := view[T](l.In[0])[plane*p.places:]
+		gradient := view[T](l.In[0])[plane*p.outputs:]
 		for s := range p.strips(l, worker) {
 			for j := range s.count {
 				first, end := s.extent(j)

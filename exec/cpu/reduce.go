@@ -14,13 +14,13 @@ import (
 type wide = vector.Wide
 
 func init() {
-	register("prod", byInput(reducing(prod[float32, float64]), reducing(prod[float64, float64]), reducing(prod[int32, int64]), reducing(prod[int64, int64])))
-	register("maxElement", sideBySide("max", byInput(reducing(greatest[float32]), reducing(greatest[float64]), reducing(greatest[int32]), reducing(greatest[int64]), reducing(greatest[uint8]))))
-	register("minElement", sideBySide("min", byInput(reducing(least[float32]), reducing(least[float64]), reducing(least[int32]), reducing(least[int64]), reducing(least[uint8]))))
+	register("prod", byInput(reduceKernel(prod[float32, float64]), reduceKernel(prod[float64, float64]), reduceKernel(prod[int32, int64]), reduceKernel(prod[int64, int64])))
+	register("maxElement", reduceColumns("max", byInput(reduceKernel(groupMax[float32]), reduceKernel(groupMax[float64]), reduceKernel(groupMax[int32]), reduceKernel(groupMax[int64]), reduceKernel(groupMax[uint8]))))
+	register("minElement", reduceColumns("min", byInput(reduceKernel(groupMin[float32]), reduceKernel(groupMin[float64]), reduceKernel(groupMin[int32]), reduceKernel(groupMin[int64]), reduceKernel(groupMin[uint8]))))
 	for op, highest := range map[string]bool{"argmax": true, "argmin": false} {
-		register(op, byInput(locate[float32](highest), locate[float64](highest), locate[int32](highest), locate[int64](highest), locate[uint8](highest)))
+		register(op, byInput(argExtreme[float32](highest), argExtreme[float64](highest), argExtreme[int32](highest), argExtreme[int64](highest), argExtreme[uint8](highest)))
 	}
-	register("logSumExp", byInput(reducing(logSumExp[float32]), reducing(logSumExp[float64])))
+	register("logSumExp", byInput(reduceKernel(logSumExp[float32]), reduceKernel(logSumExp[float64])))
 	register("cumsum", byInput(cumsum[float32, float64], cumsum[float64, float64], cumsum[int32, int64], cumsum[int64, int64]))
 }
 
@@ -46,16 +46,16 @@ func runs[T element](x []T, g groups, start int) iter.Seq2[int, []T] {
 // inRuns reports whether a group's members lie in runs of neighbours.
 func (g groups) inRuns() bool { return g.members.step[0] == 1 }
 
-// sideBySide reduces neighbouring groups together with a pointwise op, which reads memory in order. It leaves other groups to oneByOne.
-func sideBySide(op string, oneByOne builder) builder {
+// reduceColumns reduces neighbouring groups together with a pointwise op, which reads memory in order. It leaves other groups to oneByOne.
+func reduceColumns(op string, oneByOne builder) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
-		const narrowest = 8
+		const minWidth = 8
 		g, size := groupsOf(c), c.Outputs[0].DType.Size()
-		if g.starts.step[0] != 1 || g.starts.length < narrowest {
+		if g.starts.step[0] != 1 || g.starts.length < minWidth {
 			return oneByOne(d, c)
 		}
 		combine := loopFor(&ops.Call{Def: &ops.Def{Name: op}, Inputs: c.Inputs, Outputs: c.Outputs})
-		return d.over(g.starts.count, min(g.members.count, grain/sumWidth), func(l *exec.Launch, at, end int) {
+		return d.parallelFor(g.starts.count, min(g.members.count, grain/sumWidth), func(l *exec.Launch, at, end int) {
 			for at < end {
 				where, n := g.starts.run(at, min(end, at+blockLength))
 				copy(l.Out[0].Host[at*size:][:n*size], l.In[0].Host[where[0]*size:])
@@ -69,11 +69,11 @@ func sideBySide(op string, oneByOne builder) builder {
 	}
 }
 
-func greatest[T element](x []T, g groups, start int) T {
+func groupMax[T element](x []T, g groups, start int) T {
 	best := x[start]
 	if g.inRuns() {
 		for _, run := range runs(x, g, start) {
-			best = max(best, vector.Greatest(run))
+			best = max(best, vector.Max(run))
 		}
 		return best
 	}
@@ -83,11 +83,11 @@ func greatest[T element](x []T, g groups, start int) T {
 	return best
 }
 
-func least[T element](x []T, g groups, start int) T {
+func groupMin[T element](x []T, g groups, start int) T {
 	best := x[start]
 	if g.inRuns() {
 		for _, run := range runs(x, g, start) {
-			best = min(best, vector.Least(run))
+			best = min(best, vector.Min(run))
 		}
 		return best
 	}
@@ -99,12 +99,12 @@ func least[T element](x []T, g groups, start int) T {
 
 func isNaN[T element](x T) bool { return math.IsNaN(float64(x)) }
 
-func locate[T element](highest bool) builder {
-	extreme := vector.Least[T]
+func argExtreme[T element](highest bool) builder {
+	extreme := vector.Min[T]
 	if highest {
-		extreme = vector.Greatest[T]
+		extreme = vector.Max[T]
 	}
-	return reducing(func(x []T, g groups, start int) (found int32) {
+	return reduceKernel(func(x []T, g groups, start int) (found int32) {
 		best, position := x[start], int32(0)
 		if w := g.members; g.inRuns() && w.length == w.count {
 			row := x[start:][:w.count]
@@ -129,12 +129,12 @@ func locate[T element](highest bool) builder {
 func shiftedSum[T float](x []T, g groups, start int, shift float64) (sum float64) {
 	if narrow, ok := any(&x).(*[]float32); ok && vector.Fast.Unary != nil && g.inRuns() && g.members.length >= shortRun {
 		f := frames.Get().(*frame)
-		spare, sub, exp := f.floats(blockLength+1), vector.Fast.Binary["sub"], vector.Fast.Unary["exp"]
-		spare[blockLength] = float32(shift)
+		temp, sub, exp := f.floats(blockLength+1), vector.Fast.Binary["sub"], vector.Fast.Unary["exp"]
+		temp[blockLength] = float32(shift)
 		for _, run := range runs(*narrow, g, start) {
 			for block := range slices.Chunk(run, blockLength) {
-				terms := spare[:len(block)]
-				sub(terms, block, spare[blockLength:], 1, 0)
+				terms := temp[:len(block)]
+				sub(terms, block, temp[blockLength:], 1, 0)
 				exp(terms, terms)
 				sum += vector.Sum[float64](terms)
 			}
@@ -152,11 +152,11 @@ func logSumExp[T float](x []T, g groups, start int) T {
 	if g.members.count == 0 {
 		return T(math.Inf(-1))
 	}
-	top := float64(greatest(x, g, start))
-	if math.IsInf(top, 0) {
-		return T(top)
+	peak := float64(groupMax(x, g, start))
+	if math.IsInf(peak, 0) {
+		return T(peak)
 	}
-	return T(top + math.Log(shiftedSum(x, g, start, top)))
+	return T(peak + math.Log(shiftedSum(x, g, start, peak)))
 }
 
 func cumsum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {

@@ -8,12 +8,12 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// shortcut names an op that a chain of scalars does itself. These are what the
+// inlineOp names an op that a chain of scalars does itself. These are what the
 // counters, tests and updates of a loop are made of, and a call would cost more than they do.
-type shortcut uint8
+type inlineOp uint8
 
 const (
-	noShortcut shortcut = iota
+	notInlined inlineOp = iota
 	addFloat32
 	subFloat32
 	mulFloat32
@@ -24,7 +24,7 @@ const (
 	divFloat64
 	addInt64
 	lessInt64
-	bothBools
+	andBool
 )
 
 type signature struct {
@@ -32,17 +32,17 @@ type signature struct {
 	from, to tensor.DType
 }
 
-var shortcuts = map[signature]shortcut{
+var inlineOps = map[signature]inlineOp{
 	{"add", tensor.Float32, tensor.Float32}: addFloat32, {"sub", tensor.Float32, tensor.Float32}: subFloat32,
 	{"mul", tensor.Float32, tensor.Float32}: mulFloat32, {"div", tensor.Float32, tensor.Float32}: divFloat32,
 	{"add", tensor.Float64, tensor.Float64}: addFloat64, {"sub", tensor.Float64, tensor.Float64}: subFloat64,
 	{"mul", tensor.Float64, tensor.Float64}: mulFloat64, {"div", tensor.Float64, tensor.Float64}: divFloat64,
 	{"add", tensor.Int64, tensor.Int64}: addInt64, {"lt", tensor.Int64, tensor.Bool}: lessInt64,
-	{"mul", tensor.Bool, tensor.Bool}: bothBools,
+	{"mul", tensor.Bool, tensor.Bool}: andBool,
 }
 
-func shortcutFor(c *ops.Call) shortcut {
-	return shortcuts[signature{c.Def.Name, c.Inputs[0].DType, c.Outputs[0].DType}]
+func inlineOpFor(c *ops.Call) inlineOp {
+	return inlineOps[signature{c.Def.Name, c.Inputs[0].DType, c.Outputs[0].DType}]
 }
 
 func scalar[T element](at unsafe.Pointer) T { return *(*T)(at) }
@@ -50,24 +50,24 @@ func scalar[T element](at unsafe.Pointer) T { return *(*T)(at) }
 // scalarKernel runs a chain of one element.
 func scalarKernel(c *chain) exec.Kernel {
 	first := c.firstTemporary()
-	places, memory, offsets := make([]unsafe.Pointer, first+c.temporaries), make([]int64, c.temporaries), make([]int, len(c.inputs))
+	slots, memory, offsets := make([]unsafe.Pointer, first+c.temporaries), make([]int64, c.temporaries), make([]int, len(c.inputs))
 	for i := range memory {
-		places[first+i] = unsafe.Pointer(&memory[i])
+		slots[first+i] = unsafe.Pointer(&memory[i])
 	}
 	for i, in := range c.inputs {
 		offsets[i] = in.start * in.size
 	}
-	outputs, code := places[len(c.inputs):first], c.code
+	outputs, code := slots[len(c.inputs):first], c.code
 	return func(l *exec.Launch) error {
 		for i, offset := range offsets {
-			places[i] = unsafe.Pointer(&l.In[i].Host[offset])
+			slots[i] = unsafe.Pointer(&l.In[i].Host[offset])
 		}
 		for i := range outputs {
 			outputs[i] = unsafe.Pointer(&l.Out[i].Host[0])
 		}
 		for i := range code {
 			op := &code[i]
-			switch out, a, b := places[op.out], places[op.in[0]], places[op.in[1]]; op.shortcut {
+			switch out, a, b := slots[op.out], slots[op.in[0]], slots[op.in[1]]; op.inline {
 			case addFloat32:
 				*(*float32)(out) = scalar[float32](a) + scalar[float32](b)
 			case subFloat32:
@@ -88,10 +88,10 @@ func scalarKernel(c *chain) exec.Kernel {
 				*(*int64)(out) = scalar[int64](a) + scalar[int64](b)
 			case lessInt64:
 				*(*bool)(out) = scalar[int64](a) < scalar[int64](b)
-			case bothBools:
+			case andBool:
 				*(*uint8)(out) = scalar[uint8](a) & scalar[uint8](b)
 			default:
-				op.loop(1, out, operand{a, 1}, operand{b, 1}, operand{places[op.in[2]], 1})
+				op.loop(1, out, operand{a, 1}, operand{b, 1}, operand{slots[op.in[2]], 1})
 			}
 		}
 		return nil

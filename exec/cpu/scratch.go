@@ -37,39 +37,39 @@ func (d *device) checkScratch() error {
 	return nil
 }
 
-// stock holds working space that kernels borrow for one launch, so that a plan
-// needs only as much as its greediest step, however many steps it has.
-type stock struct {
+// workspacePool holds working space that kernels hold for one launch, so that a plan
+// needs only as much as its largest step, however many steps it has.
+type workspacePool struct {
 	mutex sync.Mutex
 	idle  [][]float32
 }
 
-// commonStock lives for as long as some kernel may borrow from it.
-var commonStock struct {
+// sharedWorkspaces lives for as long as some kernel may use it.
+var sharedWorkspaces struct {
 	sync.Mutex
-	weak.Pointer[stock]
+	weak.Pointer[workspacePool]
 }
 
-// loan is a kernel's right to borrow size elements.
-type loan struct {
-	*stock
+// workspace is a kernel's reservation of size elements in the pool.
+type workspace struct {
+	*workspacePool
 	size int
 }
 
-func (d *device) newLoan(size int) loan {
+func (d *device) newWorkspace(size int) workspace {
 	d.scratchBytes += 4 * float64(size)
-	commonStock.Lock()
-	defer commonStock.Unlock()
-	s := commonStock.Value()
+	sharedWorkspaces.Lock()
+	defer sharedWorkspaces.Unlock()
+	s := sharedWorkspaces.Value()
 	if s == nil {
-		s = new(stock)
-		commonStock.Pointer = weak.Make(s)
+		s = new(workspacePool)
+		sharedWorkspaces.Pointer = weak.Make(s)
 	}
-	return loan{s, size}
+	return workspace{s, size}
 }
 
-// borrow returns space that may hold anything.
-func (l loan) borrow() (space []float32) {
+// acquire returns space that may hold anything.
+func (l workspace) acquire() (space []float32) {
 	l.mutex.Lock()
 	if last := len(l.idle) - 1; last >= 0 {
 		space, l.idle[last], l.idle = l.idle[last], nil, l.idle[:last]
@@ -82,7 +82,7 @@ func (l loan) borrow() (space []float32) {
 	return space[:l.size]
 }
 
-func (s *stock) repay(space []float32) {
+func (s *workspacePool) release(space []float32) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.idle = append(s.idle, space)

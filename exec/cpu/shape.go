@@ -25,11 +25,11 @@ func init() {
 	}
 	register("sliceGradient", func(d *device, c *ops.Call) exec.Kernel {
 		to, from := geom.Dense(c.Outputs[0].Shape).Sliced(c), geom.Dense(c.Inputs[0].Shape)
-		return then(clearOutput, d.copy(c.Outputs[0].DType, region{View: to}, region{View: from}))
+		return sequence(clearOutput, d.copy(c.Outputs[0].DType, region{View: to}, region{View: from}))
 	})
 	register("pad", func(d *device, c *ops.Call) exec.Kernel {
 		to, from := geom.Overlap(c, c.Outputs[0].Shape, c.Inputs[0].Shape)
-		return then(clearOutput, d.copy(c.Outputs[0].DType, region{View: to}, region{View: from}))
+		return sequence(clearOutput, d.copy(c.Outputs[0].DType, region{View: to}, region{View: from}))
 	})
 	register("concat", func(d *device, c *ops.Call) exec.Kernel {
 		return eachPart(c, c.Outputs[0].Shape, c.Inputs, func(joined, part region) exec.Kernel { return d.copy(c.Outputs[0].DType, joined, part) })
@@ -51,5 +51,5 @@ func eachPart(c *ops.Call, shape tensor.Shape, parts []ops.Operand, build func(j
 		copies = append(copies, build(region{View: joined}, region{geom.Dense(part.Shape), i}))
 		joined.Start += part.Shape[axis] * joined.Strides[axis]
 	}
-	return then(copies...)
+	return sequence(copies...)
 }

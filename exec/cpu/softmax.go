@@ -34,7 +34,7 @@ func fastSoftmax(portable builder) builder {
 		const cost = 4 // of an element, against a copy's
 		if inner == 1 {
 			rows := min(max(2*blockLength/size, 1), softmaxWidth)
-			return d.over(outer, cost*size, func(l *exec.Launch, from, to int) {
+			return d.parallelFor(outer, cost*size, func(l *exec.Launch, from, to int) {
 				f := frames.Get().(*frame)
 				for ; from < to; from += rows {
 					first, end := from*size, min(from+rows, to)*size
@@ -44,7 +44,7 @@ func fastSoftmax(portable builder) builder {
 			})
 		}
 		strips := (inner + softmaxWidth - 1) / softmaxWidth
-		return d.over(outer*strips, cost*size*min(inner, softmaxWidth), func(l *exec.Launch, from, to int) {
+		return d.parallelFor(outer*strips, cost*size*min(inner, softmaxWidth), func(l *exec.Launch, from, to int) {
 			f := frames.Get().(*frame)
 			for i := from; i < to; i++ {
 				column := i % strips * softmaxWidth
@@ -57,36 +57,36 @@ func fastSoftmax(portable builder) builder {
 }
 
 // rows takes each step for all its rows before the next, so that the processor can overlap them.
-// spare has an element for each row, and one more.
-func (s *vectorSoftmax) rows(out, x, spare []float32) {
-	tops, total, count := spare[1:], spare[:1], len(x)/s.size
+// temp has an element for each row, and one more.
+func (s *vectorSoftmax) rows(out, x, temp []float32) {
+	peaks, total, count := temp[1:], temp[:1], len(x)/s.size
 	row := func(of []float32, i int) []float32 { return of[i*s.size:][:s.size] }
 	for i := range count {
-		tops[i] = vector.Greatest(row(x, i))
+		peaks[i] = vector.Max(row(x, i))
 	}
 	for i := range count {
-		s.sub(row(out, i), row(x, i), tops[i:], 1, 0)
+		s.sub(row(out, i), row(x, i), peaks[i:], 1, 0)
 	}
 	s.exp(out, out)
 	for i := range count {
 		total[0] = s.summarise(vector.Sum[float64](row(out, i)))
-		s.finish(row(out, i), row(x, i), tops[i:], total, 0)
+		s.finish(row(out, i), row(x, i), peaks[i:], total, 0)
 	}
 }
 
-// columns works on neighbouring lines side by side. spare has two elements for each.
-func (s *vectorSoftmax) columns(out, x, spare []float32) {
-	width := len(spare) / 2
-	tops, totals := spare[:width], spare[width:]
+// columns works on neighbouring lines side by side. temp has two elements for each.
+func (s *vectorSoftmax) columns(out, x, temp []float32) {
+	width := len(temp) / 2
+	peaks, totals := temp[:width], temp[width:]
 	row := func(of []float32, i int) []float32 { return of[i*s.inner:][:width] }
-	copy(tops, x)
+	copy(peaks, x)
 	for i := 1; i < s.size; i++ {
-		s.max(tops, tops, row(x, i), 1, 1)
+		s.max(peaks, peaks, row(x, i), 1, 1)
 	}
 	var sums [softmaxWidth]float64
 	for i := range s.size {
 		weights := row(out, i)
-		s.sub(weights, row(x, i), tops, 1, 1)
+		s.sub(weights, row(x, i), peaks, 1, 1)
 		s.exp(weights, weights)
 		vector.Accumulate(sums[:], weights)
 	}
@@ -94,7 +94,7 @@ func (s *vectorSoftmax) columns(out, x, spare []float32) {
 		totals[i] = s.summarise(sums[i])
 	}
 	for i := range s.size {
-		s.finish(row(out, i), row(x, i), tops, totals, 1)
+		s.finish(row(out, i), row(x, i), peaks, totals, 1)
 	}
 }
 
@@ -106,13 +106,13 @@ func (s *vectorSoftmax) summarise(sum float64) float32 {
 	return float32(1 / sum)
 }
 
-// finish replaces weights by the results. tops and totals are read at the given step.
-func (s *vectorSoftmax) finish(weights, x, tops, totals []float32, step int) {
+// finish replaces weights by the results. peaks and totals are read at the given step.
+func (s *vectorSoftmax) finish(weights, x, peaks, totals []float32, step int) {
 	if !s.logarithmic {
 		s.mul(weights, weights, totals, 1, step)
 		return
 	}
-	// Subtracting the top first keeps the total from being lost beside a huge x.
-	s.sub(weights, x, tops, 1, step)
+	// Subtracting the maximum first keeps the total from being lost beside a huge x.
+	s.sub(weights, x, peaks, 1, step)
 	s.sub(weights, weights, totals, 1, step)
 }

@@ -39,7 +39,7 @@ func fraction(random uint64, bits uint) float64 {
 // uniform takes only as many bits as T holds, so that nothing rounds up to 1.
 func uniform[T float](bits uint) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
-		return d.over(c.Outputs[0].Shape.Size(), 1, func(l *exec.Launch, from, to int) {
+		return d.parallelFor(c.Outputs[0].Shape.Size(), 1, func(l *exec.Launch, from, to int) {
 			out := view[T](l.Out[0])
 			for i := from; i < to; i++ {
 				out[i] = T(fraction(draw(l.Key, i), bits))
@@ -50,7 +50,7 @@ func uniform[T float](bits uint) builder {
 
 // normal is the Box-Muller transform.
 func normal[T float](d *device, c *ops.Call) exec.Kernel {
-	return d.over(c.Outputs[0].Shape.Size(), 4, func(l *exec.Launch, from, to int) {
+	return d.parallelFor(c.Outputs[0].Shape.Size(), 4, func(l *exec.Launch, from, to int) {
 		out := view[T](l.Out[0])
 		for i := from; i < to; i++ {
 			radius := math.Sqrt(-2 * math.Log(1-fraction(draw(l.Key, 2*i), 53)))

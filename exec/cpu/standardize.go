@@ -19,8 +19,8 @@ func standardize[T float](d *device, c *ops.Call) exec.Kernel {
 	return g.each(d, func(l *exec.Launch, group, start int) {
 		out, x := view[T](l.Out[0]), view[T](l.In[0])
 		// Two passes: the mean of squares less the square of the mean cancels badly.
-		mean := total[T, float64](x, g, start, 0, count) / float64(count)
-		variance := squares(x, g, start, mean) / float64(count)
+		mean := sumGroup[T, float64](x, g, start, 0, count) / float64(count)
+		variance := sumSquares(x, g, start, mean) / float64(count)
 		scale := 1 / math.Sqrt(variance+epsilon)
 		if g.inRuns() {
 			for offset, run := range runs(x, g, start) {
@@ -35,11 +35,11 @@ func standardize[T float](d *device, c *ops.Call) exec.Kernel {
 	})
 }
 
-// squares adds up the squared distances of a group's members from centre.
-func squares[T float](x []T, g groups, start int, centre float64) (sum float64) {
+// sumSquares adds up the squared distances of a group's members from centre.
+func sumSquares[T float](x []T, g groups, start int, centre float64) (sum float64) {
 	if g.inRuns() {
 		for _, run := range runs(x, g, start) {
-			sum += vector.Squares(run, centre)
+			sum += vector.SumSquares(run, centre)
 		}
 		return sum
 	}
@@ -54,12 +54,12 @@ func squares[T float](x []T, g groups, start int, centre float64) (sum float64) 
 func standardizeColumns[T float](d *device, g groups, epsilon float64) exec.Kernel {
 	const width, line = 64, 16 // a task has at least a cache line of each row to itself
 	count := float64(g.members.count)
-	return d.over((g.starts.count+line-1)/line, line*g.members.count, func(l *exec.Launch, from, to int) {
+	return d.parallelFor((g.starts.count+line-1)/line, line*g.members.count, func(l *exec.Launch, from, to int) {
 		out, x := view[T](l.Out[0]), view[T](l.In[0])
 		for at, end := from*line, min(to*line, g.starts.count); at < end; {
 			where, n := g.starts.run(at, min(end, at+width))
 			var means, scales [width]float64
-			addUp(means[:n], x, g, at, 0, g.members.count)
+			sumGroups(means[:n], x, g, at, 0, g.members.count)
 			for i := range n {
 				means[i] /= count
 			}

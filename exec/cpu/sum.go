@@ -15,7 +15,7 @@ func init() {
 const (
 	// sumWidth is how many neighbouring groups are added up side by side.
 	sumWidth = 256
-	// With fewer than fewTasks to share out, each group is also cut into as many slabs.
+	// With fewer than fewTasks to share out, each group is also cut into as many splits.
 	fewTasks = 16
 )
 
@@ -28,32 +28,32 @@ func sum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {
 	if g.starts.step[0] == 1 && members > 0 {
 		width = sumWidth
 	}
-	slabs := min(fewTasks, count*members/grain, members)
-	if slabs < 2 || count >= fewTasks*width {
-		return d.over((count+width-1)/width, members*min(width, count), func(l *exec.Launch, from, to int) {
+	splits := min(fewTasks, count*members/grain, members)
+	if splits < 2 || count >= fewTasks*width {
+		return d.parallelFor((count+width-1)/width, members*min(width, count), func(l *exec.Launch, from, to int) {
 			out, x := view[T](l.Out[0]), view[T](l.In[0])
 			var sums [sumWidth]Wide
 			for at, end := from*width, min(to*width, count); at < end; at += sumWidth {
 				some := sums[:min(sumWidth, end-at)]
-				addUp(some, x, g, at, 0, members)
+				sumGroups(some, x, g, at, 0, members)
 				for i, sum := range some {
 					out[at+i] = T(sum / divisor)
 				}
 			}
 		})
 	}
-	partial := make([]Wide, slabs*count)
-	return then(d.tasks(slabs, func(l *exec.Launch, _, slab int) {
-		// Sums are made apart, since neighbouring slabs' may share a cache line.
+	partial := make([]Wide, splits*count)
+	return sequence(d.tasks(splits, func(l *exec.Launch, _, split int) {
+		// Sums are made apart, since neighbouring splits' may share a cache line.
 		var sums [sumWidth]Wide
 		for at := 0; at < count; at += sumWidth {
 			some := sums[:min(sumWidth, count-at)]
-			addUp(some, view[T](l.In[0]), g, at, members/slabs*slab+min(slab, members%slabs), members/slabs*(slab+1)+min(slab+1, members%slabs))
-			copy(partial[slab*count+at:], some)
+			sumGroups(some, view[T](l.In[0]), g, at, members/splits*split+min(split, members%splits), members/splits*(split+1)+min(split+1, members%splits))
+			copy(partial[split*count+at:], some)
 		}
 	}), func(l *exec.Launch) error {
-		for slab := 1; slab < slabs; slab++ {
-			vector.Accumulate(partial, partial[slab*count:][:count])
+		for split := 1; split < splits; split++ {
+			vector.Accumulate(partial, partial[split*count:][:count])
 		}
 		for i, sum := range partial[:count] {
 			view[T](l.Out[0])[i] = T(sum / divisor)
@@ -62,8 +62,8 @@ func sum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {
 	})
 }
 
-// addUp sets sums to the totals of members [from, to) of the groups from first on.
-func addUp[T number, Wide wide](sums []Wide, x []T, g groups, first, from, to int) {
+// sumGroups sets sums to the totals of members [from, to) of the groups from first on.
+func sumGroups[T number, Wide wide](sums []Wide, x []T, g groups, first, from, to int) {
 	clear(sums)
 	if n := g.members.count; n < shortRun && g.starts.step[0] == n && g.inRuns() && g.members.length == n && len(g.starts.sizes) == 0 {
 		for i := range sums {
@@ -75,7 +75,7 @@ func addUp[T number, Wide wide](sums []Wide, x []T, g groups, first, from, to in
 	}
 	if g.starts.step[0] != 1 {
 		for i := range sums {
-			sums[i] = total[T, Wide](x, g, g.starts.at(first+i), from, to)
+			sums[i] = sumGroup[T, Wide](x, g, g.starts.at(first+i), from, to)
 		}
 		return
 	}
@@ -109,8 +109,8 @@ func addRows[T number, Wide wide](sums []Wide, x []T, rows, stride int) {
 	}
 }
 
-// total adds up members [from, to) of the group that begins at start.
-func total[T number, Wide wide](x []T, g groups, start, from, to int) (sum Wide) {
+// sumGroup adds up members [from, to) of the group that begins at start.
+func sumGroup[T number, Wide wide](x []T, g groups, start, from, to int) (sum Wide) {
 	for step := g.members.step[0]; from < to; {
 		where, n := g.members.run(from, to)
 		if offset := start + where[0]; step == 1 {

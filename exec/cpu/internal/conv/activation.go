@@ -39,7 +39,7 @@ func (c *Constants) clip(x float32) float32 {
 	return x
 }
 
-// of is the Go twin of the assembly.
+// of is the Go version of the assembly.
 func (a Activation) of(x float32, c *Constants) float32 {
 	switch {
 	case a == Clip:

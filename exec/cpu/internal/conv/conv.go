@@ -6,18 +6,18 @@
 // way round it is the gradient for the filters. Its right operand is a panel of 16
 // filters, packed beforehand. A transposed convolution is a few ordinary ones, and
 // padding is a copy of one block of the image at a time. Where it pays, 3×3 and 5×5
-// filters go through Winograd's transforms, on squares of 6×6 pixels.
+// filters go through Winograd's transforms, on image tiles of 6×6 pixels.
 //
 // The micro-kernels are assembly where package isa allows it, and with wide vectors the tile is wider.
 // Elsewhere their portable versions run. On every path:
 //
 //   - The order of a sum's terms follows from the shapes alone, never from the thread count.
 //   - Sums are made in blocks. Shapes whose sums would be too long for that are refused.
-//   - Running allocates nothing: the caller lends the working space.
+//   - Running allocates nothing: the caller provides the working space.
 //
-// Winograd's error is relative to the largest values in a square, not in a window, and is a few times that of a
-// direct sum. So its results go through a screen, and those that an outlier, a NaN or an infinity has blurred are
-// summed again directly. Filters that few squares use are taken to the points in each run, since they are four times as large there.
+// Winograd's error is relative to the largest values in an image tile, not in a window, and is a few times that of a
+// direct sum. So its results are checked, and those that an outlier, a NaN or an infinity has made inaccurate are
+// summed again directly. Filters that few image tiles use are transformed in each run, since that makes them four times as large.
 package conv
 
 import (
@@ -29,8 +29,8 @@ import (
 
 // Axis says how a window slides along one axis of an image.
 type Axis struct {
-	// Size is the image's and Places the response's. Before is the padding.
-	Size, Places, Taps, Stride, Dilation, Before int
+	// Size is the image's and Outputs the response's. Before is the padding.
+	Size, Outputs, Taps, Stride, Dilation, Before int
 }
 
 // Shape describes a convolution, with filters [Groups×Filters, Channels, Y.Taps, X.Taps]. No size is zero.
@@ -44,7 +44,7 @@ type Shape struct {
 
 // addressable reports whether 32 bits can hold an offset into the image, the response and the packed filters.
 func (s Shape) addressable() bool {
-	return s.Images*s.Groups*max(s.Channels*s.Y.Size*s.X.Size, s.Filters*s.Y.Places*s.X.Places) <= math.MaxInt32 &&
+	return s.Images*s.Groups*max(s.Channels*s.Y.Size*s.X.Size, s.Filters*s.Y.Outputs*s.X.Outputs) <= math.MaxInt32 &&
 		s.Groups*s.Filters*s.Channels*s.Y.Taps*s.X.Taps <= math.MaxInt32/panelWidth
 }
 
@@ -71,7 +71,7 @@ type Kernel struct {
 	shared, private int
 
 	// The rest is set for one run.
-	with Operands
+	args Operands
 	ctx  context.Context
 	work []float32
 }
@@ -81,9 +81,9 @@ type phase struct {
 	work  func(worker, task int)
 }
 
-// then adds a parallel loop, in which each task has size elements of scratch.
-func (k *Kernel) then(tasks, size int, body func(scratch []float32, task int)) *Kernel {
-	size = partsOf(size, panelWidth) * panelWidth
+// addPhase adds a parallel loop, in which each task has size elements of scratch.
+func (k *Kernel) addPhase(tasks, size int, body func(scratch []float32, task int)) *Kernel {
+	size = ceilDiv(size, panelWidth) * panelWidth
 	k.private = max(k.private, size*min(k.pool.Threads(), tasks))
 	k.phases = append(k.phases, phase{tasks, func(worker, task int) {
 		if !k.stopped() {
@@ -99,12 +99,12 @@ func (k *Kernel) stopped() bool { return k.ctx.Err() != nil }
 func (k *Kernel) Work() int { return k.shared + k.private }
 
 // Run writes all of Out, unless ctx is cancelled. The working space may hold anything.
-func (k *Kernel) Run(ctx context.Context, work []float32, with Operands) {
-	k.with, k.ctx, k.work = with, ctx, work
+func (k *Kernel) Run(ctx context.Context, work []float32, args Operands) {
+	k.args, k.ctx, k.work = args, ctx, work
 	for _, p := range k.phases {
 		k.pool.For(p.tasks, p.work)
 	}
-	k.with, k.ctx, k.work = Operands{}, nil, nil
+	k.args, k.ctx, k.work = Operands{}, nil, nil
 }
 
 // Layer is a convolution in two stages, so that filters which do not change are packed only once.
@@ -116,11 +116,11 @@ type Layer struct {
 	Apply *Kernel
 }
 
-// partsOf divides, rounding up.
-func partsOf(total, part int) int { return (total + part - 1) / part }
+// ceilDiv divides, rounding up.
+func ceilDiv(total, part int) int { return (total + part - 1) / part }
 
-// share returns the range of one of several nearly equal parts.
-func share(total, parts, part int) (from, to int) {
+// partRange returns the range of one of several nearly equal parts.
+func partRange(total, parts, part int) (from, to int) {
 	return total * part / parts, total * (part + 1) / parts
 }
 

@@ -20,7 +20,7 @@ const (
 
 func (s Shape) sizes() [3]int {
 	return [3]int{
-		s.Images * s.Y.Places * s.X.Places * s.Groups * s.Filters, s.Images * s.Y.Size * s.X.Size * s.Groups * s.Channels,
+		s.Images * s.Y.Outputs * s.X.Outputs * s.Groups * s.Filters, s.Images * s.Y.Size * s.X.Size * s.Groups * s.Channels,
 		s.Groups * s.Filters * s.Channels * s.Y.Taps * s.X.Taps,
 	}
 }
@@ -31,10 +31,10 @@ func byDefinition(s Shape, sides [3][]float32, wanted int) []float32 {
 	for at := range sides[response] {
 		filter, pixel := at%(s.Groups*s.Filters), at/(s.Groups*s.Filters)
 		for tap := range taps {
-			y := pixel/s.X.Places%s.Y.Places*s.Y.Stride + tap/s.X.Taps*s.Y.Dilation - s.Y.Before
-			x := pixel%s.X.Places*s.X.Stride + tap%s.X.Taps*s.X.Dilation - s.X.Before
+			y := pixel/s.X.Outputs%s.Y.Outputs*s.Y.Stride + tap/s.X.Taps*s.Y.Dilation - s.Y.Before
+			x := pixel%s.X.Outputs*s.X.Stride + tap%s.X.Taps*s.X.Dilation - s.X.Before
 			inside := y >= 0 && y < s.Y.Size && x >= 0 && x < s.X.Size
-			source := (((pixel/s.X.Places/s.Y.Places*s.Y.Size+y)*s.X.Size+x)*s.Groups + filter/s.Filters) * s.Channels
+			source := (((pixel/s.X.Outputs/s.Y.Outputs*s.Y.Size+y)*s.X.Size+x)*s.Groups + filter/s.Filters) * s.Channels
 			if s.Flip {
 				tap = taps - 1 - tap
 			}
@@ -58,18 +58,18 @@ func byDefinition(s Shape, sides [3][]float32, wanted int) []float32 {
 }
 
 // run gives k working space and a result that are full of NaN, and checks the guards around both.
-func run(t *testing.T, k *Kernel, size int, with Operands) []float32 {
+func run(t *testing.T, k *Kernel, size int, args Operands) []float32 {
 	t.Helper()
 	all := slices.Repeat([]float32{nan}, 3*guard+size+k.Work())
 	work := all[2*guard+size:][:k.Work():k.Work()]
-	with.Out = all[guard:][:size:size]
-	k.Run(t.Context(), work, with)
+	args.Out = all[guard:][:size:size]
+	k.Run(t.Context(), work, args)
 	for _, start := range []int{0, guard + size, len(all) - guard} {
 		if slices.ContainsFunc(all[start:][:guard], func(v float32) bool { return v == v }) {
 			t.Fatal("a guard was overwritten")
 		}
 	}
-	return with.Out
+	return args.Out
 }
 
 // compute returns nil if the method refuses the shape.
@@ -158,7 +158,7 @@ func TestDirectSumsAreExact(t *testing.T) {
 	for n, s := range shapes {
 		sides := fill(s, random, whole)
 		if n%2 == 1 {
-			spoil(random, sides[random.IntN(3)], 2)
+			addNonFinite(random, sides[random.IntN(3)], 2)
 		}
 		for wanted := range sides {
 			want := byDefinition(s, sides, wanted)
@@ -206,7 +206,7 @@ func TestWinogradIsAccurateAndSpreadsNothingThatIsNotFinite(t *testing.T) {
 				t.Fatalf("side %d of %+v: element %d is wrong", wanted, s, i)
 			}
 			// Several, since the response to wide padding reaches no pixel.
-			spoil(random, sides[(wanted+1+random.IntN(2))%3], 6)
+			addNonFinite(random, sides[(wanted+1+random.IntN(2))%3], 6)
 			got, want = compute(t, 2, true, s, sides, wanted, Epilogue{}), byDefinition(s, sides, wanted)
 			if i := differsAt(got, want, tolerance); i >= 0 || finite(want) {
 				t.Fatalf("side %d of %+v: element %d is wrong beside values that are not finite", wanted, s, i)
@@ -270,7 +270,7 @@ func TestResultsDoNotDependOnTheThreadCount(t *testing.T) {
 func TestShapesBeyondTheTablesAreRefused(t *testing.T) {
 	one := axis(1, 1, 1, 1, 0, 0)
 	for name, s := range map[string]Shape{
-		"a long sum":    {1, 1, deepest + 1, 1, one, one, false},
+		"a long sum":    {1, 1, maxDepth + 1, 1, one, one, false},
 		"a large image": {4, 1, 1, 1, one, axis(1<<29, 1, 1, 1, 0, 0), false},
 	} {
 		if Direct(nil, s, false) != nil || FilterGradient(nil, s) != nil {
@@ -294,11 +294,11 @@ func BenchmarkLayers(b *testing.B) {
 		along := axis(c.size, c.taps, c.stride, 1, c.taps/2, c.taps/2)
 		s := Shape{c.images, c.groups, c.channels, c.filters, along, along, false}
 		sides := fill(s, random, noise)
-		measure := func(method string, k *Kernel, with Operands) {
+		measure := func(method string, k *Kernel, args Operands) {
 			b.Run(c.name+"/"+method, func(b *testing.B) {
 				work := make([]float32, k.Work())
 				for b.Loop() {
-					k.Run(b.Context(), work, with)
+					k.Run(b.Context(), work, args)
 				}
 				b.ReportMetric(float64(2*len(sides[response])*c.channels*c.taps*c.taps*b.N)/float64(b.Elapsed()), "GFLOP/s")
 			})

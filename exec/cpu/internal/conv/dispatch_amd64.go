@@ -36,7 +36,7 @@ var powers = [...]float32{
 }
 
 // run ends on a vector that overlaps the one before, so that an element's rounding does not depend on its place.
-func (t *transform) run(m mix) {
+func (t *transform) run(m transformKind) {
 	if !isa.SIMD || t.width < lanes {
 		t.portable(m)
 		return
@@ -52,25 +52,25 @@ func (t *transform) run(m mix) {
 	tail.inVectors(m)
 }
 
-func (t *transform) inVectors(m mix) {
+func (t *transform) inVectors(m transformKind) {
 	t.powers = powers[:]
 	switch m {
-	case spread:
-		spreadAVX2(t)
-	case lift:
-		liftAVX2(t)
-	case collapse2:
-		collapse2AVX2(t)
-	case collapse4:
-		collapse4AVX2(t)
-	case expand2:
-		expand2AVX2(t)
-	case expand4:
-		expand4AVX2(t)
+	case inputTransform:
+		inputTransformAVX2(t)
+	case filterTransform:
+		filterTransformAVX2(t)
+	case outputTransform2:
+		outputTransform2AVX2(t)
+	case outputTransform4:
+		outputTransform4AVX2(t)
+	case gradientTransform2:
+		gradientTransform2AVX2(t)
+	case gradientTransform4:
+		gradientTransform4AVX2(t)
 	}
 }
 
-func (s *screen) measure() {
+func (s *outlierCheck) measure() {
 	if isa.SIMD {
 		measureAVX2(s)
 	} else {
@@ -78,7 +78,7 @@ func (s *screen) measure() {
 	}
 }
 
-func (s *screen) next() {
+func (s *outlierCheck) next() {
 	if isa.SIMD {
 		nextAVX2(s)
 	} else {
@@ -91,13 +91,13 @@ func (w *windows) run(kind PoolKind) {
 		w.width = w.channels - w.channels%lanes
 		switch kind {
 		case Max:
-			greatestAVX2(w)
+			maxPoolAVX2(w)
 		case Mean:
-			meanAVX2(w)
+			meanPoolAVX2(w)
 		case MaxGradient:
-			routeAVX2(w)
+			maxPoolGradientAVX2(w)
 		case MeanGradient:
-			shareAVX2(w)
+			meanPoolGradientAVX2(w)
 		}
 	}
 	if w.width < w.channels {

@@ -29,37 +29,37 @@ func multiplyPairAVX512(t *tile)
 func activatePairAVX512()
 
 //go:noescape
-func spreadAVX2(t *transform)
+func inputTransformAVX2(t *transform)
 
 //go:noescape
-func liftAVX2(t *transform)
+func filterTransformAVX2(t *transform)
 
 //go:noescape
-func collapse2AVX2(t *transform)
+func outputTransform2AVX2(t *transform)
 
 //go:noescape
-func expand2AVX2(t *transform)
+func gradientTransform2AVX2(t *transform)
 
 //go:noescape
-func collapse4AVX2(t *transform)
+func outputTransform4AVX2(t *transform)
 
 //go:noescape
-func expand4AVX2(t *transform)
+func gradientTransform4AVX2(t *transform)
 
 //go:noescape
-func measureAVX2(t *screen)
+func measureAVX2(t *outlierCheck)
 
 //go:noescape
-func nextAVX2(t *screen)
+func nextAVX2(t *outlierCheck)
 
 //go:noescape
-func greatestAVX2(t *windows)
+func maxPoolAVX2(t *windows)
 
 //go:noescape
-func meanAVX2(t *windows)
+func meanPoolAVX2(t *windows)
 
 //go:noescape
-func routeAVX2(t *windows)
+func maxPoolGradientAVX2(t *windows)
 
 //go:noescape
-func shareAVX2(t *windows)
+func meanPoolGradientAVX2(t *windows)

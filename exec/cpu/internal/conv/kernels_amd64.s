@@ -143,7 +143,7 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $24-8
 	MOVQ    DI, 8(SP)
 	MOVQ    tile_bStride+0(AX), R14
 	SHLQ    $0x02, R14
-	MOVQ    tile_ahead+0(AX), R15
+	MOVQ    tile_prefetch+0(AX), R15
 	MOVQ    tile_cols+0(AX), CX
 	NEGQ    CX
 	ANDQ    $0x07, CX
@@ -306,7 +306,7 @@ full_6_by_4:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -352,7 +352,7 @@ full_6_by_4:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_6_by_4
@@ -397,9 +397,9 @@ full_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_6_late_no_earlier
+	JZ      full_6_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -413,7 +413,7 @@ full_6_by_1_done:
 	VADDPS  (DI)(R13*4), Y10, Y10
 	VADDPS  32(DI)(R13*4), Y11, Y11
 
-full_6_late_no_earlier:
+full_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_bias
@@ -632,7 +632,7 @@ full_5_by_4:
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -672,7 +672,7 @@ full_5_by_4:
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_5_by_4
@@ -713,9 +713,9 @@ full_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_5_late_no_earlier
+	JZ      full_5_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -727,7 +727,7 @@ full_5_by_1_done:
 	VADDPS  (DI)(R12*4), Y8, Y8
 	VADDPS  32(DI)(R12*4), Y9, Y9
 
-full_5_late_no_earlier:
+full_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_bias
@@ -921,7 +921,7 @@ full_4_by_4:
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -955,7 +955,7 @@ full_4_by_4:
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_4_by_4
@@ -992,9 +992,9 @@ full_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_4_late_no_earlier
+	JZ      full_4_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -1004,7 +1004,7 @@ full_4_by_1_done:
 	VADDPS  (DI)(R11*4), Y6, Y6
 	VADDPS  32(DI)(R11*4), Y7, Y7
 
-full_4_late_no_earlier:
+full_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_bias
@@ -1173,7 +1173,7 @@ full_3_by_4:
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -1201,7 +1201,7 @@ full_3_by_4:
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_3_by_4
@@ -1234,9 +1234,9 @@ full_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_3_late_no_earlier
+	JZ      full_3_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -1244,7 +1244,7 @@ full_3_by_1_done:
 	VADDPS  (DI)(R10*4), Y4, Y4
 	VADDPS  32(DI)(R10*4), Y5, Y5
 
-full_3_late_no_earlier:
+full_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_bias
@@ -1388,7 +1388,7 @@ full_2_by_4:
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -1410,7 +1410,7 @@ full_2_by_4:
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_2_by_4
@@ -1439,15 +1439,15 @@ full_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_2_late_no_earlier
+	JZ      full_2_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
 	VADDPS  32(DI)(R9*4), Y3, Y3
 
-full_2_late_no_earlier:
+full_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_bias
@@ -1566,7 +1566,7 @@ full_1_by_4:
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -1582,7 +1582,7 @@ full_1_by_4:
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_1_by_4
@@ -1607,13 +1607,13 @@ full_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_1_late_no_earlier
+	JZ      full_1_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 
-full_1_late_no_earlier:
+full_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_bias
@@ -1808,7 +1808,7 @@ wide_6_by_4:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMASKMOVPS   32(DI), Y15, Y13
@@ -1854,7 +1854,7 @@ wide_6_by_4:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          wide_6_by_4
@@ -1899,9 +1899,9 @@ wide_6_by_1_done:
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
 	MOVLQSX    20(CX)(SI*4), R13
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_6_late_no_earlier
+	JZ         wide_6_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -1921,7 +1921,7 @@ wide_6_by_1_done:
 	VMASKMOVPS 32(DI)(R13*4), Y15, Y14
 	VADDPS     Y14, Y11, Y11
 
-wide_6_late_no_earlier:
+wide_6_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_6_late_no_bias
@@ -2146,7 +2146,7 @@ wide_5_by_4:
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMASKMOVPS   32(DI), Y15, Y13
@@ -2186,7 +2186,7 @@ wide_5_by_4:
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          wide_5_by_4
@@ -2227,9 +2227,9 @@ wide_5_by_1_done:
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_5_late_no_earlier
+	JZ         wide_5_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -2246,7 +2246,7 @@ wide_5_by_1_done:
 	VMASKMOVPS 32(DI)(R12*4), Y15, Y14
 	VADDPS     Y14, Y9, Y9
 
-wide_5_late_no_earlier:
+wide_5_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_5_late_no_bias
@@ -2445,7 +2445,7 @@ wide_4_by_4:
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMASKMOVPS   32(DI), Y15, Y13
@@ -2479,7 +2479,7 @@ wide_4_by_4:
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          wide_4_by_4
@@ -2516,9 +2516,9 @@ wide_4_by_1_done:
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_4_late_no_earlier
+	JZ         wide_4_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -2532,7 +2532,7 @@ wide_4_by_1_done:
 	VMASKMOVPS 32(DI)(R11*4), Y15, Y14
 	VADDPS     Y14, Y7, Y7
 
-wide_4_late_no_earlier:
+wide_4_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_4_late_no_bias
@@ -2705,7 +2705,7 @@ wide_3_by_4:
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMASKMOVPS   32(DI), Y15, Y13
@@ -2733,7 +2733,7 @@ wide_3_by_4:
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          wide_3_by_4
@@ -2766,9 +2766,9 @@ wide_3_by_1_done:
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_3_late_no_earlier
+	JZ         wide_3_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -2779,7 +2779,7 @@ wide_3_by_1_done:
 	VMASKMOVPS 32(DI)(R10*4), Y15, Y14
 	VADDPS     Y14, Y5, Y5
 
-wide_3_late_no_earlier:
+wide_3_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_3_late_no_bias
@@ -2926,7 +2926,7 @@ wide_2_by_4:
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMASKMOVPS   32(DI), Y15, Y13
@@ -2948,7 +2948,7 @@ wide_2_by_4:
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          wide_2_by_4
@@ -2977,9 +2977,9 @@ wide_2_by_1_done:
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_2_late_no_earlier
+	JZ         wide_2_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -2987,7 +2987,7 @@ wide_2_by_1_done:
 	VMASKMOVPS 32(DI)(R9*4), Y15, Y14
 	VADDPS     Y14, Y3, Y3
 
-wide_2_late_no_earlier:
+wide_2_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_2_late_no_bias
@@ -3108,7 +3108,7 @@ wide_1_by_4:
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	VMASKMOVPS   32(DI), Y15, Y13
@@ -3124,7 +3124,7 @@ wide_1_by_4:
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          wide_1_by_4
@@ -3149,14 +3149,14 @@ wide_1_by_1_done:
 	MOVQ       tile_to+0(AX), CX
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_1_late_no_earlier
+	JZ         wide_1_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
 
-wide_1_late_no_earlier:
+wide_1_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_1_late_no_bias
@@ -3338,7 +3338,7 @@ half_6_by_4:
 	VBROADCASTSS (R13)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	ADDQ         R14, DI
@@ -3370,7 +3370,7 @@ half_6_by_4:
 	VBROADCASTSS (R13)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          half_6_by_4
@@ -3408,9 +3408,9 @@ half_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_6_late_no_earlier
+	JZ      half_6_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
@@ -3418,7 +3418,7 @@ half_6_by_1_done:
 	VADDPS  (DI)(R12*4), Y4, Y4
 	VADDPS  (DI)(R13*4), Y5, Y5
 
-half_6_late_no_earlier:
+half_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_6_late_no_bias
@@ -3585,7 +3585,7 @@ half_5_by_4:
 	VBROADCASTSS (R12)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	ADDQ         R14, DI
@@ -3613,7 +3613,7 @@ half_5_by_4:
 	VBROADCASTSS (R12)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          half_5_by_4
@@ -3648,16 +3648,16 @@ half_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_5_late_no_earlier
+	JZ      half_5_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
 	VADDPS  (DI)(R11*4), Y3, Y3
 	VADDPS  (DI)(R12*4), Y4, Y4
 
-half_5_late_no_earlier:
+half_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_5_late_no_bias
@@ -3807,7 +3807,7 @@ half_4_by_4:
 	VBROADCASTSS (R11)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	ADDQ         R14, DI
@@ -3831,7 +3831,7 @@ half_4_by_4:
 	VBROADCASTSS (R11)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          half_4_by_4
@@ -3863,15 +3863,15 @@ half_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_4_late_no_earlier
+	JZ      half_4_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
 	VADDPS  (DI)(R11*4), Y3, Y3
 
-half_4_late_no_earlier:
+half_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_4_late_no_bias
@@ -4004,7 +4004,7 @@ half_3_by_4:
 	VBROADCASTSS (R10)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	ADDQ         R14, DI
@@ -4024,7 +4024,7 @@ half_3_by_4:
 	VBROADCASTSS (R10)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          half_3_by_4
@@ -4053,14 +4053,14 @@ half_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_3_late_no_earlier
+	JZ      half_3_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
 
-half_3_late_no_earlier:
+half_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_3_late_no_bias
@@ -4176,7 +4176,7 @@ half_2_by_4:
 	VBROADCASTSS (R9)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	ADDQ         R14, DI
@@ -4192,7 +4192,7 @@ half_2_by_4:
 	VBROADCASTSS (R9)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          half_2_by_4
@@ -4218,13 +4218,13 @@ half_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_2_late_no_earlier
+	JZ      half_2_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 
-half_2_late_no_earlier:
+half_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_2_late_no_bias
@@ -4323,7 +4323,7 @@ half_1_by_4:
 	VBROADCASTSS (R8)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Y12
 	ADDQ         R14, DI
@@ -4335,7 +4335,7 @@ half_1_by_4:
 	VBROADCASTSS (R8)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          half_1_by_4
@@ -4358,12 +4358,12 @@ half_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_1_late_no_earlier
+	JZ      half_1_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 
-half_1_late_no_earlier:
+half_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_1_late_no_bias
@@ -4534,7 +4534,7 @@ narrow_6_by_4:
 	VBROADCASTSS (R13)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMASKMOVPS   (DI), Y15, Y12
 	ADDQ         R14, DI
@@ -4566,7 +4566,7 @@ narrow_6_by_4:
 	VBROADCASTSS (R13)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          narrow_6_by_4
@@ -4604,9 +4604,9 @@ narrow_6_by_1_done:
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
 	MOVLQSX    20(CX)(SI*4), R13
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_6_late_no_earlier
+	JZ         narrow_6_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -4620,7 +4620,7 @@ narrow_6_by_1_done:
 	VMASKMOVPS (DI)(R13*4), Y15, Y14
 	VADDPS     Y14, Y5, Y5
 
-narrow_6_late_no_earlier:
+narrow_6_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_6_late_no_bias
@@ -4793,7 +4793,7 @@ narrow_5_by_4:
 	VBROADCASTSS (R12)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMASKMOVPS   (DI), Y15, Y12
 	ADDQ         R14, DI
@@ -4821,7 +4821,7 @@ narrow_5_by_4:
 	VBROADCASTSS (R12)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          narrow_5_by_4
@@ -4856,9 +4856,9 @@ narrow_5_by_1_done:
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_5_late_no_earlier
+	JZ         narrow_5_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -4870,7 +4870,7 @@ narrow_5_by_1_done:
 	VMASKMOVPS (DI)(R12*4), Y15, Y14
 	VADDPS     Y14, Y4, Y4
 
-narrow_5_late_no_earlier:
+narrow_5_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_5_late_no_bias
@@ -5025,7 +5025,7 @@ narrow_4_by_4:
 	VBROADCASTSS (R11)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMASKMOVPS   (DI), Y15, Y12
 	ADDQ         R14, DI
@@ -5049,7 +5049,7 @@ narrow_4_by_4:
 	VBROADCASTSS (R11)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          narrow_4_by_4
@@ -5081,9 +5081,9 @@ narrow_4_by_1_done:
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_4_late_no_earlier
+	JZ         narrow_4_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -5093,7 +5093,7 @@ narrow_4_by_1_done:
 	VMASKMOVPS (DI)(R11*4), Y15, Y14
 	VADDPS     Y14, Y3, Y3
 
-narrow_4_late_no_earlier:
+narrow_4_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_4_late_no_bias
@@ -5230,7 +5230,7 @@ narrow_3_by_4:
 	VBROADCASTSS (R10)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMASKMOVPS   (DI), Y15, Y12
 	ADDQ         R14, DI
@@ -5250,7 +5250,7 @@ narrow_3_by_4:
 	VBROADCASTSS (R10)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          narrow_3_by_4
@@ -5279,9 +5279,9 @@ narrow_3_by_1_done:
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_3_late_no_earlier
+	JZ         narrow_3_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -5289,7 +5289,7 @@ narrow_3_by_1_done:
 	VMASKMOVPS (DI)(R10*4), Y15, Y14
 	VADDPS     Y14, Y2, Y2
 
-narrow_3_late_no_earlier:
+narrow_3_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_3_late_no_bias
@@ -5408,7 +5408,7 @@ narrow_2_by_4:
 	VBROADCASTSS (R9)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMASKMOVPS   (DI), Y15, Y12
 	ADDQ         R14, DI
@@ -5424,7 +5424,7 @@ narrow_2_by_4:
 	VBROADCASTSS (R9)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          narrow_2_by_4
@@ -5450,15 +5450,15 @@ narrow_2_by_1_done:
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_2_late_no_earlier
+	JZ         narrow_2_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
 
-narrow_2_late_no_earlier:
+narrow_2_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_2_late_no_bias
@@ -5559,7 +5559,7 @@ narrow_1_by_4:
 	VBROADCASTSS (R8)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMASKMOVPS   (DI), Y15, Y12
 	ADDQ         R14, DI
@@ -5571,7 +5571,7 @@ narrow_1_by_4:
 	VBROADCASTSS (R8)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          narrow_1_by_4
@@ -5594,13 +5594,13 @@ narrow_1_by_1_done:
 	MOVQ       tile_to+0(AX), CX
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_1_late_no_earlier
+	JZ         narrow_1_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 
-narrow_1_late_no_earlier:
+narrow_1_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_1_late_no_bias
@@ -5772,7 +5772,7 @@ quarter_6_by_4:
 	VBROADCASTSS (R13)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), X12
 	ADDQ         R14, DI
@@ -5804,7 +5804,7 @@ quarter_6_by_4:
 	VBROADCASTSS (R13)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y5
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          quarter_6_by_4
@@ -5842,9 +5842,9 @@ quarter_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_6_late_no_earlier
+	JZ      quarter_6_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -5858,7 +5858,7 @@ quarter_6_by_1_done:
 	VMOVUPS (DI)(R13*4), X14
 	VADDPS  Y14, Y5, Y5
 
-quarter_6_late_no_earlier:
+quarter_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_6_late_no_bias
@@ -6031,7 +6031,7 @@ quarter_5_by_4:
 	VBROADCASTSS (R12)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), X12
 	ADDQ         R14, DI
@@ -6059,7 +6059,7 @@ quarter_5_by_4:
 	VBROADCASTSS (R12)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          quarter_5_by_4
@@ -6094,9 +6094,9 @@ quarter_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_5_late_no_earlier
+	JZ      quarter_5_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -6108,7 +6108,7 @@ quarter_5_by_1_done:
 	VMOVUPS (DI)(R12*4), X14
 	VADDPS  Y14, Y4, Y4
 
-quarter_5_late_no_earlier:
+quarter_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_5_late_no_bias
@@ -6263,7 +6263,7 @@ quarter_4_by_4:
 	VBROADCASTSS (R11)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), X12
 	ADDQ         R14, DI
@@ -6287,7 +6287,7 @@ quarter_4_by_4:
 	VBROADCASTSS (R11)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y3
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          quarter_4_by_4
@@ -6319,9 +6319,9 @@ quarter_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_4_late_no_earlier
+	JZ      quarter_4_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -6331,7 +6331,7 @@ quarter_4_by_1_done:
 	VMOVUPS (DI)(R11*4), X14
 	VADDPS  Y14, Y3, Y3
 
-quarter_4_late_no_earlier:
+quarter_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_4_late_no_bias
@@ -6468,7 +6468,7 @@ quarter_3_by_4:
 	VBROADCASTSS (R10)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), X12
 	ADDQ         R14, DI
@@ -6488,7 +6488,7 @@ quarter_3_by_4:
 	VBROADCASTSS (R10)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          quarter_3_by_4
@@ -6517,9 +6517,9 @@ quarter_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_3_late_no_earlier
+	JZ      quarter_3_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -6527,7 +6527,7 @@ quarter_3_by_1_done:
 	VMOVUPS (DI)(R10*4), X14
 	VADDPS  Y14, Y2, Y2
 
-quarter_3_late_no_earlier:
+quarter_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_3_late_no_bias
@@ -6646,7 +6646,7 @@ quarter_2_by_4:
 	VBROADCASTSS (R9)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), X12
 	ADDQ         R14, DI
@@ -6662,7 +6662,7 @@ quarter_2_by_4:
 	VBROADCASTSS (R9)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y1
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          quarter_2_by_4
@@ -6688,15 +6688,15 @@ quarter_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_2_late_no_earlier
+	JZ      quarter_2_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
 	VADDPS  Y14, Y1, Y1
 
-quarter_2_late_no_earlier:
+quarter_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_2_late_no_bias
@@ -6797,7 +6797,7 @@ quarter_1_by_4:
 	VBROADCASTSS (R8)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), X12
 	ADDQ         R14, DI
@@ -6809,7 +6809,7 @@ quarter_1_by_4:
 	VBROADCASTSS (R8)(CX*4), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	PREFETCHT1   (R15)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          quarter_1_by_4
@@ -6832,13 +6832,13 @@ quarter_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_1_late_no_earlier
+	JZ      quarter_1_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 
-quarter_1_late_no_earlier:
+quarter_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_1_late_no_bias
@@ -6898,7 +6898,7 @@ TEXT ·lanewiseAVX2(SB), NOSPLIT, $24-8
 	MOVQ    DI, 8(SP)
 	MOVQ    tile_bStride+0(AX), R14
 	SHLQ    $0x02, R14
-	MOVQ    tile_ahead+0(AX), R15
+	MOVQ    tile_prefetch+0(AX), R15
 	MOVQ    tile_cols+0(AX), CX
 	NEGQ    CX
 	ANDQ    $0x07, CX
@@ -7118,9 +7118,9 @@ full_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_6_late_no_earlier
+	JZ      full_6_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -7134,7 +7134,7 @@ full_6_by_1_done:
 	VADDPS  (DI)(R13*4), Y10, Y10
 	VADDPS  32(DI)(R13*4), Y11, Y11
 
-full_6_late_no_earlier:
+full_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_bias
@@ -7405,9 +7405,9 @@ full_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_5_late_no_earlier
+	JZ      full_5_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -7419,7 +7419,7 @@ full_5_by_1_done:
 	VADDPS  (DI)(R12*4), Y8, Y8
 	VADDPS  32(DI)(R12*4), Y9, Y9
 
-full_5_late_no_earlier:
+full_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_bias
@@ -7660,9 +7660,9 @@ full_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_4_late_no_earlier
+	JZ      full_4_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -7672,7 +7672,7 @@ full_4_by_1_done:
 	VADDPS  (DI)(R11*4), Y6, Y6
 	VADDPS  32(DI)(R11*4), Y7, Y7
 
-full_4_late_no_earlier:
+full_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_bias
@@ -7883,9 +7883,9 @@ full_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_3_late_no_earlier
+	JZ      full_3_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
@@ -7893,7 +7893,7 @@ full_3_by_1_done:
 	VADDPS  (DI)(R10*4), Y4, Y4
 	VADDPS  32(DI)(R10*4), Y5, Y5
 
-full_3_late_no_earlier:
+full_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_bias
@@ -8074,15 +8074,15 @@ full_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_2_late_no_earlier
+	JZ      full_2_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 	VADDPS  (DI)(R9*4), Y2, Y2
 	VADDPS  32(DI)(R9*4), Y3, Y3
 
-full_2_late_no_earlier:
+full_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_bias
@@ -8233,13 +8233,13 @@ full_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_1_late_no_earlier
+	JZ      full_1_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  32(DI)(R8*4), Y1, Y1
 
-full_1_late_no_earlier:
+full_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_bias
@@ -8521,9 +8521,9 @@ wide_6_by_1_done:
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
 	MOVLQSX    20(CX)(SI*4), R13
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_6_late_no_earlier
+	JZ         wide_6_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -8543,7 +8543,7 @@ wide_6_by_1_done:
 	VMASKMOVPS 32(DI)(R13*4), Y15, Y14
 	VADDPS     Y14, Y11, Y11
 
-wide_6_late_no_earlier:
+wide_6_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_6_late_no_bias
@@ -8845,9 +8845,9 @@ wide_5_by_1_done:
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_5_late_no_earlier
+	JZ         wide_5_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -8864,7 +8864,7 @@ wide_5_by_1_done:
 	VMASKMOVPS 32(DI)(R12*4), Y15, Y14
 	VADDPS     Y14, Y9, Y9
 
-wide_5_late_no_earlier:
+wide_5_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_5_late_no_bias
@@ -9130,9 +9130,9 @@ wide_4_by_1_done:
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_4_late_no_earlier
+	JZ         wide_4_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -9146,7 +9146,7 @@ wide_4_by_1_done:
 	VMASKMOVPS 32(DI)(R11*4), Y15, Y14
 	VADDPS     Y14, Y7, Y7
 
-wide_4_late_no_earlier:
+wide_4_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_4_late_no_bias
@@ -9376,9 +9376,9 @@ wide_3_by_1_done:
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_3_late_no_earlier
+	JZ         wide_3_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -9389,7 +9389,7 @@ wide_3_by_1_done:
 	VMASKMOVPS 32(DI)(R10*4), Y15, Y14
 	VADDPS     Y14, Y5, Y5
 
-wide_3_late_no_earlier:
+wide_3_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_3_late_no_bias
@@ -9583,9 +9583,9 @@ wide_2_by_1_done:
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_2_late_no_earlier
+	JZ         wide_2_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
@@ -9593,7 +9593,7 @@ wide_2_by_1_done:
 	VMASKMOVPS 32(DI)(R9*4), Y15, Y14
 	VADDPS     Y14, Y3, Y3
 
-wide_2_late_no_earlier:
+wide_2_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_2_late_no_bias
@@ -9751,14 +9751,14 @@ wide_1_by_1_done:
 	MOVQ       tile_to+0(AX), CX
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         wide_1_late_no_earlier
+	JZ         wide_1_late_no_partial
 	VADDPS     (DI)(R8*4), Y0, Y0
 	VMASKMOVPS 32(DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
 
-wide_1_late_no_earlier:
+wide_1_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         wide_1_late_no_bias
@@ -9976,9 +9976,9 @@ half_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_6_late_no_earlier
+	JZ      half_6_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
@@ -9986,7 +9986,7 @@ half_6_by_1_done:
 	VADDPS  (DI)(R12*4), Y4, Y4
 	VADDPS  (DI)(R13*4), Y5, Y5
 
-half_6_late_no_earlier:
+half_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_6_late_no_bias
@@ -10187,16 +10187,16 @@ half_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_5_late_no_earlier
+	JZ      half_5_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
 	VADDPS  (DI)(R11*4), Y3, Y3
 	VADDPS  (DI)(R12*4), Y4, Y4
 
-half_5_late_no_earlier:
+half_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_5_late_no_bias
@@ -10378,15 +10378,15 @@ half_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_4_late_no_earlier
+	JZ      half_4_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
 	VADDPS  (DI)(R11*4), Y3, Y3
 
-half_4_late_no_earlier:
+half_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_4_late_no_bias
@@ -10549,14 +10549,14 @@ half_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_3_late_no_earlier
+	JZ      half_3_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 	VADDPS  (DI)(R10*4), Y2, Y2
 
-half_3_late_no_earlier:
+half_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_3_late_no_bias
@@ -10700,13 +10700,13 @@ half_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_2_late_no_earlier
+	JZ      half_2_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 	VADDPS  (DI)(R9*4), Y1, Y1
 
-half_2_late_no_earlier:
+half_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_2_late_no_bias
@@ -10831,12 +10831,12 @@ half_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      half_1_late_no_earlier
+	JZ      half_1_late_no_partial
 	VADDPS  (DI)(R8*4), Y0, Y0
 
-half_1_late_no_earlier:
+half_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      half_1_late_no_bias
@@ -11073,9 +11073,9 @@ narrow_6_by_1_done:
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
 	MOVLQSX    20(CX)(SI*4), R13
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_6_late_no_earlier
+	JZ         narrow_6_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -11089,7 +11089,7 @@ narrow_6_by_1_done:
 	VMASKMOVPS (DI)(R13*4), Y15, Y14
 	VADDPS     Y14, Y5, Y5
 
-narrow_6_late_no_earlier:
+narrow_6_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_6_late_no_bias
@@ -11321,9 +11321,9 @@ narrow_5_by_1_done:
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
 	MOVLQSX    16(CX)(SI*4), R12
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_5_late_no_earlier
+	JZ         narrow_5_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -11335,7 +11335,7 @@ narrow_5_by_1_done:
 	VMASKMOVPS (DI)(R12*4), Y15, Y14
 	VADDPS     Y14, Y4, Y4
 
-narrow_5_late_no_earlier:
+narrow_5_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_5_late_no_bias
@@ -11542,9 +11542,9 @@ narrow_4_by_1_done:
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
 	MOVLQSX    12(CX)(SI*4), R11
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_4_late_no_earlier
+	JZ         narrow_4_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -11554,7 +11554,7 @@ narrow_4_by_1_done:
 	VMASKMOVPS (DI)(R11*4), Y15, Y14
 	VADDPS     Y14, Y3, Y3
 
-narrow_4_late_no_earlier:
+narrow_4_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_4_late_no_bias
@@ -11736,9 +11736,9 @@ narrow_3_by_1_done:
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
 	MOVLQSX    8(CX)(SI*4), R10
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_3_late_no_earlier
+	JZ         narrow_3_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
@@ -11746,7 +11746,7 @@ narrow_3_by_1_done:
 	VMASKMOVPS (DI)(R10*4), Y15, Y14
 	VADDPS     Y14, Y2, Y2
 
-narrow_3_late_no_earlier:
+narrow_3_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_3_late_no_bias
@@ -11903,15 +11903,15 @@ narrow_2_by_1_done:
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
 	MOVLQSX    4(CX)(SI*4), R9
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_2_late_no_earlier
+	JZ         narrow_2_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 	VMASKMOVPS (DI)(R9*4), Y15, Y14
 	VADDPS     Y14, Y1, Y1
 
-narrow_2_late_no_earlier:
+narrow_2_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_2_late_no_bias
@@ -12043,13 +12043,13 @@ narrow_1_by_1_done:
 	MOVQ       tile_to+0(AX), CX
 	MOVQ       (SP), SI
 	MOVLQSX    (CX)(SI*4), R8
-	MOVQ       tile_earlier+0(AX), DI
+	MOVQ       tile_partial+0(AX), DI
 	TESTQ      DI, DI
-	JZ         narrow_1_late_no_earlier
+	JZ         narrow_1_late_no_partial
 	VMASKMOVPS (DI)(R8*4), Y15, Y14
 	VADDPS     Y14, Y0, Y0
 
-narrow_1_late_no_earlier:
+narrow_1_late_no_partial:
 	MOVQ       tile_bias+0(AX), DI
 	TESTQ      DI, DI
 	JZ         narrow_1_late_no_bias
@@ -12287,9 +12287,9 @@ quarter_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_6_late_no_earlier
+	JZ      quarter_6_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -12303,7 +12303,7 @@ quarter_6_by_1_done:
 	VMOVUPS (DI)(R13*4), X14
 	VADDPS  Y14, Y5, Y5
 
-quarter_6_late_no_earlier:
+quarter_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_6_late_no_bias
@@ -12535,9 +12535,9 @@ quarter_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_5_late_no_earlier
+	JZ      quarter_5_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -12549,7 +12549,7 @@ quarter_5_by_1_done:
 	VMOVUPS (DI)(R12*4), X14
 	VADDPS  Y14, Y4, Y4
 
-quarter_5_late_no_earlier:
+quarter_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_5_late_no_bias
@@ -12756,9 +12756,9 @@ quarter_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_4_late_no_earlier
+	JZ      quarter_4_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -12768,7 +12768,7 @@ quarter_4_by_1_done:
 	VMOVUPS (DI)(R11*4), X14
 	VADDPS  Y14, Y3, Y3
 
-quarter_4_late_no_earlier:
+quarter_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_4_late_no_bias
@@ -12950,9 +12950,9 @@ quarter_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_3_late_no_earlier
+	JZ      quarter_3_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
@@ -12960,7 +12960,7 @@ quarter_3_by_1_done:
 	VMOVUPS (DI)(R10*4), X14
 	VADDPS  Y14, Y2, Y2
 
-quarter_3_late_no_earlier:
+quarter_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_3_late_no_bias
@@ -13117,15 +13117,15 @@ quarter_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_2_late_no_earlier
+	JZ      quarter_2_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 	VMOVUPS (DI)(R9*4), X14
 	VADDPS  Y14, Y1, Y1
 
-quarter_2_late_no_earlier:
+quarter_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_2_late_no_bias
@@ -13257,13 +13257,13 @@ quarter_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      quarter_1_late_no_earlier
+	JZ      quarter_1_late_no_partial
 	VMOVUPS (DI)(R8*4), X14
 	VADDPS  Y14, Y0, Y0
 
-quarter_1_late_no_earlier:
+quarter_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      quarter_1_late_no_bias
@@ -13722,7 +13722,7 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $24-8
 	MOVQ  DI, 8(SP)
 	MOVQ  tile_bStride+0(AX), R14
 	SHLQ  $0x02, R14
-	MOVQ  tile_ahead+0(AX), R15
+	MOVQ  tile_prefetch+0(AX), R15
 	MOVQ  tile_cols+0(AX), CX
 	ANDQ  $0x0f, CX
 	XORQ  DI, DI
@@ -13872,7 +13872,7 @@ full_8_by_4:
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	VFMADD231PS.BCST (DX)(CX*4), Z12, Z7
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -13896,7 +13896,7 @@ full_8_by_4:
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	VFMADD231PS.BCST (DX)(CX*4), Z12, Z7
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_8_by_4
@@ -13932,9 +13932,9 @@ full_8_by_1_done:
 	MOVLQSX 20(CX)(SI*4), R13
 	MOVLQSX 24(CX)(SI*4), BX
 	MOVLQSX 28(CX)(SI*4), DX
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_8_late_no_earlier
+	JZ      full_8_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
@@ -13944,7 +13944,7 @@ full_8_by_1_done:
 	VADDPS  (DI)(BX*4), Z6, Z6
 	VADDPS  (DI)(DX*4), Z7, Z7
 
-full_8_late_no_earlier:
+full_8_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_8_late_no_bias
@@ -14127,7 +14127,7 @@ full_7_by_4:
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -14149,7 +14149,7 @@ full_7_by_4:
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_7_by_4
@@ -14183,9 +14183,9 @@ full_7_by_1_done:
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
 	MOVLQSX 24(CX)(SI*4), BX
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_7_late_no_earlier
+	JZ      full_7_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
@@ -14194,7 +14194,7 @@ full_7_by_1_done:
 	VADDPS  (DI)(R13*4), Z5, Z5
 	VADDPS  (DI)(BX*4), Z6, Z6
 
-full_7_late_no_earlier:
+full_7_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_7_late_no_bias
@@ -14362,7 +14362,7 @@ full_6_by_4:
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -14382,7 +14382,7 @@ full_6_by_4:
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_6_by_4
@@ -14414,9 +14414,9 @@ full_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_6_late_no_earlier
+	JZ      full_6_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
@@ -14424,7 +14424,7 @@ full_6_by_1_done:
 	VADDPS  (DI)(R12*4), Z4, Z4
 	VADDPS  (DI)(R13*4), Z5, Z5
 
-full_6_late_no_earlier:
+full_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_bias
@@ -14577,7 +14577,7 @@ full_5_by_4:
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -14595,7 +14595,7 @@ full_5_by_4:
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_5_by_4
@@ -14625,16 +14625,16 @@ full_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_5_late_no_earlier
+	JZ      full_5_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
 	VADDPS  (DI)(R11*4), Z3, Z3
 	VADDPS  (DI)(R12*4), Z4, Z4
 
-full_5_late_no_earlier:
+full_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_bias
@@ -14772,7 +14772,7 @@ full_4_by_4:
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -14788,7 +14788,7 @@ full_4_by_4:
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_4_by_4
@@ -14816,15 +14816,15 @@ full_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_4_late_no_earlier
+	JZ      full_4_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
 	VADDPS  (DI)(R11*4), Z3, Z3
 
-full_4_late_no_earlier:
+full_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_bias
@@ -14947,7 +14947,7 @@ full_3_by_4:
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -14961,7 +14961,7 @@ full_3_by_4:
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_3_by_4
@@ -14987,14 +14987,14 @@ full_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_3_late_no_earlier
+	JZ      full_3_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
 
-full_3_late_no_earlier:
+full_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_bias
@@ -15102,7 +15102,7 @@ full_2_by_4:
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -15114,7 +15114,7 @@ full_2_by_4:
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_2_by_4
@@ -15138,13 +15138,13 @@ full_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_2_late_no_earlier
+	JZ      full_2_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 
-full_2_late_no_earlier:
+full_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_bias
@@ -15237,7 +15237,7 @@ full_1_by_4:
 	ADDQ             R14, DI
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS          (DI), Z12
 	ADDQ             R14, DI
@@ -15247,7 +15247,7 @@ full_1_by_4:
 	ADDQ             R14, DI
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              full_1_by_4
@@ -15269,12 +15269,12 @@ full_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_1_late_no_earlier
+	JZ      full_1_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 
-full_1_late_no_earlier:
+full_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_bias
@@ -15453,7 +15453,7 @@ part_8_by_4:
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	VFMADD231PS.BCST (DX)(CX*4), Z12, Z7
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -15477,7 +15477,7 @@ part_8_by_4:
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	VFMADD231PS.BCST (DX)(CX*4), Z12, Z7
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_8_by_4
@@ -15513,9 +15513,9 @@ part_8_by_1_done:
 	MOVLQSX   20(CX)(SI*4), R13
 	MOVLQSX   24(CX)(SI*4), BX
 	MOVLQSX   28(CX)(SI*4), DX
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_8_late_no_earlier
+	JZ        part_8_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -15533,7 +15533,7 @@ part_8_by_1_done:
 	VMOVUPS.Z (DI)(DX*4), K1, Z14
 	VADDPS    Z14, Z7, Z7
 
-part_8_late_no_earlier:
+part_8_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_8_late_no_bias
@@ -15724,7 +15724,7 @@ part_7_by_4:
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -15746,7 +15746,7 @@ part_7_by_4:
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	VFMADD231PS.BCST (BX)(CX*4), Z12, Z6
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_7_by_4
@@ -15780,9 +15780,9 @@ part_7_by_1_done:
 	MOVLQSX   16(CX)(SI*4), R12
 	MOVLQSX   20(CX)(SI*4), R13
 	MOVLQSX   24(CX)(SI*4), BX
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_7_late_no_earlier
+	JZ        part_7_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -15798,7 +15798,7 @@ part_7_by_1_done:
 	VMOVUPS.Z (DI)(BX*4), K1, Z14
 	VADDPS    Z14, Z6, Z6
 
-part_7_late_no_earlier:
+part_7_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_7_late_no_bias
@@ -15973,7 +15973,7 @@ part_6_by_4:
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -15993,7 +15993,7 @@ part_6_by_4:
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	VFMADD231PS.BCST (R13)(CX*4), Z12, Z5
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_6_by_4
@@ -16025,9 +16025,9 @@ part_6_by_1_done:
 	MOVLQSX   12(CX)(SI*4), R11
 	MOVLQSX   16(CX)(SI*4), R12
 	MOVLQSX   20(CX)(SI*4), R13
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_6_late_no_earlier
+	JZ        part_6_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -16041,7 +16041,7 @@ part_6_by_1_done:
 	VMOVUPS.Z (DI)(R13*4), K1, Z14
 	VADDPS    Z14, Z5, Z5
 
-part_6_late_no_earlier:
+part_6_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_6_late_no_bias
@@ -16200,7 +16200,7 @@ part_5_by_4:
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -16218,7 +16218,7 @@ part_5_by_4:
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	VFMADD231PS.BCST (R12)(CX*4), Z12, Z4
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_5_by_4
@@ -16248,9 +16248,9 @@ part_5_by_1_done:
 	MOVLQSX   8(CX)(SI*4), R10
 	MOVLQSX   12(CX)(SI*4), R11
 	MOVLQSX   16(CX)(SI*4), R12
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_5_late_no_earlier
+	JZ        part_5_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -16262,7 +16262,7 @@ part_5_by_1_done:
 	VMOVUPS.Z (DI)(R12*4), K1, Z14
 	VADDPS    Z14, Z4, Z4
 
-part_5_late_no_earlier:
+part_5_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_5_late_no_bias
@@ -16405,7 +16405,7 @@ part_4_by_4:
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -16421,7 +16421,7 @@ part_4_by_4:
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	VFMADD231PS.BCST (R11)(CX*4), Z12, Z3
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_4_by_4
@@ -16449,9 +16449,9 @@ part_4_by_1_done:
 	MOVLQSX   4(CX)(SI*4), R9
 	MOVLQSX   8(CX)(SI*4), R10
 	MOVLQSX   12(CX)(SI*4), R11
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_4_late_no_earlier
+	JZ        part_4_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -16461,7 +16461,7 @@ part_4_by_1_done:
 	VMOVUPS.Z (DI)(R11*4), K1, Z14
 	VADDPS    Z14, Z3, Z3
 
-part_4_late_no_earlier:
+part_4_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_4_late_no_bias
@@ -16588,7 +16588,7 @@ part_3_by_4:
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -16602,7 +16602,7 @@ part_3_by_4:
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	VFMADD231PS.BCST (R10)(CX*4), Z12, Z2
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_3_by_4
@@ -16628,9 +16628,9 @@ part_3_by_1_done:
 	MOVLQSX   (CX)(SI*4), R8
 	MOVLQSX   4(CX)(SI*4), R9
 	MOVLQSX   8(CX)(SI*4), R10
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_3_late_no_earlier
+	JZ        part_3_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -16638,7 +16638,7 @@ part_3_by_1_done:
 	VMOVUPS.Z (DI)(R10*4), K1, Z14
 	VADDPS    Z14, Z2, Z2
 
-part_3_late_no_earlier:
+part_3_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_3_late_no_bias
@@ -16749,7 +16749,7 @@ part_2_by_4:
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -16761,7 +16761,7 @@ part_2_by_4:
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	VFMADD231PS.BCST (R9)(CX*4), Z12, Z1
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_2_by_4
@@ -16785,15 +16785,15 @@ part_2_by_1_done:
 	MOVQ      (SP), SI
 	MOVLQSX   (CX)(SI*4), R8
 	MOVLQSX   4(CX)(SI*4), R9
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_2_late_no_earlier
+	JZ        part_2_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
 
-part_2_late_no_earlier:
+part_2_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_2_late_no_bias
@@ -16888,7 +16888,7 @@ part_1_by_4:
 	ADDQ             R14, DI
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	MOVLQSX          8(SI), CX
 	VMOVUPS.Z        (DI), K1, Z12
 	ADDQ             R14, DI
@@ -16898,7 +16898,7 @@ part_1_by_4:
 	ADDQ             R14, DI
 	VFMADD231PS.BCST (R8)(CX*4), Z12, Z0
 	PREFETCHT1       (R15)
-	ADDQ             tile_aheadBytes+0(AX), R15
+	ADDQ             tile_prefetchBytes+0(AX), R15
 	ADDQ             $0x10, SI
 	CMPQ             SI, 8(SP)
 	JNE              part_1_by_4
@@ -16920,13 +16920,13 @@ part_1_by_1_done:
 	MOVQ      tile_to+0(AX), CX
 	MOVQ      (SP), SI
 	MOVLQSX   (CX)(SI*4), R8
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_1_late_no_earlier
+	JZ        part_1_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 
-part_1_late_no_earlier:
+part_1_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_1_late_no_bias
@@ -16986,7 +16986,7 @@ TEXT ·lanewiseAVX512(SB), NOSPLIT, $24-8
 	MOVQ  DI, 8(SP)
 	MOVQ  tile_bStride+0(AX), R14
 	SHLQ  $0x02, R14
-	MOVQ  tile_ahead+0(AX), R15
+	MOVQ  tile_prefetch+0(AX), R15
 	MOVQ  tile_cols+0(AX), CX
 	ANDQ  $0x0f, CX
 	XORQ  DI, DI
@@ -17192,9 +17192,9 @@ full_8_by_1_done:
 	MOVLQSX 20(CX)(SI*4), R13
 	MOVLQSX 24(CX)(SI*4), BX
 	MOVLQSX 28(CX)(SI*4), DX
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_8_late_no_earlier
+	JZ      full_8_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
@@ -17204,7 +17204,7 @@ full_8_by_1_done:
 	VADDPS  (DI)(BX*4), Z6, Z6
 	VADDPS  (DI)(DX*4), Z7, Z7
 
-full_8_late_no_earlier:
+full_8_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_8_late_no_bias
@@ -17439,9 +17439,9 @@ full_7_by_1_done:
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
 	MOVLQSX 24(CX)(SI*4), BX
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_7_late_no_earlier
+	JZ      full_7_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
@@ -17450,7 +17450,7 @@ full_7_by_1_done:
 	VADDPS  (DI)(R13*4), Z5, Z5
 	VADDPS  (DI)(BX*4), Z6, Z6
 
-full_7_late_no_earlier:
+full_7_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_7_late_no_bias
@@ -17666,9 +17666,9 @@ full_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_6_late_no_earlier
+	JZ      full_6_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
@@ -17676,7 +17676,7 @@ full_6_by_1_done:
 	VADDPS  (DI)(R12*4), Z4, Z4
 	VADDPS  (DI)(R13*4), Z5, Z5
 
-full_6_late_no_earlier:
+full_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_bias
@@ -17873,16 +17873,16 @@ full_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_5_late_no_earlier
+	JZ      full_5_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
 	VADDPS  (DI)(R11*4), Z3, Z3
 	VADDPS  (DI)(R12*4), Z4, Z4
 
-full_5_late_no_earlier:
+full_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_bias
@@ -18060,15 +18060,15 @@ full_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_4_late_no_earlier
+	JZ      full_4_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
 	VADDPS  (DI)(R11*4), Z3, Z3
 
-full_4_late_no_earlier:
+full_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_bias
@@ -18227,14 +18227,14 @@ full_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_3_late_no_earlier
+	JZ      full_3_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 	VADDPS  (DI)(R10*4), Z2, Z2
 
-full_3_late_no_earlier:
+full_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_bias
@@ -18374,13 +18374,13 @@ full_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_2_late_no_earlier
+	JZ      full_2_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  (DI)(R9*4), Z1, Z1
 
-full_2_late_no_earlier:
+full_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_bias
@@ -18501,12 +18501,12 @@ full_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_1_late_no_earlier
+	JZ      full_1_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 
-full_1_late_no_earlier:
+full_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_bias
@@ -18781,9 +18781,9 @@ part_8_by_1_done:
 	MOVLQSX   20(CX)(SI*4), R13
 	MOVLQSX   24(CX)(SI*4), BX
 	MOVLQSX   28(CX)(SI*4), DX
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_8_late_no_earlier
+	JZ        part_8_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -18801,7 +18801,7 @@ part_8_by_1_done:
 	VMOVUPS.Z (DI)(DX*4), K1, Z14
 	VADDPS    Z14, Z7, Z7
 
-part_8_late_no_earlier:
+part_8_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_8_late_no_bias
@@ -19079,9 +19079,9 @@ part_7_by_1_done:
 	MOVLQSX   16(CX)(SI*4), R12
 	MOVLQSX   20(CX)(SI*4), R13
 	MOVLQSX   24(CX)(SI*4), BX
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_7_late_no_earlier
+	JZ        part_7_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -19097,7 +19097,7 @@ part_7_by_1_done:
 	VMOVUPS.Z (DI)(BX*4), K1, Z14
 	VADDPS    Z14, Z6, Z6
 
-part_7_late_no_earlier:
+part_7_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_7_late_no_bias
@@ -19350,9 +19350,9 @@ part_6_by_1_done:
 	MOVLQSX   12(CX)(SI*4), R11
 	MOVLQSX   16(CX)(SI*4), R12
 	MOVLQSX   20(CX)(SI*4), R13
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_6_late_no_earlier
+	JZ        part_6_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -19366,7 +19366,7 @@ part_6_by_1_done:
 	VMOVUPS.Z (DI)(R13*4), K1, Z14
 	VADDPS    Z14, Z5, Z5
 
-part_6_late_no_earlier:
+part_6_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_6_late_no_bias
@@ -19594,9 +19594,9 @@ part_5_by_1_done:
 	MOVLQSX   8(CX)(SI*4), R10
 	MOVLQSX   12(CX)(SI*4), R11
 	MOVLQSX   16(CX)(SI*4), R12
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_5_late_no_earlier
+	JZ        part_5_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -19608,7 +19608,7 @@ part_5_by_1_done:
 	VMOVUPS.Z (DI)(R12*4), K1, Z14
 	VADDPS    Z14, Z4, Z4
 
-part_5_late_no_earlier:
+part_5_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_5_late_no_bias
@@ -19811,9 +19811,9 @@ part_4_by_1_done:
 	MOVLQSX   4(CX)(SI*4), R9
 	MOVLQSX   8(CX)(SI*4), R10
 	MOVLQSX   12(CX)(SI*4), R11
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_4_late_no_earlier
+	JZ        part_4_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -19823,7 +19823,7 @@ part_4_by_1_done:
 	VMOVUPS.Z (DI)(R11*4), K1, Z14
 	VADDPS    Z14, Z3, Z3
 
-part_4_late_no_earlier:
+part_4_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_4_late_no_bias
@@ -20001,9 +20001,9 @@ part_3_by_1_done:
 	MOVLQSX   (CX)(SI*4), R8
 	MOVLQSX   4(CX)(SI*4), R9
 	MOVLQSX   8(CX)(SI*4), R10
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_3_late_no_earlier
+	JZ        part_3_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
@@ -20011,7 +20011,7 @@ part_3_by_1_done:
 	VMOVUPS.Z (DI)(R10*4), K1, Z14
 	VADDPS    Z14, Z2, Z2
 
-part_3_late_no_earlier:
+part_3_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_3_late_no_bias
@@ -20164,15 +20164,15 @@ part_2_by_1_done:
 	MOVQ      (SP), SI
 	MOVLQSX   (CX)(SI*4), R8
 	MOVLQSX   4(CX)(SI*4), R9
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_2_late_no_earlier
+	JZ        part_2_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z (DI)(R9*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
 
-part_2_late_no_earlier:
+part_2_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_2_late_no_bias
@@ -20300,13 +20300,13 @@ part_1_by_1_done:
 	MOVQ      tile_to+0(AX), CX
 	MOVQ      (SP), SI
 	MOVLQSX   (CX)(SI*4), R8
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_1_late_no_earlier
+	JZ        part_1_late_no_partial
 	VMOVUPS.Z (DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z0, Z0
 
-part_1_late_no_earlier:
+part_1_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_1_late_no_bias
@@ -20641,7 +20641,7 @@ TEXT ·multiplyPairAVX512(SB), NOSPLIT, $24-8
 	MOVQ  DI, 8(SP)
 	MOVQ  tile_bStride+0(AX), R14
 	SHLQ  $0x02, R14
-	MOVQ  tile_ahead+0(AX), R15
+	MOVQ  tile_prefetch+0(AX), R15
 	MOVQ  tile_panelStep+0(AX), BX
 	MOVQ  tile_cols+0(AX), CX
 	ANDQ  $0x0f, CX
@@ -20823,7 +20823,7 @@ full_6_by_4:
 	VFMADD231PS  Z14, Z13, Z11
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(BX*4), Z13
@@ -20870,7 +20870,7 @@ full_6_by_4:
 	VFMADD231PS  Z14, Z13, Z11
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_6_by_4
@@ -20915,9 +20915,9 @@ full_6_by_1_done:
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
 	MOVLQSX 20(CX)(SI*4), R13
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_6_late_no_earlier
+	JZ      full_6_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  64(DI)(R8*4), Z1, Z1
 	VADDPS  (DI)(R9*4), Z2, Z2
@@ -20931,7 +20931,7 @@ full_6_by_1_done:
 	VADDPS  (DI)(R13*4), Z10, Z10
 	VADDPS  64(DI)(R13*4), Z11, Z11
 
-full_6_late_no_earlier:
+full_6_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_6_late_no_bias
@@ -21171,7 +21171,7 @@ full_5_by_4:
 	VFMADD231PS  Z14, Z13, Z9
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(BX*4), Z13
@@ -21212,7 +21212,7 @@ full_5_by_4:
 	VFMADD231PS  Z14, Z13, Z9
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_5_by_4
@@ -21253,9 +21253,9 @@ full_5_by_1_done:
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
 	MOVLQSX 16(CX)(SI*4), R12
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_5_late_no_earlier
+	JZ      full_5_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  64(DI)(R8*4), Z1, Z1
 	VADDPS  (DI)(R9*4), Z2, Z2
@@ -21267,7 +21267,7 @@ full_5_by_1_done:
 	VADDPS  (DI)(R12*4), Z8, Z8
 	VADDPS  64(DI)(R12*4), Z9, Z9
 
-full_5_late_no_earlier:
+full_5_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_5_late_no_bias
@@ -21478,7 +21478,7 @@ full_4_by_4:
 	VFMADD231PS  Z14, Z13, Z7
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(BX*4), Z13
@@ -21513,7 +21513,7 @@ full_4_by_4:
 	VFMADD231PS  Z14, Z13, Z7
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_4_by_4
@@ -21550,9 +21550,9 @@ full_4_by_1_done:
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
 	MOVLQSX 12(CX)(SI*4), R11
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_4_late_no_earlier
+	JZ      full_4_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  64(DI)(R8*4), Z1, Z1
 	VADDPS  (DI)(R9*4), Z2, Z2
@@ -21562,7 +21562,7 @@ full_4_by_1_done:
 	VADDPS  (DI)(R11*4), Z6, Z6
 	VADDPS  64(DI)(R11*4), Z7, Z7
 
-full_4_late_no_earlier:
+full_4_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_4_late_no_bias
@@ -21744,7 +21744,7 @@ full_3_by_4:
 	VFMADD231PS  Z14, Z13, Z5
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(BX*4), Z13
@@ -21773,7 +21773,7 @@ full_3_by_4:
 	VFMADD231PS  Z14, Z13, Z5
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_3_by_4
@@ -21806,9 +21806,9 @@ full_3_by_1_done:
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
 	MOVLQSX 8(CX)(SI*4), R10
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_3_late_no_earlier
+	JZ      full_3_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  64(DI)(R8*4), Z1, Z1
 	VADDPS  (DI)(R9*4), Z2, Z2
@@ -21816,7 +21816,7 @@ full_3_by_1_done:
 	VADDPS  (DI)(R10*4), Z4, Z4
 	VADDPS  64(DI)(R10*4), Z5, Z5
 
-full_3_late_no_earlier:
+full_3_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_3_late_no_bias
@@ -21969,7 +21969,7 @@ full_2_by_4:
 	VFMADD231PS  Z14, Z13, Z3
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(BX*4), Z13
@@ -21992,7 +21992,7 @@ full_2_by_4:
 	VFMADD231PS  Z14, Z13, Z3
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_2_by_4
@@ -22021,15 +22021,15 @@ full_2_by_1_done:
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
 	MOVLQSX 4(CX)(SI*4), R9
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_2_late_no_earlier
+	JZ      full_2_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  64(DI)(R8*4), Z1, Z1
 	VADDPS  (DI)(R9*4), Z2, Z2
 	VADDPS  64(DI)(R9*4), Z3, Z3
 
-full_2_late_no_earlier:
+full_2_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_2_late_no_bias
@@ -22153,7 +22153,7 @@ full_1_by_4:
 	VFMADD231PS  Z14, Z13, Z1
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS      (DI)(BX*4), Z13
@@ -22170,7 +22170,7 @@ full_1_by_4:
 	VFMADD231PS  Z14, Z13, Z1
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          full_1_by_4
@@ -22195,13 +22195,13 @@ full_1_by_1_done:
 	MOVQ    tile_to+0(AX), CX
 	MOVQ    (SP), SI
 	MOVLQSX (CX)(SI*4), R8
-	MOVQ    tile_earlier+0(AX), DI
+	MOVQ    tile_partial+0(AX), DI
 	TESTQ   DI, DI
-	JZ      full_1_late_no_earlier
+	JZ      full_1_late_no_partial
 	VADDPS  (DI)(R8*4), Z0, Z0
 	VADDPS  64(DI)(R8*4), Z1, Z1
 
-full_1_late_no_earlier:
+full_1_late_no_partial:
 	MOVQ    tile_bias+0(AX), DI
 	TESTQ   DI, DI
 	JZ      full_1_late_no_bias
@@ -22421,7 +22421,7 @@ part_6_by_4:
 	VFMADD231PS  Z14, Z13, Z11
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(BX*4), K1, Z13
@@ -22468,7 +22468,7 @@ part_6_by_4:
 	VFMADD231PS  Z14, Z13, Z11
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          part_6_by_4
@@ -22513,9 +22513,9 @@ part_6_by_1_done:
 	MOVLQSX   12(CX)(SI*4), R11
 	MOVLQSX   16(CX)(SI*4), R12
 	MOVLQSX   20(CX)(SI*4), R13
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_6_late_no_earlier
+	JZ        part_6_late_no_partial
 	VADDPS    (DI)(R8*4), Z0, Z0
 	VMOVUPS.Z 64(DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
@@ -22535,7 +22535,7 @@ part_6_by_1_done:
 	VMOVUPS.Z 64(DI)(R13*4), K1, Z14
 	VADDPS    Z14, Z11, Z11
 
-part_6_late_no_earlier:
+part_6_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_6_late_no_bias
@@ -22781,7 +22781,7 @@ part_5_by_4:
 	VFMADD231PS  Z14, Z13, Z9
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(BX*4), K1, Z13
@@ -22822,7 +22822,7 @@ part_5_by_4:
 	VFMADD231PS  Z14, Z13, Z9
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          part_5_by_4
@@ -22863,9 +22863,9 @@ part_5_by_1_done:
 	MOVLQSX   8(CX)(SI*4), R10
 	MOVLQSX   12(CX)(SI*4), R11
 	MOVLQSX   16(CX)(SI*4), R12
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_5_late_no_earlier
+	JZ        part_5_late_no_partial
 	VADDPS    (DI)(R8*4), Z0, Z0
 	VMOVUPS.Z 64(DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
@@ -22882,7 +22882,7 @@ part_5_by_1_done:
 	VMOVUPS.Z 64(DI)(R12*4), K1, Z14
 	VADDPS    Z14, Z9, Z9
 
-part_5_late_no_earlier:
+part_5_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_5_late_no_bias
@@ -23098,7 +23098,7 @@ part_4_by_4:
 	VFMADD231PS  Z14, Z13, Z7
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(BX*4), K1, Z13
@@ -23133,7 +23133,7 @@ part_4_by_4:
 	VFMADD231PS  Z14, Z13, Z7
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          part_4_by_4
@@ -23170,9 +23170,9 @@ part_4_by_1_done:
 	MOVLQSX   4(CX)(SI*4), R9
 	MOVLQSX   8(CX)(SI*4), R10
 	MOVLQSX   12(CX)(SI*4), R11
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_4_late_no_earlier
+	JZ        part_4_late_no_partial
 	VADDPS    (DI)(R8*4), Z0, Z0
 	VMOVUPS.Z 64(DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
@@ -23186,7 +23186,7 @@ part_4_by_1_done:
 	VMOVUPS.Z 64(DI)(R11*4), K1, Z14
 	VADDPS    Z14, Z7, Z7
 
-part_4_late_no_earlier:
+part_4_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_4_late_no_bias
@@ -23372,7 +23372,7 @@ part_3_by_4:
 	VFMADD231PS  Z14, Z13, Z5
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(BX*4), K1, Z13
@@ -23401,7 +23401,7 @@ part_3_by_4:
 	VFMADD231PS  Z14, Z13, Z5
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          part_3_by_4
@@ -23434,9 +23434,9 @@ part_3_by_1_done:
 	MOVLQSX   (CX)(SI*4), R8
 	MOVLQSX   4(CX)(SI*4), R9
 	MOVLQSX   8(CX)(SI*4), R10
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_3_late_no_earlier
+	JZ        part_3_late_no_partial
 	VADDPS    (DI)(R8*4), Z0, Z0
 	VMOVUPS.Z 64(DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
@@ -23447,7 +23447,7 @@ part_3_by_1_done:
 	VMOVUPS.Z 64(DI)(R10*4), K1, Z14
 	VADDPS    Z14, Z5, Z5
 
-part_3_late_no_earlier:
+part_3_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_3_late_no_bias
@@ -23603,7 +23603,7 @@ part_2_by_4:
 	VFMADD231PS  Z14, Z13, Z3
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(BX*4), K1, Z13
@@ -23626,7 +23626,7 @@ part_2_by_4:
 	VFMADD231PS  Z14, Z13, Z3
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          part_2_by_4
@@ -23655,9 +23655,9 @@ part_2_by_1_done:
 	MOVQ      (SP), SI
 	MOVLQSX   (CX)(SI*4), R8
 	MOVLQSX   4(CX)(SI*4), R9
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_2_late_no_earlier
+	JZ        part_2_late_no_partial
 	VADDPS    (DI)(R8*4), Z0, Z0
 	VMOVUPS.Z 64(DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
@@ -23665,7 +23665,7 @@ part_2_by_1_done:
 	VMOVUPS.Z 64(DI)(R9*4), K1, Z14
 	VADDPS    Z14, Z3, Z3
 
-part_2_late_no_earlier:
+part_2_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_2_late_no_bias
@@ -23791,7 +23791,7 @@ part_1_by_4:
 	VFMADD231PS  Z14, Z13, Z1
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	MOVLQSX      8(SI), CX
 	VMOVUPS      (DI), Z12
 	VMOVUPS.Z    (DI)(BX*4), K1, Z13
@@ -23808,7 +23808,7 @@ part_1_by_4:
 	VFMADD231PS  Z14, Z13, Z1
 	PREFETCHT1   (R15)
 	PREFETCHT1   (R15)(BX*4)
-	ADDQ         tile_aheadBytes+0(AX), R15
+	ADDQ         tile_prefetchBytes+0(AX), R15
 	ADDQ         $0x10, SI
 	CMPQ         SI, 8(SP)
 	JNE          part_1_by_4
@@ -23833,14 +23833,14 @@ part_1_by_1_done:
 	MOVQ      tile_to+0(AX), CX
 	MOVQ      (SP), SI
 	MOVLQSX   (CX)(SI*4), R8
-	MOVQ      tile_earlier+0(AX), DI
+	MOVQ      tile_partial+0(AX), DI
 	TESTQ     DI, DI
-	JZ        part_1_late_no_earlier
+	JZ        part_1_late_no_partial
 	VADDPS    (DI)(R8*4), Z0, Z0
 	VMOVUPS.Z 64(DI)(R8*4), K1, Z14
 	VADDPS    Z14, Z1, Z1
 
-part_1_late_no_earlier:
+part_1_late_no_partial:
 	MOVQ      tile_bias+0(AX), DI
 	TESTQ     DI, DI
 	JZ        part_1_late_no_bias
@@ -24295,9 +24295,9 @@ not_hard_swish:
 not_swish:
 	RET
 
-// func spreadAVX2(t *transform)
+// func inputTransformAVX2(t *transform)
 // Requires: AVX, FMA3
-TEXT ·spreadAVX2(SB), NOSPLIT, $0-8
+TEXT ·inputTransformAVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
 	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
@@ -24379,9 +24379,9 @@ vector:
 	VZEROUPPER
 	RET
 
-// func liftAVX2(t *transform)
+// func filterTransformAVX2(t *transform)
 // Requires: AVX, FMA3
-TEXT ·liftAVX2(SB), NOSPLIT, $0-8
+TEXT ·filterTransformAVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
 	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS 32(CX), Y0
@@ -24452,9 +24452,9 @@ vector:
 	VZEROUPPER
 	RET
 
-// func collapse2AVX2(t *transform)
+// func outputTransform2AVX2(t *transform)
 // Requires: AVX, FMA3
-TEXT ·collapse2AVX2(SB), NOSPLIT, $0-8
+TEXT ·outputTransform2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
 	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
@@ -24514,9 +24514,9 @@ vector:
 	VZEROUPPER
 	RET
 
-// func expand2AVX2(t *transform)
+// func gradientTransform2AVX2(t *transform)
 // Requires: AVX
-TEXT ·expand2AVX2(SB), NOSPLIT, $0-8
+TEXT ·gradientTransform2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
 	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
@@ -24572,9 +24572,9 @@ vector:
 	VZEROUPPER
 	RET
 
-// func collapse4AVX2(t *transform)
+// func outputTransform4AVX2(t *transform)
 // Requires: AVX, FMA3
-TEXT ·collapse4AVX2(SB), NOSPLIT, $0-8
+TEXT ·outputTransform4AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
 	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
@@ -24646,9 +24646,9 @@ vector:
 	VZEROUPPER
 	RET
 
-// func expand4AVX2(t *transform)
+// func gradientTransform4AVX2(t *transform)
 // Requires: AVX, FMA3
-TEXT ·expand4AVX2(SB), NOSPLIT, $0-8
+TEXT ·gradientTransform4AVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
 	MOVQ         transform_powers+0(AX), CX
 	VBROADCASTSS (CX), Y0
@@ -24718,17 +24718,17 @@ vector:
 	VZEROUPPER
 	RET
 
-// func measureAVX2(t *screen)
+// func measureAVX2(t *outlierCheck)
 // Requires: AVX, AVX2
 TEXT ·measureAVX2(SB), NOSPLIT, $0-8
 	MOVQ     t+0(FP), AX
 	VXORPS   Y0, Y0, Y0
 	VPCMPEQD Y0, Y0, Y0
 	VPSRLD   $0x01, Y0, Y0
-	MOVQ     screen_weights+0(AX), CX
-	MOVQ     screen_peaks+0(AX), DX
-	MOVQ     screen_values+0(AX), BX
-	MOVQ     screen_stride+0(AX), SI
+	MOVQ     outlierCheck_weights+0(AX), CX
+	MOVQ     outlierCheck_peaks+0(AX), DX
+	MOVQ     outlierCheck_values+0(AX), BX
+	MOVQ     outlierCheck_stride+0(AX), SI
 	SHLQ     $0x02, SI
 	MOVQ     $0x00000000, DI
 
@@ -25027,29 +25027,29 @@ column:
 	VMOVUPS      Y1, (DX)(DI*4)
 	VMOVUPS      Y2, 32(DX)(DI*4)
 	ADDQ         $0x10, DI
-	CMPQ         DI, screen_peaks+8(AX)
+	CMPQ         DI, outlierCheck_peaks+8(AX)
 	JL           column
 	VZEROUPPER
 	RET
 
-// func nextAVX2(t *screen)
+// func nextAVX2(t *outlierCheck)
 // Requires: AVX, AVX2
 TEXT ·nextAVX2(SB), NOSPLIT, $0-8
 	MOVQ         t+0(FP), AX
 	VXORPS       Y0, Y0, Y0
 	VPCMPEQD     Y0, Y0, Y0
 	VPSRLD       $0x01, Y0, Y0
-	VBROADCASTSS screen_gain+0(AX), Y1
-	VMOVUPS      screen_floors+0(AX), Y2
-	VMOVUPS      screen_floors+32(AX), Y3
-	MOVQ         screen_peaks+0(AX), CX
-	MOVQ         screen_values+0(AX), DX
-	MOVQ         screen_from+0(AX), BX
-	MOVQ         screen_columns+0(AX), SI
-	MOVQ         screen_at+0(AX), DI
+	VBROADCASTSS outlierCheck_gain+0(AX), Y1
+	VMOVUPS      outlierCheck_floors+0(AX), Y2
+	VMOVUPS      outlierCheck_floors+32(AX), Y3
+	MOVQ         outlierCheck_peaks+0(AX), CX
+	MOVQ         outlierCheck_values+0(AX), DX
+	MOVQ         outlierCheck_from+0(AX), BX
+	MOVQ         outlierCheck_columns+0(AX), SI
+	MOVQ         outlierCheck_at+0(AX), DI
 
 result:
-	CMPQ      DI, screen_from+8(AX)
+	CMPQ      DI, outlierCheck_from+8(AX)
 	JGE       end
 	MOVLQSX   (BX)(DI*4), R8
 	MOVLQSX   (SI)(DI*4), R9
@@ -25071,19 +25071,19 @@ result:
 found:
 	VMOVMSKPS Y4, R8
 	NOTL      R8
-	MOVB      R8, screen_suspects+0(AX)
+	MOVB      R8, outlierCheck_suspects+0(AX)
 	VMOVMSKPS Y5, R8
 	NOTL      R8
-	MOVB      R8, screen_suspects+1(AX)
+	MOVB      R8, outlierCheck_suspects+1(AX)
 
 end:
-	MOVQ DI, screen_at+0(AX)
+	MOVQ DI, outlierCheck_at+0(AX)
 	VZEROUPPER
 	RET
 
-// func greatestAVX2(t *windows)
+// func maxPoolAVX2(t *windows)
 // Requires: AVX
-TEXT ·greatestAVX2(SB), NOSPLIT, $0-8
+TEXT ·maxPoolAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ windows_pooled+0(AX), CX
 	MOVQ windows_taps+0(AX), DX
@@ -25129,9 +25129,9 @@ tap:
 	VZEROUPPER
 	RET
 
-// func meanAVX2(t *windows)
+// func meanPoolAVX2(t *windows)
 // Requires: AVX, FMA3
-TEXT ·meanAVX2(SB), NOSPLIT, $0-8
+TEXT ·meanPoolAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ windows_pooled+0(AX), CX
 	MOVQ windows_taps+0(AX), DX
@@ -25171,9 +25171,9 @@ tap:
 	VZEROUPPER
 	RET
 
-// func routeAVX2(t *windows)
+// func maxPoolGradientAVX2(t *windows)
 // Requires: AVX, AVX2
-TEXT ·routeAVX2(SB), NOSPLIT, $0-8
+TEXT ·maxPoolGradientAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ windows_pooled+0(AX), CX
 	MOVQ windows_taps+0(AX), DX
@@ -25238,9 +25238,9 @@ send:
 	VZEROUPPER
 	RET
 
-// func shareAVX2(t *windows)
+// func meanPoolGradientAVX2(t *windows)
 // Requires: AVX
-TEXT ·shareAVX2(SB), NOSPLIT, $0-8
+TEXT ·meanPoolGradientAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	MOVQ windows_pooled+0(AX), CX
 	MOVQ windows_taps+0(AX), DX

@@ -28,8 +28,8 @@ func noise(random *rand.Rand, count int) []float32 {
 	return values
 }
 
-// spoil makes a few values NaN or infinite.
-func spoil(random *rand.Rand, values []float32, count int) []float32 {
+// addNonFinite makes a few values NaN or infinite.
+func addNonFinite(random *rand.Rand, values []float32, count int) []float32 {
 	for range count {
 		values[random.IntN(len(values))] = []float32{nan, infinity, -infinity}[random.IntN(3)]
 	}
@@ -57,7 +57,7 @@ func offsets(random *rand.Rand, count, below int) []int32 {
 	return table
 }
 
-func TestTileMatchesItsTwin(t *testing.T) {
+func TestTileMatchesPortable(t *testing.T) {
 	if isa.Wide {
 		testTiles(t, 2*panelWidth)
 	}
@@ -73,21 +73,21 @@ func testTiles(t *testing.T, widest int) {
 				depth, stride := variant/2, cols+random.IntN(3)
 				want := whole(random, rows*stride+2*guard)
 				got := slices.Clone(want)
-				twin := tile{
-					a: spoil(random, whole(random, 200+cols), 1), rows: offsets(random, rows, 100), terms: offsets(random, depth, 100),
+				portable := tile{
+					a: addNonFinite(random, whole(random, 200+cols), 1), rows: offsets(random, rows, 100), terms: offsets(random, depth, 100),
 					b: whole(random, 2*depth*stride+cols), bStride: stride, panelStep: depth * stride,
 					c: want[guard:], to: multiples(rows, stride), cols: cols, lanewise: variant%2 == 1 && cols <= panelWidth,
-					earlier: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))),
+					partial: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))),
 					activation: Activation(random.IntN(int(Swish))), constants: Constants{-5, 9, 0.3, 2},
 					bias: perhaps(whole(random, cols)), centre: perhaps(whole(random, cols)),
 					scale: perhaps(whole(random, cols)), shift: perhaps(whole(random, cols)),
 				}
-				fast := twin
+				fast := portable
 				fast.c = got[guard:]
-				twin.portable()
+				portable.portable()
 				fast.run()
 				if i := differsAt(got, want, 0); i >= 0 {
-					t.Fatalf("%d×%d×%d, lanewise %v: element %d is %v, want %v", rows, cols, depth, twin.lanewise, i-guard, got[i], want[i])
+					t.Fatalf("%d×%d×%d, lanewise %v: element %d is %v, want %v", rows, cols, depth, portable.lanewise, i-guard, got[i], want[i])
 				}
 			}
 		}
@@ -102,7 +102,7 @@ func TestSwishOverItsWholeRange(t *testing.T) {
 }
 
 func testSwish(t *testing.T) {
-	const step, mostULP = 4099, 5
+	const step, maxULP = 4099, 5
 	x := []float32{infinity, -infinity, nan}
 	for bits := uint64(0); bits < 1<<32; bits += step {
 		x = append(x, math.Float32frombits(uint32(bits)))
@@ -112,7 +112,7 @@ func testSwish(t *testing.T) {
 	for i, x := range x[:len(rows)*panelWidth] {
 		want := Swish.of(x, nil)
 		size := float32(math.Abs(float64(want)))
-		tolerance := mostULP * float64(math.Nextafter32(size, infinity)-size)
+		tolerance := maxULP * float64(math.Nextafter32(size, infinity)-size)
 		if x < -88 {
 			tolerance = 1e-36
 		}
@@ -122,70 +122,70 @@ func testSwish(t *testing.T) {
 	}
 }
 
-func TestTransformsMatchTheirTwin(t *testing.T) {
+func TestTransformsMatchPortable(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	for m := range mix(len(matrices)) {
+	for m := range transformKind(len(matrices)) {
 		for width := 1; width <= 33; width++ {
 			for count := 1; count <= 3; count++ {
 				stride := count*(width+1) + 2
 				want := noise(random, side*stride+2*guard)
 				got := slices.Clone(want)
-				twin := transform{dst: want[guard:], src: noise(random, side*stride), dstStride: stride, srcStride: stride - 1, dstStep: width + 1, srcStep: width, count: count, width: width}
-				fast := twin
+				portable := transform{dst: want[guard:], src: noise(random, side*stride), dstStride: stride, srcStride: stride - 1, dstStep: width + 1, srcStep: width, count: count, width: width}
+				fast := portable
 				fast.dst = got[guard:]
-				twin.portable(m)
+				portable.portable(m)
 				fast.run(m)
 				if i := differsAt(got, want, 2e-6); i >= 0 {
-					t.Fatalf("mix %d, %d×%d: element %d differs", m, count, width, i-guard)
+					t.Fatalf("transform %d, %d×%d: element %d differs", m, count, width, i-guard)
 				}
 			}
 		}
 	}
 }
 
-func TestScreenMatchesItsTwin(t *testing.T) {
+func TestOutlierCheckMatchesPortable(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 9))
 	for n := range 60 {
 		width := panelWidth * (1 + n%4)
-		e := &Epilogue{Bias: spoil(random, noise(random, panelWidth), n%3), Scale: whole(random, panelWidth)}
-		twin := newScreen(peakWeights(evaluation(4)), e, panel{cols: n % 17})
-		twin.stride, twin.peaks = width+panelWidth, make([]float32, width+guard)[:width]
-		twin.values = spoil(random, noise(random, pairs*twin.stride), n%5)
-		twin.values[random.IntN(width)] = []float32{1, 90, 3e38}[n%3]
-		fast := twin
+		e := &Epilogue{Bias: addNonFinite(random, noise(random, panelWidth), n%3), Scale: whole(random, panelWidth)}
+		portable := newOutlierCheck(peakWeights(evaluation(4)), e, panel{cols: n % 17})
+		portable.stride, portable.peaks = width+panelWidth, make([]float32, width+guard)[:width]
+		portable.values = addNonFinite(random, noise(random, pairs*portable.stride), n%5)
+		portable.values[random.IntN(width)] = []float32{1, 90, 3e38}[n%3]
+		fast := portable
 		fast.peaks = make([]float32, width+guard)[:width]
-		twin.portableMeasure()
-		if fast.measure(); differsAt(fast.peaks[:width+guard], twin.peaks[:width+guard], 0) >= 0 {
-			t.Fatalf("the peaks are %v, want %v", fast.peaks, twin.peaks)
+		portable.portableMeasure()
+		if fast.measure(); differsAt(fast.peaks[:width+guard], portable.peaks[:width+guard], 0) >= 0 {
+			t.Fatalf("the peaks are %v, want %v", fast.peaks, portable.peaks)
 		}
 		columns := multiples(width/panelWidth, panelWidth)
-		twin.from, twin.columns = grid(multiples(pairs, twin.stride), columns), grid(make([]int32, pairs), columns)
-		for fast = twin; twin.at < len(twin.from); twin.at, fast.at = twin.at+1, fast.at+1 {
-			twin.portableNext()
-			if fast.next(); fast.at != twin.at || fast.at < len(fast.from) && fast.suspects != twin.suspects {
-				t.Fatalf("the next suspect is %d with the lanes %b, want %d with %b", fast.at, fast.suspects, twin.at, twin.suspects)
+		portable.from, portable.columns = grid(multiples(pairs, portable.stride), columns), grid(make([]int32, pairs), columns)
+		for fast = portable; portable.at < len(portable.from); portable.at, fast.at = portable.at+1, fast.at+1 {
+			portable.portableNext()
+			if fast.next(); fast.at != portable.at || fast.at < len(fast.from) && fast.suspects != portable.suspects {
+				t.Fatalf("the next suspect is %d with the lanes %b, want %d with %b", fast.at, fast.suspects, portable.at, portable.suspects)
 			}
 		}
 	}
 }
 
-func TestWindowsMatchTheirTwin(t *testing.T) {
+func TestWindowsMatchPortable(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	for kind := range MeanGradient + 1 {
 		for channels := 1; channels <= 33; channels++ {
 			for taps := 1; taps <= 5; taps++ {
 				const count = 3
 				size := (count+taps)*channels + 2*guard
-				want := slices.Concat(spoil(random, whole(random, size), 2), whole(random, size))
+				want := slices.Concat(addNonFinite(random, whole(random, size), 2), whole(random, size))
 				got := slices.Clone(want)
-				twin := windows{
-					pooled: want[guard:], sums: want[size+guard:], image: spoil(random, whole(random, size), 9),
+				portable := windows{
+					pooled: want[guard:], sums: want[size+guard:], image: addNonFinite(random, whole(random, size), 9),
 					taps: multiples(taps, channels), count: count, step: channels, channels: channels, weight: 0.125, divisor: float32(taps) / 8,
 					floor: []float32{nan, 0}[random.IntN(2)],
 				}
-				fast := twin
+				fast := portable
 				fast.pooled, fast.sums = got[guard:], got[size+guard:]
-				twin.portable(kind, 0)
+				portable.portable(kind, 0)
 				fast.run(kind)
 				if i := differsAt(got, want, 0); i >= 0 {
 					t.Fatalf("kind %d, %d channels, %d taps: element %d is %v, want %v", kind, channels, taps, i-guard, got[i], want[i])

@@ -8,7 +8,7 @@ import (
 )
 
 // order sets the order of a sum's terms.
-func (w *sweep) order(weights []int32) {
+func (w *subconv) order(weights []int32) {
 	w.weights, w.terms = weights, nil
 	if len(weights) == w.outStride && slices.Max(weights) < int32(len(weights)) {
 		w.terms = make([]int32, len(weights))
@@ -18,11 +18,11 @@ func (w *sweep) order(weights []int32) {
 	}
 }
 
-// turned is how many weights of each filter are transposed at a time.
-const turned = 64
+// transposeChunk is how many weights of each filter are transposed at a time.
+const transposeChunk = 64
 
 // pack lays out one panel's filters as [term][panelWidth], with zeros for the columns that it lacks.
-func (w *sweep) pack(dst, filters []float32, p panel) {
+func (w *subconv) pack(dst, filters []float32, p panel) {
 	filters, stride := filters[p.weight:], w.outStride
 	if w.terms == nil {
 		clear(dst[:w.depth()*panelWidth])
@@ -42,9 +42,9 @@ func (w *sweep) pack(dst, filters []float32, p panel) {
 		transpose(dst, panelWidth, filters, stride, w.depth(), p.cols)
 		return
 	}
-	var rows [turned * panelWidth]float32
-	for first := 0; first < len(w.terms); first += turned {
-		count := min(turned, len(w.terms)-first)
+	var rows [transposeChunk * panelWidth]float32
+	for first := 0; first < len(w.terms); first += transposeChunk {
+		count := min(transposeChunk, len(w.terms)-first)
 		transpose(rows[:], panelWidth, filters[first:], stride, count, p.cols)
 		for i, term := range w.terms[first:][:count] {
 			copyRow(dst[int(term)*panelWidth:], rows[i*panelWidth:])
@@ -52,11 +52,11 @@ func (w *sweep) pack(dst, filters []float32, p panel) {
 	}
 }
 
-// unpack undoes pack, for a sweep that is not transposed.
-func (w *sweep) unpack(filters, src []float32, p panel) {
-	var rows [turned * panelWidth]float32
-	for first := 0; first < len(w.terms); first += turned {
-		count := min(turned, len(w.terms)-first)
+// unpack undoes pack, for a subconvolution that is not transposed.
+func (w *subconv) unpack(filters, src []float32, p panel) {
+	var rows [transposeChunk * panelWidth]float32
+	for first := 0; first < len(w.terms); first += transposeChunk {
+		count := min(transposeChunk, len(w.terms)-first)
 		for i, term := range w.terms[first:][:count] {
 			copyRow(rows[i*panelWidth:], src[int(term)*panelWidth:])
 		}

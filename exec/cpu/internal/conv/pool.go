@@ -17,44 +17,44 @@ const (
 	Mean
 	MaxGradient
 	MeanGradient
-	// RectifiedMaxGradient also goes back through the relu that made the image: pixels of
+	// MaxReluGradient also goes back through the relu that made the image: pixels of
 	// Constants[Low] or less get Constants[Offset]. For relu both are 0.
-	RectifiedMaxGradient
+	MaxReluGradient
 )
 
-// mostTaps is the largest window, whose sum float32 can still hold accurately.
-const mostTaps = 256
+// maxTaps is the largest window, whose sum float32 can still hold accurately.
+const maxTaps = 256
 
 // Pool plans a pool over s.Channels channels. Every window must meet the image. It returns nil for a shape that it refuses.
 func Pool(pool *parallel.Pool, s Shape, kind PoolKind) *Kernel {
 	const grain = 1 << 16
-	if s.Groups, s.Filters = 1, s.Channels; s.Y.Taps*s.X.Taps > mostTaps || !s.addressable() {
+	if s.Groups, s.Filters = 1, s.Channels; s.Y.Taps*s.X.Taps > maxTaps || !s.addressable() {
 		return nil
 	}
-	rows, rowSize, imageSize := s.Images*s.Y.Places, s.X.Places*s.Channels, s.Y.Size*s.X.Size*s.Channels
-	tasks := min(partsOf(rows*rowSize*s.Y.Taps*s.X.Taps, grain), rows)
+	rows, rowSize, imageSize := s.Images*s.Y.Outputs, s.X.Outputs*s.Channels, s.Y.Size*s.X.Size*s.Channels
+	tasks := min(ceilDiv(rows*rowSize*s.Y.Taps*s.X.Taps, grain), rows)
 	k := &Kernel{pool: pool}
 	if kind == Max || kind == Mean {
-		return k.then(tasks, 0, func(_ []float32, task int) {
-			first, end := share(rows, tasks, task)
-			s.poolRows(kind, windows{pooled: k.with.Out, image: k.with.A}, first, end)
+		return k.addPhase(tasks, 0, func(_ []float32, task int) {
+			first, end := partRange(rows, tasks, task)
+			s.poolRows(kind, windows{pooled: k.args.Out, image: k.args.A}, first, end)
 		})
 	}
 	// Windows may overlap, so each image has one worker.
 	tasks = min(tasks, s.Images)
-	return k.then(tasks, 0, func(_ []float32, task int) {
-		w, routed := windows{pooled: k.with.A, image: k.with.B, sums: k.with.Out, floor: float32(math.NaN())}, kind
-		fill := k.with.Constants[Offset]
-		if kind == RectifiedMaxGradient {
-			routed, w.floor = MaxGradient, k.with.Constants[Low]
+	return k.addPhase(tasks, 0, func(_ []float32, task int) {
+		w, routed := windows{pooled: k.args.A, image: k.args.B, sums: k.args.Out, floor: float32(math.NaN())}, kind
+		fill := k.args.Constants[Offset]
+		if kind == MaxReluGradient {
+			routed, w.floor = MaxGradient, k.args.Constants[Low]
 		}
-		first, end := share(s.Images, tasks, task)
+		first, end := partRange(s.Images, tasks, task)
 		for image := first; image < end; image++ {
-			sums := k.with.Out[image*imageSize:][:imageSize]
+			sums := k.args.Out[image*imageSize:][:imageSize]
 			clear(sums)
-			s.poolRows(routed, w, image*s.Y.Places, (image+1)*s.Y.Places)
+			s.poolRows(routed, w, image*s.Y.Outputs, (image+1)*s.Y.Outputs)
 			for i := 0; kind != routed && math.Float32bits(fill) != 0 && i < len(sums); i++ {
-				if k.with.B[image*imageSize+i] <= w.floor {
+				if k.args.B[image*imageSize+i] <= w.floor {
 					sums[i] = fill
 				}
 			}
@@ -62,23 +62,23 @@ func Pool(pool *parallel.Pool, s Shape, kind PoolKind) *Kernel {
 	})
 }
 
-// cut returns the part of the image that the window covers at a place.
-func (a Axis) cut(place int) (first, count int) {
+// clip returns the part of the image that the window covers at a place.
+func (a Axis) clip(place int) (first, count int) {
 	start := place*a.Stride - a.Before
 	return max(start, 0), min(start+a.Taps, a.Size) - max(start, 0)
 }
 
 // poolRows does some rows of the pooled images. w has the whole of each tensor.
 func (s *Shape) poolRows(kind PoolKind, w windows, first, end int) {
-	var taps [mostTaps]int32
+	var taps [maxTaps]int32
 	pooled, image, sums := w.pooled, w.image, w.sums
 	w.channels, w.step = s.Channels, s.X.Stride*s.Channels
 	for row := first; row < end; row++ {
-		top, height := s.Y.cut(row % s.Y.Places)
-		for place := 0; place < s.X.Places; place += w.count {
-			left, width := s.X.cut(place)
+		top, height := s.Y.clip(row % s.Y.Outputs)
+		for place := 0; place < s.X.Outputs; place += w.count {
+			left, width := s.X.clip(place)
 			if w.count = 1; width == s.X.Taps {
-				w.count = min((s.X.Size-left-width)/s.X.Stride+1, s.X.Places-place)
+				w.count = min((s.X.Size-left-width)/s.X.Stride+1, s.X.Outputs-place)
 			}
 			for y := range height {
 				for x := range width {
@@ -88,8 +88,8 @@ func (s *Shape) poolRows(kind PoolKind, w windows, first, end int) {
 			w.taps = taps[:height*width]
 			w.weight = 1 / float32(int(1)<<bits.Len(uint(len(w.taps)-1)))
 			w.divisor = w.weight * float32(len(w.taps))
-			corner := ((row/s.Y.Places*s.Y.Size+top)*s.X.Size + left) * s.Channels
-			w.pooled, w.image, w.sums = pooled[(row*s.X.Places+place)*s.Channels:], from(image, corner), from(sums, corner)
+			corner := ((row/s.Y.Outputs*s.Y.Size+top)*s.X.Size + left) * s.Channels
+			w.pooled, w.image, w.sums = pooled[(row*s.X.Outputs+place)*s.Channels:], from(image, corner), from(sums, corner)
 			w.run(kind)
 		}
 	}
@@ -105,21 +105,21 @@ type windows struct {
 	count, step, channels, width int
 	// A mean multiplies its terms by weight, a power of two that keeps the sum finite, and divides by divisor.
 	weight, divisor float32
-	// A winner that is at most floor gets no gradient.
+	// A maximum that is at most floor gets no gradient.
 	floor float32
 }
 
-// portable is the Go twin of the assembly, for the channels from first on.
+// portable is the Go version of the assembly, for the channels from first on.
 func (w *windows) portable(kind PoolKind, first int) {
 	for i := range w.count {
 		for channel := first; channel < w.channels; channel++ {
 			pooled, corner := &w.pooled[i*w.channels+channel], i*w.step+channel
 			switch kind {
 			case Max:
-				*pooled = w.image[w.winner(corner)]
+				*pooled = w.image[w.argmax(corner)]
 			case MaxGradient:
-				if winner := w.winner(corner); !(w.image[winner] <= w.floor) {
-					w.sums[winner] += *pooled
+				if best := w.argmax(corner); !(w.image[best] <= w.floor) {
+					w.sums[best] += *pooled
 				}
 			case Mean:
 				var sum float32
@@ -136,7 +136,7 @@ func (w *windows) portable(kind PoolKind, first int) {
 	}
 }
 
-func (w *windows) winner(corner int) int {
+func (w *windows) argmax(corner int) int {
 	found := corner
 	for _, tap := range w.taps {
 		if value := w.image[corner+int(tap)]; value > w.image[found] || value != value {

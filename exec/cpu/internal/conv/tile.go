@@ -7,8 +7,8 @@ const (
 	panelWidth = 16
 	// blockDepth is how many terms are summed before they join the total. So many rows of a panel fill half of L1.
 	blockDepth = 256
-	// deepest is the longest sum that stays accurate in such blocks.
-	deepest = 1 << 15
+	// maxDepth is the longest sum that stays accurate in such blocks.
+	maxDepth = 1 << 15
 )
 
 // tile is the micro-kernel. For each row i, and each column j below cols, it sums over k
@@ -25,14 +25,14 @@ type tile struct {
 	// lanewise adds j to the index into a, so that each column has a channel of its own.
 	lanewise bool
 
-	// These apply in this order, unless they are nil. earlier and residual are laid out as c.
-	earlier, bias, centre, scale, shift, residual []float32
+	// These apply in this order, unless they are nil. partial and residual are laid out as c.
+	partial, bias, centre, scale, shift, residual []float32
 	activation                                    Activation
 	constants                                     Constants
 
-	// ahead is prefetched, aheadBytes for every two terms.
-	ahead      []float32
-	aheadBytes int
+	// prefetch is fetched into the cache meanwhile, prefetchBytes for every two terms.
+	prefetch      []float32
+	prefetchBytes int
 }
 
 func from(s []float32, start int) []float32 {
@@ -42,8 +42,8 @@ func from(s []float32, start int) []float32 {
 	return s[start:]
 }
 
-// finishWith gives the tile an epilogue. Its first column is the given channel, and c starts at element start of the result.
-func (t *tile) finishWith(e *Epilogue, channel, start int) {
+// setEpilogue gives the tile an epilogue. Its first column is the given channel, and c starts at element start of the result.
+func (t *tile) setEpilogue(e *Epilogue, channel, start int) {
 	t.bias, t.centre, t.scale, t.shift = from(e.Bias, channel), from(e.Centre, channel), from(e.Scale, channel), from(e.Shift, channel)
 	t.residual, t.activation, t.constants = from(e.Residual, start), e.Activation, e.Constants
 }
@@ -51,33 +51,33 @@ func (t *tile) finishWith(e *Epilogue, channel, start int) {
 // tiles returns into how many pieces the assembly cuts the rows, which sets the pace of prefetching.
 func (t *tile) tiles() int {
 	if isa.Wide && t.cols <= panelWidth {
-		return partsOf(len(t.rows), 8)
+		return ceilDiv(len(t.rows), 8)
 	}
-	return partsOf(len(t.rows), 6)
+	return ceilDiv(len(t.rows), 6)
 }
 
 // sum runs the tile over any number of terms of a packed panel, a block at a time. Its other
-// arguments are those of finishWith, and e may be nil. While it works on one block, it prefetches the next.
+// arguments are those of setEpilogue, and e may be nil. While it works on one block, it prefetches the next.
 func (t *tile) sum(terms []int32, packed []float32, e *Epilogue, channel, start int) {
 	const line, unrolled = 64, 4
 	each := len(terms)
 	if each > blockDepth {
-		each = partsOf(each, unrolled*partsOf(each, blockDepth)) * unrolled
+		each = ceilDiv(each, unrolled*ceilDiv(each, blockDepth)) * unrolled
 	}
-	t.earlier, t.aheadBytes = nil, min(partsOf(2*line, t.tiles()), line)
-	for ; len(terms) > each; terms, packed = terms[each:], t.ahead {
-		t.terms, t.b, t.ahead = terms[:each], packed, packed[each*panelWidth:]
+	t.partial, t.prefetchBytes = nil, min(ceilDiv(2*line, t.tiles()), line)
+	for ; len(terms) > each; terms, packed = terms[each:], t.prefetch {
+		t.terms, t.b, t.prefetch = terms[:each], packed, packed[each*panelWidth:]
 		t.run()
-		t.earlier = t.c
+		t.partial = t.c
 	}
 	if e != nil {
-		t.finishWith(e, channel, start)
+		t.setEpilogue(e, channel, start)
 	}
-	t.terms, t.b, t.ahead = terms, packed, packed[min(len(terms)*panelWidth+t.panelStep, len(packed)):]
+	t.terms, t.b, t.prefetch = terms, packed, packed[min(len(terms)*panelWidth+t.panelStep, len(packed)):]
 	t.run()
 }
 
-// portable is the Go twin of the assembly.
+// portable is the Go version of the assembly.
 func (t *tile) portable() {
 	for i, row := range t.rows {
 		var all [2 * panelWidth]float32
@@ -120,7 +120,7 @@ func (t *tile) finish(sums []float32, to int) {
 			sums[j] += terms[j]
 		}
 	}
-	add(from(t.earlier, to))
+	add(from(t.partial, to))
 	add(t.bias)
 	add(t.centre)
 	for j := 0; t.scale != nil && j < len(sums); j++ {

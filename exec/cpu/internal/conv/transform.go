@@ -6,30 +6,30 @@ import "math"
 // exact in binary, and their powers stay nearer to 1 than those of 1 and 2, which costs fewer digits.
 const pointA, pointB = 0.625, 1.5
 
-// side is the number of points, and so the side of a square of the source.
+// side is the number of points, and so the side of an image tile of the source.
 const side = 6
 
 var points = [side - 1]float64{0, pointA, -pointA, pointB, -pointB}
 
-// mix names the matrix of a transform along one axis.
-type mix int
+// transformKind names the matrix of a transform along one axis.
+type transformKind int
 
 const (
-	// spread takes six pixels of the source to the points.
-	spread mix = iota
-	// lift takes three taps of a filter to the points.
-	lift
-	// A collapse takes products at the points to 2 or 4 pixels of the result.
-	collapse2
-	collapse4
-	// An expansion is a collapse transposed, for that result's gradient.
-	expand2
-	expand4
+	// inputTransform takes six pixels of the source to the points.
+	inputTransform transformKind = iota
+	// filterTransform takes three taps of a filter to the points.
+	filterTransform
+	// An output transform takes products at the points to 2 or 4 pixels of the result.
+	outputTransform2
+	outputTransform4
+	// A gradient transform is an output transform transposed, for that result's gradient.
+	gradientTransform2
+	gradientTransform4
 )
 
 var matrices = [...][][]float64{
-	spread: interpolation(), lift: lifting(3), collapse2: transposed(evaluation(2)), collapse4: transposed(evaluation(4)),
-	expand2: evaluation(2), expand4: evaluation(4),
+	inputTransform: interpolation(), filterTransform: scaledEvaluation(3), outputTransform2: transposed(evaluation(2)), outputTransform4: transposed(evaluation(4)),
+	gradientTransform2: evaluation(2), gradientTransform4: evaluation(4),
 }
 
 // evaluation returns the matrix that takes a polynomial's coefficients to its values at the points.
@@ -75,8 +75,8 @@ func transposed(matrix [][]float64) [][]float64 {
 	return result
 }
 
-// lifting is evaluation, with the divisions that interpolation leaves out.
-func lifting(taps int) [][]float64 {
+// scaledEvaluation is evaluation, with the divisions that interpolation leaves out.
+func scaledEvaluation(taps int) [][]float64 {
 	single := evaluation(taps)
 	for i, point := range points {
 		for other, root := range points {
@@ -88,9 +88,9 @@ func lifting(taps int) [][]float64 {
 	return single
 }
 
-// filterMatrix lifts a square filter to all pairs of points: [side×side][taps×taps].
+// filterMatrix takes a square filter to all pairs of points: [side×side][taps×taps].
 func filterMatrix(taps int) (matrix []float32) {
-	single := lifting(taps)
+	single := scaledEvaluation(taps)
 	for pair := range side * side {
 		for tap := range taps * taps {
 			matrix = append(matrix, float32(single[pair/side][tap/taps]*single[pair%side][tap%taps]))
@@ -110,8 +110,8 @@ type transform struct {
 	powers []float32
 }
 
-// portable is the Go twin of the assembly.
-func (t *transform) portable(m mix) {
+// portable is the Go version of the assembly.
+func (t *transform) portable(m transformKind) {
 	matrix := matrices[m]
 	for run := range t.count {
 		for column := range t.width {

@@ -2,29 +2,29 @@ package conv
 
 import "slices"
 
-// batch is the squares of the result that one task transforms together.
+// batch is the image tiles of the result that one task transforms together.
 type batch struct {
-	*squares
-	source     raster
+	*winograd
+	source     imageBatch
 	first, end int
-	// These list the pixels that are inside the result, square by square: where each lies among a panel's
-	// collapsed products, the column of the products that it is made from, and where it belongs.
+	// These list the pixels that are inside the result, tile by tile: where each lies among a panel's
+	// transformed products, the column of the products that it is made from, and where it belongs.
 	pixels                 int
-	from, columns, targets [mostSquares * mostInSquare]int32
+	from, columns, targets [maxBatch * maxTilePixels]int32
 }
 
-const mostInSquare = 4 * 4
+const maxTilePixels = 4 * 4
 
 // locate fills in the lists of pixels.
 func (b *batch) locate() {
 	stride := b.stride(panelWidth)
 	for at := b.first; at < b.end; at++ {
 		image, top, left := at/b.across/b.down, at/b.across%b.down*b.size, at%b.across*b.size
-		for y := range min(b.size, b.y.places-top) {
-			for x := range min(b.size, b.x.places-left) {
+		for y := range min(b.size, b.y.outputs-top) {
+			for x := range min(b.size, b.x.outputs-left) {
 				column := (at - b.first) * panelWidth
 				b.from[b.pixels], b.columns[b.pixels] = int32((y*side+x)*stride+column), int32(column)
-				b.targets[b.pixels] = int32(((image*b.y.places+top+y)*b.x.places + left + x) * b.out)
+				b.targets[b.pixels] = int32(((image*b.y.outputs+top+y)*b.x.outputs + left + x) * b.out)
 				b.pixels++
 			}
 		}
@@ -34,23 +34,23 @@ func (b *batch) locate() {
 // corner returns where the window of a listed pixel starts in the source.
 func (b *batch) corner(pixel int) (image, y, x int) {
 	place := int(b.targets[pixel]) / b.out
-	return place / b.x.places / b.y.places, b.y.start + place/b.x.places%b.y.places, b.x.start + place%b.x.places
+	return place / b.x.outputs / b.y.outputs, b.y.start + place/b.x.outputs%b.y.outputs, b.x.start + place%b.x.outputs
 }
 
-// segment is some neighbouring terms of a sum: a slab of channels under one tap.
+// segment is some neighbouring terms of a sum: a chunk of channels under one tap.
 type segment struct {
 	down, across, channel, count int
 	// row is that of the first term in a panel of plain filters.
 	row int
 }
 
-// segments lists the terms of a sum, for plain filters that lie as latePacker or else as packer leaves them.
-func (q *squares) segments(late bool) (list []segment) {
+// segments lists the terms of a sum, for plain filters that lie as onTheFlyPacker or else as packer leaves them.
+func (q *winograd) segments(onTheFly bool) (list []segment) {
 	taps := len(q.x.taps)
-	for channel := 0; channel < q.in; channel += slab {
+	for channel := 0; channel < q.in; channel += chunk {
 		for tap := range taps * taps {
-			r := segment{tap / taps, tap % taps, channel, min(slab, q.in-channel), tap*q.in + channel}
-			if late {
+			r := segment{tap / taps, tap % taps, channel, min(chunk, q.in-channel), tap*q.in + channel}
+			if onTheFly {
 				r.row = channel*taps*taps + tap*r.count
 			}
 			list = append(list, r)
@@ -59,20 +59,21 @@ func (q *squares) segments(late bool) (list []segment) {
 	return list
 }
 
-// toPixels collapses one panel's products in place. Each square that has a blurred result is summed again from the plain filters.
-func (b *batch) toPixels(products, plain []float32, segments []segment, s screen) {
+// toPixels applies the output transform to one panel's products in place.
+// Each image tile that has an inaccurate result is summed again from the plain filters.
+func (b *batch) toPixels(products, plain []float32, segments []segment, s outlierCheck) {
 	stride, width := b.stride(panelWidth), (b.end-b.first)*panelWidth
 	s.values, s.stride, s.peaks = products, stride, products[pairs*stride:][:width]
 	s.measure()
 
 	t := transform{dst: products, src: products, width: width}
 	t.dstStride, t.srcStride, t.dstStep, t.srcStep, t.count = side*stride, side*stride, stride, stride, side
-	t.run(b.collapse)
+	t.run(b.output)
 	t.dstStride, t.srcStride, t.dstStep, t.srcStep, t.count = stride, stride, side*stride, side*stride, b.size
-	t.run(b.collapse)
+	t.run(b.output)
 
 	s.from, s.columns = b.from[:b.pixels], b.columns[:b.pixels]
-	for s.nextBlurred(func(lane int, bound float64) bool { return b.exceeds(s.at, plain[lane:], segments, bound) }) {
+	for s.nextInaccurate(func(lane int, bound float64) bool { return b.exceeds(s.at, plain[lane:], segments, bound) }) {
 		first, _ := slices.BinarySearch(s.columns, s.columns[s.at])
 		s.at, _ = slices.BinarySearch(s.columns, s.columns[s.at]+1)
 		b.sumDirectly(first, s.at, products, plain, segments)
@@ -96,22 +97,22 @@ func (b *batch) exceeds(pixel int, filter []float32, segments []segment, bound f
 	return false
 }
 
-// padding stands for a slab of a pixel outside the source, and slabTerms finds the channels of a slab.
+// padding stands for a chunk of a pixel outside the source, and chunkTerms finds the channels of a chunk.
 var (
-	padding   [slab]float32
-	slabTerms = multiples(slab, 1)
+	padding    [chunk]float32
+	chunkTerms = multiples(chunk, 1)
 )
 
-// sumDirectly replaces the listed pixels from first up to end, which are of one square.
+// sumDirectly replaces the listed pixels from first up to end, which are of one image tile.
 func (b *batch) sumDirectly(first, end int, results, plain []float32, segments []segment) {
-	var tops, lefts [mostInSquare]int
+	var tops, lefts [maxTilePixels]int
 	var image int
 	for i, from := range b.from[first:end] {
 		image, tops[i], lefts[i] = b.corner(first + i)
 		clear(results[from:][:panelWidth])
 	}
 	for _, r := range segments {
-		var rows, inside, outside, origins [mostInSquare]int32
+		var rows, inside, outside, origins [maxTilePixels]int32
 		var within, beyond int
 		for i, from := range b.from[first:end] {
 			if y, x := tops[i]+r.down, lefts[i]+r.across; b.source.holds(y, x) {
@@ -122,8 +123,8 @@ func (b *batch) sumDirectly(first, end int, results, plain []float32, segments [
 				beyond++
 			}
 		}
-		t := tile{terms: slabTerms[:r.count], b: plain[r.row*panelWidth:], bStride: panelWidth, cols: panelWidth, c: results, earlier: results}
-		t.a, t.rows, t.to, t.ahead = b.source.data[r.channel:], rows[:within], inside[:], t.b
+		t := tile{terms: chunkTerms[:r.count], b: plain[r.row*panelWidth:], bStride: panelWidth, cols: panelWidth, c: results, partial: results}
+		t.a, t.rows, t.to, t.prefetch = b.source.data[r.channel:], rows[:within], inside[:], t.b
 		t.run()
 		// Padding makes NaN of a weight that is not finite. A transpose has none.
 		if !b.transposed {

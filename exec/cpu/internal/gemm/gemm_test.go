@@ -31,7 +31,7 @@ func layouts(rows, depth, cols int) []problem {
 	return all
 }
 
-// largeShapes between them cross every method's limits of region, block, span and slab.
+// largeShapes between them cross every method's limits of region, block, span and split.
 var largeShapes = [][3]int{
 	{100, 300, 10}, {55, 270, 275}, {1160, 9, 35}, {13, 40, 530}, {67, 4100, 65}, {9, 9000, 17},
 	{1, 30, 4200}, {4, 2050, 1030}, {5, 2100, 70}, {530, 70, 1}, {21, 2100, 3}, {3, 17000, 9}, {1, 1100000, 1},

@@ -10,7 +10,7 @@ import (
 	"github.com/gradwire/gradwire/exec/cpu/internal/isa"
 )
 
-// The Go twins state what each assembly kernel does.
+// These portable versions state what each assembly kernel does.
 
 func tileGo(c []float32, cStride int, a []float32, aStride int, b []float32, bStride, rows, cols, depth int, add bool) {
 	for i := range rows {
@@ -45,11 +45,11 @@ func transposeGo(dst []float32, dstStride int, src []float32, srcStride, squares
 	}
 }
 
-// twins runs a kernel and its twin on the same memory. That holds small
+// comparison runs a kernel and its portable version on the same memory. That holds small
 // integers, whose sums are exact in any order.
-type twins struct{ a, b, initial []float32 }
+type comparison struct{ a, b, initial []float32 }
 
-func newTwins() twins {
+func newComparison() comparison {
 	random := rand.New(rand.NewPCG(5, 1))
 	integers := func() []float32 {
 		values := make([]float32, 1000)
@@ -58,23 +58,23 @@ func newTwins() twins {
 		}
 		return values
 	}
-	return twins{integers(), integers(), integers()}
+	return comparison{integers(), integers(), integers()}
 }
 
 // agree compares all of the output memory, so what surrounds the result is a guard.
 // A CPU without the instructions never runs the kernels and has nothing to compare.
-func (w twins) agree(kernel func(out *float32), twin func(out []float32)) bool {
+func (w comparison) agree(kernel func(out *float32), portable func(out []float32)) bool {
 	if !isa.SIMD {
 		return true
 	}
 	got, want := slices.Clone(w.initial), slices.Clone(w.initial)
 	kernel(&got[margin])
-	twin(want[margin:])
+	portable(want[margin:])
 	return slices.Equal(got, want)
 }
 
-func TestTileMatchesTwin(t *testing.T) {
-	w := newTwins()
+func TestTileMatchesPortable(t *testing.T) {
+	w := newComparison()
 	for rows := 1; rows <= tileRows; rows++ {
 		for cols := 1; cols <= tileCols; cols++ {
 			for depth := 1; depth <= 13; depth++ {
@@ -91,14 +91,14 @@ func TestTileMatchesTwin(t *testing.T) {
 	}
 }
 
-func TestWideTileMatchesTwin(t *testing.T) {
+func TestWideTileMatchesPortable(t *testing.T) {
 	if !isa.Wide {
 		t.Skip("this processor has no AVX-512")
 	}
 	const step = 290
-	w := newTwins()
+	w := newComparison()
 	for cols := 1; cols <= 2*tileCols; cols++ {
-		for rows := 1; rows <= tileRows || rows <= lonePanelRows && cols <= tileCols; rows++ {
+		for rows := 1; rows <= tileRows || rows <= singlePanelRows && cols <= tileCols; rows++ {
 			for variant := range 2 * 13 {
 				depth, add := 1+variant/2, variant%2 == 1
 				if !w.agree(
@@ -117,8 +117,8 @@ func TestWideTileMatchesTwin(t *testing.T) {
 	}
 }
 
-func TestColumnAndRowMatchTwin(t *testing.T) {
-	w := newTwins()
+func TestColumnAndRowMatchPortable(t *testing.T) {
+	w := newComparison()
 	for depth := 1; depth <= 13; depth++ {
 		for _, add := range []bool{false, true} {
 			for tiles := range 4 {
@@ -143,8 +143,8 @@ func TestColumnAndRowMatchTwin(t *testing.T) {
 	}
 }
 
-func TestDotsMatchTwin(t *testing.T) {
-	w := newTwins()
+func TestDotsMatchPortable(t *testing.T) {
+	w := newComparison()
 	for rows := 1; rows <= dotRows; rows++ {
 		for depth := 1; depth <= 50; depth++ {
 			for _, add := range []bool{false, true} {
@@ -159,8 +159,8 @@ func TestDotsMatchTwin(t *testing.T) {
 	}
 }
 
-func TestPackingMatchesTwins(t *testing.T) {
-	w := newTwins()
+func TestPackingMatchesPortable(t *testing.T) {
+	w := newComparison()
 	for count := range 5 {
 		if !w.agree(
 			func(dst *float32) { scatterAVX2(dst, 19, &w.a[0], count, rowsAhead) },

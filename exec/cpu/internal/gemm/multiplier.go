@@ -19,10 +19,10 @@ type multiplier[T float] struct {
 type product[T float] struct {
 	partition
 	ctx        context.Context
-	how        *method[T]
+	method     *method[T]
 	c, a, b    Matrix[T]
 	finish     func(Region) // or nil
-	slabSums   []float64    // one dense result a slab, when there are several
+	splitSums  []float64    // one dense result for each split, when there are several
 	workspaces *sync.Pool
 	task       func(worker, task int) // run, bound once so that it is allocated once
 }
@@ -61,7 +61,7 @@ func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a,
 		p = &product[T]{workspaces: &m.workspaces}
 		p.task = p.run
 	}
-	p.ctx, p.how, p.c, p.a, p.b, p.finish = ctx, m.choose(a, b), c, a, b, finish
+	p.ctx, p.method, p.c, p.a, p.b, p.finish = ctx, m.choose(a, b), c, a, b, finish
 	p.compute(pool)
 	p.ctx, p.c.Data, p.a.Data, p.b.Data, p.finish = nil, nil, nil, nil, nil
 	m.products.Put(p)
@@ -69,48 +69,48 @@ func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a,
 }
 
 func (p *product[T]) compute(pool *parallel.Pool) {
-	p.partition = newPartition(p.how, p.c.Rows, p.c.Cols, p.a.Cols, pool.Threads())
+	p.partition = newPartition(p.method, p.c.Rows, p.c.Cols, p.a.Cols, pool.Threads())
 	if !p.shared {
 		pool = nil
 	}
-	if p.slabs.parts == 1 {
+	if p.splits.parts == 1 {
 		pool.For(p.tasks(), p.task)
 		return
 	}
-	p.slabSums = resized(p.slabSums, p.slabs.parts*p.c.Rows*p.c.Cols)
+	p.splitSums = resized(p.splitSums, p.splits.parts*p.c.Rows*p.c.Cols)
 	pool.For(p.tasks(), p.task)
 	total := p.sumsOf(0)
-	for slab := 1; slab < p.slabs.parts; slab++ {
-		addTo(total, p.sumsOf(slab))
+	for split := 1; split < p.splits.parts; split++ {
+		addTo(total, p.sumsOf(split))
 	}
 	if round(p.c, total); p.finish != nil {
 		p.finish(Region{Rows: p.c.Rows, Cols: p.c.Cols})
 	}
 }
 
-func (p *product[T]) sumsOf(slab int) Matrix[float64] {
-	return dense(p.slabSums[slab*p.c.Rows*p.c.Cols:], p.c.Rows, p.c.Cols)
+func (p *product[T]) sumsOf(split int) Matrix[float64] {
+	return dense(p.splitSums[split*p.c.Rows*p.c.Cols:], p.c.Rows, p.c.Cols)
 }
 
 func (p *product[T]) run(_, task int) {
 	if p.ctx.Err() != nil {
 		return
 	}
-	region, slab := task/p.slabs.parts, task%p.slabs.parts
+	region, split := task/p.splits.parts, task%p.splits.parts
 	i, rows := p.rows.part(region / p.cols.parts)
 	j, cols := p.cols.part(region % p.cols.parts)
-	k, depth := p.slabs.part(slab)
+	k, depth := p.splits.part(split)
 	c, a, b := p.c.block(i, j, rows, cols), p.a.block(i, k, rows, depth), p.b.block(k, j, depth, cols)
 
 	w, ok := p.workspaces.Get().(*workspace[T])
 	if !ok {
 		w = new(workspace[T])
 	}
-	w.scratch = resized(w.scratch, p.how.scratch)
+	w.scratch = resized(w.scratch, p.method.scratch)
 	switch {
-	case p.slabs.parts > 1:
-		p.sumSpans(w, p.sumsOf(slab).block(i, j, rows, cols), a, b)
-	case depth > p.how.span:
+	case p.splits.parts > 1:
+		p.sumSpans(w, p.sumsOf(split).block(i, j, rows, cols), a, b)
+	case depth > p.method.span:
 		w.sums = resized(w.sums, rows*cols)
 		sums := dense(w.sums, rows, cols)
 		p.sumSpans(w, sums, a, b)
@@ -119,7 +119,7 @@ func (p *product[T]) run(_, task int) {
 		p.sumBlocks(w, c, a, b)
 	}
 	p.workspaces.Put(w)
-	if p.finish != nil && p.slabs.parts == 1 {
+	if p.finish != nil && p.splits.parts == 1 {
 		p.finish(Region{i, j, rows, cols})
 	}
 }
@@ -129,8 +129,8 @@ func (p *product[T]) sumSpans(w *workspace[T], sums Matrix[float64], a, b Matrix
 	w.partial = resized(w.partial, sums.Rows*sums.Cols)
 	partial := dense(w.partial, sums.Rows, sums.Cols)
 	sums.clear()
-	for k := 0; k < a.Cols && p.ctx.Err() == nil; k += p.how.span {
-		depth := min(p.how.span, a.Cols-k)
+	for k := 0; k < a.Cols && p.ctx.Err() == nil; k += p.method.span {
+		depth := min(p.method.span, a.Cols-k)
 		p.sumBlocks(w, partial, a.block(0, k, a.Rows, depth), b.block(k, 0, depth, b.Cols))
 		addTo(sums, partial)
 	}
@@ -138,9 +138,9 @@ func (p *product[T]) sumSpans(w *workspace[T], sums Matrix[float64], a, b Matrix
 
 // sumBlocks stores a*b in c, for a depth of at most one span.
 func (p *product[T]) sumBlocks(w *workspace[T], c, a, b Matrix[T]) {
-	for k := 0; k < a.Cols && p.ctx.Err() == nil; k += p.how.depth {
-		depth := min(p.how.depth, a.Cols-k)
-		p.how.apply(w.scratch, c, a.block(0, k, a.Rows, depth), b.block(k, 0, depth, b.Cols), k > 0)
+	for k := 0; k < a.Cols && p.ctx.Err() == nil; k += p.method.depth {
+		depth := min(p.method.depth, a.Cols-k)
+		p.method.apply(w.scratch, c, a.block(0, k, a.Rows, depth), b.block(k, 0, depth, b.Cols), k > 0)
 	}
 }
 

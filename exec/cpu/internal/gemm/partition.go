@@ -2,9 +2,9 @@ package gemm
 
 const (
 	// A result this small has too few regions to share, so a deep product is
-	// cut along its depth instead, into slabs with a partial result each.
-	maxSlabbedElements = 4096
-	maxSlabs           = 64
+	// cut along its depth instead, into splits with a partial result each.
+	maxSplitElements = 4096
+	maxSplits        = 64
 
 	// With this many regions a thread, an uneven last round no longer matters.
 	ampleRegionsPerThread = 4
@@ -12,20 +12,20 @@ const (
 	narrowRegion = 64
 
 	// A band of rows is cut into bandRegions, if that leaves them wide enough.
-	bandRegions, narrowestBandRegion = 8, 48
+	bandRegions, minBandRegion = 8, 48
 )
 
-// A cut divides a length into nearly equal parts that start at multiples of unit.
-type cut struct{ length, unit, parts int }
+// A division divides a length into nearly equal parts that start at multiples of unit.
+type division struct{ length, unit, parts int }
 
-func newCut(length int, e extent) cut {
+func newDivision(length int, e extent) division {
 	if length <= e.limit {
-		return cut{length, e.unit, 1}
+		return division{length, e.unit, 1}
 	}
-	return cut{length, e.unit, ceilDiv(length, e.limit)}
+	return division{length, e.unit, ceilDiv(length, e.limit)}
 }
 
-func (c cut) part(i int) (start, size int) {
+func (c division) part(i int) (start, size int) {
 	if c.parts == 1 {
 		return 0, c.length
 	}
@@ -35,33 +35,33 @@ func (c cut) part(i int) (start, size int) {
 	return start, min(end, c.length) - start
 }
 
-func (c cut) divisible() bool { return c.parts*c.unit < c.length }
+func (c division) divisible() bool { return c.parts*c.unit < c.length }
 
 // A partition divides a product into tasks: each is one region of the result
-// over one slab of the depth. Only the slabs affect rounding, so they alone
+// over one split of the depth. Only the splits affect rounding, so they alone
 // ignore the thread count.
 type partition struct {
-	rows, cols, slabs cut
-	shared            bool // worth more than one thread
+	rows, cols, splits division
+	shared             bool // worth more than one thread
 }
 
-func newPartition[T float](how *method[T], rows, cols, depth, threads int) partition {
+func newPartition[T float](m *method[T], rows, cols, depth, threads int) partition {
 	p := partition{
-		rows:  newCut(rows, how.rows),
-		cols:  newCut(cols, how.cols),
-		slabs: cut{depth, how.span, 1},
+		rows:   newDivision(rows, m.rows),
+		cols:   newDivision(cols, m.cols),
+		splits: division{depth, m.span, 1},
 	}
-	if depth > how.span && rows*cols <= maxSlabbedElements {
-		p.slabs.parts = min(maxSlabs, ceilDiv(depth, how.span))
+	if depth > m.span && rows*cols <= maxSplitElements {
+		p.splits.parts = min(maxSplits, ceilDiv(depth, m.span))
 	}
-	work := int64(max(rows, how.rows.unit)) * int64(max(cols, how.cols.unit)) * int64(depth)
-	threads = int(min(int64(threads), work/int64(how.grain)))
+	work := int64(max(rows, m.rows.unit)) * int64(max(cols, m.cols.unit)) * int64(depth)
+	threads = int(min(int64(threads), work/int64(m.grain)))
 	p.shared = threads > 1
-	if p.shared && how.band > 0 && rows >= threads*how.band {
+	if p.shared && m.band > 0 && rows >= threads*m.band {
 		// Each thread starts on rows of its own, as it does in the steps before and after, so that
 		// few results pass between cores. Narrow regions let whichever is ahead help the others.
 		p.rows.parts = ceilDiv(p.rows.parts, threads) * threads
-		p.cols.parts = max(p.cols.parts, min(ceilDiv(bandRegions*threads, p.rows.parts), cols/narrowestBandRegion))
+		p.cols.parts = max(p.cols.parts, min(ceilDiv(bandRegions*threads, p.rows.parts), cols/minBandRegion))
 	}
 	for p.shared && p.tasks()%threads != 0 && p.tasks() < ampleRegionsPerThread*threads {
 		if !p.refine() {
@@ -71,7 +71,7 @@ func newPartition[T float](how *method[T], rows, cols, depth, threads int) parti
 	return p
 }
 
-func (p *partition) tasks() int { return p.rows.parts * p.cols.parts * p.slabs.parts }
+func (p *partition) tasks() int { return p.rows.parts * p.cols.parts * p.splits.parts }
 
 // refine adds a row or column of regions if it can. Columns come first, since
 // regions above one another each pack the same part of b.

@@ -16,7 +16,7 @@ const (
 	// Up to these sizes, transposing b costs more than the dot products gain.
 	fewRows  = 4
 	fewTerms = 8
-	// Rows shorter than this do not repay a call to gonum each.
+	// Rows shorter than this are not worth a call to gonum each.
 	shortRow = 16
 )
 

@@ -9,7 +9,7 @@ const (
 	tileRows = 6
 	tileCols = panelCols
 	// In AVX-512 it spans two panels, or else one and this many rows.
-	lonePanelRows = 8
+	singlePanelRows = 8
 
 	// A packed block of b stays in the second-level cache while all of a passes.
 	blockDepth = 256
@@ -42,7 +42,7 @@ var packedTiles = method[float32]{
 	grain:   1 << 18,
 }
 
-// streamedTiles serves a single row of tiles, where packing would not be repaid.
+// streamedTiles serves a single row of tiles, where packing would cost more than it saves.
 var streamedTiles = method[float32]{
 	apply:   applyStreamedTiles,
 	scratch: tileRows * stripStride,
@@ -121,7 +121,7 @@ func columnInAVX2(c, a, b Matrix[float32], add bool, ahead prefetch) {
 func columnInAVX512(c, a, b Matrix[float32], add bool, ahead prefetch) {
 	height, down, across := tileRows, b.index(1, 0), b.index(0, tileCols)
 	if c.Cols <= tileCols {
-		height = lonePanelRows
+		height = singlePanelRows
 	}
 	for i, fetched := 0, 0; i < c.Rows; fetched += ahead.stride {
 		rows := min(height, c.Rows-i)

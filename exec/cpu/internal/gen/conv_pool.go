@@ -8,42 +8,42 @@ import (
 const windows arguments = "windows"
 
 func pools() {
-	poolKernel("greatestAVX2", func(w window) {
-		best, poison := zeroed(), zeroed()
+	poolKernel("maxPoolAVX2", func(w window) {
+		best, nans := zeroed(), zeroed()
 		asm.VMOVUPS(at(w.in("image")), best)
 		w.eachTap("tap", "image", func(pixel operand.Mem, _ reg.Register) {
 			value := loaded(pixel)
 			asm.VMAXPS(best, value, best)
-			asm.VORPS(compare(value, unordered, value), poison, poison)
+			asm.VORPS(compare(value, unordered, value), nans, nans)
 		})
-		asm.VORPS(poison, best, best)
+		asm.VORPS(nans, best, best)
 		asm.VMOVUPS(best, w.pooled)
 	})
-	poolKernel("meanAVX2", func(w window) {
+	poolKernel("meanPoolAVX2", func(w window) {
 		sum, weight := zeroed(), broadcast(windows.field("weight"))
 		w.eachTap("tap", "image", func(pixel operand.Mem, _ reg.Register) { asm.VFMADD231PS(pixel, weight, sum) })
 		asm.VDIVPS(broadcast(windows.field("divisor")), sum, sum)
 		asm.VMOVUPS(sum, w.pooled)
 	})
-	poolKernel("routeAVX2", func(w window) {
-		best, winner := loaded(at(w.in("image"))), zeroed()
+	poolKernel("maxPoolGradientAVX2", func(w window) {
+		best, argmax := loaded(at(w.in("image"))), zeroed()
 		w.eachTap("search", "image", func(pixel operand.Mem, tap reg.Register) {
 			value := loaded(pixel)
 			wins := compare(value, greaterSignaling, best)
 			asm.VORPS(compare(value, unordered, value), wins, wins)
 			asm.VBLENDVPS(wins, value, best, best)
-			asm.VBLENDVPS(wins, w.offsetOf(tap), winner, winner)
+			asm.VBLENDVPS(wins, w.offsetOf(tap), argmax, argmax)
 		})
 		gradient, blocked := loaded(w.pooled), compare(best, lessOrEqualSignaling, broadcast(windows.field("floor")))
 		asm.VANDNPS(gradient, blocked, gradient)
 		w.eachTap("send", "sums", func(pixel operand.Mem, tap reg.Register) {
 			share := w.offsetOf(tap)
-			asm.VPCMPEQD(winner, share, share)
+			asm.VPCMPEQD(argmax, share, share)
 			asm.VANDPS(gradient, share, share)
 			addTo(pixel, share)
 		})
 	})
-	poolKernel("shareAVX2", func(w window) {
+	poolKernel("meanPoolGradientAVX2", func(w window) {
 		share := times(loaded(w.pooled), broadcast(windows.field("weight")))
 		asm.VDIVPS(broadcast(windows.field("divisor")), share, share)
 		w.eachTap("send", "sums", func(pixel operand.Mem, _ reg.Register) { addTo(pixel, share) })

@@ -96,7 +96,7 @@ func (k tileKernel) emit(name string) {
 	asm.MOVQ(regB, k.unrolledEnd)
 	asm.MOVQ(tile.field("bStride"), regBStride)
 	toBytes(regBStride)
-	asm.MOVQ(tile.field("ahead"), regPrefetch)
+	asm.MOVQ(tile.field("prefetch"), regPrefetch)
 	if k.panels > 1 {
 		asm.MOVQ(tile.field("panelStep"), regPanelStep)
 	}
@@ -226,7 +226,7 @@ func (t tileBody) addTerms(count int, end operand.Mem) {
 			for panel := range t.panels {
 				asm.PREFETCHT1(t.inPanels(regPrefetch, panel))
 			}
-			asm.ADDQ(tile.field("aheadBytes"), regPrefetch)
+			asm.ADDQ(tile.field("prefetchBytes"), regPrefetch)
 		}
 	}
 	asm.ADDQ(operand.U8(4*count), regTerms)
@@ -273,7 +273,7 @@ func (t tileBody) finish() {
 			t.eachSum(func(_, sum reg.Register, vector int) { apply(t.vector(vecB+vector), sum, sum) })
 		}
 	}
-	t.ifPresent("earlier", "late", addRows)
+	t.ifPresent("partial", "late", addRows)
 	t.ifPresent("bias", "late", byColumn(asm.VADDPS))
 	t.ifPresent("centre", "late", byColumn(asm.VADDPS))
 	t.ifPresent("scale", "late", byColumn(asm.VMULPS))

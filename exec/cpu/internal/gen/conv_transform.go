@@ -15,18 +15,18 @@ const (
 	a2, b2 = 2, 3
 	a3, b3 = 4, 5
 	// a²b² and a² + b²
-	product, total = 6, 7
-	// The coefficients of lift: one for 0, then three each for a and b.
-	lift0, liftA, liftB = 8, 9, 12
+	squaresProduct, squaresSum = 6, 7
+	// The coefficients of the filter transform: one for 0, then three each for a and b.
+	filter0, filterA, filterB = 8, 9, 12
 )
 
 func transforms() {
-	transformKernel("spreadAVX2", []int{a1, b1, a2, b2, product, total}, spread)
-	transformKernel("liftAVX2", []int{lift0, liftA, liftA + 1, liftA + 2, liftB, liftB + 1, liftB + 2}, lift)
+	transformKernel("inputTransformAVX2", []int{a1, b1, a2, b2, squaresProduct, squaresSum}, inputTransform)
+	transformKernel("filterTransformAVX2", []int{filter0, filterA, filterA + 1, filterA + 2, filterB, filterB + 1, filterB + 2}, filterTransform)
 	for _, size := range []int{2, 4} {
 		used := []int{a1, b1, a2, b2, a3, b3}[:2*size-2]
-		transformKernel(fmt.Sprintf("collapse%dAVX2", size), used, func(m mixer) { collapse(m, size) })
-		transformKernel(fmt.Sprintf("expand%dAVX2", size), used, func(m mixer) { expand(m, size) })
+		transformKernel(fmt.Sprintf("outputTransform%dAVX2", size), used, func(m transformer) { outputTransform(m, size) })
+		transformKernel(fmt.Sprintf("gradientTransform%dAVX2", size), used, func(m transformer) { gradientTransform(m, size) })
 	}
 }
 
@@ -37,15 +37,15 @@ func sixRows(start, stride reg.Register) rowSet {
 	return rows
 }
 
-// mixer transforms one vector of each row. All is loaded before anything is stored, so it can work in place.
-type mixer struct {
+// transformer transforms one vector of each row. All is loaded before anything is stored, so it can work in place.
+type transformer struct {
 	dst, src rowSet
 	powers   map[int]reg.Register
 }
 
-func transformKernel(name string, used []int, mix func(mixer)) {
+func transformKernel(name string, used []int, body func(transformer)) {
 	kernel(name, transform)
-	m := mixer{powers: map[int]reg.Register{}}
+	m := transformer{powers: map[int]reg.Register{}}
 	table := transform.load("powers")
 	for _, i := range used {
 		m.powers[i] = broadcast(at(table).Offset(i * floatBytes))
@@ -55,7 +55,7 @@ func transformKernel(name string, used []int, mix func(mixer)) {
 	upTo("run", transform.field("count"), 1, func(reg.Register) {
 		m.dst, m.src = sixRows(dst, dstStride), sixRows(src, srcStride)
 		upTo("vector", transform.field("width"), lanes, func(reg.Register) {
-			mix(m)
+			body(m)
 			m.dst.advance(operand.U8(vectorBytes))
 			m.src.advance(operand.U8(vectorBytes))
 		})
@@ -65,80 +65,80 @@ func transformKernel(name string, used []int, mix func(mixer)) {
 	leave()
 }
 
-func (m mixer) load(rows int) (values []reg.Register) {
+func (m transformer) load(rows int) (values []reg.Register) {
 	for i := range rows {
 		values = append(values, loaded(m.src.at(i)))
 	}
 	return values
 }
 
-func (m mixer) store(row int, value reg.Register) { asm.VMOVUPS(value, m.dst.at(row)) }
+func (m transformer) store(row int, value reg.Register) { asm.VMOVUPS(value, m.dst.at(row)) }
 
 func plus(x, y operand.Op) reg.Register  { return compute(asm.VADDPS, y, x) }
 func minus(x, y operand.Op) reg.Register { return compute(asm.VSUBPS, y, x) }
 func times(x, y operand.Op) reg.Register { return compute(asm.VMULPS, y, x) }
 
-func (m mixer) times(power int, x reg.Register) reg.Register { return times(m.powers[power], x) }
+func (m transformer) times(power int, x reg.Register) reg.Register { return times(m.powers[power], x) }
 
 // fused returns x with a power times y added or taken away, as op says.
-func (m mixer) fused(op instruction, x reg.Register, power int, y reg.Register) reg.Register {
+func (m transformer) fused(op instruction, x reg.Register, power int, y reg.Register) reg.Register {
 	result := compute(asm.VMOVAPS, x)
 	op(y, m.powers[power], result)
 	return result
 }
 
-func (m mixer) more(x reg.Register, power int, y reg.Register) reg.Register {
+func (m transformer) addScaled(x reg.Register, power int, y reg.Register) reg.Register {
 	return m.fused(asm.VFMADD231PS, x, power, y)
 }
 
-func (m mixer) less(x reg.Register, power int, y reg.Register) reg.Register {
+func (m transformer) subScaled(x reg.Register, power int, y reg.Register) reg.Register {
 	return m.fused(asm.VFNMADD231PS, x, power, y)
 }
 
-func spread(m mixer) {
+func inputTransform(m transformer) {
 	d := m.load(6)
-	m.store(0, m.less(m.more(d[4], product, d[0]), total, d[2]))
-	m.store(5, m.less(m.more(d[5], product, d[1]), total, d[3]))
+	m.store(0, m.subScaled(m.addScaled(d[4], squaresProduct, d[0]), squaresSum, d[2]))
+	m.store(5, m.subScaled(m.addScaled(d[5], squaresProduct, d[1]), squaresSum, d[3]))
 	for pair, point := range []struct{ own, otherSquared int }{{a1, b2}, {b1, a2}} {
-		even, odd := m.less(d[4], point.otherSquared, d[2]), m.less(d[3], point.otherSquared, d[1])
-		m.store(2*pair+1, m.more(even, point.own, odd))
-		m.store(2*pair+2, m.less(even, point.own, odd))
+		even, odd := m.subScaled(d[4], point.otherSquared, d[2]), m.subScaled(d[3], point.otherSquared, d[1])
+		m.store(2*pair+1, m.addScaled(even, point.own, odd))
+		m.store(2*pair+2, m.subScaled(even, point.own, odd))
 	}
 }
 
-func lift(m mixer) {
+func filterTransform(m transformer) {
 	d := m.load(3)
-	m.store(0, m.times(lift0, d[0]))
+	m.store(0, m.times(filter0, d[0]))
 	m.store(5, d[2])
-	for pair, first := range []int{liftA, liftB} {
-		even := m.more(m.times(first, d[0]), first+2, d[2])
-		m.store(2*pair+1, m.more(even, first+1, d[1]))
-		m.store(2*pair+2, m.less(even, first+1, d[1]))
+	for pair, first := range []int{filterA, filterB} {
+		even := m.addScaled(m.times(first, d[0]), first+2, d[2])
+		m.store(2*pair+1, m.addScaled(even, first+1, d[1]))
+		m.store(2*pair+2, m.subScaled(even, first+1, d[1]))
 	}
 }
 
-func collapse(m mixer, size int) {
+func outputTransform(m transformer, size int) {
 	d := m.load(6)
 	evenA, oddA := plus(d[1], d[2]), minus(d[1], d[2])
 	evenB, oddB := plus(d[3], d[4]), minus(d[3], d[4])
 	m.store(0, plus(plus(d[0], evenA), evenB))
 	if size == 2 {
-		m.store(1, m.more(m.more(d[5], a1, oddA), b1, oddB))
+		m.store(1, m.addScaled(m.addScaled(d[5], a1, oddA), b1, oddB))
 		return
 	}
-	m.store(1, m.more(m.times(a1, oddA), b1, oddB))
-	m.store(2, m.more(m.times(a2, evenA), b2, evenB))
-	m.store(3, m.more(m.more(d[5], a3, oddA), b3, oddB))
+	m.store(1, m.addScaled(m.times(a1, oddA), b1, oddB))
+	m.store(2, m.addScaled(m.times(a2, evenA), b2, evenB))
+	m.store(3, m.addScaled(m.addScaled(d[5], a3, oddA), b3, oddB))
 }
 
-func expand(m mixer, size int) {
+func gradientTransform(m transformer, size int) {
 	d := m.load(size)
 	m.store(0, d[0])
 	m.store(5, d[size-1])
 	for pair := range 2 {
 		even, odd := d[0], m.times(a1+pair, d[1])
 		if size == 4 {
-			even, odd = m.more(even, a2+pair, d[2]), m.more(odd, a3+pair, d[3])
+			even, odd = m.addScaled(even, a2+pair, d[2]), m.addScaled(odd, a3+pair, d[3])
 		}
 		m.store(2*pair+1, plus(even, odd))
 		m.store(2*pair+2, minus(even, odd))

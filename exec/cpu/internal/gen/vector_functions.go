@@ -175,7 +175,7 @@ func sinOrCos(x vec, cosine bool) vec {
 	const radius = math.Pi/2 + 0.01
 	tail := square.polynomial(4, 0, radius*radius, func(s float64) float64 { return (math.Sin(math.Sqrt(s))/math.Sqrt(s) - 1) / s })
 	y := tail.mul(square).mulAdd(r, r).atMost(number(1)).atLeast(number(-1))
-	// Within 2⁻¹² of a maximum or minimum the answer rounds to ±1, and people notice if cos 0 is one place short.
+	// Within 2⁻¹² of a maximum or minimum the answer rounds to ±1, and cos 0 must be exactly 1.
 	atExtreme := number(math.Pi*0x1p-12).is(greater, square.sub(number(math.Pi*math.Pi/4)).abs())
 	return beyond.blend(x, atExtreme.blend(y.sign().or(number(1)), y).xor(sign))
 }

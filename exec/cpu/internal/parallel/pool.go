@@ -22,8 +22,8 @@ import (
 const (
 	// spinTime bridges the serial work between the loops of one run.
 	spinTime = 400 * time.Microsecond
-	// crowdedSpinTime is for more threads than cores, where a spinner keeps a worker waiting.
-	crowdedSpinTime = 20 * time.Microsecond
+	// oversubscribedSpinTime is for more threads than cores, where a spinner keeps a worker waiting.
+	oversubscribedSpinTime = 20 * time.Microsecond
 
 	cacheLine = 64
 )
@@ -46,8 +46,8 @@ type Pool struct {
 	failure atomic.Pointer[failure]
 	done    chan struct{} // signalled by the last helper to leave, if the caller sleeps
 
-	seats   atomic.Int32 // worker numbers on offer; taking one grants access to the loop
-	present atomic.Int32 // the caller, plus seats neither withdrawn nor finished with
+	slots  atomic.Int32 // worker numbers on offer; taking one grants access to the loop
+	active atomic.Int32 // the caller, plus slots neither withdrawn nor finished with
 }
 
 // share is the tasks that one worker starts on.
@@ -68,7 +68,7 @@ func New(threads int) *Pool {
 	}
 	p := &Pool{threads: threads, spin: spinTime, shares: make([]share, threads), done: make(chan struct{}, 1)}
 	if threads > runtime.GOMAXPROCS(0) {
-		p.spin = crowdedSpinTime
+		p.spin = oversubscribedSpinTime
 	}
 	p.help = p.serve
 	return p
@@ -93,21 +93,21 @@ func (p *Pool) Threads() int {
 // For does not allocate, but work escapes: a caller that must not allocate
 // builds its closure once and reuses it.
 func (p *Pool) For(tasks int, work func(worker, task int)) {
-	seats := int32(min(p.Threads(), max(tasks, 1)) - 1)
-	if seats == 0 || !p.busy.CompareAndSwap(false, true) {
+	slots := int32(min(p.Threads(), max(tasks, 1)) - 1)
+	if slots == 0 || !p.busy.CompareAndSwap(false, true) {
 		for task := range tasks {
 			work(0, task)
 		}
 		return
 	}
-	p.work, p.shares = work, p.shares[:seats+1]
-	for i, workers := int64(0), int64(seats+1); i < workers; i++ {
+	p.work, p.shares = work, p.shares[:slots+1]
+	for i, workers := int64(0), int64(slots+1); i < workers; i++ {
 		p.shares[i].end = (int64(tasks)*(i+1) + workers - 1) / workers
 		p.shares[i].next.Store((int64(tasks)*i + workers - 1) / workers)
 	}
-	p.present.Store(seats + 1)
-	p.seats.Store(seats)
-	p.startHelpers(seats)
+	p.active.Store(slots + 1)
+	p.slots.Store(slots)
+	p.startHelpers(slots)
 
 	// Deferred, so that the caller's own panic keeps its stack and still waits.
 	returned := false
@@ -128,7 +128,7 @@ func (p *Pool) startHelpers(wanted int32) {
 	for p.helpers.Load() < wanted {
 		p.helpers.Add(1)
 		go p.help()
-		if p.seats.Load() == 0 {
+		if p.slots.Load() == 0 {
 			return
 		}
 	}
@@ -158,9 +158,9 @@ func (p *Pool) dropTasks() {
 // finish waits for the helpers that joined, frees the pool and passes on a
 // helper's panic.
 func (p *Pool) finish() {
-	p.present.Add(-p.seats.Swap(0))
-	p.spinUntil(func() bool { return p.present.Load() == 1 })
-	if p.present.Add(-1) != 0 {
+	p.active.Add(-p.slots.Swap(0))
+	p.spinUntil(func() bool { return p.active.Load() == 1 })
+	if p.active.Add(-1) != 0 {
 		<-p.done
 	}
 	failed := p.failure.Swap(nil)
@@ -176,7 +176,7 @@ func (p *Pool) serve() {
 	for {
 		p.joinUntilIdle()
 		// A loop that began just now may have counted on this helper.
-		if p.seats.Load() == 0 {
+		if p.slots.Load() == 0 {
 			return
 		}
 		p.helpers.Add(1)
@@ -185,9 +185,9 @@ func (p *Pool) serve() {
 
 func (p *Pool) joinUntilIdle() {
 	defer p.helpers.Add(-1)
-	for p.spinUntil(func() bool { return p.seats.Load() > 0 }) {
-		if seat := p.seats.Load(); seat > 0 && p.seats.CompareAndSwap(seat, seat-1) {
-			p.join(int(seat))
+	for p.spinUntil(func() bool { return p.slots.Load() > 0 }) {
+		if slot := p.slots.Load(); slot > 0 && p.slots.CompareAndSwap(slot, slot-1) {
+			p.join(int(slot))
 		}
 	}
 }
@@ -203,7 +203,7 @@ func (p *Pool) join(worker int) {
 			p.failure.CompareAndSwap(nil, &failure{value})
 			p.dropTasks()
 		}
-		if p.present.Add(-1) == 0 {
+		if p.active.Add(-1) == 0 {
 			p.done <- struct{}{}
 		}
 	}()
@@ -221,7 +221,7 @@ func (p *Pool) spinUntil(ready func() bool) bool {
 			return true
 		}
 		// On a busy machine, the thread that is being waited for may be queued on this very core.
-		if spent > crowdedSpinTime {
+		if spent > oversubscribedSpinTime {
 			yield()
 		}
 	}

@@ -19,7 +19,7 @@ func fastLoops() Loops {
 			"sqrt": unary(sqrtAVX2), "cube": unary(cubeAVX2), "exp": unary(expAVX2), "log": unary(logAVX2),
 			"tanh": unary(tanhAVX2), "sigmoid": unary(sigmoidAVX2), "erf": unary(erfAVX2), "gelu": unary(geluAVX2),
 			"expm1": unary(expm1AVX2), "log1p": unary(log1pAVX2), "softplus": unary(softplusAVX2),
-			"sin": wave(sinAVX2, math.Sin), "cos": wave(cosAVX2, math.Cos),
+			"sin": sinOrCos(sinAVX2, math.Sin), "cos": sinOrCos(cosAVX2, math.Cos),
 		},
 		Binary: map[string]Binary{
 			"add": binary(addAVX2), "sub": binary(subAVX2), "mul": binary(mulAVX2), "div": binary(divAVX2),
@@ -66,8 +66,8 @@ func binary(kernel func(out, a, b *float32, da, db, n int)) Binary {
 	}
 }
 
-// wave finishes the large angles, which the kernel passes on unchanged.
-func wave(kernel func(out, x *float32, n int), exact func(float64) float64) Unary {
+// sinOrCos finishes the large angles, which the kernel passes on unchanged.
+func sinOrCos(kernel func(out, x *float32, n int), exact func(float64) float64) Unary {
 	return func(out, x []float32) {
 		n := len(out)
 		if n == 0 {

@@ -37,8 +37,8 @@ func Sum[W Wide, T number](x []T) (sum W) {
 	return sum
 }
 
-// Squares adds up the squared distances of x from centre.
-func Squares[T float](x []T, centre float64) (sum float64) {
+// SumSquares adds up the squared distances of x from centre.
+func SumSquares[T float](x []T, centre float64) (sum float64) {
 	if h := head(x); len(h) > 0 {
 		sum, x = sumSquaresAsm(&h[0], len(h), centre), x[len(h):]
 	}
@@ -74,8 +74,8 @@ func Rescale[T float](out, x []T, centre, scale float64) {
 	}
 }
 
-// Greatest returns the greatest element of x, which is not empty, or NaN if there is one.
-func Greatest[T number | uint8](x []T) T {
+// Max returns the greatest element of x, which is not empty, or NaN if there is one.
+func Max[T number | uint8](x []T) T {
 	best := x[0]
 	if h := head(x); len(h) > 0 {
 		// Only Go tells zeros apart by their signs.
@@ -89,8 +89,8 @@ func Greatest[T number | uint8](x []T) T {
 	return best
 }
 
-// Least is like Greatest.
-func Least[T number | uint8](x []T) T {
+// Min is like Max.
+func Min[T number | uint8](x []T) T {
 	best := x[0]
 	if h := head(x); len(h) > 0 {
 		if found := minAsm(&h[0], len(h)); found != 0 {

@@ -32,13 +32,13 @@ func same(a, b float64) bool {
 	return math.Float64bits(a) == math.Float64bits(b) || math.IsNaN(a) && math.IsNaN(b)
 }
 
-// For float64 these functions are all Go, which makes them the twins of the assembly.
-func TestSumsMatchTheirTwinsAtEveryLength(t *testing.T) {
+// For float64 these functions are all Go, which makes them the portable versions of the assembly.
+func TestSumsMatchPortableAtEveryLength(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for n := range longestRow {
 		x := guarded(random, n)
 		wide := widen(x)
-		if Sum[float64](x) != Sum[float64](wide) || Squares(x, 0.5) != Squares(wide, 0.5) {
+		if Sum[float64](x) != Sum[float64](wide) || SumSquares(x, 0.5) != SumSquares(wide, 0.5) {
 			t.Errorf("the sums of %d elements differ", n)
 		}
 		got, want := slices.Repeat([]float64{7}, n+lanes), slices.Repeat([]float64{7}, n+lanes)
@@ -62,8 +62,8 @@ func TestScansSeeASpecialValueInEveryPlace(t *testing.T) {
 				x := guarded(random, n)
 				x[place] = special
 				wide := widen(x)
-				if !same(float64(Greatest(x)), slices.Max(wide)) || !same(float64(Least(x)), slices.Min(wide)) {
-					t.Errorf("%v goes from %v to %v", x, Least(x), Greatest(x))
+				if !same(float64(Max(x)), slices.Max(wide)) || !same(float64(Min(x)), slices.Min(wide)) {
+					t.Errorf("%v goes from %v to %v", x, Min(x), Max(x))
 				}
 				var got [2][2]bool
 				got[0][0], got[0][1] = NonFinite(x)
@@ -73,7 +73,7 @@ func TestScansSeeASpecialValueInEveryPlace(t *testing.T) {
 				}
 			}
 			zeros := make([]float32, n)
-			if zeros[place] = -1 / inf; !math.Signbit(float64(Least(zeros))) {
+			if zeros[place] = -1 / inf; !math.Signbit(float64(Min(zeros))) {
 				t.Errorf("the least of %v is positive", zeros)
 			}
 		}

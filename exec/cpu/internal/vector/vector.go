@@ -12,8 +12,8 @@
 //	gelu                       10
 //
 // The loops that are looked up by an op's name are nil on other processors, and
-// under the purego build tag. The caller then uses its own Go loops, which are
-// their twins in the tests.
+// under the purego build tag. The caller then uses its own Go loops, with which
+// the tests compare them.
 package vector
 
 // A loop reads as many elements as out has. An input with a step is read at

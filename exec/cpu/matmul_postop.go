@@ -8,8 +8,8 @@ import (
 	"github.com/gradwire/gradwire/exec/internal/flow"
 )
 
-// stage is a pointwise op on the result of a product.
-type stage struct {
+// postOp is a pointwise op on the result of a product.
+type postOp struct {
 	loop loop
 	// input is the launch's input that holds the other operand, or 0 if there is none. first says that it is on the left.
 	input int
@@ -18,26 +18,26 @@ type stage struct {
 	rows int
 }
 
-// finisher applies the stages to regions of one matrix of the batch.
-type finisher struct {
-	*products
+// postOpRunner applies the post-ops to regions of one matrix of the batch.
+type postOpRunner struct {
+	*batchMatmul
 	launch   *exec.Launch
 	firstRow int
-	// finish is apply, bound once, or nil if there are no stages.
+	// finish is apply, bound once, or nil if there are no post-ops.
 	finish func(gemm.Region)
 }
 
-func newFinisher(p *products) *finisher {
-	f := &finisher{products: p}
-	if len(p.stages) > 0 {
+func newPostOpRunner(p *batchMatmul) *postOpRunner {
+	f := &postOpRunner{batchMatmul: p}
+	if len(p.postOps) > 0 {
 		f.finish = f.apply
 	}
 	return f
 }
 
-func (f *finisher) apply(r gemm.Region) {
+func (f *postOpRunner) apply(r gemm.Region) {
 	size, first := f.dtype.Size(), f.firstRow+r.Row
-	for _, s := range f.stages {
+	for _, s := range f.postOps {
 		out, others := address(f.launch.Out[0], first*f.cols+r.Col, size), f.launch.In[s.input]
 		other, otherRow := operand{at: address(others, 0, size)}, first%max(s.rows, 1)
 		for row := range r.Rows {
@@ -57,23 +57,23 @@ func (f *finisher) apply(r gemm.Region) {
 	}
 }
 
-// stageOf describes a step that reads a product's result, if it can work on that in place. other is its second operand, or nil.
-func stageOf(s *flow.Step, result *flow.Value, cols int) (st stage, other *flow.Value, ok bool) {
+// postOpOf describes a step that reads a product's result, if it can work on that in place. other is its second operand, or nil.
+func postOpOf(s *flow.Step, result *flow.Value, cols int) (op postOp, other *flow.Value, ok bool) {
 	if !isPointwise(s) || len(s.In) > 2 || s.Out[0].DType != result.DType || s.Out[0].Shape.Size() != result.Shape.Size() {
-		return st, nil, false
+		return op, nil, false
 	}
-	st = stage{loop: loopFor(s.Call), first: s.In[0] != result}
+	op = postOp{loop: loopFor(s.Call), first: s.In[0] != result}
 	if len(s.In) == 1 {
-		return st, nil, true
+		return op, nil, true
 	}
-	if other = s.In[1]; st.first {
+	if other = s.In[1]; op.first {
 		other = s.In[0]
 	}
 	size := other.Shape.Size()
 	if size > 1 {
-		st.rows = size / cols
+		op.rows = size / cols
 	}
 	// It must repeat as a whole, as it does when it is stretched only along the first axes.
 	w := broadcastWalk(s.Out[0].Shape, other.Shape)
-	return st, other, other != result && (size == 1 || size%cols == 0 && w.step[0] == 1 && w.length == size)
+	return op, other, other != result && (size == 1 || size%cols == 0 && w.step[0] == 1 && w.length == size)
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const screen arguments = "screen"
+const outlierCheck arguments = "outlierCheck"
 
 // magnitudeMask has every bit of a float but its sign.
 func magnitudeMask() reg.Register {
@@ -15,23 +15,23 @@ func magnitudeMask() reg.Register {
 	return mask
 }
 
-// measurePeaks compares magnitudes as integers, among which a NaN is the greatest.
+// measurePeaks compares magnitudes as integers, among which a NaN is the maxima.
 func measurePeaks() {
 	const pairs = 36
-	kernel("measureAVX2", screen)
-	mask, weights := magnitudeMask(), screen.load("weights")
-	peaks, values, stride := screen.load("peaks"), screen.load("values"), screen.bytes("stride")
-	upTo("column", screen.length("peaks"), 2*lanes, func(column reg.Register) {
-		row, greatest := asm.GP64(), zeros(2)
+	kernel("measureAVX2", outlierCheck)
+	mask, weights := magnitudeMask(), outlierCheck.load("weights")
+	peaks, values, stride := outlierCheck.load("peaks"), outlierCheck.load("values"), outlierCheck.bytes("stride")
+	upTo("column", outlierCheck.length("peaks"), 2*lanes, func(column reg.Register) {
+		row, maxima := asm.GP64(), zeros(2)
 		asm.LEAQ(element(values, column), row)
 		for pair := range pairs {
 			weight := broadcast(at(weights).Offset(pair * floatBytes))
-			for half, peak := range greatest {
+			for half, peak := range maxima {
 				asm.VPMAXSD(times(compute(asm.VANDPS, at(row).Offset(half*vectorBytes), mask), weight), peak, peak)
 			}
 			asm.ADDQ(stride, row)
 		}
-		for half, peak := range greatest {
+		for half, peak := range maxima {
 			asm.VMOVUPS(peak, element(peaks, column).Offset(half*vectorBytes))
 		}
 	})
@@ -40,15 +40,15 @@ func measurePeaks() {
 
 func nextSuspect() {
 	const allLanes = 1<<lanes - 1
-	kernel("nextAVX2", screen)
-	mask, gain := magnitudeMask(), broadcast(screen.field("gain"))
-	floors := []reg.Register{loaded(screen.field("floors")), loaded(screen.field("floors").Offset(vectorBytes))}
-	peaks, values, from, columns := screen.load("peaks"), screen.load("values"), screen.load("from"), screen.load("columns")
-	index := screen.load("at")
+	kernel("nextAVX2", outlierCheck)
+	mask, gain := magnitudeMask(), broadcast(outlierCheck.field("gain"))
+	floors := []reg.Register{loaded(outlierCheck.field("floors")), loaded(outlierCheck.field("floors").Offset(vectorBytes))}
+	peaks, values, from, columns := outlierCheck.load("peaks"), outlierCheck.load("values"), outlierCheck.load("from"), outlierCheck.load("columns")
+	index := outlierCheck.load("at")
 	asm.Label("result")
-	asm.CMPQ(index, screen.length("from"))
+	asm.CMPQ(index, outlierCheck.length("from"))
 	asm.JGE(operand.LabelRef("end"))
-	offset, column, sound := asm.GP64(), asm.GP64(), asm.GP32()
+	offset, column, passedBits := asm.GP64(), asm.GP64(), asm.GP32()
 	asm.MOVLQSX(element(from, index), offset)
 	asm.MOVLQSX(element(columns, index), column)
 	var passed []reg.Register
@@ -59,18 +59,18 @@ func nextSuspect() {
 		asm.VCMPPS(operand.U8(greaterSignaling), element(peaks, column).Offset(half*vectorBytes), value, value)
 		passed = append(passed, value)
 	}
-	asm.VMOVMSKPS(compute(asm.VANDPS, passed[1], passed[0]), sound)
-	asm.CMPL(sound, operand.U32(allLanes))
+	asm.VMOVMSKPS(compute(asm.VANDPS, passed[1], passed[0]), passedBits)
+	asm.CMPL(passedBits, operand.U32(allLanes))
 	asm.JNE(operand.LabelRef("found"))
 	asm.INCQ(index)
 	asm.JMP(operand.LabelRef("result"))
 	asm.Label("found")
 	for half, lanesPassed := range passed {
-		asm.VMOVMSKPS(lanesPassed, sound)
-		asm.NOTL(sound)
-		asm.MOVB(sound.As8(), screen.field("suspects").Offset(half))
+		asm.VMOVMSKPS(lanesPassed, passedBits)
+		asm.NOTL(passedBits)
+		asm.MOVB(passedBits.As8(), outlierCheck.field("suspects").Offset(half))
 	}
 	asm.Label("end")
-	asm.MOVQ(index, screen.field("at"))
+	asm.MOVQ(index, outlierCheck.field("at"))
 	leave()
 }

@@ -8,18 +8,18 @@ import (
 // Winograd's method makes several results from the same 36 products, and the rounding error of each result is some
 // units in the last place of the largest product, their peak. That is harmless unless the peak comes from a value that the
 // result should not feel. So a result that is far below its peak is suspect. Mostly its terms have only cancelled, as they
-// would in a direct sum, and a look at the first few shows that. If all of its terms are small too, it is blurred.
+// would in a direct sum, and a look at the first few shows that. If all of its terms are small too, it is inaccurate.
 const (
 	// A result is suspect if its peak is suspectRatio times as large.
 	suspectRatio = 1 << 9
-	// A suspect is blurred if its peak is blurredRatio times the root of the sum of its terms' squares.
-	blurredRatio = 1 << 6
+	// A suspect is inaccurate if its peak is inaccurateRatio times the root of the sum of its terms' squares.
+	inaccurateRatio = 1 << 6
 	// headroom is more than the factor by which a result can exceed its peak.
 	headroom = 1 << 6
 )
 
-// screen finds the suspects among the results for one panel. The assembly checks no bounds.
-type screen struct {
+// outlierCheck finds the suspects among the results for one panel. The assembly checks no bounds.
+type outlierCheck struct {
 	// values has the products when they are measured, with the pairs of points stride apart. It has the results after that.
 	values []float32
 	stride int
@@ -54,10 +54,10 @@ func peakWeights(matrix [][]float64) *[pairs]float32 {
 	return &weights
 }
 
-// newScreen takes the epilogue of a panel's results. What that adds to a result is one of its terms.
-func newScreen(weights *[pairs]float32, e *Epilogue, p panel) screen {
-	const leastNormal = 0x1p-126
-	s := screen{weights: weights, gain: headroom * suspectRatio}
+// newOutlierCheck takes the epilogue of a panel's results. What that adds to a result is one of its terms.
+func newOutlierCheck(weights *[pairs]float32, e *Epilogue, p panel) outlierCheck {
+	const minNormal = 0x1p-126
+	s := outlierCheck{weights: weights, gain: headroom * suspectRatio}
 	at := func(values []float32, lane int, otherwise float32) float32 {
 		if values == nil || lane >= p.cols {
 			return otherwise
@@ -66,8 +66,8 @@ func newScreen(weights *[pairs]float32, e *Epilogue, p panel) screen {
 	}
 	for lane := range s.floors {
 		offset := at(e.Bias, lane, 0) + at(e.Centre, lane, 0) + at(e.Shift, lane, 0)/at(e.Scale, lane, 1)
-		if s.floors[lane] = abs(offset) * (headroom * blurredRatio); !(s.floors[lane] > leastNormal && s.floors[lane] <= math.MaxFloat32) {
-			s.floors[lane] = leastNormal
+		if s.floors[lane] = abs(offset) * (headroom * inaccurateRatio); !(s.floors[lane] > minNormal && s.floors[lane] <= math.MaxFloat32) {
+			s.floors[lane] = minNormal
 		}
 	}
 	return s
@@ -76,7 +76,7 @@ func newScreen(weights *[pairs]float32, e *Epilogue, p panel) screen {
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
 // portableMeasure sets the peaks.
-func (s *screen) portableMeasure() {
+func (s *outlierCheck) portableMeasure() {
 	for column := range s.peaks {
 		var peak float32
 		for pair, weight := range s.weights {
@@ -87,7 +87,7 @@ func (s *screen) portableMeasure() {
 }
 
 // portableNext moves on to the first result that has a suspect lane, or to the end.
-func (s *screen) portableNext() {
+func (s *outlierCheck) portableNext() {
 	for ; s.at < len(s.from); s.at++ {
 		s.suspects = 0
 		for lane, result := range s.values[s.from[s.at]:][:panelWidth] {
@@ -101,15 +101,15 @@ func (s *screen) portableNext() {
 	}
 }
 
-func (s *screen) peak(lane int) float32 { return s.peaks[int(s.columns[s.at])+lane] }
+func (s *outlierCheck) peak(lane int) float32 { return s.peaks[int(s.columns[s.at])+lane] }
 
-// nextBlurred moves on to the first result that has a blurred lane, and reports whether there is one.
+// nextInaccurate moves on to the first result that has an inaccurate lane, and reports whether there is one.
 // exceeds reports whether the sum of the squares of the terms of the result at s.at passes a bound.
-func (s *screen) nextBlurred(exceeds func(lane int, bound float64) bool) bool {
+func (s *outlierCheck) nextInaccurate(exceeds func(lane int, bound float64) bool) bool {
 	for s.next(); s.at < len(s.from); s.next() {
 		for ; s.suspects != 0; s.suspects &= s.suspects - 1 {
 			lane := bits.TrailingZeros16(s.suspects)
-			if size := float64(s.peak(lane)) / (headroom * blurredRatio); !(size <= math.MaxFloat32) || !exceeds(lane, size*size) {
+			if size := float64(s.peak(lane)) / (headroom * inaccurateRatio); !(size <= math.MaxFloat32) || !exceeds(lane, size*size) {
 				return true
 			}
 		}

@@ -1,12 +1,12 @@
 package conv
 
-// line is one axis of a sweep. Its place p reads the source at start + p×stride + i×gap
-// for each tap i, or zero outside it, and writes the result at first + p×every.
-type line struct {
-	size, start, stride, gap int
+// subAxis is one axis of a subconvolution. Its output p reads the source at start + p×stride + i×dilation
+// for each tap i, or zero outside it, and writes the result at outStart + p×outStep.
+type subAxis struct {
+	size, start, stride, dilation int
 	// taps has the index of each tap in the filters.
-	taps                         []int32
-	places, first, every, length int
+	taps                                []int32
+	outputs, outStart, outStep, outSize int
 }
 
 func (a Axis) tap(i int, flip bool) int32 {
@@ -16,18 +16,18 @@ func (a Axis) tap(i int, flip bool) int32 {
 	return int32(i)
 }
 
-func (a Axis) forward(flip bool) line {
-	l := line{size: a.Size, start: -a.Before, stride: a.Stride, gap: a.Dilation, places: a.Places, every: 1, length: a.Places}
+func (a Axis) forward(flip bool) subAxis {
+	l := subAxis{size: a.Size, start: -a.Before, stride: a.Stride, dilation: a.Dilation, outputs: a.Outputs, outStep: 1, outSize: a.Outputs}
 	for i := range a.Taps {
 		l.taps = append(l.taps, a.tap(i, flip))
 	}
 	return l
 }
 
-// backward returns a line for each remainder of a pixel's position by the stride. Each takes the taps that reach such pixels.
-func (a Axis) backward(flip bool) (lines []line) {
+// backward returns a subAxis for each remainder of a pixel's position by the stride. Each takes the taps that reach such pixels.
+func (a Axis) backward(flip bool) (lines []subAxis) {
 	for first := range min(a.Stride, a.Size) {
-		l := line{size: a.Places, stride: 1, gap: 1, places: partsOf(a.Size-first, a.Stride), first: first, every: a.Stride, length: a.Size}
+		l := subAxis{size: a.Outputs, stride: 1, dilation: 1, outputs: ceilDiv(a.Size-first, a.Stride), outStart: first, outStep: a.Stride, outSize: a.Size}
 		for i := a.Taps - 1; i >= 0; i-- {
 			distance := first + a.Before - i*a.Dilation
 			if distance%a.Stride != 0 {
@@ -37,7 +37,7 @@ func (a Axis) backward(flip bool) (lines []line) {
 			case 0:
 				l.start = distance / a.Stride
 			case 1:
-				l.gap = distance/a.Stride - l.start
+				l.dilation = distance/a.Stride - l.start
 			}
 			l.taps = append(l.taps, a.tap(i, flip))
 		}
@@ -46,28 +46,28 @@ func (a Axis) backward(flip bool) (lines []line) {
 	return lines
 }
 
-func (l line) position(place, tap int) int { return l.start + place*l.stride + tap*l.gap }
+func (l subAxis) position(place, tap int) int { return l.start + place*l.stride + tap*l.dilation }
 
-func (l line) insideAt(place int) bool {
+func (l subAxis) insideAt(place int) bool {
 	return l.position(place, 0) >= 0 && l.position(place, max(len(l.taps)-1, 0)) < l.size
 }
 
 // inside reports whether no tap ever leaves the source.
-func (l line) inside() bool { return l.insideAt(0) && l.insideAt(l.places-1) }
+func (l subAxis) inside() bool { return l.insideAt(0) && l.insideAt(l.outputs-1) }
 
-// identity reports whether each place reads its own position and writes it.
-func (l line) identity() bool {
-	return len(l.taps) == 1 && l.start == 0 && l.stride == 1 && l.every == 1 && l.places == l.size
+// identity reports whether each output reads its own position and writes it.
+func (l subAxis) identity() bool {
+	return len(l.taps) == 1 && l.start == 0 && l.stride == 1 && l.outStep == 1 && l.outputs == l.size
 }
 
-// sweep is an ordinary convolution that writes all of a result, or a lattice of its pixels.
-type sweep struct {
+// subconv is a subconvolution: an ordinary convolution that writes all of a result, or a lattice of its pixels.
+type subconv struct {
 	images     int
 	transposed bool
-	y, x       line
+	y, x       subAxis
 	// in and out count the channels of one group of the source and of the result.
 	groups, in, out int
-	// A depthwise sweep counts as one group, whose every column reads a channel of its own.
+	// A depthwise subconvolution counts as one group, whose every column reads a channel of its own.
 	depthwise bool
 	// channels and filters count those of a whole pixel of the source and of the result.
 	channels, filters int
@@ -79,25 +79,25 @@ type sweep struct {
 	terms []int32
 }
 
-// sweeps returns those that make up the convolution or its transpose, or none if this package cannot do it well.
-func (s Shape) sweeps(transposed bool) (all []*sweep) {
-	const mostSweeps = 1024
+// subconvs returns those that make up the convolution or its transpose, or none if this package cannot do it well.
+func (s Shape) subconvs(transposed bool) (all []*subconv) {
+	const maxSubconvs = 1024
 	taps := s.Y.Taps * s.X.Taps
-	common := sweep{
+	common := subconv{
 		images: s.Images, transposed: transposed, groups: s.Groups, in: s.Channels, out: s.Filters,
 		groupStride: s.Filters * s.Channels * taps, inStride: taps, outStride: s.Channels * taps,
 	}
 	if transposed {
 		common.in, common.out, common.inStride, common.outStride = common.out, common.in, common.outStride, common.inStride
 	}
-	if !s.addressable() || common.in*taps > deepest || transposed && s.Y.Stride*s.X.Stride > mostSweeps {
+	if !s.addressable() || common.in*taps > maxDepth || transposed && s.Y.Stride*s.X.Stride > maxSubconvs {
 		return nil
 	}
 	common.channels, common.filters = s.Groups*common.in, s.Groups*common.out
 	if s.Groups > 1 && s.Channels == 1 && s.Filters == 1 {
 		common.depthwise, common.groups, common.out = true, 1, s.Groups
 	}
-	ys, xs := []line{s.Y.forward(s.Flip)}, []line{s.X.forward(s.Flip)}
+	ys, xs := []subAxis{s.Y.forward(s.Flip)}, []subAxis{s.X.forward(s.Flip)}
 	if transposed {
 		ys, xs = s.Y.backward(s.Flip), s.X.backward(s.Flip)
 	}
@@ -118,22 +118,22 @@ func (s Shape) sweeps(transposed bool) (all []*sweep) {
 }
 
 // flatten makes one long row of a 1×1 convolution, which can then be cut anywhere.
-func (w *sweep) flatten() {
+func (w *subconv) flatten() {
 	if w.y.identity() && w.x.identity() {
 		pixels := w.images * w.y.size * w.x.size
-		w.images, w.y.size, w.y.places, w.y.length = 1, 1, 1, 1
-		w.x.size, w.x.places, w.x.length = pixels, pixels, pixels
+		w.images, w.y.size, w.y.outputs, w.y.outSize = 1, 1, 1, 1
+		w.x.size, w.x.outputs, w.x.outSize = pixels, pixels, pixels
 	}
 }
 
-func (w *sweep) inside() bool { return w.y.inside() && w.x.inside() }
+func (w *subconv) inside() bool { return w.y.inside() && w.x.inside() }
 
-func (w *sweep) depth() int { return len(w.weights) }
+func (w *subconv) depth() int { return len(w.weights) }
 
-func (w *sweep) panels() int { return w.groups * partsOf(w.out, panelWidth) }
+func (w *subconv) panels() int { return w.groups * ceilDiv(w.out, panelWidth) }
 
 // packed returns the size of the packed filters: [panel][term][panelWidth].
-func (w *sweep) packed() int { return w.panels() * w.depth() * panelWidth }
+func (w *subconv) packed() int { return w.panels() * w.depth() * panelWidth }
 
 // panel is up to panelWidth neighbouring filters of one group.
 type panel struct {
@@ -141,8 +141,8 @@ type panel struct {
 	channel, filter, weight, cols int
 }
 
-func (w *sweep) panel(index int) panel {
-	each := partsOf(w.out, panelWidth)
+func (w *subconv) panel(index int) panel {
+	each := ceilDiv(w.out, panelWidth)
 	group, first := index/each, index%each*panelWidth
 	p := panel{group * w.in, group*w.out + first, group*w.groupStride + first*w.outStride, min(panelWidth, w.out-first)}
 	if w.depthwise {
