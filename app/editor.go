@@ -17,6 +17,7 @@ import (
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // editor is one tab: a document, its history and its run, and the panels that show them.
@@ -187,7 +188,7 @@ func (e *editor) refresh() {
 	crumbs := []string{e.title(), "main graph"}
 	for depth, turn := range e.place {
 		crumb := turn.ID
-		if e.checked.At(e.place[:depth+1]).Owner.Node.Op == "case" {
+		if e.checked.At(e.place[:depth+1]).Owner.Node.Is(ops.Branch) {
 			crumb += fmt.Sprintf(", branch %d", turn.Body)
 		}
 		crumbs = append(crumbs, crumb)

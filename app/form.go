@@ -149,7 +149,7 @@ func (f *nodeForm) opSection(n *model.Node, rows []fyne.CanvasObject) []fyne.Can
 		rows = append(rows, ui.NewMuted("group"), f.groupField())
 	}
 	parts = append(parts, ui.Inset(0, 6, ui.NewForm(rows...)))
-	if n.Op == "variable" || n.Op == "constant" {
+	if n.Is(ops.Source) {
 		parts = append(parts, f.valueSection()...)
 	}
 	if n.Feedable() {

@@ -16,6 +16,7 @@ import (
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -186,14 +187,14 @@ func (f *nodeForm) bodySection(entry *model.Entry) (parts []fyne.CanvasObject) {
 	for i, body := range entry.Bodies {
 		parts = append(parts, container.NewHBox(f.button(enterText(body), func() { f.enter(f.entry.Bodies[i].Place) })))
 	}
-	switch entry.Node.Op {
-	case "while":
+	switch {
+	case entry.Node.Is(ops.Loop):
 		remove := f.button("Remove the last carry", func() {
 			f.apply("remove a carry", edit.RemoveCarry(f.doc, f.entry.Scope.Place, f.entry.Node.ID))
 		})
 		f.updates = append(f.updates, func(entry *model.Entry) { remove.SetEnabled(len(entry.Node.Inputs) > 1 && len(entry.Bodies) == 1) })
 		parts = append(parts, container.NewHBox(remove), ui.NewMuted("To add a carry, wire the hollow input.").Wrapped())
-	case "case":
+	case entry.Node.Is(ops.Branch):
 		remove := f.button("Remove the last", func() {
 			f.edit("remove a branch", func(n *model.Node) { n.Bodies = slices.Delete(n.Bodies, len(n.Bodies)-1, len(n.Bodies)) })
 		})

@@ -11,6 +11,7 @@ import (
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // Inside a body the canvas also shows ghosts, which are not nodes: one for each
@@ -42,7 +43,7 @@ func (b *sceneBuilder) addGhosts(scene *render.Scene) {
 	bounds, _ := scene.Bounds()
 	inputs, refs := resultPorts(b.scope)
 	results := render.Node{ID: resultsID, Title: "results", Op: "of a pass", Family: "Control", Inputs: inputs, Ghost: true}
-	if b.scope.Owner.Node.Op == "case" {
+	if b.scope.Owner.Node.Is(ops.Branch) {
 		results.Op = "of the branch"
 	}
 	if cause := b.scope.Owner.Cause; cause != nil && cause.Entry == b.scope.Owner {
@@ -136,7 +137,7 @@ func (e *editor) askCapture() {
 // resultPorts returns the inputs of the box that stands for what a body gives back.
 func resultPorts(scope *model.Scope) (inputs []render.Input, refs []model.Ref) {
 	name := "output"
-	isLoop := scope.Owner.Node.Op != "case"
+	isLoop := !scope.Owner.Node.Is(ops.Branch)
 	if isLoop {
 		name, inputs, refs = "next", []render.Input{{Name: "go on if"}}, []model.Ref{scope.Body.Condition}
 	}
@@ -158,7 +159,7 @@ func resultPorts(scope *model.Scope) (inputs []render.Input, refs []model.Ref) {
 // resultIndex turns an input of that box into a port for edit.SetResult.
 func resultIndex(scope *model.Scope, input int) int {
 	switch {
-	case scope.Owner.Node.Op == "case":
+	case scope.Owner.Node.Is(ops.Branch):
 		return input
 	case input == 0:
 		return edit.ConditionPort

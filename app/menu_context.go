@@ -10,6 +10,7 @@ import (
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // showMenu opens the menu of a box, a frame or a note, or else of the canvas.
@@ -91,7 +92,7 @@ func (e *editor) selectionActions() []action {
 }
 
 func enterText(body *model.Scope) string {
-	if body.Owner.Node.Op == "case" {
+	if body.Owner.Node.Is(ops.Branch) {
 		return fmt.Sprintf("Enter branch %d", body.Place[len(body.Place)-1].Body)
 	}
 	return "Enter the body"

@@ -228,7 +228,7 @@ func (p *sidePanel) showFetched(target model.Target, facts inspect.Facts) {
 	got, given := p.fetched, givenData(p.checked, target.Entry)
 	facts.Partner, facts.Editable = got.partner, true
 	for owner := target.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
-		facts.InLoop = facts.InLoop || owner.Node.Op == "while"
+		facts.InLoop = facts.InLoop || owner.Node.Is(ops.Loop)
 	}
 	switch pending := errors.Is(got.err, exec.ErrNotComputed); {
 	case pending && given != nil:

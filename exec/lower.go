@@ -37,13 +37,10 @@ var machineActions = map[string]action{
 	"emptyStack": doEmptyStack, "push": doPush, "pop": doPop, "addStacks": doAddStacks,
 }
 
-// reshapes are the ops that only rename the axes of their first input.
-var reshapes = []string{"reshape", "reshapeLike", "expandDims", "squeezeAll", "checkParts", "checkRank"}
-
 // Supports reports whether device can run op: by a kernel, by its expansion, on the host, or with no kernel at all.
 func Supports(device Device, def *ops.Def) bool {
 	_, byMachine := machineActions[def.Name]
-	return byMachine || slices.Contains(reshapes, def.Name) || device.Supports(def.Name) || def.Expand != nil || runsOnHost(device, def.Name)
+	return byMachine || def.Is(ops.Reshape) || device.Supports(def.Name) || def.Expand != nil || runsOnHost(device, def.Name)
 }
 
 func (c *compiler) lowerGraph() (*block, error) {
@@ -153,7 +150,7 @@ func (c *compiler) lower(n, source *ops.Node) error {
 		s.action = doEmptyStack
 	case n.Op() == appendOp:
 		s.appends = true
-	case s.action != doKernel || slices.Contains(reshapes, def.Name) || c.device.Supports(def.Name):
+	case s.action != doKernel || def.Is(ops.Reshape) || c.device.Supports(def.Name):
 	case def.Expand != nil:
 		return c.lowerExpansion(s)
 	case runsOnHost(c.device, def.Name):

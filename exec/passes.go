@@ -67,12 +67,11 @@ func (s *step) pure() bool {
 
 // isView reports whether the call's result is its first input's memory under some shape.
 func isView(call *ops.Call) bool {
-	switch call.Def.Name {
-	case "sumLike", "broadcastLike", "broadcast", "cast":
+	if call.Def.Is(ops.ReshapeIfSameSize) {
 		from, to := call.Inputs[0], call.Outputs[0]
 		return from.DType == to.DType && from.Shape.Size() == to.Shape.Size()
 	}
-	return slices.Contains(reshapes, call.Def.Name)
+	return call.Def.Is(ops.Reshape)
 }
 
 // fold marks the steps that depend on constants and fixed weights alone. They run when first

@@ -1,16 +1,17 @@
 package exec
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/ops"
+)
 
 // A loop that changes a few elements of a large tensor in each pass should not copy the rest each time. But the tensor
 // cannot be changed in place, since the loop's carry and a debugger still show it. So each result remembers the version
 // that it was made from, and the patch that made it. Once nothing else refers to an earlier version, its buffer is
 // brought up to date by applying the patches since then, and becomes the next result.
 
-// patchOps give their first input with some elements changed, as their other two say.
-var patchOps = []string{"scatterElements", "indexAdd"}
-
-// patcher is a device whose kernels for patchOps can be given one buffer as both their first input and their output.
+// patcher is a device whose kernels for ops.Scatter can be given one buffer as both their first input and their output.
 type patcher interface{ PatchesInPlace() }
 
 // mostVersions bounds how far back a buffer is looked for, and so what a result keeps alive.
@@ -26,7 +27,7 @@ type patch struct {
 func (m *Machine) patches(in *instruction, state *prepared) bool {
 	const leastSaving = 4
 	_, able := m.plan.device.(patcher)
-	return able && len(m.passes) > 0 && !in.onHost && slices.Contains(patchOps, state.call.Def.Name) &&
+	return able && len(m.passes) > 0 && !in.onHost && state.call.Def.Is(ops.Scatter) &&
 		leastSaving*state.call.Inputs[2].Shape.Size() < state.call.Inputs[0].Shape.Size()
 }
 

@@ -23,7 +23,7 @@ func (d *deriver) sources(v ops.Value) values {
 	if !v.Type().DType.IsFloat() {
 		return nil
 	}
-	if n.Op() == "while" || n.Op() == "case" {
+	if n.Is(ops.Loop | ops.Branch) {
 		return d.flowOf(n).sources[v.Index()]
 	}
 	if rule, known := Lookup(n.Op()); known && rule.Backward == nil {
@@ -49,7 +49,7 @@ func (d *deriver) certainSources(v ops.Value) values {
 func (d *deriver) flowOf(n *ops.Node) *flow {
 	switch {
 	case d.flows[n] != nil:
-	case n.Op() == "while":
+	case n.Is(ops.Loop):
 		d.flows[n] = d.loopFlow(n)
 	default:
 		d.flows[n] = d.caseFlow(n)

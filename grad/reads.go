@@ -23,13 +23,10 @@ func (t *total) slot(like ops.Value) shareSlot {
 	return shareSlot{like: like, doubtful: t.reached.Wired()}
 }
 
-// views are the ops whose result is their first input's elements, in their order.
-var views = []string{"identity", "reshape", "reshapeLike", "expandDims"}
-
 // viewed lists v, and then the values that it is a view of.
 func viewed(v ops.Value) values {
 	list := values{v}
-	for slices.Contains(views, v.Node().Op()) {
+	for v.Node().Is(ops.Identity | ops.Reshape) {
 		v = v.Node().Inputs()[0]
 		list = append(list, v)
 	}
@@ -41,7 +38,7 @@ func readsPart(n *ops.Node) bool {
 	if n.Op() == "slice" {
 		return slices.ContainsFunc(n.Call().Inputs[1:], func(bound ops.Operand) bool { return bound.Wired && bound.Known == nil })
 	}
-	return n.Op() == "gather" || n.Op() == "gatherElements"
+	return n.Is(ops.Gather)
 }
 
 // readInParts returns the values that the bodies of n read parts of, at any depth.
@@ -66,7 +63,7 @@ func (d *deriver) readInParts(n *ops.Node) map[ops.Value]bool {
 func (d *deriver) carriedUnchanged(n *ops.Node, carry int) bool {
 	body := n.Bodies()[0]
 	next := body.Outputs()[carry]
-	for next.Node().Op() == "identity" {
+	for next.Node().Is(ops.Identity) {
 		next = next.Node().Inputs()[0]
 	}
 	from := next.Node()

@@ -78,9 +78,9 @@ func (s *sweep) back(n *ops.Node, dy []share) {
 	send := func(operand ops.Value, a share) { s.add(operand, a.onlyIf(gate)) }
 	rule, known := Lookup(n.Op())
 	switch {
-	case n.Op() == "while":
+	case n.Is(ops.Loop):
 		s.backLoop(n, dy, send)
-	case n.Op() == "case":
+	case n.Is(ops.Branch):
 		s.backCase(n, dy, send)
 	case known:
 		s.apply(rule, n, dy, send)

@@ -164,9 +164,9 @@ func (c *checker) spec(e *Entry) ops.Spec {
 		}
 		spec.Inputs[i] = v
 	}
-	if unwired := slices.Index(n.Inputs, Ref{}); n.Op == "while" && unwired >= 0 {
+	if unwired := slices.Index(n.Inputs, Ref{}); e.def.Is(ops.Loop) && unwired >= 0 {
 		e.fail(unwired, fmt.Errorf("input %d is not wired", unwired))
-	} else if n.Op == "while" && len(n.Inputs) == 0 {
+	} else if e.def.Is(ops.Loop) && len(n.Inputs) == 0 {
 		e.fail(0, errors.New("input 0 is not wired"))
 	}
 	if e.sound = e.Cause == nil; e.sound {
@@ -238,7 +238,7 @@ func (c *checker) checkBody(s *Scope, spec ops.Spec, unknownCarries *Problem) *o
 	owner := s.Owner
 	var body *ops.Body
 	name := "its body"
-	if owner.Node.Op == "case" {
+	if owner.Node.Is(ops.Branch) {
 		body, name = c.graph.OpenBranch(), fmt.Sprintf("branch %d", s.Place[len(s.Place)-1].Body)
 	} else {
 		var carries []ops.Type

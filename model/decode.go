@@ -14,6 +14,7 @@ import (
 	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/internal/files/userfile"
 	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/ops"
 )
 
 const (
@@ -171,9 +172,9 @@ func (r *reader) node(raw json.RawMessage, depth int) *Node {
 	n.Inputs = r.refs(object, "inputs")
 	// What another op has under these names is not ours to read.
 	var bodies []json.RawMessage
-	if n.Op == "case" {
+	if n.Is(ops.Branch) {
 		bodies = r.list(object, "branches")
-	} else if n.Op == "while" && !isAbsent(object["body"]) {
+	} else if n.Is(ops.Loop) && !isAbsent(object["body"]) {
 		bodies = append(bodies, member(object, "body"))
 	}
 	if before == nil && r.err != nil {

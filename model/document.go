@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gradwire/gradwire/ops"
 )
 
 // Document is a graph file in memory.
@@ -84,6 +86,9 @@ type Node struct {
 
 	unknown fields
 }
+
+// Is reports whether the node's op is registered, and has any of the traits.
+func (n *Node) Is(traits ops.Trait) bool { return ops.Is(n.Op, traits) }
 
 // Ref names an output of a node. The zero Ref is an input left unwired.
 type Ref struct {

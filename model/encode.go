@@ -172,7 +172,7 @@ func (w *writer) node(n *Node, indent string) []byte {
 			text("operator", o.Operator).text("domain", o.Domain).add("version", version).add("elements", listOf(o.Elements, notation.Quote)).
 			text("layer", o.Layer).text("part", o.Part).add("settings", settings).text("fitted", o.Fitted).rest(o.unknown).line())
 	}
-	if len(n.Bodies) == 1 && n.Op != "case" {
+	if len(n.Bodies) == 1 && !n.Is(ops.Branch) {
 		m.add("body", w.body(n.Bodies[0], indent))
 	} else {
 		m.add("branches", lines("[]", indent, each(n.Bodies, func(b *Body) []byte { return w.body(b, indent+"  ") })))

@@ -3,6 +3,8 @@ package model
 import (
 	"encoding/json"
 	"slices"
+
+	"github.com/gradwire/gradwire/ops"
 )
 
 // InMode returns the check of a graph that computes what this one does in training or in inference, with no choice left
@@ -29,7 +31,7 @@ func (c *Checked) InMode(training bool) *Checked {
 			}
 		}
 		for i, n := range top.Nodes {
-			if n.Op == "case" && len(n.Bodies) == 2 && len(n.Inputs) > 0 && modes[n.Inputs[0]] && !readLater[n.ID] {
+			if n.Is(ops.Branch) && len(n.Bodies) == 2 && len(n.Inputs) > 0 && modes[n.Inputs[0]] && !readLater[n.ID] {
 				top.Nodes[i] = n.asBranch(n.Bodies[branch])
 			}
 		}
@@ -68,7 +70,8 @@ func (n *Node) asBranch(branch *Body) *Node {
 	if len(branch.Nodes) == 1 {
 		only = branch.Nodes[0].Clone()
 		// A random node with no stream of its own draws by its path, which would change.
-		drawsByPath := slices.Contains([]string{"dropout", "uniform", "normal"}, only.Op) && only.Attrs["stream"] == nil
+		def, err := ops.Lookup(only.Op)
+		drawsByPath := err == nil && def.Random && only.Attrs["stream"] == nil
 		if !branch.Outputs[0].SameValue(Ref{Node: only.ID}) || len(only.Bodies) > 0 || only.Op == "variable" || drawsByPath {
 			return n
 		}

@@ -151,7 +151,7 @@ func fingerprint(objective ops.Value, wrt []ops.Value) string {
 		for _, n := range nodes {
 			numbers[n] = len(numbers) + 1
 			line = append(line, n.Op()...)
-			if isSource := n.Op() == "variable" || n.Op() == "constant"; !isSource {
+			if !n.Is(ops.Source) {
 				attrs := n.Attrs()
 				for _, name := range slices.Sorted(maps.Keys(attrs)) {
 					line = fmt.Appendf(line, " %s=%s", name, notation.FormatAttr(attrs[name]))

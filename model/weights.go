@@ -10,6 +10,7 @@ import (
 	"github.com/gradwire/gradwire/internal/files/userfile"
 	"github.com/gradwire/gradwire/internal/files/weightsfile"
 	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -132,7 +133,7 @@ func (n *Node) largeValue() *tensor.Tensor {
 	case l == nil:
 	case l.data != nil && (l.ref != nil || l.data.Len() > mostInline || isVastAndEmpty(l.data)):
 		return l.data
-	case l.text != nil && l.count() > mostAsText && (n.Op == "variable" || n.Op == "constant"):
+	case l.text != nil && l.count() > mostAsText && n.Is(ops.Source):
 		dtype, _ := n.Declared()
 		t, _ := l.Tensor(dtype) // a faulty value stays as the text that it is
 		return t

@@ -4,7 +4,7 @@ import "github.com/gradwire/gradwire/tensor"
 
 func init() {
 	register(familyShape, Def{
-		Name: "appendRow", Aliases: []string{"vstack"},
+		Name: "appendRow", Traits: KeepsFinite, Aliases: []string{"vstack"},
 		Help: "x with row after its last entry along the first axis. An x with no rows takes any row of its rank. " +
 			"In a loop it costs one row a pass, where concat copies all of x.",
 		Inputs: []Port{{Name: "x", Matched: true}, {Name: "row", Matched: true}},

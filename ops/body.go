@@ -137,16 +137,16 @@ func (b *Body) loop() *Body {
 
 // verifyBodies checks that a node has the bodies that its op needs, and returns their types.
 // A loop's condition comes after its outputs.
-func (g *Graph) verifyBodies(spec Spec) ([][]Type, error) {
+func (g *Graph) verifyBodies(def *Def, spec Spec) ([][]Type, error) {
 	switch {
-	case spec.Op == "while" && len(spec.Bodies) != 1:
+	case def.Is(Loop) && len(spec.Bodies) != 1:
 		return nil, errors.New("has no body")
-	case spec.Op != "while" && spec.Op != "case" && len(spec.Bodies) > 0:
+	case len(spec.Bodies) > 0 && !def.Is(Loop|Branch):
 		return nil, errors.New("only while and case have bodies")
 	}
 	var types [][]Type
 	for branch, body := range spec.Bodies {
-		if !body.closed || body.owner != nil || body.graph != g || body.outer != g.open || body.isLoop != (spec.Op == "while") {
+		if !body.closed || body.owner != nil || body.graph != g || body.outer != g.open || body.isLoop != def.Is(Loop) {
 			return nil, errors.New("the body was not made for this node")
 		}
 		if i := slices.Index(body.outputs, Value{}); i >= 0 {

@@ -14,6 +14,7 @@ func init() {
 	register(familyControl,
 		Def{
 			Name:    "while",
+			Traits:  Loop | Forwards | KeepsFinite,
 			Help:    "Runs its body while the body's condition is not zero. The inputs start the carries, and the outputs are their last values.",
 			Aliases: []string{"loop", "for", "scan", "Loop"},
 			Inputs:  []Port{{Name: "start", Accepts: AnyValue, Variadic: true}},
@@ -28,7 +29,8 @@ func init() {
 			Example: exampleLoop,
 		},
 		Def{
-			Name: "carry", Help: "In a loop's body, the value of one carry at the start of this pass.",
+			Name: "carry", Traits: LoopState | Forwards | KeepsFinite,
+			Help:  "In a loop's body, the value of one carry at the start of this pass.",
 			Attrs: []AttrDef{{Name: "index", Kind: IntKind, Default: Int(0), Help: "which of the loop's inputs"}},
 			Judge: func(c *Call) ([]Type, error) {
 				index, carries := c.Int("index"), c.context.Carries
@@ -40,12 +42,13 @@ func init() {
 			Example: exampleLoop,
 		},
 		Def{
-			Name: "iteration", Help: "In a loop's body, the pass number: an int64 from 0.", Aliases: []string{"counter"},
+			Name: "iteration", Traits: LoopState, Help: "In a loop's body, the pass number: an int64 from 0.", Aliases: []string{"counter"},
 			Judge:   func(*Call) ([]Type, error) { return []Type{{DType: tensor.Int64}}, nil },
 			Example: exampleLoop,
 		},
 		Def{
 			Name:    "case",
+			Traits:  Branch | Forwards | KeepsFinite,
 			Help:    "Runs only the branch that index chooses. An index out of range gives the fallbacks, or an error if there are none.",
 			Aliases: []string{"if", "cond", "switch", "If"},
 			Inputs:  []Port{{Name: "index"}, {Name: "fallback", Accepts: AnyValue, Variadic: true, Optional: true}},

@@ -87,7 +87,7 @@ func (g *Graph) Add(spec Spec) *Node {
 	if err := spec.earlierFailure(); err != nil {
 		return &Node{err: err}
 	}
-	if loop := g.open.loop(); loop != g.open && loop != nil && (spec.Op == "carry" || spec.Op == "iteration") {
+	if loop := g.open.loop(); loop != g.open && loop != nil && Is(spec.Op, LoopState) {
 		// A branch sees its loop's state as a captured value, like any other.
 		state := loop.add(spec.Op, spec.Attrs)
 		return g.Add(Spec{Op: "identity", Name: spec.Name, Inputs: []Value{state}, FromDocument: spec.FromDocument})
@@ -138,15 +138,15 @@ func (g *Graph) check(n *Node, spec Spec) (err error) {
 	if n.call.Def.Random && n.attrs["stream"] == nil {
 		g.giveStream(n, spec.FromDocument)
 	}
-	if spec.Value != nil && spec.Op != "constant" && spec.Op != "variable" {
+	if spec.Value != nil && !n.Is(Source) {
 		return errors.New("only a constant or a variable holds a value")
 	}
 	n.call.stored = spec.Value
 	n.call.context = Context{Sizes: g.sizes, Fed: spec.Fed}
-	if n.call.context.Bodies, err = g.verifyBodies(spec); err != nil {
+	if n.call.context.Bodies, err = g.verifyBodies(n.call.Def, spec); err != nil {
 		return err
 	}
-	if spec.Op == "carry" || spec.Op == "iteration" {
+	if n.Is(LoopState) {
 		if g.open.loop() == nil {
 			return errors.New("belongs inside the body of a while loop")
 		}

@@ -17,14 +17,16 @@ func init() {
 	indices := func(g *Graph) Value { return g.Constant(tensor.Must(tensor.New([]int32{2, 0, -2, 2}, 2, 2))) }
 	register(familyShape,
 		Def{
-			Name: "gatherElements", Help: "For each entry of indices, the element of x in the same place but for its position along an axis, which the entry gives.",
+			Name: "gatherElements", Traits: Gather | KeepsFinite,
+			Help:    "For each entry of indices, the element of x in the same place but for its position along an axis, which the entry gives.",
 			Aliases: []string{"take_along_axis", "take_along_dim"},
 			Inputs:  []Port{xPort, indicesPort}, Attrs: []AttrDef{axisAttr(0)},
 			Verify: verifyElementIndices, Judge: judgeLike(1),
 			Example: func(g *Graph, _ string) Value { return g.sample(2, 3).GatherElements(indices(g), 1) },
 		},
 		Def{
-			Name: "scatterElements", Help: "x with each update put where gatherElements would read it. With no reduction, the last of several for one place stays.",
+			Name: "scatterElements", Traits: Scatter,
+			Help:    "x with each update put where gatherElements would read it. With no reduction, the last of several for one place stays.",
 			Aliases: []string{"scatter", "scatter_reduce", "put_along_axis"},
 			Inputs:  []Port{{Name: "x", Matched: true}, indicesPort, {Name: "updates", Matched: true}},
 			Attrs: []AttrDef{
@@ -37,7 +39,7 @@ func init() {
 			},
 		},
 		Def{
-			Name: "indexAdd", Aliases: []string{"index_add", "scatter_add"},
+			Name: "indexAdd", Traits: Scatter, Aliases: []string{"index_add", "scatter_add"},
 			Help:   "x with each entry of updates added where gather would read it. In a loop it costs only the entries that it changes.",
 			Inputs: []Port{{Name: "x", Accepts: Floats, Matched: true}, indicesPort, {Name: "updates", Accepts: Floats, Matched: true}},
 			Attrs:  []AttrDef{axisAttr(0)},
@@ -65,7 +67,8 @@ func init() {
 			Example: func(g *Graph, _ string) Value { return g.sample(2, 3).ShapeOf().Iota() },
 		},
 		Def{
-			Name: "conceal", Help: "x, unchanged, but checking does not follow its elements. A reshape to a concealed shape lets a carry or a branch's result vary in size.",
+			Name: "conceal", Traits: KeepsFinite,
+			Help:   "x, unchanged, but checking does not follow its elements. A reshape to a concealed shape lets a carry or a branch's result vary in size.",
 			Inputs: []Port{xPort}, Judge: judgeSame,
 			Example: example(nil, dims{2, 3}),
 		},

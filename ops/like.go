@@ -15,31 +15,32 @@ var gradientPort = Port{Name: "gradient", Accepts: Floats, Matched: true}
 func init() {
 	register(familyGradient,
 		Def{
-			Name: "stopGradient", Help: "x, unchanged. No gradient flows back through it.", Aliases: []string{"detach"},
+			Name: "stopGradient", Traits: KeepsFinite,
+			Help: "x, unchanged. No gradient flows back through it.", Aliases: []string{"detach"},
 			Inputs: []Port{{Name: "x", Accepts: AnyValue}}, Judge: judgeSame, Eval: evalSame,
 			Example: example(nil, dims{2, 3}),
 		},
 		Def{
-			Name: "zerosLike", Help: "Zeros of the type of like. For a stack, an empty one.",
+			Name: "zerosLike", Traits: KeepsFinite, Help: "Zeros of the type of like. For a stack, an empty one.",
 			Inputs: []Port{{Name: "like", Accepts: AnyValue, TypeOnly: true}}, Judge: judgeSame,
 			Example: example(nil, dims{2, 3}),
 		},
 		Def{
-			Name: "sumLike", Help: "Undoes broadcasting: adds up x to the shape of like.",
+			Name: "sumLike", Traits: ReshapeIfSameSize, Help: "Undoes broadcasting: adds up x to the shape of like.",
 			Inputs: []Port{{Name: "x", Accepts: Numbers}, likePort},
 			Verify: func(c *Call) error { return verifyStretch(c.Inputs[1].Shape, c.Inputs[0].Shape) },
 			Judge:  judgeLike(1), Cost: costPerInput,
 			Example: example(nil, dims{2, 2, 3}, dims{2, 1}),
 		},
 		Def{
-			Name: "broadcastLike", Help: "Stretches x to the shape of like.",
+			Name: "broadcastLike", Traits: ReshapeIfSameSize | KeepsFinite, Help: "Stretches x to the shape of like.",
 			Inputs:  []Port{xPort, likePort},
 			Verify:  func(c *Call) error { return verifyStretch(c.Inputs[0].Shape, c.Inputs[1].Shape) },
 			Judge:   judgeLike(1),
 			Example: example(nil, dims{2, 1}, dims{2, 2, 3}),
 		},
 		Def{
-			Name: "reshapeLike", Help: "The elements of x under the shape of like.",
+			Name: "reshapeLike", Traits: Reshape | KeepsFinite, Help: "The elements of x under the shape of like.",
 			Inputs: []Port{xPort, likePort},
 			Verify: func(c *Call) error {
 				if x, like := c.Inputs[0].Shape, c.Inputs[1].Shape; !geom.Agree(x.Size(), like.Size()) {
@@ -60,7 +61,8 @@ func init() {
 			Example: example(Attrs{"axes": Ints{1}}, dims{2, 3}),
 		},
 		Def{
-			Name: "splitLike", Help: "Undoes concat: cuts x along an axis into parts with the shapes of the other inputs.",
+			Name: "splitLike", Traits: KeepsFinite,
+			Help:   "Undoes concat: cuts x along an axis into parts with the shapes of the other inputs.",
 			Inputs: []Port{xPort, {Name: "like", TypeOnly: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
 			Verify: undoing(func(c *Call) (tensor.Shape, error) { return joinedShape(c, 1) }),
 			Judge: func(c *Call) (parts []Type, _ error) {

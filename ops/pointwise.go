@@ -18,10 +18,10 @@ func init() {
 		binary("div", Numbers, "a ÷ b. Integers truncate, and dividing them by zero is an error.", "divide", "/").dividing(func(a, b int) int { return a / b }),
 		matmulDef,
 		binary("pow", Numbers, "a to the power b.", "power", "**"),
-		binary("max", AnyTensor, "The greater of a and b. NaN wins.", "maximum").evaluating(func(a, b int) int { return max(a, b) }),
-		binary("min", AnyTensor, "The lesser of a and b. NaN wins.", "minimum").evaluating(func(a, b int) int { return min(a, b) }),
-		unary("neg", Numbers, "−x.", "negative"),
-		unary("abs", Numbers, "The magnitude of x.", "absolute"),
+		binary("max", AnyTensor, "The greater of a and b. NaN wins.", "maximum").evaluating(func(a, b int) int { return max(a, b) }).with(KeepsFinite),
+		binary("min", AnyTensor, "The lesser of a and b. NaN wins.", "minimum").evaluating(func(a, b int) int { return min(a, b) }).with(KeepsFinite),
+		unary("neg", Numbers, "−x.", "negative").with(KeepsFinite),
+		unary("abs", Numbers, "The magnitude of x.", "absolute").with(KeepsFinite),
 		unary("sgn", Numbers, "−1, 0 or 1 by the sign of x. NaN gives 0.", "sign"),
 		unary("exp", Floats, "e to the power x."),
 		unary("expm1", Floats, "exp(x) − 1, exact near 0."),
@@ -59,7 +59,7 @@ func init() {
 		comparison("eq", "a = b", []int{0}, "equal", "=="),
 		comparison("neq", "a ≠ b", []int{-1, 1}, "ne", "!="),
 		Def{
-			Name: "where", Help: "a where the condition is not zero, and b elsewhere.", Aliases: []string{"select"},
+			Name: "where", Traits: KeepsFinite, Help: "a where the condition is not zero, and b elsewhere.", Aliases: []string{"select"},
 			Inputs: []Port{{Name: "condition"}, {Name: "a", Matched: true}, {Name: "b", Matched: true}},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := broadcastInputs(c)
@@ -178,6 +178,7 @@ func wrapped(c *Call, known []int) []int {
 
 var castDef = Def{
 	Name:    "cast",
+	Traits:  ReshapeIfSameSize,
 	Help:    "Converts the element type. Floats become integers by truncation, held to the type's range, with NaN as 0.",
 	Aliases: []string{"astype", "to", "convert"},
 	Inputs:  []Port{{Name: "x"}},

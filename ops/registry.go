@@ -23,6 +23,7 @@ type Def struct {
 	// Outputs names the outputs of an op that has a fixed number greater than one.
 	Outputs []string
 	Attrs   []AttrDef
+	Traits  Trait
 
 	// Verify says what is wrong with a call, beyond what Inputs and Attrs
 	// declare: that much is verified first. It may be nil.
@@ -124,6 +125,13 @@ var (
 
 // Register adds an op, which needs at least a Name and a Judge. A name that is already registered is an error.
 func Register(def Def) error {
+	if def.Is(builtInOnly) {
+		return fmt.Errorf("op %q has a trait that only a built-in op can have", def.Name)
+	}
+	return add(def)
+}
+
+func add(def Def) error {
 	if def.Judge == nil {
 		return fmt.Errorf("op %q has no judge", def.Name)
 	}
@@ -142,7 +150,7 @@ func register(family string, list ...Def) {
 	for _, def := range list {
 		def.Family = family
 		def.Aliases = append(slices.Clip(def.Aliases), strings.Fields(libraryNames[def.Name])...)
-		registry.Must(Register(def))
+		registry.Must(add(def))
 	}
 }
 

@@ -32,14 +32,15 @@ func required(attr AttrDef) AttrDef {
 func init() {
 	register(familyShape,
 		Def{
-			Name: "reshape", Help: "The same elements under another shape. One size may be -1, for whatever is left.",
+			Name: "reshape", Traits: Reshape | KeepsFinite,
+			Help:    "The same elements under another shape. One size may be -1, for whatever is left.",
 			Aliases: []string{"view", "flatten"},
 			Inputs:  []Port{xPort, shapePort}, Attrs: []AttrDef{required(shapeAttr)},
 			Judge: judgeReshape, Eval: evalSame,
 			Example: example(Attrs{"shape": Sizes(3, -1)}, dims{2, 3}),
 		},
 		Def{
-			Name: "transpose", Help: "Reorders the axes.", Aliases: []string{"permute", "swapaxes"},
+			Name: "transpose", Traits: KeepsFinite, Help: "Reorders the axes.", Aliases: []string{"permute", "swapaxes"},
 			Inputs: []Port{xPort},
 			Attrs:  []AttrDef{{Name: "order", Kind: IntsKind, Help: "the input axis for each output axis; reversed by default"}},
 			Judge: func(c *Call) ([]Type, error) {
@@ -54,7 +55,8 @@ func init() {
 			Example: example(Attrs{"order": Ints{1, 2, 0}}, dims{2, 3, 4}),
 		},
 		Def{
-			Name: "slice", Help: "Part of x, as x[start:stop:step] in Python.", Aliases: []string{"narrow", "flip", "crop"},
+			Name: "slice", Traits: KeepsFinite,
+			Help: "Part of x, as x[start:stop:step] in Python.", Aliases: []string{"narrow", "flip", "crop"},
 			Inputs: append([]Port{xPort}, slicePorts...), Attrs: sliceAttrs,
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := slicedShape(c, c.Inputs[0].Shape)
@@ -64,7 +66,7 @@ func init() {
 			Example: example(Attrs{"start": Ints{1, -1}, "stop": Ints{3, Open}, "step": Ints{1, -2}}, dims{3, 5}),
 		},
 		Def{
-			Name: "pad", Help: "Surrounds x with zeros. A negative amount cuts instead.",
+			Name: "pad", Traits: KeepsFinite, Help: "Surrounds x with zeros. A negative amount cuts instead.",
 			Inputs: []Port{xPort, attrPort("before"), attrPort("after")},
 			Attrs: []AttrDef{
 				{Name: "before", Kind: IntsKind, Help: "amount at the start of each axis; 0s by default"},
@@ -74,7 +76,7 @@ func init() {
 			Example: example(Attrs{"before": Ints{1, -1}, "after": Ints{0, 2}}, dims{2, 3}),
 		},
 		Def{
-			Name: "repeat", Help: "Tiles x along each axis.", Aliases: []string{"tile"},
+			Name: "repeat", Traits: KeepsFinite, Help: "Tiles x along each axis.", Aliases: []string{"tile"},
 			Inputs: []Port{xPort, attrPort("repetitions")}, Attrs: []AttrDef{repetitionsAttr},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := repeatedShape(c, c.Inputs[0].Shape)
@@ -83,7 +85,8 @@ func init() {
 			Example: example(Attrs{"repetitions": Ints{2, 1, 3}}, dims{2, 2}),
 		},
 		Def{
-			Name: "broadcast", Help: "Stretches x, as a pointwise op with a tensor of that shape would.", Aliases: []string{"expand", "broadcast_to"},
+			Name: "broadcast", Traits: ReshapeIfSameSize | KeepsFinite,
+			Help: "Stretches x, as a pointwise op with a tensor of that shape would.", Aliases: []string{"expand", "broadcast_to"},
 			Inputs: []Port{xPort, shapePort}, Attrs: []AttrDef{required(shapeAttr)},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := c.Shape("shape")
@@ -96,7 +99,7 @@ func init() {
 			Example: example(Attrs{"shape": Sizes(2, 2, 3)}, dims{2, 1}),
 		},
 		Def{
-			Name: "concat", Help: "Joins tensors along an axis.", Aliases: []string{"cat", "concatenate", "join"},
+			Name: "concat", Traits: KeepsFinite, Help: "Joins tensors along an axis.", Aliases: []string{"cat", "concatenate", "join"},
 			Inputs: []Port{{Name: "x", Matched: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := joinedShape(c, 0)
@@ -106,7 +109,8 @@ func init() {
 			Example: example(Attrs{"axis": Int(1)}, dims{2, 1}, dims{2, 3}),
 		},
 		Def{
-			Name: "gather", Help: "The entries of x along an axis at the given positions, as numpy.take. Negative positions count from the end.",
+			Name: "gather", Traits: Gather | KeepsFinite,
+			Help:    "The entries of x along an axis at the given positions, as numpy.take. Negative positions count from the end.",
 			Aliases: []string{"take", "index_select", "embedding"},
 			Inputs:  []Port{xPort, {Name: "indices", Accepts: Integers}}, Attrs: []AttrDef{axisAttr(0)},
 			Judge: func(c *Call) ([]Type, error) {
@@ -119,7 +123,7 @@ func init() {
 			},
 		},
 		Def{
-			Name: "expandDims", Help: "Inserts axes of size 1.", Aliases: []string{"unsqueeze"},
+			Name: "expandDims", Traits: Reshape | KeepsFinite, Help: "Inserts axes of size 1.", Aliases: []string{"unsqueeze"},
 			Inputs: []Port{xPort},
 			Attrs:  []AttrDef{{Name: "axes", Kind: IntsKind, Required: true, Help: "where the new axes are in the result"}},
 			Verify: func(c *Call) error { return unknownShape(c.Inputs[0].Rank() + len(c.Ints("axes"))).Validate() },
@@ -149,7 +153,7 @@ func init() {
 			Example: example(nil, dims{2, 3}),
 		},
 		Def{
-			Name: "identity", Help: "x, unchanged.", Aliases: []string{"copy"},
+			Name: "identity", Traits: Identity | KeepsFinite, Help: "x, unchanged.", Aliases: []string{"copy"},
 			Inputs: []Port{{Name: "x", Accepts: AnyValue}}, Judge: judgeSame, Eval: evalSame,
 			Example: example(nil, dims{2, 3}),
 		},

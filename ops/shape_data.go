@@ -12,7 +12,8 @@ import (
 
 func init() {
 	register(familyShape, Def{
-		Name: "checkParts", Help: "x, unchanged. It is an error if an axis is too short to be cut into parts of the given sizes.",
+		Name: "checkParts", Traits: Reshape | KeepsFinite,
+		Help:   "x, unchanged. It is an error if an axis is too short to be cut into parts of the given sizes.",
 		Inputs: []Port{xPort, attrPort("sizes")},
 		Attrs: []AttrDef{
 			{Name: "sizes", Kind: IntsKind, Required: true, Help: "the size of each part"}, axisAttr(0),
@@ -21,13 +22,15 @@ func init() {
 		Verify: verifyParts, Judge: judgeSame,
 		Example: example(Attrs{"sizes": Ints{1, 2}, "axis": Int(1)}, dims{2, 3}),
 	}, Def{
-		Name: "checkRank", Help: "x, unchanged. It is an error if x has another number of axes than the nodes after it were built for.",
+		Name: "checkRank", Traits: Reshape | KeepsFinite,
+		Help:   "x, unchanged. It is an error if x has another number of axes than the nodes after it were built for.",
 		Inputs: []Port{xPort},
 		Attrs:  []AttrDef{{Name: "rank", Kind: IntKind, Required: true, Help: "the number of axes"}},
 		Verify: verifyRank, Judge: judgeSame, Eval: evalSame,
 		Example: example(Attrs{"rank": Int(2)}, dims{2, 3}),
 	}, Def{
-		Name: "squeezeAll", Help: "Drops every axis of size 1. A size that is known only when it runs must not be 1.",
+		Name: "squeezeAll", Traits: Reshape | KeepsFinite,
+		Help:   "Drops every axis of size 1. A size that is known only when it runs must not be 1.",
 		Inputs: []Port{xPort},
 		Judge: func(c *Call) ([]Type, error) {
 			return c.Inputs[0].shaped(slices.DeleteFunc(slices.Clone(c.Inputs[0].Shape), func(size int) bool { return size == 1 })), nil

@@ -20,7 +20,7 @@ func attrPort(name string) Port { return Port{Name: name, Accepts: Integers, Opt
 func init() {
 	register(familySources,
 		Def{
-			Name: "variable", Help: "A value that can be fed. With no stored value it is an input, which must be.",
+			Name: "variable", Traits: Source, Help: "A value that can be fed. With no stored value it is an input, which must be.",
 			Aliases: []string{"input", "parameter", "placeholder", "weight"},
 			Attrs: []AttrDef{
 				dtypeAttr, shapeAttr,
@@ -31,7 +31,7 @@ func init() {
 			Example: func(g *Graph, _ string) Value { return g.sample(2, 3) },
 		},
 		Def{
-			Name: "constant", Help: "A fixed value.",
+			Name: "constant", Traits: Source, Help: "A fixed value.",
 			Attrs: []AttrDef{dtypeAttr, shapeAttr},
 			Verify: func(c *Call) error {
 				if c.stored == nil {

@@ -28,12 +28,13 @@ func registerStackOps() {
 			Example: examplePop,
 		},
 		Def{
-			Name: "push", Help: "The stack with x on top.", Aliases: []string{"append"},
+			Name: "push", Traits: KeepsFinite, Help: "The stack with x on top.", Aliases: []string{"append"},
 			Inputs: []Port{stackPort, {Name: "x", Accepts: AnyValue}},
 			Verify: verifyElement, Judge: judgeSame, Example: examplePop,
 		},
 		Def{
-			Name: "pop", Help: "The stack without its top, and that top. An empty stack is an error, or gives zeros of the type of like if that is wired.",
+			Name: "pop", Traits: Forwards | KeepsFinite,
+			Help:    "The stack without its top, and that top. An empty stack is an error, or gives zeros of the type of like if that is wired.",
 			Inputs:  []Port{stackPort, {Name: "like", Accepts: AnyValue, Optional: true, TypeOnly: true}},
 			Outputs: []string{"rest", "top"},
 			Verify:  verifyElement,

@@ -52,7 +52,7 @@ func registerWindowOps() {
 			Cost:    func(c *Call) float64 { return convolutionCost(c.Inputs[0], c.Inputs[1]) },
 			Example: example(strided, response, filters),
 		},
-		poolDef("maxpool", Numbers, "The greatest element in each window. Padding is never chosen.", example(pooled, image)),
+		poolDef("maxpool", Numbers, "The greatest element in each window. Padding is never chosen.", example(pooled, image)).with(KeepsFinite),
 		poolDef("avgpool", Floats, "The mean of each window. Padding is not counted.", example(pooled, image)),
 	)
 

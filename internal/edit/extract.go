@@ -18,7 +18,7 @@ func Extract(checked *model.Checked, place model.Place, ids ...string) (*model.D
 	// A loop's state is an input like any other.
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
 		e := scope.Resolve(id)
-		return e == nil || e.Scope != scope || isLoopState(e.Node)
+		return e == nil || e.Scope != scope || e.Node.Is(ops.LoopState)
 	})
 	if len(ids) == 0 {
 		return nil, errors.New("select the nodes to extract")
@@ -45,12 +45,8 @@ func Extract(checked *model.Checked, place model.Place, ids ...string) (*model.D
 	return doc, nil
 }
 
-func isLoopState(n *model.Node) bool { return n.Op == "carry" || n.Op == "iteration" }
-
-func isSource(n *model.Node) bool { return n.Op == "variable" || n.Op == "constant" }
-
 func readsOuterLoop(n *model.Node) bool {
-	return isLoopState(n) || n.Op != "while" &&
+	return n.Is(ops.LoopState) || !n.Is(ops.Loop) &&
 		slices.ContainsFunc(n.Bodies, func(b *model.Body) bool { return slices.ContainsFunc(b.Nodes, readsOuterLoop) })
 }
 
@@ -62,7 +58,7 @@ func leaving(scope *model.Scope, chosen map[string]bool) (results []model.Ref) {
 			rest.Nodes = append(rest.Nodes, n)
 		}
 	}
-	used := slices.DeleteFunc(Captures(rest), func(r model.Ref) bool { return !chosen[r.Node] || isSource(scope.Resolve(r.Node).Node) })
+	used := slices.DeleteFunc(Captures(rest), func(r model.Ref) bool { return !chosen[r.Node] || scope.Resolve(r.Node).Node.Is(ops.Source) })
 	inside := slices.DeleteFunc(slices.Clone(scope.Body.Nodes), func(n *model.Node) bool { return !chosen[n.ID] })
 	listed, nodes := map[model.Ref]bool{}, map[string]bool{}
 	for _, ref := range slices.Concat(scope.Body.Outputs, used) {
@@ -86,7 +82,7 @@ func addInputs(doc *model.Document, checked *model.Checked, scope *model.Scope) 
 		}
 		input := &model.Node{ID: ref.Node, Op: "variable"}
 		switch {
-		case isSource(source.Node) && ref.Output == 0:
+		case source.Node.Is(ops.Source) && ref.Output == 0:
 			input = rewritten(source.Node, leaveGradient)
 		case source.Op == nil:
 			return fmt.Errorf("the type of %q is not known: %w", ref.Node, source.Err())

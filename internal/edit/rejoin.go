@@ -54,8 +54,8 @@ func passesOn(e *model.Entry, output int) (best model.Ref) {
 		return best
 	}
 	inputs := e.Node.Inputs
-	if first, isControl := map[string]int{"while": 0, "case": 1}[e.Node.Op]; isControl && output >= 0 && first+output < len(inputs) {
-		return model.Ref{Node: inputs[first+output].Node, Output: inputs[first+output].Output}
+	if port := FirstResultPort(e.Node) + output; e.Node.Is(ops.Loop|ops.Branch) && output >= 0 && port < len(inputs) {
+		return model.Ref{Node: inputs[port].Node, Output: inputs[port].Output}
 	}
 	def, _ := ops.Lookup(e.Node.Op) // an unknown op has plain inputs
 	highest := -1
@@ -76,4 +76,12 @@ func passesOn(e *model.Entry, output int) (best model.Ref) {
 		}
 	}
 	return best
+}
+
+// FirstResultPort returns the input that goes with the first output of a loop or a case: its first start or fallback.
+func FirstResultPort(n *model.Node) int {
+	if n.Is(ops.Branch) {
+		return 1
+	}
+	return 0
 }

@@ -13,7 +13,7 @@ func Connect(doc *model.Document, place model.Place, from model.Ref, id string, 
 	return Change(doc, place, func(n *model.Node) {
 		free := sync.OnceValue(doc.FreeIDs)
 		for port >= len(n.Inputs) {
-			if n.Op == "while" && len(n.Bodies) == 1 && len(n.Bodies[0].Outputs) == len(n.Inputs) {
+			if n.Is(ops.Loop) && len(n.Bodies) == 1 && len(n.Bodies[0].Outputs) == len(n.Inputs) {
 				addCarry(n, free())
 			} else {
 				n.Inputs = append(n.Inputs, model.Ref{})
@@ -30,10 +30,10 @@ func Disconnect(doc *model.Document, place model.Place, id string, port int) *mo
 			return
 		}
 		n.Inputs[port] = model.Ref{}
-		if n.Op == "while" {
+		if n.Is(ops.Loop) {
 			return // its inputs are numbered by the carries in its body
 		}
-		if def, err := ops.Lookup(n.Op); err == nil && n.Op != "case" {
+		if def, err := ops.Lookup(n.Op); err == nil && !n.Is(ops.Branch) {
 			if declared, _ := def.Port(port); declared.Variadic {
 				n.Inputs = slices.Delete(n.Inputs, port, port+1)
 			}
@@ -55,7 +55,7 @@ const ConditionPort = -1
 // SetResult wires from, which may be the zero Ref, to an output of the body at place.
 func SetResult(doc *model.Document, place model.Place, from model.Ref, port int) *model.Document {
 	owner := doc.At(place[:len(place)-1])
-	isLoop := owner.Nodes[owner.Index(place[len(place)-1].ID)].Op == "while"
+	isLoop := owner.Nodes[owner.Index(place[len(place)-1].ID)].Is(ops.Loop)
 	return doc.Edit(place, func(b *model.Body) {
 		if port == ConditionPort {
 			b.Condition = from

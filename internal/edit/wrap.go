@@ -153,7 +153,7 @@ func NewWrapping(scope *model.Scope, doc *model.Document, ids ...string) (*Wrapp
 	var outside []*model.Node
 	for _, e := range scope.Entries {
 		switch n := e.Node; {
-		case !chosen[n.ID] || isSource(n) || isLoopState(n):
+		case !chosen[n.ID] || n.Is(ops.Source|ops.LoopState):
 			delete(chosen, n.ID)
 			outside = append(outside, n)
 		default:
@@ -174,7 +174,7 @@ func NewWrapping(scope *model.Scope, doc *model.Document, ids ...string) (*Wrapp
 		}
 	}
 	rest.Outputs = append(rest.Outputs, unused(scope.Body.Nodes)...)
-	readers := slices.DeleteFunc(slices.Clone(outside), isSource)
+	readers := slices.DeleteFunc(slices.Clone(outside), func(n *model.Node) bool { return n.Is(ops.Source) })
 	readOutside, selected := Captures(&model.Body{Nodes: readers, Outputs: rest.Outputs, Condition: rest.Condition}), SetOf(ids)
 	for _, input := range w.inputs {
 		if e := scope.Resolve(input.Node); e.Scope == scope && e.Node.Op == "constant" && !slices.Contains(readOutside, input) {
@@ -195,12 +195,12 @@ func verifyMovable(e *model.Entry, inLoop bool) error {
 		return fmt.Errorf("mend this first: %w", e.Cause)
 	case inGradient(n):
 		return fmt.Errorf("%q is part of a gradient: wrap the forward nodes, and derive it again", n.ID)
-	case !inLoop && isLoopState(n):
+	case !inLoop && n.Is(ops.LoopState):
 		return fmt.Errorf("%q would read the new loop and not its own: move it out of the branch first", e.Title())
 	}
 	for _, body := range e.Bodies {
 		for _, inner := range body.Entries {
-			if err := verifyMovable(inner, inLoop || e.Node.Op == "while"); err != nil {
+			if err := verifyMovable(inner, inLoop || e.Node.Is(ops.Loop)); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@ package feed
 import (
 	"hash/fnv"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/internal/geom"
@@ -90,7 +89,7 @@ func Indices(c *model.Checked) map[ops.Value]Index {
 		}
 		size, shape, v := 0, e.Op.Inputs()[0].Type().Shape, e.Op.Inputs()[1]
 		switch {
-		case e.Node.Op == "gather" || e.Node.Op == "gatherElements":
+		case e.Node.Is(ops.Gather):
 			axis, _ := geom.Axis(e.Op.Call().Int("axis"), len(shape))
 			size = shape[axis]
 		case e.Node.Op == "crossEntropy" && v.Type().Rank() == 1:
@@ -99,7 +98,7 @@ func Indices(c *model.Checked) map[ops.Value]Index {
 			size, v = v.Type().Shape[1], e.Op.Inputs()[0]
 		}
 		partial := false
-		for size > 0 && slices.Contains(passingOn, v.Node().Op()) {
+		for size > 0 && passesIndexOn(v.Node()) {
 			v, partial = v.Node().Inputs()[0], partial || v.Node().Op() == "slice"
 		}
 		if size > 0 && (choices[v].Count == 0 || size < choices[v].Count) {
@@ -109,5 +108,7 @@ func Indices(c *model.Checked) map[ops.Value]Index {
 	return choices
 }
 
-// passingOn are the ops through which an index stays in range.
-var passingOn = []string{"cast", "reshape", "transpose", "slice", "expandDims", "identity", "squeezeAll", "checkParts", "checkRank"}
+// passesIndexOn reports whether an index stays in range through n.
+func passesIndexOn(n *ops.Node) bool {
+	return n.Is(ops.Identity|ops.Reshape) || n.Op() == "cast" || n.Op() == "transpose" || n.Op() == "slice"
+}

@@ -65,7 +65,7 @@ func (r rig) followNaN(v ops.Value) {
 	cause, err := r.Why(r.t.Context(), v)
 	testgraph.Must(r.t, err)
 	for _, f := range cause.Faults {
-		if slices.Contains(carriers, f.Entry.Node.Op) && len(f.Fused) == 0 {
+		if f.Entry.Node.Is(ops.KeepsFinite) && len(f.Fused) == 0 {
 			r.t.Errorf("the NaN in %v is blamed on %s: %v", v.Node(), f.Where(), f)
 		}
 	}
@@ -80,7 +80,7 @@ func (r rig) followNaN(v ops.Value) {
 	brings := func(s Source) bool {
 		return slices.ContainsFunc(s.Offsets, func(at int) bool { return math.IsNaN(s.Data.Float(at)) })
 	}
-	if slices.Contains(carriers, v.Node().Op()) && !slices.ContainsFunc(sources, brings) {
+	if v.Node().Is(ops.KeepsFinite) && !slices.ContainsFunc(sources, brings) {
 		r.t.Errorf("the NaN in %v is traced to %+v", v.Node(), sources)
 	}
 }

@@ -56,7 +56,7 @@ func (s Stop) Stack() (frames []Frame) {
 	passes := s.Passes[:min(len(s.Passes), loopsAround(s.At))]
 	for e := s.At; e != nil && e.Scope.Owner != nil; e = e.Scope.Owner {
 		frame := Frame{e.Scope.Owner, -1, slices.Index(e.Scope.Owner.Bodies, e.Scope)}
-		if last := len(passes) - 1; frame.Owner.Node.Op == "while" && last >= 0 {
+		if last := len(passes) - 1; frame.Owner.Node.Is(ops.Loop) && last >= 0 {
 			frame.Pass, frame.Branch, passes = passes[last], -1, passes[:last]
 		}
 		frames = append(frames, frame)
@@ -67,7 +67,7 @@ func (s Stop) Stack() (frames []Frame) {
 
 func loopsAround(e *model.Entry) (count int) {
 	for ; e != nil && e.Scope.Owner != nil; e = e.Scope.Owner {
-		if e.Scope.Owner.Node.Op == "while" {
+		if e.Scope.Owner.Node.Is(ops.Loop) {
 			count++
 		}
 	}

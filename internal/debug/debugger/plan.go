@@ -129,13 +129,6 @@ type site struct {
 	listed bool
 }
 
-// carriers are the ops whose results hold only elements of their inputs, or finite ones.
-var carriers = []string{
-	"carry", "while", "case", "identity", "stopGradient", "conceal", "checkParts", "checkRank", "squeezeAll", "push", "pop",
-	"reshape", "reshapeLike", "expandDims", "transpose", "slice", "pad", "repeat", "broadcast", "broadcastLike", "concat", "splitLike",
-	"gather", "gatherElements", "appendRow", "where", "relu", "neg", "abs", "max", "min", "maxpool", "zerosLike",
-}
-
 func sitesOf(checked *model.Checked, plan *exec.Plan) []site {
 	steps := plan.Steps()
 	sites := make([]site, len(steps)+1)
@@ -149,8 +142,8 @@ func sitesOf(checked *model.Checked, plan *exec.Plan) []site {
 			}
 		}
 		at.starts = at.entry != nil && !step.Joint
-		at.supplies = at.fused == nil && (n.Op() == "variable" || n.Op() == "constant")
-		at.carries = at.fused == nil && slices.Contains(carriers, n.Op())
+		at.supplies = at.fused == nil && n.Is(ops.Source)
+		at.carries = at.fused == nil && n.Is(ops.KeepsFinite)
 		if totals[at.entry] == nil {
 			totals[at.entry] = &usage{}
 		}

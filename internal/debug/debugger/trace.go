@@ -57,7 +57,7 @@ type tracing struct {
 
 func (t *tracing) sources() ([]Source, error) {
 	n := t.v.Node()
-	handed := slices.Contains(handsOn, n.Op())
+	handed := n.Is(ops.Forwards)
 	// In a loop the inputs may have moved on, so the run returns to just after the node.
 	if handed || n.Parent() != nil || len(t.edits) > 0 {
 		made, err := t.lastMade(t.v, t.now, nil)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -78,9 +79,6 @@ func (t *tracker) stainOf(h exec.Held) stain {
 	return t.byMemory[memory]
 }
 
-// handsOn lists the ops whose results are memory that another node filled, and that is not their operand.
-var handsOn = []string{"carry", "while", "case", "pop"}
-
 func (t *tracker) look() error {
 	results := t.machine.Results()
 	stains := make([]stain, len(results))
@@ -110,7 +108,7 @@ func (t *tracker) note(h exec.Held, result int, has [2]bool) (m *making, err err
 	m = &making{entry: t.last.entry, strides: t.strides, result: result}
 	switch _, memory := h.Identity(); {
 	case t.last.supplies || t.replaced():
-	case slices.Contains(handsOn, m.entry.Op.Op()):
+	case m.entry.Op.Is(ops.Forwards):
 		m.handed = t.byMemory[memory].made
 	default:
 		m.sources, err = t.sourcesOf(m.entry)
@@ -241,7 +239,7 @@ func (t *tracker) origin(e *model.Entry, result *tensor.Tensor, at int, from *li
 func (t *tracker) forwardPasses(e, forward *model.Entry) []int64 {
 	passes := t.machine.Passes()
 	for level := loopsAround(e); e.Scope.Owner != nil; e = e.Scope.Owner {
-		if loop := e.Scope.Owner; loop.Node.Op == "while" {
+		if loop := e.Scope.Owner; loop.Node.Is(ops.Loop) {
 			level--
 			if count, reversed := t.passesUndone(loop); reversed && level < len(passes) {
 				passes[level] = count - 1 - passes[level]
@@ -259,7 +257,7 @@ func (t *tracker) passesUndone(loop *model.Entry) (count int64, reversed bool) {
 	}
 	limit := test.Inputs()[1]
 	held, _ := t.machine.Kept(limit)
-	if tape := t.checked.EntryOf(limit.Node()); tape == nil || tape.Node.Op != "while" || t.checked.Forward(tape) != forward || !held.Exists() {
+	if tape := t.checked.EntryOf(limit.Node()); tape == nil || !tape.Node.Is(ops.Loop) || t.checked.Forward(tape) != forward || !held.Exists() {
 		return 0, false
 	}
 	data, err := held.Tensor()

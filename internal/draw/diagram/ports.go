@@ -51,7 +51,7 @@ func PortsOf(n *model.Node) Ports {
 	for _, body := range n.Bodies {
 		p.Outputs = max(p.Outputs, len(body.Outputs))
 	}
-	if n.Op == "splitLike" || n.Op == "case" {
+	if n.Op == "splitLike" || n.Is(ops.Branch) {
 		p.Outputs = max(p.Outputs, len(n.Inputs)-1)
 	}
 	return p

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // caption returns the line under a node's id: its op and types.
@@ -37,7 +38,7 @@ func visible(text string) string {
 }
 
 func bodyTitle(s *model.Scope) string {
-	if s.Owner.Node.Op == "case" {
+	if s.Owner.Node.Is(ops.Branch) {
 		return "branch " + strconv.Itoa(s.Place[len(s.Place)-1].Body)
 	}
 	return "body"

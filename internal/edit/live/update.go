@@ -45,7 +45,7 @@ func (u *update) run() (err error) {
 	var size int64
 	for _, n := range u.lacking() {
 		e := u.checked.EntryOf(n)
-		if n.Op() == "variable" || n.Op() == "constant" {
+		if n.Is(ops.Source) {
 			if r, settled := u.given(n); settled {
 				u.file(n, r)
 				continue

@@ -61,7 +61,7 @@ func adaptations(checked *model.Checked, problem *model.Problem, offered map[str
 	accepts := func(w wire, value ops.Operand) bool {
 		if len(e.Bodies) > 0 {
 			// A loop or case wants like types, or one element to decide by.
-			decides := w.Node == "" && w.Port == edit.ConditionPort || w.Node != "" && w.Port == 0 && e.Node.Op == "case"
+			decides := w.Node == "" && w.Port == edit.ConditionPort || w.Node != "" && w.Port == 0 && e.Node.Is(ops.Branch)
 			if decides {
 				return value.Shape.Size() == 1 && w.value.Shape.Size() != 1
 			}

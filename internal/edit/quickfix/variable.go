@@ -13,7 +13,7 @@ import (
 )
 
 func (w wire) isFromSource() bool {
-	return w.from.Node.Op == "variable" || w.from.Node.Op == "constant"
+	return w.from.Node.Is(ops.Source)
 }
 
 // retypings change the element type of a variable or constant. A check refuses a value that would not survive it.

@@ -66,10 +66,10 @@ func portFor(def *ops.Def, value ops.Operand, sizes map[string]int) (int, bool) 
 	for i, port := range def.Inputs {
 		switch {
 		case def.Random && i == len(def.Inputs)-1: // only gradients wire the pass
-		case !value.Wired || def.Name == "while":
+		case !value.Wired || def.Is(ops.Loop):
 			return i, true
 		case !port.Accepts.Has(value.Type):
-		case def.Name == "case":
+		case def.Is(ops.Branch):
 			if i > 0 || value.Shape.Size() == 1 && !value.DType.IsFloat() {
 				return i, true
 			}

@@ -148,7 +148,7 @@ func isUnfinished(problem *model.Problem) bool {
 		return port >= len(e.Node.Inputs) || e.Node.Inputs[port].Node == ""
 	}
 	return slices.ContainsFunc(e.Node.Bodies, func(b *model.Body) bool {
-		return slices.Contains(b.Outputs, model.Ref{}) || len(b.Outputs) != len(e.Node.Bodies[0].Outputs) || e.Node.Op == "while" && b.Condition.Node == ""
+		return slices.Contains(b.Outputs, model.Ref{}) || len(b.Outputs) != len(e.Node.Bodies[0].Outputs) || e.Node.Is(ops.Loop) && b.Condition.Node == ""
 	})
 }
 
@@ -168,7 +168,7 @@ func OnWire(checked *model.Checked, place model.Place, id string, on edit.Input)
 	port, err = -1, fmt.Errorf("%q has no free input", id)
 	for k, free := range freePorts(e.Node) {
 		if len(e.Bodies) > 0 {
-			return free, max(free-map[string]int{"case": 1}[e.Node.Op], 0), nil
+			return free, max(free-edit.FirstResultPort(e.Node), 0), nil
 		}
 		outputs, refused := outputsWith(checked, e, free, Operand(scope, from))
 		if refused != nil {
@@ -212,7 +212,7 @@ func freePorts(n *model.Node) (free []int) {
 			free = append(free, i)
 		}
 	}
-	if n.Op == "case" && free[0] == 0 {
+	if n.Is(ops.Branch) && free[0] == 0 {
 		free = append(free[1:], 0)
 	}
 	return free
