@@ -19,7 +19,8 @@ func chainOfLayers(b *testing.B, layers, size int) string {
 		parts = append(parts,
 			initializer(fmt.Sprint("w", i), weights), declared(13, fmt.Sprint("m", i), proto.Float32, fmt.Sprint(size)),
 			graphNode("Mul", fmt.Sprintf("v%d w%d", i, i), fmt.Sprint("m", i), words(3, fmt.Sprintf("/layers.%d/Mul", i))),
-			graphNode("Softmax", fmt.Sprint("m", i), fmt.Sprint("v", i+1), intAttr("axis", 0), words(3, fmt.Sprintf("/layers.%d/Softmax", i))))
+			graphNode("Softmax", fmt.Sprint("m", i), fmt.Sprint("v", i+1),
+				intAttr("axis", 0), words(3, fmt.Sprintf("/layers.%d/Softmax", i))))
 	}
 	path := filepath.Join(b.TempDir(), "model.onnx")
 	testgraph.Must(b, os.WriteFile(path, modelOf(17, slices.Concat(parts...), graphOutputs(fmt.Sprint("v", layers))), 0o600))

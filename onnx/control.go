@@ -60,7 +60,8 @@ func (c *call) inPlace(s *scope, g *proto.Graph, inputs values) values {
 }
 
 func (c *call) choice(index ops.Value, bodies ...*ops.Body) values {
-	return checked(c.graph.Add(ops.Spec{Op: "case", Attrs: ops.Attrs{"lazy": ops.Bool(true)}, Inputs: values{index}, Bodies: bodies}).Output(0)).Node().Outputs()
+	return checked(c.graph.Add(ops.Spec{Op: "case", Attrs: ops.Attrs{"lazy": ops.Bool(true)}, Inputs: values{index}, Bodies: bodies}).
+		Output(0)).Node().Outputs()
 }
 
 // arm builds one branch. The results that vary marks get sizes that are unknown until it runs.

@@ -10,9 +10,10 @@ import (
 )
 
 func TestBranchesMayDifferInSize(t *testing.T) {
-	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), graphInput("twice", proto.Bool, ""), graphOutputs("y"), graphNode("If", "twice", "y",
-		graphAttr("then_branch", graphNode("Concat", "x x", "y", intAttr("axis", 0)), graphOutputs("y")),
-		graphAttr("else_branch", graphOutputs("x")))))
+	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), graphInput("twice", proto.Bool, ""), graphOutputs("y"),
+		graphNode("If", "twice", "y",
+			graphAttr("then_branch", graphNode("Concat", "x x", "y", intAttr("axis", 0)), graphOutputs("y")),
+			graphAttr("else_branch", graphOutputs("x")))))
 	wantY(t, doc, feeds{"x": counting(2), "twice": tensor.Scalar(true)}, tensor.Shape{4}, 1, 2, 1, 2)
 	wantY(t, doc, feeds{"x": counting(3), "twice": tensor.Scalar(false)}, tensor.Shape{3}, 1, 2, 3)
 }
@@ -76,7 +77,8 @@ func loopModel(step wire) wire {
 }
 
 func loopBody(nodes wire, outputs string) wire {
-	return graphAttr("body", graphInput("i", proto.Int64, ""), graphInput("count", proto.Bool, ""), floatInput("v", "?"), nodes, graphOutputs(outputs))
+	return graphAttr("body", graphInput("i", proto.Int64, ""), graphInput("count", proto.Bool, ""), floatInput("v", "?"),
+		nodes, graphOutputs(outputs))
 }
 
 func TestLoopStacksItsOutputs(t *testing.T) {
@@ -94,14 +96,17 @@ func TestLoopStacksItsOutputs(t *testing.T) {
 }
 
 func TestCarryMayGrow(t *testing.T) {
-	doc, _ := imported(t, loopModel(graphNode("Loop", "count - x", "y", loopBody(graphNode("Concat", "v x", "next", intAttr("axis", 0)), "count next"))))
+	doc, _ := imported(t,
+		loopModel(graphNode("Loop", "count - x", "y", loopBody(graphNode("Concat", "v x", "next", intAttr("axis", 0)), "count next"))))
 	wantY(t, doc, feeds{"x": counting(2), "count": tensor.Scalar[int64](2)}, tensor.Shape{6}, 1, 2, 1, 2, 1, 2)
 }
 
 func TestRecurrentLayerStopsAtEachLength(t *testing.T) {
 	ones := tensor.Must(tensor.New([]float32{1, 1}, 2, 1, 1))
-	doc, _ := imported(t, modelOf(17, floatInput("x", "T N 1"), initializer("w", ones), initializer("lengths", tensor.Vector[int32](2, 1)), graphOutputs("y"),
-		graphNode("RNN", "x w w - lengths", "y", textAttr("direction", "bidirectional"), nested(5, words(1, "activations"), words(9, "Relu Relu")))))
+	doc, _ := imported(t,
+		modelOf(17, floatInput("x", "T N 1"), initializer("w", ones), initializer("lengths", tensor.Vector[int32](2, 1)), graphOutputs("y"),
+			graphNode("RNN", "x w w - lengths", "y", textAttr("direction", "bidirectional"),
+				nested(5, words(1, "activations"), words(9, "Relu Relu")))))
 	wantY(t, doc, feeds{"x": counting(2, 2, 1)}, tensor.Shape{2, 2, 2, 1}, 1, 2, 4, 2, 4, 0, 3, 0)
 }
 
@@ -110,7 +115,8 @@ func TestMemoryLayerDifferentiatesTwice(t *testing.T) {
 	noise := func(name string, sizes ...int) wire {
 		return initializer(name, testgraph.Noise(random, tensor.Float64, sizes...))
 	}
-	doc, _ := imported(t, modelOf(17, noise("x", 3, 1, 2), noise("w", 1, 4, 2), noise("r", 1, 4, 1), graphNode("LSTM", "x w r", "y"), graphOutputs("y")))
+	doc, _ := imported(t,
+		modelOf(17, noise("x", 3, 1, 2), noise("w", 1, 4, 2), noise("r", 1, 4, 1), graphNode("LSTM", "x w r", "y"), graphOutputs("y")))
 	found := testgraph.Find(t, check(doc, nil), "y", "x", "r")
 	testgraph.Must(t, testgraph.Differences(t, 2, testgraph.Weighted(found[0]), found[1:]...))
 }

@@ -19,7 +19,8 @@ func TestWeightsTrainAndSettingsDoNot(t *testing.T) {
 		graphNode("Identity", "variance", "same"), graphNode("BatchNormalization", "x scale bias mean same", "normal"),
 		graphNode("Mul", "normal half", "halved"), graphNode("Reshape", "halved shape", "y"), graphOutputs("y")))
 	for id, want := range map[string]string{
-		"x": "variable", "scale": "variabletrue", "bias": "variabletrue", "mean": "constant", "variance": "constant", "half": "constant", "shape": "variable",
+		"x": "variable", "scale": "variabletrue", "bias": "variabletrue",
+		"mean": "constant", "variance": "constant", "half": "constant", "shape": "variable",
 	} {
 		if n := nodeOf(t, doc, id); n.Op+string(n.Attrs["trainable"]) != want {
 			t.Errorf("%s is a %s with %s", id, n.Op, n.Attrs)
@@ -107,8 +108,9 @@ func TestAnUnknownOperatorIsNotTakenForAMisspelling(t *testing.T) {
 }
 
 func TestRecordedTypeCarriesPastAnUnknownOperator(t *testing.T) {
-	doc, _ := imported(t, modelOf(17, floatInput("x", "N"), initializer("w", counting(1, 1, 2)), graphNode("Wobble", "x", "a", words(7, "com.example")),
-		declared(13, "a", proto.Float32, "N 1 unk"), graphNode("Conv", "a w", "y"), graphOutputs("y")))
+	doc, _ := imported(t,
+		modelOf(17, floatInput("x", "N"), initializer("w", counting(1, 1, 2)), graphNode("Wobble", "x", "a", words(7, "com.example")),
+			declared(13, "a", proto.Float32, "N 1 unk"), graphNode("Conv", "a w", "y"), graphOutputs("y")))
 	if problems := doc.Check(model.Options{}).Problems; len(problems) != 1 || nodeOf(t, doc, "a").Origin.Domain != "com.example" {
 		t.Errorf("the problems are %v in %s", problems, doc.Encode())
 	}
@@ -124,7 +126,8 @@ func TestUnsupportedFormSaysWhy(t *testing.T) {
 }
 
 func TestImageOfUnknownSizeChecksWithoutData(t *testing.T) {
-	doc, _ := imported(t, modelOf(17, floatInput("x", "N 1 ? ?"), initializer("w", counting(1, 1, 3, 3)), graphNode("Conv", "x w", "y"), graphOutputs("y")))
+	doc, _ := imported(t,
+		modelOf(17, floatInput("x", "N 1 ? ?"), initializer("w", counting(1, 1, 3, 3)), graphNode("Conv", "x w", "y"), graphOutputs("y")))
 	if problems := doc.Check(model.Options{}).Problems; len(problems) > 0 || doc.Dims["N"] != 1 || doc.Dims["x_2"] < 3 {
 		t.Errorf("with the sizes %v the problems are %v", doc.Dims, problems)
 	}

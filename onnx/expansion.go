@@ -42,6 +42,9 @@ func (im *importer) checkExpansion(g *proto.Graph) {
 
 func checkCallDepth(f *proto.Function, depth int) {
 	if depth > limits.CallNesting {
-		panic(abort{fmt.Errorf("its function %q calls itself, or calls are nested more than %d deep, which is the limit", f.Name, limits.CallNesting)})
+		panic(abort{
+			fmt.Errorf("its function %q calls itself, or calls are nested more than %d deep, which is the limit",
+				f.Name, limits.CallNesting),
+		})
 	}
 }

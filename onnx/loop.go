@@ -128,14 +128,15 @@ func (c *call) scan(inputs values, directions string) values {
 	}
 	count := scalar(c.size(sequences[0], 0))
 	// A body needs something to carry, so the count rides along.
-	last, stacked := c.repeat(append(values{count}, inputs[:states]...), true, func(step ops.Value, carries values) (condition ops.Value, next, items values) {
-		arguments := slices.Clone(carries[1:])
-		for _, x := range sequences {
-			arguments = append(arguments, x.Gather(step, 0))
-		}
-		results := c.apply(g, arguments...)
-		return test("lt", step, carries[0]), slices.Concat(carries[:1], results[:states]), results[states:]
-	})
+	last, stacked := c.repeat(append(values{count}, inputs[:states]...),
+		true, func(step ops.Value, carries values) (condition ops.Value, next, items values) {
+			arguments := slices.Clone(carries[1:])
+			for _, x := range sequences {
+				arguments = append(arguments, x.Gather(step, 0))
+			}
+			results := c.apply(g, arguments...)
+			return test("lt", step, carries[0]), slices.Concat(carries[:1], results[:states]), results[states:]
+		})
 	outputs := slices.Clone(last[1:])
 	for i, y := range stacked {
 		if option("scan_output_directions", i) != 0 {

@@ -15,7 +15,10 @@ import (
 
 func TestACastToSixteenBitsRounds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	numbers := []float32{0, float32(math.Copysign(0, -1)), -1e-30, 65504, 65519.996, 65520, -65520, math.MaxFloat32, -math.MaxFloat32, float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.NaN())}
+	numbers := []float32{
+		0, float32(math.Copysign(0, -1)), -1e-30, 65504, 65519.996, 65520, -65520, math.MaxFloat32,
+		-math.MaxFloat32, float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.NaN()),
+	}
 	for range 20_000 {
 		// Clearing low bits makes ties, and one less than that lies just short of a tie or of a power of two.
 		bits := random.Uint32() >> random.IntN(2) &^ (1<<random.IntN(24) - 1)
@@ -28,10 +31,12 @@ func TestACastToSixteenBitsRounds(t *testing.T) {
 			return math.Float32frombits((bits + 0x7fff + bits>>16&1) &^ 0xffff)
 		},
 	} {
-		doc, _ := imported(t, modelOf(17, floatInput("x", "N"), graphOutputs("y"), graphNode("Cast", "x", "y", intAttr("to", int(element)))))
+		doc, _ := imported(t,
+			modelOf(17, floatInput("x", "N"), graphOutputs("y"), graphNode("Cast", "x", "y", intAttr("to", int(element)))))
 		got := tensor.Data[float32](computeY(t, doc, feeds{"x": tensor.Must(tensor.New(numbers, len(numbers)))}))
 		for i, x := range numbers {
-			if isNaN := math.IsNaN(float64(x)); isNaN != math.IsNaN(float64(got[i])) || !isNaN && math.Float32bits(got[i]) != math.Float32bits(round(x)) {
+			if isNaN := math.IsNaN(float64(x)); isNaN != math.IsNaN(float64(got[i])) ||
+				!isNaN && math.Float32bits(got[i]) != math.Float32bits(round(x)) {
 				t.Fatalf("%v of %x is %x, want %x", element, x, got[i], round(x))
 			}
 		}
@@ -43,10 +48,16 @@ func TestRandomOperatorsHaveTheirShapeMeanAndSpread(t *testing.T) {
 		node            wire
 		mean, deviation float64
 	}{
-		"uniform":      {graphNode("RandomUniform", "", "y", intsAttr("shape", 100, 200), floatAttr("low", 2), floatAttr("high", 5)), 3.5, 3 / math.Sqrt(12)},
+		"uniform": {
+			graphNode("RandomUniform", "", "y", intsAttr("shape", 100, 200), floatAttr("low", 2), floatAttr("high", 5)),
+			3.5, 3 / math.Sqrt(12),
+		},
 		"uniform like": {graphNode("RandomUniformLike", "x", "y"), 0.5, 1 / math.Sqrt(12)},
 		"normal":       {graphNode("RandomNormal", "", "y", intsAttr("shape", 100, 200), floatAttr("seed", 0.5)), 0, 1},
-		"normal like":  {graphNode("RandomNormalLike", "x", "y", floatAttr("mean", -1), floatAttr("scale", 2), intAttr("dtype", int(proto.Float64))), -1, 2},
+		"normal like": {
+			graphNode("RandomNormalLike", "x", "y", floatAttr("mean", -1), floatAttr("scale", 2), intAttr("dtype", int(proto.Float64))),
+			-1, 2,
+		},
 	} {
 		doc, _ := imported(t, modelOf(17, floatInput("x", "N 200"), graphOutputs("y"), c.node))
 		y := computeY(t, doc, feeds{"x": counting(100, 200)})

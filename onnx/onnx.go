@@ -73,7 +73,8 @@ func otherFormat(path string, data []byte) error {
 	named := slices.Contains([]string{".pt", ".pth", ".ckpt"}, strings.ToLower(filepath.Ext(path)))
 	switch {
 	case pickled, zipped && (named || bytes.Contains(data, []byte("data.pkl"))):
-		return errors.New("this is a PyTorch checkpoint or another pickle, not an ONNX model: load it in Python and export it with torch.onnx.export")
+		return errors.New(
+			"this is a PyTorch checkpoint or another pickle, not an ONNX model: load it in Python and export it with torch.onnx.export")
 	case zipped:
 		return errors.New("this is a zip archive, not an ONNX model: unpack it and open the .onnx file in it")
 	case bytes.HasPrefix(bytes.TrimSpace(data[:min(len(data), 64)]), []byte("<")):

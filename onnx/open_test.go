@@ -74,7 +74,8 @@ func TestFaultsAreNamed(t *testing.T) {
 		"needs 4000000000000":        modelOf(17, nested(5, varints(1, 1e6, 1e6), varints(2, 1), words(8, "w"))),
 		`computes the value "ghost"`: modelOf(17, graphNode("Relu", "ghost", "y")),
 		"depends on itself":          modelOf(17, graphNode("Relu", "b", "a"), graphNode("Relu", "a", "b")),
-		"calls itself":               append(modelOf(17, graphNode("F", "", "y")), nested(25, words(1, "F"), words(5, "y"), nested(7, nodeFields("F", "", "y")))...),
+		"calls itself": append(modelOf(17, graphNode("F", "", "y")),
+			nested(25, words(1, "F"), words(5, "y"), nested(7, nodeFields("F", "", "y")))...),
 	} {
 		path := written(t, "model.onnx", data)
 		_, _, err := Open(t.Context(), path, nil)
@@ -134,7 +135,8 @@ func TestOperatorsMayComeInAnyOrder(t *testing.T) {
 	}
 	for range nodes {
 		nodes = append(nodes[1:], nodes[0])
-		doc, _ := imported(t, modelOf(17, floatInput("x", "2"), initializer("no", tensor.Scalar(false)), slices.Concat(nodes...), graphOutputs("y")))
+		doc, _ := imported(t,
+			modelOf(17, floatInput("x", "2"), initializer("no", tensor.Scalar(false)), slices.Concat(nodes...), graphOutputs("y")))
 		wantY(t, doc, feeds{"x": counting(2)}, tensor.Shape{2}, -2, -6)
 	}
 }
@@ -149,7 +151,8 @@ func TestEveryPrefixIsCutOff(t *testing.T) {
 
 func TestProgressRisesAndCanCancel(t *testing.T) {
 	var seen []float64
-	_, _, err := Open(t.Context(), "testdata/external.onnx", &OpenOptions{Progress: func(fraction float64) { seen = append(seen, fraction) }})
+	_, _, err := Open(t.Context(), "testdata/external.onnx",
+		&OpenOptions{Progress: func(fraction float64) { seen = append(seen, fraction) }})
 	if err != nil || !slices.IsSorted(seen) || len(seen) < 4 || seen[len(seen)-1] != 1 {
 		t.Errorf("progress was %v, and the error %v", seen, err)
 	}

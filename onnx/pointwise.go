@@ -16,7 +16,9 @@ var (
 	}
 	binaryOps   = map[string]string{"Add": "add", "Sub": "sub", "Mul": "mul", "Div": "div", "And": "mul", "Or": "add"}
 	variadicOps = map[string]string{"Sum": "add", "Max": "max", "Min": "min"}
-	comparisons = map[string]string{"Equal": "eq", "Greater": "gt", "GreaterOrEqual": "gte", "Less": "lt", "LessOrEqual": "lte", "Xor": "neq"}
+	comparisons = map[string]string{
+		"Equal": "eq", "Greater": "gt", "GreaterOrEqual": "gte", "Less": "lt", "LessOrEqual": "lte", "Xor": "neq",
+	}
 )
 
 func init() {

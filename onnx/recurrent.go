@@ -161,7 +161,10 @@ func (kind layerKind) run(c *call, x ops.Value, direction int, backward bool, fu
 		}
 		return c.in(input).Gather(c.graph.Scalar(tensor.Int64, float64(direction)), axis)
 	}
-	l := cell{call: c, hidden: c.int("hidden_size", 0), recurrence: own(recurrenceInput, 0), peepholes: own(peepholesInput, 0), activate: functions}
+	l := cell{
+		call: c, hidden: c.int("hidden_size", 0), recurrence: own(recurrenceInput, 0),
+		peepholes: own(peepholesInput, 0), activate: functions,
+	}
 	if l.hidden == 0 {
 		l.hidden = c.fixedSize(l.recurrence, 1)
 	}

@@ -43,7 +43,9 @@ func init() {
 		"GlobalAveragePool": func(c *call) ops.Value { return globalPool(c, "mean") },
 		"GlobalMaxPool":     func(c *call) ops.Value { return globalPool(c, "maxElement") },
 		"GlobalLpPool": func(c *call) ops.Value {
-			return norm(c.image(), c.int("p", 2), func(terms ops.Value) ops.Value { return reduced("sum", terms, span(2, rank(terms)), true) })
+			return norm(c.image(), c.int("p", 2), func(terms ops.Value) ops.Value {
+				return reduced("sum", terms, span(2, rank(terms)), true)
+			})
 		},
 		"CumSum": cumSum,
 	})
@@ -122,7 +124,9 @@ func argExtreme(c *call, op string) ops.Value {
 func cumSum(c *call) ops.Value {
 	x, axis := c.in(0), c.list("axis", 1)
 	along := func(axis int) ops.Value {
-		return x.Op("cumsum", ops.Attrs{"axis": ops.Int(axis), "reverse": ops.Bool(c.flag("reverse")), "exclusive": ops.Bool(c.flag("exclusive"))})
+		return x.Op("cumsum", ops.Attrs{
+			"axis": ops.Int(axis), "reverse": ops.Bool(c.flag("reverse")), "exclusive": ops.Bool(c.flag("exclusive")),
+		})
 	}
 	if length(axis) == 1 && known(axis) != nil {
 		return along(known(axis)[0])

@@ -235,7 +235,8 @@ func (c *call) scaled(size ops.Value, scale float64) ops.Value {
 
 // commonScale returns the one scale of all axes where the aspect ratio is kept, and otherwise the zero Value.
 func (c *call) commonScale(x ops.Value, axes []int, sizes ops.Value) ops.Value {
-	op := choose(c, "keep_aspect_ratio_policy", "stretch", map[string]string{"stretch": "", "not_larger": "minElement", "not_smaller": "maxElement"})
+	op := choose(c, "keep_aspect_ratio_policy", "stretch",
+		map[string]string{"stretch": "", "not_larger": "minElement", "not_smaller": "maxElement"})
 	if op == "" || !sizes.Wired() {
 		return ops.Value{}
 	}
@@ -256,5 +257,6 @@ func (c *call) keepsSize(x, sizes ops.Value, i, axis int) bool {
 		return false
 	}
 	whole, bounds := first.Inputs()[0].Node(), first.Call()
-	return whole.Op() == "shapeOf" && whole.Inputs()[0] == x && firstOr(bounds.Ints("start"), 0) == 0 && firstOr(bounds.Ints("step"), 1) == 1
+	return whole.Op() == "shapeOf" && whole.Inputs()[0] == x && firstOr(bounds.Ints("start"), 0) == 0 &&
+		firstOr(bounds.Ints("step"), 1) == 1
 }

@@ -70,7 +70,8 @@ func gridSample(c *call) ops.Value {
 	}
 	planes := c.sizes(x, 0, 2)
 	all := c.broadcast(numbers, planes, c.sizesFrom(numbers, 2))
-	met := c.reshape(pixels, planes, c.extent(x, 2, rank(x))).GatherElements(c.reshape(all, planes, c.extent(all, 2, rank(all))), 2).ReshapeLike(all)
+	met := c.reshape(pixels, planes, c.extent(x, 2, rank(x))).GatherElements(c.reshape(all, planes, c.extent(all, 2, rank(all))), 2).
+		ReshapeLike(all)
 	if c.text("padding_mode", "zeros") == "zeros" {
 		met = counted.Where(met, met.Scalar(0))
 	}

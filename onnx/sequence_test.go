@@ -29,7 +29,8 @@ func TestALoopThatNoWhileCanHoldIsWrittenOut(t *testing.T) {
 	doc, notes := imported(t, modelOf(18, floatInput("x", "N"), whole("count", 3), whole("zero", 0), graphOutputs("y"),
 		graphNode("SequenceEmpty", "", "none"),
 		graphNode("Loop", "count - none", "all", bodyOf("list", "longer",
-			graphNode("Equal", "i zero", "first"), joins, graphNode("Add", "z z", "twice"), graphNode("SequenceInsert", "list twice", "longer"))),
+			graphNode("Equal", "i zero", "first"), joins, graphNode("Add", "z z", "twice"),
+			graphNode("SequenceInsert", "list twice", "longer"))),
 		graphNode("SequenceAt", "all minus", "y"), whole("minus", -1)))
 	if wantY(t, doc, feeds{"x": counting(2)}, tensor.Shape{4}, 4, 8, 8, 16); len(notes) > 0 {
 		t.Errorf("the notes are %q", notes)

@@ -38,7 +38,8 @@ func TestStandardCasesWithNamedSizes(t *testing.T) {
 
 func TestComputedShapeResolvesForAnyBatch(t *testing.T) {
 	doc, _ := imported(t, modelOf(17, floatInput("x", "N 2 2"), int64s("first", 0), int64s("rest", -1), int64s("copy", 0, 0, 1),
-		graphNode("Shape", "x", "shape"), graphNode("Gather", "shape first", "batch"), graphNode("Concat", "batch rest", "flat", intAttr("axis", 0)),
+		graphNode("Shape", "x", "shape"), graphNode("Gather", "shape first", "batch"), graphNode("Concat", "batch rest",
+			"flat", intAttr("axis", 0)),
 		graphNode("Reshape", "x flat", "rows"), graphNode("Reshape", "rows copy", "y"), graphOutputs("y")))
 	for _, batch := range []int{1, 3} {
 		y := testgraph.Find(t, check(doc, feeds{"x": counting(batch, 2, 2)}), "y")[0]
@@ -51,7 +52,8 @@ func TestComputedShapeResolvesForAnyBatch(t *testing.T) {
 // PyTorch writes expand and pad with these detours.
 func TestExportersShapeArithmeticResolves(t *testing.T) {
 	one := nested(5, words(1, "value"), nested(5, varints(1, 1), varints(2, int(proto.Int64)), varints(7, 1)))
-	doc, _ := imported(t, modelOf(17, floatInput("x", "N 1"), int64s("wanted", -1, 3), int64s("minus", -1), int64s("pairs", 1, 2, 0, 0), int64s("square", 2, 2),
+	doc, _ := imported(t, modelOf(17, floatInput("x", "N 1"), int64s("wanted", -1, 3),
+		int64s("minus", -1), int64s("pairs", 1, 2, 0, 0), int64s("square", 2, 2),
 		int64s("zero", 0), int64s("beyond", -9), graphOutputs("y"),
 		graphNode("Shape", "wanted", "rank"), graphNode("ConstantOfShape", "rank", "ones", one), graphNode("Mul", "ones minus", "marks"),
 		graphNode("Equal", "wanted marks", "kept"), graphNode("Where", "kept ones wanted", "sizes"), graphNode("Expand", "x sizes", "wide"),
@@ -65,7 +67,8 @@ func TestExportersShapeArithmeticResolves(t *testing.T) {
 
 func TestCeilModeStartsNoWindowInThePadding(t *testing.T) {
 	doc, _ := imported(t, modelOf(19, floatInput("x", "1 1 W"), graphOutputs("y"), graphNode("AveragePool", "x", "y",
-		intsAttr("kernel_shape", 3), intsAttr("strides", 3), intsAttr("pads", 1, 1), intAttr("ceil_mode", 1), intAttr("count_include_pad", 1))))
+		intsAttr("kernel_shape", 3), intsAttr("strides", 3), intsAttr("pads", 1, 1), intAttr("ceil_mode", 1),
+		intAttr("count_include_pad", 1))))
 	wantY(t, doc, feeds{"x": counting(1, 1, 2)}, tensor.Shape{1, 1, 1}, 1)
 	wantY(t, doc, feeds{"x": counting(1, 1, 3)}, tensor.Shape{1, 1, 2}, 1, 1.5)
 }
@@ -86,7 +89,8 @@ func TestCausalAttention(t *testing.T) {
 func TestQuarterTurnOfRotaryEmbedding(t *testing.T) {
 	for interleaved, want := range [][]float64{{-3, -4, 1, 2}, {-2, 1, -4, 3}} {
 		doc, _ := imported(t, modelOf(23, floatInput("x", "N 1 1 4"), graphOutputs("y"),
-			initializer("cos", tensor.Zeros(tensor.Float32, 1, 1, 2)), initializer("sin", tensor.Must(tensor.New(slices.Repeat([]float32{1}, 2), 1, 1, 2))),
+			initializer("cos", tensor.Zeros(tensor.Float32, 1, 1, 2)), initializer("sin",
+				tensor.Must(tensor.New(slices.Repeat([]float32{1}, 2), 1, 1, 2))),
 			graphNode("RotaryEmbedding", "x cos sin", "y", intAttr("interleaved", interleaved))))
 		wantY(t, doc, feeds{"x": counting(1, 1, 1, 4)}, tensor.Shape{1, 1, 1, 4}, want...)
 	}

@@ -133,7 +133,9 @@ func (im *importer) addInitializer(s *scope, t *proto.Tensor, input *proto.Info)
 		return
 	}
 	data := im.load(t)
-	spec := ops.Spec{Op: "constant", Value: data, Attrs: ops.Attrs{"dtype": ops.DType(data.DType()), "shape": initializerDims(data.Shape(), input)}, FromDocument: true}
+	spec := ops.Spec{Op: "constant", Value: data, Attrs: ops.Attrs{
+		"dtype": ops.DType(data.DType()), "shape": initializerDims(data.Shape(), input),
+	}, FromDocument: true}
 	// Exporters store the literal numbers of a formula as scalars.
 	role := im.roles[t.Name]
 	isWeight := data.DType().IsFloat() && (len(data.Shape()) > 0 || role == parameter) && !im.settings[t.Name]

@@ -22,8 +22,10 @@ const standardData = "/usr/share/libonnx-testdata/data"
 
 // knownFailures gives the reason for each case that does not pass. The test fails if one of them does.
 var knownFailures = map[string]string{
-	"cast_BFLOAT16_to_FLOAT": bitsAsIntegers, "castlike_BFLOAT16_to_FLOAT": bitsAsIntegers, "castlike_BFLOAT16_to_FLOAT_expanded": bitsAsIntegers,
-	"cast_FLOAT_to_BFLOAT16": bitsAsIntegers, "castlike_FLOAT_to_BFLOAT16": bitsAsIntegers, "castlike_FLOAT_to_BFLOAT16_expanded": bitsAsIntegers,
+	"cast_BFLOAT16_to_FLOAT": bitsAsIntegers, "castlike_BFLOAT16_to_FLOAT": bitsAsIntegers,
+	"castlike_BFLOAT16_to_FLOAT_expanded": bitsAsIntegers,
+	"cast_FLOAT_to_BFLOAT16":              bitsAsIntegers, "castlike_FLOAT_to_BFLOAT16": bitsAsIntegers,
+	"castlike_FLOAT_to_BFLOAT16_expanded":           bitsAsIntegers,
 	"resize_downsample_scales_linear_align_corners": cornersAdrift, "resize_downsample_scales_cubic_align_corners": cornersAdrift,
 }
 
@@ -51,7 +53,8 @@ func standardCases(t *testing.T, pattern string) (cases []standardCase) {
 		testgraph.Must(t, err)
 		dir := filepath.Dir(path)
 		// These expect NumPy's own random numbers.
-		if name := strings.TrimPrefix(filepath.Base(dir), "test_"); !strings.HasPrefix(name, "training_dropout") && !strings.HasPrefix(name, "bernoulli") {
+		if name := strings.TrimPrefix(filepath.Base(dir), "test_"); !strings.HasPrefix(name, "training_dropout") &&
+			!strings.HasPrefix(name, "bernoulli") {
 			cases = append(cases, standardCase{name, dir, m.Graph, m.Opset})
 		}
 	}
@@ -66,7 +69,8 @@ func usesOnly(g *proto.Graph, allowed func(operator string) bool) bool {
 }
 
 func (c standardCase) hasOnly(allowed func(proto.Element) bool) bool {
-	return !slices.ContainsFunc(slices.Concat(c.graph.Inputs, c.graph.Outputs), func(info *proto.Info) bool { return !allowed(info.Element) })
+	return !slices.ContainsFunc(slices.Concat(c.graph.Inputs, c.graph.Outputs),
+		func(info *proto.Info) bool { return !allowed(info.Element) })
 }
 
 func isHeld(e proto.Element) bool {

@@ -55,7 +55,9 @@ func (w window) reach() []int {
 }
 
 func (c *call) padsToSame() bool {
-	return choose(c, "auto_pad", "NOTSET", map[string]bool{"": false, "NOTSET": false, "VALID": false, "SAME_UPPER": true, "SAME_LOWER": true})
+	return choose(c, "auto_pad", "NOTSET", map[string]bool{
+		"": false, "NOTSET": false, "VALID": false, "SAME_UPPER": true, "SAME_LOWER": true,
+	})
 }
 
 // halves shares total padding between the two ends. The odd one goes after if upper is set.

@@ -94,7 +94,8 @@ func textAttr(name, text string) wire {
 }
 
 func floatAttr(name string, x float32) wire {
-	return nested(5, words(1, name), protowire.AppendFixed32(protowire.AppendTag(nil, 2, protowire.Fixed32Type), math.Float32bits(x)), varints(20, 1))
+	return nested(5, words(1, name), protowire.AppendFixed32(protowire.AppendTag(nil, 2, protowire.Fixed32Type), math.Float32bits(x)),
+		varints(20, 1))
 }
 
 func graphAttr(name string, graph ...wire) wire {

@@ -24,7 +24,10 @@ func TestOutcomes(t *testing.T) {
 		{outcome(New([]float32{1}, 2)), "shape [2] holds 2 elements, not 1"},
 		{outcome(New([]float32{1}, Unknown)), "shape [?] has an unknown size"},
 		{outcome(New([]float32{}, -2)), "shape [-2] has a negative size"},
-		{outcome(New([]float32{}, 1<<32, 1<<32)), "shape [4294967296,4294967296] is too big for any memory: a tensor has at most 2^56 elements"},
+		{
+			outcome(New([]float32{}, 1<<32, 1<<32)),
+			"shape [4294967296,4294967296] is too big for any memory: a tensor has at most 2^56 elements",
+		},
 		{outcome(New([]float32{}, make([]int, 33)...)), "a tensor has at most 32 axes, not 33"},
 
 		{outcome(matrix.Reshape(3, -1)), "i32[3,2] [1 2 3 4 5 6]"},

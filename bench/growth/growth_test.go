@@ -46,7 +46,9 @@ var loops = []struct {
 		x := g.Input("x", tensor.Float32, steps, batch, features)
 		state := g.Constant(tensor.Zeros(tensor.Float32, 1, batch, features))
 		doc, err := model.FromGraph(g.For(steps, []ops.Value{state}, func(i ops.Value, carried []ops.Value) []ops.Value {
-			return []ops.Value{carried[0].Add(x.Op("slice", nil, i.Reshape(1), i.AddScalar(1).Reshape(1)).Reshape(1, batch, features)).Tanh()}
+			return []ops.Value{
+				carried[0].Add(x.Op("slice", nil, i.Reshape(1), i.AddScalar(1).Reshape(1)).Reshape(1, batch, features)).Tanh(),
+			}
 		})...)
 		testgraph.Must(b, err)
 		return doc, tensor.Shape{steps, batch, features}

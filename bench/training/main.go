@@ -98,7 +98,8 @@ func ours(ctx context.Context) (r result, count int, err error) {
 }
 
 func theirs(ctx context.Context, count int) (r result, err error) {
-	command := exec.CommandContext(ctx, "scripts/peers-python", "bench/training/pytorch.py", *folder, strconv.Itoa(count), strconv.Itoa(*threads))
+	command := exec.CommandContext(ctx, "scripts/peers-python", "bench/training/pytorch.py",
+		*folder, strconv.Itoa(count), strconv.Itoa(*threads))
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if err == nil {
@@ -120,7 +121,8 @@ func run(ctx context.Context) error {
 	fmt.Printf("%d steps on %d threads   Gradwire   PyTorch\n", count, *threads)
 	fmt.Printf("median step, ms        %8.1f  %8.1f   %.2f of PyTorch's\n", gradwire.stepMs, torch.stepMs, share)
 	fmt.Printf("test accuracy, %%       %8.1f  %8.1f\n", 100*gradwire.accuracy, 100*torch.accuracy)
-	fmt.Printf("resident memory        %s after a fifth, %s at the end\n", humanize.Bytes(gradwire.resident[0]), humanize.Bytes(gradwire.resident[1]))
+	fmt.Printf("resident memory        %s after a fifth, %s at the end\n", humanize.Bytes(gradwire.resident[0]),
+		humanize.Bytes(gradwire.resident[1]))
 	if *steps == 0 && !(gradwire.accuracy >= leastAccuracy) {
 		err = fmt.Errorf("the accuracy is under %v", leastAccuracy)
 	}

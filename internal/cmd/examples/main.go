@@ -33,7 +33,8 @@ type example struct {
 var examples = []example{
 	{"linear-regression", "line", "sgd", 0.02, 20, 30, func(net *train.Net, x ops.Value) ops.Value {
 		slope := net.Parameter("slope", model.Init{Kind: "constant"}, tensor.Float32)
-		return x.Mul(slope).Named("scaled").Add(net.Parameter("intercept", model.Init{Kind: "constant"}, tensor.Float32)).Named("prediction")
+		return x.Mul(slope).Named("scaled").Add(net.Parameter("intercept", model.Init{Kind: "constant"}, tensor.Float32)).
+			Named("prediction")
 	}},
 	{"spirals", "spirals", "adam", 0.01, 32, 100, func(net *train.Net, x ops.Value) ops.Value {
 		return net.Dense("logits", net.Dense("hidden2", net.Dense("hidden1", x, 32, "relu"), 32, "relu"), 2, "none")
@@ -67,7 +68,10 @@ func blank(g *ops.Graph, name string, dtype tensor.DType, row ...int) ops.Value 
 
 func (e example) document() (*model.Document, error) {
 	g := ops.NewGraph()
-	settings := ops.Attrs{"loss": ops.Text("loss"), "optimizer": ops.Text(e.optimizer), "lr": ops.Float(e.rate), "batch": ops.Int(e.batch), "epochs": ops.Int(e.epochs)}
+	settings := ops.Attrs{
+		"loss": ops.Text("loss"), "optimizer": ops.Text(e.optimizer), "lr": ops.Float(e.rate), "batch": ops.Int(e.batch),
+		"epochs": ops.Int(e.epochs),
+	}
 	var x, answers ops.Value
 	if sample, err := dataset.Find(e.sample); err == nil {
 		x, answers = sample.Variables(g)

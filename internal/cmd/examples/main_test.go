@@ -24,7 +24,8 @@ func TestTheBuiltInExamplesFitTheirLayersAndLearn(t *testing.T) {
 			text, _ := fs.ReadFile(assets.Examples(), e.name+".json") // Decode reports nothing read
 			doc, err := model.Decode(text, "")
 			succeed(err)
-			if checked := doc.Check(model.Options{}); layer.Refit(checked, model.Options{}) != checked || len(made.Nodes) != len(doc.Nodes) {
+			if checked := doc.Check(model.Options{}); layer.Refit(checked, model.Options{}) != checked ||
+				len(made.Nodes) != len(doc.Nodes) {
 				t.Error("it is out of date: go run ./internal/cmd/examples assets/examples")
 			}
 			if e.sample == mnist {

@@ -168,7 +168,8 @@ func (d *Diagram) assignBoxes() (members [][]int) {
 
 // stillFits reports whether a box that was made for an unchanged node shows it as it is now.
 func (d *Diagram) stillFits(box *Box, n int) bool {
-	return box.Group == "" && slices.EqualFunc(box.Inputs, d.sources.of(n), func(in Input, source int) bool { return in.Held == d.isHeld(source) })
+	return box.Group == "" &&
+		slices.EqualFunc(box.Inputs, d.sources.of(n), func(in Input, source int) bool { return in.Held == d.isHeld(source) })
 }
 
 func familyOf(n *model.Node) string {
@@ -180,7 +181,10 @@ func familyOf(n *model.Node) string {
 
 func (d *Diagram) nodeBox(index int) *Box {
 	n, p := d.body.Nodes[index], d.ports[index]
-	box := &Box{ID: n.ID, Members: []*model.Node{n}, Inputs: make([]Input, len(p.Inputs)), Outputs: make([][]model.Ref, p.Outputs), family: familyOf(n)}
+	box := &Box{
+		ID: n.ID, Members: []*model.Node{n}, Inputs: make([]Input, len(p.Inputs)),
+		Outputs: make([][]model.Ref, p.Outputs), family: familyOf(n),
+	}
 	for i, source := range d.sources.of(index) {
 		in := Input{Input: p.Inputs[i], To: []render.Port{{Node: n.ID, Index: i}}}
 		if p.Refs[i].Node != "" {

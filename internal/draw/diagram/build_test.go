@@ -39,7 +39,9 @@ func anyEdit(t *rapid.T, doc *model.Document) *model.Document {
 		case kind == 0:
 			b.Nodes = slices.Delete(b.Nodes, at, at+1)
 		case kind == 1:
-			b.Folding = model.Folding{Groups: rapid.SliceOfN(rapid.SampledFrom(someGroups[1:]), 0, 2).Draw(t, "folded"), Weights: rapid.Bool().Draw(t, "weights")}
+			b.Folding = model.Folding{
+				Groups: rapid.SliceOfN(rapid.SampledFrom(someGroups[1:]), 0, 2).Draw(t, "folded"), Weights: rapid.Bool().Draw(t, "weights"),
+			}
 		default:
 			b.Nodes[at] = n
 		}
@@ -55,7 +57,8 @@ func TestAnUpdatedDiagramEqualsANewOne(t *testing.T) {
 			d = d.Update(&doc.Body)
 			scope, fresh := doc.Check(model.Options{}).Top, New(&doc.Body)
 			got, want := d.Scene(scope), fresh.Scene(scope)
-			if !reflect.DeepEqual(d.Boxes, fresh.Boxes) || !slices.Equal(got.Links, want.Links) || !reflect.DeepEqual(got.Nodes(), want.Nodes()) {
+			if !reflect.DeepEqual(d.Boxes, fresh.Boxes) || !slices.Equal(got.Links, want.Links) ||
+				!reflect.DeepEqual(got.Nodes(), want.Nodes()) {
 				t.Fatalf("got %+v, want %+v", got.Nodes(), want.Nodes())
 			}
 			for i, n := range got.Nodes() {
@@ -95,7 +98,8 @@ func TestUnfoldedGroupsGetFrames(t *testing.T) {
 	if !reflect.DeepEqual(scene.Groups, want) {
 		t.Errorf("got %+v", scene.Groups)
 	}
-	if number, in := scene.Node("x").Number, scene.Node("p").Inputs[0]; number == nil || *number != (render.Number{Value: 0.5}) || in.Type != "f32[]" {
+	if number, in := scene.Node("x").Number, scene.Node("p").Inputs[0]; number == nil ||
+		*number != (render.Number{Value: 0.5}) || in.Type != "f32[]" {
 		t.Errorf("the number is %v, and the input %+v", number, in)
 	}
 }
@@ -103,7 +107,8 @@ func TestUnfoldedGroupsGetFrames(t *testing.T) {
 func TestUnfoldingPushesOnlyWhatFollows(t *testing.T) {
 	folded := Placed(Fold(decode(t, nested), nil, "net"))
 	before, after := wantApart(t, folded), wantApart(t, Unfold(folded, nil, "net"))
-	if after.Node("x").Pos != before.Node("x").Pos || after.Node("y").Pos.X <= after.Node("r").Pos.X || after.Node("y").Pos.Y != before.Node("y").Pos.Y {
+	if after.Node("x").Pos != before.Node("x").Pos || after.Node("y").Pos.X <= after.Node("r").Pos.X ||
+		after.Node("y").Pos.Y != before.Node("y").Pos.Y {
 		t.Errorf("from %+v to %+v", before.Outlines, after.Outlines)
 	}
 }
@@ -126,7 +131,8 @@ func TestNewNodesSettleOffOldOnes(t *testing.T) {
 	doc := Placed(decode(t, nested))
 	onto := render.Point(*doc.Nodes[2].Position)
 	more := doc.Edit(nil, func(b *model.Body) {
-		b.Nodes = append(b.Nodes, &model.Node{ID: "u", Op: "neg", Inputs: []model.Ref{{Node: "p"}}}, &model.Node{ID: "v", Op: "neg", Inputs: []model.Ref{{Node: "u"}}})
+		b.Nodes = append(b.Nodes, &model.Node{ID: "u", Op: "neg", Inputs: []model.Ref{{Node: "p"}}},
+			&model.Node{ID: "v", Op: "neg", Inputs: []model.Ref{{Node: "u"}}})
 	})
 	for _, placed := range []*model.Document{Placed(more), Settle(more, nil, onto, "u", "v")} {
 		if u := wantApart(t, placed).Node("u"); u.Pos.Sub(onto).Len() > 300 || !slices.Equal(placed.Nodes[:6], doc.Nodes) {

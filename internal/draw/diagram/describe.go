@@ -37,7 +37,8 @@ func (b *Box) outline() render.Node {
 		node.Title, node.Op, node.HasBody = ShortName(b.Group), humanize.Count(len(b.Members), "node"), true
 		if origin != nil && b.Group == "gradient/"+origin.Gradient {
 			node.Title = "∇ " + ShortName(origin.Gradient)
-		} else if origin != nil && origin.Operator != "" && b.Group != unusedGroup && !slices.ContainsFunc(b.Members, func(m *model.Node) bool { return m.Group != b.Group }) {
+		} else if origin != nil && origin.Operator != "" && b.Group != unusedGroup &&
+			!slices.ContainsFunc(b.Members, func(m *model.Node) bool { return m.Group != b.Group }) {
 			node.Title, node.Op = ShortName(b.Result().Node), origin.Operator
 		}
 	case node.IsGradient && strings.HasPrefix(n.ID, "d"+origin.Gradient+"/"):

@@ -44,7 +44,9 @@ func (d *Diagram) groupInputs(self int, members []int) []Input {
 			ref, list := model.Ref{Node: ports.Refs[port].Node, Output: ports.Refs[port].Output}, &wired
 			switch {
 			case ref.Node == "" && !ports.Inputs[port].Optional:
-				wired = append(wired, Input{Input: render.Input{Name: ports.Inputs[port].Name}, To: []render.Port{{Node: d.body.Nodes[member].ID, Index: port}}})
+				wired = append(wired, Input{
+					Input: render.Input{Name: ports.Inputs[port].Name}, To: []render.Port{{Node: d.body.Nodes[member].ID, Index: port}},
+				})
 				continue
 			case ref.Node == "", source != outside && d.boxOf[source] == self, d.isHeld(source) && !d.isParameter(source):
 				continue

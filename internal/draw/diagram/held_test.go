@@ -56,7 +56,8 @@ func TestBookkeepingShowsOnTheInputsThatUseIt(t *testing.T) {
 		t.Fatalf("the boxes are %q, want %q, all placed", got, boxes)
 	}
 	scene, d := sceneOfTop(doc), New(&doc.Body)
-	if shape, scale := scene.Node("heads").Inputs[1], scene.Node("y").Inputs[1]; shape.Name != "shape = 2 3 2" || scale.Name != "b 2" || !shape.Held || !scale.Held {
+	if shape, scale := scene.Node("heads").Inputs[1], scene.Node("y").Inputs[1]; shape.Name != "shape = 2 3 2" || scale.Name != "b 2" ||
+		!shape.Held || !scale.Held {
 		t.Errorf("the inputs are %+v and %+v", shape, scale)
 	}
 	if got := d.Showing("rows").ID; got != "heads" {
@@ -76,12 +77,14 @@ func TestBookkeepingShowsOnTheInputsThatUseIt(t *testing.T) {
 func TestAFaultInBookkeepingIsNeverHidden(t *testing.T) {
 	doc := imported(t, strings.Replace(splitHeads, `"axis": 0`, `"axis": 5`, 1))
 	scene := sceneOfTop(doc)
-	if n := scene.Node("heads"); n.State != render.Problem || !strings.Contains(n.Message, "wanted") || scene.Node("y").State != render.Blocked {
+	if n := scene.Node("heads"); n.State != render.Problem || !strings.Contains(n.Message, "wanted") ||
+		scene.Node("y").State != render.Blocked {
 		t.Errorf("heads is %+v, and y in state %d", n, scene.Node("y").State)
 	}
 	// With its wire cut, the node that measures gets a box, and the rest only wait.
 	scene = sceneOfTop(Placed(edit.Delete(imported(t, splitHeads), nil, "h")))
-	if n := scene.Node("size"); n == nil || n.State != render.Problem || scene.Node("flat").State != render.Blocked || scene.Node("rows") != nil {
+	if n := scene.Node("size"); n == nil || n.State != render.Problem || scene.Node("flat").State != render.Blocked ||
+		scene.Node("rows") != nil {
 		t.Errorf("the boxes are %+v", scene.Nodes())
 	}
 }

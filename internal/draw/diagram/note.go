@@ -28,7 +28,9 @@ func NoteOf(id string) (index int, ok bool) {
 // Notes returns a body's notes for drawing.
 func Notes(b *model.Body) (notes []render.Note) {
 	for i, note := range b.Notes {
-		notes = append(notes, render.Note{ID: NoteID(i), Text: note.Text, Pos: render.Point(note.Position), Size: render.Point{X: note.Width, Y: note.Height}})
+		notes = append(notes, render.Note{
+			ID: NoteID(i), Text: note.Text, Pos: render.Point(note.Position), Size: render.Point{X: note.Width, Y: note.Height},
+		})
 	}
 	return notes
 }

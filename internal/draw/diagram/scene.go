@@ -84,7 +84,8 @@ func (d *Diagram) links() (links []render.Link, outputs []int) {
 			output = port.Index
 		}
 		if output >= 0 && output < max(outputs[from], mostOutputs) {
-			links, outputs[from] = append(links, render.Link{From: from, Output: output, To: to, Input: input}), max(outputs[from], output+1)
+			links, outputs[from] = append(links, render.Link{From: from, Output: output, To: to, Input: input}),
+				max(outputs[from], output+1)
 		}
 	}
 	next := 0

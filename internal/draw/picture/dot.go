@@ -47,7 +47,8 @@ func DOT(w io.Writer, checked *model.Checked) error {
 				edge(s, ref, e, "")
 			}
 			for i, body := range e.Bodies {
-				fmt.Fprintf(&nodes, "%ssubgraph cluster_%d_%d {\n%s  label=\"%s: %s\";\n", indent, numbers[e], i, indent, dotText(e.Node.ID), bodyTitle(body))
+				fmt.Fprintf(&nodes, "%ssubgraph cluster_%d_%d {\n%s  label=\"%s: %s\";\n",
+					indent, numbers[e], i, indent, dotText(e.Node.ID), bodyTitle(body))
 				write(body, indent+"  ")
 				nodes.WriteString(indent + "}\n")
 				edge(body, body.Body.Condition, e, " [style=dotted]")
@@ -58,6 +59,7 @@ func DOT(w io.Writer, checked *model.Checked) error {
 		}
 	}
 	write(checked.Top, "  ")
-	_, err := fmt.Fprintf(w, "digraph {\n  rankdir=LR;\n  node [shape=box, style=rounded, fontname=\"sans-serif\"];\n%s%s}\n", &nodes, &edges)
+	_, err := fmt.Fprintf(w, "digraph {\n  rankdir=LR;\n  node [shape=box, style=rounded, fontname=\"sans-serif\"];\n%s%s}\n",
+		&nodes, &edges)
 	return err
 }

@@ -58,7 +58,9 @@ func (d *drawing) write(y float64, text string, ink color.NRGBA) {
 func SVG(w io.Writer, checked *model.Checked) error {
 	var page drawing
 	page.place(drawScope(checked.Top), layout.Point{X: 2 * padding, Y: 2 * padding})
-	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%.0[2]f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="'DejaVu Sans Mono', monospace" font-size="12" stroke="none" xml:space="preserve">
+	_, err := fmt.Fprintf(w,
+		`<svg xmlns="http://www.w3.org/2000/svg" width="%.0[1]f" height="%.0[2]f" viewBox="0 0 %.0[1]f %.0[2]f"`+
+			` font-family="'DejaVu Sans Mono', monospace" font-size="12" stroke="none" xml:space="preserve">
 <rect width="100%%" height="100%%" fill="%[3]s"/>
 %[4]s</svg>
 `, page.size.X+2*padding, page.size.Y+2*padding, hex(theme.Dark.Canvas), &page)
@@ -85,7 +87,8 @@ func drawScope(s *model.Scope) *drawing {
 		x0, y0 := at[edge.From].X+g.Sizes[edge.From].X, at[edge.From].Y+headerHeight/2
 		x1, y1 := at[edge.To].X, at[edge.To].Y+headerHeight/2
 		bend := max((x1-x0)/2, layout.ColumnGap/2)
-		fmt.Fprintf(d, "<path d=\"M%.1f %.1fC%.1f %.1f %.1f %.1f %.1f %.1f\" fill=\"none\" stroke=\"%s\"/>\n", x0, y0, x0+bend, y0, x1-bend, y1, x1, y1, hex(theme.Dark.Wire))
+		fmt.Fprintf(d, "<path d=\"M%.1f %.1fC%.1f %.1f %.1f %.1f %.1f %.1f\" fill=\"none\" stroke=\"%s\"/>\n", x0, y0, x0+bend, y0, x1-bend,
+			y1, x1, y1, hex(theme.Dark.Wire))
 	}
 	for i, box := range boxes {
 		d.place(box, at[i])
@@ -125,6 +128,7 @@ func drawNode(e *model.Entry) *drawing {
 
 func framed(inside *drawing, fill, border color.NRGBA) *drawing {
 	box := &drawing{size: layout.Point{X: inside.size.X + padding, Y: inside.size.Y + padding/2}}
-	fmt.Fprintf(box, "<rect width=\"%.1f\" height=\"%g\" rx=\"6\" fill=\"%s\" stroke=\"%s\"/>\n%s", box.size.X, box.size.Y, hex(fill), hex(border), inside)
+	fmt.Fprintf(box, "<rect width=\"%.1f\" height=\"%g\" rx=\"6\" fill=\"%s\" stroke=\"%s\"/>\n%s", box.size.X, box.size.Y,
+		hex(fill), hex(border), inside)
 	return box
 }

@@ -51,7 +51,9 @@ func (s *Scene) callout(i int) callout {
 		above -= tagRoom
 	}
 	best, least := Point{}, math.Inf(1)
-	for _, corner := range []Point{{box.Min.X, below}, {leftward, below}, {box.Min.X, above}, {leftward, above}, {box.Max.X + calloutGap, box.Min.Y}} {
+	for _, corner := range []Point{
+		{box.Min.X, below}, {leftward, below}, {box.Min.X, above}, {leftward, above}, {box.Max.X + calloutGap, box.Min.Y},
+	} {
 		place, hidden := c.place.moved(corner), 0.0
 		s.boxes.each(place, func(other int) {
 			common := Rect{place.nearest(s.boxes.rects[other].Min), place.nearest(s.boxes.rects[other].Max)}.size()
@@ -78,7 +80,8 @@ func (n *Node) callout() (c callout) {
 	for _, fix := range n.Fixes[:min(len(n.Fixes), mostFixes)] {
 		text := messageStyle.fit(fix, calloutRoom-2*calloutPadX)
 		place := sized(Point{c.place.Min.X + calloutPadX, c.place.Max.Y - calloutPadY + buttonGap}, text.width+2*calloutPadX, buttonHeight)
-		c.buttons, c.place = append(c.buttons, button{place, text}), c.place.union(Rect{place.Min, place.Max.Add(Point{calloutPadX, calloutPadY})})
+		c.buttons, c.place = append(c.buttons, button{place, text}),
+			c.place.union(Rect{place.Min, place.Max.Add(Point{calloutPadX, calloutPadY})})
 	}
 	return c
 }

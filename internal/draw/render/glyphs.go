@@ -42,7 +42,9 @@ func (g *glyphCache) draw(s *surface, l label, at Point, pixels float64, c color
 	}
 	for _, r := range l.text {
 		letter, x := face.letter(r), math.Floor(pen)
-		mask := g.mask(glyphKey{font: letter.font, glyph: letter.glyph, phase: uint16((pen - x) * phases), size: uint16(round(size * sizeSteps))})
+		mask := g.mask(glyphKey{
+			font: letter.font, glyph: letter.glyph, phase: uint16((pen - x) * phases), size: uint16(round(size * sizeSteps)),
+		})
 		s.stamp(mask, image.Pt(int(x), baseline), k)
 		pen += letter.advance * size
 	}

@@ -59,7 +59,8 @@ func (s *Scene) Reveal(box Rect, view Viewport, screen Point) Viewport {
 	onScreen := Rect{view.ToScreen(box.Min), view.ToScreen(box.Max)}
 	whole := Rect{Max: screen}
 	place, shown := s.Minimap(view, screen)
-	if !box.overlaps(seen) || shown && onScreen.overlaps(place) || s.underBanner(box, view, screen) || !whole.Contains(onScreen.Min) || !whole.Contains(onScreen.Max) {
+	if !box.overlaps(seen) || shown && onScreen.overlaps(place) || s.underBanner(box, view, screen) || !whole.Contains(onScreen.Min) ||
+		!whole.Contains(onScreen.Max) {
 		view.Origin = box.Centre().Sub(screen.Mul(0.5 / view.Zoom))
 	}
 	return view

@@ -46,7 +46,8 @@ func (f *frame) drawLegend(legend Legend) {
 	}
 	corner := Point{minimapMargin, f.screen().Y - minimapMargin - height}
 	at := func(x, y float64) Point { return corner.Add(Point{x, y}).Mul(f.scale) }
-	title, low, high := messageStyle.fit(legend.Title, widestText), noteStyle.fit(legend.Low, widestText), noteStyle.fit(legend.High, widestText)
+	title, low, high := messageStyle.fit(legend.Title, widestText), noteStyle.fit(legend.Low, widestText),
+		noteStyle.fit(legend.High, widestText)
 	barLeft := title.width + low.width + 3.5*pad
 	highLeft := barLeft + barWidth + pad/2
 	panel, bar := snap(Rect{at(0, 0), at(highLeft+high.width+pad, height)}), snap(Rect{at(barLeft, 7), at(barLeft+barWidth, height-7)})

@@ -120,7 +120,8 @@ func TestStrokeLaysTheSameInkAtEveryAngle(t *testing.T) {
 
 func TestAnythingDrawsWithinTheImage(t *testing.T) {
 	painter := NewPainter(theme.Dark)
-	number := rapid.OneOf(rapid.Float64Range(-200, 300), rapid.Float64(), rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}))
+	number := rapid.OneOf(rapid.Float64Range(-200, 300), rapid.Float64(),
+		rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}))
 	text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"\xff\xfe", "a\nb\x00", "世界🙂", "\u0301\u202e"}))
 	rapid.Check(t, func(t *rapid.T) {
 		point := func() Point { return Point{number.Draw(t, "x"), number.Draw(t, "y")} }

@@ -52,7 +52,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var graphKinds = map[string]func(*rapid.T) (int, []layout.Edge, []layout.Group){"skips": residual, "gradient": withGradient, "tangle": tangle}
+var graphKinds = map[string]func(*rapid.T) (int, []layout.Edge, []layout.Group){
+	"skips": residual, "gradient": withGradient, "tangle": tangle,
+}
 
 func TestWiresAvoidNodesInAnArrangedGraph(t *testing.T) {
 	for name, graph := range graphKinds {

@@ -99,7 +99,8 @@ func (f *frame) drawWires() {
 			case w.marked != onTop:
 			case w.length > longWire && scatter(w.link)%sample != 0 && (!onTop || marked >= fewMarked):
 			case onTop:
-				f.drawRoute(w.route, theme.Mix(f.wireColor(w.link), f.colors.Text, 0.25), 2, hairlines && (marked >= fewMarked || f.detail == blocks))
+				f.drawRoute(w.route, theme.Mix(f.wireColor(w.link), f.colors.Text, 0.25),
+					2, hairlines && (marked >= fewMarked || f.detail == blocks))
 				marked++
 			case w.length >= 1 || f.detail > blocks:
 				passing := total > passingBudget && !f.window.Contains(w.route.from) && !f.window.Contains(w.route.to)

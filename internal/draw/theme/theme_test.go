@@ -31,7 +31,9 @@ func TestTextIsReadableOnEveryGround(t *testing.T) {
 		for family := range Dark.families {
 			inks[family] = c.families[family]
 		}
-		for name, ground := range map[string]color.NRGBA{"Canvas": c.Canvas, "Panel": c.Panel, "Bar": c.Bar, "Field": c.Field, "Card": c.Card} {
+		for name, ground := range map[string]color.NRGBA{
+			"Canvas": c.Canvas, "Panel": c.Panel, "Bar": c.Bar, "Field": c.Field, "Card": c.Card,
+		} {
 			for role, ink := range inks {
 				if ratio := contrast(ink, ground); ratio < 4.5 || ink.A != 0xff {
 					t.Errorf("%s: %s on %s has a contrast of %.2f, want 4.5", theme, role, name, ratio)

@@ -222,7 +222,8 @@ func (m *mixer) control(x ops.Value) (ops.Value, float64) {
 	case 0:
 		return m.graph.Case(x.Cast(tensor.Int32).Sum().Mod(m.graph.Scalar(tensor.Int32, 3)), []ops.Value{x}, branch, branch)[0], mostWhole
 	case 1:
-		return m.graph.For(passes, []ops.Value{x}, func(_ ops.Value, carries []ops.Value) []ops.Value { return body(carries[0]) })[0], mostWhole
+		return m.graph.For(passes, []ops.Value{x}, func(_ ops.Value, carries []ops.Value) []ops.Value { return body(carries[0]) })[0],
+			mostWhole
 	}
 	first := x.ExpandDims(0)
 	start := []ops.Value{first.Op("reshape", nil, first.ShapeOf().Conceal()), x}

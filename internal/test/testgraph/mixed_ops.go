@@ -218,7 +218,8 @@ func (m *mixer) product(x ops.Value) (ops.Value, float64) {
 	columns := oneOf(m, 1, 3, 16, 32, 33, 40)
 	other := oneOf(m, oneOf(m, m.values...), x)
 	if !m.chance(4) {
-		other = m.source(x.Type().DType, oneOf(m, append(slices.Clip(batch), depth, columns), append(batch, columns, depth), []int{depth})...)
+		other = m.source(x.Type().DType,
+			oneOf(m, append(slices.Clip(batch), depth, columns), append(batch, columns, depth), []int{depth})...)
 	}
 	if m.chance(4) {
 		x, other = other, x

@@ -131,7 +131,9 @@ func (m *maker) loop(pool []ops.Value, nesting int) []ops.Value {
 		pass := iteration.Cast(tensor.Float64)
 		inner := m.grow(slices.Concat(pool, []ops.Value{pass.Cos()}, carries), 3, nesting)
 		conditions := []ops.Value{pass.LtScalar(2), pass.Lt(passes), pass.Lte(m.count(inner, 2))}
-		return conditions[m.IntN(3)], []ops.Value{m.shapedLike(inner, carries[1]), m.shapedLike(inner, carries[0]), m.shapedLike(inner, carries[2])}
+		return conditions[m.IntN(3)], []ops.Value{
+			m.shapedLike(inner, carries[1]), m.shapedLike(inner, carries[0]), m.shapedLike(inner, carries[2]),
+		}
 	})
 }
 

@@ -31,7 +31,8 @@ func ResNet50() (image, scores ops.Value) {
 		return layer(name, x, channels, size, stride).Relu().Named(name + "_relu")
 	}
 	image = g.Input("image", tensor.Float32, 1, 3, 224, 224)
-	x := active("conv1", image, 64, 7, 2).Op("maxpool", ops.Attrs{"dims": ops.Ints{3, 3}, "stride": ops.Ints{2, 2}, "padding": ops.Ints{1, 1}})
+	x := active("conv1", image, 64, 7, 2).Op("maxpool",
+		ops.Attrs{"dims": ops.Ints{3, 3}, "stride": ops.Ints{2, 2}, "padding": ops.Ints{1, 1}})
 	for stage, blocks := range []int{3, 4, 6, 3} {
 		for block := range blocks {
 			name, width, stride, shortcut := fmt.Sprintf("layer%d/block%d/", stage+1, block), 64<<stage, 1, x

@@ -74,7 +74,8 @@ func TestDimensionsKeepTheirNames(t *testing.T) {
 		{"id": "twice", "op": "double", "inputs": ["state"]}`, `"swapped", "rows", "some", "twice"`)
 	_, g := saved(t, doc)
 	wantInfos(t, g.Inputs, "x float32 [batch,steps,6]")
-	wantInfos(t, g.Outputs, "swapped float32 [steps,batch,2,3]; rows float32 [batch,steps,6]; some float32 [-1,steps,6]; twice float32 [batch,2]")
+	wantInfos(t, g.Outputs,
+		"swapped float32 [steps,batch,2,3]; rows float32 [batch,steps,6]; some float32 [-1,steps,6]; twice float32 [batch,2]")
 	roundTrip(t, doc, data{"x": testgraph.Noise(rand.New(rand.NewPCG(1, 1)), tensor.Float32, 7, 4, 6)})
 }
 
@@ -117,9 +118,13 @@ func TestProductsThatInviteFusing(t *testing.T) {
 		g := ops.NewGraph()
 		x, vector := g.Input("x", dtype, 2, 2, 2), g.Input("vector", dtype, 2)
 		turned := x.Op("transpose", ops.Attrs{"order": ops.Ints{0, 2, 1}})
-		doc := document(t, turned.MatMul(x), vector.MatMul(turned), x.MulScalar(3).MatMul(x).DivScalar(2), x.Op("matmul", ops.Attrs{"transposeA": ops.Bool(true)}, vector))
+		doc := document(t, turned.MatMul(x), vector.MatMul(turned), x.MulScalar(3).MatMul(x).DivScalar(2),
+			x.Op("matmul", ops.Attrs{"transposeA": ops.Bool(true)}, vector))
 		converted := func(from *tensor.Tensor) *tensor.Tensor { return tensor.Must(from.Convert(dtype)) }
-		fed := data{"x": converted(tensor.Must(tensor.New([]int32{1, 2, 3, 4, 5, 6, 7, 8}, 2, 2, 2))), "vector": converted(tensor.Vector[int32](1, -3))}
+		fed := data{
+			"x":      converted(tensor.Must(tensor.New([]int32{1, 2, 3, 4, 5, 6, 7, 8}, 2, 2, 2))),
+			"vector": converted(tensor.Vector[int32](1, -3)),
+		}
 		t.Run(dtype.String(), func(t *testing.T) { roundTrip(t, doc, fed) })
 	}
 }
@@ -139,7 +144,8 @@ func TestAConstantThatNoOperatorReadsIsLeftOut(t *testing.T) {
 		{"id": "like", "op": "constant", "value": [1, 2, 3, 4, 5, 6]},
 		{"id": "y", "op": "reshape", "inputs": ["x", "shape"]}, {"id": "z", "op": "reshapeLike", "inputs": ["y", "like"]}`, `"z"`))
 	for _, n := range g.Nodes {
-		if !slices.ContainsFunc(g.Nodes, func(user *proto.Node) bool { return slices.Contains(user.Inputs, n.Outputs[0]) }) && n.Type == "Constant" {
+		if !slices.ContainsFunc(g.Nodes, func(user *proto.Node) bool { return slices.Contains(user.Inputs, n.Outputs[0]) }) &&
+			n.Type == "Constant" {
 			t.Errorf("nothing reads %s", n.Outputs[0])
 		}
 	}
@@ -151,7 +157,8 @@ func TestOneErrorNamesAllThatIsRefused(t *testing.T) {
 	noisy := g.For(2, []ops.Value{x}, func(_ ops.Value, carries []ops.Value) []ops.Value {
 		return []ops.Value{carries[0].Op("dropout", nil)}
 	})
-	outputs := append(withGradients(noisy...), x.Op("opaque", nil).Named("first").Predicate("finite").Named("second"), x.EmptyStack().EmptyStack().Named("third"))
+	outputs := append(withGradients(noisy...), x.Op("opaque", nil).Named("first").Predicate("finite").Named("second"),
+		x.EmptyStack().EmptyStack().Named("third"))
 	refused(t, document(t, outputs...), `"first": the op opaque`, `"second"`, `"third"`, "same random numbers")
 
 	refused(t, decode(t, `{"id": "a", "op": "neg"}, {"id": "b", "op": "rleu"}`, `"a", "c"`), `node "a"`, `node "b"`, `output "c"`)
@@ -160,14 +167,17 @@ func TestOneErrorNamesAllThatIsRefused(t *testing.T) {
 
 func TestLargeWeightsGoBesideTheModel(t *testing.T) {
 	g, random := ops.NewGraph(), rand.New(rand.NewPCG(1, 1))
-	doc := document(t, g.Variable("w", testgraph.Noise(random, tensor.Float32, 1500)).Mul(g.Constant(testgraph.Noise(random, tensor.Float32, 1500))))
+	doc := document(t, g.Variable("w", testgraph.Noise(random, tensor.Float32, 1500)).
+		Mul(g.Constant(testgraph.Noise(random, tensor.Float32, 1500))))
 	path := filepath.Join(t.TempDir(), "large.onnx")
 	notes, err := onnx.Save(t.Context(), doc.Check(model.Options{}), path, &onnx.SaveOptions{ExternalData: true})
 	testgraph.Must(t, err)
-	if external, _ := filepath.Glob(path + ".*.data"); len(external) != 1 || len(notes) != 1 || !strings.Contains(notes[0], filepath.Base(external[0])) {
+	if external, _ := filepath.Glob(path + ".*.data"); len(external) != 1 || len(notes) != 1 ||
+		!strings.Contains(notes[0], filepath.Base(external[0])) {
 		t.Errorf("the weights are in %q, and the notes are %q", external, notes)
 	}
-	if got, want := run(t, open(t, path).Check(model.Options{})), run(t, doc.Check(model.Options{})); !testgraph.Identical(got[0].Tensor, want[0].Tensor) {
+	if got, want := run(t, open(t, path).Check(model.Options{})), run(t, doc.Check(model.Options{})); !testgraph.Identical(got[0].Tensor,
+		want[0].Tensor) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -215,7 +225,8 @@ func TestUnknownOperatorsSurvive(t *testing.T) {
 	}
 	readBack := open(t, path)
 	for name, want := range doc.Nodes[2].Attrs {
-		if got := readBack.Nodes[readBack.Index("pair")].Attrs[name]; name != "value" && !bytes.Equal(got, bytes.ReplaceAll(want, []byte(" "), nil)) || got == nil {
+		if got := readBack.Nodes[readBack.Index("pair")].Attrs[name]; name != "value" &&
+			!bytes.Equal(got, bytes.ReplaceAll(want, []byte(" "), nil)) || got == nil {
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}
 	}

@@ -40,13 +40,16 @@ func pop(c *call) []*value {
 func addStacks(c *call) *value {
 	a, b := c.in[0], c.in[1]
 	length := func(stack *value) *value { return c.op("SequenceLength", stack) }
-	ordered := c.choose(c.op("Less", length(a), length(b)), func() []*value { return []*value{b, a} }, func() []*value { return []*value{a, b} })
+	ordered := c.choose(c.op("Less", length(a), length(b)), func() []*value { return []*value{b, a} },
+		func() []*value { return []*value{a, b} })
 	longer, shorter := ordered[0], ordered[1]
 	count := length(shorter)
 	offset := c.op("Sub", length(longer), count)
 	return c.loop(count, []*value{longer}, func(i *value, total []*value) (*value, []*value) {
 		place := c.op("Add", offset, i)
 		sum := c.op("Add", c.numeric(c.op("SequenceAt", longer, place)), c.numeric(c.op("SequenceAt", shorter, i)))
-		return scalar(tensor.Bool, 1), []*value{c.edit("SequenceInsert", c.edit("SequenceErase", total[0], place), c.cast(sum, a.DType), place)}
+		return scalar(tensor.Bool, 1), []*value{
+			c.edit("SequenceInsert", c.edit("SequenceErase", total[0], place), c.cast(sum, a.DType), place),
+		}
 	})[0]
 }

@@ -65,7 +65,9 @@ var unsupportedNames = map[Element]string{
 
 // ElementOf returns the ONNX type that is exactly dtype.
 func ElementOf(dtype tensor.DType) Element {
-	return [...]Element{tensor.Float32: Float32, tensor.Float64: Float64, tensor.Int32: Int32, tensor.Int64: Int64, tensor.Bool: Bool}[dtype]
+	return [...]Element{
+		tensor.Float32: Float32, tensor.Float64: Float64, tensor.Int32: Int32, tensor.Int64: Int64, tensor.Bool: Bool,
+	}[dtype]
 }
 
 // DType returns the element type that holds e, if there is one.

@@ -42,7 +42,8 @@ func readExternal(home Home, entries map[string]string, size int) ([]byte, error
 		return nil, errors.New("the record of its external data is damaged: export the model again")
 	}
 	if !userfile.Inside(dir, path) {
-		return nil, fmt.Errorf("its external data %q is outside the model's folder, so it is not read: save the model with its data beside it", location)
+		return nil, fmt.Errorf(
+			"its external data %q is outside the model's folder, so it is not read: save the model with its data beside it", location)
 	}
 	data, err := readPart(path, offset, size)
 	switch {

@@ -172,7 +172,8 @@ func (r *reader) node(n *onnxpb.NodeProto) *Node {
 func (r *reader) attribute(message *onnxpb.AttributeProto) *Attribute {
 	a := &Attribute{
 		Name: message.GetName(), Ref: message.GetRefAttrName(), Tensor: tensorOf(message.T), Graph: r.graph(message.G), Message: message,
-		Ints: each(message.Ints, toInt), Floats: message.Floats, Texts: each(message.Strings, func(text []byte) string { return string(text) }),
+		Ints: each(message.Ints, toInt), Floats: message.Floats,
+		Texts: each(message.Strings, func(text []byte) string { return string(text) }),
 	}
 	// A writer may leave out the type, or a value that is zero.
 	switch kind := message.GetType(); {

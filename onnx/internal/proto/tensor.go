@@ -43,7 +43,9 @@ func tensorOf(t *onnxpb.TensorProto) *Tensor {
 		return nil
 	}
 	makeRaw(t)
-	return &Tensor{Name: t.GetName(), Element: Element(t.GetDataType()), Shape: each(t.Dims, toInt), data: t.RawData, external: pairs(t.ExternalData)}
+	return &Tensor{
+		Name: t.GetName(), Element: Element(t.GetDataType()), Shape: each(t.Dims, toInt), data: t.RawData, external: pairs(t.ExternalData),
+	}
 }
 
 func sparseOf(t *onnxpb.SparseTensorProto) *Tensor {
@@ -125,7 +127,8 @@ func (t *Tensor) bytes(home Home, size int) ([]byte, error) {
 		return readExternal(home, t.external, size)
 	}
 	if len(t.data) != size {
-		return nil, fmt.Errorf("it has %d bytes where its shape %v needs %d, so the file is damaged: export it again", len(t.data), t.Shape, size)
+		return nil, fmt.Errorf("it has %d bytes where its shape %v needs %d, so the file is damaged: export it again",
+			len(t.data), t.Shape, size)
 	}
 	return t.data, nil
 }

@@ -16,7 +16,9 @@ import (
 func randomGraph(random *rand.Rand, nesting int) *onnxpb.GraphProto {
 	size := func() int { return random.IntN([]int{4, large / 2, 2 * large}[random.IntN(3)]) }
 	weight := func() *onnxpb.TensorProto {
-		t := &onnxpb.TensorProto{Name: new(strings.Repeat("w", random.IntN(8))), DataType: new(int32(Float64)), RawData: make([]byte, 8*size())}
+		t := &onnxpb.TensorProto{
+			Name: new(strings.Repeat("w", random.IntN(8))), DataType: new(int32(Float64)), RawData: make([]byte, 8*size()),
+		}
 		for i := range t.RawData {
 			t.RawData[i] = byte(random.Uint32())
 		}

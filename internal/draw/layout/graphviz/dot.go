@@ -13,7 +13,8 @@ const inch = 72.0
 
 // writeDot names each node by its index, so no user text reaches the library.
 func writeDot(sizes []layout.Point, links []layout.Edge, skip []bool) []byte {
-	source := fmt.Appendf(nil, "digraph {\nrankdir=LR; ordering=in; splines=none; ranksep=%f; nodesep=%f\n", layout.ColumnGap/inch, layout.RowGap/inch)
+	source := fmt.Appendf(nil, "digraph {\nrankdir=LR; ordering=in; splines=none; ranksep=%f; nodesep=%f\n",
+		layout.ColumnGap/inch, layout.RowGap/inch)
 	source = append(source, "node [shape=box, fixedsize=true, label=\"\"]\n"...)
 	for n, size := range sizes {
 		if !skip[n] {

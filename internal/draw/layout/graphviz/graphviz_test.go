@@ -97,7 +97,8 @@ func TestASlowDotIsGivenUp(t *testing.T) {
 	t.Setenv(faultVariable, "hang")
 	g := network(3)
 	result, err := Arrange(t.Context(), g)
-	if err != nil || !strings.Contains(fmt.Sprint(result.Fallback), "took more than") || !slices.Equal(result.Positions, layout.Layered(g)) {
+	if err != nil || !strings.Contains(fmt.Sprint(result.Fallback), "took more than") ||
+		!slices.Equal(result.Positions, layout.Layered(g)) {
 		t.Errorf("got %v, %v", result.Fallback, err)
 	}
 }
