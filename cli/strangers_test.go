@@ -80,9 +80,9 @@ func TestALinkNamedAsTheWeightsFileIsNotWrittenThrough(t *testing.T) {
 func TestAVastShapeWithNoElementsIsWrittenBriefly(t *testing.T) {
 	workIn(t)
 	writeFile(t, "m.onnx", modelOf(field(5, field(1, "\xc0\x84\x3d\xc0\x84\x3d\x00")+floatElements)+field(12, field(1, "w"))))
-	for _, flag := range []string{"", " --inline"} {
-		expect(t, "convert m.onnx g.json"+flag, outcome{})
-		expect(t, "run g.json", outcome{0, "w  f32[1000000,1000000,0]\n[]", ""})
+	for out, flag := range map[string]string{"g.json": "", "inline.json": " --inline"} {
+		expect(t, "convert m.onnx "+out+flag, outcome{})
+		expect(t, "run "+out, outcome{0, "w  f32[1000000,1000000,0]\n[]", ""})
 	}
 }
 

@@ -80,7 +80,7 @@ func settingsOf(n *model.Node) map[string]string {
 	if n.Op == "constant" && n.Value != nil {
 		dtype, _ := n.Declared()
 		if value, err := n.Value.Tensor(dtype); err == nil {
-			settings["value"] = fmt.Sprint(value.Shape(), value.Bytes())
+			settings["value"] = fmt.Sprint(value.Shape()) + string(value.Bytes())
 		}
 	}
 	return settings
