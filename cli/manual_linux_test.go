@@ -48,9 +48,10 @@ func workBesideTheManual(t *testing.T, repository string) {
 	decoded[struct{}](t, "convert graph.json model.onnx", 0)
 	batch, _, err := tensorfile.ReadAll("batch.npz")
 	succeed(t, err)
-	for name, array := range map[string]int{"x.npy": 0, "images.npy": 0, "y.npy": 1, "labels.npy": 1} {
+	for name, array := range map[string]int{"x.npy": 0, "images.npy": 0, "years.csv": 0, "y.npy": 1, "labels.npy": 1} {
 		succeed(t, tensorfile.Write(name, batch[array]))
 	}
+	writeFile(t, "years.csv", "2020,2021\n"+readFile(t, "years.csv"))
 }
 
 // Each line that calls gradwire in a block marked sh is run by a shell, a page's in order in one folder. It
