@@ -67,7 +67,7 @@ type editor struct {
 	// announced is the selection that the features last heard of.
 	announced []string
 	ghosts    ghosts
-	views     map[string]render.Viewport // of the places that have been left
+	views     map[model.NodeID]render.Viewport // of the places that have been left
 
 	device exec.Device
 	run    runState
@@ -81,7 +81,7 @@ func (e *editor) show(doc *model.Document, path, name string) {
 	distinct, renamed := edit.Distinguish(doc)
 	e.doc, e.path, e.name = diagram.Placed(distinct), absolute(path), name
 	e.saved, e.imported, e.backup.slot = e.doc, graphfile.IsModel(path), autosave.NewSlot(e.shell.autosaveFolder())
-	e.ghosts, e.views = ghosts{}, map[string]render.Viewport{}
+	e.ghosts, e.views = ghosts{}, map[model.NodeID]render.Viewport{}
 	if len(renamed) > 0 {
 		e.saved = doc
 		e.note, e.noteIsError = "Nodes that shared an id with another are now "+strings.Join(renamed, ", "), true
@@ -208,11 +208,11 @@ func (e *editor) enter(place model.Place) {
 		return
 	}
 	e.commitField()
-	e.views[e.place.Key("")] = e.canvas.Viewport()
+	e.views[e.place.NodeID("")] = e.canvas.Viewport()
 	e.place, e.diagram = place, diagram.New(e.checked.At(place).Body)
 	e.canvas.Select()
 	e.refresh()
-	if view, seen := e.views[place.Key("")]; seen {
+	if view, seen := e.views[place.NodeID("")]; seen {
 		e.canvas.SetViewport(view)
 	} else {
 		e.frameStart()

@@ -176,7 +176,7 @@ func (c *feedCache) withFilled() *model.Checked {
 		if !lacksData(checked, entry) || !c.filled[entry.Node.ID] {
 			continue
 		}
-		key := keyOf(entry) + entry.Op.Output(0).Type().String()
+		key := fmt.Sprintf("%#v%v", entry.ID(), entry.Op.Output(0).Type())
 		if c.entries[key] == nil {
 			if random == nil {
 				random = feed.Randomizer(checked, 0)

@@ -54,7 +54,7 @@ func (f *nodeForm) fieldsFor(entry *model.Entry) string {
 func (f *nodeForm) show(entry *model.Entry) {
 	wanted := fmt.Sprint(len(f.canvas.Selection()), len(f.place), slices.Sorted(maps.Keys(f.checked.Sizes)))
 	if entry != nil {
-		wanted = keyOf(entry) + f.fieldsFor(entry)
+		wanted = fmt.Sprintf("%#v%s", entry.ID(), f.fieldsFor(entry))
 	}
 	group := f.selectedGroup()
 	addedFor := group
@@ -211,7 +211,7 @@ func (f *nodeForm) setName(name string) error {
 		f.feeds.filled[name] = true
 	}
 	// The canvas knows nodes by id, so the selection and the form must follow in one step.
-	f.builtFor = entry.Scope.Place.Key(name) + f.fieldsFor(entry)
+	f.builtFor = fmt.Sprintf("%#v%s", entry.Scope.Place.NodeID(name), f.fieldsFor(entry))
 	if entry.Scope != f.scope() {
 		name = ghostOf(name)
 	}

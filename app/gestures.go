@@ -21,7 +21,7 @@ func (e *editor) moveNodes(ids []string, by render.Point) {
 	}
 	if slices.ContainsFunc(ids, isGhost) {
 		for _, id := range ids {
-			if key := e.place.Key(id); isGhost(id) {
+			if key := e.place.NodeID(id); isGhost(id) {
 				e.ghosts[key] = model.Position(render.Point(e.ghosts[key]).Add(by))
 			}
 		}
@@ -94,7 +94,7 @@ func (e *editor) deleteChosen(chosen edit.Selection, rejoin bool) {
 		e.applySelecting(label, withStumpsAsOutputs(doc, edit.Delete(doc, e.place, ids...)))
 	}
 	for _, id := range dismissed {
-		delete(e.ghosts, e.place.Key(id))
+		delete(e.ghosts, e.place.NodeID(id))
 	}
 	if len(dismissed) > 0 {
 		e.selectionChanged()

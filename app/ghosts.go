@@ -30,8 +30,8 @@ func isGhost(id string) bool { return strings.HasPrefix(id, ghostMark) }
 // nodeID returns the id of the node that something on the canvas is or stands for.
 func nodeID(id string) string { return strings.TrimPrefix(id, ghostMark) }
 
-// ghosts holds where each ghost is, by its place's key for it. Having one keeps a captured value on show.
-type ghosts map[string]model.Position
+// ghosts holds where each ghost is, by its place and id. Having one keeps a captured value on show.
+type ghosts map[model.NodeID]model.Position
 
 // placeGhostsAgain follows an edit that has moved everything else.
 func (e *editor) placeGhostsAgain() {
@@ -64,12 +64,12 @@ func (b *sceneBuilder) addGhosts(scene *render.Scene) {
 	}
 
 	for _, entry := range b.inSight() {
-		if _, shown := b.ghosts[b.place.Key(ghostOf(entry.Node.ID))]; !shown && !b.captured[entry] {
+		if _, shown := b.ghosts[b.place.NodeID(ghostOf(entry.Node.ID))]; !shown && !b.captured[entry] {
 			continue
 		}
 		ghost := render.Node{
 			ID: ghostOf(entry.Node.ID), Title: diagram.ShortName(entry.Node.ID), Op: "outside", Family: diagram.Outline(entry.Node).Family,
-			Outputs: diagram.Outputs(entry), Preview: b.run.previews[keyOf(entry)], Ghost: true,
+			Outputs: diagram.Outputs(entry), Preview: b.run.previews[entry.ID()], Ghost: true,
 		}
 		b.addGhost(ghost, render.Point{X: bounds.Min.X - ghost.Box().Max.X - layout.ColumnGap, Y: bounds.Min.Y})
 	}
@@ -86,7 +86,7 @@ func (b *sceneBuilder) wire(ref model.Ref, to render.Port) {
 
 // addGhost puts a ghost where it was before, or else at the first free spot from start down.
 func (b *sceneBuilder) addGhost(ghost render.Node, start render.Point) {
-	key := b.place.Key(ghost.ID)
+	key := b.place.NodeID(ghost.ID)
 	at, known := b.ghosts[key]
 	if !known {
 		at = model.Position(start)
@@ -128,7 +128,7 @@ func (e *editor) askCapture() {
 	at, _ := e.canvas.Pointer()
 	ui.ShowSearch(e.window.Canvas(), e.canvas.WindowAt(at), "Use a value from outside", items, func(item ui.Item) {
 		id := ghostOf(item.Name)
-		e.ghosts[e.place.Key(id)] = model.Position(e.freeSpot(at, render.NodeSize(0, 1)))
+		e.ghosts[e.place.NodeID(id)] = model.Position(e.freeSpot(at, render.NodeSize(0, 1)))
 		e.selectionChanged()
 		e.choose(id)
 	})

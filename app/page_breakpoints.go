@@ -123,13 +123,13 @@ func (e *editor) onSelected(otherwise string, do func(*model.Entry)) func() {
 func (e *editor) breakpointRows(entries []*model.Entry) (rows []nodeRow) {
 	for _, entry := range entries {
 		b := entry.Node.Breakpoint
-		row := ui.Row{Cells: []string{entry.Title(), humanize.Whole(b.Skip), humanize.Whole(e.run.hits[keyOf(entry)]), "before it runs"}}
+		row := ui.Row{Cells: []string{entry.Title(), humanize.Whole(b.Skip), humanize.Whole(e.run.hits[entry.ID()]), "before it runs"}}
 		if b.Condition != "" {
 			row.Cells[3] = "after it, if " + b.Condition
 		}
 		if err := checkCondition(entry, b.Condition); err != nil {
 			row.Cells[3], row.Color = "never: "+err.Error(), ui.Colors.Problem
-		} else if hit := e.run.at.Hit; e.run.paused() && hit != nil && hit.Breakpoint != nil && keyOf(hit.Breakpoint.Entry) == keyOf(entry) {
+		} else if hit := e.run.at.Hit; e.run.paused() && hit != nil && hit.Breakpoint != nil && hit.Breakpoint.Entry.ID() == entry.ID() {
 			row.Color = ui.Colors.Paused
 		}
 		rows = append(rows, nodeRow{entry, row})
@@ -172,7 +172,7 @@ func breakpointSection(f *nodeForm) (parts []fyne.CanvasObject, condition *ui.En
 		return nil
 	})
 	hits := ui.NewMuted("")
-	f.updates = append(f.updates, func(entry *model.Entry) { hits.SetText(humanize.Count(f.run.hits[keyOf(entry)], "hit") + " so far") })
+	f.updates = append(f.updates, func(entry *model.Entry) { hits.SetText(humanize.Count(f.run.hits[entry.ID()], "hit") + " so far") })
 	rows := ui.NewForm(ui.NewMuted("break if"), condition, ui.NewMuted(""), verdict, ui.NewMuted("skip hits"), skip, ui.NewMuted(""), hits)
 	return []fyne.CanvasObject{ui.Inset(0, 6, rows)}, condition
 }

@@ -52,7 +52,7 @@ func causeFeature(e *editor) feature {
 		decorate: decorateCause,
 		nodeMenu: func(box *diagram.Box, _ *model.Entry) []action {
 			for _, member := range box.Members {
-				if has := e.run.flaws[e.place.Key(member.ID)]; has != (flaws{}) {
+				if has := e.run.flaws[e.place.NodeID(member.ID)]; has != (flaws{}) {
 					text := map[bool]string{true: findNaNText, false: findInfText}[has.nan]
 					return []action{{label: text, do: func() { e.findCauseIn(e.scope().Resolve(member.ID)) }}}
 				}

@@ -13,6 +13,7 @@ import (
 	"github.com/gradwire/gradwire/internal/debug/compare"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/model"
 )
 
 const (
@@ -26,15 +27,15 @@ type comparison struct {
 	*compare.Report
 	against string
 	// worst has the greatest difference at each node, and for a loop or case in all that it holds.
-	worst map[string]compare.Difference
+	worst map[model.NodeID]compare.Difference
 }
 
 func newComparison(report *compare.Report, against string) *comparison {
-	c := &comparison{report, against, map[string]compare.Difference{}}
+	c := &comparison{report, against, map[model.NodeID]compare.Difference{}}
 	for _, d := range report.Nodes {
 		for entry := d.Entry; entry != nil; entry = entry.Scope.Owner {
-			if old, known := c.worst[keyOf(entry)]; !known || d.Excess > old.Excess {
-				c.worst[keyOf(entry)] = d
+			if old, known := c.worst[entry.ID()]; !known || d.Excess > old.Excess {
+				c.worst[entry.ID()] = d
 			}
 		}
 	}
@@ -139,7 +140,7 @@ func decorateComparison(b *sceneBuilder) {
 		greatest := -1.0
 		n.Heat, n.Badge = 0, ""
 		for _, member := range box.Members {
-			if d, compared := c.worst[b.scope.Place.Key(member.ID)]; compared && d.Excess > greatest {
+			if d, compared := c.worst[b.scope.Place.NodeID(member.ID)]; compared && d.Excess > greatest {
 				greatest, n.Heat, n.Badge = d.Excess, heatOf(d), strings.Replace(fmt.Sprintf("Δ %.2g", d.Error), "+Inf", "∞", 1)
 			}
 		}

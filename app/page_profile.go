@@ -179,7 +179,7 @@ func (p *profilePage) pick(nodes []*ops.Node) {
 	for _, n := range nodes {
 		entry := p.last.settled.EntryOf(n)
 		if entry != nil {
-			entry = debugger.Counterpart(entry, p.checked)
+			entry = p.checked.Entry(entry.ID())
 		}
 		if first = cmp.Or(first, entry); entry != nil && entry.Scope == first.Scope {
 			ids = append(ids, entry.Node.ID)

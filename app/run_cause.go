@@ -35,7 +35,7 @@ func (e *editor) findAnyCause() {
 	case e.run.busy():
 	case e.run.session == nil:
 		e.runThen(e.findAnyCause)
-	case chosen != nil && e.run.flaws[keyOf(chosen)] != flaws{}:
+	case chosen != nil && e.run.flaws[chosen.ID()] != flaws{}:
 		e.findCauseIn(chosen)
 	case e.run.suspect != nil:
 		e.findCauseIn(e.run.suspect)
@@ -55,7 +55,7 @@ func (e *editor) explainNode(entry *model.Entry, why func(context.Context, *debu
 		e.startThen(func() { e.explainNode(entry, why) })
 		return
 	}
-	own := debugger.Counterpart(entry, e.run.checked)
+	own := e.run.checked.Entry(entry.ID())
 	if own == nil || !e.run.session.Runs(own) {
 		e.complain(fmt.Errorf("%s is not part of this run", entry.Title()))
 		return
@@ -130,7 +130,7 @@ func (e *editor) showForward(fault debugger.Fault) {
 // findSuspect returns the node whose NaN or infinity calls for an explanation at the present
 // stop, or nil: the one that the run has stopped for, or at the end a result, with NaN before Inf.
 func (r *runState) findSuspect() *model.Entry {
-	if r.at.After && r.flaws[keyOf(r.at.At)] != (flaws{}) || r.at.Hit != nil && r.at.Hit.NonFinite != "" {
+	if r.at.After && r.flaws[r.at.At.ID()] != (flaws{}) || r.at.Hit != nil && r.at.Hit.NonFinite != "" {
 		return r.at.At
 	}
 	if r.at.At != nil || len(r.flaws) == 0 {
@@ -138,7 +138,7 @@ func (r *runState) findSuspect() *model.Entry {
 	}
 	results := r.checked.Outputs()
 	for _, has := range []func(flaws) bool{func(f flaws) bool { return f.nan }, func(f flaws) bool { return f.inf }} {
-		if i := slices.IndexFunc(results, func(result model.Target) bool { return has(r.flaws[keyOf(result.Entry)]) }); i >= 0 {
+		if i := slices.IndexFunc(results, func(result model.Target) bool { return has(r.flaws[result.Entry.ID()]) }); i >= 0 {
 			return results[i].Entry
 		}
 	}
@@ -152,7 +152,7 @@ func (r *runState) suspectFlaw() string {
 		return ""
 	case r.at.Hit != nil && r.at.Hit.NonFinite != "":
 		return r.at.Hit.NonFinite
-	case r.flaws[keyOf(r.suspect)].nan:
+	case r.flaws[r.suspect.ID()].nan:
 		return "NaN"
 	}
 	return "Inf"

@@ -74,13 +74,13 @@ func (e *editor) drive(activity string, move runMove, done func(error)) {
 	e.run.moving = true
 	e.occupy(activity, func(ctx context.Context) func() {
 		stop, err := move(ctx, session)
-		changes, hits := session.Changes(), map[string]int{}
-		keys := make([]string, len(changes))
+		changes, hits := session.Changes(), map[model.NodeID]int{}
+		keys := make([]model.NodeID, len(changes))
 		for i, change := range changes {
-			keys[i] = keyOf(change.Entry)
+			keys[i] = change.Entry.ID()
 		}
 		for entry, count := range session.Hits() {
-			hits[keyOf(entry)] = count
+			hits[entry.ID()] = count
 		}
 		return func() {
 			e.run.at, e.run.hits = stop, hits
@@ -127,6 +127,6 @@ func (e *editor) failed(checked *model.Checked, err error) {
 		return
 	}
 	entry := checked.EntryOf(located.Node)
-	e.run.failure = &runFailure{keyOf(entry), located.Err.Error(), entry}
+	e.run.failure = &runFailure{entry.ID(), located.Err.Error(), entry}
 	e.goTo(entry)
 }

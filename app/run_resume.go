@@ -26,7 +26,7 @@ func (e *editor) resumeAfterEdit() {
 		return
 	}
 	point.tried = e.doc
-	if goal := debugger.Counterpart(point.at.At, e.checked); goal == nil || goal.Err() != nil {
+	if goal := e.checked.Entry(point.at.At.ID()); goal == nil || goal.Err() != nil {
 		return
 	}
 	if _, err := debugger.Runnable(e.checked); err != nil {

@@ -24,10 +24,10 @@ func decorateRun(b *sceneBuilder) {
 		b.decor.Flagged = append(b.decor.Flagged, box.ID) // a failure selects its node
 	}
 	b.eachBox(func(n *render.Node, box *diagram.Box) {
-		n.Paused, n.Preview = box == paused, run.previews[b.scope.Place.Key(box.Result().Node)]
+		n.Paused, n.Preview = box == paused, run.previews[b.scope.Place.NodeID(box.Result().Node)]
 		var took time.Duration
 		for _, member := range box.Members {
-			key := b.scope.Place.Key(member.ID)
+			key := b.scope.Place.NodeID(member.ID)
 			if spent, timed := run.times[key]; timed && len(member.Inputs) > 0 {
 				took += spent
 				n.Time = humanize.Duration(took)

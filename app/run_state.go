@@ -12,7 +12,7 @@ import (
 )
 
 // runState is the run being stepped or looked at, and what else is using the
-// device. Its nodes are known by keyOf, so it outlives edits that change no result.
+// device. Its nodes are known by their ids, so it outlives edits that change no result.
 type runState struct {
 	session *debugger.Session
 	// checked is the graph that the session runs, and nodes the part of it that can run.
@@ -41,12 +41,12 @@ type runState struct {
 	seeking bool
 	wanted  int
 	// flaws has the nodes that hold a NaN or an infinity, and hits how often each breakpoint has been met.
-	flaws map[string]flaws
-	hits  map[string]int
+	flaws map[model.NodeID]flaws
+	hits  map[model.NodeID]int
 
-	previews map[string][]float64
+	previews map[model.NodeID][]float64
 	// times has each node's time with that of all in its bodies.
-	times map[string]time.Duration
+	times map[model.NodeID]time.Duration
 	// spent has each node's own time in this run, and total their sum.
 	spent map[*model.Entry]time.Duration
 	total time.Duration
@@ -64,8 +64,9 @@ type runState struct {
 type flaws struct{ nan, inf bool }
 
 type runFailure struct {
-	key, message string
-	entry        *model.Entry
+	key     model.NodeID
+	message string
+	entry   *model.Entry
 }
 
 func (r *runState) busy() bool { return r.activity != "" }
@@ -106,11 +107,11 @@ func (r *runState) pauseText() string {
 	return text
 }
 
-// catchUp takes in what a move has changed. keys has the keyOf each change's node.
-func (r *runState) catchUp(keys []string, changes []debugger.Change) {
+// catchUp takes in what a move has changed. keys has the their ids each change's node.
+func (r *runState) catchUp(keys []model.NodeID, changes []debugger.Change) {
 	if r.previews == nil {
-		r.previews, r.flaws = map[string][]float64{}, map[string]flaws{}
-		r.spent, r.times = map[*model.Entry]time.Duration{}, map[string]time.Duration{}
+		r.previews, r.flaws = map[model.NodeID][]float64{}, map[model.NodeID]flaws{}
+		r.spent, r.times = map[*model.Entry]time.Duration{}, map[model.NodeID]time.Duration{}
 	}
 	for i, change := range changes {
 		if delete(r.flaws, keys[i]); change.NaN || change.Inf {
@@ -124,14 +125,14 @@ func (r *runState) catchUp(keys []string, changes []debugger.Change) {
 		r.total += more
 		r.times[keys[i]] += more
 		for owner := change.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
-			r.times[keyOf(owner)] += more
+			r.times[owner.ID()] += more
 		}
 	}
 }
 
 // nodeFor returns the session's own node for an entry of a later check, or nil.
 func (r *runState) nodeFor(entry *model.Entry) *ops.Node {
-	if own := debugger.Counterpart(entry, r.checked); own != nil {
+	if own := r.checked.Entry(entry.ID()); own != nil {
 		return own.Op
 	}
 	return nil

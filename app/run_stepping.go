@@ -74,7 +74,7 @@ func (e *editor) runTo(ids ...string) {
 func (e *editor) runToEntries(chosen []*model.Entry, fresh bool) {
 	goals := map[*model.Entry]bool{}
 	for _, entry := range chosen {
-		goals[debugger.Counterpart(entry, e.run.checked)] = true
+		goals[e.run.checked.Entry(entry.ID())] = true
 	}
 	arrived := func(entry *model.Entry) bool { return entry != nil && goals[entry] }
 	e.drive("Running…", func(ctx context.Context, session *debugger.Session) (stop debugger.Stop, err error) {

@@ -1,8 +1,6 @@
 package app
 
 import (
-	"slices"
-
 	"github.com/gradwire/gradwire/app/internal/panics"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
@@ -75,7 +73,7 @@ func (e *editor) scene() *render.Scene {
 func (b *sceneBuilder) markChecked(n *render.Node, box *diagram.Box) {
 	for _, member := range box.Members {
 		entry := b.scope.Resolve(member.ID)
-		n.Lit = n.Lit || entry == b.partner || b.chosen != nil && member.Origin != nil && slices.Equal(member.Origin.Forward, b.chosen.Path())
+		n.Lit = n.Lit || entry == b.partner || b.chosen != nil && member.Origin.IsFor(b.chosen.ID())
 		switch {
 		case n.State != render.Normal:
 		case b.warnings[entry] != "":
@@ -87,6 +85,3 @@ func (b *sceneBuilder) markChecked(n *render.Node, box *diagram.Box) {
 		}
 	}
 }
-
-// keyOf identifies a node across checks of a document.
-func keyOf(entry *model.Entry) string { return entry.Scope.Place.Key(entry.Node.ID) }

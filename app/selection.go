@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 )
 
 func (e *editor) selectionChanged() {
-	now := append(e.canvas.Selection(), e.place.Key(e.peek))
+	now := append(e.canvas.Selection(), fmt.Sprint(e.place), e.peek)
 	if !slices.Equal(now, e.announced) {
 		e.announced = now
 		e.notify(func(f feature) func() { return f.selected })

@@ -126,7 +126,7 @@ func (p *sidePanel) chooseOutput(entry *model.Entry) model.Target {
 		options = append(options, strings.Join(strings.Fields(fmt.Sprintf("output %d %s %s", i, out.Name, out.Type)), "  "))
 	}
 	index := max(slices.Index(options, p.output.Selected()), 0)
-	if p.arriving != nil && keyOf(p.arriving.Entry) == keyOf(entry) && p.arriving.Output < len(options) {
+	if p.arriving != nil && p.arriving.Entry.ID() == entry.ID() && p.arriving.Output < len(options) {
 		index = p.arriving.Output
 	}
 	p.output.SetOptions(options, options[index])
@@ -162,7 +162,7 @@ func (p *sidePanel) showValue(entry, partner *model.Entry, isGradient bool) {
 		return
 	}
 	request := valueRequest{session: p.run.session, revision: p.run.at.Revision, value: value}
-	if partner != nil && request.session.Keeps(debugger.Counterpart(partner, p.run.checked)) {
+	if partner != nil && request.session.Keeps(p.run.checked.Entry(partner.ID())) {
 		request.partner, _ = p.valueInRun(model.Target{Entry: partner})
 	}
 	if request != p.asked {
@@ -174,7 +174,7 @@ func (p *sidePanel) showValue(entry, partner *model.Entry, isGradient bool) {
 
 // valueInRun returns the session's own value for a result, if the run computes it.
 func (p *sidePanel) valueInRun(target model.Target) (ops.Value, bool) {
-	if p.run.session == nil || p.run.nodeFor(target.Entry) == nil || !p.run.session.Runs(debugger.Counterpart(target.Entry, p.run.checked)) {
+	if p.run.session == nil || p.run.nodeFor(target.Entry) == nil || !p.run.session.Runs(p.run.checked.Entry(target.Entry.ID())) {
 		return ops.Value{}, false
 	}
 	return p.run.nodeFor(target.Entry).Output(target.Output), true
@@ -247,7 +247,7 @@ func (p *sidePanel) showFetched(target model.Target, facts inspect.Facts) {
 
 func (p *sidePanel) present(target model.Target, data *tensor.Tensor, source string, facts inspect.Facts) {
 	arriving := p.arriving
-	if arriving != nil && keyOf(arriving.Entry) != keyOf(target.Entry) {
+	if arriving != nil && arriving.Entry.ID() != target.Entry.ID() {
 		arriving = nil
 	}
 	if arriving == nil && target.Name != p.subject.Name {

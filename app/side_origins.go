@@ -146,7 +146,7 @@ func (p *sidePanel) travel(to waypoint, trail []waypoint) {
 
 // visit goes to an element's node, and selects the element once the value shows.
 func (p *sidePanel) visit(to element) {
-	if to.Entry = debugger.Counterpart(to.Entry, p.checked); to.Entry == nil {
+	if to.Entry = p.checked.Entry(to.Entry.ID()); to.Entry == nil {
 		return
 	}
 	trail := p.trail

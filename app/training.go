@@ -51,7 +51,7 @@ type training struct {
 	// press of Train and Pause would otherwise leave one more copy of the data being read.
 	opening sync.Mutex
 	// reviewed has the keys of the parameters that askTrained has shown.
-	reviewed map[string]bool
+	reviewed map[model.NodeID]bool
 
 	// trouble is why training was refused or has stopped.
 	trouble error

@@ -20,7 +20,7 @@ const chooseTrainedText = "Choose what is trained…"
 // needsReview reports whether training would change a tensor of an imported model that the user has not been shown.
 func (t *training) needsReview() bool {
 	return t.loss() != "" && slices.ContainsFunc(t.checked.Entries, func(entry *model.Entry) bool {
-		return layer.Trainable(entry.Node) && layer.Imported(entry.Node) && !t.reviewed[keyOf(entry)]
+		return layer.Trainable(entry.Node) && layer.Imported(entry.Node) && !t.reviewed[entry.ID()]
 	})
 }
 
@@ -28,22 +28,22 @@ func (t *training) needsReview() bool {
 type parameterList struct {
 	all, shown []*model.Entry
 	// frozen has an entry for each of all, by its key.
-	frozen map[string]bool
+	frozen map[model.NodeID]bool
 	filter *ui.Entry
 	rows   *ui.RowList
 	total  *ui.Label
 }
 
 func newParameterList(checked *model.Checked) *parameterList {
-	l := &parameterList{frozen: map[string]bool{}, filter: ui.NewEntry("", nil), total: ui.NewMuted("")}
+	l := &parameterList{frozen: map[model.NodeID]bool{}, filter: ui.NewEntry("", nil), total: ui.NewMuted("")}
 	for _, entry := range checked.Entries {
 		if layer.Trainable(entry.Node) || entry.Node.Frozen {
-			l.all, l.frozen[keyOf(entry)] = append(l.all, entry), entry.Node.Frozen
+			l.all, l.frozen[entry.ID()] = append(l.all, entry), entry.Node.Frozen
 		}
 	}
 	l.rows = ui.NewRowList("No parameter has that in its name.",
 		ui.Column{Title: "tensor", Width: 270}, ui.Column{Title: "type", Width: 150}, ui.Column{Title: "training"})
-	l.rows.OnTapped = func(row int) { l.set(l.shown[row:row+1], !l.frozen[keyOf(l.shown[row])]) }
+	l.rows.OnTapped = func(row int) { l.set(l.shown[row:row+1], !l.frozen[l.shown[row].ID()]) }
 	l.filter.PlaceHolder, l.filter.OnChanged = "Filter by name", func(string) { l.refresh() }
 	l.refresh()
 	return l
@@ -51,7 +51,7 @@ func newParameterList(checked *model.Checked) *parameterList {
 
 func (l *parameterList) set(entries []*model.Entry, frozen bool) {
 	for _, entry := range entries {
-		l.frozen[keyOf(entry)] = frozen
+		l.frozen[entry.ID()] = frozen
 	}
 	l.refresh()
 }
@@ -78,7 +78,7 @@ func (l *parameterList) refresh() {
 		if entry.Op != nil {
 			row.Cells[1] = fmt.Sprint(entry.Output(0).Type())
 		}
-		if l.frozen[keyOf(entry)] {
+		if l.frozen[entry.ID()] {
 			row.Cells[2], row.Color = "frozen", ui.Colors.Muted
 		}
 		l.shown, rows = append(l.shown, entry), append(rows, row)
@@ -123,12 +123,12 @@ func (t *training) askTrained(then func()) {
 
 func (t *training) keepChoice(l *parameterList) {
 	changed := false
-	t.reviewed = map[string]bool{}
+	t.reviewed = map[model.NodeID]bool{}
 	for _, entry := range l.all {
-		t.reviewed[keyOf(entry)], changed = true, changed || l.frozen[keyOf(entry)] != entry.Node.Frozen
+		t.reviewed[entry.ID()], changed = true, changed || l.frozen[entry.ID()] != entry.Node.Frozen
 	}
 	if changed {
 		t.hold()
-		t.apply("choose what is trained", layer.FreezeEach(t.doc, func(place model.Place, n *model.Node) bool { return l.frozen[place.Key(n.ID)] }))
+		t.apply("choose what is trained", layer.FreezeEach(t.doc, func(place model.Place, n *model.Node) bool { return l.frozen[place.NodeID(n.ID)] }))
 	}
 }

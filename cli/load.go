@@ -82,8 +82,8 @@ type session struct {
 	path    string
 	options model.Options
 	data    map[*model.Node]fed
-	// tables says how to read the files that flags name for a variable, by its JSONPath.
-	tables map[string]model.TableFeed
+	// tables says how to read the files that flags name for a variable.
+	tables map[model.NodeID]model.TableFeed
 	device exec.Device
 	seed   uint64
 	// progress may be nil.

@@ -53,13 +53,13 @@ func (s *session) takeTableFlags() error {
 		hasFile[e] = true
 	}
 	doc := s.Document
-	s.tables = map[string]model.TableFeed{}
+	s.tables = map[model.NodeID]model.TableFeed{}
 	for _, e := range s.Entries {
 		table, isSaid := said[e]
 		switch n := e.Node; {
 		case !isSaid:
 		case hasFile[e]:
-			s.tables[string(e.JSONPath())] = model.TableFeed(table)
+			s.tables[e.ID()] = model.TableFeed(table)
 		case n.Feed == nil && n.TrainingData == nil && n.ValidationData == nil:
 			say(s.command, fmt.Sprintf("warning: no table feeds %q, so what is said of one has no effect", n.ID))
 		default:
@@ -102,7 +102,7 @@ func (s *session) namedFile(flag, assignment string) (*model.Node, *model.Feed, 
 	if err != nil {
 		return nil, nil, err
 	}
-	return e.Node, &model.Feed{Path: path, Table: s.tables[string(e.JSONPath())]}, nil
+	return e.Node, &model.Feed{Path: path, Table: s.tables[e.ID()]}, nil
 }
 
 // withTableFlags adds the flags that answer it to the error for an ambiguous table.

@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gradwire/gradwire/exec"
@@ -67,7 +66,9 @@ type Scope struct {
 	Place   Place
 	Entries []*Entry
 
-	slots slotTable
+	// address is the Body of each node's NodeID.
+	address string
+	slots   slotTable
 	// indices has, for each slot, where in Entries the first node with that id is.
 	indices []int32
 	// sorted is what order returns, and cyclic says that it met a cycle.
@@ -131,17 +132,8 @@ func (e *Entry) Err() error {
 	return nil
 }
 
-// Path returns the ids of the enclosing loops and cases, and then the node's own.
-func (e *Entry) Path() []string {
-	path := make([]string, 0, len(e.Scope.Place)+1)
-	for _, turn := range e.Scope.Place {
-		path = append(path, turn.ID)
-	}
-	return append(path, e.Node.ID)
-}
-
-// Title returns Path as one line.
-func (e *Entry) Title() string { return strings.Join(e.Path(), " › ") }
+// Title names the node for a reader, with the loops and cases around it.
+func (e *Entry) Title() string { return e.ID().String() }
 
 // Resolve returns the node that an id means here: in this body first, then in each enclosing one.
 func (s *Scope) Resolve(id string) *Entry {

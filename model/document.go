@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gradwire/gradwire/ops"
 )
@@ -261,15 +260,6 @@ type Place []Turn
 type Turn struct {
 	ID   string
 	Body int
-}
-
-// Key returns text that differs for each node of a document, given its id in the place.
-func (p Place) Key(id string) string {
-	var key strings.Builder
-	for _, turn := range p {
-		key.WriteString(strconv.Quote(turn.ID) + strconv.Itoa(turn.Body))
-	}
-	return key.String() + strconv.Quote(id)
 }
 
 // At returns the body at a place, or nil.

@@ -85,7 +85,8 @@ func (s *Scope) follow(path []json.RawMessage) (found []*Entry) {
 	return found
 }
 
-// JSONPath returns Path as an ID that Find takes. It numbers a branch only where another has the same id in it.
+// JSONPath is how a user writes the node for Find, and how files and --json output name it. It numbers a branch
+// only where another has the same id in it, so an edit elsewhere can change it: within a program, use ID.
 func (e *Entry) JSONPath() json.RawMessage {
 	var parts []string
 	for ; e != nil; e = e.Scope.Owner {

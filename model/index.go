@@ -134,6 +134,7 @@ func (c *checker) read(e *Entry) {
 	}
 	for i, body := range n.Bodies {
 		inner := &Scope{Body: body, Owner: e, Place: append(slices.Clip(e.Scope.Place), Turn{n.ID, i})}
+		inner.address = inner.Place.NodeID("").Body
 		e.Bodies, c.hasBodies = append(e.Bodies, inner), true
 		c.index(inner, nil)
 	}

@@ -53,12 +53,12 @@ func (t *Trainer) Apply(doc *model.Document) (*model.Document, error) {
 	if err := t.store(); err != nil {
 		return nil, err
 	}
-	values := map[string]*tensor.Tensor{}
+	values := map[model.NodeID]*tensor.Tensor{}
 	for _, h := range t.work.held() {
 		values[h.key] = h.value
 	}
 	return layer.ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
-		value := values[place.Key(n.ID)]
+		value := values[place.NodeID(n.ID)]
 		if dtype, dims := n.Declared(); value == nil || dtype != value.DType() || dims != nil && dims.Bind(value.Shape(), map[string]int{}) != nil {
 			return n
 		}

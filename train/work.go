@@ -32,8 +32,9 @@ type work struct {
 // held is a tensor that training changes.
 type held struct {
 	// id is the variable's in work.doc, name is what its user calls it, and key locates it in the user's document.
-	id, name, key string
-	value         *tensor.Tensor
+	id, name string
+	key      model.NodeID
+	value    *tensor.Tensor
 	// first is what it started as, or nil for zeros.
 	first *tensor.Tensor
 }
@@ -165,7 +166,7 @@ func (w *work) takeVariables(checked *model.Checked, buffers []string) error {
 		first, err := layer.WholeValue(hoisted.Top.Resolve(id))
 		if err == nil {
 			own[id] = first.Clone()
-			*list = append(*list, held{id, sources[id].Title(), sources[id].Scope.Place.Key(sources[id].Node.ID), own[id], first})
+			*list = append(*list, held{id, sources[id].Title(), sources[id].ID(), own[id], first})
 		}
 		return err
 	}

@@ -13,7 +13,7 @@ type State struct {
 	// Notes has the indices of the selected notes.
 	Notes []int
 	// Ghosts has the places of the boxes that stand for a body's outside, which no document holds.
-	Ghosts map[string]model.Position
+	Ghosts map[model.NodeID]model.Position
 }
 
 // longestHistory bounds the memory that a long day of edits takes.

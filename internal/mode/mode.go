@@ -29,7 +29,7 @@ func Settled(checked *model.Checked, named ...string) *model.Checked {
 	changed := func(id string) bool {
 		before, err := checked.Find(id)
 		after, lost := settled.Find(id)
-		return err != nil || lost != nil || before.Entry.Node.Mode || !slices.Equal(before.Entry.Path(), after.Entry.Path())
+		return err != nil || lost != nil || before.Entry.Node.Mode || before.Entry.ID() != after.Entry.ID()
 	}
 	sameName := func(a, b model.Target) bool { return a.Name == b.Name }
 	if len(settled.Problems) > 0 || slices.ContainsFunc(named, changed) || !slices.EqualFunc(checked.Outputs(), settled.Outputs(), sameName) {

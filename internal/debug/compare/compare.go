@@ -178,7 +178,7 @@ func (s Subject) beside(ctx context.Context, reference Subject, alter debugger.A
 		// Runs that have parted meet again as their loop or case ends, so whichever is deeper catches up.
 		depth, otherDepth := len(a.Entry.Scope.Place), len(b.Entry.Scope.Place)
 		moveOwn, moveOther = depth >= otherDepth, depth <= otherDepth
-		if twin := debugger.Counterpart(b.Entry, s.Checked); twin != a.Entry || !slices.Equal(a.Passes, b.Passes) {
+		if twin := s.Checked.Entry(b.Entry.ID()); twin != a.Entry || !slices.Equal(a.Passes, b.Passes) {
 			if report.Parted == nil {
 				report.Parted = commonOwner(a.Entry, twin)
 			}

@@ -48,7 +48,7 @@ func (s Subject) eachResult(ctx context.Context, wanted func(*model.Entry) bool,
 func (s Subject) Earlier(ctx context.Context, earlier Values) (*Report, error) {
 	references := map[output]*tensor.Tensor{}
 	for from, value := range earlier.byOutput {
-		if e := debugger.Counterpart(from.entry, s.Checked); e != nil {
+		if e := s.Checked.Entry(from.entry.ID()); e != nil {
 			references[output{e, from.index}] = value
 		}
 	}

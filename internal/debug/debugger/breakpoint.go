@@ -106,7 +106,7 @@ func (s *Session) SetBreakpoints(given Breakpoints) error {
 	byEntry := map[*model.Entry][]*trap{}
 	var faults []error
 	for _, b := range given.List {
-		if b.Entry = Counterpart(b.Entry, s.checked); b.Entry == nil || next.traps[b] != nil {
+		if b.Entry = s.checked.Entry(b.Entry.ID()); b.Entry == nil || next.traps[b] != nil {
 			continue
 		}
 		test, err := b.parse()

@@ -150,7 +150,7 @@ func (s *Session) Resume(ctx context.Context, from Stop) (Stop, error) {
 	return s.moving(ctx, func(ctx context.Context) error {
 		var goal *model.Entry
 		if from.At != nil {
-			if goal = Counterpart(from.At, s.checked); goal == nil {
+			if goal = s.checked.Entry(from.At.ID()); goal == nil {
 				return fmt.Errorf("%w %q: the graph has no such node", ErrNotReached, from.At.Title())
 			}
 		}

@@ -95,7 +95,7 @@ func keepList(checked *model.Checked, nodes []*ops.Node, options Options) (keep 
 		used[output.Entry.Op] = false
 	}
 	for _, e := range options.Keep {
-		if e = Counterpart(e, checked); e != nil {
+		if e = checked.Entry(e.ID()); e != nil {
 			used[e.Op] = false
 		}
 	}
@@ -152,14 +152,4 @@ func sitesOf(checked *model.Checked, plan *exec.Plan) []site {
 	}
 	sites[len(steps)].index = len(steps)
 	return sites
-}
-
-// Counterpart returns the entry at the same place, and with the same id, in another check of the graph. It may be nil.
-func Counterpart(e *model.Entry, in *model.Checked) *model.Entry {
-	if scope := in.At(e.Scope.Place); scope != nil {
-		if found := scope.Resolve(e.Node.ID); found != nil && found.Scope == scope {
-			return found
-		}
-	}
-	return nil
 }

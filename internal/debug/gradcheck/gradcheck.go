@@ -74,7 +74,7 @@ func Check(ctx context.Context, device exec.Device, seed uint64, checked *model.
 		return nil, err
 	}
 	if culprit != nil {
-		report.Culprit = checked.At(culprit.Scope.Place).Resolve(culprit.Node.ID)
+		report.Culprit = checked.Entry(culprit.ID())
 	}
 	return report, nil
 }

@@ -119,7 +119,7 @@ func refusalByTrial(checked *model.Checked, scope *model.Scope, from model.Ref, 
 		return nil
 	}
 	tried := checked.After(edit.Wire(checked.Document, scope.Place, from, to))
-	after := tried.At(owner.Scope.Place).Resolve(owner.Node.ID)
+	after := tried.Entry(owner.ID())
 	for _, problem := range tried.Problems {
 		inside := problem.Entry
 		for inside != nil && inside != after {

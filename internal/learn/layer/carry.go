@@ -9,15 +9,15 @@ import (
 // Carry makes in doc the changes of value that lead from before to after. doc is an edit of before:
 // a variable that it has renamed is followed, and one that it has given another value or shape keeps that.
 func Carry(doc, before, after *model.Document) *model.Document {
-	old, changed, present := variablesByKey(before), variablesByKey(after), variablesByKey(doc)
-	moved := map[*model.Literal]string{}
+	old, changed, present := variablesByID(before), variablesByID(after), variablesByID(doc)
+	moved := map[*model.Literal]model.NodeID{}
 	for key, n := range old {
 		if present[key] == nil && n.Value != nil {
 			moved[n.Value] = key
 		}
 	}
 	return ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
-		key := place.Key(n.ID)
+		key := place.NodeID(n.ID)
 		if old[key] == nil {
 			key = moved[n.Value]
 		}
@@ -31,9 +31,9 @@ func Carry(doc, before, after *model.Document) *model.Document {
 
 // Revert takes back in doc the changes of value that lead from before to after, whatever those variables hold now.
 func Revert(doc, before, after *model.Document) *model.Document {
-	old, changed := variablesByKey(before), variablesByKey(after)
+	old, changed := variablesByID(before), variablesByID(after)
 	return ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
-		if from, to := old[place.Key(n.ID)], changed[place.Key(n.ID)]; from != nil && to != nil && from.Value != to.Value {
+		if from, to := old[place.NodeID(n.ID)], changed[place.NodeID(n.ID)]; from != nil && to != nil && from.Value != to.Value {
 			return holding(n, from)
 		}
 		return n
@@ -51,10 +51,10 @@ func holding(n, source *model.Node) *model.Node {
 	return n
 }
 
-func variablesByKey(doc *model.Document) map[string]*model.Node {
-	found := map[string]*model.Node{}
+func variablesByID(doc *model.Document) map[model.NodeID]*model.Node {
+	found := map[model.NodeID]*model.Node{}
 	ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
-		found[place.Key(n.ID)] = n
+		found[place.NodeID(n.ID)] = n
 		return n
 	})
 	return found
