@@ -13,7 +13,6 @@ import (
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
-	"github.com/gradwire/gradwire/exec/cuda"
 )
 
 // deviceEntry is a line of the toolbar's list of devices. open may be slow, and says why if there is no device to be had.
@@ -38,12 +37,7 @@ func deviceChooser(e *editor) fyne.CanvasObject {
 	// A long entry must not widen the toolbar.
 	holder := container.NewGridWrap(d.list.MinSize(), d.list)
 	for _, framework := range engine.Frameworks()[1:] {
-		// Only a driver is slow to ask.
-		if cuda.Built {
-			d.probe(framework)
-		} else {
-			d.add(entriesOf(framework)...)
-		}
+		d.probe(framework)
 	}
 	return container.NewCenter(holder)
 }

@@ -6,10 +6,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debug/compare"
 )
@@ -49,7 +51,8 @@ func compareCommand() *cobra.Command {
 		return s.printComparison(found, against, all)
 	})
 	flags := command.Flags()
-	flags.StringVar(&against, "against", "", "the `REFERENCE`: float64, float16, bfloat16, cpu, cuda, cuda:N, optimized, or a .npz or .safetensors file")
+	flags.StringVar(&against, "against", "",
+		"the `REFERENCE`: float64, float16, bfloat16, "+strings.Join(engine.DeviceNames(), ", ")+", optimized, or a .npz or .safetensors file")
 	flags.Float64Var(&subject.Relative, "rtol", compare.UsualTolerance("").Relative, "the relative tolerance; for float16 0.01, and for bfloat16 0.05")
 	flags.Float64Var(&subject.Absolute, "atol", compare.UsualTolerance("").Absolute, "the absolute tolerance; for float16 0.01, and for bfloat16 0.05")
 	flags.BoolVar(&all, "all", false, "list every node, and not only the first few that differ")
@@ -77,7 +80,7 @@ func (s *session) compareWith(subject compare.Subject, against string) (*compare
 		return subject.Rounded(s.ctx, narrow)
 	case against == "optimized":
 		return subject.Optimized(s.ctx)
-	case against == "cpu" || against == "cuda" || strings.HasPrefix(against, "cuda:"):
+	case namesDevice(against):
 		threads, _ := s.command.Flags().GetInt("threads") // every graph command has it
 		device, err := chooseDevice(against, threads)
 		if err != nil {
@@ -86,7 +89,9 @@ func (s *session) compareWith(subject compare.Subject, against string) (*compare
 		return subject.OnDevice(s.ctx, device)
 	}
 	if _, err := os.Stat(against); err != nil && filepath.Ext(against) == "" {
-		return nil, usagef("--against takes float64, float16, bfloat16, cpu, cuda, optimized or a file of values, not %q", against)
+		devices := slices.DeleteFunc(engine.DeviceNames(), func(form string) bool { return strings.HasSuffix(form, ":N") })
+		return nil, usagef("--against takes float64, float16, bfloat16, %s, optimized or a file of values, not %q",
+			strings.Join(devices, ", "), against)
 	}
 	found, err := subject.File(s.ctx, against)
 	if found != nil {

@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +21,7 @@ func chooseDevice(name string, threads int) (exec.Device, error) {
 	switch {
 	case threads < 0:
 		return nil, usagef("--threads cannot be negative")
-	case name == "cpu":
+	case name == cpu.ID:
 		return cpu.New(threads), nil
 	}
 	device, err := engine.OpenDevice(name)
@@ -27,6 +29,14 @@ func chooseDevice(name string, threads int) (exec.Device, error) {
 		return nil, usageError{err}
 	}
 	return device, err
+}
+
+// namesDevice reports whether name begins as a device's does, whether or not there is such a device.
+func namesDevice(name string) bool {
+	if prefix, _, numbered := strings.Cut(name, ":"); numbered {
+		name = prefix + ":N"
+	}
+	return slices.Contains(engine.DeviceNames(), name)
 }
 
 type frameworkReport struct {

@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
@@ -33,7 +35,7 @@ func (f *graphFlags) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.inputs, "inputs", nil, "feed variables by name from the .npz or .safetensors file at `PATH`")
 	flags.StringArrayVar(&f.dim, "dim", nil, "give a named dimension its size, as `NAME=N` (repeatable)")
 	flags.StringVar(&f.fill, "fill", "", "fill the inputs that are not fed: `random|zeros`")
-	flags.StringVar(&f.device, "device", "cpu", "where to run: `cpu|cuda|cuda:N`")
+	flags.StringVar(&f.device, "device", cpu.ID, "where to run: `"+strings.Join(engine.DeviceNames(), "|")+"`")
 	flags.IntVar(&f.threads, "threads", 0, "use `N` threads (default: one for each core)")
 	flags.Int64Var(&f.seed, "seed", 0, "seed `N` for random ops, --fill and shuffling")
 	flags.BoolVar(&f.allowFeeds, "allow-feeds", false, "read the graph's saved feeds even outside its folder")

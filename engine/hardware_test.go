@@ -65,3 +65,14 @@ func TestOpeningADeviceByName(t *testing.T) {
 		testgraph.WantError(t, err, "CUDA cannot be used", "built without it", "make cuda")
 	}
 }
+
+type pretendFramework struct{ cpu.Framework }
+
+func TestARegisteredFrameworkOpensByName(t *testing.T) {
+	_ = exec.RegisterFramework("pretend", func() exec.Framework { return pretendFramework{} }) // an earlier pass may have done so
+	if device, err := engine.OpenDevice("pretend:0"); err != nil || device == nil {
+		t.Errorf("it gives %v and %v", device, err)
+	}
+	_, err := engine.OpenDevice("tpu")
+	testgraph.WantError(t, err, `a device is cpu, cuda, cuda:N, pretend or pretend:N, not "tpu"`)
+}

@@ -2,8 +2,11 @@ package exec
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
+
+	"github.com/gradwire/gradwire/internal/base/registry"
 )
 
 // Kind is a class of hardware.
@@ -34,6 +37,25 @@ type Framework interface {
 	Hardware() ([]Hardware, error)
 	// Open returns the device for one of those listed.
 	Open(hardware Hardware) (Device, error)
+}
+
+var frameworks = registry.New[func() Framework]("framework")
+
+// RegisterFramework adds a framework whose hardware has the IDs "prefix:0", "prefix:1" and so on, or is the host and has
+// the prefix alone. The framework's own package calls it from init. configure runs at each use, so it may read the environment.
+func RegisterFramework(prefix string, configure func() Framework) error {
+	return frameworks.Add(prefix, configure)
+}
+
+// Frameworks yields the registered frameworks under their prefixes, whether or not they can be used here.
+func Frameworks() iter.Seq2[string, Framework] {
+	return func(yield func(string, Framework) bool) {
+		for _, prefix := range frameworks.Names() {
+			if configure, _ := frameworks.Get(prefix); !yield(prefix, configure()) {
+				return
+			}
+		}
+	}
 }
 
 // UnavailableError says why a framework cannot be used, and what to do about it.

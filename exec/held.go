@@ -53,17 +53,12 @@ func (h Held) Tensor() (*tensor.Tensor, error) {
 	return h.machine.download(h.d, h.slot.DType)
 }
 
-// scanner is a device that can look for NaN and infinity where the data lies, among a buffer's first count elements.
-type scanner interface {
-	NonFinite(b Buffer, dtype tensor.DType, count int) (nan, inf bool, err error)
-}
-
 // NonFinite reports whether a tensor holds a NaN, and whether an infinity. A stack counts as finite.
 func (h Held) NonFinite() (nan, inf bool, err error) {
 	if h.slot.Stack > 0 || !h.slot.DType.IsFloat() || h.d.finite {
 		return false, false, nil
 	}
-	if device, ok := h.machine.plan.device.(scanner); ok {
+	if device, ok := h.machine.plan.device.(NonFiniteScanner); ok {
 		nan, inf, err = device.NonFinite(h.d.buffer, h.slot.DType, h.d.shape.Size())
 	} else {
 		nan, inf, err = h.scanCopy()

@@ -2,20 +2,15 @@ package exec
 
 import "github.com/gradwire/gradwire/ops"
 
-// accelerator is a device that lends the host the ops for which it has no kernel.
-type accelerator interface {
-	Host() Device
-}
-
 func runsOnHost(device Device, op string) bool {
-	a, ok := device.(accelerator)
+	a, ok := device.(Accelerator)
 	return ok && a.Host().Supports(op)
 }
 
 // onHost returns a kernel that copies its inputs to the host, runs there, and copies its results back.
 func (m *Machine) onHost(in *instruction, call *ops.Call) (Kernel, error) {
 	device := m.plan.device
-	host := device.(accelerator).Host()
+	host := device.(Accelerator).Host()
 	kernel, err := host.Prepare(call)
 	if err != nil {
 		return nil, err

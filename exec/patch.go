@@ -11,9 +11,6 @@ import (
 // that it was made from, and the patch that made it. Once nothing else refers to an earlier version, its buffer is
 // brought up to date by applying the patches since then, and becomes the next result.
 
-// patcher is a device whose kernels for ops.Scatter can be given one buffer as both their first input and their output.
-type patcher interface{ PatchesInPlace() }
-
 // mostVersions bounds how far back a buffer is looked for, and so what a result keeps alive.
 const mostVersions = 32
 
@@ -26,7 +23,7 @@ type patch struct {
 // patches reports whether a prepared step gains by patching.
 func (m *Machine) patches(in *instruction, state *prepared) bool {
 	const leastSaving = 4
-	_, able := m.plan.device.(patcher)
+	_, able := m.plan.device.(InPlaceScatterer)
 	return able && len(m.passes) > 0 && !in.onHost && state.call.Def.Is(ops.Scatter) &&
 		leastSaving*state.call.Inputs[2].Shape.Size() < state.call.Inputs[0].Shape.Size()
 }

@@ -17,7 +17,7 @@ type patching struct {
 	copies int
 }
 
-func (*patching) PatchesInPlace() {}
+func (*patching) ScattersInPlace() {}
 
 func (p *patching) Prepare(call *ops.Call) (exec.Kernel, error) {
 	kernel, err := p.watched.Prepare(call)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/gradwire/gradwire/exec/internal/flow"
 	"github.com/gradwire/gradwire/internal/base/stopwatch"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -91,7 +90,7 @@ func (m *Machine) Observe(report func(Span)) {
 		return
 	}
 	m.tracer = &tracer{machine: m, report: report, clock: &hostClock{}}
-	if device, ok := m.plan.device.(interface{ NewClock() flow.Clock }); ok {
+	if device, ok := m.plan.device.(Timer); ok {
 		m.tracer.clock = device.NewClock()
 	}
 }
@@ -102,7 +101,7 @@ type tracer struct {
 	// live is the memory that was in use at the last mark.
 	live    int64
 	report  func(Span)
-	clock   flow.Clock
+	clock   Clock
 	pending []Span
 	times   []time.Duration
 	last    time.Duration

@@ -8,6 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/base/registry"
 )
 
 // Framework is the native framework, whose one piece of hardware is the host's processors.
@@ -16,14 +17,17 @@ type Framework struct {
 	Threads int
 }
 
-const hardwareID = "cpu"
+// ID is the name of that hardware.
+const ID = "cpu"
+
+func init() { registry.Must(exec.RegisterFramework(ID, func() exec.Framework { return Framework{} })) }
 
 // Name implements exec.Framework.
 func (Framework) Name() string { return "native" }
 
 // Hardware implements exec.Framework. Where the system will not tell, the name is the architecture and the memory is 0.
 func (Framework) Hardware() ([]exec.Hardware, error) {
-	h := exec.Hardware{ID: hardwareID, Kind: exec.CPU, Name: runtime.GOARCH, ComputeUnits: runtime.GOMAXPROCS(0)}
+	h := exec.Hardware{ID: ID, Kind: exec.CPU, Name: runtime.GOARCH, ComputeUnits: runtime.GOMAXPROCS(0)}
 	if found, err := processor.Info(); err == nil && len(found) > 0 && found[0].ModelName != "" {
 		h.Name = strings.TrimSpace(found[0].ModelName)
 	}
@@ -35,7 +39,7 @@ func (Framework) Hardware() ([]exec.Hardware, error) {
 
 // Open implements exec.Framework.
 func (f Framework) Open(hardware exec.Hardware) (exec.Device, error) {
-	if hardware.ID != hardwareID {
+	if hardware.ID != ID {
 		own, _ := f.Hardware()
 		return nil, &exec.NoMatchError{Framework: f.Name(), Wanted: "called " + hardware.ID, Among: own}
 	}

@@ -33,8 +33,8 @@ func copyInput(l *exec.Launch) error {
 	return nil
 }
 
-// PatchesInPlace lets the machine give scatterElements and indexAdd one buffer as their first input and their output.
-func (*device) PatchesInPlace() {}
+// ScattersInPlace lets the machine give scatterElements and indexAdd one buffer as their first input and their output.
+func (*device) ScattersInPlace() {}
 
 // elementOffsets finds the element of the first input that each entry of the second stands for.
 type elementOffsets struct {

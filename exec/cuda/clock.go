@@ -3,8 +3,8 @@ package cuda
 import (
 	"time"
 
+	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cuda/internal/driver"
-	"github.com/gradwire/gradwire/exec/internal/flow"
 )
 
 // clock marks the stream with events.
@@ -17,7 +17,7 @@ type clock struct {
 }
 
 // NewClock lets a machine time its steps by the GPU's own clock.
-func (d *device) NewClock() flow.Clock { return &clock{d: d} }
+func (d *device) NewClock() exec.Clock { return &clock{d: d} }
 
 func (c *clock) Mark() error {
 	return c.d.do(func() error {

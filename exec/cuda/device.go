@@ -9,6 +9,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
 	"github.com/gradwire/gradwire/exec/cuda/internal/driver"
+	"github.com/gradwire/gradwire/exec/internal/flow"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -34,6 +35,14 @@ type device struct {
 	// lost is why nothing more can be done, or nil.
 	lost error
 }
+
+var _ interface {
+	exec.Accelerator
+	exec.NonFiniteScanner
+	exec.InPlaceScatterer
+	exec.Timer
+	flow.Optimizer
+} = (*device)(nil)
 
 func newDevice(s settings, context driver.Context, compiler driver.Compiler) *device {
 	d := &device{settings: s, context: context, host: cpu.New(0), arena: newArena(context, s.careful)}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cuda/internal/driver"
+	"github.com/gradwire/gradwire/internal/base/registry"
 )
 
 // Built says whether this program was built with the tag cuda.
@@ -23,7 +24,14 @@ const Built = driver.Built
 // Framework reaches NVIDIA GPUs.
 type Framework struct {
 	// TF32 lets cuBLAS round the inputs of float32 products and convolutions to 11 bits, for speed.
+	// In the registered framework, GRADWIRE_TF32=1 in the environment sets it.
 	TF32 bool
+}
+
+const prefix = "cuda"
+
+func init() {
+	registry.Must(exec.RegisterFramework(prefix, func() exec.Framework { return Framework{TF32: os.Getenv("GRADWIRE_TF32") == "1"} }))
 }
 
 // Name implements exec.Framework.
@@ -38,7 +46,7 @@ func (Framework) Hardware() ([]exec.Hardware, error) {
 func describe(gpus []driver.GPU) (list []exec.Hardware) {
 	for _, gpu := range gpus {
 		list = append(list, exec.Hardware{
-			ID: fmt.Sprint("cuda:", gpu.Ordinal), Kind: exec.GPU, Name: gpu.Name, ComputeUnits: gpu.Multiprocessors, Memory: gpu.Memory,
+			ID: fmt.Sprint(prefix+":", gpu.Ordinal), Kind: exec.GPU, Name: gpu.Name, ComputeUnits: gpu.Multiprocessors, Memory: gpu.Memory,
 		})
 	}
 	return list

@@ -127,8 +127,8 @@ func scatterElements(p *program, c *ops.Call) {
 	})
 }
 
-// PatchesInPlace lets the machine give scatterElements and indexAdd one buffer as their first input and their output.
-func (*device) PatchesInPlace() {}
+// ScattersInPlace lets the machine give scatterElements and indexAdd one buffer as their first input and their output.
+func (*device) ScattersInPlace() {}
 
 // copyInput starts the output as the first input, unless they are one buffer.
 func copyInput(p *program, c *ops.Call) {
