@@ -44,7 +44,8 @@ var libraryNames = map[string]string{
 	"maxpool":              "max_pool1d max_pool2d max_pool3d MaxPool2d",
 	"avgpool":              "avg_pool1d avg_pool2d avg_pool3d AvgPool2d AveragePool",
 
-	"reshape":         "ravel squeeze unflatten",
+	"reshape":         "unflatten",
+	"flatten":         "ravel",
 	"transpose":       "T permute_dims moveaxis movedim",
 	"slice":           "split chunk",
 	"concat":          "hstack vstack",

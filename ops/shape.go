@@ -34,7 +34,7 @@ func init() {
 		Def{
 			Name: "reshape", Traits: Reshape | KeepsFinite,
 			Help:    "The same elements under another shape. One size may be -1, for whatever is left.",
-			Aliases: []string{"view", "flatten"},
+			Aliases: []string{"view"},
 			Inputs:  []Port{xPort, shapePort}, Attrs: []AttrDef{required(shapeAttr)},
 			Judge: judgeReshape, Eval: evalSame,
 			Example: example(Attrs{"shape": Sizes(3, -1)}, dims{2, 3}),

@@ -13,7 +13,7 @@ var rules = map[string]rule{}
 func init() {
 	for names, r := range map[string]rule{
 		"identity stopGradient conceal reshape reshapeLike expandDims dropout": func(q query) [][]int { return [][]int{{q.offset}} },
-		"checkParts checkRank squeezeAll":                                      func(q query) [][]int { return [][]int{{q.offset}} },
+		"checkParts checkRank squeezeAll squeeze flatten":                      func(q query) [][]int { return [][]int{{q.offset}} },
 		"broadcast broadcastLike":                                              func(q query) [][]int { return [][]int{{Stretched(q.in(0), q.shape, q.offset)}} },
 		"zerosLike shapeOf sizeOf iota uniform normal emptyStack":              none,
 		"sum mean prod maxElement minElement logSumExp argmax argmin":          reduction,

@@ -64,34 +64,12 @@ func (b *builder) rearranged(callee *term, arguments []*term) *value {
 		}
 		order[i], order[k] = k, i
 		return b.applyWith(callee, "transpose", ops.Attrs{"order": ops.Ints(order)}, x)
-	case function == "flatten" && (count == 1 || count == 2):
-		x, shape := b.shaped(arguments[0])
-		start := 0
-		if count == 2 {
-			start = b.axis(arguments[1], len(shape))
-		}
-		return b.reshaped(callee, x, append(slices.Clone(shape[:start]), shape[start:].Size()))
+	case function == "flatten" && count == 2:
+		return b.applyWith(callee, "flatten", ops.Attrs{"axis": ops.Int(b.whole(arguments[1]))}, b.value(arguments[0]))
 	case function == "squeeze" && count == 1:
 		return b.apply(callee, "squeezeAll", nil, b.value(arguments[0]))
-	case function == "squeeze" && count == 2:
-		x, shape := b.shaped(arguments[0])
-		var kept tensor.Shape
-		for axis, size := range shape {
-			if size != 1 || axis != b.axis(arguments[1], len(shape)) {
-				kept = append(kept, size)
-			}
-		}
-		return b.reshaped(callee, x, kept)
 	}
 	return nil
-}
-
-// reshaped leaves the first size open, so that it follows the batch.
-func (b *builder) reshaped(at *term, x *value, shape tensor.Shape) *value {
-	if len(shape) > 0 && shape[1:].Size() > 0 {
-		shape[0] = -1
-	}
-	return b.applyWith(at, "reshape", ops.Attrs{"shape": ops.Sizes(shape...)}, x)
 }
 
 // index builds x[...] as one slice, a gather for each position, and the new axes.

@@ -31,6 +31,9 @@ func TestExpressionsMeanWhatTheyDoInPython(t *testing.T) {
 		"ReduceSum(x, axes=[1])":                      {2, 3},
 		"torch.cat([x, x], dim=1).shape":              {2, 6},
 		"x.view(3, 2).transpose(0, 1).flatten()":      {1, 3, 5, -2, 4, -6},
+		"image.flatten(start_dim=1).shape":            {1, 16},
+		"x[None].squeeze(dim=0).shape":                {2, 3},
+		"x.sum().flatten()":                           {5},
 		"y = x.abs(); F.linear(y, y)[0]":              {14, 32},
 		"(x if x > 0 else 9)[0].clamp(max=5)":         {1, 5, 3},
 		"i.astype(np.float32) / 2":                    {3.5, -3.5},
@@ -127,5 +130,17 @@ func TestAnyTextGivesAnErrorOrNodesThatCheckAsPromised(t *testing.T) {
 				t.Fatalf("%s: %v, but the mismatch is %v", text, problems, result.Mismatch)
 			}
 		}
+	}
+}
+
+func TestFlattenAndSqueezeFollowALaterChangeOfSize(t *testing.T) {
+	checked := doctest.Parse(t, `x = variable {"shape": ["N", "T", 1, 2]} = 1`).Check(model.Options{Dims: map[string]int{"N": 2, "T": 3}})
+	for text, want := range map[string][]float64{"x.flatten(1).shape": {2, 12}, "x.squeeze(2).shape": {2, 6, 2}} {
+		result, err := Add(checked, nil, text, model.Position{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		longer := result.Document.Check(model.Options{Dims: map[string]int{"N": 2, "T": 6}})
+		doctest.Run(t, longer, result.Value.Node).Expect(t, doctest.Values{result.Value.Node: want})
 	}
 }
