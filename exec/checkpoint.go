@@ -22,8 +22,8 @@ func (c *Checkpoint) Size() int64 {
 // Copies returns the bytes that the run must copy because the checkpoint holds buffers which it would have patched in place.
 func (c *Checkpoint) Copies() (bytes int64) {
 	for _, d := range c.slots {
-		if d.cell != nil && d.cell.patch.cells()[0] != nil {
-			bytes += int64(d.cell.size)
+		if d.cell != nil && d.patch.cells()[0] != nil {
+			bytes += int64(d.size)
 		}
 	}
 	return bytes
