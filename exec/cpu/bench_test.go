@@ -19,6 +19,7 @@ func BenchmarkKernels(b *testing.B) {
 	mean := noise(1024, 1024).MulScalar(0.9).Add(x.MulScalar(0.1))
 	square := noise(1024, 1024).Abs().MulScalar(0.999).Add(x.Mul(x).MulScalar(0.001))
 	weights := noise(1024, 1024).Sub(mean.MulScalar(0.001).Div(square.Sqrt().AddScalar(1e-8)))
+	concat := g.Add(ops.Spec{Op: "concat", Inputs: []ops.Value{images, images}, Attrs: ops.Attrs{"axis": ops.Int(1)}}).Output(0)
 	for _, c := range []struct {
 		name    string
 		outputs []ops.Value
@@ -30,7 +31,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"add by channel", []ops.Value{images.Add(noise(256, 1, 1))}},
 		{"transpose", []ops.Value{x.Transpose()}},
 		{"transpose short rows", []ops.Value{narrow.Transpose()}},
-		{"concat", []ops.Value{g.Add(ops.Spec{Op: "concat", Inputs: []ops.Value{images, images}, Attrs: ops.Attrs{"axis": ops.Int(1)}}).Output(0)}},
+		{"concat", []ops.Value{concat}},
 		{"sum", []ops.Value{x.Sum()}},
 		{"sum of columns", []ops.Value{x.Sum(0)}},
 		{"sum of short rows", []ops.Value{narrow.Sum(1)}},

@@ -165,7 +165,7 @@ func (d *device) chainKernel(c *chain) exec.Kernel {
 		}
 	}
 	const weight = 4 * blockLength
-	return d.parallelFor((c.count+blockLength-1)/blockLength, weight, func(l *exec.Launch, from, to int) {
+	return d.parallelFor(ceilDiv(c.count, blockLength), weight, func(l *exec.Launch, from, to int) {
 		f := frames.Get().(*frame)
 		f.resize(c)
 		for at := from * blockLength; at < min(to*blockLength, c.count); at += blockLength {

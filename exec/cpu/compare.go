@@ -18,10 +18,12 @@ var comparisons = map[string]outcome{
 
 func init() {
 	for op, result := range comparisons {
-		registerByTypes(op, compareLoops[float32](result), compareLoops[float64](result), compareLoops[int32](result), compareLoops[int64](result), compareLoops[uint8](result))
+		registerByTypes(op, compareLoops[float32](result), compareLoops[float64](result),
+			compareLoops[int32](result), compareLoops[int64](result), compareLoops[uint8](result))
 	}
 	registerByTypes("where", whereLoops[float32](), whereLoops[float64](), whereLoops[int32](), whereLoops[int64](), whereLoops[uint8]())
-	registerByTypes("cast", floatCastLoops[float32](), floatCastLoops[float64](), castLoops[int32](), castLoops[int64](), castLoops[uint8]())
+	registerByTypes("cast", floatCastLoops[float32](), floatCastLoops[float64](),
+		castLoops[int32](), castLoops[int64](), castLoops[uint8]())
 }
 
 // registerByTypes takes a loop for each element type of the first input, and within that of the result.
@@ -59,7 +61,9 @@ func where[Condition element, Bits int32 | int64 | uint8](out []Bits, condition 
 }
 
 func castLoops[T element]() []loop {
-	return []loop{unary(convert[T, float32]), unary(convert[T, float64]), unary(convert[T, int32]), unary(convert[T, int64]), unary(nonzero[T])}
+	return []loop{
+		unary(convert[T, float32]), unary(convert[T, float64]), unary(convert[T, int32]), unary(convert[T, int64]), unary(nonzero[T]),
+	}
 }
 
 func floatCastLoops[T float]() []loop {

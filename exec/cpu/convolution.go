@@ -4,6 +4,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -196,9 +197,7 @@ func filterGradient[T float](d *device, c *ops.Call) exec.Kernel {
 				v.unfold(b, patches, view[T](l.In[1]))
 				product(l.Context, pool, dense(term, v.filters, v.depth(), false),
 					v.responseOf(b, view[T](l.In[0])), dense(patches, b.size(), v.depth(), true))
-				for i, value := range term {
-					own[i] += float64(value)
-				}
+				vector.Accumulate(own, term)
 			}
 		}
 	})

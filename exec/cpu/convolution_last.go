@@ -87,23 +87,15 @@ func (d *device) convKernel(k *conv.Kernel, find operands) exec.Kernel {
 	}
 }
 
-// directKernel returns the call's kernel for images with their channels last, or nil if package conv refuses it.
-func (d *device) directKernel(op string, s conv.Shape) exec.Kernel {
+// directPlan plans a call for images with their channels last. The plan is nil if package conv refuses the shape.
+func (d *device) directPlan(op string, s conv.Shape) (*conv.Kernel, operands) {
 	switch op {
 	case "convolution", "convolutionTranspose":
-		if k := conv.Unpacked(d.pool, s, op != "convolution"); k != nil {
-			return d.convKernel(k, launchOperands)
-		}
+		return conv.Unpacked(d.pool, s, op != "convolution"), launchOperands
 	case "filterGradient":
-		if k := conv.FilterGradient(d.pool, s); k != nil {
-			return d.convKernel(k, swappedOperands)
-		}
-	default:
-		if k := conv.Pool(d.pool, s, poolKinds[op]); k != nil {
-			return d.convKernel(k, launchOperands)
-		}
+		return conv.FilterGradient(d.pool, s), swappedOperands
 	}
-	return nil
+	return conv.Pool(d.pool, s, poolKinds[op]), launchOperands
 }
 
 // imageInputs returns how many of a sliding op's first inputs are images.
@@ -122,10 +114,11 @@ func preferChannelsLast(general builder) builder {
 		if !ok {
 			return general(d, c)
 		}
-		kernel := d.directKernel(c.Def.Name, s)
-		if kernel == nil {
+		plan, find := d.directPlan(c.Def.Name, s)
+		if plan == nil {
 			return general(d, c)
 		}
+		kernel := d.convKernel(plan, find)
 		for i := range imageInputs(c.Def.Name) {
 			kernel = d.transposeInput(i, c.Inputs[i].Shape, kernel)
 		}

@@ -30,7 +30,8 @@ func (d *device) copy(dtype tensor.DType, to, from region) exec.Kernel {
 	case 1:
 		return copyBits[uint8](d, w, to, from)
 	case 4:
-		if across := slices.IndexFunc(w.strides, func(s offsets) bool { return s[1] == 1 }); across >= 0 && w.step[0] == 1 && w.step[1] > 1 {
+		across := slices.IndexFunc(w.strides, func(s offsets) bool { return s[1] == 1 })
+		if across >= 0 && w.step[0] == 1 && w.step[1] > 1 {
 			return transposeBits(d, w, across, to, from)
 		}
 		return copyBits[int32](d, w, to, from)
@@ -86,7 +87,7 @@ func transposeBits(d *device, w *walk, across int, to, from region) exec.Kernel 
 		return copyBits[int32](d, w, to, from)
 	}
 	lines := w.count / w.length
-	return d.parallelFor((lines+band-1)/band, 2*band*w.length, func(l *exec.Launch, first, last int) {
+	return d.parallelFor(ceilDiv(lines, band), 2*band*w.length, func(l *exec.Launch, first, last int) {
 		out, in := view[float32](l.Out[to.buffer]), view[float32](l.In[from.buffer])
 		for at, end := first*band*w.length, min(last*band, lines)*w.length; at < end; {
 			where, n, rows, apart := w.rows(at, min(end, at+band*w.length))
@@ -123,7 +124,7 @@ func copyBytes(pool *parallel.Pool, dst, src []byte) {
 	}
 	c := byteCopies.Get().(*byteCopy)
 	c.dst, c.src = dst[:size], src
-	pool.For((size+bytesPiece-1)/bytesPiece, c.task)
+	pool.For(ceilDiv(size, bytesPiece), c.task)
 	c.dst, c.src = nil, nil
 	byteCopies.Put(c)
 }

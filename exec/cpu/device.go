@@ -114,9 +114,9 @@ func (d *device) parallelFor(count, weight int, body func(l *exec.Launch, from, 
 		}
 	}
 	// An even number of pieces of one size leaves no thread of two idle.
-	pairs := (count + 2*piece - 1) / (2 * piece)
-	piece = (count + 2*pairs - 1) / (2 * pairs)
-	return d.tasks((count+piece-1)/piece, func(l *exec.Launch, _, task int) {
+	pairs := ceilDiv(count, 2*piece)
+	piece = ceilDiv(count, 2*pairs)
+	return d.tasks(ceilDiv(count, piece), func(l *exec.Launch, _, task int) {
 		body(l, task*piece, min((task+1)*piece, count))
 	})
 }

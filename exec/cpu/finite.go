@@ -24,7 +24,7 @@ func scanNonFinite[T float](d *device, x []T) (nan, inf bool) {
 		return vector.NonFinite(x)
 	}
 	var anyNaN, anyInf atomic.Bool
-	d.pool.For((len(x)+grain-1)/grain, func(_, piece int) {
+	d.pool.For(ceilDiv(len(x), grain), func(_, piece int) {
 		nan, inf := vector.NonFinite(x[piece*grain : min((piece+1)*grain, len(x))])
 		if nan {
 			anyNaN.Store(true)

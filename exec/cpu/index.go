@@ -12,8 +12,10 @@ import (
 )
 
 func init() {
-	register("gatherElements", byInput(gatherElements[int32], gatherElements[int64], gatherElements[int32], gatherElements[int64], gatherElements[uint8]))
-	registerChecking("scatterElements", byInput(scatterElements[float32], scatterElements[float64], scatterElements[int32], scatterElements[int64], scatterElements[uint8]))
+	register("gatherElements", byInput(gatherElements[int32], gatherElements[int64],
+		gatherElements[int32], gatherElements[int64], gatherElements[uint8]))
+	registerChecking("scatterElements", byInput(scatterElements[float32], scatterElements[float64],
+		scatterElements[int32], scatterElements[int64], scatterElements[uint8]))
 	register("argsort", byInput(argsort[float32], argsort[float64], argsort[int32], argsort[int64], argsort[uint8]))
 	register("conceal", func(*device, *ops.Call) exec.Kernel { return copyInput })
 	register("iota", func(d *device, c *ops.Call) exec.Kernel {

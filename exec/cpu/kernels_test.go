@@ -53,25 +53,27 @@ func TestLongSumsKeepTheirDigits(t *testing.T) {
 		sum  ops.Value
 		want float64
 	}{
-		"sum":                  {tenths(count).Sum(), count / 10.0},
-		"sum of columns":       {tenths(count, 2).Sum(0), count / 10.0},
-		"mean":                 {tenths(count).Mean(), 0.1},
-		"cumsum":               {tenths(count).Cumsum(0), count / 10.0},
-		"sumLike":              {tenths(count).SumLike(ones(1)), count / 10.0},
-		"repeatGradient":       {tenths(count).Op("repeatGradient", ops.Attrs{"repetitions": ops.Int(count)}, ones(1)), count / 10.0},
-		"gatherGradient":       {tenths(count).Op("gatherGradient", nil, g.Zeros("", tensor.Int32, count), ones(1)), count / 10.0},
-		"indexAdd":             {ones(1).IndexAdd(g.Zeros("", tensor.Int32, count), tenths(count), 0), 1 + count/10.0},
-		"matmul":               {tenths(2, count).MatMul(ones(count, 2)), count / 10.0},
-		"dot":                  {tenths(count).MatMul(ones(count)), count / 10.0},
-		"softmax":              {ones(count).Pad([]int{0}, []int{1}).Neg().Softmax(0).Sum(), 1},
-		"standardize":          {tenths(count).Standardize(1).Node().Output(1), 0.1},
-		"squaredError":         {tenths(1, count).SquaredError(ones(1, count)), count * 0.81},
-		"avgpool":              {tenths(1, 1, count).Avgpool(count), 0.1},
-		"avgpoolGradient":      {tenths(1, 1, count).Op("avgpoolGradient", overlapping, ones(1, 1, 1)), count / 10.0},
-		"maxpoolGradient":      {tenths(1, 1, count).Op("maxpoolGradient", overlapping, ones(1, 1, 1)), count / 10.0},
-		"convolution":          {tenths(1, 1, count).Convolution(ones(1, 1, count), nil), count / 10.0},
-		"filterGradient":       {tenths(16, 1, taps).Op("filterGradient", nil, ones(16, 1, taps), ones(1, 1, 1)), count / 10.0},
-		"convolutionTranspose": {tenths(1, 1, taps).ConvolutionTranspose(ones(1, 1, taps), ops.Attrs{"padding": ops.Int(taps - 1)}), taps / 10.0},
+		"sum":             {tenths(count).Sum(), count / 10.0},
+		"sum of columns":  {tenths(count, 2).Sum(0), count / 10.0},
+		"mean":            {tenths(count).Mean(), 0.1},
+		"cumsum":          {tenths(count).Cumsum(0), count / 10.0},
+		"sumLike":         {tenths(count).SumLike(ones(1)), count / 10.0},
+		"repeatGradient":  {tenths(count).Op("repeatGradient", ops.Attrs{"repetitions": ops.Int(count)}, ones(1)), count / 10.0},
+		"gatherGradient":  {tenths(count).Op("gatherGradient", nil, g.Zeros("", tensor.Int32, count), ones(1)), count / 10.0},
+		"indexAdd":        {ones(1).IndexAdd(g.Zeros("", tensor.Int32, count), tenths(count), 0), 1 + count/10.0},
+		"matmul":          {tenths(2, count).MatMul(ones(count, 2)), count / 10.0},
+		"dot":             {tenths(count).MatMul(ones(count)), count / 10.0},
+		"softmax":         {ones(count).Pad([]int{0}, []int{1}).Neg().Softmax(0).Sum(), 1},
+		"standardize":     {tenths(count).Standardize(1).Node().Output(1), 0.1},
+		"squaredError":    {tenths(1, count).SquaredError(ones(1, count)), count * 0.81},
+		"avgpool":         {tenths(1, 1, count).Avgpool(count), 0.1},
+		"avgpoolGradient": {tenths(1, 1, count).Op("avgpoolGradient", overlapping, ones(1, 1, 1)), count / 10.0},
+		"maxpoolGradient": {tenths(1, 1, count).Op("maxpoolGradient", overlapping, ones(1, 1, 1)), count / 10.0},
+		"convolution":     {tenths(1, 1, count).Convolution(ones(1, 1, count), nil), count / 10.0},
+		"filterGradient":  {tenths(16, 1, taps).Op("filterGradient", nil, ones(16, 1, taps), ones(1, 1, 1)), count / 10.0},
+		"convolutionTranspose": {
+			tenths(1, 1, taps).ConvolutionTranspose(ones(1, 1, taps), ops.Attrs{"padding": ops.Int(taps - 1)}), taps / 10.0,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			results, err := engine.Evaluate(t.Context(), nil, c.sum.MaxElement())
@@ -115,7 +117,8 @@ func TestConvolutionsAcrossBands(t *testing.T) {
 				testgraph.Must(t, err)
 				return results
 			}
-			got := withGradients(x.Convolution(filters, ops.Attrs{"stride": ops.Ints{1, 2}, "dilation": ops.Ints{1, 3}, "padding": ops.Ints{1, 5, 0, 2}}))
+			attrs := ops.Attrs{"stride": ops.Ints{1, 2}, "dilation": ops.Ints{1, 3}, "padding": ops.Ints{1, 5, 0, 2}}
+			got := withGradients(x.Convolution(filters, attrs))
 			for i, want := range withGradients(slidingProduct(x.Pad([]int{0, 0, 1, 5}, []int{0, 0, 0, 2}), filters, 2, 3)) {
 				testgraph.Must(t, testgraph.Near(got[i], want))
 			}

@@ -18,7 +18,9 @@ var approximations = []string{"exp", "log", "tanh", "sigmoid", "erf", "gelu", "s
 
 // awkward returns ordinary and special values, with many ties.
 func awkward(random *rand.Rand, dtype tensor.DType, n int) *tensor.Tensor {
-	special := []float64{0, math.Copysign(0, -1), 1, 2, 3, -1, 0.5, 2.5, -1.5, 1e-40, -1e-40, 3e38, 1e6, math.Inf(1), math.Inf(-1), math.NaN()}
+	special := []float64{
+		0, math.Copysign(0, -1), 1, 2, 3, -1, 0.5, 2.5, -1.5, 1e-40, -1e-40, 3e38, 1e6, math.Inf(1), math.Inf(-1), math.NaN(),
+	}
 	values := make([]float64, n)
 	for i := range values {
 		switch {
@@ -40,7 +42,9 @@ func vectorCalls(t *testing.T) (calls []*ops.Call) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, types := range [][2]tensor.DType{{tensor.Float32, tensor.Float32}, {tensor.Float32, tensor.Bool}, {tensor.Bool, tensor.Float32}} {
+		for _, types := range [][2]tensor.DType{
+			{tensor.Float32, tensor.Float32}, {tensor.Float32, tensor.Bool}, {tensor.Bool, tensor.Float32},
+		} {
 			c := &ops.Call{Def: def, Inputs: make([]ops.Operand, len(def.Inputs)), Outputs: make([]ops.Operand, 1)}
 			if c.Inputs[0].DType, c.Outputs[0].DType = types[0], types[1]; vectorLoop(c) != nil {
 				calls = append(calls, c)
@@ -80,7 +84,8 @@ func TestAssemblyMatchesPortableAtEveryLength(t *testing.T) {
 					a, b := got.Float(i), want.Float(i)
 					near := slices.Contains(approximations, c.Def.Name) && math.Abs(a-b) <= 2e-6*math.Abs(b)+2e-44
 					if !sameFloat(a, b) && !near || !sameFloat(a, alone.Float(i)) {
-						t.Fatalf("%s, element %d of %d, steps %v: %v, and %v alone, want %v", c.Def.Name, i-margin, n, in, a, alone.Float(i), b)
+						t.Fatalf("%s, element %d of %d, steps %v: %v, and %v alone, want %v",
+							c.Def.Name, i-margin, n, in, a, alone.Float(i), b)
 					}
 				}
 			}
@@ -97,7 +102,8 @@ func TestShortcutsMatchTheLoops(t *testing.T) {
 		for range 200 {
 			a, b, got, want := awkward(random, s.from, 1), awkward(random, s.from, 1), tensor.Zeros(s.to), tensor.Zeros(s.to)
 			l := &exec.Launch{In: []exec.Buffer{{Host: a.Bytes()}, {Host: b.Bytes()}}, Out: []exec.Buffer{{Host: got.Bytes()}}}
-			loopFor(c)(1, unsafe.Pointer(&want.Bytes()[0]), operand{at: address(l.In[0], 0, 0)}, operand{at: address(l.In[1], 0, 0)}, operand{})
+			left, right := operand{at: address(l.In[0], 0, 0)}, operand{at: address(l.In[1], 0, 0)}
+			loopFor(c)(1, unsafe.Pointer(&want.Bytes()[0]), left, right, operand{})
 			if err := kernel(l); err != nil || !sameFloat(got.Float(0), want.Float(0)) {
 				t.Fatalf("%v of %v and %v is %v with the error %v, want %v", s, a, b, got, err, want)
 			}
@@ -116,7 +122,8 @@ func TestNonFiniteScansTheWholeBuffer(t *testing.T) {
 			for _, ends := range [][2]float64{{1, 1}, {1, math.NaN()}, {math.Inf(-1), 1}, {math.NaN(), math.Inf(1)}} {
 				values := make([]float64, n)
 				values[0], values[n-1] = ends[0], ends[1]
-				nan, inf, err := d.NonFinite(exec.Buffer{Host: tensor.Must(tensor.Vector(values...).Convert(dtype)).Bytes()}, dtype, len(values))
+				buffer := exec.Buffer{Host: tensor.Must(tensor.Vector(values...).Convert(dtype)).Bytes()}
+				nan, inf, err := d.NonFinite(buffer, dtype, len(values))
 				if err != nil || nan != math.IsNaN(ends[0]*ends[1]) || inf != (math.IsInf(ends[0], 0) || math.IsInf(ends[1], 0)) {
 					t.Errorf("%d of %v with the ends %v: NaN %v, infinity %v, error %v", n, dtype, ends, nan, inf, err)
 				}

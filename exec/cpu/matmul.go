@@ -71,8 +71,9 @@ func (p *batchMatmul) summed() (*batchMatmul, bool) {
 	depth := p.batch.Size() * p.depth
 	downA, acrossA := p.a.steps()
 	downB, acrossB := p.b.steps()
-	a := geom.View{Shape: slices.Concat([]int{p.rows}, p.batch, []int{p.depth}), Strides: slices.Concat([]int{downA}, p.a.batch, []int{acrossA}), Start: p.a.start}
-	b := geom.View{Shape: slices.Concat(p.batch, []int{p.depth, p.cols}), Strides: slices.Concat(p.b.batch, []int{downB, acrossB}), Start: p.b.start}
+	a, b := geom.View{Start: p.a.start}, geom.View{Start: p.b.start}
+	a.Shape, a.Strides = slices.Concat([]int{p.rows}, p.batch, []int{p.depth}), slices.Concat([]int{downA}, p.a.batch, []int{acrossA})
+	b.Shape, b.Strides = slices.Concat(p.batch, []int{p.depth, p.cols}), slices.Concat(p.b.batch, []int{downB, acrossB})
 	a, wholeA := reshaped(a, tensor.Shape{p.rows, depth})
 	b, wholeB := reshaped(b, tensor.Shape{depth, p.cols})
 	if !wholeA || !wholeB {
@@ -148,8 +149,8 @@ func multiplyBatch[T number](d *device, p *batchMatmul, multiply multiplier[T]) 
 	for i := range runners {
 		runners[i] = newPostOpRunner(p)
 	}
-	each := (w.count + tasks - 1) / tasks
-	return d.tasks((w.count+each-1)/each, func(l *exec.Launch, worker, task int) {
+	each := ceilDiv(w.count, tasks)
+	return d.tasks(ceilDiv(w.count, each), func(l *exec.Launch, worker, task int) {
 		out, a, b, f := view[T](l.Out[0]), view[T](l.In[0]), view[T](l.In[1]), runners[worker]
 		for i := task * each; i < min((task+1)*each, w.count) && l.Context.Err() == nil; i++ {
 			where, _ := w.run(i, i)
@@ -174,8 +175,8 @@ func product[T float](ctx context.Context, pool *parallel.Pool, c, a, b gemm.Mat
 }
 
 func multiplyFloats[T float](ctx context.Context, pool *parallel.Pool, p *batchMatmul, c, a, b []T, finish func(gemm.Region)) {
-	// The kernel reports a cancelled ctx.
-	_ = gemm.MultiplyThen(ctx, pool, dense(c, p.rows, p.cols, false), matrixOf(&p.a, a, p.rows, p.depth), matrixOf(&p.b, b, p.depth, p.cols), finish)
+	left, right := matrixOf(&p.a, a, p.rows, p.depth), matrixOf(&p.b, b, p.depth, p.cols)
+	_ = gemm.MultiplyThen(ctx, pool, dense(c, p.rows, p.cols, false), left, right, finish) // the kernel reports a cancelled ctx
 }
 
 // steps returns how far apart the rows of a matrix are, and its columns.

@@ -6,6 +6,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/internal/geom"
 )
 
 // postOp is a pointwise op on the result of a product.
@@ -74,6 +75,6 @@ func postOpOf(s *flow.Step, result *flow.Value, cols int) (op postOp, other *flo
 		op.rows = size / cols
 	}
 	// It must repeat as a whole, as it does when it is stretched only along the first axes.
-	w := broadcastWalk(s.Out[0].Shape, other.Shape)
+	w := newWalk(s.Out[0].Shape, geom.Dense(other.Shape).Stretched(s.Out[0].Shape).Strides)
 	return op, other, other != result && (size == 1 || size%cols == 0 && w.step[0] == 1 && w.length == size)
 }

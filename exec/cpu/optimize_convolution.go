@@ -17,8 +17,10 @@ func (d *device) fuseConvolutions(steps []*flow.Step) []*flow.Step {
 		if s.Call == nil || len(s.Out) != 1 {
 			continue
 		}
-		if shape, ok := convShape(s.Call); ok && (&device{pool: d.pool}).directKernel(s.Op(), shape) != nil {
-			shapes[s] = shape
+		if shape, ok := convShape(s.Call); ok {
+			if plan, _ := d.directPlan(s.Op(), shape); plan != nil {
+				shapes[s] = shape
+			}
 		}
 	}
 	if len(shapes) == 0 {
@@ -84,7 +86,7 @@ func (y *imageLayout) poolOrGradient(s *flow.Step, shape conv.Shape) {
 	for _, image := range s.In[:imageInputs(op)] {
 		in = append(in, y.channelsLast(image, image.Rank(), s))
 	}
-	direct := func(d *device) exec.Kernel { return d.directKernel(op, shape) }
+	direct := func(d *device) exec.Kernel { return d.convKernel(d.directPlan(op, shape)) }
 	switch {
 	case op != "filterGradient":
 		last := newChannelsLast(out)

@@ -209,7 +209,8 @@ func TestAChoiceAfterTheGradientOfAPool(t *testing.T) {
 		compareWithFloat64(t, 1, func(n *imageNet) (engine.Feeds, []ops.Value) {
 			x := n.Input("x", n.dtype, 2, 11, 6, 6)
 			gradient := n.weight(2, 11, 5, 5).Op("maxpoolGradient", ops.Attrs{"dims": ops.Int(2), "stride": ops.Int(1)}, x)
-			return engine.Feeds{x: n.noise(2, 11, 6, 6)}, []ops.Value{x.LteScalar(floorAndFill[0]).Where(x.Scalar(floorAndFill[1]), gradient)}
+			feeds := engine.Feeds{x: n.noise(2, 11, 6, 6)}
+			return feeds, []ops.Value{x.LteScalar(floorAndFill[0]).Where(x.Scalar(floorAndFill[1]), gradient)}
 		})
 	}
 }

@@ -139,7 +139,8 @@ func (y *imageLayout) propagate(s *flow.Step) {
 		y.keep(s)
 		return
 	}
-	if y.propagateShuffle(s) || y.propagatePointwise(s) || y.propagateConcat(s) || len(s.In) > 0 && y.madeLast[s.In[0]] && !s.View && y.propagateAxes(s) {
+	if y.propagateShuffle(s) || y.propagatePointwise(s) || y.propagateConcat(s) ||
+		len(s.In) > 0 && y.madeLast[s.In[0]] && !s.View && y.propagateAxes(s) {
 		return
 	}
 	y.keep(s)

@@ -37,13 +37,8 @@ func viewAfter(l geom.View, s *flow.Step) (geom.View, bool) {
 	switch op, c, shape := s.Op(), s.Call, s.Out[0].Shape; {
 	case s.View:
 		return reshaped(l, shape)
-	case op == "broadcast" || op == "broadcastLike":
-		return l.Stretched(shape), true
-	case op == "transpose":
-		order, _ := geom.Order(c, len(l.Shape))
-		return l.Permuted(order...), true
-	case op == "slice":
-		return l.Sliced(c), true
+	case viewOps[op] != nil:
+		return viewOps[op](c, l), true
 	case op == "gather" && s.In[1].Fixed && len(s.In[1].Known) == 1:
 		axis, _ := geom.Axis(c.Int("axis"), len(l.Shape))
 		index, size := s.In[1].Known[0], l.Shape[axis]
@@ -82,7 +77,8 @@ var moveOps = []string{"broadcast", "broadcastLike", "transpose", "slice", "gath
 func (d *device) foldMoves(steps []*flow.Step) placements {
 	moved := placements{}
 	for i, s := range steps {
-		if !s.View && !slices.Contains(moveOps, s.Op()) || s.In[0] == nil || s.Out[0].Stack > 0 || s.Out[0].Shape.Size() == 0 || s.In[0].Shape.Size() == 0 {
+		if !s.View && !slices.Contains(moveOps, s.Op()) || s.In[0] == nil ||
+			s.Out[0].Stack > 0 || s.Out[0].Shape.Size() == 0 || s.In[0].Shape.Size() == 0 {
 			continue
 		}
 		from, out := moved.of(s.In[0]), s.Out[0]

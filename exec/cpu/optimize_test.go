@@ -125,7 +125,8 @@ func (r *grower) product(x ops.Value) ops.Value {
 // reduction keeps its values near 1, as the other steps do, so that float32 can follow float64 to the end.
 func (r *grower) reduction(x ops.Value) ops.Value {
 	axis := r.IntN(x.Type().Rank())
-	return oneOf(r, x.Softmax(axis), x.LogSoftmax(axis).MulScalar(0.125), x.Mean(axis), x.MaxElement(axis), x.LogSumExp(axis).MulScalar(0.125), x.Standardize(0.1, axis))
+	return oneOf(r, x.Softmax(axis), x.LogSoftmax(axis).MulScalar(0.125), x.Mean(axis), x.MaxElement(axis),
+		x.LogSumExp(axis).MulScalar(0.125), x.Standardize(0.1, axis))
 }
 
 func randomGraph(seed uint64, dtype tensor.DType) (engine.Feeds, []ops.Value) {
@@ -198,7 +199,9 @@ func TestAnAttentionBlockTakesFewSteps(t *testing.T) {
 			labels = append(labels, s.Label)
 		}
 	}
-	want := []string{"matmul + add", "matmul + mul", "softmax", "matmul", "transpose", "matmul + add", "standardize", "mul + gelu", "matmul"}
+	want := []string{
+		"matmul + add", "matmul + mul", "softmax", "matmul", "transpose", "matmul + add", "standardize", "mul + gelu", "matmul",
+	}
 	if !slices.Equal(labels, want) {
 		t.Errorf("the steps are %q, want %q", labels, want)
 	}
@@ -206,7 +209,8 @@ func TestAnAttentionBlockTakesFewSteps(t *testing.T) {
 
 func TestTheGradientOfSharedWeightsIsOneProduct(t *testing.T) {
 	random, g := rand.New(rand.NewPCG(6, 6)), ops.NewGraph()
-	x, weights := g.Variable("", testgraph.Noise(random, tensor.Float32, 3, 2, 5, 7)), g.Variable("", testgraph.Noise(random, tensor.Float32, 7, 4))
+	x := g.Variable("", testgraph.Noise(random, tensor.Float32, 3, 2, 5, 7))
+	weights := g.Variable("", testgraph.Noise(random, tensor.Float32, 7, 4))
 	gradient := testgraph.Gradients(t, x.MatMul(weights).Sin().Sum(), weights)
 	testgraph.Run(t, nil, gradient...)
 	plan, err := exec.Compile(cpu.New(1), exec.Options{Keep: gradient})

@@ -12,7 +12,8 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// agreeOnEachElement compares the optimised plan with the plain one. Each element has a tolerance of its own, so a large one excuses no other.
+// agreeOnEachElement compares the optimised plan with the plain one.
+// Each element has a tolerance of its own, so a large one excuses no other.
 func agreeOnEachElement(t *testing.T, feeds engine.Feeds, values ...ops.Value) {
 	t.Helper()
 	want, wantErr := testgraph.Try(t, engine.Options{Plain: true}, feeds, values...)
@@ -56,7 +57,9 @@ func TestSumsAfterAConvolutionKeepTheirOrder(t *testing.T) {
 		return x.Convolution(g.Variable("", tensor.Must(tensor.New([]float32{1}, 1, 1, 1, 1))), nil)
 	}
 	feeds := engine.Feeds{x: tensor.Must(tensor.New([]float32{1e9, 1e9}, 1, 1, 1, 2))}
-	for _, v := range []ops.Value{y().Sub(large).Add(small), y().Add(y().Scalar(0)).Sub(large).Add(small), y().MulScalar(1).Sub(large).Add(small)} {
+	for _, v := range []ops.Value{
+		y().Sub(large).Add(small), y().Add(y().Scalar(0)).Sub(large).Add(small), y().MulScalar(1).Sub(large).Add(small),
+	} {
 		got, err := testgraph.Try(t, engine.Options{}, feeds, v)
 		testgraph.Must(t, err)
 		testgraph.Want(t, got[0], 0.25, 0.25)

@@ -29,7 +29,8 @@ func init() {
 	registerDivision("div", binary(div[float32]), binary(div[float64]), binary(div[int32]), binary(div[int64]))
 	registerLoops("max", binary(maximum[float32]), binary(maximum[float64]), binary(maximum[int32]), binary(maximum[int64]), or)
 	registerLoops("min", binary(minimum[float32]), binary(minimum[float64]), binary(minimum[int32]), binary(minimum[int64]), and)
-	registerLoops("pow", binary(pairwise[float32](floatPower)), binary(pairwise[float64](floatPower)), binary(power[int32]), binary(power[int64]))
+	registerLoops("pow", binary(pairwise[float32](floatPower)), binary(pairwise[float64](floatPower)),
+		binary(power[int32]), binary(power[int64]))
 	registerLoops("atan2", binary(pairwise[float32](atan2)), binary(pairwise[float64](atan2)))
 }
 

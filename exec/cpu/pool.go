@@ -37,7 +37,7 @@ func newPooling(d *device, c *ops.Call, image, result tensor.Shape) *pooling {
 		largest[axis] = min(size, window.Size[axis])
 	}
 	p.perTask = max(grain/geom.Times(largest.Size(), p.outputs), 1)
-	p.tasks = (p.planes + p.perTask - 1) / p.perTask
+	p.tasks = ceilDiv(p.planes, p.perTask)
 	p.lines = newScratch[int](d, p.tasks, largest[:len(largest)-1].Size())
 	return p
 }
@@ -125,7 +125,8 @@ func maxpool[T number](selector int) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
 		p := newPooling(d, c, c.Inputs[0].Shape, c.Outputs[0].Shape)
 		return p.eachPlane(d, func(l *exec.Launch, worker, plane int) {
-			out, values, x := view[T](l.Out[0])[plane*p.outputs:], view[T](l.In[0])[plane*p.pixels:], view[T](l.In[selector])[plane*p.pixels:]
+			out := view[T](l.Out[0])[plane*p.outputs:]
+			values, x := view[T](l.In[0])[plane*p.pixels:], view[T](l.In[selector])[plane*p.pixels:]
 			for s := range p.strips(l, worker) {
 				for j := range s.count {
 					out[s.place+j] = values[windowArgmax(x, &s, j)]

@@ -14,11 +14,15 @@ import (
 type wide = vector.Wide
 
 func init() {
-	register("prod", byInput(reduceKernel(prod[float32, float64]), reduceKernel(prod[float64, float64]), reduceKernel(prod[int32, int64]), reduceKernel(prod[int64, int64])))
-	register("maxElement", reduceColumns("max", byInput(reduceKernel(groupMax[float32]), reduceKernel(groupMax[float64]), reduceKernel(groupMax[int32]), reduceKernel(groupMax[int64]), reduceKernel(groupMax[uint8]))))
-	register("minElement", reduceColumns("min", byInput(reduceKernel(groupMin[float32]), reduceKernel(groupMin[float64]), reduceKernel(groupMin[int32]), reduceKernel(groupMin[int64]), reduceKernel(groupMin[uint8]))))
+	register("prod", byInput(reduceKernel(prod[float32, float64]), reduceKernel(prod[float64, float64]),
+		reduceKernel(prod[int32, int64]), reduceKernel(prod[int64, int64])))
+	register("maxElement", reduceColumns("max", byInput(reduceKernel(groupMax[float32]), reduceKernel(groupMax[float64]),
+		reduceKernel(groupMax[int32]), reduceKernel(groupMax[int64]), reduceKernel(groupMax[uint8]))))
+	register("minElement", reduceColumns("min", byInput(reduceKernel(groupMin[float32]), reduceKernel(groupMin[float64]),
+		reduceKernel(groupMin[int32]), reduceKernel(groupMin[int64]), reduceKernel(groupMin[uint8]))))
 	for op, highest := range map[string]bool{"argmax": true, "argmin": false} {
-		register(op, byInput(argExtreme[float32](highest), argExtreme[float64](highest), argExtreme[int32](highest), argExtreme[int64](highest), argExtreme[uint8](highest)))
+		register(op, byInput(argExtreme[float32](highest), argExtreme[float64](highest),
+			argExtreme[int32](highest), argExtreme[int64](highest), argExtreme[uint8](highest)))
 	}
 	register("logSumExp", byInput(reduceKernel(logSumExp[float32]), reduceKernel(logSumExp[float64])))
 	register("cumsum", byInput(cumsum[float32, float64], cumsum[float64, float64], cumsum[int32, int64], cumsum[int64, int64]))

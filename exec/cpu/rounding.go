@@ -3,9 +3,11 @@ package cpu
 import "math"
 
 func init() {
-	registerLoops("round", unary(viaFloat64[float32](math.RoundToEven)), unary(viaFloat64[float64](math.RoundToEven)), unary(identity[int32]), unary(identity[int64]))
+	registerLoops("round", unary(viaFloat64[float32](math.RoundToEven)), unary(viaFloat64[float64](math.RoundToEven)),
+		unary(identity[int32]), unary(identity[int64]))
 	for op, floored := range map[string]bool{"mod": true, "fmod": false} {
-		registerDivision(op, floatRemainder[float32](floored), floatRemainder[float64](floored), integerRemainder[int32](floored), integerRemainder[int64](floored))
+		registerDivision(op, floatRemainder[float32](floored), floatRemainder[float64](floored),
+			integerRemainder[int32](floored), integerRemainder[int64](floored))
 	}
 }
 

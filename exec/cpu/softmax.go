@@ -30,7 +30,8 @@ func fastSoftmax(portable builder) builder {
 	return func(d *device, c *ops.Call) exec.Kernel {
 		axis, _ := geom.Axis(c.Int("axis"), c.Inputs[0].Rank())
 		outer, size, inner := geom.Around(c.Inputs[0].Shape, axis)
-		s := &vectorSoftmax{c.Def.Name == "logSoftmax", fast.Unary["exp"], fast.Binary["sub"], fast.Binary["mul"], fast.Binary["max"], size, inner}
+		s := &vectorSoftmax{logarithmic: c.Def.Name == "logSoftmax", size: size, inner: inner}
+		s.exp, s.sub, s.mul, s.max = fast.Unary["exp"], fast.Binary["sub"], fast.Binary["mul"], fast.Binary["max"]
 		const cost = 4 // of an element, against a copy's
 		if inner == 1 {
 			rows := min(max(2*blockLength/size, 1), softmaxWidth)
@@ -43,7 +44,7 @@ func fastSoftmax(portable builder) builder {
 				frames.Put(f)
 			})
 		}
-		strips := (inner + softmaxWidth - 1) / softmaxWidth
+		strips := ceilDiv(inner, softmaxWidth)
 		return d.parallelFor(outer*strips, cost*size*min(inner, softmaxWidth), func(l *exec.Launch, from, to int) {
 			f := frames.Get().(*frame)
 			for i := from; i < to; i++ {

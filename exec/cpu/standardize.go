@@ -54,7 +54,7 @@ func sumSquares[T float](x []T, g groups, start int, centre float64) (sum float6
 func standardizeColumns[T float](d *device, g groups, epsilon float64) exec.Kernel {
 	const width, line = 64, 16 // a task has at least a cache line of each row to itself
 	count := float64(g.members.count)
-	return d.parallelFor((g.starts.count+line-1)/line, line*g.members.count, func(l *exec.Launch, from, to int) {
+	return d.parallelFor(ceilDiv(g.starts.count, line), line*g.members.count, func(l *exec.Launch, from, to int) {
 		out, x := view[T](l.Out[0]), view[T](l.In[0])
 		for at, end := from*line, min(to*line, g.starts.count); at < end; {
 			where, n := g.starts.run(at, min(end, at+width))

@@ -30,7 +30,7 @@ func sum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {
 	}
 	splits := min(fewTasks, count*members/grain, members)
 	if splits < 2 || count >= fewTasks*width {
-		return d.parallelFor((count+width-1)/width, members*min(width, count), func(l *exec.Launch, from, to int) {
+		return d.parallelFor(ceilDiv(count, width), members*min(width, count), func(l *exec.Launch, from, to int) {
 			out, x := view[T](l.Out[0]), view[T](l.In[0])
 			var sums [sumWidth]Wide
 			for at, end := from*width, min(to*width, count); at < end; at += sumWidth {
@@ -42,13 +42,14 @@ func sum[T number, Wide wide](d *device, c *ops.Call) exec.Kernel {
 			}
 		})
 	}
+	start := func(split int) int { return members/splits*split + min(split, members%splits) }
 	partial := make([]Wide, splits*count)
 	return sequence(d.tasks(splits, func(l *exec.Launch, _, split int) {
 		// Sums are made apart, since neighbouring splits' may share a cache line.
 		var sums [sumWidth]Wide
 		for at := 0; at < count; at += sumWidth {
 			some := sums[:min(sumWidth, count-at)]
-			sumGroups(some, view[T](l.In[0]), g, at, members/splits*split+min(split, members%splits), members/splits*(split+1)+min(split+1, members%splits))
+			sumGroups(some, view[T](l.In[0]), g, at, start(split), start(split+1))
 			copy(partial[split*count+at:], some)
 		}
 	}), func(l *exec.Launch) error {

@@ -1,12 +1,9 @@
 package cpu
 
-import (
-	"github.com/gradwire/gradwire/internal/geom"
-	"github.com/gradwire/gradwire/tensor"
-)
+import "github.com/gradwire/gradwire/tensor"
 
 // offsets has a number for each operand of a walk.
-type offsets [3]int
+type offsets [2]int
 
 // walk visits an index space in row-major order, in runs along which each
 // operand moves by a fixed stride. Axes that can be are merged, so runs are long.
@@ -51,13 +48,12 @@ func (w *walk) run(at, end int) (where offsets, n int) {
 	if at >= w.length {
 		along, rest = at%w.length, at/w.length
 	}
-	where = offsets{along * w.step[0], along * w.step[1], along * w.step[2]}
+	where = offsets{along * w.step[0], along * w.step[1]}
 	for axis := 0; rest > 0; axis++ {
 		index, stride := rest%w.sizes[axis], &w.strides[axis]
 		rest /= w.sizes[axis]
 		where[0] += index * stride[0]
 		where[1] += index * stride[1]
-		where[2] += index * stride[2]
 	}
 	return where, min(w.length-along, end-at)
 }
@@ -75,13 +71,4 @@ func (w *walk) rows(at, end int) (where offsets, n, count int, apart offsets) {
 func (w *walk) at(position int) int {
 	where, _ := w.run(position, position)
 	return where[0]
-}
-
-// broadcastWalk visits out while reading inputs of the given shapes. Along a run each moves by 0 or 1.
-func broadcastWalk(out tensor.Shape, inputs ...tensor.Shape) *walk {
-	strides := make([][]int, len(inputs))
-	for i, shape := range inputs {
-		strides[i] = geom.Dense(shape).Stretched(out).Strides
-	}
-	return newWalk(out, strides...)
 }

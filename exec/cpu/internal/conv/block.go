@@ -119,7 +119,8 @@ func newBlocks(w *subconv, b blockShape, skew bool) *blocks {
 	}
 	row, resultRow := width*s.pitch, w.x.outSize*w.filters
 	s.corners = grid(multiples(b.images, height*row), multiples(b.rows, w.y.stride*row), multiples(b.columns, w.x.stride*s.pitch))
-	s.targets = grid(multiples(b.images, w.y.outSize*resultRow), multiples(b.rows, w.y.outStep*resultRow), multiples(b.columns, w.x.outStep*w.filters))
+	s.targets = grid(multiples(b.images, w.y.outSize*resultRow),
+		multiples(b.rows, w.y.outStep*resultRow), multiples(b.columns, w.x.outStep*w.filters))
 	s.taps = grid(multiples(len(w.y.taps), tapY*row), multiples(len(w.x.taps), tapX*s.pitch), multiples(w.in, 1))
 	return s
 }

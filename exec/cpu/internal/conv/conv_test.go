@@ -116,7 +116,10 @@ func randomShape(random *rand.Rand) Shape {
 		before, after := oneOf(random, 0, 0, 1, 2, 6), oneOf(random, 0, 0, 1, 3)
 		return axis(max((taps-1)*dilation+1-before-after, 1)+random.IntN(9), taps, oneOf(random, 1, 1, 2, 3, 4), dilation, before, after)
 	}
-	s := Shape{1 + random.IntN(3), oneOf(random, 1, 1, 2, 3), oneOf(random, 1, 3, 8, 21, 64), oneOf(random, 1, 5, 8, 16, 27, 48), randomAxis(), randomAxis(), random.IntN(2) == 0}
+	s := Shape{
+		1 + random.IntN(3), oneOf(random, 1, 1, 2, 3), oneOf(random, 1, 3, 8, 21, 64), oneOf(random, 1, 5, 8, 16, 27, 48),
+		randomAxis(), randomAxis(), random.IntN(2) == 0,
+	}
 	if random.IntN(4) == 0 {
 		s.Groups, s.Channels, s.Filters = 2+random.IntN(40), 1, 1
 	}
@@ -173,7 +176,10 @@ func TestDirectSumsAreExact(t *testing.T) {
 func randomSquares(random *rand.Rand) Shape {
 	taps := oneOf(random, 3, 5)
 	randomAxis := func() Axis { return axis(17+random.IntN(7), taps, 1, 1, oneOf(random, 0, 1, 2, 7), random.IntN(3)) }
-	return Shape{1 + random.IntN(4), 1, oneOf(random, 16, 19, 32), oneOf(random, 16, 21, 40), randomAxis(), randomAxis(), random.IntN(2) == 0}
+	return Shape{
+		1 + random.IntN(4), 1, oneOf(random, 16, 19, 32), oneOf(random, 16, 21, 40),
+		randomAxis(), randomAxis(), random.IntN(2) == 0,
+	}
 }
 
 func rootMeanSquare(values []float32) float64 {
@@ -186,7 +192,10 @@ func rootMeanSquare(values []float32) float64 {
 
 func TestWinogradIsAccurateAndSpreadsNothingThatIsNotFinite(t *testing.T) {
 	random, tried := rand.New(rand.NewPCG(5, 5)), [3]int{}
-	shapes := []Shape{{1, 1, 272, 16, axis(14, 3, 1, 1, 1, 1), axis(14, 3, 1, 1, 1, 1), false}, {1, 1, 21, 70, axis(11, 3, 1, 1, 1, 1), axis(12, 3, 1, 1, 1, 1), true}}
+	shapes := []Shape{
+		{1, 1, 272, 16, axis(14, 3, 1, 1, 1, 1), axis(14, 3, 1, 1, 1, 1), false},
+		{1, 1, 21, 70, axis(11, 3, 1, 1, 1, 1), axis(12, 3, 1, 1, 1, 1), true},
+	}
 	for range 5 {
 		shapes = append(shapes, randomSquares(random))
 	}

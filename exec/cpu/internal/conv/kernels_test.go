@@ -74,7 +74,8 @@ func testTiles(t *testing.T, widest int) {
 				want := whole(random, rows*stride+2*guard)
 				got := slices.Clone(want)
 				portable := tile{
-					a: addNonFinite(random, whole(random, 200+cols), 1), rows: offsets(random, rows, 100), terms: offsets(random, depth, 100),
+					a:    addNonFinite(random, whole(random, 200+cols), 1),
+					rows: offsets(random, rows, 100), terms: offsets(random, depth, 100),
 					b: whole(random, 2*depth*stride+cols), bStride: stride, panelStep: depth * stride,
 					c: want[guard:], to: multiples(rows, stride), cols: cols, lanewise: variant%2 == 1 && cols <= panelWidth,
 					partial: perhaps(whole(random, len(want))), residual: perhaps(whole(random, len(want))),
@@ -87,7 +88,8 @@ func testTiles(t *testing.T, widest int) {
 				portable.portable()
 				fast.run()
 				if i := differsAt(got, want, 0); i >= 0 {
-					t.Fatalf("%d×%d×%d, lanewise %v: element %d is %v, want %v", rows, cols, depth, portable.lanewise, i-guard, got[i], want[i])
+					t.Fatalf("%d×%d×%d, lanewise %v: element %d is %v, want %v",
+						rows, cols, depth, portable.lanewise, i-guard, got[i], want[i])
 				}
 			}
 		}
@@ -130,7 +132,10 @@ func TestTransformsMatchPortable(t *testing.T) {
 				stride := count*(width+1) + 2
 				want := noise(random, side*stride+2*guard)
 				got := slices.Clone(want)
-				portable := transform{dst: want[guard:], src: noise(random, side*stride), dstStride: stride, srcStride: stride - 1, dstStep: width + 1, srcStep: width, count: count, width: width}
+				portable := transform{
+					dst: want[guard:], src: noise(random, side*stride), dstStride: stride, srcStride: stride - 1,
+					dstStep: width + 1, srcStep: width, count: count, width: width,
+				}
 				fast := portable
 				fast.dst = got[guard:]
 				portable.portable(m)
@@ -163,7 +168,8 @@ func TestOutlierCheckMatchesPortable(t *testing.T) {
 		for fast = portable; portable.at < len(portable.from); portable.at, fast.at = portable.at+1, fast.at+1 {
 			portable.portableNext()
 			if fast.next(); fast.at != portable.at || fast.at < len(fast.from) && fast.suspects != portable.suspects {
-				t.Fatalf("the next suspect is %d with the lanes %b, want %d with %b", fast.at, fast.suspects, portable.at, portable.suspects)
+				t.Fatalf("the next suspect is %d with the lanes %b, want %d with %b",
+					fast.at, fast.suspects, portable.at, portable.suspects)
 			}
 		}
 	}
@@ -180,7 +186,8 @@ func TestWindowsMatchPortable(t *testing.T) {
 				got := slices.Clone(want)
 				portable := windows{
 					pooled: want[guard:], sums: want[size+guard:], image: addNonFinite(random, whole(random, size), 9),
-					taps: multiples(taps, channels), count: count, step: channels, channels: channels, weight: 0.125, divisor: float32(taps) / 8,
+					taps: multiples(taps, channels), count: count, step: channels, channels: channels,
+					weight: 0.125, divisor: float32(taps) / 8,
 					floor: []float32{nan, 0}[random.IntN(2)],
 				}
 				fast := portable

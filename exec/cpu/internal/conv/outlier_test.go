@@ -43,7 +43,8 @@ func TestAnOutlierBlursNoResult(t *testing.T) {
 		for i, size := range s.sizes() {
 			sides[i] = backgrounds[random.IntN(len(backgrounds))](random, size)
 		}
-		// It is one element, or a run that takes in a whole pixel or some rows. Most ratios are near those at which the outlier check starts to act.
+		// It is one element, or a run that takes in a whole pixel or some rows.
+		// Most ratios are near those at which the outlier check starts to act.
 		outliers, ratio := sides[random.IntN(3)], float32(math.Pow(10, float64(oneOf(random, 5, 5, 5, 15))*random.Float64()))
 		outliers = outliers[oneOf(random, 0, random.IntN(len(outliers)), random.IntN(len(outliers))):]
 		for i := range min(oneOf(random, 1, 1, 40, 900), len(outliers)) {

@@ -27,7 +27,8 @@ func (a Axis) forward(flip bool) subAxis {
 // backward returns a subAxis for each remainder of a pixel's position by the stride. Each takes the taps that reach such pixels.
 func (a Axis) backward(flip bool) (lines []subAxis) {
 	for first := range min(a.Stride, a.Size) {
-		l := subAxis{size: a.Outputs, stride: 1, dilation: 1, outputs: ceilDiv(a.Size-first, a.Stride), outStart: first, outStep: a.Stride, outSize: a.Size}
+		l := subAxis{size: a.Outputs, stride: 1, dilation: 1, outStart: first, outStep: a.Stride, outSize: a.Size}
+		l.outputs = ceilDiv(a.Size-first, a.Stride)
 		for i := a.Taps - 1; i >= 0; i-- {
 			distance := first + a.Before - i*a.Dilation
 			if distance%a.Stride != 0 {

@@ -28,7 +28,8 @@ const (
 )
 
 var matrices = [...][][]float64{
-	inputTransform: interpolation(), filterTransform: scaledEvaluation(3), outputTransform2: transposed(evaluation(2)), outputTransform4: transposed(evaluation(4)),
+	inputTransform: interpolation(), filterTransform: scaledEvaluation(3),
+	outputTransform2: transposed(evaluation(2)), outputTransform4: transposed(evaluation(4)),
 	gradientTransform2: evaluation(2), gradientTransform4: evaluation(4),
 }
 

@@ -46,12 +46,14 @@ func (q *winograd) transformAndMultiply(t tile, products, atPoints, filters, scr
 	for first := 0; first < q.in; first += chunk {
 		t.terms = terms[first:min(first+chunk, q.in)]
 		width := len(t.terms) * panelWidth
-		step := transform{dst: half, dstStride: 3 * chunkPlane, dstStep: chunkPlane, src: filters, srcStride: 3 * width, srcStep: width, count: 3, width: width}
+		step := transform{dst: half, dstStride: 3 * chunkPlane, dstStep: chunkPlane, count: 3, width: width}
+		step.src, step.srcStride, step.srcStep = filters, 3*width, width
 		step.run(filterTransform)
 		filters = filters[3*3*width:]
 		for pair := range pairs {
 			if pair%side == 0 {
-				step = transform{dst: row, dstStride: chunkPlane, src: half[pair/side*3*chunkPlane:], srcStride: chunkPlane, count: 1, width: width}
+				src := half[pair/side*3*chunkPlane:]
+				step = transform{dst: row, dstStride: chunkPlane, src: src, srcStride: chunkPlane, count: 1, width: width}
 				step.run(filterTransform)
 			}
 			t.a, t.b, t.c = atPoints[pair*q.stride(q.in):], row[pair%side*chunkPlane:], products[pair*q.stride(panelWidth):]

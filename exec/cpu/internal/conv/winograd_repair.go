@@ -123,8 +123,8 @@ func (b *batch) sumDirectly(first, end int, results, plain []float32, segments [
 				beyond++
 			}
 		}
-		t := tile{terms: chunkTerms[:r.count], b: plain[r.row*panelWidth:], bStride: panelWidth, cols: panelWidth, c: results, partial: results}
-		t.a, t.rows, t.to, t.prefetch = b.source.data[r.channel:], rows[:within], inside[:], t.b
+		t := tile{terms: chunkTerms[:r.count], b: plain[r.row*panelWidth:], bStride: panelWidth, cols: panelWidth, c: results}
+		t.a, t.rows, t.to, t.partial, t.prefetch = b.source.data[r.channel:], rows[:within], inside[:], t.c, t.b
 		t.run()
 		// Padding makes NaN of a weight that is not finite. A transpose has none.
 		if !b.transposed {

@@ -114,7 +114,8 @@ func columnInAVX2(c, a, b Matrix[float32], add bool, ahead prefetch) {
 		i = tiles * tileRows
 	}
 	for ; i < c.Rows; i += tileRows {
-		tileAVX2(&c.Data[i*c.Stride], c.Stride, &a.Data[i*a.Stride], a.Stride, &b.Data[0], down, min(tileRows, c.Rows-i), c.Cols, a.Cols, add)
+		rows := min(tileRows, c.Rows-i)
+		tileAVX2(&c.Data[i*c.Stride], c.Stride, &a.Data[i*a.Stride], a.Stride, &b.Data[0], down, rows, c.Cols, a.Cols, add)
 	}
 }
 

@@ -43,8 +43,8 @@ func nextSuspect() {
 	kernel("nextAVX2", outlierCheck)
 	mask, gain := magnitudeMask(), broadcast(outlierCheck.field("gain"))
 	floors := []reg.Register{loaded(outlierCheck.field("floors")), loaded(outlierCheck.field("floors").Offset(vectorBytes))}
-	peaks, values, from, columns := outlierCheck.load("peaks"), outlierCheck.load("values"), outlierCheck.load("from"), outlierCheck.load("columns")
-	index := outlierCheck.load("at")
+	peaks, values := outlierCheck.load("peaks"), outlierCheck.load("values")
+	from, columns, index := outlierCheck.load("from"), outlierCheck.load("columns"), outlierCheck.load("at")
 	asm.Label("result")
 	asm.CMPQ(index, outlierCheck.length("from"))
 	asm.JGE(operand.LabelRef("end"))

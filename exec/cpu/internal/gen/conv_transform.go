@@ -22,7 +22,8 @@ const (
 
 func transforms() {
 	transformKernel("inputTransformAVX2", []int{a1, b1, a2, b2, squaresProduct, squaresSum}, inputTransform)
-	transformKernel("filterTransformAVX2", []int{filter0, filterA, filterA + 1, filterA + 2, filterB, filterB + 1, filterB + 2}, filterTransform)
+	transformKernel("filterTransformAVX2",
+		[]int{filter0, filterA, filterA + 1, filterA + 2, filterB, filterB + 1, filterB + 2}, filterTransform)
 	for _, size := range []int{2, 4} {
 		used := []int{a1, b1, a2, b2, a3, b3}[:2*size-2]
 		transformKernel(fmt.Sprintf("outputTransform%dAVX2", size), used, func(m transformer) { outputTransform(m, size) })
