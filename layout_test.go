@@ -19,7 +19,7 @@ var floors = [][]string{
 	{"ops"},
 	{"internal/format", "grad", "exec"},
 	{"model", "exec/cpu"},
-	{"exec/cuda", "internal/mode"},
+	{"exec/cuda"},
 	{"engine"},
 	{"profiler", "onnx", "internal/edit"},
 	{"internal/feed", "internal/learn", "internal/draw"},

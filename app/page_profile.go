@@ -16,7 +16,6 @@ import (
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/files/atomicfile"
-	"github.com/gradwire/gradwire/internal/mode"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/profiler"
@@ -77,7 +76,7 @@ func (p *profilePage) measure() {
 	p.bottom.tabs.Select(profileTab)
 	p.whenRunnable(func(checked *model.Checked, _ []*ops.Node, device exec.Device, run exec.Run) {
 		p.occupy(profiling, func(ctx context.Context) func() {
-			made := &profile{of: checked, settled: mode.Settled(checked), optimized: optimized}
+			made := &profile{of: checked, settled: checked.Prepare(), optimized: optimized}
 			nodes, err := debugger.Runnable(made.settled)
 			if err == nil {
 				made.Report, err = profiler.Profile(ctx, device, exec.Options{Keep: results(made.settled, nodes), Feeds: made.settled.Feeds, Plain: !optimized},

@@ -144,6 +144,7 @@ func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
 		}
 		// If the run is stopped before the editor has the session, nothing else would close it.
 		adopt := context.AfterFunc(ctx, func() { panics.GuardAside(session.Close) })
+		checked := session.Checked()
 		nodes, _ := debugger.Runnable(checked) // Open has asked the same
 		return func() {
 			adopt()

@@ -62,10 +62,7 @@ func compareCommand() *cobra.Command {
 
 // requireOutputs fails, as run does, unless all the graph's outputs can be computed.
 func (s *session) requireOutputs() error {
-	if err := s.renewGradients(); err != nil {
-		return err
-	}
-	_, values, err := s.targets(nil)
+	_, values, err := s.prepare(nil, true)
 	if err == nil {
 		_, _, err = s.compile(values, true)
 	}

@@ -39,7 +39,7 @@ func debugCommand() *cobra.Command {
 		}
 		options.Budget <<= 20
 		options.Device, options.Run = s.device, exec.Run{Seed: s.seed}
-		c := &console{session: s}
+		c := &console{session: s, written: s.Checked}
 		c.breakpoints = debugger.Saved(s.Checked)
 		if err := c.open(options); err != nil {
 			return err
@@ -55,6 +55,8 @@ func debugCommand() *cobra.Command {
 // console is a debugger at a terminal, or under a script.
 type console struct {
 	*session
+	// written is the graph as the file has it. The session's is the one that runs.
+	written     *model.Checked
 	run         *debugger.Session
 	at          debugger.Stop
 	breakpoints debugger.Breakpoints
@@ -76,14 +78,15 @@ var errQuit = errors.New("quit")
 
 // open starts a run, in place of any other.
 func (c *console) open(options debugger.Options) error {
-	run, err := debugger.Open(c.Checked, options)
+	options.Run.Feeds = nil
+	run, err := debugger.Open(c.written, options)
 	if err != nil {
 		return explain(err)
 	}
 	if c.run != nil {
 		c.run.Close()
 	}
-	if c.run = run; run.Options().Lean {
+	if c.run, c.Checked = run, run.Checked(); run.Options().Lean {
 		say(c.command, "the values do not all fit in memory, so each is computed again when it is asked for")
 	}
 	if err := run.SetBreakpoints(c.breakpoints); err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/files/tensorfile"
-	"github.com/gradwire/gradwire/internal/mode"
 )
 
 func init() { commands = append(commands, runCommand) }
@@ -27,13 +26,7 @@ func runCommand() *cobra.Command {
 				return err
 			}
 		}
-		if err := s.renewGradients(ids...); err != nil {
-			return err
-		}
-		if !plain {
-			s.Checked = mode.Settled(s.Checked, ids...)
-		}
-		names, values, err := s.targets(ids)
+		names, values, err := s.prepare(ids, plain)
 		if err != nil {
 			return err
 		}

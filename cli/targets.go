@@ -10,6 +10,17 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
+// prepare makes the graph ready to run, and returns its targets. With asWritten, every node stays as the document has it.
+func (s *session) prepare(ids []string, asWritten bool) (names []string, values []ops.Value, err error) {
+	if err := s.renewGradients(ids...); err != nil {
+		return nil, nil, err
+	}
+	if !asWritten {
+		s.Checked = s.Prepare(ids...)
+	}
+	return s.targets(ids)
+}
+
 // targets returns the values that ids name, or the graph's outputs. Problems
 // that they depend on are an error, and the others are only mentioned.
 func (s *session) targets(ids []string) (names []string, values []ops.Value, err error) {

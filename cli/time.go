@@ -11,7 +11,6 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/base/stopwatch"
-	"github.com/gradwire/gradwire/internal/mode"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -28,11 +27,7 @@ func timingCommand(command *cobra.Command, work func(s *session, values []ops.Va
 		if runs < 1 || runs > mostRuns {
 			return usagef("--runs must be from 1 to %d", mostRuns)
 		}
-		if err := s.renewGradients(ids...); err != nil {
-			return err
-		}
-		s.Checked = mode.Settled(s.Checked, ids...)
-		_, values, err := s.targets(ids)
+		_, values, err := s.prepare(ids, false)
 		if err != nil {
 			return err
 		}

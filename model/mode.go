@@ -7,6 +7,37 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
+// Prepare returns the graph that an optimised run compiles. Whatever runs, times or steps such a plan starts from it, so that
+// all of them have the same plan. It is InMode for the mode that the Mode variables hold, so that no branch stands between a
+// convolution and its batch norm. The outputs, and the IDs that are named, keep their addresses and values.
+// It returns c itself where it cannot promise that: when such a variable is fed or named, or a named node would be gone.
+func (c *Checked) Prepare(named ...string) *Checked {
+	modes := map[bool]bool{}
+	for _, e := range c.Top.Entries {
+		if !e.Node.Mode || e.Node.Op != "variable" {
+			continue
+		}
+		if e.Op == nil || e.Op.Stored() == nil || e.Op.Stored().Len() != 1 || c.Feeds[e.Output(0)] != nil {
+			return c
+		}
+		modes[e.Op.Stored().Float(0) != 0] = true
+	}
+	if len(modes) > 1 || len(c.Problems) > 0 {
+		return c
+	}
+	settled := c.InMode(modes[true])
+	changed := func(id string) bool {
+		before, err := c.Find(id)
+		after, lost := settled.Find(id)
+		return err != nil || lost != nil || before.Entry.Node.Mode || before.Entry.ID() != after.Entry.ID()
+	}
+	sameName := func(a, b Target) bool { return a.Name == b.Name }
+	if len(settled.Problems) > 0 || slices.ContainsFunc(named, changed) || !slices.EqualFunc(c.Outputs(), settled.Outputs(), sameName) {
+		return c
+	}
+	return settled
+}
+
 // InMode returns the check of a graph that computes what this one does in training or in inference, with no choice left
 // to make. A Mode variable becomes a constant, a layer's case on it becomes the node that it would run, and wires go round
 // the layers' identities. Values keep their ids. A graph with neither a mode nor layers is returned as it is.
@@ -88,7 +119,8 @@ func (n *Node) asBranch(branch *Body) *Node {
 			return n
 		}
 	}
-	only.ID, only.Group, only.Origin, only.Position, only.OutputNames = n.ID, n.Group, n.Origin, n.Position, n.OutputNames[:min(len(n.OutputNames), 1)]
+	only.ID, only.Group, only.Origin, only.OutputNames = n.ID, n.Group, n.Origin, n.OutputNames[:min(len(n.OutputNames), 1)]
+	only.Position, only.Breakpoint, only.Watched = n.Position, n.Breakpoint, n.Watched
 	return only
 }
 

@@ -67,9 +67,13 @@ func (s Subject) Optimized(ctx context.Context) (*Report, error) {
 	}
 	references := map[output]*tensor.Tensor{}
 	for _, e := range s.Checked.Entries {
-		for i := 0; session.Keeps(e) && i < len(e.Op.Call().Outputs); i++ {
+		there := session.Checked().Entry(e.ID())
+		for i := 0; there != nil && session.Keeps(there) && i < len(there.Op.Call().Outputs); i++ {
+			if i > 0 && there.Node.Op != e.Node.Op {
+				break // a layer's case and the node that stands for it share only their first output
+			}
 			// A node in a branch that was not taken has no value.
-			if value, err := session.Value(ctx, e.Output(i)); err == nil {
+			if value, err := session.Value(ctx, there.Output(i)); err == nil {
 				references[output{e, i}] = value
 			}
 		}

@@ -29,8 +29,8 @@ func (s *Session) FaultWhenOptimized(ctx context.Context) (*OptimizedFault, erro
 	var keep []*model.Entry
 	for _, e := range append([]*model.Entry{stop.At}, stop.Fused...) {
 		keep = append(keep, e)
-		for _, input := range e.Op.Inputs() {
-			if from := s.checked.EntryOf(input.Node()); from != nil {
+		for _, input := range e.Node.Inputs {
+			if from := e.Scope.Resolve(input.Node); from != nil {
 				keep = append(keep, from)
 			}
 		}

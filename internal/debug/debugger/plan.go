@@ -76,8 +76,34 @@ func allFit(nodes []*ops.Node, device exec.Device) bool {
 	return bytes < worthAsking || 3*bytes < float64(device.Available())
 }
 
+// prepare returns the graph that an ordinary run compiles, as far as it has the nodes that the user is looking at, and the feeds for it.
+func prepare(written *model.Checked, options Options) (*model.Checked, exec.Feeds) {
+	kept := map[model.NodeID]bool{}
+	for _, e := range options.Keep {
+		kept[e.ID()] = true
+	}
+	var named []string
+	for _, e := range written.Entries {
+		fed := e.Op != nil && options.Run.Feeds[e.Output(0)] != nil
+		if fed || kept[e.ID()] || e.Node.Watched || e.Node.Breakpoint != nil {
+			named = append(named, string(e.JSONPath()))
+		}
+	}
+	prepared := written.Prepare(named...)
+	if prepared == written {
+		return written, options.Run.Feeds
+	}
+	feeds := exec.Feeds{}
+	for v, data := range options.Run.Feeds {
+		if e := prepared.Entry(written.EntryOf(v.Node()).ID()); e != nil {
+			feeds[e.Output(v.Index())] = data
+		}
+	}
+	return prepared, feeds
+}
+
 // keepList returns the values that the plan is to keep, which must be enough to make all of nodes run.
-func keepList(checked *model.Checked, nodes []*ops.Node, options Options) (keep []ops.Value) {
+func keepList(written, checked *model.Checked, nodes []*ops.Node, options Options) (keep []ops.Value) {
 	if !options.Lean && !options.Optimized {
 		for _, n := range nodes {
 			keep = append(keep, n.Outputs()...)
@@ -89,6 +115,14 @@ func keepList(checked *model.Checked, nodes []*ops.Node, options Options) (keep 
 		for i, v := range n.Inputs() {
 			port, _ := n.Call().Def.Port(i)
 			used[v.Node()] = used[v.Node()] || !port.TypeOnly
+		}
+	}
+	// What preparing has wired round is no result of the graph, though nothing uses it now.
+	if written != checked {
+		for _, e := range written.Top.Entries {
+			for needed := range e.Needs() {
+				used[checked.Entry(needed.ID()).Op] = true
+			}
 		}
 	}
 	for _, output := range checked.Outputs() {

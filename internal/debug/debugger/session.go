@@ -88,15 +88,19 @@ var ErrClosed = errors.New("the run has been closed")
 // Open compiles all of the graph that is Runnable, and stops before its first node.
 // The document's own breakpoints apply once they are given to SetBreakpoints: see Saved.
 func Open(checked *model.Checked, options Options) (*Session, error) {
+	if options.Run.Feeds == nil {
+		options.Run.Feeds = checked.Feeds
+	}
+	written := checked
+	if options.Optimized {
+		checked, options.Run.Feeds = prepare(written, options)
+	}
 	nodes, err := Runnable(checked)
 	if err != nil {
 		return nil, err
 	}
-	if options.Run.Feeds == nil {
-		options.Run.Feeds = checked.Feeds
-	}
 	options.Lean = options.Lean || !options.Optimized && !allFit(nodes, options.Device)
-	keep := keepList(checked, nodes, options)
+	keep := keepList(written, checked, nodes, options)
 	plan, err := exec.Compile(options.Device, exec.Options{Keep: keep, Feeds: options.Run.Feeds, Plain: !options.Optimized})
 	if err != nil {
 		return nil, err
@@ -117,6 +121,10 @@ func Open(checked *model.Checked, options Options) (*Session, error) {
 	}
 	return s, nil
 }
+
+// Checked returns the graph that runs, which the session's entries, values and feeds belong to.
+// That of an optimised session is model.Checked.Prepare of the one that it was opened with.
+func (s *Session) Checked() *model.Checked { return s.checked }
 
 // Options returns those that the session was opened with, and whether it turned out Lean.
 func (s *Session) Options() Options { return s.options }
