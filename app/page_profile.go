@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -162,9 +161,8 @@ func sameWork(a, b *model.Entry) bool {
 		return a.Op == b.Op
 	}
 	sameType := func(v, w ops.Value) bool { return v.Type().String() == w.Type().String() }
-	m, n := a.Node, b.Node
-	return a.Op == b.Op || m.ID == n.ID && m.Op == n.Op && m.Value == n.Value && slices.Equal(m.Inputs, n.Inputs) &&
-		maps.EqualFunc(m.Attrs, n.Attrs, slices.Equal) && slices.EqualFunc(a.Op.Outputs(), b.Op.Outputs(), sameType)
+	return a.Op == b.Op ||
+		model.Differences(a.Node, b.Node, model.AspectsOfChecking) == 0 && slices.EqualFunc(a.Op.Outputs(), b.Op.Outputs(), sameType)
 }
 
 // pick selects those of the nodes that lie in the same body as the first, and brings them into view.

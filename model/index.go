@@ -96,7 +96,7 @@ func (c *checker) index(s, before *Scope) (unlinked []*Entry) {
 			e.slot = s.slotFor(n.ID)
 		}
 		if old = before.at(e.slot); old != nil {
-			e.kept, expected = sameMeaning(old.Node, n), int(before.indices[e.slot])+1
+			e.kept, expected = Differences(old.Node, n, AspectsOfChecking) == 0, int(before.indices[e.slot])+1
 		}
 		if s.Owner == nil && (!e.kept || expected != i+1) {
 			c.steady = false

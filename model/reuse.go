@@ -1,25 +1,5 @@
 package model
 
-import (
-	"bytes"
-	"encoding/json"
-	"maps"
-	"slices"
-)
-
-// sameMeaning reports whether checking would find no difference between two nodes.
-func sameMeaning(a, b *Node) bool {
-	sameType := func(a, b Type) bool {
-		return a.DType == b.DType && a.Stack == b.Stack && slices.Equal(a.Shape, b.Shape)
-	}
-	sameBody := func(a, b *Body) bool {
-		return a == b || a.Condition == b.Condition && slices.Equal(a.Outputs, b.Outputs) && slices.EqualFunc(a.Nodes, b.Nodes, sameMeaning)
-	}
-	return a == b || a.ID == b.ID && a.Op == b.Op && a.Value == b.Value && slices.Equal(a.Inputs, b.Inputs) &&
-		maps.EqualFunc(a.Attrs, b.Attrs, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) &&
-		slices.EqualFunc(a.Types, b.Types, sameType) && slices.EqualFunc(a.Bodies, b.Bodies, sameBody)
-}
-
 // reuse settles a top-level entry from the previous check, and reports whether it could.
 func (c *checker) reuse(e *Entry) bool {
 	if c.previous == nil || e.Scope != c.Top {

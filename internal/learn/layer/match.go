@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/edit"
@@ -67,13 +68,13 @@ func jobOf(n *model.Node) string {
 // sources lists what a node reads, by its inputs and from within its bodies.
 func sources(n *model.Node) []model.Ref { return slices.Concat(n.Inputs, edit.Captures(n.Bodies...)) }
 
-// settingsOf returns what a node computes with, apart from its sources and bodies, in a form that can be compared.
+// settingsOf returns what a node computes with, apart from its sources and bodies, setting by setting, for merging.
 // It leaves out what follows from the layer's name, and what freezing and training change.
 func settingsOf(n *model.Node) map[string]string {
 	settings := map[string]string{"op": n.Op}
 	for name, value := range n.Attrs {
 		var compact bytes.Buffer
-		if json.Compact(&compact, value) == nil && name != "stream" && name != "trainable" {
+		if json.Compact(&compact, value) == nil && isSetting(name) {
 			settings[name] = compact.String()
 		}
 	}
@@ -86,39 +87,57 @@ func settingsOf(n *model.Node) map[string]string {
 	return settings
 }
 
-func sameSettings(a, b *model.Node) bool { return maps.Equal(settingsOf(a), settingsOf(b)) }
+// computing has the aspects in which a layer's nodes are compared.
+const computing = model.AspectOp | model.AspectAttrs | model.AspectValue | model.AspectWiring
 
-// outline describes a node's bodies without their ids. A value from outside goes by its place among the captures.
-func outline(n *model.Node) string {
-	var text strings.Builder
+// bare returns a node with only what settingsOf takes.
+func bare(n *model.Node) *model.Node {
+	only := &model.Node{Op: n.Op, Attrs: maps.Clone(n.Attrs)}
+	maps.DeleteFunc(only.Attrs, func(name string, _ json.RawMessage) bool { return !isSetting(name) })
+	if n.Op == "constant" {
+		only.Value = n.Value
+	}
+	return only
+}
+
+func isSetting(attr string) bool { return attr != "stream" && attr != "trainable" }
+
+func sameSettings(a, b *model.Node) bool { return model.Differences(bare(a), bare(b), computing) == 0 }
+
+func sameBodies(a, b *model.Node) bool {
+	return model.Differences(outline(a), outline(b), computing) == 0
+}
+
+// outline returns a node that has only n's bodies, with bare nodes and numbers for ids.
+// A value from outside goes by its place among the captures.
+func outline(n *model.Node) *model.Node {
 	captures := edit.Captures(n.Bodies...)
-	var describe func(b *model.Body, outer map[string]int)
-	describe = func(b *model.Body, outer map[string]int) {
-		numbers := maps.Clone(outer)
-		for i, inner := range b.Nodes {
-			numbers[inner.ID] = len(outer) + i
-		}
-		write := func(refs ...model.Ref) {
-			for _, ref := range refs {
-				if number, inside := numbers[ref.Node]; inside {
-					fmt.Fprint(&text, " ", number, ":", ref.Output)
-				} else {
-					fmt.Fprint(&text, " ^", slices.IndexFunc(captures, ref.SameValue))
+	var numbered func(bodies []*model.Body, outer map[string]int) []*model.Body
+	numbered = func(bodies []*model.Body, outer map[string]int) (copies []*model.Body) {
+		for _, b := range bodies {
+			numbers := maps.Clone(outer)
+			for i, inner := range b.Nodes {
+				numbers[inner.ID] = len(outer) + i
+			}
+			renumber := func(refs ...model.Ref) (wires []model.Ref) {
+				for _, ref := range refs {
+					if number, inside := numbers[ref.Node]; inside {
+						wires = append(wires, model.Ref{Node: strconv.Itoa(number), Output: ref.Output})
+					} else {
+						wires = append(wires, model.Ref{Output: slices.IndexFunc(captures, ref.SameValue)})
+					}
 				}
+				return wires
 			}
-			text.WriteByte('\n')
-		}
-		for _, inner := range b.Nodes {
-			fmt.Fprint(&text, settingsOf(inner))
-			write(inner.Inputs...)
-			for _, deeper := range inner.Bodies {
-				describe(deeper, numbers)
+			body := &model.Body{Condition: renumber(b.Condition)[0], Outputs: renumber(b.Outputs...)}
+			for _, inner := range b.Nodes {
+				only := bare(inner)
+				only.Inputs, only.Bodies = renumber(inner.Inputs...), numbered(inner.Bodies, numbers)
+				body.Nodes = append(body.Nodes, only)
 			}
+			copies = append(copies, body)
 		}
-		write(append([]model.Ref{b.Condition}, b.Outputs...)...)
+		return copies
 	}
-	for _, b := range n.Bodies {
-		describe(b, map[string]int{})
-	}
-	return text.String()
+	return &model.Node{Bodies: numbered(n.Bodies, map[string]int{})}
 }

@@ -120,17 +120,16 @@ func (m *merger) mergeWire(node *model.Node, built, wire model.Ref, ports []mode
 
 // mergeBodies takes what bodies capture for more inputs. Other edits within them stay only if the bodies are built as before.
 func (m *merger) mergeBodies(base, own, next *model.Node) {
-	built, edited, wanted := outline(base), outline(own), outline(next)
 	captured := func(n *model.Node) []model.Ref { return edit.Captures(n.Bodies...) }
 	from, holder := captured(next), next.Clone()
 	to := slices.Clone(from)
 	switch {
-	case edited == built:
+	case sameBodies(base, own):
 		for i, wire := range captured(own) {
 			m.mergeWire(own, captured(base)[i], wire, to, i)
 		}
 		copyMarks(holder, own)
-	case wanted == built:
+	case sameBodies(base, next):
 		holder.Bodies, from, to = own.Bodies, captured(own), nil
 		nameStreams(holder, next.ID)
 		for _, ref := range from {
@@ -199,7 +198,7 @@ func (m *merger) mergeParameter(own, next *model.Node) {
 
 // drop notes the edits to a part that the new build lacks.
 func (m *merger) drop(base, own *model.Node) {
-	if !sameSettings(base, own) || outline(base) != outline(own) || own.Feed != nil {
+	if !sameSettings(base, own) || !sameBodies(base, own) || own.Feed != nil {
 		m.lose("your edits to %q, which is no longer needed", own.ID)
 	}
 	for port, wire := range own.Inputs {
