@@ -56,7 +56,7 @@ func mergeOutputs(before []Ref, top *Body) (outputs []Ref) {
 // emitGradient adds the derived nodes to top. The gradient for a node x is named dOF/dx, unless kept has an id for it.
 func (c *Checked) emitGradient(top *Body, record Gradient, objective ops.Value, result grad.Result, kept map[Ref]string) {
 	label, free := record.Of.Label(), c.Document.FreeIDs()
-	e := &emitter{ids: make(map[*ops.Node]string, len(c.byOp())), labels: map[ops.Value]string{objective: label}}
+	e := &namer{ids: make(map[*ops.Node]string, len(c.byOp())), labels: map[ops.Value]string{objective: label}}
 	for n, entry := range c.byOp() {
 		e.ids[n] = entry.Node.ID
 	}

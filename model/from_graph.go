@@ -29,7 +29,7 @@ func FromGraph(outputs ...ops.Value) (*Document, error) {
 	}
 	doc := &Document{Dims: outputs[0].Node().Graph().Sizes()}
 	free := doc.FreeIDs()
-	e := &emitter{ids: map[*ops.Node]string{}, labels: map[ops.Value]string{}, name: func(n *ops.Node) string { return free(n.Name()) }}
+	e := &namer{ids: map[*ops.Node]string{}, labels: map[ops.Value]string{}, name: func(n *ops.Node) string { return free(n.Name()) }}
 	top, derivations := withObjectives(outputs)
 	// The top level is named first, so that no body takes an input's or output's name.
 	for _, n := range top {
@@ -59,7 +59,7 @@ func withObjectives(outputs []ops.Value) (top []*ops.Node, derivations []*ops.De
 }
 
 // recordGradients gives doc, which e has written, one record for each objective.
-func (e *emitter) recordGradients(doc *Document, derivations []*ops.Derivation) {
+func (e *namer) recordGradients(doc *Document, derivations []*ops.Derivation) {
 	if len(derivations) == 0 {
 		return
 	}

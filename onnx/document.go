@@ -2,17 +2,15 @@ package onnx
 
 import (
 	"cmp"
-	"encoding/json"
 	"strconv"
 
-	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 )
 
-// emitter writes the checked graph as a document.
-type emitter struct {
+// namer gives the nodes that model.Emit writes the ids, groups and origins that follow from the ONNX model.
+type namer struct {
 	*importer
 	ids map[*ops.Node]string
 	// visible holds the ids of the body being written and of those around it, which it must not hide.
@@ -24,7 +22,7 @@ type emitter struct {
 
 func (im *importer) document(outputs []*proto.Info, results values) *model.Document {
 	sorted := ops.Sort(im.level.named...)
-	e := &emitter{im, map[*ops.Node]string{}, map[string]bool{}, map[string]int{}, onlyCounted(sorted, results)}
+	e := &namer{im, map[*ops.Node]string{}, map[string]bool{}, map[string]int{}, onlyCounted(sorted, results)}
 	doc := &model.Document{Dir: im.home.Folder}
 	doc.Nodes = e.nodes(sorted)
 	for i, v := range results {
@@ -37,7 +35,7 @@ func (im *importer) document(outputs []*proto.Info, results values) *model.Docum
 	return doc
 }
 
-func (e *emitter) nodes(all []*ops.Node) (written []*model.Node) {
+func (e *namer) nodes(all []*ops.Node) (written []*model.Node) {
 	var own []*ops.Node
 	for _, n := range all {
 		if _, lent := e.standIns[n.Output(0)]; !lent {
@@ -66,7 +64,7 @@ func (e *emitter) nodes(all []*ops.Node) (written []*model.Node) {
 	return written
 }
 
-func (e *emitter) freeID(wanted string) string {
+func (e *namer) freeID(wanted string) string {
 	id := wanted
 	for e.visible[id] {
 		e.tried[wanted]++
@@ -76,12 +74,12 @@ func (e *emitter) freeID(wanted string) string {
 	return id
 }
 
-func (e *emitter) ref(v ops.Value) model.Ref {
+func (e *namer) ref(v ops.Value) model.Ref {
 	source := e.source(v)
 	return model.Ref{Node: e.ids[source.node], Output: source.index}
 }
 
-func (e *emitter) refs(list values) (refs []model.Ref) {
+func (e *namer) refs(list values) (refs []model.Ref) {
 	for len(list) > 0 && !list[len(list)-1].Wired() {
 		list = list[:len(list)-1]
 	}
@@ -91,34 +89,24 @@ func (e *emitter) refs(list values) (refs []model.Ref) {
 	return refs
 }
 
-func (e *emitter) node(n *ops.Node) *model.Node {
+func (e *namer) node(n *ops.Node) *model.Node {
 	l := cmp.Or(e.labels[n], &label{})
-	node := &model.Node{ID: e.ids[n], Group: l.group, Origin: l.origin()}
 	if f := l.foreign; f != nil {
-		node.Op, node.Inputs, node.Attrs, node.OutputNames = f.op, e.refs(f.inputs), f.attrs, f.outputNames
-		node.Origin.Domain, node.Origin.Version, node.Types = f.domain, e.domains[f.domain], f.types
-		return node
-	}
-	node.Op, node.Inputs, node.Attrs = n.Op(), e.refs(n.Inputs()), map[string]json.RawMessage{}
-	for name, value := range n.Attrs() {
-		// A random node's stream is its id in the document, not its name here.
-		if list, isList := value.(ops.Ints); name != "stream" && (!isList || len(list) > 0 || name == "repetitions") {
-			node.Attrs[name] = notation.FormatAttr(value)
+		origin := l.origin()
+		origin.Domain, origin.Version = f.domain, e.domains[f.domain]
+		return &model.Node{
+			ID: e.ids[n], Group: l.group, Origin: origin,
+			Op: f.op, Inputs: e.refs(f.inputs), Attrs: f.attrs, OutputNames: f.outputNames, Types: f.types,
 		}
 	}
+	node := model.Emit(n, e.ref, e.nodes)
+	node.ID, node.Group, node.Origin = e.ids[n], l.group, l.origin()
+	delete(node.Attrs, "stream") // a random node's stream is its id in the document, not its name here
 	if l.constant {
 		node.Op = "constant"
 	}
 	if e.counted[n] || l.constant {
 		delete(node.Attrs, "trainable")
-	}
-	if stored := n.Stored(); stored != nil {
-		node.Value = model.TensorLiteral(stored)
-	}
-	for _, body := range n.Bodies() {
-		inner := &model.Body{Nodes: e.nodes(body.Nodes())}
-		inner.Condition, inner.Outputs = e.ref(body.Condition()), e.refs(body.Outputs())
-		node.Bodies = append(node.Bodies, inner)
 	}
 	return node
 }
