@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -66,5 +67,22 @@ func BenchmarkOpenDeriveAndSave(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkOpen decodes and checks a file of many nodes, and one of many numbers.
+func BenchmarkOpen(b *testing.B) {
+	row := "[" + strings.Repeat("0.123456, ", 499) + "NaN]"
+	numbers := header + `"nodes": [{"id": "w", "op": "constant", "value": [` + strings.Repeat(row+", ", 499) + row + "]}]}"
+	for name, text := range map[string][]byte{"nodes": doctest.Large(20_000), "numbers": []byte(numbers)} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				doc, err := model.Decode(text, "")
+				if err != nil || len(doc.Check(model.Options{}).Problems) > 0 {
+					b.Fatal("the graph does not open", err)
+				}
+			}
+		})
 	}
 }

@@ -7,28 +7,25 @@ import (
 
 	"github.com/gradwire/gradwire/internal/base/limits"
 	"github.com/gradwire/gradwire/internal/base/memory"
+	"github.com/gradwire/gradwire/internal/format/notation"
 )
 
 // survey refuses JSON that passes a limit, or that would not fit in memory as a
 // checked document. It allocates next to nothing, and the text need not be valid.
+// It is written by hand because with json.Decoder's tokens BenchmarkOpen takes 1.9 times as long, and 1.4 times the memory.
 func survey(text []byte) error {
 	// The figures cover the heap at its largest, gaps included, while a graph is checked, planned and run. An entry
 	// is any member of an object or a list, apart from the elements of a "value". An object is any but a node.
 	const bytesPerNode, bytesPerObject, bytesPerEntry = 3400, 1600, 130
 	var nodes, objects, entries int64
 	var holdsNodes []bool // for each list and object that is open
-	var word []byte       // the string just read, which before a bracket is a member's name
+	var word []byte       // the string just read, with its quotes, which before a bracket is a member's name
 	valueDepth := 0
 	for at := 0; at < len(text); at++ {
 		switch c, depth := text[at], len(holdsNodes); c {
 		case '"':
-			start := at + 1
-			for at++; at < len(text) && text[at] != '"'; at++ {
-				if text[at] == '\\' {
-					at++
-				}
-			}
-			word = text[start:min(at, len(text))]
+			word = text[at : at+notation.StringLength(text[at:])]
+			at += len(word) - 1
 		case ',':
 			if word = nil; valueDepth == 0 {
 				entries++
@@ -44,10 +41,10 @@ func survey(text []byte) error {
 			} else if c == '{' {
 				objects++
 			}
-			if valueDepth == 0 && c == '[' && string(word) == "value" && depth > 1 && holdsNodes[depth-2] {
+			if valueDepth == 0 && c == '[' && string(word) == `"value"` && depth > 1 && holdsNodes[depth-2] {
 				valueDepth = depth + 1
 			}
-			holdsNodes, word = append(holdsNodes, c == '[' && string(word) == "nodes"), nil
+			holdsNodes, word = append(holdsNodes, c == '[' && string(word) == `"nodes"`), nil
 		case ']', '}':
 			if holdsNodes = holdsNodes[:max(depth-1, 0)]; depth == valueDepth {
 				valueDepth = 0

@@ -23,6 +23,19 @@ func Quote(text string) []byte {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
+// StringLength returns the length of the string that text begins with, quotes included, or len(text) if it does not end.
+func StringLength(text []byte) int {
+	for at := 1; at < len(text); at++ {
+		switch text[at] {
+		case '\\':
+			at++
+		case '"':
+			return at + 1
+		}
+	}
+	return len(text)
+}
+
 // outsideStrings copies text, letting rewrite replace what begins at each byte
 // that is not inside a string. rewrite returns how many bytes it took, or 0.
 func outsideStrings(text []byte, rewrite func(out, rest []byte) ([]byte, int)) []byte {
@@ -30,12 +43,7 @@ func outsideStrings(text []byte, rewrite func(out, rest []byte) ([]byte, int)) [
 	for at := 0; at < len(text); {
 		taken := 0
 		if text[at] == '"' {
-			for taken = 1; at+taken < len(text) && text[at+taken] != '"'; taken++ {
-				if text[at+taken] == '\\' {
-					taken++
-				}
-			}
-			taken = min(taken+1, len(text)-at)
+			taken = StringLength(text[at:])
 			out = append(out, text[at:at+taken]...)
 		} else if out, taken = rewrite(out, text[at:]); taken == 0 {
 			out, taken = append(out, text[at]), 1
@@ -61,6 +69,7 @@ func OneLine(text []byte) []byte {
 var nonFinite = [][]byte{[]byte("NaN"), []byte("Infinity"), []byte("-Infinity")}
 
 // QuoteNonFinite turns Python's bare NaN, Infinity and -Infinity into the strings that JSON allows.
+// encoding/json cannot read them, and a regular expression makes model's BenchmarkOpen 3 times as slow.
 func QuoteNonFinite(text []byte) []byte {
 	if !bytes.Contains(text, nonFinite[0]) && !bytes.Contains(text, nonFinite[1]) {
 		return text
