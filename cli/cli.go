@@ -57,10 +57,12 @@ func run(args []string, stdout, stderr io.Writer, window Window) int {
 	return 2
 }
 
-// say writes a message to standard error.
-func say(command *cobra.Command, message string) {
-	for line := range strings.SplitSeq(message, "\n") {
-		command.PrintErrln("gradwire: " + printable(line))
+// say writes messages to standard error.
+func say(command *cobra.Command, messages ...string) {
+	for _, message := range messages {
+		for line := range strings.SplitSeq(message, "\n") {
+			command.PrintErrln("gradwire: " + printable(line))
+		}
 	}
 }
 

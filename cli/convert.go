@@ -88,9 +88,7 @@ func (s *session) write(doc *model.Document, path string, options graphfile.JSON
 	if err := feed.KeepAllowed(doc, path); err != nil {
 		notes = append(notes, "warning: "+err.Error())
 	}
-	for _, note := range notes {
-		say(s.command, note)
-	}
+	say(s.command, notes...)
 	if hasExtension(path, ".json") {
 		offerToClean(s.command, path)
 	}

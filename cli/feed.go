@@ -85,9 +85,7 @@ func (s *session) feed(f graphFlags) error {
 	})
 	var faults error
 	for i, read := range feed.Settle(inputs, s.options.Dims) {
-		for _, note := range read.Notes {
-			say(s.command, note)
-		}
+		say(s.command, read.Notes...)
 		n := inputs[i].Variable
 		s.data[n] = fed{read.Tensor, withTableFlags(read.Err)}
 		if _, isNamed := named[n]; isNamed {
@@ -106,9 +104,7 @@ func (s *session) readAll(path string, into map[*model.Node]feed.Input) error {
 			notes = append(notes, fmt.Sprintf("%s: the array %q is not used: %v", path, array.Name, err))
 		}
 	}
-	for _, note := range notes {
-		say(s.command, note)
-	}
+	say(s.command, notes...)
 	return err
 }
 

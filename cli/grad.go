@@ -109,9 +109,7 @@ func gradcheckCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.path, explain(err))
 		}
-		for _, note := range found.Notes {
-			say(s.command, note)
-		}
+		say(s.command, found.Notes...)
 		document := gradcheckReport{OK: found.Agrees(), Path: pathOf(found.Culprit)}
 		if found.Culprit != nil {
 			document.Node, document.Op = found.Culprit.Node.ID, found.Culprit.Node.Op

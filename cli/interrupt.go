@@ -11,9 +11,9 @@ import (
 	"github.com/gradwire/gradwire/internal/files/atomicfile"
 )
 
-// exitIfDeaf ends the program if work goes on after ctx is cancelled, since reading, checking and
+// exitIfUnresponsive ends the program if work goes on after ctx is cancelled, since reading, checking and
 // drawing a large graph do not look at it. Once takeTime is called, the work may take its time.
-func exitIfDeaf(ctx context.Context, status *statusLine) (takeTime func()) {
+func exitIfUnresponsive(ctx context.Context, status *statusLine) (takeTime func()) {
 	const grace = 500 * time.Millisecond
 	waiting := make(chan struct{})
 	context.AfterFunc(ctx, func() {

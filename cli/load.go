@@ -55,7 +55,7 @@ func graphCommand(command *cobra.Command, work func(*session) error) *cobra.Comm
 		status := showStatus(command, "opening "+args[0])
 		defer status.close()
 		s.progress = status.advance
-		s.takeTime = exitIfDeaf(ctx, status)
+		s.takeTime = exitIfUnresponsive(ctx, status)
 		defer s.takeTime()
 		if err := cmp.Or(s.load(f), ctx.Err()); err != nil {
 			return err

@@ -36,10 +36,7 @@ func runCommand() *cobra.Command {
 		}
 		machine := exec.NewMachine(plan)
 		defer machine.Close()
-		if err := machine.Start(run); err != nil {
-			return err
-		}
-		if err := machine.Finish(s.ctx); err != nil {
+		if err := machine.Run(s.ctx, run); err != nil {
 			return err
 		}
 		results := make([]tensorfile.Named, len(values))

@@ -17,16 +17,9 @@ func (s *session) renewGradients(ids ...string) error {
 	if slices.ContainsFunc(s.Warnings, func(p *model.Problem) bool { return p.Entry.Stale }) {
 		s.deriveAgain()
 	}
-	targets := s.Outputs()
-	if len(ids) > 0 {
-		targets = nil
-	}
-	for _, id := range ids {
-		target, err := s.Find(id)
-		if err != nil {
-			return err
-		}
-		targets = append(targets, target)
+	targets, err := s.find(ids)
+	if err != nil {
+		return err
 	}
 	var values []ops.Value
 	for _, target := range targets {

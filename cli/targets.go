@@ -21,19 +21,24 @@ func (s *session) prepare(ids []string, asWritten bool) (names []string, values 
 	return s.targets(ids)
 }
 
+// find returns what ids name, or with none the graph's outputs.
+func (s *session) find(ids []string) (targets []model.Target, err error) {
+	if len(ids) == 0 {
+		return s.Outputs(), nil
+	}
+	targets = make([]model.Target, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		targets[i], err = s.Find(ids[i])
+	}
+	return targets, err
+}
+
 // targets returns the values that ids name, or the graph's outputs. Problems
 // that they depend on are an error, and the others are only mentioned.
 func (s *session) targets(ids []string) (names []string, values []ops.Value, err error) {
-	var targets []model.Target
-	for _, id := range ids {
-		target, err := s.Find(id)
-		if err != nil {
-			return nil, nil, err
-		}
-		targets = append(targets, target)
-	}
-	if len(ids) == 0 {
-		targets = s.Outputs()
+	targets, err := s.find(ids)
+	if err != nil {
+		return nil, nil, err
 	}
 	broken := len(ids) == 0 && slices.ContainsFunc(s.Problems, func(p *model.Problem) bool { return p.Entry == nil })
 	seen := map[string]bool{}

@@ -61,10 +61,7 @@ func medianTime(ctx context.Context, plan *exec.Plan, run exec.Run, runs int) (t
 	times := make([]time.Duration, 1+runs)
 	for i := range times {
 		began := stopwatch.Now()
-		if err := machine.Start(run); err != nil {
-			return 0, err
-		}
-		if err := machine.Finish(ctx); err != nil {
+		if err := machine.Run(ctx, run); err != nil {
 			return 0, err
 		}
 		times[i] = stopwatch.Since(began)

@@ -69,7 +69,7 @@ func (f *trainFlags) declare(command *cobra.Command) {
 	flags.StringArrayVar(&f.watch, "watch", nil, "also report the scalar `ID` (repeatable)")
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, until the run has ended)")
 	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoint")
-	declareSettings(flags, setting.Course)
+	declareSettings(flags, setting.Basics)
 	fileUnder(command, optimizerHeading, func(flags *pflag.FlagSet) { declareSettings(flags, setting.Optimizer) })
 }
 

@@ -18,8 +18,8 @@ type prepared struct {
 	// patches says that the step goes by applyPatch.
 	patches bool
 	// These are for the instruction that repeats a loop.
-	sprint      *sprint
-	triedSprint bool
+	tight      *tightLoop
+	triedTight bool
 }
 
 // result is the shape of an output, and the bin that its memory comes from.

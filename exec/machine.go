@@ -101,6 +101,14 @@ func (m *Machine) Step(ctx context.Context) error {
 // Finish runs to the end. After a cancelled ctx, it can be called again to go on.
 func (m *Machine) Finish(ctx context.Context) error { return m.advance(ctx, nil) }
 
+// Run is Start and then Finish.
+func (m *Machine) Run(ctx context.Context, run Run) error {
+	if err := m.Start(run); err != nil {
+		return err
+	}
+	return m.Finish(ctx)
+}
+
 // advance runs instructions until rests, which may be nil, says to stop before one.
 func (m *Machine) advance(ctx context.Context, rests func() bool) (err error) {
 	code := m.plan.code
@@ -128,8 +136,8 @@ func (m *Machine) advance(ctx context.Context, rests func() bool) (err error) {
 		if traced && err == nil {
 			err = m.tracer.mark(Span{Step: at, Live: m.heap.live})
 		}
-		if in.does == doRepeat && err == nil && rests == nil && m.tracer == nil && m.passes[len(m.passes)-1] == sprintAfter {
-			err = m.sprint(ctx, at)
+		if in.does == doRepeat && err == nil && rests == nil && m.tracer == nil && m.passes[len(m.passes)-1] == tightAfter {
+			err = m.runTight(ctx, at)
 		}
 		if err != nil {
 			return in.fault(err)

@@ -144,6 +144,21 @@ func (s *Scope) Resolve(id string) *Entry {
 	return e
 }
 
+// Rewritten returns a copy of the body and of all in it. change is given the copy of each node whose types are known.
+func (s *Scope) Rewritten(change func(e *Entry, copied *Node)) *Body {
+	body := s.Body.Clone()
+	for i, e := range s.Entries {
+		body.Nodes[i] = e.Node.Clone()
+		for k, inner := range e.Bodies {
+			body.Nodes[i].Bodies[k] = inner.Rewritten(change)
+		}
+		if e.Op != nil {
+			change(e, body.Nodes[i])
+		}
+	}
+	return body
+}
+
 // EntryOf returns the entry for a node of the checked graph, or nil.
 func (c *Checked) EntryOf(n *ops.Node) *Entry { return c.byOp()[n] }
 

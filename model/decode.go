@@ -43,7 +43,7 @@ func Open(path string) (*Document, error) {
 // Decode reads a graph file's contents. Its weights and feeds are relative to dir.
 func Decode(data []byte, dir string) (*Document, error) {
 	text := userfile.Text(data)
-	if err := survey(text); err != nil {
+	if err := verifyLimits(text); err != nil {
 		return nil, err
 	}
 	r := &reader{text: notation.QuoteNonFinite(text), dir: dir, weights: map[string]weightsFile{}}

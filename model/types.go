@@ -22,26 +22,16 @@ type Type struct {
 
 // WithTypes returns the document with Types set on every node whose types are known, for other tools to read.
 func (c *Checked) WithTypes() *Document {
-	var typed func(s *Scope) *Body
-	typed = func(s *Scope) *Body {
-		body := s.Body.Clone()
-		for i, e := range s.Entries {
-			n := e.Node.Clone()
-			for k, inner := range e.Bodies {
-				n.Bodies[k] = typed(inner)
-			}
-			if body.Nodes[i] = n; e.Op == nil || e.def == nil {
-				continue
-			}
-			n.Types = nil
-			for _, out := range e.Op.Call().Outputs {
-				n.Types = append(n.Types, Type{DType: out.DType, Shape: ops.Sizes(out.Shape...), Stack: out.Stack})
-			}
-		}
-		return body
-	}
 	doc := *c.Document
-	doc.Body = *typed(c.Top)
+	doc.Body = *c.Top.Rewritten(func(e *Entry, n *Node) {
+		if e.def == nil {
+			return
+		}
+		n.Types = nil
+		for _, out := range e.Op.Call().Outputs {
+			n.Types = append(n.Types, Type{DType: out.DType, Shape: ops.Sizes(out.Shape...), Stack: out.Stack})
+		}
+	})
 	return &doc
 }
 

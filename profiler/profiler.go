@@ -61,10 +61,7 @@ func Profile(ctx context.Context, device exec.Device, compile exec.Options, opti
 
 func timeRun(ctx context.Context, machine *exec.Machine, run exec.Run) (time.Duration, error) {
 	began := stopwatch.Now()
-	if err := machine.Start(run); err != nil {
-		return 0, err
-	}
-	err := machine.Finish(ctx)
+	err := machine.Run(ctx, run)
 	return stopwatch.Since(began), err
 }
 

@@ -44,7 +44,7 @@ type recorder struct {
 
 	// These are of the latest run.
 	events []stretch
-	origin time.Duration
+	began  time.Duration
 	// A rough event stands for up to stride spans.
 	stride int
 	peak   stretch
@@ -91,9 +91,9 @@ func (r *recorder) add(span exec.Span) {
 		s.other[span.Activity].calls++
 	}
 	if len(r.events) == 0 {
-		r.origin = span.Start
+		r.began = span.Start
 	}
-	span.Start -= r.origin
+	span.Start -= r.began
 	event := stretch{span, 1}
 	if event.Live > r.peak.Live {
 		r.peak = event

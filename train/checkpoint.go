@@ -29,8 +29,8 @@ type fact struct {
 	value int64
 }
 
-// course returns what decides each step's batch and draws, which a resumed run must share.
-func (t *Trainer) course(s split) []fact {
+// identity returns what decides each step's batch and draws, which a resumed run must share.
+func (t *Trainer) identity(s split) []fact {
 	var shuffle int64
 	if t.batches.shuffle {
 		shuffle = 1
@@ -66,7 +66,7 @@ func (t *Trainer) Checkpoint(path string) error {
 		return err
 	}
 	var arrays []tensorfile.Named
-	for _, f := range append(t.course(t.split), fact{stepKey, int64(t.step)}) {
+	for _, f := range append(t.identity(t.split), fact{stepKey, int64(t.step)}) {
 		arrays = append(arrays, tensorfile.Named{Name: f.name, Tensor: tensor.Scalar(f.value)})
 	}
 	for _, h := range t.held() {
@@ -142,8 +142,8 @@ func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 
 func (t *Trainer) verifyCheckpoint(saved map[string]*tensor.Tensor, s split) error {
 	const lastStep = 1 << 53
-	course, all := t.course(s), t.held()
-	for _, f := range append(course, fact{name: stepKey}) {
+	identity, all := t.identity(s), t.held()
+	for _, f := range append(identity, fact{name: stepKey}) {
 		switch number := saved[f.name]; {
 		case number == nil || number.DType() != tensor.Int64 || number.Len() != 1:
 			return fmt.Errorf("this is not a checkpoint of training: it has no %q", f.name)
@@ -161,8 +161,8 @@ func (t *Trainer) verifyCheckpoint(saved map[string]*tensor.Tensor, s split) err
 			return fmt.Errorf("%q is %s%v in the checkpoint, but %s%v here", h.id, value.DType().Short(), value.Shape(), h.value.DType().Short(), h.value.Shape())
 		}
 	}
-	if len(saved) != len(course)+1+len(all) {
-		return fmt.Errorf("the checkpoint has %d variables, but this run has %d: it is of another graph or optimiser", len(saved)-len(course)-1, len(all))
+	if len(saved) != len(identity)+1+len(all) {
+		return fmt.Errorf("the checkpoint has %d variables, but this run has %d: it is of another graph or optimiser", len(saved)-len(identity)-1, len(all))
 	}
 	return nil
 }

@@ -68,7 +68,7 @@ func (t table) verifyIndices(what string, checked *model.Checked) error {
 		index := indices[e.Output(0)]
 		least, noun := 0, "label"
 		// An imported loss picks its labels' terms by index, but a negative label is still wrong.
-		if user := index.User.Node; strings.HasPrefix(user.Op, "gather") && (user.Origin == nil || !strings.HasSuffix(user.Origin.Operator, "Loss")) {
+		if user := index.User.Node; user.Is(ops.Gather) && (user.Origin == nil || !strings.HasSuffix(user.Origin.Operator, "Loss")) {
 			least, noun = -index.Count, "index"
 		}
 		for i := range rows.Len() {

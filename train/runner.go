@@ -122,10 +122,7 @@ func (r *runner) run(ctx context.Context, rows []int, seed uint64) (Metrics, err
 	for _, c := range r.columns {
 		c.take(c.batch, rows)
 	}
-	err := r.machine.Start(exec.Run{Feeds: r.feeds, Seed: seed})
-	if err == nil {
-		err = r.machine.Finish(ctx)
-	}
+	err := r.machine.Run(ctx, exec.Run{Feeds: r.feeds, Seed: seed})
 	if err == nil {
 		err = r.machine.ValuesInto(r.results, r.read)
 	}

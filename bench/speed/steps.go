@@ -29,7 +29,7 @@ func (s *subject) printSteps(ctx context.Context) error {
 			spent[span.Step][run] += float64(span.Took) / float64(time.Millisecond)
 			calls[span.Step]++
 		})
-		if err := cmp.Or(machine.Start(exec.Run{Feeds: s.feeds}), machine.Finish(ctx)); err != nil {
+		if err := machine.Run(ctx, exec.Run{Feeds: s.feeds}); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Optimize fuses chains of pointwise ops, and then has steps read through the transposes, slices and biases before them.
 func (d *device) Optimize(steps []*flow.Step) []*flow.Step {
 	steps = flow.FuseChains(steps, fusible, func(c *flow.Chain) flow.Recipe { return d.chain(c.Label(), formulaOf(c)) })
-	b := &bypass{d: d, users: flow.Users(steps), origins: map[*flow.Value][]origin{}}
+	b := &bypass{d: d, users: flow.Users(steps), indexMaps: map[*flow.Value][]indexMap{}}
 	for _, s := range steps {
 		rewritten := b.rewrite(s) // which may add a step of its own first
 		b.done = append(b.done, rewritten)

@@ -85,10 +85,11 @@ func merge(doc *model.Document, place model.Place, fragment *model.Document, by 
 	var added Selection
 	merged := doc.Edit(place, func(b *model.Body) {
 		b.Folding.Weights = b.Folding.Weights || len(b.Nodes) == 0 && fragment.Folding.Weights
+		var folded []string
 		for _, group := range fragment.Folding.Groups {
-			b.Folding.Groups = append(b.Folding.Groups, m.group(group))
+			folded = append(folded, m.group(group))
 		}
-		b.Folding.Fold()
+		b.Folding.Fold(folded...)
 		for _, n := range moved.Nodes {
 			n = m.node(n, by)
 			b.Nodes, added.Nodes = append(b.Nodes, n), append(added.Nodes, n.ID)
@@ -133,11 +134,11 @@ func newMerging(doc *model.Document, place model.Place, fragment *model.Document
 	body := doc.At(place)
 	there, coming := groupSizes(body.Nodes), groupSizes(fragment.Nodes)
 	folded := SetOf(slices.Concat(body.Folding.Groups, fragment.Folding.Groups))
-	strange := strangeGroups(body, fragment.Nodes)
+	unrelated := unrelatedGroups(body, fragment.Nodes)
 	used := maps.Clone(there)
 	maps.Copy(used, coming)
 	for _, group := range slices.Sorted(maps.Keys(coming)) {
-		if there[group] > 0 && (coming[group] >= there[group] || folded[group] || strange[group]) && m.group(group) == group {
+		if there[group] > 0 && (coming[group] >= there[group] || folded[group] || unrelated[group]) && m.group(group) == group {
 			m.groups[group] = freeGroup(group, used)
 			used[m.groups[group]] = 1
 		}
@@ -145,15 +146,15 @@ func newMerging(doc *model.Document, place model.Place, fragment *model.Document
 	return m
 }
 
-// strangeGroups returns the groups of coming nodes that are no part of their namesakes in b:
+// unrelatedGroups returns the groups of coming nodes that are no part of their namesakes in b:
 // each layer, and those with several nodes of which b's group has not got one.
-func strangeGroups(b *model.Body, coming []*model.Node) map[string]bool {
-	strange, counts, missing := map[string]bool{}, map[string]int{}, map[string]*model.Node{}
+func unrelatedGroups(b *model.Body, coming []*model.Node) map[string]bool {
+	unrelated, counts, missing := map[string]bool{}, map[string]int{}, map[string]*model.Node{}
 	for _, n := range coming {
 		if n.Group != "" {
 			counts[n.Group]++
 			missing[n.ID] = n
-			strange[n.Group] = strange[n.Group] || n.Origin != nil && n.Origin.Layer != "" && n.Origin.Part == ""
+			unrelated[n.Group] = unrelated[n.Group] || n.Origin != nil && n.Origin.Layer != "" && n.Origin.Part == ""
 		}
 	}
 	for _, n := range b.Nodes {
@@ -162,9 +163,9 @@ func strangeGroups(b *model.Body, coming []*model.Node) map[string]bool {
 		}
 	}
 	for _, n := range missing {
-		strange[n.Group] = strange[n.Group] || counts[n.Group] > 1
+		unrelated[n.Group] = unrelated[n.Group] || counts[n.Group] > 1
 	}
-	return strange
+	return unrelated
 }
 
 func (m *merging) group(path string) string {
@@ -208,7 +209,7 @@ func (m *merging) stream(name string) string {
 }
 
 func isRandom(n *model.Node) bool {
-	if !ops.Registered(n.Op) {
+	if !ops.Registered(n.Op) { // Lookup would search for a like name
 		return false
 	}
 	def, _ := ops.Lookup(n.Op)

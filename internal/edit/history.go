@@ -3,7 +3,11 @@
 // which restores it exactly.
 package edit
 
-import "github.com/gradwire/gradwire/model"
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/model"
+)
 
 // State is a document, and where in it the user was.
 type State struct {
@@ -45,4 +49,12 @@ func travel(from, to *[]change, now State) (State, string) {
 	last := (*from)[len(*from)-1]
 	*from, *to = (*from)[:len(*from)-1], append(*to, change{last.label, now})
 	return last.state, last.label
+}
+
+// Documents lists those that Undo and Redo can bring back.
+func (h *History) Documents() (docs []*model.Document) {
+	for _, c := range slices.Concat(h.past, h.future) {
+		docs = append(docs, c.state.Document)
+	}
+	return docs
 }

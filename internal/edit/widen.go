@@ -10,25 +10,12 @@ import (
 // Widen returns a copy of the top level with float64 for float32, in which stored values keep
 // their float32 rounding. also is given each checked node's copy, which it may change further.
 func Widen(checked *model.Checked, also func(e *model.Entry, copied *model.Node)) *model.Body {
-	var widened func(scope *model.Scope) *model.Body
-	widened = func(scope *model.Scope) *model.Body {
-		body := scope.Body.Clone()
-		for i, e := range scope.Entries {
-			n := e.Node.Clone()
-			for k, inner := range e.Bodies {
-				n.Bodies[k] = widened(inner)
+	return checked.Top.Rewritten(func(e *model.Entry, n *model.Node) {
+		if call := e.Op.Call(); call.Has("dtype") && call.DType("dtype") == tensor.Float32 {
+			if n.Attrs["dtype"] = notation.FormatAttr(ops.DType(tensor.Float64)); e.Op.Stored() != nil {
+				n.Value = model.TensorLiteral(e.Op.Stored())
 			}
-			if body.Nodes[i] = n; e.Op == nil {
-				continue
-			}
-			if call := e.Op.Call(); call.Has("dtype") && call.DType("dtype") == tensor.Float32 {
-				if n.Attrs["dtype"] = notation.FormatAttr(ops.DType(tensor.Float64)); e.Op.Stored() != nil {
-					n.Value = model.TensorLiteral(e.Op.Stored())
-				}
-			}
-			also(e, n)
 		}
-		return body
-	}
-	return widened(checked.Top)
+		also(e, n)
+	})
 }

@@ -165,10 +165,7 @@ func (u *update) compute(ctx context.Context, batch []*model.Entry) error {
 	}
 	machine := exec.NewMachine(plan)
 	defer machine.Close()
-	if err := machine.Start(exec.Run{Feeds: part.Feeds, Seed: u.options.Seed}); err != nil {
-		return err
-	}
-	if err := machine.Finish(ctx); err != nil {
+	if err := machine.Run(ctx, exec.Run{Feeds: part.Feeds, Seed: u.options.Seed}); err != nil {
 		return err
 	}
 	for i, e := range batch {

@@ -12,8 +12,8 @@ func unset(name string, kind ops.Kind, least float64, help string) Def {
 	return Def{AttrDef: ops.AttrDef{Name: name, Kind: kind, Help: help}, Least: least}
 }
 
-// Course has the settings that say what is trained, on what, and for how long.
-var Course = Defs{
+// Basics has the settings that say what is trained, on what, and for how long.
+var Basics = Defs{
 	unset("loss", ops.TextKind, 0, "the scalar to minimise"),
 	unset("batch", ops.IntKind, 1, "rows in a step; by default 32, or the size that the data's variables fix"),
 	unset("epochs", ops.IntKind, 0, "passes over the data; by default 1, or as many as the steps take"),
@@ -41,7 +41,7 @@ var Optimizer = Defs{
 }
 
 // Training has every setting of Document.Training.
-var Training = slices.Concat(Course, Optimizer)
+var Training = slices.Concat(Basics, Optimizer)
 
 // SetTraining returns doc with those settings changed. A nil value brings back the default.
 func SetTraining(doc *model.Document, changes ops.Attrs) (*model.Document, error) {

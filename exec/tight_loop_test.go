@@ -12,7 +12,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// Stepping never sprints, so it is the measure of a run that does.
+// Stepping never uses a tight loop, so it is the measure of a run that does.
 func TestLongSmallLoopsEndAsWhenTheyAreStepped(t *testing.T) {
 	g := ops.NewGraph()
 	x, pair := g.Variable("x", tensor.Scalar(0.5)), g.Variable("pair", tensor.Vector(1.0, 2))

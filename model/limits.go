@@ -10,10 +10,10 @@ import (
 	"github.com/gradwire/gradwire/internal/format/notation"
 )
 
-// survey refuses JSON that passes a limit, or that would not fit in memory as a
+// verifyLimits refuses JSON that passes a limit, or that would not fit in memory as a
 // checked document. It allocates next to nothing, and the text need not be valid.
 // It is written by hand because with json.Decoder's tokens BenchmarkOpen takes 1.9 times as long, and 1.4 times the memory.
-func survey(text []byte) error {
+func verifyLimits(text []byte) error {
 	// The figures cover the heap at its largest, gaps included, while a graph is checked, planned and run. An entry
 	// is any member of an object or a list, apart from the elements of a "value". An object is any but a node.
 	const bytesPerNode, bytesPerObject, bytesPerEntry = 3400, 1600, 130

@@ -9,8 +9,8 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// origin says how to get a value's elements from earlier values, its bases, without making it.
-type origin struct {
+// indexMap says how to get a value's elements from earlier values, its bases, without making it.
+type indexMap struct {
 	// There is one base, or two that the pointwise op joins.
 	bases []*flow.Value
 	op    string
@@ -24,9 +24,9 @@ type origin struct {
 	spared []*flow.Step
 }
 
-// originIn starts from bases that broadcast to shape.
-func originIn(shape tensor.Shape, bases ...*flow.Value) origin {
-	o := origin{bases: bases, axes: make([][]axis, len(shape)), starts: make([]int, len(bases))}
+// indexMapOf starts from bases that broadcast to shape.
+func indexMapOf(shape tensor.Shape, bases ...*flow.Value) indexMap {
+	m := indexMap{bases: bases, axes: make([][]axis, len(shape)), starts: make([]int, len(bases))}
 	for i, size := range shape {
 		if size == 1 {
 			continue
@@ -35,19 +35,19 @@ func originIn(shape tensor.Shape, bases ...*flow.Value) origin {
 		for _, base := range bases {
 			only.strides = append(only.strides, geom.Dense(base.Shape).Stretched(shape).Strides[i])
 		}
-		o.axes[i] = []axis{only}
+		m.axes[i] = []axis{only}
 	}
-	return o
+	return m
 }
 
 // views sees each base under a shape with an axis for each factor.
-func (o origin) views() []geom.View {
-	views := make([]geom.View, len(o.bases))
+func (m indexMap) views() []geom.View {
+	views := make([]geom.View, len(m.bases))
 	for i := range views {
 		v := &views[i]
-		v.Start = o.starts[i]
-		for _, factors := range o.axes {
-			w := walk{operands: len(o.bases), axes: factors}
+		v.Start = m.starts[i]
+		for _, factors := range m.axes {
+			w := walk{operands: len(m.bases), axes: factors}
 			for k := w.rank(1) - 1; k >= 0; k-- {
 				v.Shape, v.Strides = append(v.Shape, w.axis(k).size), append(v.Strides, w.axis(k).strides[i])
 			}
@@ -57,12 +57,12 @@ func (o origin) views() []geom.View {
 }
 
 // whole reports whether the views have the value's own shape.
-func (o origin) whole() bool {
-	return !slices.ContainsFunc(o.axes, func(factors []axis) bool { return len(factors) > 1 })
+func (m indexMap) whole() bool {
+	return !slices.ContainsFunc(m.axes, func(factors []axis) bool { return len(factors) > 1 })
 }
 
-func (o origin) walk() walk {
-	views := o.views()
+func (m indexMap) walk() walk {
+	views := m.views()
 	strides := make([][]int, len(views))
 	for i, v := range views {
 		strides[i] = v.Strides
@@ -71,28 +71,28 @@ func (o origin) walk() walk {
 }
 
 // coalesced reports whether neighbouring threads would read neighbouring elements, or the same.
-func (o origin) coalesced() bool {
-	return !slices.ContainsFunc(o.walk().axis(0).strides, func(stride int) bool { return stride != 0 && stride != 1 })
+func (m indexMap) coalesced() bool {
+	return !slices.ContainsFunc(m.walk().axis(0).strides, func(stride int) bool { return stride != 0 && stride != 1 })
 }
 
 // reshaped fails where an axis would end partway through a factor.
-func (o origin) reshaped(shape tensor.Shape) (origin, bool) {
-	runs := o.walk().axes
-	o.axes = make([][]axis, len(shape))
+func (m indexMap) reshaped(shape tensor.Shape) (indexMap, bool) {
+	runs := m.walk().axes
+	m.axes = make([][]axis, len(shape))
 	for i, left := range slices.Backward(shape) {
 		for left > 1 {
 			run := runs[0]
 			taken := min(left, run.size)
 			if left%taken != 0 || run.size%taken != 0 {
-				return o, false
+				return m, false
 			}
-			o.axes[i], left = append(o.axes[i], axis{taken, run.strides}), left/taken
+			m.axes[i], left = append(m.axes[i], axis{taken, run.strides}), left/taken
 			if runs[0] = run.stepped(run.size/taken, taken); runs[0].size == 1 {
 				runs = runs[1:]
 			}
 		}
 	}
-	return o, true
+	return m, true
 }
 
 // stepped takes size elements of the axis, step apart.
@@ -104,63 +104,63 @@ func (a axis) stepped(size, step int) axis {
 	return out
 }
 
-func (o origin) permuted(order []int) origin {
-	axes := o.axes
-	o.axes = make([][]axis, len(order))
+func (m indexMap) permuted(order []int) indexMap {
+	axes := m.axes
+	m.axes = make([][]axis, len(order))
 	for i, from := range order {
-		o.axes[i] = axes[from]
+		m.axes[i] = axes[from]
 	}
-	return o
+	return m
 }
 
 // advanced moves the start to a position along one axis.
-func (o origin) advanced(along, position int) origin {
-	o.starts = slices.Clone(o.starts)
-	for i := range o.starts {
-		o.starts[i] += walk{axes: o.axes[along]}.at(position, i)
+func (m indexMap) advanced(along, position int) indexMap {
+	m.starts = slices.Clone(m.starts)
+	for i := range m.starts {
+		m.starts[i] += walk{axes: m.axes[along]}.at(position, i)
 	}
-	return o
+	return m
 }
 
 // sliced fails if it would cut an axis of several factors.
-func (o origin) sliced(c *ops.Call) (origin, bool) {
+func (m indexMap) sliced(c *ops.Call) (indexMap, bool) {
 	ranges, _ := geom.Slice(c, c.Inputs[0].Shape)
-	o.axes = slices.Clone(o.axes)
+	m.axes = slices.Clone(m.axes)
 	for i, part := range ranges {
-		switch o = o.advanced(i, part.Start); {
+		switch m = m.advanced(i, part.Start); {
 		case part.Count == 1:
-			o.axes[i] = nil
-		case len(o.axes[i]) == 1:
-			o.axes[i] = []axis{o.axes[i][0].stepped(part.Count, part.Step)}
+			m.axes[i] = nil
+		case len(m.axes[i]) == 1:
+			m.axes[i] = []axis{m.axes[i][0].stepped(part.Count, part.Step)}
 		case part.Count != c.Inputs[0].Shape[i] || part.Step != 1:
-			return o, false
+			return m, false
 		}
 	}
-	return o, true
+	return m, true
 }
 
-// through returns the origin of the result of a step that only rearranges, given that of its input.
-func (o origin) through(s *flow.Step) (_ origin, ok bool) {
+// through returns the index map of the result of a step that only rearranges, given that of its input.
+func (m indexMap) through(s *flow.Step) (_ indexMap, ok bool) {
 	const mostSpared = 16 // keeps the work on a long run of such steps linear
-	o.spared, o.saves = append(slices.Clip(o.spared), s), o.saves || !s.View
-	switch rank := len(o.axes); {
-	case len(o.spared) > mostSpared:
-		return o, false
+	m.spared, m.saves = append(slices.Clip(m.spared), s), m.saves || !s.View
+	switch rank := len(m.axes); {
+	case len(m.spared) > mostSpared:
+		return m, false
 	case s.View:
-		return o.reshaped(s.Out[0].Shape)
+		return m.reshaped(s.Out[0].Shape)
 	case s.Op() == "transpose":
 		order, _ := geom.Order(s.Call, rank)
-		return o.permuted(order), true
+		return m.permuted(order), true
 	case s.Op() == "slice":
-		return o.sliced(s.Call)
+		return m.sliced(s.Call)
 	default:
 		along, _ := geom.Axis(s.Call.Int("axis"), rank)
 		size := s.In[0].Shape[along]
-		return o.advanced(along, (s.In[1].Known[0]+size)%size).permuted(slices.Delete(geom.Count(rank), along, along+1)), true
+		return m.advanced(along, (s.In[1].Known[0]+size)%size).permuted(slices.Delete(geom.Count(rank), along, along+1)), true
 	}
 }
 
-// rearranges reports whether a step is one that an origin can be followed through.
+// rearranges reports whether a step is one that an index map can be followed through.
 func rearranges(s *flow.Step) bool {
 	if s.Op() != "gather" {
 		return s.View || s.Op() == "transpose" || s.Op() == "slice"

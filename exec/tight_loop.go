@@ -9,21 +9,21 @@ import (
 )
 
 // In a loop of tiny tensors, handing buffers about costs more than computing.
-// A sprint runs the passes of such a loop in memory of its own, with every launch
+// A tight loop runs the passes of such a loop in memory of its own, with every launch
 // bound beforehand. It commits only whole passes. The pass that ends the loop, fails
 // or is cancelled is left to the machine, so those cases have no code here.
 
 const (
-	// sprintAfter passes, the loop's kernels are prepared and it looks long enough to be worth binding.
-	sprintAfter = 8
-	// sprintBytes bounds each value that a sprint holds, since it copies the carries on every pass.
-	sprintBytes = 512
-	// sprintPasses go by between looks at the context.
-	sprintPasses = 256
+	// tightAfter passes, the loop's kernels are prepared and it looks long enough to be worth binding.
+	tightAfter = 8
+	// tightBytes bounds each value that a tight loop holds, since it copies the carries on every pass.
+	tightBytes = 512
+	// tightPasses go by between looks at the context.
+	tightPasses = 256
 )
 
-type sprint struct {
-	// own has the sprint's memory for each slot of the body.
+type tightLoop struct {
+	// own has the tight loop's memory for each slot of the body.
 	own map[*slot][]byte
 	// head runs before the test, and rest after it.
 	head, rest []boundStep
@@ -41,17 +41,17 @@ type boundStep struct {
 }
 
 func fitsSprint(s *slot) bool {
-	return s.Stack == 0 && s.Shape.Known() && !s.kept && byteSize(s.DType, s.Shape) <= sprintBytes
+	return s.Stack == 0 && s.Shape.Known() && !s.kept && byteSize(s.DType, s.Shape) <= tightBytes
 }
 
-// newSprint returns nil unless the loop that repeats at position end is straight, small and in the host's memory.
-func (m *Machine) newSprint(end int) *sprint {
+// newTightLoop returns nil unless the loop that repeats at position end is straight, small and in the host's memory.
+func (m *Machine) newTightLoop(end int) *tightLoop {
 	repeat := m.plan.code[end]
 	body := repeat.block
 	if len(body.carries) == 0 || m.get(body.carries[0]).buffer.Host == nil {
 		return nil
 	}
-	s := &sprint{own: map[*slot][]byte{}, iteration: tensor.Scalar[int64](0).Bytes()}
+	s := &tightLoop{own: map[*slot][]byte{}, iteration: tensor.Scalar[int64](0).Bytes()}
 	memory := func(of *slot) []byte { return tensor.Zeros(of.DType, of.Shape...).Bytes() }
 	for _, carry := range body.carries {
 		if !fitsSprint(carry) {
@@ -93,13 +93,13 @@ func (m *Machine) newSprint(end int) *sprint {
 	return s
 }
 
-// sprint is called at the start of a pass of the loop that repeats at position end, and leaves the machine at the start of a later one.
-func (m *Machine) sprint(ctx context.Context, end int) error {
+// runTight is called at the start of a pass of the loop that repeats at position end, and leaves the machine at the start of a later one.
+func (m *Machine) runTight(ctx context.Context, end int) error {
 	state, body := &m.prepared[end], m.plan.code[end].block
-	if !state.triedSprint {
-		state.sprint, state.triedSprint = m.newSprint(end), true
+	if !state.triedTight {
+		state.tight, state.triedTight = m.newTightLoop(end), true
 	}
-	s := state.sprint
+	s := state.tight
 	if s == nil {
 		return nil
 	}
@@ -136,9 +136,9 @@ func (m *Machine) sprint(ctx context.Context, end int) error {
 	return nil
 }
 
-func (s *sprint) run(ctx context.Context, pass *int64, limit int64) {
+func (s *tightLoop) run(ctx context.Context, pass *int64, limit int64) {
 	defer func() { _ = recover() }() // the machine meets the panic again, and names its node
-	for ; *pass < limit && (*pass%sprintPasses != 0 || ctx.Err() == nil); *pass++ {
+	for ; *pass < limit && (*pass%tightPasses != 0 || ctx.Err() == nil); *pass++ {
 		binary.NativeEndian.PutUint64(s.iteration, uint64(*pass))
 		if !launchAll(s.head) || s.condition.Float(0) == 0 || !launchAll(s.rest) {
 			return
