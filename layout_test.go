@@ -23,8 +23,8 @@ var floors = [][]string{
 	{"engine"},
 	{"profiler", "onnx", "internal/edit"},
 	{"internal/feed", "internal/learn", "internal/draw"},
-	{"internal/debug", "internal/graphfile", "train", "canvas"},
-	{"cli"},
+	{"internal/debug", "internal/graphfile", "train", "internal/board"},
+	{"cli", "canvas"},
 	{"app"},
 	{"main", "bench", "internal/cmd", "internal/test"},
 }
@@ -81,7 +81,7 @@ func TestOnlyTheWindowKnowsFyne(t *testing.T) {
 	for _, line := range goCommand(t, "1", "list", "-e", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...") {
 		paths := strings.Fields(line)
 		folder, _ := folderOf(paths[0])
-		mayKnow := slices.Contains([]string{"canvas", "app", "main"}, folder)
+		mayKnow := slices.Contains([]string{"internal/board", "canvas", "app", "main"}, folder)
 		if !mayKnow && slices.ContainsFunc(paths[1:], isFyne) {
 			t.Errorf("%s depends on Fyne", paths[0])
 		}

@@ -28,23 +28,23 @@ func (c *captureOpener) lookOnce() {
 	if c.looked {
 		return
 	}
-	if c.looked = true; filepath.Base(c.path) != capturedModel {
+	if c.looked = true; filepath.Base(c.doc.Path()) != capturedModel {
 		return
 	}
-	folder, doc := filepath.Dir(c.path), c.doc
+	folder, doc := filepath.Dir(c.doc.Path()), c.doc.Current()
 	inputs, activations := filepath.Join(folder, capturedInputs), filepath.Join(folder, capturedActivations)
 	for _, path := range []string{inputs, activations} {
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || c.feeds.permit(folder, path) != nil {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || c.doc.Feeds.Permit(folder, path) != nil {
 			return
 		}
 	}
-	c.background(func() func() {
+	c.Background(func() func() {
 		arrays, _, err := tensorfile.ReadAll(inputs)
 		return func() {
 			switch {
-			case c.closed || c.doc != doc:
+			case c.doc.Closed() || c.doc.Current() != doc:
 			case err != nil:
-				c.complain(fmt.Errorf("the captured batch: %w", err))
+				c.Complain(fmt.Errorf("the captured batch: %w", err))
 			default:
 				c.feed(inputs, arrays)
 				c.compareWith(savedValues(activations), compare.UsualTolerance(""))
@@ -54,13 +54,13 @@ func (c *captureOpener) lookOnce() {
 }
 
 func (c *captureOpener) feed(path string, arrays []tensorfile.Named) {
-	doc := c.doc
+	doc := c.doc.Current()
 	for _, array := range arrays {
-		if target, err := c.checked.Find(array.Name); err == nil && target.Entry.Node.Feedable() {
+		if target, err := c.doc.Checked().Find(array.Name); err == nil && target.Entry.Node.Feedable() {
 			doc = edit.Change(doc, target.Entry.Scope.Place, func(n *model.Node) { n.Feed = &model.Feed{Path: path, Key: array.Name} }, target.Entry.Node.ID)
 		}
 	}
 	// Opening the model again does the same, so there is nothing to be saved.
-	c.saved = doc
-	c.apply("feed the captured batch", doc)
+	c.doc.MarkSaved(doc)
+	c.doc.Apply("feed the captured batch", doc)
 }

@@ -12,6 +12,7 @@ import (
 
 	"fyne.io/fyne/v2/container"
 
+	"github.com/gradwire/gradwire/app/internal/dialogs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
@@ -85,13 +86,13 @@ func (e *editor) subject() compare.Subject {
 	if session := e.run.session; session != nil {
 		return compare.Subject{Checked: e.run.checked, Device: session.Options().Device, Run: session.Options().Run}
 	}
-	return compare.Subject{Checked: e.checked, Device: e.device, Run: exec.Run{Feeds: e.checked.Feeds, Number: e.run.number}}
+	return compare.Subject{Checked: e.doc.Checked(), Device: e.device, Run: exec.Run{Feeds: e.doc.Checked().Feeds, Number: e.run.number}}
 }
 
 func (e *editor) keepRun() {
 	e.whenFed(func() {
 		e.debug.kept = e.subject()
-		e.tell("Kept. After your edits, compare with %s", keptRunText)
+		e.Tell("Kept. After your edits, compare with %s", keptRunText)
 	})
 }
 
@@ -126,13 +127,13 @@ func (e *editor) askCompare() {
 			case chosen.measure != nil:
 				e.compareWith(chosen, tolerance)
 			default:
-				e.chooser("Compare with saved values", "", []string{".npz", ".safetensors"}, func(path string) {
+				dialogs.Chooser(e, "Compare with saved values", "", []string{".npz", ".safetensors"}, func(path string) {
 					e.compareWith(savedValues(path), tolerance)
-				}).ShowOpen(e.window.Canvas())
+				}).ShowOpen(e.Window())
 			}
 			return nil
 		},
-	}.Show(e.window.Canvas())
+	}.Show(e.Window())
 }
 
 func readTolerance(text string) float64 {
@@ -154,7 +155,7 @@ func (e *editor) compareWith(against reference, tolerance compare.Tolerance) {
 	e.occupy("Comparing with "+against.name+"…", func(ctx context.Context) func() {
 		report, err := against.measure(subject, ctx)
 		if err != nil && (report == nil || report.Culprit() == nil) {
-			return func() { e.alert("The comparison failed", err.Error()) }
+			return func() { e.Alert("The comparison failed", err.Error()) }
 		}
 		if err != nil {
 			report.Notes = append(report.Notes, "the comparison ended early: "+err.Error())

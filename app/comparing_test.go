@@ -34,8 +34,8 @@ func (r *rig) compareAgainst(name string) {
 
 func (r *rig) wantFirst(id, callout string) {
 	r.t.Helper()
-	if r.wantCallout(id, callout); !slices.Equal(r.selection(), []string{id}) || r.scene().Node(id).Heat < 0.5 {
-		r.t.Errorf("%v is selected, and %s has the heat %v", r.selection(), id, r.scene().Node(id).Heat)
+	if r.wantCallout(id, callout); !slices.Equal(r.view.Selection(), []string{id}) || r.view.Scene().Node(id).Heat < 0.5 {
+		r.t.Errorf("%v is selected, and %s has the heat %v", r.view.Selection(), id, r.view.Scene().Node(id).Heat)
 	}
 }
 
@@ -44,14 +44,14 @@ func TestComparingNamesTheFirstNodeToDiffer(t *testing.T) {
 	r.compareAgainst("float64")
 	r.wantFirst("lowered", "and the reference")
 	r.wantStatus("lowered is the first to differ from float64")
-	if r.wantShown("greatest error"); r.scene().Node("x").Heat != 0 {
+	if r.wantShown("greatest error"); r.view.Scene().Node("x").Heat != 0 {
 		t.Error("a node that agrees is coloured")
 	}
 	r.compareAgainst("float16")
 	r.wantFirst("large", "First overflow: large has 1e+08, which float16 cannot hold")
 	r.compareAgainst("the optimised plan")
 	r.wantStatus("0 of 1 value beyond")
-	if r.press("Hide the comparison"); r.scene().Node("y").Badge != "" {
+	if r.press("Hide the comparison"); r.view.Scene().Node("y").Badge != "" {
 		t.Error("the comparison still shows")
 	}
 }
@@ -67,7 +67,7 @@ func TestComparingWithEarlierRuns(t *testing.T) {
 	r.wantFirst("x", "has 25 at [1], and the reference 16")
 	r.compareAgainst(keptRunText)
 	r.wantFirst("x", "has 25 at [1], and the reference 9")
-	if r.scene().Node("noise").Heat != 0 {
+	if r.view.Scene().Node("noise").Heat != 0 {
 		t.Error("the two runs drew different random numbers")
 	}
 }
@@ -76,7 +76,7 @@ func TestACaptureOpensFedRunAndCompared(t *testing.T) {
 	r := newWideRig(t, `"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": [2]}},
 		{"id": "root", "op": "sqrt", "inputs": ["x"]}, {"id": "y", "op": "neg", "inputs": ["root"]}], "outputs": ["y"]`)
 	folder := t.TempDir()
-	_, err := graphfile.Write(r.checked, filepath.Join(folder, capturedModel), graphfile.JSON{})
+	_, err := graphfile.Write(r.doc.Checked(), filepath.Join(folder, capturedModel), graphfile.JSON{})
 	testgraph.Must(t, err)
 	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, capturedInputs), tensorfile.Named{Name: "x", Tensor: tensor.Vector[float32](4, 9)}))
 	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, capturedActivations), tensorfile.Named{Name: "y", Tensor: tensor.Vector[float32](-2, -5)}))
@@ -84,7 +84,7 @@ func TestACaptureOpensFedRunAndCompared(t *testing.T) {
 	r.settle()
 	r.window.Resize(fyne.NewSize(1500, 900))
 	r.wantFirst("y", "has -3 at [1], and the reference -5")
-	if r.doc != r.saved {
+	if r.doc.Current() != r.saved() {
 		t.Error("opening a capture left something to be saved")
 	}
 }

@@ -44,7 +44,7 @@ func newWideRig(t *testing.T, nodes string) *rig {
 
 func (r *rig) entry(id string) *model.Entry {
 	r.t.Helper()
-	target, err := r.checked.Find(id)
+	target, err := r.doc.Checked().Find(id)
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -53,14 +53,14 @@ func (r *rig) entry(id string) *model.Entry {
 
 func (r *rig) wantStatus(part string) {
 	r.t.Helper()
-	if status := r.status.Message(); !strings.Contains(status, part) {
+	if status := statusOf(r.tab).Message(); !strings.Contains(status, part) {
 		r.t.Fatalf("the status is %q, without %q", status, part)
 	}
 }
 
 func (r *rig) wantCallout(id, part string) {
 	r.t.Helper()
-	if message := r.scene().Node(id).Message; !strings.Contains(message, part) {
+	if message := r.view.Scene().Node(id).Message; !strings.Contains(message, part) {
 		r.t.Fatalf("the callout of %s is %q, without %q", id, message, part)
 	}
 }
@@ -73,14 +73,14 @@ func (r *rig) typeOver(text string) {
 }
 
 func (r *rig) breakIf(id, condition string) {
-	r.goTo(r.entry(id))
+	r.view.GoTo(r.entry(id))
 	r.pickFromMenu(conditionText)
 	r.typeOver(condition)
 	r.pressEnter()
 }
 
 func (r *rig) setX(value string) {
-	r.apply("set x", edit.Change(r.doc, nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector(value)) }, "x"))
+	r.doc.Apply("set x", edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector(value)) }, "x"))
 	r.settle()
 }
 
@@ -92,7 +92,7 @@ func parseVector(text string) *tensor.Tensor {
 
 func TestAConditionIsCheckedAsItIsTypedAndSaysWhyItStopped(t *testing.T) {
 	r := newWideRig(t, doublingLoop)
-	r.goTo(r.entry("next"))
+	r.view.GoTo(r.entry("next"))
 	r.pickFromMenu(conditionText)
 	r.typeOver("mux > 3")
 	r.wantShown(`cannot test "mux"`)
@@ -102,7 +102,7 @@ func TestAConditionIsCheckedAsItIsTypedAndSaysWhyItStopped(t *testing.T) {
 	r.typeOver("max > 3")
 	r.wantShown("It stops just after the node")
 	r.pressEnter()
-	r.typeInto(len(r.side.form.fields)-1, "1")
+	r.typeInto(len(r.form().Fields)-1, "1")
 
 	r.press(runText)
 	r.wantStatus("Paused after loop › next, pass 2")
@@ -152,16 +152,16 @@ func TestTheTimelineAndTheStackGoToAnyStepAndPass(t *testing.T) {
 
 func TestSteppingIntoAndOutOfAFoldedGroupAndRunningToANode(t *testing.T) {
 	r := newWideRig(t, layered)
-	r.fillInputs()
-	r.choose(dense)
+	r.doc.FillInputs()
+	r.view.Choose(dense)
 	r.pickFromMenu("Run to the selected node")
 	r.wantCallout(dense, "Paused before product = matmul(x, w)")
-	if r.press("↓ Into"); !r.scene().Node("product").Paused {
+	if r.press("↓ Into"); !r.view.Scene().Node("product").Paused {
 		t.Fatal("the group did not open at its first node")
 	}
 	r.press("↑ Out")
 	r.wantStatus("Paused at y")
-	r.choose("x")
+	r.view.Choose("x")
 	r.pickFromMenu("Run to the selected node")
 	r.wantStatus("Paused at x")
 }
@@ -191,11 +191,11 @@ func TestAnEditWhilePausedReturnsToTheSamePlace(t *testing.T) {
 	if root := r.valueOf("root"); root != "f32[2] [4 5]" || r.valueOf("noise") != noise {
 		t.Errorf("after the edit root is %s, and the noise %s for %s", root, r.valueOf("noise"), noise)
 	}
-	r.apply("cut", edit.Disconnect(r.doc, nil, "root", 0))
+	r.doc.Apply("cut", edit.Disconnect(r.doc.Current(), nil, "root", 0))
 	r.settle()
 	r.wantStatus("will return to total")
-	r.undo()
-	r.undo()
+	r.doc.Undo()
+	r.doc.Undo()
 	r.settle()
 	if r.wantStatus("Paused at total"); r.valueOf("root") != "f32[2] [2 3]" {
 		t.Errorf("after undoing root is %s", r.valueOf("root"))
@@ -212,7 +212,7 @@ func TestBreakingOnNaNAndFindingItsCause(t *testing.T) {
 	r.press(onNaNText)
 	r.press(runText)
 	r.wantCallout("root", "Paused after root = sqrt(x). It made NaN")
-	if !r.doc.BreakOnNaN || !r.scene().Node("root").HasNaN || r.scene().Node("total").HasNaN {
+	if !r.doc.Current().BreakOnNaN || !r.view.Scene().Node("root").HasNaN || r.view.Scene().Node("total").HasNaN {
 		t.Error("the setting or the marks are wrong")
 	}
 	r.press(continueText)
@@ -220,8 +220,8 @@ func TestBreakingOnNaNAndFindingItsCause(t *testing.T) {
 	r.wantCallout("root", "sqrt of -9 at [1] gives NaN")
 	r.wantShown("root → noisy → total")
 	r.press("gave root -9 at [1]")
-	if !slices.Equal(r.selection(), []string{"x"}) {
-		t.Errorf("the operand's row selected %v", r.selection())
+	if !slices.Equal(r.view.Selection(), []string{"x"}) {
+		t.Errorf("the operand's row selected %v", r.view.Selection())
 	}
 
 	r.changeRun(func(s *debugger.Session) error {
@@ -238,7 +238,7 @@ func TestTheCauseIsFoundWithNoRunAndInOtherData(t *testing.T) {
 	r := newWideRig(t, rootOfSum)
 	r.pickFromMenu("Find where a NaN or Inf started")
 	r.wantStatus("No result holds a NaN")
-	r.debugWith(r.checked, exec.Run{Feeds: exec.Feeds{r.entry("x").Output(0): tensor.Vector[float32](-1, 1)}}, true)
+	r.debugWith(r.doc.Checked(), exec.Run{Feeds: exec.Feeds{r.entry("x").Output(0): tensor.Vector[float32](-1, 1)}}, true)
 	r.settle()
 	r.wantStatus("Paused after root")
 
@@ -266,7 +266,7 @@ func TestTheBudgetIsRememberedAndTheOptimisedPlanCanBeStepped(t *testing.T) {
 	if options := r.run.session.Options(); !options.Optimized || options.Budget != 32<<20 || !r.run.paused() {
 		t.Errorf("the run has %+v: %s", options, r.run.summary())
 	}
-	if got := prefs.Open(r.shell.folders.settings).BudgetMB; got != 32 {
+	if got := prefs.Open(r.folders.Settings).BudgetMB; got != 32 {
 		t.Errorf("the budget was saved as %d", got)
 	}
 }

@@ -56,7 +56,7 @@ func newDevices(e *editor) *devices {
 }
 
 func (d *devices) probe(framework exec.Framework) {
-	d.e.background(func() func() {
+	d.e.Background(func() func() {
 		entries := entriesOf(framework)
 		return func() { d.add(entries...) }
 	})
@@ -114,8 +114,8 @@ func (d *devices) choose(name string) {
 	open := d.entries[index].open
 	d.show()
 	d.wanted = index
-	d.e.tell("Opening the device…")
-	d.e.background(func() func() {
+	d.e.Tell("Opening the device…")
+	d.e.Background(func() func() {
 		device, err := open()
 		return func() {
 			if d.wanted == index {
@@ -127,14 +127,14 @@ func (d *devices) choose(name string) {
 
 func (d *devices) opened(index int, device exec.Device, err error) {
 	if err != nil {
-		d.e.tell("Still running on %s", d.inUse)
-		d.e.alert("That device cannot be used", err.Error())
+		d.e.Tell("Still running on %s", d.inUse)
+		d.e.Alert("That device cannot be used", err.Error())
 		return
 	}
 	// The device's own name also says if cuBLAS is missing.
 	d.entries[index].name, d.inUse, d.e.device = device.Name(), device.Name(), device
 	d.show()
 	d.e.forgetRun()
-	d.e.refresh()
-	d.e.tell("Running on %s", d.inUse)
+	d.e.Refresh()
+	d.e.Tell("Running on %s", d.inUse)
 }

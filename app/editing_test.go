@@ -8,7 +8,9 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
@@ -28,33 +30,31 @@ const workbench = `"nodes": [
 
 func (r *rig) wantLive(id string, want float64) {
 	r.t.Helper()
-	if got := r.liveValue(r.scope().Resolve(id), 0); got == nil || got.Float(0) != want {
-		r.t.Errorf("%s is %v, not %v (%+v)", id, got, want, r.live.values.Status())
+	if got, _ := r.doc.Live.Value(r.doc.Scope().Resolve(id), 0); got == nil || got.Float(0) != want {
+		r.t.Errorf("%s is %v, not %v (%+v)", id, got, want, r.doc.Live.Status())
 	}
 }
 
 func TestNoTwoActionsShareAKey(t *testing.T) {
-	labels := map[key]string{}
-	for _, m := range newRig(t, workbench).shell.menus() {
-		for _, a := range m.actions {
-			if other, taken := labels[a.key]; taken && a.key.name != "" {
-				t.Errorf("%v is the key of %q and of %q", a.key, other, a.label)
-			}
-			labels[a.key] = a.label
+	labels := map[host.Key]string{}
+	for _, a := range newRig(t, workbench).keyedActions() {
+		if other, taken := labels[a.Key]; taken && a.Key.Name != "" {
+			t.Errorf("%v is the key of %q and of %q", a.Key, other, a.Label)
 		}
+		labels[a.Key] = a.Label
 	}
 }
 
 func TestANodeGoesIntoAWireAndComesOutAgain(t *testing.T) {
 	r := newRig(t, workbench).sized()
-	r.choose("loose")
+	r.view.Choose("loose")
 	r.oneStep(func() { r.dragAlong(r.headerOf("loose"), r.headerOf("loose").Add(render.Point{Y: -170})) })
 	r.wantWired("loose", "scaled")
 	r.wantLive("total", 8)
 	r.oneStepFromMenu("Delete and rejoin")
 	r.wantWired("total", "scaled")
 	r.wantLive("total", 4)
-	r.oneStep(func() { r.palette.OnDrop(ui.Item{Name: "neg"}, r.canvas.WindowAt(render.Point{X: 540, Y: 40})) })
+	r.oneStep(func() { r.palette().OnDrop(ui.Item{Name: "neg", Family: "Maths"}, r.view.Canvas.WindowAt(render.Point{X: 540, Y: 40})) })
 	r.wantLive("total", -4)
 }
 
@@ -70,47 +70,47 @@ func TestARefusedWireIsExplainedAndFixedByOneClick(t *testing.T) {
 	r := newRig(t, workbench).sized()
 	port := render.Port{Node: "product", Index: 1}
 	for from, fits := range map[string]bool{"w": false, "gain": false, "product": false} {
-		if err := r.wires.accepts(render.Port{Node: from}, port); (err == nil) != fits {
+		if err := r.view.Canvas.Accepts(render.Port{Node: from}, port); (err == nil) != fits {
 			t.Errorf("a wire from %s: %v", from, err)
 		}
 	}
-	if err := r.wires.accepts(render.Port{Node: "w"}, render.Port{Node: "loose"}); err != nil {
+	if err := r.view.Canvas.Accepts(render.Port{Node: "w"}, render.Port{Node: "loose"}); err != nil {
 		t.Error(err)
 	}
-	r.oneStep(func() { r.dragAlong(r.scene().Node("w").OutputPos(0), r.scene().Node("product").InputPos(1)) })
-	if fixes := r.scene().Node("product").Fixes; !slices.ContainsFunc(fixes, func(label string) bool { return strings.Contains(label, "Transpose") }) {
+	r.oneStep(func() { r.dragAlong(r.view.Scene().Node("w").OutputPos(0), r.view.Scene().Node("product").InputPos(1)) })
+	if fixes := r.view.Scene().Node("product").Fixes; !slices.ContainsFunc(fixes, func(label string) bool { return strings.Contains(label, "Transpose") }) {
 		t.Fatalf("the fixes are %q", fixes)
 	}
 	r.oneStep(func() { r.dragAlong(r.spotOf("product", render.FixButton)) })
-	if err := r.scope().Resolve("product").Err(); err != nil {
+	if err := r.doc.Scope().Resolve("product").Err(); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestFixesComeIntoView(t *testing.T) {
 	r := newRig(t, strings.Replace(workbench, `"inputs": ["x"]}`, `"inputs": ["x", "w"]}`, 1)).sized()
-	r.canvas.SetViewport(render.Viewport{Origin: render.Point{Y: 420 - float64(r.canvas.Size().Height)}, Zoom: 1})
-	r.choose("product")
+	r.view.Canvas.SetViewport(render.Viewport{Origin: render.Point{Y: 420 - float64(r.view.Canvas.Size().Height)}, Zoom: 1})
+	r.view.Choose("product")
 	r.settle()
-	bounds, _ := r.scene().Bounds("product")
-	if _, inside := r.canvas.WorldAt(r.canvas.WindowAt(bounds.Max)); !inside || len(r.scene().Node("product").Fixes) == 0 {
-		t.Errorf("%v is not in %+v", bounds, r.canvas.Viewport())
+	bounds, _ := r.view.Scene().Bounds("product")
+	if _, inside := r.view.Canvas.WorldAt(r.view.Canvas.WindowAt(bounds.Max)); !inside || len(r.view.Scene().Node("product").Fixes) == 0 {
+		t.Errorf("%v is not in %+v", bounds, r.view.Canvas.Viewport())
 	}
 }
 
 func TestADroppedWireOffersTheOpsThatFit(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "flag", "op": "variable", "attrs": {"dtype": "int64"}, "value": [1]}]`).sized()
-	r.dragAlong(r.scene().Node("flag").OutputPos(0), render.Point{X: 400, Y: 100})
+	r.dragAlong(r.view.Scene().Node("flag").OutputPos(0), render.Point{X: 400, Y: 100})
 	test.Type(r.window.Canvas().Focused(), "softmax")
 	if _, offered := observeWindow(r.shell).find("logSoftmax"); offered {
 		t.Error("an op for floats is offered for integers")
 	}
 	r.typeKeys(fyne.KeyEscape)
 	r.oneStep(func() {
-		r.dragAlong(r.scene().Node("flag").OutputPos(0), render.Point{X: 400, Y: 100})
+		r.dragAlong(r.view.Scene().Node("flag").OutputPos(0), render.Point{X: 400, Y: 100})
 		r.typeLine("unsqueeze")
 	})
-	if inputs := r.selected().Node.Inputs; len(inputs) == 0 || inputs[0].Node != "flag" {
+	if inputs := r.view.Selected().Node.Inputs; len(inputs) == 0 || inputs[0].Node != "flag" {
 		t.Errorf("the new node takes %v", inputs)
 	}
 }
@@ -122,21 +122,21 @@ func TestDraggingANumberIsOneStepAndRecomputesOnlyWhatFollows(t *testing.T) {
 		r.holdAndMove(from, from.Add(render.Point{X: 50}))
 		r.settle()
 		r.wantLive("total", 5)
-		if computed := r.live.values.Status().Computed; computed > 3 {
+		if computed := r.doc.Live.Status().Computed; computed > 3 {
 			t.Errorf("%d nodes were computed", computed)
 		}
-		r.canvas.Dragged(&fyne.DragEvent{PointEvent: r.pointAt(from.Add(render.Point{X: 100}))})
-		r.canvas.DragEnd()
+		r.view.Canvas.Dragged(&fyne.DragEvent{PointEvent: r.pointAt(from.Add(render.Point{X: 100}))})
+		r.view.Canvas.DragEnd()
 		r.settle()
 	})
 	r.wantLive("total", 6)
-	if preview := r.scene().Node("scaled").Preview; !slices.Equal(preview, []float64{3, -6, 9}) {
+	if preview := r.view.Scene().Node("scaled").Preview; !slices.Equal(preview, []float64{3, -6, 9}) {
 		t.Errorf("the preview is %v", preview)
 	}
 
-	before, from := r.doc, r.spotOf("gain", render.NumberField)
+	before, from := r.doc.Current(), r.spotOf("gain", render.NumberField)
 	r.holdAndMove(from, from.Add(render.Point{X: 50}))
-	if r.typeKeys(fyne.KeyEscape); r.doc != before {
+	if r.typeKeys(fyne.KeyEscape); r.doc.Current() != before {
 		t.Error("a cancelled drag changed the document")
 	}
 	r.pickFromMenu("Turn live values on or off")
@@ -151,12 +151,12 @@ func TestCopiesGoBetweenTabsAndNeverLandOnOldNodes(t *testing.T) {
 	r.oneStepFromMenu("Group")
 	r.oneStepFromMenu("Duplicate")
 	r.wantWired("scaled_2", "x_2", "gain_2")
-	if group := r.selectedGroup(); group != "group_2" {
+	if group := r.view.SelectedGroup(); group != "group_2" {
 		t.Errorf("the copy's group is %q", group)
 	}
 	r.oneStepFromMenu("Cut")
 	r.oneStepFromMenu("Paste")
-	r.shell.newFile()
+	r.do("New")
 	r.settle()
 	r.oneStepFromMenu("Paste")
 	r.oneStepFromMenu("Paste")
@@ -168,15 +168,15 @@ func TestCopiesGoBetweenTabsAndNeverLandOnOldNodes(t *testing.T) {
 
 func TestGroupsAreRenamedFoldedAndDissolved(t *testing.T) {
 	r := newRig(t, workbench).sized()
-	r.choose("x", "gain", "scaled")
+	r.view.Choose("x", "gain", "scaled")
 	r.oneStepFromMenu("Group")
 	r.oneStep(func() {
 		r.pickFromMenu("Rename")
 		r.typeLine("front")
 	})
 	r.oneStepFromMenu("Fold the selected node's group")
-	if r.selectedBox().Group != "front" {
-		t.Errorf("the selection is %q", r.canvas.Selection())
+	if r.view.SelectedBox().Group != "front" {
+		t.Errorf("the selection is %q", r.view.Canvas.Selection())
 	}
 	r.oneStepFromMenu("Ungroup")
 	r.oneStepFromMenu("Group")
@@ -186,9 +186,9 @@ func TestGroupsAreRenamedFoldedAndDissolved(t *testing.T) {
 
 func TestASelectionIsLinedUpAndArranged(t *testing.T) {
 	r := newRig(t, workbench).sized()
-	r.choose("scaled", "total", "loose")
+	r.view.Choose("scaled", "total", "loose")
 	r.oneStepFromMenu(edit.AlignRight.String())
-	if at := r.scene().Node("scaled").Pos; at.X != 700 {
+	if at := r.view.Scene().Node("scaled").Pos; at.X != 700 {
 		t.Errorf("scaled is at %v", at)
 	}
 	r.oneStepFromMenu("Arrange the selection")
@@ -204,10 +204,10 @@ func TestNotesAreWrittenMovedCopiedAndDeleted(t *testing.T) {
 	r.oneStepFromMenu("Duplicate")
 	r.oneStepFromMenu("Cut")
 	r.oneStepFromMenu("Paste")
-	box, _ := r.scene().Place(diagram.NoteID(1))
+	box, _ := r.view.Scene().Place(diagram.NoteID(1))
 	r.oneStep(func() { r.dragAlong(box.Centre(), render.Point{X: 800, Y: 500}) })
 	r.oneStepFromMenu("Delete")
-	if notes := r.doc.Notes; len(notes) != 1 || notes[0].Text != "why" {
+	if notes := r.doc.Current().Notes; len(notes) != 1 || notes[0].Text != "why" {
 		t.Errorf("the notes are %v", notes)
 	}
 }
@@ -215,7 +215,7 @@ func TestNotesAreWrittenMovedCopiedAndDeleted(t *testing.T) {
 func TestAGraphIsBuiltByKeyboardAlone(t *testing.T) {
 	r := newRig(t, `"nodes": []`).sized()
 	r.oneStep(func() {
-		r.canvas.TypedRune('A')
+		r.view.Canvas.TypedRune('A')
 		r.typeLine("h = relu([1.0, -2.0] * 3")
 		r.wantShown("column")
 		r.typeLine(")")
@@ -235,43 +235,43 @@ func TestFindingTracingAndExtracting(t *testing.T) {
 	r := newRig(t, workbench).sized()
 	r.pickFromMenu("Find a node…")
 	r.typeLine("[1,3]")
-	first := r.selected().Node.ID
-	if r.typeKeys(fyne.KeyF3); first != "x" || r.selected().Node.ID != "scaled" {
-		t.Errorf("found %s, then %s", first, r.selected().Node.ID)
+	first := r.view.Selected().Node.ID
+	if r.typeKeys(fyne.KeyF3); first != "x" || r.view.Selected().Node.ID != "scaled" {
+		t.Errorf("found %s, then %s", first, r.view.Selected().Node.ID)
 	}
 	r.pickFromMenu("Trace upstream")
 	r.pickFromMenu("Select what is traced")
-	if got := r.selection(); !slices.Equal(got, []string{"x", "gain", "scaled"}) {
+	if got := r.view.Selection(); !slices.Equal(got, []string{"x", "gain", "scaled"}) {
 		t.Errorf("upstream are %q", got)
 	}
 	r.typeKeys(fyne.KeyEscape)
-	if r.pickFromMenu("Go to the next problem"); r.finder.path() != nil || r.selected().Cause == nil {
-		t.Errorf("the trace is %v, and the selection %q", r.finder.path(), r.selection())
+	if r.pickFromMenu("Go to the next problem"); r.traced() != nil || r.view.Selected().Cause == nil {
+		t.Errorf("the trace is %v, and the selection %q", r.traced(), r.view.Selection())
 	}
-	r.choose("total")
+	r.view.Choose("total")
 	r.pickFromMenu(extractText)
-	if len(r.shell.editors) != 2 || len(r.doc.Nodes) != 2 || len(r.checked.Problems) > 0 {
-		t.Errorf("the extract is %s", r.doc.Encode())
+	if len(r.shell.Tabs()) != 2 || len(r.doc.Current().Nodes) != 2 || len(r.doc.Checked().Problems) > 0 {
+		t.Errorf("the extract is %s", r.doc.Current().Encode())
 	}
 }
 
 func TestSlowEditsWaitInTheBackgroundAndCanBeCancelled(t *testing.T) {
 	r := newRig(t, meshText(300)).sized()
-	before := r.doc
-	r.arrange()
+	before := r.doc.Current()
+	r.do("Arrange")
 	r.wantShown("Esc cancels")
-	if r.typeKeys(fyne.KeyEscape); r.doc != before {
+	if r.typeKeys(fyne.KeyEscape); r.doc.Current() != before {
 		t.Error("a cancelled arrangement was made")
 	}
-	if err := r.derive("node299", []string{"node99"}); err != nil || r.doc != before {
+	if err := r.derive("node299", []string{"node99"}); err != nil || r.doc.Current() != before {
 		t.Fatalf("the gradient was derived at once: %v", err)
 	}
-	if r.settle(); len(r.doc.Gradients) != 1 {
-		t.Errorf("no gradient came: %s", r.status.Message())
+	if r.settle(); len(r.doc.Current().Gradients) != 1 {
+		t.Errorf("no gradient came: %s", statusOf(r.tab).Message())
 	}
-	r.arrange()
-	r.undo()
-	if r.settle(); r.doc != before {
+	r.do("Arrange")
+	r.doc.Undo()
+	if r.settle(); r.doc.Current() != before {
 		t.Error("an arrangement of an older graph was made")
 	}
 }
@@ -279,27 +279,27 @@ func TestSlowEditsWaitInTheBackgroundAndCanBeCancelled(t *testing.T) {
 func TestPartOfAGroupIsCutAndPastedBackIntoIt(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "a", "op": "variable", "value": 1, "group": "g"},
 		{"id": "b", "op": "neg", "inputs": ["a"], "group": "g"}, {"id": "c", "op": "neg", "inputs": ["b"], "group": "g"}]`).sized()
-	r.choose("b", "c")
-	r.cutSelection()
-	if r.pasteAtPointer(); len(r.doc.Nodes) != 3 || r.doc.Nodes[2].Group != "g" {
-		t.Errorf("pasting gave %s", r.doc.Encode())
+	r.view.Choose("b", "c")
+	r.do("Cut")
+	if r.do("Paste"); len(r.doc.Current().Nodes) != 3 || r.doc.Current().Nodes[2].Group != "g" {
+		t.Errorf("pasting gave %s", r.doc.Current().Encode())
 	}
 }
 
 func TestUndoPutsDashedBoxesBack(t *testing.T) {
 	r := newExampleRig(t, "newton")
-	r.enter(model.Place{{ID: r.doc.Nodes[slices.IndexFunc(r.doc.Nodes, func(n *model.Node) bool { return n.Op == "while" })].ID}})
-	at := func() render.Point { return r.scene().Node(resultsID).Pos }
+	r.view.Enter(model.Place{{ID: r.doc.Current().Nodes[slices.IndexFunc(r.doc.Current().Nodes, func(n *model.Node) bool { return n.Op == "while" })].ID}})
+	at := func() render.Point { return r.view.Scene().Node(view.ResultsID).Pos }
 	first, by := at(), render.Point{X: 300, Y: 200}
-	r.moveNodes([]string{resultsID}, by)
-	r.arrange()
+	r.moveNodes([]string{view.ResultsID}, by)
+	r.do("Arrange")
 	r.settle()
 	for _, want := range []render.Point{first.Add(by), first} {
-		if r.undo(); at() != want {
+		if r.doc.Undo(); at() != want {
 			t.Errorf("undo left the results at %v, not %v", at(), want)
 		}
 	}
-	if r.redo(); at() != first.Add(by) {
+	if r.doc.Redo(); at() != first.Add(by) {
 		t.Errorf("redo left the results at %v", at())
 	}
 }
@@ -310,7 +310,7 @@ func TestAnImportedOperatorsBoxLeadsToItsAttributes(t *testing.T) {
 		{"id": "y", "op": "log", "inputs": ["total"], "group": "g", "origin": {"operator": "ReduceLogSum"}}]`).sized()
 	r.fold("g")
 	r.wantShown("ReduceLogSum")
-	if r.press("Attributes of its sum"); r.selected().Node.ID != "total" {
-		t.Errorf("the link led to %s", r.selected().Node.ID)
+	if r.press("Attributes of its sum"); r.view.Selected().Node.ID != "total" {
+		t.Errorf("the link led to %s", r.view.Selected().Node.ID)
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/host"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
@@ -31,7 +33,7 @@ func TestProblemsShowOnTheirNodesAndTheRestRuns(t *testing.T) {
 		{"id": "typo", "op": "sofmax", "inputs": ["x"], "note": "kept"},
 		{"id": "a", "op": "neg", "inputs": ["b"]},
 		{"id": "b", "op": "neg", "inputs": ["a"]}]`)
-	nodes := observe(r.editor).Nodes
+	nodes := observe(r.tab).Nodes
 	for id, want := range map[string]string{"shapes": "[3] and [2]", "open": "b is not wired", "typo": `"softmax"`, "a": "cycle"} {
 		if !nodes[id].Wrong || !strings.Contains(nodes[id].Message, want) {
 			t.Errorf("%s shows %+v, want a problem with %q", id, nodes[id], want)
@@ -47,10 +49,10 @@ func TestProblemsShowOnTheirNodesAndTheRestRuns(t *testing.T) {
 	r.valueOf("starved")
 	r.wantShown("starved did not run")
 
-	r.choose("typo")
+	r.view.Choose("typo")
 	r.typeInto(1, "softmax")
-	if r.scope().Resolve("typo").Cause != nil || !bytes.Contains(r.doc.Encode(), []byte(`"note": "kept"`)) {
-		t.Errorf("mending the op gave %s", r.doc.Encode())
+	if r.doc.Scope().Resolve("typo").Cause != nil || !bytes.Contains(r.doc.Current().Encode(), []byte(`"note": "kept"`)) {
+		t.Errorf("mending the op gave %s", r.doc.Current().Encode())
 	}
 }
 
@@ -59,10 +61,10 @@ func TestARunThatFailsShowsOnItsNode(t *testing.T) {
 		{"id": "n", "op": "constant", "attrs": {"dtype": "int32"}, "value": [4, 0]},
 		{"id": "q", "op": "div", "inputs": ["n", "n"]}]`)
 	r.runToEnd()
-	if q := observe(r.editor).Nodes["q"]; !q.Wrong || !strings.Contains(q.Message, "division by zero at [1]") {
+	if q := observe(r.tab).Nodes["q"]; !q.Wrong || !strings.Contains(q.Message, "division by zero at [1]") {
 		t.Errorf("q shows %+v", q)
 	}
-	r.choose("n")
+	r.view.Choose("n")
 	r.typeInto(3, "4 2")
 	r.runToEnd()
 	if got := r.valueOf("q"); got != "i32[2] [1 1]" {
@@ -75,13 +77,13 @@ func TestAMoveKeepsTheRunAndAnEditEndsIt(t *testing.T) {
 	r.toggleBreakpoint("wave")
 	r.runToEnd()
 	r.moveNodes([]string{"wave"}, render.Point{X: 30})
-	if !observe(r.editor).Nodes["wave"].Paused || r.valueOf("scaled") != "f32[2] [0.75 1.5]" {
+	if !observe(r.tab).Nodes["wave"].Paused || r.valueOf("scaled") != "f32[2] [0.75 1.5]" {
 		t.Fatal("moving a node ended the run")
 	}
 	r.move(debugger.Continue) // its result must not land on the edited graph
-	r.rewire("connect", wiring{model.Ref{Node: "x"}, render.Port{Node: "wave"}})
+	r.view.Canvas.OnConnect(render.Port{Node: "x"}, render.Port{Node: "wave"})
 	r.settle()
-	if r.run.session != nil || r.run.busy() || observe(r.editor).Nodes["scaled"].Time != "" {
+	if r.run.session != nil || r.run.busy() || observe(r.tab).Nodes["scaled"].Time != "" {
 		t.Errorf("the run outlived an edit: %s", r.run.summary())
 	}
 }
@@ -90,10 +92,10 @@ func TestAFeedOutsideTheFolderWaitsToBeAllowed(t *testing.T) {
 	table := writeFile(t, "table.csv", "a,b\n1,2\n3,4\n5,6\n")
 	r := newRig(t, fmt.Sprintf(`"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": ["rows", 2]}}, {"id": "y", "op": "sum", "inputs": ["x"]}],
 		"feeds": {"x": {"path": %q, "rows": "1:"}}`, table))
-	if x := observe(r.editor).Nodes["x"]; !x.Wrong || len(r.checked.Feeds) > 0 {
+	if x := observe(r.tab).Nodes["x"]; !x.Wrong || len(r.doc.Checked().Feeds) > 0 {
 		t.Fatalf("the feed was read unasked: %+v", x)
 	}
-	r.feeds.allow(table)
+	r.doc.Feeds.Allow(table)
 	r.runToEnd()
 	if got := r.valueOf("y"); got != "f32[] [18]" {
 		t.Errorf("y is %s", got)
@@ -109,7 +111,7 @@ func TestAFeedOutsideTheFolderWaitsToBeAllowed(t *testing.T) {
 
 func TestFeedingANumPyFile(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "x", "op": "variable"}]`)
-	r.askFeed(r.scope().Resolve("x"), model.Feed{Path: absolute("../testdata/cases/files/table-fortran.npy"), Rows: "1:"})
+	r.askFeed(r.doc.Scope().Resolve("x"), model.Feed{Path: absolute(t, "../testdata/cases/files/table-fortran.npy"), Rows: "1:"})
 	r.settle()
 	r.wantShown("[1,3]")
 	r.pressEnter()
@@ -121,24 +123,27 @@ func TestFeedingANumPyFile(t *testing.T) {
 func TestAFailedSaveLosesNothing(t *testing.T) {
 	r := newRig(t, `"nodes": []`)
 	r.addNode("constant", render.Point{}, model.Ref{})
-	r.saveAs(filepath.Join(t.TempDir(), "missing", "graph.json"), func() { t.Error("it went on as if saved") })
-	r.settle()
+	if err := os.RemoveAll(filepath.Dir(r.doc.Path())); err != nil {
+		t.Fatal(err)
+	}
+	r.tab.AskToClose(func() { t.Error("it went on as if saved") })
+	r.press("Save")
 	r.wantShown("The graph was not saved")
-	if r.doc == r.saved || len(r.doc.Nodes) != 1 {
+	if r.doc.Current() == r.saved() || len(r.doc.Current().Nodes) != 1 {
 		t.Error("the work is not kept as unsaved")
 	}
 }
 
 func TestExportInlinesWhatSaveKeepsBeside(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "w", "op": "variable", "attrs": {"shape": [100, 100]}}]`)
-	r.choose("w")
-	r.side.form.randomise()
-	want := r.scope().Resolve("w").Op.Stored()
-	r.save(nil)
+	r.view.Choose("w")
+	r.randomize()
+	want := r.doc.Scope().Resolve("w").Op.Stored()
+	r.do("Save")
 	r.settle()
-	r.exporting("Export", ".json")()
+	r.do("Export JSON…")
 	r.pressEnter()
-	for path, member := range map[string]string{r.path: `"valueRef"`, filepath.Join(filepath.Dir(r.path), "graph-export.json"): `"value"`} {
+	for path, member := range map[string]string{r.doc.Path(): `"valueRef"`, filepath.Join(filepath.Dir(r.doc.Path()), "graph-export.json"): `"value"`} {
 		text, _ := os.ReadFile(path)
 		doc, err := model.Open(path)
 		if err != nil {
@@ -154,14 +159,14 @@ func TestBuildingACaseOnTheCanvas(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "x", "op": "constant", "value": 3}, {"id": "i", "op": "constant", "attrs": {"dtype": "int32"}, "value": 1}]`)
 	r.addNode("case", render.Point{}, model.Ref{Node: "i"})
 	for branch, op := range []string{"exp", "neg"} {
-		r.enter(model.Place{{ID: "case", Body: branch}})
-		r.addNode(op, render.Point{}, r.refTo(render.Port{Node: ghostOf("x")}))
-		r.connect("connect", render.Port{Node: op}, render.Port{Node: resultsID})
+		r.view.Enter(model.Place{{ID: "case", Body: branch}})
+		r.addNode(op, render.Point{}, r.view.RefTo(render.Port{Node: view.GhostOf("x")}))
+		r.view.Canvas.OnConnect(render.Port{Node: op}, render.Port{Node: view.ResultsID})
 	}
-	r.leave(0)
+	r.view.Leave(0)
 	r.runToEnd()
 	if got := r.valueOf("case"); got != "f32[] [-3]" {
-		t.Errorf("the case gives %s, with problems %v", got, r.checked.Problems)
+		t.Errorf("the case gives %s, with problems %v", got, r.doc.Checked().Problems)
 	}
 }
 
@@ -170,10 +175,10 @@ func TestRandomActions(t *testing.T) {
 	for seed := range uint64(6) {
 		r := newRig(t, importedBlock)
 		if example := []string{"classifier", "newton", ""}[seed%3]; example != "" {
-			r.shell.openExample(example)
+			r.openExample(example)
 			r.settle()
 		}
-		random, before := rand.New(rand.NewPCG(seed, 1)), r.doc.Encode()
+		random, before := rand.New(rand.NewPCG(seed, 1)), r.doc.Current().Encode()
 		for range 250 {
 			r.actAtRandom(random)
 			if random.IntN(3) > 0 {
@@ -181,58 +186,57 @@ func TestRandomActions(t *testing.T) {
 			}
 			r.closeDialogs()
 		}
-		if _, err := model.Decode(r.doc.Encode(), ""); err != nil {
+		if _, err := model.Decode(r.doc.Current().Encode(), ""); err != nil {
 			t.Errorf("seed %d: the graph does not reopen: %v", seed, err)
 		}
-		for r.settle(); r.doc != r.saved; {
-			r.undo()
+		for r.settle(); r.doc.Current() != r.saved(); {
+			r.doc.Undo()
 		}
-		if !bytes.Equal(r.doc.Encode(), before) {
-			t.Errorf("seed %d: undoing everything gave\n%s", seed, r.doc.Encode())
+		if !bytes.Equal(r.doc.Current().Encode(), before) {
+			t.Errorf("seed %d: undoing everything gave\n%s", seed, r.doc.Current().Encode())
 		}
 	}
 }
 
 func (r *rig) actAtRandom(random *rand.Rand) {
 	one := func(list ...string) string { return list[random.IntN(len(list))] }
-	nodes := r.scene().Nodes()
+	nodes := r.view.Scene().Nodes()
 	if len(nodes) == 0 || random.IntN(8) == 0 {
 		r.addNode(one("add", "sum", "concat", "case", "while", "constant", "carry", "dropout", "pop", "reshape"), render.Point{}, model.Ref{})
 		return
 	}
 	a, b := nodes[random.IntN(len(nodes))], nodes[random.IntN(len(nodes))]
 	from, to := render.Port{Node: a.ID, Index: random.IntN(max(len(a.Outputs), 1))}, render.Port{Node: b.ID, Index: random.IntN(max(len(b.Inputs), 1))}
-	r.choose(a.ID, one(a.ID, a.ID, b.ID))
+	r.view.Choose(a.ID, one(a.ID, a.ID, b.ID))
 	actions := []func(){
-		r.undo, r.redo, r.deleteSelection, r.wrapInLoop, r.askGradient, r.deriveAgain, r.askCapture, r.stop, r.foldSelection, r.toggleWeights,
-		r.deleteAndRejoin, r.duplicate, r.cutSelection, r.pasteAtPointer, r.groupSelection, r.ungroupSelection, r.goToNextOutput,
+		r.doc.Undo, r.doc.Redo, r.action("Delete"), r.action("Wrap selection in a loop"), r.action("Gradient…"), r.action("Derive gradients again"), r.action("Use a value from outside…"), r.stop, r.action("Fold the selected node's group"), r.action("Fold or unfold the weights and shapes"),
+		r.action("Delete and rejoin"), r.action("Duplicate"), r.action("Cut"), r.action("Paste"), r.action("Group"), r.action("Ungroup"), r.action("Go to the next output"),
 		func() {
-			if entries := r.scope().Entries; len(entries) > 0 {
-				r.goTo(entries[random.IntN(len(entries))])
+			if entries := r.doc.Scope().Entries; len(entries) > 0 {
+				r.view.GoTo(entries[random.IntN(len(entries))])
 			}
 		},
 		r.moving(debugger.Into), r.moving(debugger.Over), r.moving(debugger.Back),
-		func() { r.openNode(a.ID) },
-		func() { r.leave(0) },
-		func() { r.side.tabs.Select(random.IntN(3)) },
+		func() { r.view.Canvas.OnOpen(a.ID) },
+		func() { r.view.Leave(0) },
+		func() { r.SelectPage(one("Node", "Value", "Gradient")) },
 		func() { r.moveNodes([]string{a.ID}, render.Point{X: 10}) },
-		func() { r.toggleBreakpoint(r.canvas.Selection()...) },
-		func() { r.showMenu(a.ID, a.Pos, fyne.Position{}) },
+		func() { r.toggleBreakpoint(r.view.Canvas.Selection()...) },
+		func() { r.view.Canvas.OnMenu(a.ID, a.Pos, fyne.Position{}) },
 		func() {
-			if objectives := r.objectives(); len(objectives) > 0 {
-				_ = r.derive(objectives[0], nil) // a refusal is a fair answer
-			}
+			r.do("Gradient…")
+			r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn}) // a refusal is a fair answer
 		},
 		func() {
-			if r.side.tabs.Select(nodeTab); len(r.side.form.fields) > 0 {
-				r.typeInto(random.IntN(len(r.side.form.fields)), one("", "2", "[1, 2", "batch 3", "loss", "-1", "é\"", "nan"))
+			if r.SelectPage(host.NodePage); len(r.form().Fields) > 0 {
+				r.typeInto(random.IntN(len(r.form().Fields)), one("", "2", "[1, 2", "batch 3", "loss", "-1", "é\"", "nan"))
 			}
 		},
 	}
 	if len(b.Inputs) > 0 {
-		actions = append(actions, func() { r.disconnect(render.Wire{To: to}) })
+		actions = append(actions, func() { r.view.Canvas.OnDisconnect(render.Wire{To: to}) })
 		if len(a.Outputs) > 0 {
-			actions = append(actions, slices.Repeat([]func(){func() { r.connect("connect", from, to) }}, 3)...)
+			actions = append(actions, slices.Repeat([]func(){func() { r.view.Canvas.OnConnect(from, to) }}, 3)...)
 		}
 	}
 	actions[random.IntN(len(actions))]()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/app/internal/document"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/internal/draw/theme"
@@ -17,11 +18,11 @@ import (
 // startOnFault opens an example that has a planted fault, and runs it.
 func startOnFault(t *testing.T, name string) *user {
 	t.Helper()
-	text, err := fs.ReadFile(assets.Examples(), name+graphExtension)
+	text, err := fs.ReadFile(assets.Examples(), name+document.Extension)
 	if err != nil {
 		t.Fatal(err)
 	}
-	u := startUser(t, 1280, 720, writeFile(t, name+graphExtension, string(text)))
+	u := startUser(t, 1280, 720, writeFile(t, name+document.Extension, string(text)))
 	u.press(runText)
 	u.text(findNaNText)
 	return u
@@ -124,7 +125,7 @@ func TestEachPlantedFaultIsFound(t *testing.T) {
 		"fault-recurrent": {"mixed", "unroll › mixed, pass 107: matmul of"},
 	} {
 		r := newWideRig(t, rootOfSum)
-		r.shell.openExample(name)
+		r.openExample(name)
 		r.settle()
 		r.press(findNaNText)
 		r.wantCallout(want.id, want.callout)
@@ -145,24 +146,24 @@ func TestTheCausePageShowsAllOfAShortCause(t *testing.T) {
 	r.findAnyCause()
 	r.settle()
 	rows, _ := r.causeRows()
-	if list := r.bottom.tabs.pages[r.bottom.tabs.row.Selected()].content; len(rows) < 5 || list.Size().Height < ui.RowListHeight(len(rows)) {
+	if list := r.frontPage().Content; len(rows) < 5 || list.Size().Height < ui.RowListHeight(len(rows)) {
 		t.Errorf("%d rows have a height of %v", len(rows), list.Size().Height)
 	}
 }
 
 func TestAFaultInALoopsGradientLeadsToItsForwardPass(t *testing.T) {
 	r := newWideRig(t, rootsOfZero)
-	derived, _, err := r.doc.Derive(model.Options{}, "loss")
+	derived, _, err := r.doc.Current().Derive(model.Options{}, "loss")
 	testgraph.Must(t, err)
-	r.apply("derive", derived)
+	r.doc.Apply("derive", derived)
 	r.settle()
 	r.press(runText)
 	r.press(findInfText)
 	r.wantCallout("dloss/root.div", "in the gradient of walk › root, pass 2: div of 1 and 0 at [1] gives +Inf")
 	r.wantShown("div of 1 + 1 elements")
 	r.press("root, pass 2")
-	if r.selected().Node.ID != "root" || r.valueOf("root") != "f32[2] [1.4142135 0]" {
-		t.Errorf("the forward node is %s, with %s", r.selected().Title(), r.valueOf("root"))
+	if r.view.Selected().Node.ID != "root" || r.valueOf("root") != "f32[2] [1.4142135 0]" {
+		t.Errorf("the forward node is %s, with %s", r.view.Selected().Title(), r.valueOf("root"))
 	}
 }
 

@@ -32,7 +32,7 @@ var dense = diagram.GroupID("net/dense")
 
 func (r *rig) wantBoxes(ids ...string) {
 	r.t.Helper()
-	scene := r.scene()
+	scene := r.view.Scene()
 	var shown []string
 	for _, n := range scene.Nodes() {
 		if shown = append(shown, n.ID); len(scene.Touching(n.Box())) > 1 {
@@ -47,62 +47,62 @@ func (r *rig) wantBoxes(ids ...string) {
 func TestFoldingAndUnfolding(t *testing.T) {
 	r := newRig(t, layered)
 	r.wantBoxes("x", dense, "y", "loss")
-	if box := r.scene().Node(dense); len(box.Inputs) != 2 || box.Inputs[1].Name != "w 2×1" || box.Outputs[0].Type != "f32[1,1]" {
+	if box := r.view.Scene().Node(dense); len(box.Inputs) != 2 || box.Inputs[1].Name != "w 2×1" || box.Outputs[0].Type != "f32[1,1]" {
 		t.Errorf("the group shows as %+v", box)
 	}
-	r.openNode(dense)
+	r.view.Canvas.OnOpen(dense)
 	r.wantBoxes("x", "product", "shifted", "y", "loss")
-	if held := r.scene().Node("shifted").Inputs[1]; !held.Held || held.Name != "b = 0.5" {
+	if held := r.view.Scene().Node("shifted").Inputs[1]; !held.Held || held.Name != "b = 0.5" {
 		t.Errorf("the constant shows as %+v", held)
 	}
-	r.choose("y")
-	r.foldSelection()
+	r.view.Choose("y")
+	r.do("Fold the selected node's group")
 	r.wantBoxes("x", diagram.GroupID("net"), "loss")
-	r.toggleWeights()
+	r.do("Fold or unfold the weights and shapes")
 	r.wantBoxes("x", "w", "b", diagram.GroupID("net"), "loss")
 
-	r.save(nil)
+	r.do("Save")
 	r.settle()
 	r.pickFromMenu("Close tab")
-	r.open(r.path)
+	r.open(r.doc.Path())
 	r.settle()
 	r.wantBoxes("x", "w", "b", diagram.GroupID("net"), "loss")
 }
 
 func TestEditingThroughAFoldedGroup(t *testing.T) {
 	r := newRig(t, layered)
-	r.connect("connect", render.Port{Node: dense}, render.Port{Node: "loss"})
-	r.disconnect(render.Wire{To: render.Port{Node: dense}})
-	if loss, product := r.scope().Resolve("loss").Node, r.scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" || product.Inputs[0].Node != "" {
-		t.Errorf("wiring the box gave %s", r.doc.Encode())
+	r.view.Canvas.OnConnect(render.Port{Node: dense}, render.Port{Node: "loss"})
+	r.view.Canvas.OnDisconnect(render.Wire{To: render.Port{Node: dense}})
+	if loss, product := r.doc.Scope().Resolve("loss").Node, r.doc.Scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" || product.Inputs[0].Node != "" {
+		t.Errorf("wiring the box gave %s", r.doc.Current().Encode())
 	}
-	if box := r.scene().Node(dense); box.State != render.Problem || box.Message != "input a is not wired" || !box.Inputs[0].Wrong {
+	if box := r.view.Scene().Node(dense); box.State != render.Problem || box.Message != "input a is not wired" || !box.Inputs[0].Wrong {
 		t.Errorf("the box's open port shows as %+v", box)
 	}
 	if got := r.valueOf("w"); got != "f32[2,1] [1 2]" {
 		t.Errorf("the folded weight shows as %s", got)
 	}
-	r.deleteSelection()
+	r.do("Delete")
 	r.wantBoxes("x", "y", "loss")
 }
 
 func TestAFoldedGroupNamesTheMemberAtFault(t *testing.T) {
 	r := newRig(t, strings.Replace(layered, `"op": "matmul"`, `"op": "matmull"`, 1))
-	if box := r.scene().Node(dense); box.State != render.Problem || !strings.HasPrefix(box.Message, "inside, at product: ") {
+	if box := r.view.Scene().Node(dense); box.State != render.Problem || !strings.HasPrefix(box.Message, "inside, at product: ") {
 		t.Errorf("the problem inside shows as %+v", box)
 	}
 }
 
 func TestAStepGoesFromBoxToBox(t *testing.T) {
 	r := newRig(t, layered)
-	r.fillInputs()
-	if r.doc != r.saved {
+	r.doc.FillInputs()
+	if r.doc.Current() != r.saved() {
 		t.Error("made-up data changed the document")
 	}
 	for _, want := range []string{"x", dense, "y", "loss"} {
 		r.move(debugger.Over)
 		r.settle()
-		if !r.scene().Node(want).Paused {
+		if !r.view.Scene().Node(want).Paused {
 			t.Fatalf("want %q to be next: %s", want, r.run.summary())
 		}
 	}
@@ -111,10 +111,10 @@ func TestAStepGoesFromBoxToBox(t *testing.T) {
 func TestDroppingFiles(t *testing.T) {
 	r := newRig(t, layered)
 	drop := func(at fyne.Position, path string) {
-		r.shell.dropFiles(at, []fyne.URI{storage.NewFileURI(path)})
+		r.shell.DropFiles(at, []fyne.URI{storage.NewFileURI(path)})
 		r.settle()
 	}
-	drop(observe(r.editor).Nodes["x"].Header, writeFile(t, "x.csv", "1.0,2.0\n"))
+	drop(observe(r.tab).Nodes["x"].Header, writeFile(t, "x.csv", "1.0,2.0\n"))
 	r.pressEnter()
 	r.runToEnd()
 	if got := r.valueOf("loss"); got != "f32[] [5.5]" {
@@ -125,31 +125,31 @@ func TestDroppingFiles(t *testing.T) {
 	if err != nil || png.Encode(file, image.NewGray(image.Rect(0, 0, 3, 1))) != nil || file.Close() != nil {
 		t.Fatal("the picture was not written")
 	}
-	drop(r.canvas.WindowAt(r.canvas.Viewport().Origin).AddXY(20, 20), file.Name())
+	drop(r.view.Canvas.WindowAt(r.view.Canvas.Viewport().Origin).AddXY(20, 20), file.Name())
 	r.wantShown("NCHW")
 	r.pressEnter()
 	if got := r.valueOf("variable"); got != "f32[1,1,1,3] [0 0 0]" {
 		t.Errorf("the picture on empty space became %s", got)
 	}
 
-	r.saved = r.doc
-	drop(fyne.Position{}, absolute("../onnx/testdata/softmax-opset13.onnx"))
-	r.fillInputs()
+	r.doc.MarkSaved(r.doc.Current())
+	drop(fyne.Position{}, absolute(t, "../onnx/testdata/softmax-opset13.onnx"))
+	r.doc.FillInputs()
 	r.runToEnd()
-	r.save(nil)
+	r.do("Save")
 	r.wantShown("softmax-opset13.json")
-	if r.run.session == nil || r.run.failure != nil || len(r.checked.Problems) > 0 {
-		t.Errorf("the model did not run: %s", r.status.Message())
+	if r.run.session == nil || r.run.failure != nil || len(r.doc.Checked().Problems) > 0 {
+		t.Errorf("the model did not run: %s", statusOf(r.tab).Message())
 	}
 }
 
 func TestCancellingAnOpenKeepsTheDocument(t *testing.T) {
 	r := newRig(t, layered)
-	before := r.doc
-	r.open(absolute("../onnx/testdata/external.onnx"))
+	before := r.doc.Current()
+	r.open(absolute(t, "../onnx/testdata/external.onnx"))
 	r.wantShown("Opening external.onnx")
 	r.pressEnter()
-	if r.doc != before || r.window.Canvas().Overlays().Top() != nil {
+	if r.doc.Current() != before || r.window.Canvas().Overlays().Top() != nil {
 		t.Error("the model was opened all the same")
 	}
 }
@@ -172,12 +172,12 @@ func TestEveryExportWritesItsFile(t *testing.T) {
 func TestEditsDuringASaveStayUnsaved(t *testing.T) {
 	r := newRig(t, layered)
 	r.moveNodes([]string{"x"}, render.Point{X: 1})
-	written := r.doc
-	r.save(nil)
+	written := r.doc.Current()
+	r.do("Save")
 	r.moveNodes([]string{"x"}, render.Point{X: 1})
-	r.shell.askClose(r.editor)
+	r.do("Close tab")
 	r.settle()
-	if r.saved != written || len(r.doc.Nodes) == 0 {
+	if r.saved() != written || len(r.doc.Current().Nodes) == 0 {
 		t.Error("the later edit counts as saved")
 	}
 	r.wantShown("Save your changes?")
@@ -185,20 +185,20 @@ func TestEditsDuringASaveStayUnsaved(t *testing.T) {
 
 func TestRenamingAFoldedGroupRenamesItsResult(t *testing.T) {
 	r := newRig(t, layered)
-	r.choose(dense)
-	r.rename()
+	r.view.Choose(dense)
+	r.do("Rename")
 	r.typeInto(0, "out")
-	if r.scope().Resolve("out") == nil || r.noteIsError {
-		t.Error(r.status.Message())
+	if r.doc.Scope().Resolve("out") == nil || r.doc.Status.IsError {
+		t.Error(statusOf(r.tab).Message())
 	}
 }
 
 func TestARenamedInputKeepsItsRandomData(t *testing.T) {
 	r := newRig(t, layered)
-	r.fillInputs()
-	r.choose("x")
+	r.doc.FillInputs()
+	r.view.Choose("x")
 	r.typeInto(0, "points")
-	if unfed := r.unfed(); len(unfed) > 0 {
+	if unfed := r.doc.Unfed(); len(unfed) > 0 {
 		t.Errorf("%s has no data", unfed[0].Node.ID)
 	}
 }

@@ -28,35 +28,35 @@ const importedBlock = `"nodes": [
 
 func (r *rig) wantType(id, want string) {
 	r.t.Helper()
-	if got := diagram.Outputs(r.scope().Resolve(id))[0].Type; got != want || len(r.checked.Problems) > 0 {
-		r.t.Errorf("%s is %s, want %s; the problems are %v", id, got, want, r.checked.Problems)
+	if got := diagram.Outputs(r.doc.Scope().Resolve(id))[0].Type; got != want || len(r.doc.Checked().Problems) > 0 {
+		r.t.Errorf("%s is %s, want %s; the problems are %v", id, got, want, r.doc.Checked().Problems)
 	}
 }
 
 func TestAnImportedConvIsEditedAsAConvolution(t *testing.T) {
 	r := newRig(t, importedBlock).sized()
-	r.choose(diagram.GroupID("Conv"))
+	r.view.Choose(diagram.GroupID("Conv"))
 	r.oneStep(func() { r.typeBeside("stride", "2, 2") })
 	r.wantType("flat", "f32[2,12]")
-	if r.press("filters"); r.selected().Node.ID != "onnx::Conv_7" {
-		t.Errorf("the link led to %s", r.selected().Node.ID)
+	if r.press("filters"); r.view.Selected().Node.ID != "onnx::Conv_7" {
+		t.Errorf("the link led to %s", r.view.Selected().Node.ID)
 	}
 }
 
 func TestBookkeepingGoesWhereItsUserGoes(t *testing.T) {
 	r := newRig(t, importedBlock).sized()
-	r.choose("flat")
+	r.view.Choose("flat")
 	r.oneStepFromMenu("Duplicate")
 	r.wantType("flat_2", "f32[2,27]")
-	r.choose("flat")
+	r.view.Choose("flat")
 	r.oneStepFromMenu("Delete")
-	if r.wantType("flat_2", "f32[2,27]"); len(r.doc.Nodes) != 10 || r.scope().Resolve("size") != nil {
-		t.Errorf("there are %d nodes after a copy and a delete", len(r.doc.Nodes))
+	if r.wantType("flat_2", "f32[2,27]"); len(r.doc.Current().Nodes) != 10 || r.doc.Scope().Resolve("size") != nil {
+		t.Errorf("there are %d nodes after a copy and a delete", len(r.doc.Current().Nodes))
 	}
-	r.choose("flat_2")
+	r.view.Choose("flat_2")
 	r.pickFromMenu(extractText)
 	var inputs []string
-	for _, entry := range r.unfed() {
+	for _, entry := range r.doc.Unfed() {
 		inputs = append(inputs, entry.Node.ID)
 	}
 	if r.wantType("flat_2", "f32[2,27]"); !slices.Equal(inputs, []string{"y"}) {
@@ -68,7 +68,7 @@ func TestTheOutputFollowsAChangeOfHead(t *testing.T) {
 	r := newRig(t, strings.Replace(importedBlock, `"nodes": [`, `"outputs": ["flat"], "nodes": [{"id": "axes", "op": "constant", "value": [0]},`, 1)).sized()
 	wantOutput := func(id string) {
 		t.Helper()
-		if got := r.checked.Outputs(); len(got) != 1 || got[0].Name != id {
+		if got := r.doc.Checked().Outputs(); len(got) != 1 || got[0].Name != id {
 			t.Fatalf("the outputs are %v, want %s", got, id)
 		}
 	}
@@ -78,7 +78,7 @@ func TestTheOutputFollowsAChangeOfHead(t *testing.T) {
 	r.addLayerAfter("y", "dense")
 	wantOutput("dense")
 
-	r.addNode("softmax", r.canvas.Centre(), model.Ref{Node: "dense"})
+	r.addNode("softmax", r.view.Canvas.Centre(), model.Ref{Node: "dense"})
 	r.export(filepath.Join(t.TempDir(), "model.onnx"))
 	r.settle()
 	r.wantShown(`"softmax" was left out`)
@@ -88,10 +88,10 @@ func TestTheOutputPassesToALayerThatIsWiredByHand(t *testing.T) {
 	r := newRig(t, `"outputs": [{"node": "top", "output": 1}, "top"], "nodes": [
 		{"id": "x", "op": "variable", "attrs": {"shape": [2, 4]}, "value": 1},
 		{"id": "top", "op": "topK", "inputs": ["x"], "attrs": {"k": 2}}]`).sized()
-	r.addLayer(ui.Item{Name: "dense"}, r.canvas.Centre(), model.Ref{})
-	r.oneStep(func() { r.connect("connect", render.Port{Node: "top"}, render.Port{Node: diagram.GroupID("dense")}) })
-	if want := []model.Ref{{Node: "top", Output: 1}, {Node: "dense"}}; !slices.Equal(r.doc.Outputs, want) {
-		t.Errorf("the outputs are %v, want %v", r.doc.Outputs, want)
+	r.addLayer(ui.Item{Name: "dense"}, r.view.Canvas.Centre(), model.Ref{})
+	r.oneStep(func() { r.view.Canvas.OnConnect(render.Port{Node: "top"}, render.Port{Node: diagram.GroupID("dense")}) })
+	if want := []model.Ref{{Node: "top", Output: 1}, {Node: "dense"}}; !slices.Equal(r.doc.Current().Outputs, want) {
+		t.Errorf("the outputs are %v, want %v", r.doc.Current().Outputs, want)
 	}
 }
 
@@ -99,19 +99,19 @@ func TestCuttingAHeadFromItsRootLeavesTheStumpAsTheOnlyOutput(t *testing.T) {
 	const head = `"outputs": ["end"], "nodes": [{"id": "axes", "op": "constant", "value": [0]}, {"id": "end", "op": "neg", "inputs": ["flat"]},`
 	r := newRig(t, strings.Replace(importedBlock, `"nodes": [`, head, 1)).sized()
 	for _, id := range []string{"flat", "end"} {
-		r.choose(id)
+		r.view.Choose(id)
 		r.oneStepFromMenu("Delete")
 	}
-	if got := r.checked.Outputs(); len(got) != 1 || got[0].Name != "y" {
+	if got := r.doc.Checked().Outputs(); len(got) != 1 || got[0].Name != "y" {
 		t.Errorf("the outputs are %v, want y", got)
 	}
 }
 
 func TestGroupingInsideAModuleStaysInsideItWhereverTheWeightsAre(t *testing.T) {
 	r := newRig(t, strings.NewReplacer(`"group": "Conv"`, `"group": "block/Conv"`, `"inputs": ["y", "wanted"]`, `"inputs": ["y", "wanted"], "group": "block"`).Replace(importedBlock)).sized()
-	r.choose("y/convolution")
-	r.oneStep(r.groupSelection)
-	if got := r.scope().Resolve("y/convolution").Node.Group; got != "block/Conv/group" {
+	r.view.Choose("y/convolution")
+	r.oneStep(r.action("Group"))
+	if got := r.doc.Scope().Resolve("y/convolution").Node.Group; got != "block/Conv/group" {
 		t.Errorf("it is now in %q", got)
 	}
 }
@@ -141,10 +141,10 @@ const importedStage = `"nodes": [
 // wantChanged does an action, and requires that it changes just those nodes.
 func (r *rig) wantChanged(do func(), want ...string) {
 	r.t.Helper()
-	before := r.doc
+	before := r.doc.Current()
 	do()
 	var changed []string
-	for i, n := range r.doc.Nodes {
+	for i, n := range r.doc.Current().Nodes {
 		if old := before.Nodes[i]; n.Value != old.Value || n.Frozen != old.Frozen || n.Breakpoint != old.Breakpoint {
 			changed = append(changed, n.ID)
 		}
@@ -157,7 +157,7 @@ func (r *rig) wantChanged(do func(), want ...string) {
 func TestThePanelOfANodeInAFoldedGroupActsOnThatNode(t *testing.T) {
 	r := newRig(t, importedStage).sized()
 	pressing := func(text string) func() { return func() { r.press(text) } }
-	r.choose("b")
+	r.view.Choose("b")
 	r.wantShown("6 parameters in b")
 	r.wantChanged(pressing(reinitializeText), "w2")
 	r.wantChanged(pressing("Frozen"), "w2")
@@ -166,13 +166,13 @@ func TestThePanelOfANodeInAFoldedGroupActsOnThatNode(t *testing.T) {
 		t.Error("the panel lists another node's weights")
 	}
 
-	r.choose("a/convolution")
+	r.view.Choose("a/convolution")
 	r.wantShown("10 parameters in a/convolution")
 	r.wantChanged(pressing("Frozen"), "w1", "b1")
 	r.wantChanged(pressing(reinitializeText))
 	r.wantShown("nothing in a/convolution was drawn anew")
 
-	r.choose(diagram.GroupID("stage"))
+	r.view.Choose(diagram.GroupID("stage"))
 	r.wantShown("28 parameters in stage")
 	r.wantChanged(pressing("Frozen"), "w1", "b1", "w2")
 	r.wantChanged(pressing(reinitializeText), "w1", "w2", "w3")

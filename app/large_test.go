@@ -27,21 +27,21 @@ func longModel() string {
 
 func (r *rig) wantReadable(id string) {
 	r.t.Helper()
-	at, _ := r.canvas.NodePosition(id)
-	if _, inside := r.canvas.WorldAt(at); !inside || r.canvas.Viewport().Zoom < 0.5 {
-		r.t.Errorf("%q cannot be read in %+v", id, r.canvas.Viewport())
+	at, _ := r.view.Canvas.NodePosition(id)
+	if _, inside := r.view.Canvas.WorldAt(at); !inside || r.view.Canvas.Viewport().Zoom < 0.5 {
+		r.t.Errorf("%q cannot be read in %+v", id, r.view.Canvas.Viewport())
 	}
 }
 
 func TestALongModelOpensAndStepsFromItsInput(t *testing.T) {
 	r := newRig(t, longModel())
 	r.wantReadable("n0")
-	r.fillInputs()
-	r.canvas.FrameAll()
+	r.doc.FillInputs()
+	r.view.Canvas.FrameAll()
 	for _, want := range []string{"n0", "n1"} {
 		r.move(debugger.Over)
 		r.settle()
-		if !r.scene().Node(want).Paused {
+		if !r.view.Scene().Node(want).Paused {
 			t.Fatalf("want %q to be next: %s", want, r.run.summary())
 		}
 		r.wantReadable(want)
@@ -53,7 +53,7 @@ func TestALargeGradientIsFoldedBesideItsObjective(t *testing.T) {
 	if err := r.derive("scaled", []string{"n0"}); err != nil {
 		t.Fatal(err)
 	}
-	box, objective := r.scene().Node(diagram.GroupID("gradient/scaled")), r.scene().Node("scaled")
+	box, objective := r.view.Scene().Node(diagram.GroupID("gradient/scaled")), r.view.Scene().Node("scaled")
 	if box.Title != "∇ scaled" || box.Pos.X <= objective.Pos.X {
 		t.Errorf("%q is at %v, and the objective at %v", box.Title, box.Pos, objective.Pos)
 	}
@@ -61,7 +61,7 @@ func TestALargeGradientIsFoldedBesideItsObjective(t *testing.T) {
 
 func TestCanvasKeysWorkWhileNothingHasTheKeyboard(t *testing.T) {
 	r := newRig(t, longModel())
-	r.choose("scaled")
+	r.view.Choose("scaled")
 	r.window.Canvas().Unfocus()
 	r.window.Canvas().OnTypedRune()('.')
 	r.wantReadable("scaled")

@@ -20,7 +20,7 @@ import (
 
 func (r *rig) addLayerAfter(id, kind string) {
 	r.t.Helper()
-	r.choose(id)
+	r.view.Choose(id)
 	r.pickFromMenu(addLayerText)
 	test.Type(r.window.Canvas().Focused(), kind)
 	r.pressEnter()
@@ -28,16 +28,16 @@ func (r *rig) addLayerAfter(id, kind string) {
 
 // addLoss adds a crossEntropy, which training finds for itself.
 func (r *rig) addLoss(logits, labels string) {
-	r.addNode("crossEntropy", r.canvas.Centre(), model.Ref{Node: logits})
-	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: labels}, "crossEntropy", 1))
+	r.addNode("crossEntropy", r.view.Canvas.Centre(), model.Ref{Node: logits})
+	r.doc.Apply("connect", edit.Connect(r.doc.Current(), nil, model.Ref{Node: labels}, "crossEntropy", 1))
 }
 
 func (r *rig) wantLossToFall(share float64) {
 	r.t.Helper()
-	if r.training.trouble != nil {
-		r.t.Fatal(r.training.trouble)
+	if r.training().trouble != nil {
+		r.t.Fatal(r.training().trouble)
 	}
-	loss := r.training.report.Measures[0].Training.Points
+	loss := r.training().report.Measures[0].Training.Points
 	if first, last := loss[0].Mean, loss[len(loss)-1].Mean; !(last < share*first) {
 		r.t.Errorf("the loss went from %v to %v", first, last)
 	}
@@ -45,7 +45,7 @@ func (r *rig) wantLossToFall(share float64) {
 
 func newSampleRig(t *testing.T, sample string) *rig {
 	r := newRig(t, `"nodes": []`)
-	r.palette.OnPicked(ui.Item{Name: sample, Family: "Sample data"})
+	r.palette().OnPicked(ui.Item{Name: sample, Family: "Sample data"})
 	r.settle()
 	return r
 }
@@ -55,34 +55,34 @@ func TestLayersFollowTheirInputsAndFreeze(t *testing.T) {
 	r.addLayerAfter("x", "dense")
 	r.wantShown("f32[2,32]")
 	r.addLayerAfter("dense", "linear")
-	second := layer.All(r.doc)[1].Result.ID
+	second := layer.All(r.doc.Current())[1].Result.ID
 	r.typeBeside("units", "3")
-	r.choose("dense")
+	r.view.Choose("dense")
 	r.typeBeside("units", "0")
 	r.wantShown("units must be at least 1")
 	r.typeBeside("units", "5")
 	r.wantShown("15 parameters")
 	r.press("Frozen")
-	r.choose(second)
+	r.view.Choose(second)
 	r.wantShown("f32[5,3]")
 
-	drawn := storedIn(t, r.doc, second+"/weights")
+	drawn := storedIn(t, r.doc.Current(), second+"/weights")
 	r.press(reinitializeText)
-	frozen, redrawn := storedIn(t, r.doc, "dense/weights"), storedIn(t, r.doc, second+"/weights")
+	frozen, redrawn := storedIn(t, r.doc.Current(), "dense/weights"), storedIn(t, r.doc.Current(), second+"/weights")
 	r.addLoss(second, "labels")
 	r.press(trainText)
 	r.wantLossToFall(0.5)
-	if slices.Equal(drawn, redrawn) || !slices.Equal(frozen, storedIn(t, r.doc, "dense/weights")) {
+	if slices.Equal(drawn, redrawn) || !slices.Equal(frozen, storedIn(t, r.doc.Current(), "dense/weights")) {
 		t.Error("the second layer was not drawn anew, or the frozen one has changed")
 	}
 }
 
 func TestAPlainParameterGetsAnInitialiser(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "w", "op": "variable", "attrs": {"trainable": true, "shape": [20, 4]}}]`)
-	r.choose("w")
+	r.view.Choose("w")
 	r.typeBeside("initScale", "0.1")
 	// Glorot's bound is 0.1 × √(6 / 24).
-	if values := storedIn(t, r.doc, "w"); len(values) != 80 || slices.Max(values) > 0.05 || slices.Max(values) < 0.04 || slices.Min(values) < -0.05 {
+	if values := storedIn(t, r.doc.Current(), "w"); len(values) != 80 || slices.Max(values) > 0.05 || slices.Max(values) < 0.04 || slices.Min(values) < -0.05 {
 		t.Errorf("w = %v", values)
 	}
 }
@@ -120,7 +120,7 @@ func TestInputsAreBoundToFiles(t *testing.T) {
 	bind("training", "0.75\n1.25\n")
 	r.press(trainText)
 	r.wantShown(`the data of "x" has 3 rows`)
-	r.undo()
+	r.doc.Undo()
 	bind("training", "0.75\n1.25\n-0.75\n")
 	bind("validation", "0.5\n")
 	bind("validation", "0.25\n")
@@ -153,23 +153,23 @@ func TestAnMNISTExampleAsksForItsFolder(t *testing.T) {
 
 func TestAModelWithANewHeadTrains(t *testing.T) {
 	r, path := newExampleRig(t, "spirals"), filepath.Join(t.TempDir(), "model.onnx")
-	r.applyToView("outputs", edit.SetOutput(r.doc, "loss", false))
+	r.doc.ApplyToView("outputs", edit.SetOutput(r.doc.Current(), "loss", false))
 	r.export(path)
 	r.settle()
 	r.closeDialogs()
 	r.open(path)
 	r.settle()
 	r.closeDialogs()
-	head := slices.DeleteFunc(slices.Clone(r.doc.Nodes), func(n *model.Node) bool { return !strings.HasPrefix(n.ID, "logits") })
+	head := slices.DeleteFunc(slices.Clone(r.doc.Current().Nodes), func(n *model.Node) bool { return !strings.HasPrefix(n.ID, "logits") })
 	for _, n := range head {
-		r.apply("delete", edit.Delete(r.doc, nil, n.ID))
+		r.doc.Apply("delete", edit.Delete(r.doc.Current(), nil, n.ID))
 	}
 	r.addLayerAfter("hidden2", "dense")
 	r.typeBeside("units", "2")
-	r.palette.OnPicked(ui.Item{Name: "spirals", Family: "Sample data"})
+	r.palette().OnPicked(ui.Item{Name: "spirals", Family: "Sample data"})
 	r.addLoss("dense", "labels_2") // the model has inputs of the sample's names
-	first := slices.IndexFunc(r.doc.Nodes, func(n *model.Node) bool { return len(n.Inputs) > 0 && n.Inputs[0].Node == "x" })
-	r.apply("connect", edit.Connect(r.doc, nil, model.Ref{Node: "x_2"}, r.doc.Nodes[first].ID, 0))
+	first := slices.IndexFunc(r.doc.Current().Nodes, func(n *model.Node) bool { return len(n.Inputs) > 0 && n.Inputs[0].Node == "x" })
+	r.doc.Apply("connect", edit.Connect(r.doc.Current(), nil, model.Ref{Node: "x_2"}, r.doc.Current().Nodes[first].ID, 0))
 	r.press(trainText)
 	r.press("Start training")
 	r.wantLossToFall(0.2)
@@ -177,21 +177,21 @@ func TestAModelWithANewHeadTrains(t *testing.T) {
 
 func TestSearchesAndWiresTakeLayers(t *testing.T) {
 	r := newRig(t, `"nodes": []`).sized()
-	r.search(render.Point{}, r.canvas.WindowAt(render.Point{}), model.Ref{})
+	r.view.Canvas.OnSearch(render.Point{}, r.view.Canvas.WindowAt(render.Point{}))
 	r.typeLine("blobs")
-	r.sized().dragAlong(r.scene().Node("x").OutputPos(0), render.Point{X: 700, Y: 0})
+	r.sized().dragAlong(r.view.Scene().Node("x").OutputPos(0), render.Point{X: 700, Y: 0})
 	r.typeLine("dense")
 	r.wantShown("f32[2,32]")
 	if _, shown := observeWindow(r.shell).find("group"); shown {
 		t.Error("a folded layer shows the fields of its last node")
 	}
 
-	from, to := r.sized().scene().Node("x").OutputPos(0), r.scene().Node(diagram.GroupID("dense")).InputPos(0)
+	from, to := r.sized().view.Scene().Node("x").OutputPos(0), r.view.Scene().Node(diagram.GroupID("dense")).InputPos(0)
 	r.oneStep(func() {
-		r.palette.OnDrop(ui.Item{Name: "dropout layer", Family: layersFamily}, r.canvas.WindowAt(from.Add(to).Mul(0.5)))
+		r.palette().OnDrop(ui.Item{Name: "dropout layer", Family: layersFamily}, r.view.Canvas.WindowAt(from.Add(to).Mul(0.5)))
 	})
 	for id, source := range map[string]string{"dense": "dropout", "dropout": "x"} {
-		l, _ := layer.Holding(r.doc, id)
+		l, _ := layer.Holding(r.doc.Current(), id)
 		if got := l.Input.Inputs[0].Node; got != source {
 			t.Errorf("%s takes %s, not %s", id, got, source)
 		}
@@ -219,8 +219,8 @@ func TestADroppedWireOffersOnlyTheLayersThatFit(t *testing.T) {
 		"tokens":    {"embedding": true, "conv": false},
 		"sequences": {"attention": true, "conv": false},
 	} {
-		from := model.Ref{Node: id}
-		offered := r.itemsTaking(r.sourcesBesideOps(from)[0], from)
+		source, value := r.tab.PaletteSources()[0], r.doc.Scope().Resolve(id).Output(0).Type()
+		offered := slices.DeleteFunc(slices.Clone(source.Items), func(item ui.Item) bool { return !source.Takes(item, value) })
 		for kind, want := range fits {
 			if got := slices.ContainsFunc(offered, func(item ui.Item) bool { return strings.Contains(strings.ToLower(item.Name), kind) }); got != want {
 				t.Errorf("%s is offered for %s: %v", kind, id, got)
@@ -231,10 +231,10 @@ func TestADroppedWireOffersOnlyTheLayersThatFit(t *testing.T) {
 
 func TestANewLayerAsksForItsWireAndKeepsItsInsidesToItself(t *testing.T) {
 	r := newRig(t, `"nodes": []`).sized()
-	r.addLayer(ui.Item{Name: "dropout layer"}, r.canvas.Centre(), model.Ref{})
+	r.addLayer(ui.Item{Name: "dropout layer"}, r.view.Canvas.Centre(), model.Ref{})
 	const want = "input x is not wired"
-	if n := r.scene().Node(r.selectedBox().ID); n.Message != want || !n.Inputs[0].Wrong || r.side.form.problem.Text() != want {
-		t.Errorf("the box is %+v, and the panel says %q", n, r.side.form.problem.Text())
+	if n := r.view.Scene().Node(r.view.SelectedBox().ID); n.Message != want || !n.Inputs[0].Wrong || r.form().Problem.Text() != want {
+		t.Errorf("the box is %+v, and the panel says %q", n, r.form().Problem.Text())
 	}
 	if observeWindow(r.shell).shows("branch") {
 		t.Error("the panel offers to edit the layer's branches")
@@ -247,7 +247,7 @@ func TestSharedWeightsStayOrTheUserIsAsked(t *testing.T) {
 	r.typeBeside("units", "2")
 	r.addLayerAfter("dense", "dense")
 	r.typeBeside("units", "2")
-	r.apply("share", edit.Connect(r.doc, nil, model.Ref{Node: "dense/weights"}, "dense_2/matmul", 1))
+	r.doc.Apply("share", edit.Connect(r.doc.Current(), nil, model.Ref{Node: "dense/weights"}, "dense_2/matmul", 1))
 	r.press("none")
 	r.press("relu")
 	r.wantWired("dense_2", "dense_2/add")
@@ -258,9 +258,9 @@ func TestSharedWeightsStayOrTheUserIsAsked(t *testing.T) {
 	r.press("Cancel")
 	r.wantType("dense_2", "f32[300,2]")
 
-	r.choose("dense")
+	r.view.Choose("dense")
 	r.typeBeside("units", "3")
-	r.choose("dense_2")
+	r.view.Choose("dense_2")
 	r.wantShown("It has not been fitted to its new input")
 	r.press("Fit it…")
 	r.press(rebuildText)

@@ -3,6 +3,7 @@ package app
 import (
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
@@ -23,52 +24,60 @@ type runButtons struct {
 	onNaN                            *ui.Check
 }
 
-func runFeature(e *editor) feature {
+func runFeature(e *editor) host.Feature {
 	var (
-		run   = action{"Run or continue", key{0, fyne.KeyF5}, e.moving(debugger.Continue)}
-		pause = action{"Pause", key{0, fyne.KeyF6}, e.pause}
-		stop  = action{"Stop", key{shift, fyne.KeyF5}, e.stop}
-		over  = action{"Step over", key{0, fyne.KeyF10}, e.moving(debugger.Over)}
-		into  = action{"Step into", key{0, fyne.KeyF11}, e.moving(debugger.Into)}
-		out   = action{"Step out", key{shift, fyne.KeyF11}, e.moving(debugger.Out)}
-		back  = action{"Step back", key{shift, fyne.KeyF10}, e.moving(debugger.Back)}
+		run   = host.Action{Label: "Run or continue", Key: host.Plain(fyne.KeyF5), Do: e.moving(debugger.Continue)}
+		pause = host.Action{Label: "Pause", Key: host.Plain(fyne.KeyF6), Do: e.pause}
+		stop  = host.Action{Label: "Stop", Key: host.Shift(fyne.KeyF5), Do: e.stop}
+		over  = host.Action{Label: "Step over", Key: host.Plain(fyne.KeyF10), Do: e.moving(debugger.Over)}
+		into  = host.Action{Label: "Step into", Key: host.Plain(fyne.KeyF11), Do: e.moving(debugger.Into)}
+		out   = host.Action{Label: "Step out", Key: host.Shift(fyne.KeyF11), Do: e.moving(debugger.Out)}
+		back  = host.Action{Label: "Step back", Key: host.Shift(fyne.KeyF10), Do: e.moving(debugger.Back)}
 
-		reverse  = action{"Continue backwards", key{ctrl, fyne.KeyF5}, e.moving(debugger.Reverse)}
-		runTo    = action{"Run to the selected node", key{ctrl, fyne.KeyF10}, func() { e.runTo(e.inFocus()...) }}
-		settings = action{label: "Debugger settings…", do: e.askDebugSettings}
+		reverse  = host.Action{Label: "Continue backwards", Key: host.Ctrl(fyne.KeyF5), Do: e.moving(debugger.Reverse)}
+		runTo    = host.Action{Label: "Run to the selected node", Key: host.Ctrl(fyne.KeyF10), Do: func() { e.runTo(e.view.InFocus()...) }}
+		settings = host.Action{Label: "Debugger settings…", Do: e.askDebugSettings}
 	)
 	b := &runButtons{
 		editor: e,
-		play: ui.NewPrimaryButton(runText, e.guarded(func() {
+		play: ui.NewPrimaryButton(runText, e.Guarded(func() {
 			if e.run.moving {
-				pause.do()
+				pause.Do()
 			} else {
-				run.do()
+				run.Do()
 			}
-		})).Reserve(continueText, pauseText).WithTip(run.tip() + "\n" + pause.tip()),
-		back: e.button("← Back", back),
-		over: e.button("→ Step", over),
-		into: e.button("↓ Into", into),
-		out:  e.button("↑ Out", out),
-		end:  e.button("■ Stop", stop),
+		})).Reserve(continueText, pauseText).WithTip(run.Tip() + "\n" + pause.Tip()),
+		back: host.Button(e, "← Back", back),
+		over: host.Button(e, "→ Step", over),
+		into: host.Button(e, "↓ Into", into),
+		out:  host.Button(e, "↑ Out", out),
+		end:  host.Button(e, "■ Stop", stop),
 	}
 	b.onNaN = ui.NewCheck(onNaNText, false, func(on bool) {
 		if on != b.breaksOnNaN() {
-			e.guarded(func() { e.setBreakOnNaN(on) })()
-			e.window.Canvas().Focus(e.canvas)
+			e.Guarded(func() { e.setBreakOnNaN(on) })()
+			e.view.Focus()
 		}
 	})
 	e.debug.timeline = newTimelineBar(e)
-	return feature{
-		menus:          []menu{{title: "Run", actions: []action{run, pause, stop, {}, over, into, out, runTo, {}, back, reverse, {}, settings}}},
-		buttons:        []fyne.CanvasObject{b.play, b.back, b.over, b.into, b.out, b.end, b.onNaN},
-		refreshButtons: b.refresh,
-		footer:         e.debug.timeline.content,
-		offers:         []offer{{optimizedText, func() bool { return e.run.onlyOptimized != nil && !e.run.busy() }, e.stepOptimized}},
-		refresh:        e.resumeAfterEdit,
-		closing:        e.dropRun,
-		nodeMenu: func(box *diagram.Box, _ *model.Entry) []action {
-			return []action{{label: "Run to here", do: func() { e.runTo(e.diagram.Members(box.ID)...) }}}
+	return host.Feature{
+		Menus:          []host.Menu{{Title: "Run", Actions: []host.Action{run, pause, stop, {}, over, into, out, runTo, {}, back, reverse, {}, settings}}},
+		Buttons:        []fyne.CanvasObject{b.play, b.back, b.over, b.into, b.out, b.end, b.onNaN},
+		RefreshButtons: b.refresh,
+		Footer:         e.debug.timeline.content,
+		Offers:         []host.Offer{{Text: optimizedText, Applies: func() bool { return e.run.onlyOptimized != nil && !e.run.busy() }, Do: e.stepOptimized}},
+		Refresh:        e.resumeAfterEdit,
+		Trailing:       deviceChooser(e),
+		Decorate:       e.decorateRun,
+		Status:         func() (string, bool) { return e.run.summary(), e.run.failure != nil },
+		Problems: func() []host.Problem {
+			if f := e.run.failure; f != nil {
+				return []host.Problem{{Entry: f.entry, Message: f.message}}
+			}
+			return nil
+		},
+		NodeMenu: func(box *diagram.Box, _ *model.Entry) []host.Action {
+			return []host.Action{{Label: "Run to here", Do: func() { e.runTo(e.doc.Diagram().Members(box.ID)...) }}}
 		},
 	}
 }
@@ -94,4 +103,4 @@ func (b *runButtons) refresh() {
 	b.debug.timeline.refresh()
 }
 
-func (e *editor) breaksOnNaN() bool { return e.doc.BreakOnNaN || e.run.breakOnNaN }
+func (e *editor) breaksOnNaN() bool { return e.doc.Current().BreakOnNaN || e.run.breakOnNaN }

@@ -14,7 +14,10 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/feature/training"
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/app/internal/shell"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -25,9 +28,9 @@ func TestRandomInputWithNoDisplay(t *testing.T) {
 	h.onHang = func() { fmt.Println(m.lastActions()) }
 	var sound *model.Document
 	m.play(300, func() {
-		if e := h.shell.active; e != nil && e.doc != sound && m.steps%10 == 0 {
-			sound = e.doc
-			if _, err := model.Decode(e.doc.Encode(), e.doc.Dir); err != nil {
+		if e := h.shell.Front(); e != nil && e.Document().Current() != sound && m.steps%10 == 0 {
+			sound = e.Document().Current()
+			if _, err := model.Decode(e.Document().Current().Encode(), e.Document().Current().Dir); err != nil {
 				m.fault("the graph does not reopen: "+err.Error(), "")
 			}
 		}
@@ -39,8 +42,8 @@ func TestTheMonkeyKnowsAFileChooserAndCannotQuit(t *testing.T) {
 	m := newMonkey(t, h)
 	m.press(ctrl, fyne.KeyN)
 	m.press(ctrl, fyne.KeyQ)
-	if m.see(); h.shell.ended || m.seen.Tabs != 0 {
-		t.Errorf("after Quit: ended is %v, with %d tabs", h.shell.ended, m.seen.Tabs)
+	if m.see(); *private[bool](h.shell, "ended") || m.seen.Tabs != 0 {
+		t.Errorf("after Quit: ended is %v, with %d tabs", *private[bool](h.shell, "ended"), m.seen.Tabs)
 	}
 	m.press(ctrl, fyne.KeyO)
 	if m.see(); !m.seen.inChooser() {
@@ -115,22 +118,23 @@ func newHeadless(t *testing.T) *headless {
 	window := test.NewWindow(nil)
 	h := &headless{driver: &queuedDriver{Driver: application.Driver()}}
 	fyne.SetCurrentApp(queuedApp{application, h.driver})
-	s := newShell(window, userFolders())
-	s.spawn = func(work func() func()) {
+	s := shell.New(window, shell.Folders{Settings: filepath.Join(home, ".settings"), State: filepath.Join(home, ".state")}, features)
+	setSpawn(s, func(work func() func()) {
 		h.working.Add(1)
 		go func() {
 			fyne.Do(work())
 			h.working.Add(-1)
 		}()
-	}
-	s.tips.Later = fyne.Do
-	usualFolder := debianFolder
+	})
+	tipsOf(s).Later = fyne.Do
+	usualFolder := training.DebianFolder
 	h.watchedWindow = watch(s)
-	s.activate(nil)
+	s.Activate(nil)
 	t.Cleanup(func() {
-		debianFolder = usualFolder
-		for len(s.editors) > 0 {
-			s.close(s.editors[0])
+		training.DebianFolder = usualFolder
+		for _, tab := range s.Tabs() {
+			tab.Document().Close()
+			tab.Document().Slot().Discard()
 		}
 		if !h.settle(hangTime) {
 			t.Error("background work goes on after every tab has closed")
@@ -164,7 +168,7 @@ func (h *headless) settle(patience time.Duration) bool {
 
 func (h *headless) look(patient bool) (seen sight) {
 	if h.looks++; h.looks%20 == 0 {
-		h.deliver(h.shell.tick)
+		h.deliver(h.shell.Tick)
 	}
 	if h.settle(0); patient {
 		h.settle(30 * time.Millisecond)
@@ -280,10 +284,10 @@ func (h *headless) scroll(notches int) {
 }
 
 func (h *headless) key(name fyne.KeyName, down bool) {
-	modifier := slices.IndexFunc(modifierKeys, func(k key) bool { return k.name == name })
+	modifier := slices.IndexFunc(modifierKeys, func(k host.Key) bool { return k.Name == name })
 	if modifier >= 0 {
-		if h.driver.held &^= modifierKeys[modifier].held; down {
-			h.driver.held |= modifierKeys[modifier].held
+		if h.driver.held &^= modifierKeys[modifier].Held; down {
+			h.driver.held |= modifierKeys[modifier].Held
 		}
 	}
 	h.deliver(func() {
@@ -297,7 +301,7 @@ func (h *headless) key(name fyne.KeyName, down bool) {
 		switch {
 		case !down || modifier >= 0:
 		case h.driver.held&^shift != 0:
-			h.shortcut(key{h.driver.held, name})
+			h.shortcut(host.Key{h.driver.held, name})
 		case name == fyne.KeyTab && (tabbable == nil || !tabbable.AcceptsTab()):
 			c.FocusNext()
 		case c.Focused() != nil:
@@ -311,10 +315,10 @@ func (h *headless) key(name fyne.KeyName, down bool) {
 	}
 }
 
-func (h *headless) shortcut(pressed key) {
-	shortcut := standardShortcut(pressed)
-	if shortcut == nil || pressed.held != ctrl {
-		shortcut = &desktop.CustomShortcut{KeyName: pressed.name, Modifier: pressed.held}
+func (h *headless) shortcut(pressed host.Key) {
+	shortcut := pressed.Standard()
+	if shortcut == nil || pressed.Held != ctrl {
+		shortcut = &desktop.CustomShortcut{KeyName: pressed.Name, Modifier: pressed.Held}
 	}
 	for _, m := range h.MainMenu().Items {
 		for _, item := range m.Items {

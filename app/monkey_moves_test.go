@@ -7,6 +7,8 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
+
+	"github.com/gradwire/gradwire/app/internal/host"
 )
 
 // The monkey types no dot, tilde or path separator, so that nothing it types leads out of its folder.
@@ -23,7 +25,7 @@ var (
 		fyne.KeyReturn, fyne.KeyEscape, fyne.KeyTab, fyne.KeySpace, fyne.KeyBackspace, fyne.KeyDelete, fyne.KeyUp, fyne.KeyDown, fyne.KeyDown,
 		fyne.KeyLeft, fyne.KeyRight, fyne.KeyHome, fyne.KeyEnd, fyne.KeyPageUp, fyne.KeyPageDown, fyne.KeyA, fyne.KeyF, fyne.KeyY,
 	}
-	modifierKeys = []key{{ctrl, desktop.KeyControlLeft}, {alt, desktop.KeyAltLeft}, {shift, desktop.KeyShiftLeft}}
+	modifierKeys = []host.Key{{ctrl, desktop.KeyControlLeft}, {alt, desktop.KeyAltLeft}, {shift, desktop.KeyShiftLeft}}
 )
 
 const (
@@ -232,9 +234,9 @@ func (m *monkey) drag(from, to fyne.Position, which desktop.MouseButton) {
 		m.move(from.AddXY((to.X-from.X)*step/3, (to.Y-from.Y)*step/3))
 		if step == 2 && m.chance(30) {
 			m.see()
-			k := oneOf(m, key{0, fyne.KeyF5}, key{0, fyne.KeyF11}, key{ctrl, fyne.KeyZ}, key{0, fyne.KeyDelete}, key{0, fyne.KeyEscape},
-				key{0, fyne.KeyPageUp}, key{0, fyne.KeyF4}, key{ctrl, fyne.KeyW}, key{ctrl, fyne.KeyN})
-			m.press(k.held, k.name)
+			k := oneOf(m, host.Plain(fyne.KeyF5), host.Plain(fyne.KeyF11), host.Ctrl(fyne.KeyZ), host.Plain(fyne.KeyDelete), host.Plain(fyne.KeyEscape),
+				host.Plain(fyne.KeyPageUp), host.Plain(fyne.KeyF4), host.Ctrl(fyne.KeyW), host.Ctrl(fyne.KeyN))
+			m.press(k.Held, k.Name)
 			m.see()
 		}
 	}
@@ -243,7 +245,7 @@ func (m *monkey) drag(from, to fyne.Position, which desktop.MouseButton) {
 
 func (m *monkey) holding(held fyne.KeyModifier, do func()) {
 	if held != 0 {
-		m.note("hold %v", key{held: held})
+		m.note("hold %v", host.Key{Held: held})
 	}
 	m.modifiers(held, true)
 	do()
@@ -252,14 +254,14 @@ func (m *monkey) holding(held fyne.KeyModifier, do func()) {
 
 func (m *monkey) modifiers(held fyne.KeyModifier, down bool) {
 	for _, modifier := range modifierKeys {
-		if held&modifier.held != 0 {
-			m.key(modifier.name, down)
+		if held&modifier.Held != 0 {
+			m.key(modifier.Name, down)
 		}
 	}
 }
 
 func (m *monkey) press(held fyne.KeyModifier, name fyne.KeyName) {
-	m.note("press %v", key{held, name})
+	m.note("press %v", host.Key{held, name})
 	m.modifiers(held, true)
 	m.key(name, true)
 	m.key(name, false)
@@ -275,3 +277,9 @@ func (m *monkey) submit(text string) {
 	m.write(text)
 	m.press(0, fyne.KeyReturn)
 }
+
+const (
+	ctrl  = fyne.KeyModifierShortcutDefault
+	shift = fyne.KeyModifierShift
+	alt   = fyne.KeyModifierAlt
+)

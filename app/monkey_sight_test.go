@@ -12,8 +12,14 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/autosave"
+	"github.com/gradwire/gradwire/app/internal/feature/training"
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/app/internal/shell"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/view"
+	"github.com/gradwire/gradwire/app/internal/workspace"
 	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
@@ -61,33 +67,34 @@ type command struct {
 // watchedWindow stands between a shell and its window, to note commands and panics. It never closes.
 type watchedWindow struct {
 	fyne.Window
-	shell    *shell
+	shell    *shell.Shell
 	commands []command
 	actions  map[string]func()
 	reached  map[string]bool
 	panics   []panics.Panic
 }
 
-func watch(s *shell) *watchedWindow {
-	w := &watchedWindow{Window: s.window, shell: s, reached: map[string]bool{}}
-	s.window = w
-	debianFolder, _ = os.Getwd() // the one path that a dialog would propose outside the playground
+func watch(s *shell.Shell) *watchedWindow {
+	w := &watchedWindow{Window: *windowOf(s), shell: s, reached: map[string]bool{}}
+	*windowOf(s) = w
+	report := panics.Report
+	training.DebianFolder, _ = os.Getwd() // the one path that a dialog would propose outside the playground
 	panics.Report = func(caught *panics.Panic) {
 		w.panics = append(w.panics, *caught)
-		s.reportPanic(caught)
+		report(caught)
 	}
-	s.refreshMenus()
+	s.Activate(s.Front()) // which builds the menus again
 	return w
 }
 
 // Close goes back to the start page, should a stray click get as far as quitting.
 func (w *watchedWindow) Close() {
 	s := w.shell
-	for _, e := range s.editors {
-		s.stack.Remove(e.content)
+	for _, tab := range s.Tabs() {
+		(*private[*fyne.Container](s, "stack")).Remove(tab.(*workspace.Tab).Content)
 	}
-	s.editors, s.closedSlots, s.ended = nil, nil, false
-	s.activate(nil)
+	*private[[]*workspace.Tab](s, "tabs"), *private[[]*autosave.Slot](s, "closedSlots"), *private[bool](s, "ended") = nil, nil, false
+	s.Activate(nil)
 }
 
 func (w *watchedWindow) SetMainMenu(bar *fyne.MainMenu) {
@@ -115,8 +122,9 @@ func (w *watchedWindow) watchMenu(m *fyne.Menu, prefix string, path []int) {
 			c.Held, c.Key = shortcut.Mod(), shortcut.Key()
 		}
 		item.Action = w.noting(c.Name, item.Action)
-		if plain := (key{c.Held, c.Key}); w.shell.plainKeys[plain] != nil {
-			w.shell.plainKeys[plain] = w.noting(c.Name, w.shell.plainKeys[plain])
+		plainKeys := *private[map[host.Key]func()](w.shell, "plainKeys")
+		if plain := (host.Key{Held: c.Held, Name: c.Key}); plainKeys[plain] != nil {
+			plainKeys[plain] = w.noting(c.Name, plainKeys[plain])
 		}
 		w.commands, w.actions[c.Name] = append(w.commands, c), item.Action
 	}
@@ -135,7 +143,7 @@ func (w *watchedWindow) look() sight {
 	size := w.Canvas().Size()
 	seen := sight{
 		Window: area{Max: fyne.NewPos(size.Width, size.Height)}, Covered: w.Canvas().Overlays().Top() != nil,
-		Commands: w.commands, Tabs: len(w.shell.editors), Reached: slices.Collect(maps.Keys(w.reached)), Panics: w.panics,
+		Commands: w.commands, Tabs: len(w.shell.Tabs()), Reached: slices.Collect(maps.Keys(w.reached)), Panics: w.panics,
 	}
 	w.panics = nil
 	seen.Texts = slices.DeleteFunc(topTexts(w), func(t shownText) bool { return t.Text == "" || !seen.Window.holds(t.Centre) })
@@ -147,24 +155,24 @@ func (w *watchedWindow) look() sight {
 			seen.Controls = append(seen.Controls, p.shown)
 		}
 	}
-	seen.Busy = slices.ContainsFunc(w.shell.editors, func(e *editor) bool { return e.run.busy() || e.training.running() })
-	if e := w.shell.active; e != nil {
+	seen.Busy = slices.ContainsFunc(w.shell.Tabs(), func(tab host.Host) bool { return tab.Run().Busy() || isTraining(tab) })
+	if e := w.shell.Front(); e != nil {
 		seen.addCanvas(e)
 	}
 	return seen
 }
 
-func (s *sight) addCanvas(e *editor) {
-	corner := e.canvas.WindowAt(e.canvas.Viewport().Origin)
-	s.Canvas, s.Status = area{corner, corner.Add(e.canvas.Size())}, e.status.Message()
+func (s *sight) addCanvas(e host.Host) {
+	corner := e.View().Canvas.WindowAt(e.View().Canvas.Viewport().Origin)
+	s.Canvas, s.Status = area{corner, corner.Add(e.View().Canvas.Size())}, statusOf(e).Message()
 	inView := func(ports []fyne.Position, at render.Point) []fyne.Position {
-		if shown := e.canvas.WindowAt(at); s.Canvas.holds(shown) {
+		if shown := e.View().Canvas.WindowAt(at); s.Canvas.holds(shown) {
 			return append(ports, shown)
 		}
 		return ports
 	}
-	for _, n := range e.scene().Nodes() {
-		if box := (area{e.canvas.WindowAt(n.Pos), e.canvas.WindowAt(n.Pos.Add(sizeOf(n)))}).within(s.Canvas); !box.empty() {
+	for _, n := range e.View().Scene().Nodes() {
+		if box := (area{e.View().Canvas.WindowAt(n.Pos), e.View().Canvas.WindowAt(n.Pos.Add(view.SizeOf(n)))}).within(s.Canvas); !box.empty() {
 			s.Nodes = append(s.Nodes, box)
 		}
 		for i := range n.Inputs {
@@ -180,7 +188,7 @@ func (s *sight) addCanvas(e *editor) {
 func (s *sight) faults() []panics.Panic {
 	faults := s.Panics
 	for _, shown := range append([]shownText{{Text: s.Status}}, s.Texts...) {
-		if slices.ContainsFunc([]string{"panicked", "a fault in " + appName, "runtime error"}, func(sign string) bool { return strings.Contains(shown.Text, sign) }) {
+		if slices.ContainsFunc([]string{"panicked", "a fault in " + "Gradwire", "runtime error"}, func(sign string) bool { return strings.Contains(shown.Text, sign) }) {
 			faults = append(faults, panics.Panic{Cause: shown.Text})
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
+	"github.com/gradwire/gradwire/app/internal/document"
 	"github.com/gradwire/gradwire/assets"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
@@ -144,9 +145,9 @@ func newPlayground(t *testing.T) string {
 	must(os.MkdirAll(folder, 0o700))
 	files := map[string][]byte{"numbers.csv": []byte("1,2\n3,nan\n5,6\n"), "broken.json": []byte(`{"format": "gradwire", "nodes": [`)}
 	for _, name := range []string{"newton", "spirals"} {
-		text, err := fs.ReadFile(assets.Examples(), name+graphExtension)
+		text, err := fs.ReadFile(assets.Examples(), name+document.Extension)
 		must(err)
-		files[name+graphExtension] = text
+		files[name+document.Extension] = text
 	}
 	const digits = 200
 	files["train-images-idx3-ubyte"] = append([]byte{0, 0, 8, 3, 0, 0, 0, digits, 0, 0, 0, 28, 0, 0, 0, 28}, bytes.Repeat([]byte{0, 90, 255, 7}, digits*28*7)...)
@@ -154,7 +155,9 @@ func newPlayground(t *testing.T) string {
 	for name, text := range files {
 		must(os.WriteFile(filepath.Join(folder, name), text, 0o600))
 	}
-	doc, err := readExample("attention")
+	text, err := fs.ReadFile(assets.Examples(), "attention.json")
+	must(err)
+	doc, err := model.Decode(text, "")
 	must(err)
 	_, err = graphfile.Write(doc.Check(model.Options{}), filepath.Join(folder, "attention.onnx"), graphfile.JSON{})
 	must(err)

@@ -11,7 +11,10 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
+	"github.com/gradwire/gradwire/app/internal/document"
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
@@ -36,7 +39,7 @@ type nodeMark struct {
 
 func (m nodeMark) entries() []*model.Entry {
 	var entries []*model.Entry
-	for _, entry := range m.checked.Entries {
+	for _, entry := range m.doc.Checked().Entries {
 		if m.has(entry.Node) {
 			entries = append(entries, entry)
 		}
@@ -45,64 +48,68 @@ func (m nodeMark) entries() []*model.Entry {
 }
 
 // page returns a list of the marked nodes, beside the buttons that remove the marks.
-func (m nodeMark) page(title string, list *nodeList, rows func([]*model.Entry) []nodeRow) page {
+func (m nodeMark) page(title string, list *host.NodeList, rows func([]*model.Entry) []host.NodeRow) host.Page {
 	removeFrom := func(label string, entries ...*model.Entry) {
-		doc := m.doc
+		doc := m.doc.Current()
 		for _, entry := range entries {
 			doc = edit.Change(doc, entry.Scope.Place, m.remove, entry.Node.ID)
 		}
-		m.applyToView(label, doc)
+		m.doc.ApplyToView(label, doc)
 	}
-	one := ui.NewLink("Remove", m.guarded(func() {
-		if entry := m.selected(); entry != nil && m.has(entry.Node) {
+	one := ui.NewLink("Remove", m.Guarded(func() {
+		if entry := m.view.Selected(); entry != nil && m.has(entry.Node) {
 			removeFrom("remove the "+m.name+" at "+entry.Node.ID, entry)
 		} else {
-			m.complain(errors.New("choose a " + m.name + " in the list first"))
+			m.Complain(errors.New("choose a " + m.name + " in the list first"))
 		}
 	})).WithTip("Remove the selected node's " + m.name)
-	all := ui.NewLink("Remove all", m.guarded(func() { removeFrom("remove every "+m.name, m.entries()...) }))
+	all := ui.NewLink("Remove all", m.Guarded(func() { removeFrom("remove every "+m.name, m.entries()...) }))
 	buttons := ui.Inset(ui.Margin, 2, container.NewVBox(one, all))
 	content := container.NewBorder(nil, nil, nil, buttons, list.RowList)
-	return page{title: title, content: content, count: func() int { return len(m.entries()) }, refresh: func() {
+	return host.Page{Title: title, Content: content, Count: func() int { return len(m.entries()) }, Refresh: func() {
 		entries := m.entries()
-		if list.show(rows(entries)); buttons.Hidden != (len(entries) == 0) {
+		if list.SetNodes(rows(entries)); buttons.Hidden != (len(entries) == 0) {
 			buttons.Hidden = len(entries) == 0
 			content.Refresh()
 		}
 	}}
 }
 
-func breakpointsFeature(e *editor) feature {
-	list := newNodeList(e, "To stop before a node, select it and press F9. Its Node panel then takes a condition.",
-		nodeColumn, ui.Column{Title: "skip", Width: 70}, ui.Column{Title: "hits", Width: 80}, ui.Column{Title: "stops"})
+func breakpointsFeature(e *editor) host.Feature {
+	list := host.NewNodeList(e, "To stop before a node, select it and press F9. Its Node panel then takes a condition.",
+		host.NodeColumn, ui.Column{Title: "skip", Width: 70}, ui.Column{Title: "hits", Width: 80}, ui.Column{Title: "stops"})
 	mark := nodeMark{e, "breakpoint", func(n *model.Node) bool { return n.Breakpoint != nil }, func(n *model.Node) { n.Breakpoint = nil }}
+	e.view.Canvas.OnBreakpoint = func(id string) { e.toggleBreakpoint(id) }
 	var conditionField *ui.Entry
 	askCondition := func(entry *model.Entry) {
 		if entry.Node.Breakpoint == nil {
 			e.changeBreakpoint(entry, func(*model.Breakpoint) {})
 		}
-		e.shell.showPanel(rightPanel)
-		e.goTo(entry)
-		if e.side.tabs.Select(nodeTab); conditionField != nil {
-			e.window.Canvas().Focus(conditionField)
+		e.ShowPage(host.NodePage)
+		e.view.GoTo(entry)
+		if e.SelectPage(host.NodePage); conditionField != nil {
+			e.Window().Focus(conditionField)
 		}
 	}
-	return feature{
-		menus: []menu{{title: "Run", actions: []action{
-			{"Toggle breakpoint", key{0, fyne.KeyF9}, e.toggleBreakpointInFocus},
-			{conditionText, key{ctrl, fyne.KeyF9}, e.onSelected("select a node to stop at", askCondition)},
-			{label: breakOnNaNText + ", or not", do: func() { e.setBreakOnNaN(!e.breaksOnNaN()) }},
+	return host.Feature{
+		Menus: []host.Menu{{Title: "Run", Actions: []host.Action{
+			{Label: "Toggle breakpoint", Key: host.Plain(fyne.KeyF9), Do: e.toggleBreakpointInFocus},
+			{Label: conditionText, Key: host.Ctrl(fyne.KeyF9), Do: e.onSelected("select a node to stop at", askCondition)},
+			{Label: breakOnNaNText + ", or not", Do: func() { e.setBreakOnNaN(!e.breaksOnNaN()) }},
 		}}},
-		pages: []page{mark.page("Breakpoints", list, e.breakpointRows)},
-		nodeMenu: func(_ *diagram.Box, entry *model.Entry) []action {
-			return []action{{label: conditionText, do: func() { askCondition(entry) }}}
-		},
-		formSection: func(entry *model.Entry, _ string) formSection {
-			if entry == nil || entry.Node.Breakpoint == nil {
-				return formSection{}
+		Pages: []host.Page{mark.page("Breakpoints", list, e.breakpointRows)},
+		NodeMenu: func(_ *diagram.Box, entry *model.Entry) []host.Action {
+			return []host.Action{
+				{Label: "Toggle breakpoint", Do: func() { e.toggleBreakpoint(e.view.Canvas.Selection()...) }, Rank: host.Stopping},
+				{Label: conditionText, Do: func() { askCondition(entry) }},
 			}
-			return formSection{key: "breakpoint", build: func(f *nodeForm) (parts []fyne.CanvasObject) {
-				parts, conditionField = breakpointSection(f)
+		},
+		FormSection: func(entry *model.Entry, _ string) host.FormSection {
+			if entry == nil || entry.Node.Breakpoint == nil {
+				return host.FormSection{}
+			}
+			return host.FormSection{Key: "breakpoint", Build: func(f *host.Form) (parts []fyne.CanvasObject) {
+				parts, conditionField = e.breakpointSection(f)
 				return parts
 			}}
 		},
@@ -112,15 +119,15 @@ func breakpointsFeature(e *editor) feature {
 // onSelected returns an action on the selected node, which complains if there is none.
 func (e *editor) onSelected(otherwise string, do func(*model.Entry)) func() {
 	return func() {
-		if entry := e.selected(); entry != nil {
+		if entry := e.view.Selected(); entry != nil {
 			do(entry)
 		} else {
-			e.complain(errors.New(otherwise))
+			e.Complain(errors.New(otherwise))
 		}
 	}
 }
 
-func (e *editor) breakpointRows(entries []*model.Entry) (rows []nodeRow) {
+func (e *editor) breakpointRows(entries []*model.Entry) (rows []host.NodeRow) {
 	for _, entry := range entries {
 		b := entry.Node.Breakpoint
 		row := ui.Row{Cells: []string{entry.Title(), humanize.Whole(b.Skip), humanize.Whole(e.run.hits[entry.ID()]), "before it runs"}}
@@ -132,7 +139,7 @@ func (e *editor) breakpointRows(entries []*model.Entry) (rows []nodeRow) {
 		} else if hit := e.run.at.Hit; e.run.paused() && hit != nil && hit.Breakpoint != nil && hit.Breakpoint.Entry.ID() == entry.ID() {
 			row.Color = ui.Colors.Paused
 		}
-		rows = append(rows, nodeRow{entry, row})
+		rows = append(rows, host.NodeRow{Entry: entry, Row: row})
 	}
 	return rows
 }
@@ -141,12 +148,12 @@ func checkCondition(entry *model.Entry, text string) error {
 	return debugger.Breakpoint{Entry: entry, Condition: strings.TrimSpace(text)}.Check()
 }
 
-func breakpointSection(f *nodeForm) (parts []fyne.CanvasObject, condition *ui.Entry) {
+func (e *editor) breakpointSection(f *host.Form) (parts []fyne.CanvasObject, condition *ui.Entry) {
 	saved := func(entry *model.Entry) *model.Breakpoint { return cmp.Or(entry.Node.Breakpoint, &model.Breakpoint{}) }
-	condition = f.field(func(entry *model.Entry) string { return saved(entry).Condition }, func(text string) error {
-		err := checkCondition(f.entry, text)
+	condition = f.Field(func(entry *model.Entry) string { return saved(entry).Condition }, func(text string) error {
+		err := checkCondition(f.Entry, text)
 		if err == nil {
-			f.changeBreakpoint(f.entry, func(b *model.Breakpoint) { b.Condition = strings.TrimSpace(text) })
+			e.changeBreakpoint(f.Entry, func(b *model.Breakpoint) { b.Condition = strings.TrimSpace(text) })
 		}
 		return err
 	})
@@ -154,32 +161,32 @@ func breakpointSection(f *nodeForm) (parts []fyne.CanvasObject, condition *ui.En
 	condition.PlaceHolder = "always"
 	condition.OnChanged = func(text string) {
 		message, ink := conditionHelp, &ui.Colors.Muted
-		if err := checkCondition(f.entry, text); err != nil {
+		if err := checkCondition(f.Entry, text); err != nil {
 			message, ink = err.Error(), &ui.Colors.Problem
 		} else if strings.TrimSpace(text) != "" {
 			message = "It stops just after the node, when this holds."
 		}
 		verdict.SetColor(ink)
 		verdict.SetText(message)
-		f.column.Refresh()
+		f.Column.Refresh()
 	}
-	skip := f.field(func(entry *model.Entry) string { return strconv.Itoa(saved(entry).Skip) }, func(text string) error {
+	skip := f.Field(func(entry *model.Entry) string { return strconv.Itoa(saved(entry).Skip) }, func(text string) error {
 		count, err := strconv.Atoi(cmp.Or(strings.TrimSpace(text), "0"))
 		if err != nil || count < 0 {
 			return fmt.Errorf("%q is not a number of hits to skip", text)
 		}
-		f.changeBreakpoint(f.entry, func(b *model.Breakpoint) { b.Skip = count })
+		e.changeBreakpoint(f.Entry, func(b *model.Breakpoint) { b.Skip = count })
 		return nil
 	})
 	hits := ui.NewMuted("")
-	f.updates = append(f.updates, func(entry *model.Entry) { hits.SetText(humanize.Count(f.run.hits[entry.ID()], "hit") + " so far") })
+	f.OnUpdate(func(entry *model.Entry) { hits.SetText(humanize.Count(e.run.hits[entry.ID()], "hit") + " so far") })
 	rows := ui.NewForm(ui.NewMuted("break if"), condition, ui.NewMuted(""), verdict, ui.NewMuted("skip hits"), skip, ui.NewMuted(""), hits)
 	return []fyne.CanvasObject{ui.Inset(0, 6, rows)}, condition
 }
 
 // changeBreakpoint adds one if the node has none.
 func (e *editor) changeBreakpoint(entry *model.Entry, change func(*model.Breakpoint)) {
-	e.applyMark("breakpoint at "+entry.Node.ID, edit.Change(e.doc, entry.Scope.Place, func(n *model.Node) {
+	e.applyMark("breakpoint at "+entry.Node.ID, edit.Change(e.doc.Current(), entry.Scope.Place, func(n *model.Node) {
 		changed := *cmp.Or(n.Breakpoint, &model.Breakpoint{})
 		change(&changed)
 		n.Breakpoint = &changed
@@ -191,51 +198,44 @@ func (e *editor) applyMark(label string, doc *model.Document) {
 	if session := e.run.session; session != nil && session.Options().Optimized && !e.run.borrowed {
 		e.forgetRun()
 	}
-	e.applyToView(label, doc)
+	e.doc.ApplyToView(label, doc)
 }
 
 func (e *editor) setBreakOnNaN(on bool) {
-	if e.run.breakOnNaN = false; on != e.doc.BreakOnNaN {
-		doc := *e.doc
+	if e.run.breakOnNaN = false; on != e.doc.Current().BreakOnNaN {
+		doc := *e.doc.Current()
 		doc.BreakOnNaN = on
-		e.applyToView("break on NaN", &doc)
+		e.doc.ApplyToView("break on NaN", &doc)
 	}
 	e.shareBreakpoints()
-	e.toolbar.refresh()
+	e.RefreshControls()
 }
 
 func (e *editor) toggleBreakpointInFocus() {
-	if e.pickedOut() == nil {
-		e.toggleBreakpoint(e.canvas.Selection()...)
+	if e.view.PickedOut() == nil {
+		e.toggleBreakpoint(e.view.Canvas.Selection()...)
 		return
 	}
-	e.applyToView("breakpoint at "+e.peek, edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = breakpointIf(n.Breakpoint == nil) }, e.peek))
+	e.doc.ApplyToView("breakpoint at "+e.view.Peek(), edit.Change(e.doc.Current(), e.doc.Place(), func(n *model.Node) { n.Breakpoint = document.BreakpointIf(n.Breakpoint == nil) }, e.view.Peek()))
 }
 
 // toggleBreakpoint takes the ids of boxes. A group's breakpoint is on its first node.
 func (e *editor) toggleBreakpoint(boxes ...string) {
 	var all, firsts []string
 	for _, id := range boxes {
-		if members := e.diagram.Members(id); len(members) > 0 {
+		if members := e.doc.Diagram().Members(id); len(members) > 0 {
 			all, firsts = append(all, members...), append(firsts, members[0])
 		}
 	}
 	if len(all) == 0 {
-		e.complain(errors.New("select a node to stop at"))
+		e.Complain(errors.New("select a node to stop at"))
 		return
 	}
-	set := !slices.ContainsFunc(all, func(id string) bool { return e.scope().Resolve(id).Node.Breakpoint != nil })
+	set := !slices.ContainsFunc(all, func(id string) bool { return e.doc.Scope().Resolve(id).Node.Breakpoint != nil })
 	if set {
 		all = firsts
 	}
-	e.applyToView("breakpoint at "+subject(firsts), edit.Change(e.doc, e.place, func(n *model.Node) { n.Breakpoint = breakpointIf(set) }, all...))
-}
-
-func breakpointIf(set bool) *model.Breakpoint {
-	if set {
-		return &model.Breakpoint{}
-	}
-	return nil
+	e.doc.ApplyToView("breakpoint at "+view.Subject(firsts), edit.Change(e.doc.Current(), e.doc.Place(), func(n *model.Node) { n.Breakpoint = document.BreakpointIf(set) }, all...))
 }
 
 // shareBreakpoints tells the session of the document's breakpoints.
@@ -243,9 +243,9 @@ func (e *editor) shareBreakpoints() {
 	if e.run.session == nil {
 		return
 	}
-	saved := debugger.Saved(e.checked)
+	saved := debugger.Saved(e.doc.Checked())
 	saved.NaN = saved.NaN || e.run.breakOnNaN
 	if err := e.run.session.SetBreakpoints(saved); err != nil {
-		e.complain(err)
+		e.Complain(err)
 	}
 }

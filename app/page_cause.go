@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/theme"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
@@ -22,39 +23,39 @@ const (
 	hidePathText = "Hide the path"
 )
 
-func causeFeature(e *editor) feature {
+func causeFeature(e *editor) host.Feature {
 	list := ui.NewRowList("Select a node that holds a NaN or Inf, and press F12 to find where that started.",
 		ui.Column{Title: "node", Width: 180}, ui.Column{Title: "what happened"})
 	var clicks []func()
-	list.OnTapped = func(row int) { e.guarded(clicks[row])() }
+	list.OnTapped = func(row int) { e.Guarded(clicks[row])() }
 	refresh := func() {
 		var rows []ui.Row
 		rows, clicks = e.causeRows()
 		list.SetRows(rows)
 	}
-	height := func() float32 {
+	height := func() int {
 		const fewest, most = 4, 7
 		rows, _ := e.causeRows()
-		return e.bottom.heightFor(min(max(len(rows), fewest), most)) + e.bottom.footers.MinSize().Height + theme.Padding()
+		return min(max(len(rows), fewest), most)
 	}
 	findSuspect := func() { e.findCauseIn(e.run.suspect) }
-	return feature{
-		menus: []menu{{title: "Run", actions: []action{{"Find where a NaN or Inf started", key{0, fyne.KeyF12}, e.findAnyCause}}}},
-		offers: []offer{
-			{findNaNText, func() bool { return e.run.suspectFlaw() == "NaN" }, findSuspect},
-			{findInfText, func() bool { return e.run.suspectFlaw() == "Inf" }, findSuspect},
-			{hidePathText, func() bool { return e.run.cause != nil }, func() {
+	return host.Feature{
+		Menus: []host.Menu{{Title: "Run", Actions: []host.Action{{Label: "Find where a NaN or Inf started", Key: host.Plain(fyne.KeyF12), Do: e.findAnyCause}}}},
+		Offers: []host.Offer{
+			{Text: findNaNText, Applies: func() bool { return e.run.suspectFlaw() == "NaN" }, Do: findSuspect},
+			{Text: findInfText, Applies: func() bool { return e.run.suspectFlaw() == "Inf" }, Do: findSuspect},
+			{Text: hidePathText, Applies: func() bool { return e.run.cause != nil }, Do: func() {
 				e.run.cause = nil
-				e.refresh()
+				e.Refresh()
 			}},
 		},
-		pages:    []page{{title: causeTab, content: list, height: height, refresh: refresh}},
-		decorate: decorateCause,
-		nodeMenu: func(box *diagram.Box, _ *model.Entry) []action {
+		Pages:    []host.Page{{Title: causeTab, Content: list, Rows: height, AboveFooters: true, Refresh: refresh}},
+		Decorate: e.decorateCause,
+		NodeMenu: func(box *diagram.Box, _ *model.Entry) []host.Action {
 			for _, member := range box.Members {
-				if has := e.run.flaws[e.place.NodeID(member.ID)]; has != (flaws{}) {
+				if has := e.run.flaws[e.doc.Place().NodeID(member.ID)]; has != (flaws{}) {
 					text := map[bool]string{true: findNaNText, false: findInfText}[has.nan]
-					return []action{{label: text, do: func() { e.findCauseIn(e.scope().Resolve(member.ID)) }}}
+					return []host.Action{{Label: text, Do: func() { e.findCauseIn(e.doc.Scope().Resolve(member.ID)) }}}
 				}
 			}
 			return nil
@@ -89,7 +90,7 @@ func (e *editor) causeRows() (rows []ui.Row, clicks []func()) {
 			}
 		}
 	}
-	add(ui.Row{Cells: []string{"path", cause.PathText()}, Color: ui.Colors.Muted}, func() { e.goTo(cause.Asked) })
+	add(ui.Row{Cells: []string{"path", cause.PathText()}, Color: ui.Colors.Muted}, func() { e.view.GoTo(cause.Asked) })
 	for _, fault := range cause.Others {
 		addFault(fault, "behind other elements: ")
 	}
@@ -104,22 +105,22 @@ func placeOf(fault debugger.Fault) string {
 	return "at " + fault.Entry.Title() + debugger.PassText(fault.Passes)
 }
 
-func decorateCause(b *sceneBuilder) {
-	run := &b.run
+func (e *editor) decorateCause(b *view.Marks) {
+	run := &e.run
 	if flaw := run.suspectFlaw(); flaw != "" && run.at.At == nil {
-		b.decor.Banner = fmt.Sprintf("%s holds %s. Press F12 to find where that started", run.suspect.Title(), flaw)
+		b.Decor.Banner = fmt.Sprintf("%s holds %s. Press F12 to find where that started", run.suspect.Title(), flaw)
 	}
 	if run.cause == nil {
 		return
 	}
 	first := run.cause.Faults[0]
-	b.decor.Banner = fmt.Sprintf("The %s in %s starts %s", run.cause.Flaw, run.cause.Asked.Title(), placeOf(first))
+	b.Decor.Banner = fmt.Sprintf("The %s in %s starts %s", run.cause.Flaw, run.cause.Asked.Title(), placeOf(first))
 	if run.cause.Asked == first.Entry {
-		b.decor.Banner = fmt.Sprintf("The %s starts %s", run.cause.Flaw, placeOf(first))
+		b.Decor.Banner = fmt.Sprintf("The %s starts %s", run.cause.Flaw, placeOf(first))
 	}
 	lit := map[string]bool{}
 	light := func(entry *model.Entry) {
-		if box := b.boxAround(entry); box != nil {
+		if box := b.BoxAround(entry); box != nil {
 			lit[box.ID] = true
 		}
 	}
@@ -130,9 +131,9 @@ func decorateCause(b *sceneBuilder) {
 		light(operand.From)
 	}
 	if light(first.Forward); len(lit) > 0 {
-		b.decor.Path = lit
+		b.Decor.Path = lit
 	}
 	if fault := run.fault; fault != nil {
-		b.callOut(fault.Entry, render.Problem, strings.TrimPrefix(placeOf(*fault), "at ")+": "+fault.String())
+		b.CallOut(fault.Entry, render.Problem, strings.TrimPrefix(placeOf(*fault), "at ")+": "+fault.String())
 	}
 }

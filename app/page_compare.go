@@ -8,7 +8,10 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/document"
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/debug/compare"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
@@ -46,8 +49,8 @@ func heatOf(d compare.Difference) float64 {
 	return min(max((math.Log10(d.Excess)+heatDecades)/(2*heatDecades), 0), 1)
 }
 
-func compareFeature(e *editor) feature {
-	list := newNodeList(e, "Run › Compare… finds the first node that differs from another precision, device, run or file.",
+func compareFeature(e *editor) host.Feature {
+	list := host.NewNodeList(e, "Run › Compare… finds the first node that differs from another precision, device, run or file.",
 		ui.Column{Title: "node", Width: 200},
 		ui.Column{Title: "greatest error", Width: 116}, ui.Column{Title: "beyond", Width: 70}, ui.Column{Title: "worst element"})
 	var listed *comparison
@@ -55,37 +58,37 @@ func compareFeature(e *editor) feature {
 	refresh := func() {
 		if listed != e.run.comparison || ink != ui.Colors.Text {
 			listed, ink = e.run.comparison, ui.Colors.Text
-			list.show(listed.rows())
+			list.SetNodes(listed.rows())
 		}
 	}
 	capture := &captureOpener{editor: e}
-	return feature{
-		menus: []menu{{title: "Run", actions: []action{
-			{"Compare…", key{shift, fyne.KeyF12}, e.askCompare},
-			{label: "Keep this run to compare with", do: e.keepRun},
+	return host.Feature{
+		Menus: []host.Menu{{Title: "Run", Actions: []host.Action{
+			{Label: "Compare…", Key: host.Shift(fyne.KeyF12), Do: e.askCompare},
+			{Label: "Keep this run to compare with", Do: e.keepRun},
 		}}},
-		offers: []offer{{"Hide the comparison", func() bool { return e.run.comparison != nil }, func() {
+		Offers: []host.Offer{{Text: "Hide the comparison", Applies: func() bool { return e.run.comparison != nil }, Do: func() {
 			e.run.comparison = nil
-			e.refresh()
+			e.Refresh()
 		}}},
-		pages:    []page{{title: compareTab, content: list.RowList, refresh: refresh}},
-		decorate: decorateComparison,
-		changed:  capture.lookOnce,
+		Pages:    []host.Page{{Title: compareTab, Content: list.RowList, Refresh: refresh}},
+		Decorate: e.decorateComparison,
+		Observer: document.Observer{Changed: capture.lookOnce},
 	}
 }
 
 // showComparison selects the first node to differ. If that is in a loop, the run goes to just after it in that pass.
 func (e *editor) showComparison(found *comparison) {
 	e.run.comparison, e.run.cause = found, nil
-	e.bottom.tabs.Select(compareTab)
+	e.ShowPage(compareTab)
 	first := found.Culprit()
 	show := func(error) { // the comparison stands, wherever the run has got to
 		if first != nil {
-			e.goTo(first.Entry)
-			e.side.tabs.Select(valueTab)
-			e.revealCallout(first.Entry)
+			e.view.GoTo(first.Entry)
+			e.SelectPage(host.ValuePage)
+			e.view.RevealCallout(first.Entry)
 		}
-		e.tell("%s", found.headline())
+		e.Tell("%s", found.headline())
 	}
 	if first == nil {
 		show(nil)
@@ -102,18 +105,18 @@ func (c *comparison) headline() string {
 }
 
 // rows has the first node to differ, the others that do, and then the rest, each in the order of the run.
-func (c *comparison) rows() (rows []nodeRow) {
+func (c *comparison) rows() (rows []host.NodeRow) {
 	if c == nil {
 		return nil
 	}
-	var agreeing []nodeRow
+	var agreeing []host.NodeRow
 	listed := c.Nodes
 	if first := c.First; first != nil {
 		others := slices.DeleteFunc(slices.Clone(listed), func(d compare.Difference) bool { return d.Entry == first.Entry && d.Output == first.Output })
 		listed = append([]compare.Difference{*first}, others...)
 	}
 	for _, d := range listed {
-		row := nodeRow{d.Entry, ui.Row{Cells: []string{d.Title(), humanize.Number(d.Error), humanize.Whole(d.Beyond), d.String()}}}
+		row := host.NodeRow{Entry: d.Entry, Row: ui.Row{Cells: []string{d.Title(), humanize.Number(d.Error), humanize.Whole(d.Beyond), d.String()}}}
 		if d.Differs() {
 			row.Color = ui.Colors.Problem
 			rows = append(rows, row)
@@ -122,25 +125,25 @@ func (c *comparison) rows() (rows []nodeRow) {
 		}
 	}
 	for _, note := range c.Notes {
-		agreeing = append(agreeing, nodeRow{nil, ui.Row{Cells: []string{"note", "", "", note}, Color: ui.Colors.Muted}})
+		agreeing = append(agreeing, host.NodeRow{Entry: nil, Row: ui.Row{Cells: []string{"note", "", "", note}, Color: ui.Colors.Muted}})
 	}
 	return slices.Concat(rows, agreeing)
 }
 
-func decorateComparison(b *sceneBuilder) {
-	c := b.run.comparison
-	if c == nil || b.run.cause != nil {
+func (e *editor) decorateComparison(b *view.Marks) {
+	c := e.run.comparison
+	if c == nil || e.run.cause != nil {
 		return
 	}
-	if b.run.suspectFlaw() == "" {
-		b.decor.Banner = c.Tally(c.against)
+	if e.run.suspectFlaw() == "" {
+		b.Decor.Banner = c.Tally(c.against)
 	}
-	b.decor.Legend = render.Legend{Title: "error ÷ tolerance", Low: fmt.Sprint(math.Pow10(-heatDecades)), High: fmt.Sprint(math.Pow10(heatDecades))}
-	b.eachBox(func(n *render.Node, box *diagram.Box) {
+	b.Decor.Legend = render.Legend{Title: "error ÷ tolerance", Low: fmt.Sprint(math.Pow10(-heatDecades)), High: fmt.Sprint(math.Pow10(heatDecades))}
+	b.EachBox(func(n *render.Node, box *diagram.Box) {
 		greatest := -1.0
 		n.Heat, n.Badge = 0, ""
 		for _, member := range box.Members {
-			if d, compared := c.worst[b.scope.Place.NodeID(member.ID)]; compared && d.Excess > greatest {
+			if d, compared := c.worst[b.Scope.Place.NodeID(member.ID)]; compared && d.Excess > greatest {
 				greatest, n.Heat, n.Badge = d.Excess, heatOf(d), strings.Replace(fmt.Sprintf("Δ %.2g", d.Error), "+Inf", "∞", 1)
 			}
 		}
@@ -150,6 +153,6 @@ func decorateComparison(b *sceneBuilder) {
 		if c.First != nil && c.Overflow != nil && c.First.Title() == c.Overflow.Title() {
 			findings = findings[1:] // the overflow explains the difference
 		}
-		b.callOut(first.Entry, render.Problem, strings.Join(findings, ". "))
+		b.CallOut(first.Entry, render.Problem, strings.Join(findings, ". "))
 	}
 }

@@ -10,6 +10,9 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/dialogs"
+	"github.com/gradwire/gradwire/app/internal/document"
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/profileview"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/base/humanize"
@@ -42,22 +45,22 @@ type profile struct {
 	heat    heatScale
 }
 
-func profileFeature(e *editor) feature {
+func profileFeature(e *editor) host.Feature {
 	p := &profilePage{editor: e}
-	p.page = profileview.NewPage(profileview.Actions{Profile: p.measure, Pick: p.pick, Heat: e.redraw, Export: p.export})
-	measure := action{"Profile", key{0, fyne.KeyF7}, p.measure}
-	button := e.button("◷ Profile", measure)
-	return feature{
-		menus:   []menu{{title: "Run", actions: []action{measure}}},
-		buttons: []fyne.CanvasObject{button},
-		refreshButtons: func() {
+	p.page = profileview.NewPage(profileview.Actions{Profile: p.measure, Pick: p.pick, Heat: e.view.Redraw, Export: p.export})
+	measure := host.Action{Label: "Profile", Key: host.Plain(fyne.KeyF7), Do: p.measure}
+	button := host.Button(e, "◷ Profile", measure)
+	return host.Feature{
+		Menus:   []host.Menu{{Title: "Run", Actions: []host.Action{measure}}},
+		Buttons: []fyne.CanvasObject{button},
+		RefreshButtons: func() {
 			button.SetEnabled(!e.run.busy())
 			p.showState()
 		},
-		pages:    []page{{title: profileTab, content: p.page}},
-		changed:  p.checkStale,
-		selected: p.highlight,
-		decorate: p.decorate,
+		Pages:    []host.Page{{Title: profileTab, Content: p.page}},
+		Observer: document.Observer{Changed: p.checkStale},
+		Selected: p.highlight,
+		Decorate: p.decorate,
 	}
 }
 
@@ -69,10 +72,10 @@ func (p *profilePage) measure() {
 		return
 	}
 	optimized := p.page.Optimized()
-	if len(p.unfed()) > 0 {
-		p.fillInputs()
+	if len(p.doc.Unfed()) > 0 {
+		p.doc.FillInputs()
 	}
-	p.bottom.tabs.Select(profileTab)
+	p.ShowPage(profileTab)
 	p.whenRunnable(func(checked *model.Checked, _ []*ops.Node, device exec.Device, run exec.Run) {
 		p.occupy(profiling, func(ctx context.Context) func() {
 			made := &profile{of: checked, settled: checked.Prepare(), optimized: optimized}
@@ -90,10 +93,10 @@ func (p *profilePage) measure() {
 				p.page.SetReport(made.Report)
 				p.page.Heat().SetOn(true)
 				inputs := ""
-				if len(p.feeds.filled) > 0 {
+				if p.doc.Feeds.Filled() {
 					inputs = " on random inputs"
 				}
-				p.tell("A run takes %s%s, the median of %d", humanize.Duration(made.Total), inputs, made.Runs)
+				p.Tell("A run takes %s%s, the median of %d", humanize.Duration(made.Total), inputs, made.Runs)
 			}
 		})
 	})
@@ -151,7 +154,7 @@ func (p *profilePage) showState() {
 
 func (p *profilePage) checkStale() {
 	if p.last != nil {
-		p.last.stale = !slices.EqualFunc(p.last.of.Entries, p.checked.Entries, sameWork)
+		p.last.stale = !slices.EqualFunc(p.last.of.Entries, p.doc.Checked().Entries, sameWork)
 	}
 }
 
@@ -176,18 +179,18 @@ func (p *profilePage) pick(nodes []*ops.Node) {
 	for _, n := range nodes {
 		entry := p.last.settled.EntryOf(n)
 		if entry != nil {
-			entry = p.checked.Entry(entry.ID())
+			entry = p.doc.Checked().Entry(entry.ID())
 		}
 		if first = cmp.Or(first, entry); entry != nil && entry.Scope == first.Scope {
 			ids = append(ids, entry.Node.ID)
 		}
 	}
 	if len(ids) == 1 {
-		p.goTo(first)
+		p.view.GoTo(first)
 	} else if first != nil {
-		p.enter(first.Scope.Place)
-		p.choose(ids...)
-		p.canvas.Frame(p.canvas.Selection()...)
+		p.view.Enter(first.Scope.Place)
+		p.view.Choose(ids...)
+		p.view.Canvas.Frame(p.view.Canvas.Selection()...)
 	}
 }
 
@@ -195,11 +198,11 @@ func (p *profilePage) highlight() {
 	if p.last == nil {
 		return
 	}
-	ids, nodes := p.selection(), map[*ops.Node]bool{}
-	if p.peek != "" && p.selectedBox() != nil && p.diagram.Showing(p.peek) == p.selectedBox() {
-		ids = []string{p.peek}
+	ids, nodes := p.view.Selection(), map[*ops.Node]bool{}
+	if p.view.Peek() != "" && p.view.SelectedBox() != nil && p.doc.Diagram().Showing(p.view.Peek()) == p.view.SelectedBox() {
+		ids = []string{p.view.Peek()}
 	}
-	if scope := p.last.settled.At(p.place); scope != nil {
+	if scope := p.last.settled.At(p.doc.Place()); scope != nil {
 		for _, id := range ids {
 			if entry := scope.Resolve(id); entry != nil {
 				nodes[entry.Op] = true
@@ -210,7 +213,7 @@ func (p *profilePage) highlight() {
 }
 
 func (p *profilePage) export(what, suffix string, write func(io.Writer) error) {
-	name := p.stem() + suffix
-	p.askExport("Save the "+what, name, []string{suffix[strings.IndexByte(suffix, '.'):]}, "The "+what+" was not saved",
+	name := p.doc.Stem() + suffix
+	dialogs.AskExport(p, "Save the "+what, name, []string{suffix[strings.IndexByte(suffix, '.'):]}, "The "+what+" was not saved",
 		func(path string) error { return atomicfile.Write(path, write) })
 }

@@ -11,6 +11,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/base/humanize"
@@ -26,10 +27,10 @@ const watchesTab = "Watches"
 // watchList is the page that summarises each watched value at the present step.
 type watchList struct {
 	*editor
-	list *nodeList
+	list *host.NodeList
 	// asked is the moment for which rows are, or are being, worked out.
 	asked watchMoment
-	rows  []nodeRow
+	rows  []host.NodeRow
 }
 
 type watchMoment struct {
@@ -40,34 +41,34 @@ type watchMoment struct {
 	ink color.NRGBA
 }
 
-func watchesFeature(e *editor) feature {
-	w := &watchList{editor: e, list: newNodeList(e, "To follow a value from step to step, select its node and press Shift+F9.",
-		nodeColumn, ui.Column{Title: "type", Width: 116}, ui.Column{Title: "value"})}
+func watchesFeature(e *editor) host.Feature {
+	w := &watchList{editor: e, list: host.NewNodeList(e, "To follow a value from step to step, select its node and press Shift+F9.",
+		host.NodeColumn, ui.Column{Title: "type", Width: 116}, ui.Column{Title: "value"})}
 	mark := nodeMark{e, "watch", func(n *model.Node) bool { return n.Watched }, func(n *model.Node) { n.Watched = false }}
-	return feature{
-		menus: []menu{{title: "Run", actions: []action{{"Toggle watch", key{shift, fyne.KeyF9}, e.onSelected("select a node to watch", e.toggleWatch)}}}},
-		pages: []page{mark.page(watchesTab, w.list, w.rowsFor)},
-		nodeMenu: func(_ *diagram.Box, entry *model.Entry) []action {
-			return []action{{label: map[bool]string{false: "Watch", true: "Stop watching"}[entry.Node.Watched], do: func() { e.toggleWatch(entry) }}}
+	return host.Feature{
+		Menus: []host.Menu{{Title: "Run", Actions: []host.Action{{Label: "Toggle watch", Key: host.Shift(fyne.KeyF9), Do: e.onSelected("select a node to watch", e.toggleWatch)}}}},
+		Pages: []host.Page{mark.page(watchesTab, w.list, w.rowsFor)},
+		NodeMenu: func(_ *diagram.Box, entry *model.Entry) []host.Action {
+			return []host.Action{{Label: map[bool]string{false: "Watch", true: "Stop watching"}[entry.Node.Watched], Do: func() { e.toggleWatch(entry) }}}
 		},
 	}
 }
 
 func (e *editor) toggleWatch(entry *model.Entry) {
 	on := !entry.Node.Watched
-	e.applyMark("watch "+entry.Node.ID, edit.Change(e.doc, entry.Scope.Place, func(n *model.Node) { n.Watched = on }, entry.Node.ID))
+	e.applyMark("watch "+entry.Node.ID, edit.Change(e.doc.Current(), entry.Scope.Place, func(n *model.Node) { n.Watched = on }, entry.Node.ID))
 	if on {
-		e.bottom.tabs.Select(watchesTab)
+		e.ShowPage(watchesTab)
 	}
 }
 
 // rowsFor returns the latest rows, and has them brought up to date in the background if the run has moved.
-func (w *watchList) rowsFor(watched []*model.Entry) []nodeRow {
-	now := watchMoment{w.run.session, w.run.at.Revision, w.doc, ui.Colors.Text}
+func (w *watchList) rowsFor(watched []*model.Entry) []host.NodeRow {
+	now := watchMoment{w.run.session, w.run.at.Revision, w.doc.Current(), ui.Colors.Text}
 	if now == w.asked || w.run.moving && now.doc == w.asked.doc {
 		return w.rows
 	}
-	var rows []nodeRow
+	var rows []host.NodeRow
 	values := map[int]ops.Value{}
 	for _, entry := range watched {
 		outputs := diagram.Outputs(entry)
@@ -79,7 +80,7 @@ func (w *watchList) rowsFor(watched []*model.Entry) []nodeRow {
 			if now.session != nil && entry.Err() == nil && w.run.nodeFor(entry) != nil {
 				values[len(rows)] = w.run.nodeFor(entry).Output(i)
 			}
-			rows = append(rows, nodeRow{entry, ui.Row{Cells: []string{title, output.Type, "has not run yet"}, Color: ui.Colors.Muted}})
+			rows = append(rows, host.NodeRow{Entry: entry, Row: ui.Row{Cells: []string{title, output.Type, "has not run yet"}, Color: ui.Colors.Muted}})
 		}
 	}
 	// The old numbers stay until the new are known, so that the page does not flicker at each step.
@@ -89,7 +90,7 @@ func (w *watchList) rowsFor(watched []*model.Entry) []nodeRow {
 	if w.asked = now; len(values) == 0 {
 		return w.rows
 	}
-	w.background(func() func() {
+	w.Background(func() func() {
 		readings := make(map[int]watchReading, len(values))
 		for row, v := range values {
 			readings[row] = readWatch(now.session, v)
@@ -130,7 +131,7 @@ func readWatch(session *debugger.Session, v ops.Value) watchReading {
 	return reading
 }
 
-func (w *watchList) show(rows []nodeRow, readings map[int]watchReading) {
+func (w *watchList) show(rows []host.NodeRow, readings map[int]watchReading) {
 	for i, reading := range readings {
 		rows[i].Cells = []string{rows[i].Cells[0], rows[i].Cells[1], reading.text}
 		if reading.flawed {
@@ -140,5 +141,5 @@ func (w *watchList) show(rows []nodeRow, readings map[int]watchReading) {
 		}
 	}
 	w.rows = rows
-	w.list.show(rows)
+	w.list.SetNodes(rows)
 }

@@ -66,7 +66,7 @@ func TestAPanicInARegisteredOpIsReportedAndTheDocumentSurvives(t *testing.T) {
 	}{
 		{"kernel", "a run", (*rig).runToEnd},
 		{"kernel", "training", picking("Train or pause")},
-		{"kernel", "profiling", func(r *rig) { r.shell.typedKey(&fyne.KeyEvent{Name: fyne.KeyF7}, 0) }},
+		{"kernel", "profiling", func(r *rig) { r.shell.TypedKey(&fyne.KeyEvent{Name: fyne.KeyF7}, 0) }},
 		{"rule", "training", picking("Train or pause")},
 		{"judge", "a run", (*rig).runToEnd},
 		{"judge", "training", picking("Train or pause")},
@@ -81,22 +81,22 @@ func TestAPanicInARegisteredOpIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r := newRig(t, brittleGraph)
 			r.mayPanic = true
 			breakBrittle(t, c.part)
-			r.guarded(func() { c.act(r) })()
+			r.Guarded(func() { c.act(r) })()
 			r.settle()
 			seen, cause := observeWindow(r.shell), "the "+c.part+" snapped"
 			if !seen.shows(cause) && !strings.Contains(seen.Status, cause) {
 				t.Errorf("%q is not in the status %q or among %v", cause, seen.Status, seen.Texts)
 			}
-			if r.closeDialogs(); r.run.busy() || r.training.running() {
+			if r.closeDialogs(); r.run.busy() || isTraining(r.tab) {
 				t.Error("the editor still waits for the work that failed")
 			}
 
 			breakBrittle(t, "")
 			r.addConstant()
 			r.pickFromMenu("Save")
-			doc, err := model.Open(r.path)
+			doc, err := model.Open(r.doc.Path())
 			testgraph.Must(t, err)
-			if !bytes.Equal(doc.Encode(), r.doc.Encode()) || !slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.Op == "brittle" }) {
+			if !bytes.Equal(doc.Encode(), r.doc.Current().Encode()) || !slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.Op == "brittle" }) {
 				t.Errorf("the file holds\n%s", doc.Encode())
 			}
 			r.stop()

@@ -12,7 +12,11 @@ import (
 	fynecanvas "fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/document"
+	"github.com/gradwire/gradwire/app/internal/host"
+	"github.com/gradwire/gradwire/app/internal/shell"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/cli"
 	"github.com/gradwire/gradwire/internal/draw/doubleclick"
 	"github.com/gradwire/gradwire/internal/draw/layout/graphviz"
@@ -30,13 +34,13 @@ var clickTime = time.Now()
 func TestMain(m *testing.M) {
 	graphviz.Serve()
 	// No outcome may depend on how fast the machine is.
-	liveOptions.Patience, shortLife = time.Hour, time.Hour
+	document.LiveOptions.Patience, shell.ShortLife = time.Hour, time.Hour
 	doubleclick.Now = func() time.Time { return clickTime }
 	if os.Getenv(asProgram) == "" {
 		os.Exit(m.Run())
 	}
 	cli.Main(func(path string) error {
-		s, err := launch(path)
+		s, err := shell.Launch(path, features)
 		if err != nil {
 			return err
 		}
@@ -46,11 +50,11 @@ func TestMain(m *testing.M) {
 		} else {
 			go serveProbe(s, questions, answers)
 		}
-		return s.run()
+		return s.Run()
 	})
 }
 
-func serveProbe(s *shell, questions, answers *os.File) {
+func serveProbe(s *shell.Shell, questions, answers *os.File) {
 	for {
 		if _, err := questions.Read(make([]byte, 1)); err != nil {
 			return
@@ -141,11 +145,11 @@ func TestATextIsFoundHoweverItWraps(t *testing.T) {
 	}
 }
 
-func observeWindow(s *shell) screen {
-	if s.active != nil {
-		return observe(s.active)
+func observeWindow(s *shell.Shell) screen {
+	if s.Front() != nil {
+		return observe(s.Front())
 	}
-	return screen{Texts: topTexts(s.window), Status: s.start.status.Message()}
+	return screen{Texts: topTexts(*windowOf(s)), Status: (*private[*ui.StatusBar](s, "start", "status")).Message()}
 }
 
 func topTexts(window fyne.Window) []shownText {
@@ -156,21 +160,21 @@ func topTexts(window fyne.Window) []shownText {
 	return textsIn(root, fyne.Position{})
 }
 
-func observe(e *editor) screen {
-	seen := screen{Nodes: map[string]shownNode{}, Selected: e.selection(), Status: e.status.Message(), Canvas: e.canvas.WindowAt(e.canvas.Viewport().Origin)}
-	seen.Texts = topTexts(e.window)
-	for _, n := range e.scene().Nodes() {
+func observe(e host.Host) screen {
+	seen := screen{Nodes: map[string]shownNode{}, Selected: e.View().Selection(), Status: statusOf(e).Message(), Canvas: e.View().Canvas.WindowAt(e.View().Canvas.Viewport().Origin)}
+	seen.Texts = topTexts(*windowOf(e.Shell().(*shell.Shell)))
+	for _, n := range e.View().Scene().Nodes() {
 		shown := shownNode{
-			Header:  e.canvas.WindowAt(n.Pos.Add(render.Point{X: 70, Y: 14})),
+			Header:  e.View().Canvas.WindowAt(n.Pos.Add(render.Point{X: 70, Y: 14})),
 			Message: n.Message, Fixes: n.Fixes, Time: n.Time, Wrong: n.State == render.Problem, Paused: n.Paused, Stale: n.Stale,
 		}
 		for i := range n.Inputs {
-			shown.Inputs = append(shown.Inputs, e.canvas.WindowAt(n.InputPos(i)))
+			shown.Inputs = append(shown.Inputs, e.View().Canvas.WindowAt(n.InputPos(i)))
 		}
 		for i := range n.Outputs {
-			shown.Outputs, shown.Type = append(shown.Outputs, e.canvas.WindowAt(n.OutputPos(i))), n.Outputs[0].Type
+			shown.Outputs, shown.Type = append(shown.Outputs, e.View().Canvas.WindowAt(n.OutputPos(i))), n.Outputs[0].Type
 		}
-		seen.Nodes[strings.Replace(n.ID, ghostMark, "ghost:", 1)] = shown
+		seen.Nodes[strings.Replace(n.ID, view.ResultsID, "ghost:", 1)] = shown
 	}
 	return seen
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
@@ -18,12 +19,12 @@ type heatScale struct {
 	hottest   time.Duration
 }
 
-func (p *profile) heatOf(b *sceneBuilder) heatScale {
-	if p.heat.diagram == b.diagram {
+func (p *profile) heatOf(b *view.Marks) heatScale {
+	if p.heat.diagram == b.Diagram {
 		return p.heat
 	}
-	h := heatScale{diagram: b.diagram, times: map[string]time.Duration{}, estimated: map[string]bool{}}
-	scope := p.settled.At(b.scope.Place)
+	h := heatScale{diagram: b.Diagram, times: map[string]time.Duration{}, estimated: map[string]bool{}}
+	scope := p.settled.At(b.Scope.Place)
 	for _, row := range p.Nodes {
 		entry := p.settled.EntryOf(row.Nodes[0])
 		for entry != nil && entry.Scope != scope {
@@ -32,7 +33,7 @@ func (p *profile) heatOf(b *sceneBuilder) heatScale {
 		if entry == nil || row.Calls == 0 || len(row.Nodes[0].Inputs()) == 0 {
 			continue
 		}
-		if box := b.diagram.Showing(entry.Node.ID); box != nil {
+		if box := b.Diagram.Showing(entry.Node.ID); box != nil {
 			h.times[box.ID] += row.Median
 			h.estimated[box.ID] = h.estimated[box.ID] || row.Estimated && len(entry.Bodies) == 0
 			h.hottest = max(h.hottest, h.times[box.ID])
@@ -43,16 +44,16 @@ func (p *profile) heatOf(b *sceneBuilder) heatScale {
 }
 
 // decorate tints each box by its time, unless another overlay has the canvas.
-func (p *profilePage) decorate(b *sceneBuilder) {
-	if p.last == nil || p.last.stale || !p.page.Heat().On() || b.decor.Legend.Title != "" {
+func (p *profilePage) decorate(b *view.Marks) {
+	if p.last == nil || p.last.stale || !p.page.Heat().On() || b.Decor.Legend.Title != "" {
 		return
 	}
 	h, total := p.last.heatOf(b), p.last.Total
 	if h.hottest == 0 {
 		return
 	}
-	b.decor.Legend = render.Legend{Title: "Time in a run", Low: "0", High: humanize.Duration(h.hottest)}
-	b.eachBox(func(n *render.Node, box *diagram.Box) {
+	b.Decor.Legend = render.Legend{Title: "Time in a run", Low: "0", High: humanize.Duration(h.hottest)}
+	b.EachBox(func(n *render.Node, box *diagram.Box) {
 		took, timed := h.times[box.ID]
 		if n.Time = ""; !timed {
 			return

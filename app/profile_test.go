@@ -29,7 +29,7 @@ const grouped = `"nodes": [
 func profileRig(t *testing.T) *rig {
 	r := newRig(t, grouped)
 	r.window.Resize(fyne.NewSize(1600, 900))
-	r.splits[lowerPanel].SetPanel(480, false)
+	r.bottomSplit().SetPanel(480, false)
 	r.press("◷ Profile")
 	r.wantShown("A run takes")
 	return r
@@ -42,7 +42,7 @@ func TestTheProfileLeadsToNodesOpsAndGroups(t *testing.T) {
 	r.press("calls▾")
 	r.wantShown("calls▴")
 	r.press("fall")
-	if got := r.selected(); got == nil || got.Node.ID != "fall" {
+	if got := r.view.Selected(); got == nil || got.Node.ID != "fall" {
 		t.Errorf("a click on a row selected %v", got)
 	}
 	r.press("Groups")
@@ -50,7 +50,7 @@ func TestTheProfileLeadsToNodesOpsAndGroups(t *testing.T) {
 	if r.press("net"); slices.ContainsFunc(observeWindow(r.shell).Texts, func(t shownText) bool { return t.Text == "dense" }) {
 		t.Error("the group is still open")
 	}
-	if got := slices.Sorted(slices.Values(r.selection())); !slices.Equal(got, []string{"fall", "product", "rise"}) {
+	if got := slices.Sorted(slices.Values(r.view.Selection())); !slices.Equal(got, []string{"fall", "product", "rise"}) {
 		t.Errorf("a click on a group selected %v", got)
 	}
 	r.press("Timeline")
@@ -63,7 +63,7 @@ func TestTheProfileLeadsToNodesOpsAndGroups(t *testing.T) {
 func TestHeatLastsUntilAnEditChangesTheWork(t *testing.T) {
 	r := profileRig(t)
 	hot := func() bool {
-		return slices.ContainsFunc(r.scene().Nodes(), func(n render.Node) bool { return n.Heat == 1 && n.Time != "" })
+		return slices.ContainsFunc(r.view.Scene().Nodes(), func(n render.Node) bool { return n.Heat == 1 && n.Time != "" })
 	}
 	if r.moveNodes([]string{"wide"}, render.Point{X: 30}); !hot() {
 		t.Error("no node is hot after a move")
@@ -72,12 +72,12 @@ func TestHeatLastsUntilAnEditChangesTheWork(t *testing.T) {
 		t.Error("the overlay stays on")
 	}
 	r.press("Heat")
-	r.choose("x")
+	r.view.Choose("x")
 	r.typeInto(0, "input")
 	if r.wantShown("Edited since"); hot() {
 		t.Error("the overlay outlives an edit")
 	}
-	if r.undo(); !hot() {
+	if r.doc.Undo(); !hot() {
 		t.Error("the overlay does not come back with undo")
 	}
 }
@@ -96,7 +96,7 @@ func TestTheProfileIsSaved(t *testing.T) {
 	} {
 		r.press(link)
 		r.pressEnter()
-		if text, err := os.ReadFile(filepath.Join(filepath.Dir(r.path), want[0])); !strings.Contains(string(text), want[1]) {
+		if text, err := os.ReadFile(filepath.Join(filepath.Dir(r.doc.Path()), want[0])); !strings.Contains(string(text), want[1]) {
 			t.Errorf("%s wrote %q, %v", link, text, err)
 		}
 	}

@@ -7,21 +7,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gradwire/gradwire/app/internal/shell"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/model"
 )
 
 // killed returns a new program that finds the autosaves of r as a kill would leave them: there, and unlocked.
 func (r *rig) killed() *rig {
 	r.t.Helper()
-	where := folders{r.shell.folders.settings, r.t.TempDir()}
-	if err := os.CopyFS(where.state, os.DirFS(r.shell.folders.state)); err != nil {
+	where := shell.Folders{Settings: r.folders.Settings, State: r.t.TempDir()}
+	if err := os.CopyFS(where.State, os.DirFS(r.folders.State)); err != nil {
 		r.t.Fatal(err)
 	}
 	return newEmptyRig(r.t, where)
 }
 
 func (r *rig) restore() {
-	r.shell.restore()
+	r.shell.Restore()
 	r.settle()
 }
 
@@ -44,9 +46,9 @@ func TestEveryKindOfTabIsRestored(t *testing.T) {
 	r := newRig(t, twoNodes)
 	r.open(writeFile(t, "edited.json", graphText(`"nodes": [{"id": "w", "op": "variable", "attrs": {"shape": [100, 100]}}]`)))
 	r.settle()
-	r.choose("w")
-	r.side.form.randomise()
-	r.open(absolute("../onnx/testdata/external.onnx"))
+	r.view.Choose("w")
+	r.randomize()
+	r.open(absolute(t, "../onnx/testdata/external.onnx"))
 	r.settle()
 	r.closeDialogs()
 	r.addConstant()
@@ -59,7 +61,7 @@ func TestEveryKindOfTabIsRestored(t *testing.T) {
 	r.pickFromMenu("Close tab")
 	r.press("Discard")
 
-	other := newEmptyRig(t, r.shell.folders)
+	other := newEmptyRig(t, r.folders)
 	other.restore()
 	other.wantTabs()
 
@@ -67,9 +69,9 @@ func TestEveryKindOfTabIsRestored(t *testing.T) {
 	after.restore()
 	after.wantTabs("graph.json", "edited.json •", "external.onnx •", "graph-2.json •")
 	after.wantShown("Restored 4 tabs")
-	for i, e := range after.shell.editors {
-		if was := r.shell.editors[i]; !bytes.Equal(e.doc.Encode(), was.doc.Encode()) || e.path != was.path || e.imported != was.imported {
-			t.Errorf("%s came back as %.300s", was.title(), e.doc.Encode())
+	for i, e := range after.shell.Tabs() {
+		if was := r.shell.Tabs()[i]; !bytes.Equal(e.Document().Current().Encode(), was.Document().Current().Encode()) || e.Document().Path() != was.Document().Path() || e.Document().NeedsPath() != was.Document().NeedsPath() {
+			t.Errorf("%s came back as %.300s", was.Document().Title(), e.Document().Current().Encode())
 		}
 	}
 
@@ -77,7 +79,7 @@ func TestEveryKindOfTabIsRestored(t *testing.T) {
 	for range 3 {
 		after.press("Discard")
 	}
-	if left, _ := os.ReadDir(after.shell.autosaveFolder()); len(left) > 0 {
+	if left, _ := os.ReadDir(filepath.Join(after.folders.State, "autosave")); len(left) > 0 {
 		t.Errorf("quitting left %v", left)
 	}
 }
@@ -86,9 +88,9 @@ func TestRestoredWorkTakesThePlaceOfItsFileAndKnowsThatItChanged(t *testing.T) {
 	r := newRig(t, twoNodes)
 	r.addConstant()
 	r.tick()
-	rewrite(t, r.path, graphText(`"nodes": []`))
+	rewrite(t, r.doc.Path(), graphText(`"nodes": []`))
 	after := r.killed()
-	after.open(r.path)
+	after.open(r.doc.Path())
 	after.settle()
 	after.restore()
 	after.wantTabs("graph.json •")
@@ -101,7 +103,7 @@ func TestADamagedAutosaveIsReportedOnce(t *testing.T) {
 	r.addConstant()
 	r.tick()
 	after := r.killed()
-	states, _ := filepath.Glob(filepath.Join(after.shell.autosaveFolder(), "*", "state"))
+	states, _ := filepath.Glob(filepath.Join(filepath.Join(after.folders.State, "autosave"), "*", "state"))
 	if err := os.Truncate(states[0], 300); err != nil {
 		t.Fatal(err)
 	}
@@ -115,8 +117,8 @@ func TestADamagedAutosaveIsReportedOnce(t *testing.T) {
 
 func TestAnAutosaveThatFailsSaysSoAndTriesAgain(t *testing.T) {
 	obstacle := writeFile(t, "state", "")
-	r := newEmptyRig(t, folders{t.TempDir(), obstacle})
-	r.shell.newFile()
+	r := newEmptyRig(t, shell.Folders{t.TempDir(), obstacle})
+	r.do("New")
 	r.settle()
 	r.addConstant()
 	r.tick()
@@ -134,7 +136,7 @@ func TestAnAutosaveThatFailsSaysSoAndTriesAgain(t *testing.T) {
 func TestASaveThatFailsKeepsTheTabOpen(t *testing.T) {
 	r := newRig(t, twoNodes)
 	r.addConstant()
-	if err := os.Chmod(r.path, 0o400); err != nil {
+	if err := os.Chmod(r.doc.Path(), 0o400); err != nil {
 		t.Fatal(err)
 	}
 	r.pickFromMenu("Close tab")
@@ -156,31 +158,31 @@ func TestAFileThatChangesOnDisk(t *testing.T) {
 		}
 	}
 	onDisk := func() *model.Document {
-		doc, err := model.Open(r.path)
+		doc, err := model.Open(r.doc.Path())
 		if err != nil {
 			t.Fatal(err)
 		}
 		return doc
 	}
 
-	rewrite(t, r.path, `{"format": "gradw`)
+	rewrite(t, r.doc.Path(), `{"format": "gradw`)
 	r.tick()
 	r.wantShown("was not reloaded")
-	wantFirst(r.doc, "x")
-	rewrite(t, r.path, named("a"))
+	wantFirst(r.doc.Current(), "x")
+	rewrite(t, r.doc.Path(), named("a"))
 	r.tick()
-	wantFirst(r.doc, "a")
+	wantFirst(r.doc.Current(), "a")
 	r.wantTabs("graph.json")
 
 	r.addConstant()
-	rewrite(t, r.path, named("b"))
+	rewrite(t, r.doc.Path(), named("b"))
 	r.tick()
 	r.press("Reload")
-	wantFirst(r.doc, "b")
-	r.undo()
-	wantFirst(r.doc, "a")
+	wantFirst(r.doc.Current(), "b")
+	r.doc.Undo()
+	wantFirst(r.doc.Current(), "a")
 
-	rewrite(t, r.path, named("c"))
+	rewrite(t, r.doc.Path(), named("c"))
 	r.tick()
 	r.press("Keep mine")
 	r.tick()
@@ -190,7 +192,7 @@ func TestAFileThatChangesOnDisk(t *testing.T) {
 
 	// A change that comes between two looks, or while the question is open, is not lost either.
 	r.pickFromMenu("Save")
-	rewrite(t, r.path, named("d"))
+	rewrite(t, r.doc.Path(), named("d"))
 	r.press("Overwrite")
 	wantFirst(onDisk(), "d")
 	r.press("Overwrite")
@@ -198,7 +200,7 @@ func TestAFileThatChangesOnDisk(t *testing.T) {
 	r.tick()
 	r.wantTabs("graph.json")
 
-	if err := os.Remove(r.path); err != nil {
+	if err := os.Remove(r.doc.Path()); err != nil {
 		t.Fatal(err)
 	}
 	r.tick()
@@ -209,26 +211,27 @@ func TestAFileThatChangesOnDisk(t *testing.T) {
 
 func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 	for name, cause := range map[string]func(r *rig, fail func()){
-		"an action": func(r *rig, fail func()) { r.guarded(fail)() },
+		"an action": func(r *rig, fail func()) { r.Guarded(fail)() },
 		"a page": func(r *rig, fail func()) {
-			r.bottom.tabs.pages[0].refresh = fail
-			r.refresh()
+			r.pages()[0].Refresh = fail
+			r.Refresh()
 		},
 		"a gesture": func(r *rig, _ func()) {
-			kept := r.diagram
-			r.diagram = nil
-			r.selectAll()
-			r.diagram = kept
+			boxes := private[*diagram.Diagram](r.doc, "diagram")
+			kept := *boxes
+			*boxes = nil
+			r.do("Select all")
+			*boxes = kept
 		},
 		"background work": func(r *rig, fail func()) {
 			r.run.activity = "Running…"
-			r.background(func() func() { fail(); return nil })
+			r.Background(func() func() { fail(); return nil })
 		},
 		"drawing the graph": func(r *rig, _ func()) {
-			r.canvas.SetColors(nil)
+			r.view.Canvas.SetColors(nil)
 			r.window.Canvas().Capture()
 		},
-		"its result": func(r *rig, fail func()) { r.background(func() func() { return fail }) },
+		"its result": func(r *rig, fail func()) { r.Background(func() func() { return fail }) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, twoNodes)
@@ -239,8 +242,8 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r.wantShown("Something went wrong")
 			r.pressEnter()
 			r.pickFromMenu("Save")
-			stack, _ := os.ReadFile(filepath.Join(r.shell.folders.state, "last-fault.txt"))
-			if doc, err := model.Open(r.path); err != nil || len(doc.Nodes) != 3 || r.run.busy() || !bytes.Contains(stack, []byte("recovery_test.go")) {
+			stack, _ := os.ReadFile(filepath.Join(r.folders.State, "last-fault.txt"))
+			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.run.busy() || !bytes.Contains(stack, []byte("recovery_test.go")) {
 				t.Errorf("saved: %v, run: %q, log: %s", err, r.run.summary(), stack)
 			}
 		})

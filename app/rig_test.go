@@ -9,15 +9,20 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/app/internal/shell"
+	"github.com/gradwire/gradwire/app/internal/workspace"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
 // rig is a window with no display, whose background work waits until settle.
-// Its editor is the one that was last in front. A panic fails the test.
+// Its tab is the one that was last in front. A panic fails the test.
 type rig struct {
 	*editor
-	shell   *shell
+	tab     *workspace.Tab
+	folders shell.Folders
+	shell   *shell.Shell
 	window  fyne.Window
 	t       *testing.T
 	pending []func() func()
@@ -28,7 +33,7 @@ type rig struct {
 // newRig opens a graph file that has the given members.
 func newRig(t *testing.T, nodes string) *rig {
 	t.Helper()
-	r := newEmptyRig(t, folders{t.TempDir(), t.TempDir()})
+	r := newEmptyRig(t, tempFolders(t))
 	r.open(writeFile(t, "graph.json", graphText(nodes)))
 	r.settle()
 	return r
@@ -36,31 +41,39 @@ func newRig(t *testing.T, nodes string) *rig {
 
 func graphText(members string) string { return `{"format": "gradwire", "version": 1, ` + members + `}` }
 
-func newEmptyRig(t *testing.T, where folders) *rig {
+func tempFolders(t testing.TB) shell.Folders {
+	return shell.Folders{Settings: t.TempDir(), State: t.TempDir()}
+}
+
+// newEmptyRig gives its tabs any more features after the usual.
+func newEmptyRig(t *testing.T, where shell.Folders, more ...host.NewFeature) *rig {
 	t.Helper()
-	r := newBareRig(t, where)
+	r := newBareRig(t, where, more...)
 	r.t = t
 	return r
 }
 
 // newBareRig also serves benchmarks, which must not use the methods that can fail.
-func newBareRig(t testing.TB, where folders) *rig {
+func newBareRig(t testing.TB, where shell.Folders, more ...host.NewFeature) *rig {
 	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	test.NewTempApp(t)
-	r := &rig{window: test.NewWindow(nil)}
-	r.shell = newShell(r.window, where)
-	r.shell.spawn = func(work func() func()) { r.pending = append(r.pending, work) }
-	r.shell.tips.Later = func(show func()) { r.shell.spawn(func() func() { return show }) }
+	r, all := &rig{window: test.NewWindow(nil), folders: where}, features
+	all.List = slices.Concat(all.List, more)
+	r.shell = shell.New(r.window, where, all)
+	spawn := func(work func() func()) { r.pending = append(r.pending, work) }
+	setSpawn(r.shell, spawn)
+	tipsOf(r.shell).Later = func(show func()) { spawn(func() func() { return show }) }
+	report := panics.Report
 	panics.Report = func(caught *panics.Panic) {
-		if r.shell.reportPanic(caught); !r.mayPanic {
+		if report(caught); !r.mayPanic {
 			t.Errorf("panic: %s\n%s", caught.Cause, caught.Stack)
 		}
 	}
 	return r
 }
 
-func (r *rig) open(path string) { r.shell.open(path) }
+func (r *rig) open(path string) { r.shell.Open(path) }
 
 func (r *rig) settle() {
 	for len(r.pending) > 0 {
@@ -68,17 +81,22 @@ func (r *rig) settle() {
 		r.pending = r.pending[1:]
 		work()()
 	}
-	if r.shell.active != nil {
-		r.editor = r.shell.active
+	r.follow()
+}
+
+// follow takes the tab in front as the rig's.
+func (r *rig) follow() {
+	if tab, isOpen := r.shell.Front().(*workspace.Tab); isOpen {
+		r.tab, r.editor = tab, tab.Run().(*editor)
 	}
 }
 
 // tick lets a second go by.
 func (r *rig) tick() {
-	for _, e := range r.shell.editors {
-		e.backup.notBefore = time.Time{}
+	for _, tab := range r.shell.Tabs() {
+		*private[time.Time](tab.Document(), "backup", "notBefore") = time.Time{}
 	}
-	r.shell.tick()
+	r.shell.Tick()
 	r.settle()
 }
 
@@ -103,18 +121,37 @@ func (r *rig) press(text string) {
 // pickFromMenu chooses the item of the menu bar that has the label.
 func (r *rig) pickFromMenu(label string) {
 	r.t.Helper()
+	r.do(label)
+	r.settle()
+}
+
+// do is pickFromMenu that leaves the background work waiting.
+func (r *rig) do(label string) {
+	r.t.Helper()
+	items := r.menuItems()
+	at := slices.IndexFunc(items, func(item *fyne.MenuItem) bool { return item.Label == label })
+	if at < 0 {
+		r.t.Fatalf("no menu has %q", label)
+	}
+	items[at].Action()
+}
+
+func (r *rig) action(label string) func() { return func() { r.do(label) } }
+
+func (r *rig) menuItems() (items []*fyne.MenuItem) {
+	if r.window.MainMenu() == nil {
+		r.shell.Activate(nil)
+	}
 	for menus := slices.Clone(r.window.MainMenu().Items); len(menus) > 0; menus = menus[1:] {
 		for _, item := range menus[0].Items {
 			if item.ChildMenu != nil {
 				menus = append(menus, item.ChildMenu)
-			} else if item.Label == label {
-				item.Action()
-				r.settle()
-				return
+			} else if !item.IsSeparator {
+				items = append(items, item)
 			}
 		}
 	}
-	r.t.Fatalf("no menu has %q", label)
+	return items
 }
 
 func (r *rig) runToEnd() {
@@ -123,8 +160,8 @@ func (r *rig) runToEnd() {
 }
 
 func (r *rig) valueOf(id string) string {
-	r.side.tabs.Select(valueTab)
-	r.choose(id)
+	r.SelectPage(host.ValuePage)
+	r.view.Choose(id)
 	r.settle()
 	return fmt.Sprint(r.side.value.Value())
 }
@@ -149,8 +186,18 @@ func (r *rig) wantShown(part string) {
 
 // typeInto commits text in the form's field number i.
 func (r *rig) typeInto(i int, text string) {
-	r.side.tabs.Select(nodeTab)
-	field := r.side.form.fields[i]
+	r.SelectPage(host.NodePage)
+	field := r.form().Fields[i]
 	field.Entry.Text = text
 	field.Commit()
+}
+
+// keyedActions lists the entries of the menu bar that have a key.
+func (r *rig) keyedActions() (actions []host.Action) {
+	for _, item := range r.menuItems() {
+		if shortcut, hasKey := item.Shortcut.(fyne.KeyboardShortcut); hasKey {
+			actions = append(actions, host.Action{Label: item.Label, Key: host.Key{Held: shortcut.Mod(), Name: shortcut.Key()}})
+		}
+	}
+	return actions
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
@@ -31,7 +32,7 @@ func (e *editor) findCauseIn(entry *model.Entry) {
 
 // findAnyCause explains the selected node if it is not finite, or else whatever the run has found.
 func (e *editor) findAnyCause() {
-	switch chosen := e.selected(); {
+	switch chosen := e.view.Selected(); {
 	case e.run.busy():
 	case e.run.session == nil:
 		e.runThen(e.findAnyCause)
@@ -42,7 +43,7 @@ func (e *editor) findAnyCause() {
 	case chosen != nil && e.run.paused():
 		e.findCauseIn(chosen)
 	default:
-		e.tell("No result holds a NaN or Inf. To ask about another node, select it")
+		e.Tell("No result holds a NaN or Inf. To ask about another node, select it")
 	}
 }
 
@@ -57,7 +58,7 @@ func (e *editor) explainNode(entry *model.Entry, why func(context.Context, *debu
 	}
 	own := e.run.checked.Entry(entry.ID())
 	if own == nil || !e.run.session.Runs(own) {
-		e.complain(fmt.Errorf("%s is not part of this run", entry.Title()))
+		e.Complain(fmt.Errorf("%s is not part of this run", entry.Title()))
 		return
 	}
 	var cause *debugger.Cause
@@ -74,12 +75,11 @@ func (e *editor) explainNode(entry *model.Entry, why func(context.Context, *debu
 		return session.SeekFault(ctx, cause.Faults[0])
 	}, func(err error) {
 		if e.run.cause = nil; err != nil {
-			e.complain(err)
+			e.Complain(err)
 			return
 		}
 		e.run.cause, e.run.failure = cause, nil
-		e.bottom.tabs.Select(causeTab)
-		e.layOutPanels()
+		e.ShowPage(causeTab)
 		e.showFault(cause.Faults[0])
 	})
 }
@@ -104,13 +104,13 @@ func (e *editor) seekFault(fault debugger.Fault, show func()) {
 func (e *editor) showFault(fault debugger.Fault) {
 	e.run.fault = &fault
 	e.showElement(fault.Entry, fault.Index)
-	e.revealCallout(fault.Entry)
+	e.view.RevealCallout(fault.Entry)
 }
 
 // showElement selects a node of the run, and in the Value panel one of its elements. A node with several results is only selected.
 func (e *editor) showElement(entry *model.Entry, index []int) {
-	e.goTo(entry)
-	e.side.tabs.Select(valueTab)
+	e.view.GoTo(entry)
+	e.SelectPage(host.ValuePage)
 	if shape := entry.Output(0).Type().Shape; len(index) > 0 && len(entry.Op.Outputs()) == 1 && shape.Known() {
 		if offset, err := debugger.Offset(shape, index); err == nil {
 			e.side.visit(element{model.Target{Entry: entry}, offset})
@@ -121,8 +121,8 @@ func (e *editor) showElement(entry *model.Entry, index []int) {
 // showForward goes to the forward node of a part of a gradient, in the pass that the fault belongs to.
 func (e *editor) showForward(fault debugger.Fault) {
 	e.goToPass(fault.Forward, fault.ForwardPasses, func(err error) {
-		if e.goTo(fault.Forward); err != nil {
-			e.complain(err)
+		if e.view.GoTo(fault.Forward); err != nil {
+			e.Complain(err)
 		}
 	})
 }

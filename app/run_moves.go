@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -60,11 +61,11 @@ func (e *editor) showStop(err error) {
 	case at == nil:
 		e.finished()
 	case e.run.at.After:
-		e.goTo(at)
-		e.revealCallout(at)
+		e.view.GoTo(at)
+		e.view.RevealCallout(at)
 	default:
-		e.enter(at.Scope.Place)
-		e.reveal(at.Node.ID)
+		e.view.Enter(at.Scope.Place)
+		e.view.Reveal(at.Node.ID)
 	}
 }
 
@@ -95,7 +96,7 @@ func (e *editor) drive(activity string, move runMove, done func(error)) {
 // changeRun lets change work on the session in the background, as to set a value, and then shows the run as it is.
 func (e *editor) changeRun(change func(*debugger.Session) error) {
 	if e.run.session == nil || e.run.busy() {
-		e.complain(errors.New("only a run that is paused or has ended can be changed"))
+		e.Complain(errors.New("only a run that is paused or has ended can be changed"))
 		return
 	}
 	e.drive("Changing the run…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
@@ -104,7 +105,7 @@ func (e *editor) changeRun(change func(*debugger.Session) error) {
 		return stop, cmp.Or(refused, err)
 	}, func(err error) {
 		if err != nil {
-			e.complain(err)
+			e.Complain(err)
 		} else {
 			e.run.failure, e.run.cause, e.run.comparison, e.run.seenEnd = nil, nil, nil, e.run.at.At == nil
 		}
@@ -113,9 +114,9 @@ func (e *editor) changeRun(change func(*debugger.Session) error) {
 
 // finished shows a result, and by choice one that is not finite, if the user was not looking at any node.
 func (e *editor) finished() {
-	if outputs := e.checked.Outputs(); len(e.canvas.Selection()) == 0 && len(e.place) == 0 && len(outputs) > 0 {
-		e.choose(cmp.Or(e.run.suspect, outputs[0].Entry).Node.ID)
-		e.side.tabs.Select(valueTab)
+	if outputs := e.doc.Checked().Outputs(); len(e.view.Canvas.Selection()) == 0 && len(e.doc.Place()) == 0 && len(outputs) > 0 {
+		e.view.Choose(cmp.Or(e.run.suspect, outputs[0].Entry).Node.ID)
+		e.SelectPage(host.ValuePage)
 	}
 }
 
@@ -123,10 +124,10 @@ func (e *editor) finished() {
 func (e *editor) failed(checked *model.Checked, err error) {
 	located, ok := errors.AsType[*ops.Error](err)
 	if !ok || checked.EntryOf(located.Node) == nil {
-		e.complain(err)
+		e.Complain(err)
 		return
 	}
 	entry := checked.EntryOf(located.Node)
 	e.run.failure = &runFailure{entry.ID(), located.Err.Error(), entry}
-	e.goTo(entry)
+	e.view.GoTo(entry)
 }

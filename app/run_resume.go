@@ -22,19 +22,19 @@ type resumePoint struct {
 // as it is. While the graph does not reach that place, as between cutting a wire and drawing the next, each edit tries again.
 func (e *editor) resumeAfterEdit() {
 	point := e.run.resume
-	if point == nil || point.tried == e.doc || e.run.busy() || e.run.session != nil || e.feeds.reading() {
+	if point == nil || point.tried == e.doc.Current() || e.run.busy() || e.run.session != nil || e.doc.Feeds.Reading() {
 		return
 	}
-	point.tried = e.doc
-	if goal := e.checked.Entry(point.at.At.ID()); goal == nil || goal.Err() != nil {
+	point.tried = e.doc.Current()
+	if goal := e.doc.Checked().Entry(point.at.At.ID()); goal == nil || goal.Err() != nil {
 		return
 	}
-	if _, err := debugger.Runnable(e.checked); err != nil {
+	if _, err := debugger.Runnable(e.doc.Checked()); err != nil {
 		return
 	}
-	note := e.note
+	note := e.doc.Status.Text
 	e.run.chased = point.chased
-	e.openRun(e.checked, exec.Run{Feeds: e.checked.Feeds, Seed: point.run.Seed, Number: point.run.Number}, func() {
+	e.openRun(e.doc.Checked(), exec.Run{Feeds: e.doc.Checked().Feeds, Seed: point.run.Seed, Number: point.run.Number}, func() {
 		e.drive("Returning to "+point.at.At.Title()+"…", func(ctx context.Context, session *debugger.Session) (debugger.Stop, error) {
 			return session.Resume(ctx, point.at)
 		}, func(err error) {
@@ -46,7 +46,7 @@ func (e *editor) resumeAfterEdit() {
 				e.failed(e.run.checked, err)
 			default:
 				e.run.resume = nil
-				e.note = note
+				e.doc.Status.Text = note
 			}
 		})
 	})

@@ -24,10 +24,10 @@ type debugState struct {
 	previous, kept compare.Subject
 }
 
-func (e *editor) budget() int64 { return int64(e.shell.prefs.BudgetMB) << 20 }
+func (e *editor) budget() int64 { return int64(e.Shell().Prefs().BudgetMB) << 20 }
 
 func (e *editor) askDebugSettings() {
-	budget := ui.NewEntry(strconv.Itoa(e.shell.prefs.BudgetMB), nil)
+	budget := ui.NewEntry(strconv.Itoa(e.Shell().Prefs().BudgetMB), nil)
 	optimized := ui.NewCheck(optimizedText, e.debug.optimized, nil)
 	ui.Dialog{
 		Title: "Debugger settings", Focus: budget,
@@ -42,18 +42,19 @@ func (e *editor) askDebugSettings() {
 			if err != nil || megabytes < 1 || megabytes > prefs.MostBudgetMB {
 				return fmt.Errorf("the memory takes a number of megabytes from 1 to %d", prefs.MostBudgetMB)
 			}
-			e.shell.setBudget(megabytes)
+			e.setBudget(megabytes)
 			e.setOptimized(optimized.Checked)
 			return nil
 		},
-	}.Show(e.window.Canvas())
+	}.Show(e.Window())
 }
 
-func (s *shell) setBudget(megabytes int) {
-	s.remember(func(p *prefs.Prefs) { p.BudgetMB = megabytes })
-	for _, e := range s.editors {
+func (e *editor) setBudget(megabytes int) {
+	e.Shell().ChangePrefs(func(p *prefs.Prefs) { p.BudgetMB = megabytes })
+	for _, tab := range e.Shell().Tabs() {
+		e := tab.Run().(*editor)
 		if session, bytes := e.run.session, e.budget(); session != nil {
-			e.background(func() func() {
+			e.Background(func() func() {
 				session.SetBudget(bytes)
 				return nil
 			})
@@ -66,7 +67,7 @@ func (e *editor) setOptimized(on bool) {
 	if on != e.debug.optimized {
 		e.debug.optimized = on
 		e.forgetRun()
-		e.refresh()
+		e.Refresh()
 	}
 }
 

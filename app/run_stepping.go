@@ -16,11 +16,11 @@ func (e *editor) arrivalOf(move debugger.Move) func(*model.Entry) bool {
 	case from == nil:
 	case move == debugger.Out && from.Node.Group != "":
 		outside, hidden := debugger.Outside(from.Scope, from.Node.Group), map[*model.Entry]bool{}
-		if slices.Equal(from.Scope.Place, e.place) {
+		if slices.Equal(from.Scope.Place, e.doc.Place()) {
 			hidden = e.passedOver(from)
 		}
 		return func(next *model.Entry) bool { return outside(next) && !hidden[next] }
-	case move == debugger.Over && slices.Equal(from.Scope.Place, e.place):
+	case move == debugger.Over && slices.Equal(from.Scope.Place, e.doc.Place()):
 		hidden := e.passedOver(from)
 		return func(next *model.Entry) bool { return len(next.Scope.Place) <= len(from.Scope.Place) && !hidden[next] }
 	}
@@ -32,7 +32,7 @@ func (e *editor) arrivalOf(move debugger.Move) func(*model.Entry) bool {
 func (e *editor) passedOver(from *model.Entry) map[*model.Entry]bool {
 	hidden := map[*model.Entry]bool{}
 	for _, entry := range from.Scope.Entries {
-		if box := e.diagram.Box(entry.Node.ID); box == nil || box.Group != "" && box == e.diagram.Showing(from.Node.ID) && entry != from {
+		if box := e.doc.Diagram().Box(entry.Node.ID); box == nil || box.Group != "" && box == e.doc.Diagram().Showing(from.Node.ID) && entry != from {
 			hidden[entry] = true
 		}
 	}
@@ -42,12 +42,12 @@ func (e *editor) passedOver(from *model.Entry) map[*model.Entry]bool {
 // unfoldAtStop is a step into a folded group. It reports whether the run is paused in one.
 func (e *editor) unfoldAtStop() bool {
 	at := e.run.at.At
-	box := e.diagram.Showing(at.Node.ID)
-	if box == nil || box.Group == "" || !slices.Equal(at.Scope.Place, e.place) {
+	box := e.doc.Diagram().Showing(at.Node.ID)
+	if box == nil || box.Group == "" || !slices.Equal(at.Scope.Place, e.doc.Place()) {
 		return false
 	}
-	e.unfold(box, box.Group)
-	e.goTo(at)
+	e.view.Unfold(box, box.Group)
+	e.view.GoTo(at)
 	return true
 }
 
@@ -55,14 +55,14 @@ func (e *editor) unfoldAtStop() bool {
 func (e *editor) runTo(ids ...string) {
 	switch {
 	case len(ids) == 0:
-		e.complain(errors.New("select a node to run to"))
+		e.Complain(errors.New("select a node to run to"))
 		return
 	case e.run.busy():
 		return
 	}
 	var chosen []*model.Entry
 	for _, id := range ids {
-		chosen = append(chosen, e.scope().Resolve(id))
+		chosen = append(chosen, e.doc.Scope().Resolve(id))
 	}
 	if e.run.session == nil || e.run.failure != nil {
 		e.startThen(func() { e.runToEntries(chosen, true) })
@@ -89,7 +89,7 @@ func (e *editor) runToEntries(chosen []*model.Entry, fresh bool) {
 		return session.RunUntil(ctx, arrived)
 	}, func(err error) {
 		if e.showStop(err); err == nil && e.run.at.At == nil {
-			e.complain(fmt.Errorf("the run does not stop at %s", chosen[0].Title()))
+			e.Complain(fmt.Errorf("the run does not stop at %s", chosen[0].Title()))
 		}
 	})
 }

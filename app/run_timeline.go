@@ -37,10 +37,7 @@ func newTimelineBar(e *editor) *timelineBar {
 
 func (t *timelineBar) refresh() {
 	run := &t.run
-	if hidden := run.session == nil && (run.resume == nil || !run.busy()); hidden != t.content.Hidden {
-		t.content.Hidden = hidden
-		t.bottom.content.Refresh()
-	}
+	t.content.Hidden = run.session == nil && (run.resume == nil || !run.busy())
 	if run.session == nil {
 		t.showStack(nil)
 		return
@@ -56,8 +53,8 @@ func (t *timelineBar) showStack(frames []debugger.Frame) {
 	if !slices.EqualFunc(frames, t.frames, func(a, b debugger.Frame) bool { return a.Owner == b.Owner && a.Branch == b.Branch }) {
 		old := t.passes
 		t.passes, t.stack.Objects = nil, nil
-		if field := ui.FocusedEntry(t.window.Canvas()); field != nil && slices.Contains(old, field) {
-			t.window.Canvas().Focus(t.canvas)
+		if field := ui.FocusedEntry(t.Window()); field != nil && slices.Contains(old, field) {
+			t.view.Focus()
 		}
 		for level, frame := range frames {
 			t.addFrame(level, frame)
@@ -78,7 +75,7 @@ func (t *timelineBar) addFrame(level int, frame debugger.Frame) {
 	if len(name) > longestName {
 		name = append([]rune("…"), name[len(name)-longestName:]...)
 	}
-	link := ui.NewLink(string(name), t.guarded(func() { t.goTo(frame.Owner) })).WithTip("Show " + frame.Owner.Title())
+	link := ui.NewLink(string(name), t.Guarded(func() { t.view.GoTo(frame.Owner) })).WithTip("Show " + frame.Owner.Title())
 	t.stack.Objects = append(t.stack.Objects, ui.Inset(6, 0, link))
 	if frame.Pass < 0 {
 		t.passes = append(t.passes, nil)
@@ -90,13 +87,13 @@ func (t *timelineBar) addFrame(level int, frame debugger.Frame) {
 		switch pass, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64); {
 		case !slices.Contains(t.passes, field):
 		case err != nil || pass < 0:
-			t.complain(fmt.Errorf("%q is not a pass: they count from 0", text))
+			t.Complain(fmt.Errorf("%q is not a pass: they count from 0", text))
 		default:
 			t.seekPass(frame, pass)
 		}
 	}
 	by := func(text, tip string, passes int64) fyne.CanvasObject {
-		return ui.NewLink(text, t.guarded(func() { t.seekPass(frame, max(t.frames[level].Pass+passes, 0)) })).WithTip(tip)
+		return ui.NewLink(text, t.Guarded(func() { t.seekPass(frame, max(t.frames[level].Pass+passes, 0)) })).WithTip(tip)
 	}
 	t.passes = append(t.passes, field)
 	t.stack.Objects = append(t.stack.Objects, container.NewCenter(ui.NewMuted("pass")), by(" − ", "The pass before", -1),

@@ -36,8 +36,8 @@ func (e *editor) dropRun() {
 
 func (e *editor) stop() {
 	e.dropRun()
-	e.note = ""
-	e.refresh()
+	e.doc.Status.Text = ""
+	e.Refresh()
 }
 
 func (e *editor) pause() {
@@ -49,17 +49,16 @@ func (e *editor) pause() {
 // occupy runs work in the background until it ends or the run is forgotten. What it returns is called only in the first case.
 func (e *editor) occupy(activity string, work func(ctx context.Context) (done func())) {
 	ctx, cancel := context.WithCancel(context.Background())
-	e.run.cancel, e.run.activity, e.note = cancel, activity, ""
-	e.toolbar.refresh()
-	e.refreshStatus()
-	e.background(func() func() {
+	e.run.cancel, e.run.activity, e.doc.Status.Text = cancel, activity, ""
+	e.RefreshControls()
+	e.Background(func() func() {
 		done := work(ctx)
 		return func() {
 			defer cancel()
 			if ctx.Err() == nil {
 				e.run.activity, e.run.moving = "", false
 				done()
-				e.refresh()
+				e.Refresh()
 			}
 		}
 	})
@@ -67,19 +66,19 @@ func (e *editor) occupy(activity string, work func(ctx context.Context) (done fu
 
 // whenFed calls do with the graph checked against its files as they are now, once those have been read.
 func (e *editor) whenFed(do func()) {
-	if e.recheck(); !e.feeds.reading() {
+	if e.doc.Recheck(); !e.doc.Feeds.Reading() {
 		do()
 		return
 	}
 	e.run.waiting, e.run.activity = do, "Reading data…"
-	e.refresh()
+	e.Refresh()
 }
 
 func (e *editor) resumeWaiting() {
-	if do := e.run.waiting; do != nil && !e.feeds.reading() {
+	if do := e.run.waiting; do != nil && !e.doc.Feeds.Reading() {
 		e.run.waiting, e.run.activity = nil, ""
 		do()
-		e.refresh()
+		e.Refresh()
 	}
 }
 
@@ -160,15 +159,15 @@ func (e *editor) openRun(checked *model.Checked, run exec.Run, next func()) {
 func (e *editor) whenRunnable(do func(checked *model.Checked, nodes []*ops.Node, device exec.Device, run exec.Run)) {
 	e.whenFed(func() {
 		run := e.nextRun()
-		if nodes, err := debugger.Runnable(e.checked); err != nil {
-			e.complain(err)
+		if nodes, err := debugger.Runnable(e.doc.Checked()); err != nil {
+			e.Complain(err)
 		} else {
-			do(e.checked, nodes, e.device, run)
+			do(e.doc.Checked(), nodes, e.device, run)
 		}
 	})
 }
 
 func (e *editor) nextRun() exec.Run {
 	e.run.number++
-	return exec.Run{Feeds: e.checked.Feeds, Number: e.run.number - 1}
+	return exec.Run{Feeds: e.doc.Checked().Feeds, Number: e.run.number - 1}
 }

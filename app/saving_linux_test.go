@@ -46,25 +46,25 @@ func TestAFullDiskOrAReadOnlyFolderKeepsTheOldFileAndTheWork(t *testing.T) {
 	for cause, obstruct := range map[string]func(*testing.T, string) func(){"larger than the disk": limitFileSize, "permission to write": protectFolder} {
 		t.Run(cause, func(t *testing.T) {
 			r := newRig(t, twoNodes)
-			old, err := os.ReadFile(r.path)
+			old, err := os.ReadFile(r.doc.Path())
 			testgraph.Must(t, err)
 			large := &model.Node{ID: "large", Op: "variable", Value: model.TensorLiteral(tensor.Zeros(tensor.Float32, roomLeft/3))}
-			r.apply("add", r.doc.Edit(nil, func(b *model.Body) { b.Nodes = append(b.Nodes, large) }))
+			r.doc.Apply("add", r.doc.Current().Edit(nil, func(b *model.Body) { b.Nodes = append(b.Nodes, large) }))
 			func() {
-				defer obstruct(t, filepath.Dir(r.path))()
+				defer obstruct(t, filepath.Dir(r.doc.Path()))()
 				r.pickFromMenu("Save")
 			}()
 			r.wantShown("The graph was not saved")
 			r.wantShown(cause)
 			r.wantTabs("graph.json •")
-			now, _ := os.ReadFile(r.path)
-			if files, _ := os.ReadDir(filepath.Dir(r.path)); !bytes.Equal(now, old) || len(files) != 1 {
+			now, _ := os.ReadFile(r.doc.Path())
+			if files, _ := os.ReadDir(filepath.Dir(r.doc.Path())); !bytes.Equal(now, old) || len(files) != 1 {
 				t.Errorf("the folder holds %v, and the file %s", files, now)
 			}
 
 			r.pressEnter()
 			r.pickFromMenu("Save")
-			if doc, err := model.Open(r.path); err != nil || len(doc.Nodes) != 3 || r.unsaved() {
+			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.doc.Unsaved() {
 				t.Errorf("the next save did not keep the work: %v", err)
 			}
 		})

@@ -40,37 +40,37 @@ func BenchmarkWindow(b *testing.B) {
 			if err := os.WriteFile(path, []byte(graphText(meshText(count))), 0o600); err != nil {
 				b.Fatal(err)
 			}
-			r := newBareRig(b, folders{b.TempDir(), b.TempDir()})
+			r := newBareRig(b, tempFolders(b))
 			r.window.Resize(fyne.NewSize(1600, 900))
 			timed := func(name string, do func(turn int)) {
 				b.Run(name, func(b *testing.B) {
 					for turn := 0; b.Loop(); turn++ {
 						do(turn)
-						test.WidgetRenderer(r.canvas).Objects()[0].(*fynecanvas.Raster).Generator(1600, 900)
+						test.WidgetRenderer(r.view.Canvas).Objects()[0].(*fynecanvas.Raster).Generator(1600, 900)
 					}
 				})
 			}
 			open := func(int) {
-				if r.editor != nil {
-					r.path = "" // so that the file opens afresh
+				if r.tab != nil {
+					*private[string](r.doc, "path") = "" // so that the file opens afresh
 				}
 				r.pending = nil
 				r.open(path)
 				r.pending[0]()()
-				r.editor = r.shell.active
-				r.live.values.TurnOff("timing")
+				r.follow()
+				r.doc.Live.TurnOff("timing")
 			}
-			if timed("open", open); r.editor == nil {
+			if timed("open", open); r.tab == nil {
 				open(0)
 			}
 			id := func(turn int) string { return fmt.Sprint("node", count-150+turn%2) }
-			timed("select", func(turn int) { r.choose(id(turn)) })
-			timed("refresh", func(int) { r.refresh() })
+			timed("select", func(turn int) { r.view.Choose(id(turn)) })
+			timed("refresh", func(int) { r.Refresh() })
 			timed("move", func(turn int) { r.moveNodes([]string{id(0)}, render.Point{X: float64(1 - turn%2*2)}) })
 			timed("rewire", func(turn int) {
-				r.connect("connect", render.Port{Node: fmt.Sprint("node", turn%2)}, render.Port{Node: id(0)})
+				r.view.Canvas.OnConnect(render.Port{Node: fmt.Sprint("node", turn%2)}, render.Port{Node: id(0)})
 			})
-			timed("add", func(turn int) { r.addNode("relu", r.canvas.Centre(), model.Ref{Node: id(0)}) })
+			timed("add", func(turn int) { r.addNode("relu", r.view.Canvas.Centre(), model.Ref{Node: id(0)}) })
 		})
 	}
 }

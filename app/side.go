@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/inspect"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
@@ -20,19 +21,15 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-const (
-	nodeTab = iota
-	valueTab
-	gradientTab
-)
+const gradientPage = "Gradient"
 
-// sidePanel shows the selected node: its form, its value or its gradient.
+// sidePanel shows the selected node: its value or its gradient.
 type sidePanel struct {
 	*editor
 	content fyne.CanvasObject
-	tabs    *ui.Tabs
-	form    *nodeForm
-	value   *inspect.Panel
+	// front is the title of the page that was last shown.
+	front string
+	value *inspect.Panel
 	// output chooses among the results of a node that has several.
 	output    *ui.Select
 	outputRow fyne.CanvasObject
@@ -58,40 +55,40 @@ type fetchedValue struct {
 	err           error
 }
 
-func newSidePanel(e *editor) *sidePanel {
-	p := &sidePanel{editor: e, tabs: ui.NewTabs("Node", "Value", "Gradient"), form: newNodeForm(e)}
+func sideFeature(e *editor) host.Feature {
+	p := &sidePanel{editor: e}
+	e.side = p
 	p.value = inspect.NewPanel("", inspect.Actions{
 		Save: e.askSaveValue, Copy: p.copyValue, Pin: p.pin, Trace: p.trace, History: p.fetchPasses, Seek: p.seekPass, SetElement: p.setElement, Replace: p.askReplacement,
 		FindCause: func(index []int) { e.findCauseAt(p.subject.Entry, p.subject.Output, index) },
 	})
 	p.output = ui.NewSelect(nil, "", func(string) { p.refresh() })
 	p.outputRow = ui.Inset(ui.Margin, 4, p.output)
-	values := container.NewBorder(p.outputRow, nil, nil, nil, p.value)
-	p.content = paged(p.tabs, []fyne.CanvasObject{p.form.content, values, values}, func() {
-		if e.commitField(); ui.FocusedEntry(e.window.Canvas()) != nil {
-			e.window.Canvas().Focus(e.canvas)
-		}
-		p.refresh()
-	})
-	return p
+	p.content = container.NewBorder(p.outputRow, nil, nil, nil, p.value)
+	page := func(title string) host.Page {
+		return host.Page{Title: title, Content: p.content, Refresh: func() {
+			p.front = title
+			p.refresh()
+		}}
+	}
+	return host.Feature{SidePages: []host.Page{page(host.ValuePage), page(gradientPage)}}
 }
 
 func (p *sidePanel) refresh() {
-	entry := p.selected()
-	if p.tabs.Selected() == nodeTab {
-		p.form.show(entry)
+	entry := p.view.Selected()
+	if !p.content.Visible() {
 		return
 	}
 	if entry == nil {
-		p.clear("Select a node to see its " + map[int]string{valueTab: "value.", gradientTab: "gradient."}[p.tabs.Selected()])
+		p.clear("Select a node to see its " + strings.ToLower(p.front) + ".")
 		return
 	}
 	switch gradient := gradientOf(entry); {
-	case p.tabs.Selected() == valueTab:
+	case p.front == host.ValuePage:
 		p.showValue(entry, gradient, false)
 	case gradient != nil:
 		p.showValue(gradient, entry, true)
-	case p.checked.Forward(entry) != nil:
+	case p.doc.Checked().Forward(entry) != nil:
 		p.showValue(entry, nil, true)
 	default:
 		p.clear(fmt.Sprintf("No gradient has been derived for %s. Press ∇ Gradient to add one.", entry.Node.ID))
@@ -184,10 +181,11 @@ const stored = "stored"
 
 // knownValue returns a result that needs no run to be seen, or nil, and a word for where it is from.
 func (p *sidePanel) knownValue(entry *model.Entry, output int) (data *tensor.Tensor, source string) {
-	if data := givenData(p.checked, entry); data != nil {
+	if data := givenData(p.doc.Checked(), entry); data != nil {
 		return data, stored
 	}
-	return p.liveValue(entry, output), "live"
+	data, _ = p.doc.Live.Value(entry, output)
+	return data, "live"
 }
 
 // givenData returns a variable's or constant's tensor, or nil.
@@ -210,13 +208,13 @@ func (p *sidePanel) fetch(request valueRequest) {
 		return
 	}
 	p.asked, p.fetched = request, nil
-	p.background(func() func() {
+	p.Background(func() func() {
 		var got fetchedValue
 		if got.data, got.err = request.session.Value(context.Background(), request.value); got.err == nil && request.partner.Wired() {
 			got.partner, _ = request.session.Value(context.Background(), request.partner) // it may be yet to run
 		}
 		return func() {
-			if request == p.asked && !p.closed {
+			if request == p.asked && !p.doc.Closed() {
 				p.fetched = &got
 				p.refresh()
 			}
@@ -225,7 +223,7 @@ func (p *sidePanel) fetch(request valueRequest) {
 }
 
 func (p *sidePanel) showFetched(target model.Target, facts inspect.Facts) {
-	got, given := p.fetched, givenData(p.checked, target.Entry)
+	got, given := p.fetched, givenData(p.doc.Checked(), target.Entry)
 	facts.Partner, facts.Editable = got.partner, true
 	for owner := target.Entry.Scope.Owner; owner != nil; owner = owner.Scope.Owner {
 		facts.InLoop = facts.InLoop || owner.Node.Is(ops.Loop)

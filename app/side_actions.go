@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
+	"github.com/gradwire/gradwire/app/internal/dialogs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
@@ -24,23 +25,23 @@ import (
 func (p *sidePanel) pin(pinned bool) {
 	entry := p.subject.Entry
 	label := map[bool]string{true: "pin ", false: "unpin "}[pinned] + entry.Node.ID
-	p.applyToView(label, edit.Change(p.doc, entry.Scope.Place, func(n *model.Node) { n.Watched = pinned }, entry.Node.ID))
+	p.doc.ApplyToView(label, edit.Change(p.doc.Current(), entry.Scope.Place, func(n *model.Node) { n.Watched = pinned }, entry.Node.ID))
 }
 
 func (p *sidePanel) copyValue(text string, elements int, err error) {
 	if err != nil {
-		p.complain(err)
+		p.Complain(err)
 		return
 	}
 	fyne.CurrentApp().Clipboard().SetContent(text)
-	p.tell("Copied %s of %s", humanize.Count(elements, "element"), p.subject.Name)
+	p.Tell("Copied %s of %s", humanize.Count(elements, "element"), p.subject.Name)
 }
 
 // changeValue lets set work on a result of the run, in the background.
 func (p *sidePanel) changeValue(target model.Target, set func(*debugger.Session, ops.Value) (deferred bool, err error)) {
 	value, inRun := p.valueInRun(target)
 	if !inRun {
-		p.complain(fmt.Errorf("%s is not part of a run", target.Name))
+		p.Complain(fmt.Errorf("%s is not part of a run", target.Name))
 		return
 	}
 	p.changeRun(func(s *debugger.Session) error {
@@ -55,7 +56,7 @@ func (p *sidePanel) setElement(index []int, text string) {
 	}
 	number, err := notation.TensorFromTyped(text, p.value.Value().DType())
 	if err != nil {
-		p.complain(fmt.Errorf("%s%s was not changed: %w", p.subject.Name, debugger.IndexText(index), err))
+		p.Complain(fmt.Errorf("%s%s was not changed: %w", p.subject.Name, debugger.IndexText(index), err))
 		return
 	}
 	p.changeValue(p.subject, func(s *debugger.Session, v ops.Value) (bool, error) {
@@ -82,32 +83,32 @@ func (p *sidePanel) askReplacement() {
 		},
 		Other: "From a file…",
 		OnOther: func() error {
-			p.chooser("Replace "+target.Name, "", tensorfile.Extensions(), func(path string) {
+			dialogs.Chooser(p, "Replace "+target.Name, "", tensorfile.Extensions(), func(path string) {
 				p.replaceFromFile(target, old.Shape(), path, tensorfile.Table{})
-			}).ShowOpen(p.window.Canvas())
+			}).ShowOpen(p.Window())
 			return nil
 		},
-	}.Show(p.window.Canvas())
+	}.Show(p.Window())
 }
 
 // replaceFromFile reads an ambiguous table in the way that gives as many elements as the value has, or else asks.
 func (p *sidePanel) replaceFromFile(target model.Target, shape tensor.Shape, path string, table tensorfile.Table) {
-	p.background(func() func() {
+	p.Background(func() func() {
 		readings := tensorfile.ReadEveryWay(path, tensorfile.Options{Key: target.Name, Table: table})
 		read := readings.Narrow(func(found tensor.Shape) bool { return found.Size() == shape.Size() }).Result()
 		return func() {
 			if question, ambiguous := errors.AsType[*tensorfile.Question](read.Err); ambiguous {
-				p.askAboutTable(question, func(answer tensorfile.Answer) {
+				dialogs.AskAboutTable(p, question, func(answer tensorfile.Answer) {
 					*question.Option.In(&table) = answer.Value
 					p.replaceFromFile(target, shape, path, table)
 				})
 			} else if read.Err != nil {
-				p.complain(read.Err)
+				p.Complain(read.Err)
 			} else {
 				p.changeValue(target, func(s *debugger.Session, v ops.Value) (bool, error) {
 					return s.Set(context.Background(), v, read.Tensor)
 				})
-				p.showNotes("Notes on "+filepath.Base(path), read.Notes)
+				ui.ShowNotes(p.Window(), "Notes on "+filepath.Base(path), read.Notes)
 			}
 		}
 	})
@@ -115,6 +116,6 @@ func (p *sidePanel) replaceFromFile(target model.Target, shape tensor.Shape, pat
 
 func (e *editor) askSaveValue(title string, value *tensor.Tensor) {
 	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(title) + ".npy"
-	e.askExport("Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, "The value was not saved",
+	dialogs.AskExport(e, "Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, "The value was not saved",
 		func(path string) error { return tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: value}) })
 }

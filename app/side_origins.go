@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/inspect"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/debug/lineage"
@@ -36,7 +37,7 @@ func (p *sidePanel) trace(index []int) {
 	subject, data := p.subject, p.value.Value()
 	offset, err := debugger.Offset(data.Shape(), index)
 	find := p.tracer(data, index, offset)
-	p.background(func() func() {
+	p.Background(func() func() {
 		var sources []debugger.Source
 		if err == nil && hasSources(subject.Entry) {
 			sources, err = find()
@@ -129,7 +130,7 @@ func (p *sidePanel) origins(of element, sources []debugger.Source, err error) in
 func (p *sidePanel) travel(to waypoint, trail []waypoint) {
 	arrive := func(err error) {
 		if p.trail = trail; err != nil {
-			p.complain(err)
+			p.Complain(err)
 		} else {
 			p.visit(to.element)
 		}
@@ -146,14 +147,14 @@ func (p *sidePanel) travel(to waypoint, trail []waypoint) {
 
 // visit goes to an element's node, and selects the element once the value shows.
 func (p *sidePanel) visit(to element) {
-	if to.Entry = p.checked.Entry(to.Entry.ID()); to.Entry == nil {
+	if to.Entry = p.doc.Checked().Entry(to.Entry.ID()); to.Entry == nil {
 		return
 	}
 	trail := p.trail
-	p.tabs.Select(valueTab)
-	p.enter(to.Entry.Scope.Place)
+	p.SelectPage(host.ValuePage)
+	p.view.Enter(to.Entry.Scope.Place)
 	p.arriving, p.trail = &to, trail
-	p.goTo(to.Entry)
+	p.view.GoTo(to.Entry)
 }
 
 // fetchPasses answers the panel's wish for the history of the value shown.
@@ -162,7 +163,7 @@ func (p *sidePanel) fetchPasses() {
 	if request.session == nil {
 		return
 	}
-	p.background(func() func() {
+	p.Background(func() func() {
 		samples, err := request.session.History(context.Background(), request.value, inspect.MostPasses)
 		return func() {
 			if request == p.asked {

@@ -38,8 +38,8 @@ func TestAnElementIsFollowedANodeAtATime(t *testing.T) {
 			r.press(" [0, 1]")
 			r.wantShown("transpose of 1 element")
 			r.press(" [1, 0]")
-			if r.wantShown("this variable gives it"); r.selected().Node.ID != "x" {
-				t.Errorf("it led to %s", r.selected().Title())
+			if r.wantShown("this variable gives it"); r.view.Selected().Node.ID != "x" {
+				t.Errorf("it led to %s", r.view.Selected().Title())
 			}
 			r.press("‹ Back")
 			r.press("‹ Back")
@@ -63,8 +63,8 @@ func TestAnElementIsFollowedFromPassToPass(t *testing.T) {
 	}
 	r.press("‹ Back")
 	r.press("‹ Back")
-	if got := r.side.value.Value().String(); got != "f32[2] [64 -64]" || r.selected().Node.ID != "next" {
-		t.Errorf("it came back to %s, which is %s", r.selected().Title(), got)
+	if got := r.side.value.Value().String(); got != "f32[2] [64 -64]" || r.view.Selected().Node.ID != "next" {
+		t.Errorf("it came back to %s, which is %s", r.view.Selected().Title(), got)
 	}
 }
 
@@ -72,7 +72,7 @@ func TestANaNIsFoundExplainedAndMended(t *testing.T) {
 	r := inspectorRig(t, flawed)
 	r.valueOf("total")
 	r.press("Where did this NaN start?")
-	if got := r.selected().Node.ID; got != "root" {
+	if got := r.view.Selected().Node.ID; got != "root" {
 		t.Fatalf("it starts at %s", got)
 	}
 	r.valueOf("root")
@@ -110,7 +110,7 @@ func TestPinningKeepsTheRun(t *testing.T) {
 	r.runToEnd()
 	r.valueOf("less")
 	for _, want := range []bool{true, false} {
-		if r.press("Watch"); r.selected().Node.Watched != want || r.run.session == nil {
+		if r.press("Watch"); r.view.Selected().Node.Watched != want || r.run.session == nil {
 			t.Errorf("the node is not watched: %v, or the run has ended", want)
 		}
 	}
@@ -123,7 +123,7 @@ func TestTheGradientShowsBesideItsValue(t *testing.T) {
 	r.valueOf("x")
 	r.press("13.00")
 	r.wantShown("[1] = 13  ∇ 26")
-	r.side.tabs.Select(gradientTab)
+	r.SelectPage(gradientPage)
 	r.press("26.00")
 	r.wantShown("[1] = 26  value 13")
 }
@@ -133,7 +133,7 @@ func TestPassesShowAHistoryThatTheRunCanReturnTo(t *testing.T) {
 		{"id": "loop", "op": "while", "inputs": ["one"], "body": {"condition": "go", "outputs": ["twice"], "nodes": [
 			{"id": "v", "op": "carry"}, {"id": "go", "op": "lt", "inputs": ["v", "most"]}, {"id": "twice", "op": "add", "inputs": ["v", "v"]}]}}]`)
 	r.runToEnd()
-	r.goTo(r.scope().Resolve("loop").Bodies[0].Resolve("twice"))
+	r.view.GoTo(r.doc.Scope().Resolve("loop").Bodies[0].Resolve("twice"))
 	r.valueOf("twice")
 	r.press("Passes")
 	r.wantShown("pass 4")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
 )
@@ -28,7 +29,7 @@ func graphWithTables(t *testing.T, members string) string {
 }
 
 func rigWithTables(t *testing.T, members string) *rig {
-	r := newEmptyRig(t, folders{t.TempDir(), t.TempDir()})
+	r := newEmptyRig(t, tempFolders(t))
 	r.open(graphWithTables(t, members))
 	r.settle()
 	return r.sized()
@@ -55,18 +56,18 @@ func (r *rig) wantYearsSkipped() {
 
 func TestAnAmbiguousSavedFeedIsAskedAbout(t *testing.T) {
 	r := rigWithTables(t, `, "feeds": {"x": {"path": "years.csv"}}`)
-	if len(r.checked.Problems) != 1 || len(r.checked.Feeds) > 0 {
-		t.Fatalf("the problems are %v", r.checked.Problems)
+	if len(r.doc.Checked().Problems) != 1 || len(r.doc.Checked().Feeds) > 0 {
+		t.Fatalf("the problems are %v", r.doc.Checked().Problems)
 	}
-	r.choose("x")
-	r.side.tabs.Select(nodeTab)
+	r.view.Choose("x")
+	r.SelectPage(host.NodePage)
 	r.press(settleText)
 	r.press("Read it as a header")
-	r.askFeed(r.scope().Resolve("y"), model.Feed{Path: filepath.Join(r.doc.Dir, "numbered.csv")})
+	r.askFeed(r.doc.Scope().Resolve("y"), model.Feed{Path: filepath.Join(r.doc.Current().Dir, "numbered.csv")})
 	r.settle()
 	r.press("Feed") // x's length has settled it
 	r.wantYearsSkipped()
-	if text := string(r.doc.Encode()); strings.Count(text, `"header": "yes"`) != 2 {
+	if text := string(r.doc.Current().Encode()); strings.Count(text, `"header": "yes"`) != 2 {
 		t.Errorf("the graph is\n%s", text)
 	}
 }
@@ -77,7 +78,7 @@ func TestOtherDataSettlesASavedFeed(t *testing.T) {
 
 func TestFeedingAnAmbiguousTableAsksFirst(t *testing.T) {
 	r := rigWithTables(t, "")
-	r.askFeed(r.scope().Resolve("x"), model.Feed{Path: filepath.Join(r.doc.Dir, "years.csv")})
+	r.askFeed(r.doc.Scope().Resolve("x"), model.Feed{Path: filepath.Join(r.doc.Current().Dir, "years.csv")})
 	r.settle()
 	r.press("Read it as a row of data")
 	r.wantShown("f64[3,3]")
@@ -85,7 +86,7 @@ func TestFeedingAnAmbiguousTableAsksFirst(t *testing.T) {
 	r.press("yes")
 	r.wantShown("f64[2,3]")
 	r.press("Feed")
-	if got := r.scope().Resolve("x").Node.Feed.Table; got != (model.TableFeed{Header: "yes"}) {
+	if got := r.doc.Scope().Resolve("x").Node.Feed.Table; got != (model.TableFeed{Header: "yes"}) {
 		t.Errorf("the feed holds %+v", got)
 	}
 }
@@ -95,8 +96,8 @@ func TestTrainingAsksAboutAnAmbiguousTable(t *testing.T) {
 	r.pickFromMenu("Choose the training data…")
 	r.press(trainText)
 	r.press("Read it as a header")
-	if r.training.trouble != nil || r.training.report.Step != 2 {
-		t.Fatalf("after step %d: %v", r.training.report.Step, r.training.trouble)
+	if r.training().trouble != nil || r.training().report.Step != 2 {
+		t.Fatalf("after step %d: %v", r.training().report.Step, r.training().trouble)
 	}
 	r.wantNote("numbered.csv: skipped the header")
 }
@@ -106,7 +107,7 @@ func TestBindingAnAmbiguousTableAsksOnce(t *testing.T) {
 	for _, name := range []string{"years.csv", "numbered.csv"} {
 		r.pickFromMenu("Choose the training data…")
 		r.press("Choose a training file…")
-		r.answerChooser(filepath.Join(r.doc.Dir, name))
+		r.answerChooser(filepath.Join(r.doc.Current().Dir, name))
 		if r.press("Bind"); name == "years.csv" {
 			r.press("Read it as a header")
 		}

@@ -26,13 +26,13 @@ func exportedWithInputs(t *testing.T) string {
 }
 
 func TestAModelsTensorsAreShownBeforeTheFirstStep(t *testing.T) {
-	r := newEmptyRig(t, folders{t.TempDir(), t.TempDir()})
+	r := newEmptyRig(t, tempFolders(t))
 	r.open(writeFile(t, "model.json", exportedWithInputs(t)))
 	r.settle()
-	before := r.doc
+	before := r.doc.Current()
 	r.press(trainText)
 	r.wantShown("14 of 14 tensors trained")
-	if r.press("Cancel"); r.doc != before || r.training.course != nil {
+	if r.press("Cancel"); r.doc.Current() != before || r.training().job != nil {
 		t.Fatal("training began without an answer")
 	}
 	r.press(trainText)
@@ -42,7 +42,7 @@ func TestAModelsTensorsAreShownBeforeTheFirstStep(t *testing.T) {
 	r.press("Train these")
 	r.press("mean")
 	r.press("Start training")
-	same := func(id string) bool { return slices.Equal(storedIn(t, r.doc, id), storedIn(t, before, id)) }
+	same := func(id string) bool { return slices.Equal(storedIn(t, r.doc.Current(), id), storedIn(t, before, id)) }
 	if !same("mean") || same("first.weight") {
 		t.Fatal("the frozen buffer moved, or the weights did not")
 	}

@@ -8,17 +8,20 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/chart"
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ondisk"
-	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // slope has the loss (w - 3)², so that plain descent at a rate of 0.25 halves what is left of the way at each step.
@@ -29,18 +32,18 @@ const slope = `"nodes": [
 	{"id": "loss", "op": "mul", "inputs": ["miss", "miss"]}],
 	"training": {"lr": 0.25, "steps": 6}`
 
-// newTrainingRig makes each stint one step, so that a test can come between any two.
+// newTrainingRig makes each interval one step, so that a test can come between any two.
 func newTrainingRig(t *testing.T, nodes string) *rig {
 	t.Helper()
 	r := newRig(t, nodes)
-	r.training.stint = 0
+	*private[time.Duration](r.doc.Training, "interval") = 0
 	return r
 }
 
 func newExampleRig(t *testing.T, name string) *rig {
 	t.Helper()
-	r := newEmptyRig(t, folders{t.TempDir(), t.TempDir()})
-	r.shell.openExample(name)
+	r := newEmptyRig(t, tempFolders(t))
+	r.openExample(name)
 	r.settle()
 	return r
 }
@@ -53,7 +56,7 @@ func (r *rig) trainTo(step int) {
 }
 
 func (r *rig) letTrainTo(step int) {
-	for r.training.report.Step < step {
+	for r.training().report.Step < step {
 		work := r.pending[0]
 		r.pending = r.pending[1:]
 		work()()
@@ -77,7 +80,7 @@ func storedIn(t *testing.T, doc *model.Document, id string) []float64 {
 
 func (r *rig) wantStored(id string, want float64) {
 	r.t.Helper()
-	if got := storedIn(r.t, r.doc, id)[0]; got != want {
+	if got := storedIn(r.t, r.doc.Current(), id)[0]; got != want {
 		r.t.Fatalf("%s = %v, want %v", id, got, want)
 	}
 }
@@ -117,11 +120,11 @@ func TestTrainingIsOneUndoStepAndResets(t *testing.T) {
 	r.press(trainText)
 	r.wantStored("w", 3-2.0/64)
 	r.wantShown("step 6 of 6")
-	r.undo()
-	if r.wantStored("w", 1); r.unsaved() {
+	r.doc.Undo()
+	if r.wantStored("w", 1); r.doc.Unsaved() {
 		t.Error("one undo should lead back to the saved graph")
 	}
-	r.redo()
+	r.doc.Redo()
 	r.press("One step")
 	r.wantStored("w", 3-2.0/128)
 	r.wantShown("step 7 of 12")
@@ -138,7 +141,7 @@ func TestTrainingKeepsItsOptimiserThroughAPauseAndASetting(t *testing.T) {
 	adam := strings.Replace(slope, `"lr"`, `"optimizer": "adam", "lr"`, 1)
 	whole := newTrainingRig(t, adam)
 	whole.press(trainText)
-	want := storedIn(t, whole.doc, "w")[0]
+	want := storedIn(t, whole.doc.Current(), "w")[0]
 
 	r := newTrainingRig(t, adam)
 	r.trainTo(2)
@@ -148,7 +151,7 @@ func TestTrainingKeepsItsOptimiserThroughAPauseAndASetting(t *testing.T) {
 	r.typeBeside("epochs", "50") // the steps end first, but the update is built again
 	r.settle()
 	r.wantStored("w", want)
-	if points := r.training.report.Measures[0].Training.Points; len(points) != 6 || points[0].Mean != 4 {
+	if points := r.training().report.Measures[0].Training.Points; len(points) != 6 || points[0].Mean != 4 {
 		t.Errorf("the curve is %v, want six points from 4", points)
 	}
 	r.typeBeside("lr", "-1")
@@ -167,47 +170,46 @@ func TestTrainedWeightsOutliveWhatInterruptsThem(t *testing.T) {
 	t.Run("a rename", func(t *testing.T) {
 		r := newTrainingRig(t, slope)
 		r.trainTo(2)
-		doc, _ := edit.Rename(r.doc, nil, "w", "v")
-		r.apply("rename", doc)
+		doc, _ := edit.Rename(r.doc.Current(), nil, "w", "v")
+		r.doc.Apply("rename", doc)
 		r.settle()
 		r.wantStored("v", 2.5)
-		r.undo()
+		r.doc.Undo()
 		r.wantStored("w", 2.5)
-		r.undo()
+		r.doc.Undo()
 		r.wantStored("w", 1)
 	})
 	t.Run("an undo", func(t *testing.T) {
 		r := newTrainingRig(t, slope)
 		r.pickFromMenu("Train one step")
 		r.trainTo(3)
-		r.undo()
+		r.doc.Undo()
 		r.settle()
 		r.wantStored("w", 1)
-		r.redo()
+		r.doc.Redo()
 		r.wantStored("w", 2.75)
 	})
 	t.Run("closing", func(t *testing.T) {
 		r := newTrainingRig(t, slope)
 		r.typeSteps("1000")
 		r.trainTo(2)
-		r.shell.askClose(r.editor)
+		r.do("Close tab")
 		r.wantShown("Save your changes?")
 		r.letTrainTo(5)
 		r.press("Save")
-		saved, err := model.Open(r.path)
+		saved, err := model.Open(r.doc.Path())
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := storedIn(t, saved, "w")[0]; len(r.shell.editors) != 0 || got < 3-2.0/32 {
-			t.Errorf("%d tabs are open, and the file has w = %v", len(r.shell.editors), got)
+		if got := storedIn(t, saved, "w")[0]; len(r.shell.Tabs()) != 0 || got < 3-2.0/32 {
+			t.Errorf("%d tabs are open, and the file has w = %v", len(r.shell.Tabs()), got)
 		}
 	})
 }
 
 // typeSteps also saves, so that only training can leave the document unsaved.
 func (r *rig) typeSteps(steps string) {
-	i := slices.IndexFunc(r.training.page.settings.fields, func(f trainingField) bool { return f.name == "steps" })
-	field := r.training.page.settings.fields[i].CanvasObject.(*ui.Entry)
+	field := r.setting("steps").(*ui.Entry)
 	field.Entry.Text = steps
 	field.Commit()
 	r.pickFromMenu("Save")
@@ -215,7 +217,7 @@ func (r *rig) typeSteps(steps string) {
 
 func TestTrainingStopsInTheDebuggerAtABreakpoint(t *testing.T) {
 	r := newTrainingRig(t, slope)
-	r.applyToView("breakpoint", edit.Change(r.doc, nil, func(n *model.Node) { n.Breakpoint = &model.Breakpoint{Condition: "max > -0.3"} }, "miss"))
+	r.doc.ApplyToView("breakpoint", edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Breakpoint = &model.Breakpoint{Condition: "max > -0.3"} }, "miss"))
 	r.press(trainText)
 	r.wantShown("Step 4 has reached a breakpoint")
 	r.wantStored("w", 2.75)
@@ -240,8 +242,8 @@ func TestTrainingStopsInTheDebuggerAtANaN(t *testing.T) {
 	// At 0 the root is finite and its gradient is not, which only the whole update shows.
 	r = newTrainingRig(t, root+`"training": {"lr": 2, "steps": 6}`)
 	r.press(trainText)
-	if at := r.run.at; r.fileName() != "graph-update.json" || at.Hit == nil || at.At.Node.Group != "gradient" {
-		t.Errorf("%s is in front, and says %q", r.fileName(), r.run.summary())
+	if at := r.run.at; r.doc.FileName() != "graph-update.json" || at.Hit == nil || at.At.Node.Group != "gradient" {
+		t.Errorf("%s is in front, and says %q", r.doc.FileName(), r.run.summary())
 	}
 }
 
@@ -249,8 +251,8 @@ func TestARefusalLeadsToItsNode(t *testing.T) {
 	r := newTrainingRig(t, strings.Replace(slope, `"value": 3`, `"value": [3, 4]`, 1))
 	r.press(trainText)
 	r.wantShown(`the loss "loss" must be a scalar`)
-	if r.press("Go to the node"); !slices.Equal(r.selection(), []string{"loss"}) {
-		t.Errorf("%v is selected", r.selection())
+	if r.press("Go to the node"); !slices.Equal(r.view.Selection(), []string{"loss"}) {
+		t.Errorf("%v is selected", r.view.Selection())
 	}
 }
 
@@ -260,22 +262,22 @@ func TestARefusalIsAProblemUntilTheGraphChanges(t *testing.T) {
 	r.moveNodes([]string{"w"}, render.Point{X: 1})
 	r.press("Problems (1)")
 	r.wantShown("cannot train: ")
-	r.apply("mend", edit.Change(r.doc, nil, func(n *model.Node) { n.Value = zero() }, "three"))
-	if r.wantShown("No problems."); r.training.trouble != nil {
-		t.Errorf("it still says %v", r.training.trouble)
+	r.doc.Apply("mend", edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(tensor.Zeros(tensor.Float32)) }, "three"))
+	if r.wantShown("No problems."); r.training().trouble != nil {
+		t.Errorf("it still says %v", r.training().trouble)
 	}
 }
 
 func TestARefusalIsAProblemBeforeTrainIsPressed(t *testing.T) {
 	r := newTrainingRig(t, slope)
 	r.wantShown("No problems.")
-	r.apply("spoil", edit.Change(r.doc, nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector("[3, 4]")) }, "three"))
-	for _, step := range []func(){func() {}, func() { r.undo(); r.settle(); r.wantShown("No problems."); r.redo() }} {
+	r.doc.Apply("spoil", edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector("[3, 4]")) }, "three"))
+	for _, step := range []func(){func() {}, func() { r.doc.Undo(); r.settle(); r.wantShown("No problems."); r.doc.Redo() }} {
 		step()
 		r.settle()
 		r.wantShown(`cannot train: the loss "loss" must be a scalar`)
 	}
-	r.apply("delete the loss", edit.Delete(r.doc, nil, "loss"))
+	r.doc.Apply("delete the loss", edit.Delete(r.doc.Current(), nil, "loss"))
 	r.settle()
 	r.wantShown("No problems.")
 }
@@ -283,18 +285,18 @@ func TestARefusalIsAProblemBeforeTrainIsPressed(t *testing.T) {
 func TestSavingDuringTrainingWritesTheLatestWeightsOnce(t *testing.T) {
 	r := newTrainingRig(t, slope)
 	r.trainTo(3)
-	r.save(nil)
-	versions := map[ondisk.Stamp]bool{ondisk.Look(r.path): true}
-	for ; len(r.pending) > 0; versions[ondisk.Look(r.path)] = true {
+	r.do("Save")
+	versions := map[ondisk.Stamp]bool{ondisk.Look(r.doc.Path()): true}
+	for ; len(r.pending) > 0; versions[ondisk.Look(r.doc.Path())] = true {
 		work := r.pending[0]
 		r.pending = r.pending[1:]
 		work()()
 	}
-	saved, err := model.Open(r.path)
+	saved, err := model.Open(r.doc.Path())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := storedIn(t, saved, "w")[0]; got != 2.75 || len(versions) != 2 || r.unsaved() {
+	if got := storedIn(t, saved, "w")[0]; got != 2.75 || len(versions) != 2 || r.doc.Unsaved() {
 		t.Errorf("the file has w = %v after %d writes", got, len(versions)-1)
 	}
 }
@@ -314,10 +316,10 @@ func TestTheUpdateOpensAsAGraph(t *testing.T) {
 func TestAnyScalarIsPlottedAndReadOut(t *testing.T) {
 	r := newTrainingRig(t, slope)
 	r.trainTo(1)
-	r.training.page.settings.plot.OnChanged("miss")
+	r.setting("plot").(*ui.Select).OnChanged("miss")
 	r.settle()
 	r.wantShown("-0.0625")
-	curves := r.training.page.curves
+	curves := only[*chart.Curves](r.tab.Content)
 	size := curves.Size()
 	curves.MouseMoved(&desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: fyne.NewPos(size.Width*0.22, size.Height/2)}})
 	r.wantShown("step 3")
@@ -328,18 +330,18 @@ func TestAnyScalarIsPlottedAndReadOut(t *testing.T) {
 
 func TestAnExampleTrainsAndExports(t *testing.T) {
 	r := newExampleRig(t, "spirals")
-	before := storedIn(t, r.doc, "logits/weights")
+	before := storedIn(t, r.doc.Current(), "logits/weights")
 	r.press(trainText)
 	r.wantLossToFall(0.2)
-	r.choose("logits")
-	r.side.tabs.Select(nodeTab)
+	r.view.Choose("logits")
+	r.SelectPage(host.NodePage)
 	r.capture("training-curves")
-	r.shell.setTheme(prefs.Light)
+	r.do("Light")
 	r.capture("training-light")
 	r.press(parametersView)
 	r.capture("training-parameters")
 
-	trained, dir := storedIn(t, r.doc, "logits/weights"), t.TempDir()
+	trained, dir := storedIn(t, r.doc.Current(), "logits/weights"), t.TempDir()
 	r.pickFromMenu("Export the weights…")
 	r.answerChooser(filepath.Join(dir, "w.safetensors"))
 	r.wantShown("Saved w.safetensors")
@@ -348,7 +350,7 @@ func TestAnExampleTrainsAndExports(t *testing.T) {
 	r.closeDialogs()
 	r.open(filepath.Join(dir, "m.onnx"))
 	r.settle()
-	if got := storedIn(t, r.doc, "logits/weights"); !slices.Equal(got, trained) || slices.Equal(got, before) {
+	if got := storedIn(t, r.doc.Current(), "logits/weights"); !slices.Equal(got, trained) || slices.Equal(got, before) {
 		t.Errorf("the model has %v, want %v", got, trained)
 	}
 }
@@ -361,14 +363,14 @@ func (r *rig) answerChooser(path string) {
 func TestTrainingThatIsPausedBeforeItsTurnReadsNoData(t *testing.T) {
 	breakBrittle(t, "")
 	r := newRig(t, brittleGraph)
-	r.live.toggle() // off, since live values would judge it too
+	r.do("Turn live values on or off") // off, since live values would judge it too
 	before := brittleJudged.Load()
 	for range 3 {
-		r.training.toggle()
-		r.training.toggle()
+		r.do("Train or pause")
+		r.do("Train or pause")
 	}
 	onUIThread := brittleJudged.Load()
 	if r.settle(); brittleJudged.Load() != onUIThread {
-		t.Errorf("abandoned courses were opened: the op was judged %d times, and then %d more", onUIThread-before, brittleJudged.Load()-onUIThread)
+		t.Errorf("abandoned runs were opened: the op was judged %d times, and then %d more", onUIThread-before, brittleJudged.Load()-onUIThread)
 	}
 }

@@ -30,21 +30,21 @@ func weightsBeside(t *testing.T, path string) []string {
 func TestUndoAndAutosaveOutliveTheRemovalOfWeights(t *testing.T) {
 	r := newRig(t, weightAndSum).sized()
 	for _, total := range []float32{1, 2, 3} {
-		r.apply("set", weighing(r.doc, total))
+		r.doc.Apply("set", weighing(r.doc.Current(), total))
 		r.pickFromMenu("Save")
 	}
 	r.press(cleanText)
 	r.press("Remove")
-	if left := weightsBeside(t, r.path); len(left) != 1 {
+	if left := weightsBeside(t, r.doc.Path()); len(left) != 1 {
 		t.Fatalf("%v are left", left)
 	}
-	r.undo()
+	r.doc.Undo()
 	r.tick()
 	after := r.killed()
 	after.restore()
 	after.pickFromMenu("Save")
-	reopened := newEmptyRig(t, folders{t.TempDir(), t.TempDir()})
-	reopened.open(r.path)
+	reopened := newEmptyRig(t, tempFolders(t))
+	reopened.open(r.doc.Path())
 	reopened.settle()
 	if reopened.runToEnd(); reopened.valueOf("total") != "f32[] [2]" {
 		t.Errorf("the total is %s", reopened.valueOf("total"))
@@ -53,16 +53,16 @@ func TestUndoAndAutosaveOutliveTheRemovalOfWeights(t *testing.T) {
 
 func TestDamagedWeightsInAnAutosaveAreAProblem(t *testing.T) {
 	r := newRig(t, weightAndSum)
-	r.apply("set", weighing(r.doc, 1))
+	r.doc.Apply("set", weighing(r.doc.Current(), 1))
 	r.tick()
-	path := weightsBeside(t, filepath.Join(r.shell.autosaveFolder(), "*", "*", "values.json"))[0]
+	path := weightsBeside(t, filepath.Join(filepath.Join(r.folders.State, "autosave"), "*", "*", "values.json"))[0]
 	data, err := os.ReadFile(path)
 	testgraph.Must(t, err)
 	data[len(data)-1] ^= 1
 	testgraph.Must(t, os.WriteFile(path, data, 0o600))
 	after := r.killed()
 	after.restore()
-	if problems := after.checked.Problems; len(problems) != 1 || !strings.Contains(problems[0].Message, filepath.Base(path)+" is damaged") {
+	if problems := after.doc.Checked().Problems; len(problems) != 1 || !strings.Contains(problems[0].Message, filepath.Base(path)+" is damaged") {
 		t.Errorf("the problems are %v", problems)
 	}
 }

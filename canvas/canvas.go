@@ -12,7 +12,7 @@ import (
 	fynetheme "fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/canvas/internal/board"
+	"github.com/gradwire/gradwire/internal/board"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/internal/edit"
@@ -102,13 +102,4 @@ func (c *Canvas) followTheme() {
 func isNote(id string) bool {
 	_, is := diagram.NoteOf(id)
 	return is
-}
-
-// ForEditor is for Gradwire's own window, and of no use to other programs, which cannot make its argument.
-// What it returns is internal, and may change in any release.
-func ForEditor(colors *theme.Colors) *board.Board {
-	if colors == nil {
-		return nil
-	}
-	return board.New(colors)
 }

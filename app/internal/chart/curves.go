@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/course"
+	"github.com/gradwire/gradwire/app/internal/trainrun"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -22,7 +22,7 @@ type Curves struct {
 	widget.BaseWidget
 	// Empty is shown while there are no measures.
 	Empty    string
-	measures []course.Measure
+	measures []trainrun.Measure
 	last     int
 	log      map[string]bool
 	// pointed is the step under the pointer, or 0.
@@ -39,7 +39,7 @@ func NewCurves(empty string) *Curves {
 }
 
 // Set takes the measures up to a step.
-func (c *Curves) Set(measures []course.Measure, last int) {
+func (c *Curves) Set(measures []trainrun.Measure, last int) {
 	c.measures, c.last = measures, last
 	c.Refresh()
 }
@@ -97,7 +97,7 @@ func (c *Curves) draw(p *paint.Painter, box paint.Box) {
 	}
 }
 
-func (c *Curves) drawChart(p *paint.Painter, box paint.Box, m course.Measure) {
+func (c *Curves) drawChart(p *paint.Painter, box paint.Box, m trainrun.Measure) {
 	const lineHeight = 16
 	p.Frame(box, 5, colors.Canvas, colors.Border)
 	box = box.Inset(8, 4)
@@ -146,12 +146,12 @@ func (c *Curves) drawChart(p *paint.Painter, box paint.Box, m course.Measure) {
 }
 
 // drawReading shows the curve's value under the pointer, or else its latest, and returns the words for that point's steps.
-func (c *Curves) drawReading(p *paint.Painter, legend *paint.Box, name string, curve course.Curve, s scale, ink color.NRGBA) string {
+func (c *Curves) drawReading(p *paint.Painter, legend *paint.Box, name string, curve trainrun.Curve, s scale, ink color.NRGBA) string {
 	if len(curve.Points) == 0 {
 		return ""
 	}
 	point := curve.Points[len(curve.Points)-1]
-	if i := slices.IndexFunc(curve.Points, func(p course.Point) bool { return p.Last >= c.pointed }); c.pointed > 0 && i >= 0 {
+	if i := slices.IndexFunc(curve.Points, func(p trainrun.Point) bool { return p.Last >= c.pointed }); c.pointed > 0 && i >= 0 {
 		point = curve.Points[i]
 	}
 	text := number(point.Mean)
@@ -173,7 +173,7 @@ func (c *Curves) x(step float64, plot paint.Box) float32 {
 }
 
 // drawCurve joins the points' means, over a faint band of their ranges.
-func (c *Curves) drawCurve(p *paint.Painter, plot paint.Box, curve course.Curve, s scale, ink color.NRGBA) {
+func (c *Curves) drawCurve(p *paint.Painter, plot paint.Box, curve trainrun.Curve, s scale, ink color.NRGBA) {
 	const mostDots = 12
 	faint := ink
 	faint.A = 0x38

@@ -9,7 +9,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/gradwire/gradwire/app/internal/course"
+	"github.com/gradwire/gradwire/app/internal/trainrun"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -19,7 +19,7 @@ const headHeight, rowHeight, roomForShapes = 20, 26, 240
 type Parameters struct {
 	widget.BaseWidget
 	tapped func(id string)
-	list   []course.Parameter
+	list   []trainrun.Parameter
 	scroll paint.Scroll
 }
 
@@ -31,7 +31,7 @@ func NewParameters(tapped func(id string)) *Parameters {
 }
 
 // Set replaces the rows.
-func (t *Parameters) Set(list []course.Parameter) {
+func (t *Parameters) Set(list []trainrun.Parameter) {
 	t.list = list
 	t.Refresh()
 }
@@ -107,7 +107,7 @@ func (t *Parameters) draw(p *paint.Painter, box paint.Box) {
 	t.scroll.Draw(p)
 }
 
-func drawHistogram(p *paint.Painter, box paint.Box, h course.Histogram, ink color.NRGBA) {
+func drawHistogram(p *paint.Painter, box paint.Box, h trainrun.Histogram, ink color.NRGBA) {
 	if h.NotFinite > 0 {
 		p.Text(box, fmt.Sprint(h.NotFinite, " not finite"), paint.SmallMono, colors.Problem)
 		return

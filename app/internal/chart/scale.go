@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/app/internal/course"
+	"github.com/gradwire/gradwire/app/internal/trainrun"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -17,7 +17,7 @@ type scale struct {
 	log, share bool
 }
 
-func newScale(m course.Measure, log bool) scale {
+func newScale(m trainrun.Measure, log bool) scale {
 	if m.Share {
 		return scale{0, 1, false, true}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gradwire/gradwire/app/internal/course"
+	"github.com/gradwire/gradwire/app/internal/trainrun"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 )
 
@@ -21,7 +21,7 @@ func TestAnyRangeGetsRoundTicksAndStaysInItsPlot(t *testing.T) {
 		{[]float64{5, 5}, false, []string{"4.5", "5", "5.5"}},
 		{[]float64{-math.MaxFloat64, math.MaxFloat64}, false, []string{"-1e308", "0", "1e308"}},
 	} {
-		var m course.Measure
+		var m trainrun.Measure
 		for step, value := range c.values {
 			m.Training.Add(step+1, value)
 		}

@@ -3,13 +3,10 @@
 package panics
 
 import (
+	"errors"
 	"fmt"
-	"image"
 	"reflect"
 	"runtime/debug"
-
-	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/canvas"
 )
 
 // Panic is a panic that was caught.
@@ -17,6 +14,17 @@ type Panic struct{ Cause, Stack string }
 
 // Report receives what Guard catches, on the UI thread. While it is nil, Guard catches nothing.
 var Report func(*Panic)
+
+// OnUIThread takes a panic from another goroutine to Report. The window sets it to fyne.Do.
+var OnUIThread = func(do func()) { do() }
+
+// Attempt makes an error of a panic, for work that has its own way to fail.
+func Attempt(do func() error) (err error) {
+	if caught := Catch(func() { err = do() }); caught != nil {
+		return errors.New("a fault in Gradwire: " + caught.Cause)
+	}
+	return err
+}
 
 // Catch calls do, and returns its panic or nil.
 func Catch(do func()) (caught *Panic) {
@@ -41,7 +49,7 @@ func Guard(do func()) {
 // GuardAside is Guard for any other goroutine.
 func GuardAside(do func()) {
 	if caught := Catch(do); caught != nil {
-		fyne.Do(caught.Raise)
+		OnUIThread(caught.Raise)
 	}
 }
 
@@ -51,20 +59,6 @@ func (p *Panic) Raise() {
 		panic(p.Cause + "\n" + p.Stack)
 	}
 	Report(p)
-}
-
-// GuardRasters puts a Guard round the drawing of the rasters that widget gives every renderer. One that panics is blank.
-func GuardRasters(widget fyne.Widget) {
-	for _, object := range widget.CreateRenderer().Objects() {
-		if raster, ok := object.(*canvas.Raster); ok {
-			draw := raster.Generator
-			raster.Generator = func(width, height int) image.Image {
-				var drawn image.Image = image.NewRGBA(image.Rect(0, 0, 1, 1))
-				Guard(func() { drawn = draw(width, height) })
-				return drawn
-			}
-		}
-	}
 }
 
 // GuardCallbacks puts a Guard round each exported function field that is set in

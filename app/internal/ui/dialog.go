@@ -3,7 +3,9 @@ package ui
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
@@ -197,5 +199,29 @@ func (m *modal) drawButtons(p *paint.Painter, row paint.Box) {
 	}
 	if m.dialog.Other != "" {
 		p.Place(m.other, row.CutLeft(m.other.MinSize().Width))
+	}
+}
+
+// Always makes a dialog's button of a function that cannot fail.
+func Always(do func()) func() error {
+	return func() error {
+		do()
+		return nil
+	}
+}
+
+// Alert shows what the user must not miss.
+func Alert(c fyne.Canvas, title, message string) {
+	Dialog{Title: title, Content: NewLabel(message).Wrapped()}.Show(c)
+}
+
+// ShowNotes lists the first of some notes, if there are any.
+func ShowNotes(c fyne.Canvas, title string, notes []string) {
+	const mostShown = 8
+	if len(notes) > mostShown {
+		notes = append(notes[:mostShown:mostShown], fmt.Sprintf("and %d more", len(notes)-mostShown))
+	}
+	if len(notes) > 0 {
+		Alert(c, title, "• "+strings.Join(notes, "\n• "))
 	}
 }

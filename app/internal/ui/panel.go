@@ -45,3 +45,13 @@ func Scrolled(content fyne.CanvasObject, width, tallest float32) fyne.CanvasObje
 	scroll.SetMinSize(fyne.NewSize(0, min(content.MinSize().Height, tallest)))
 	return scroll
 }
+
+// ShowOnly hides all of a stack's objects but one.
+func ShowOnly(stack *fyne.Container, wanted fyne.CanvasObject) {
+	for _, object := range stack.Objects {
+		if object != wanted {
+			object.Hide()
+		}
+	}
+	wanted.Show()
+}
