@@ -20,7 +20,8 @@ func versionCommand() *cobra.Command {
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		RunE: doing(func(_ context.Context, command *cobra.Command, _ []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
-			return report(command, map[string]string{"version": assets.Version, "go": runtime.Version(), "platform": platform}, func() string {
+			document := map[string]string{"version": assets.Version, "go": runtime.Version(), "platform": platform}
+			return report(command, document, func() string {
 				return fmt.Sprintf("gradwire %s (%s, %s)\n", assets.Version, runtime.Version(), platform)
 			})
 		}),

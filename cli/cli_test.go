@@ -105,10 +105,13 @@ func TestAFileOrNothingOpensTheWindow(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	workIn(t)
-	expect(t, "check linear.json --dim batch=3", outcome{0, "x     variable  f32[3,2]\nw     variable  f32[2,1]\ny     matmul    f32[3,1]\nloss  sum       f32[]", ""})
+	expect(t, "check linear.json --dim batch=3",
+		outcome{0, "x     variable  f32[3,2]\nw     variable  f32[2,1]\ny     matmul    f32[3,1]\nloss  sum       f32[]", ""})
 
 	writeGraph(t, "g.json", `x = variable {"shape": ["n"]}`)
-	expect(t, "check g.json --json", outcome{0, `{"nodes":[{"id":"x","op":"variable","types":[{"dtype":"float32","shape":[1]}]}],"problems":[],"warnings":[]}`, ""})
+	expect(t, "check g.json --json", outcome{
+		0, `{"nodes":[{"id":"x","op":"variable","types":[{"dtype":"float32","shape":[1]}]}],"problems":[],"warnings":[]}`, "",
+	})
 	writeGraph(t, "g.json", "")
 	expect(t, "--json check g.json --dim m=1", outcome{0, `{"nodes":[],"problems":[],"warnings":[]}`, "--dim m has no effect"})
 	writeGraph(t, "g.json", "k = int = 0; c = case k; do; y = neg; out y; end")

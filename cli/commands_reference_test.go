@@ -35,9 +35,11 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 
 func commandsReference() string {
 	shared := graphCommand(&cobra.Command{}, nil).Flags()
-	page := "\n## Reference\n\nEvery command that takes a graph has these flags.\n" + flagTable(shared, func(*pflag.Flag) bool { return true })
+	page := "\n## Reference\n\nEvery command that takes a graph has these flags.\n" + flagTable(shared,
+		func(*pflag.Flag) bool { return true })
 	for _, command := range guided(rootCommand(nil)).Commands() {
-		page += fmt.Sprintf("\n### %s\n\n`gradwire %s`: %s%s.", command.Name(), command.Use, strings.ToLower(command.Short[:1]), command.Short[1:])
+		page += fmt.Sprintf("\n### %s\n\n`gradwire %s`: %s%s.", command.Name(),
+			command.Use, strings.ToLower(command.Short[:1]), command.Short[1:])
 		if link := explainedIn[command.Name()]; link != "" {
 			page += " See " + link + "."
 		}

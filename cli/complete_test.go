@@ -39,7 +39,9 @@ func TestCompletion(t *testing.T) {
 			t.Errorf("%q completes to %q, want %q", line, got, want)
 		}
 	}
-	for line, want := range map[string]string{"__complete ops mat": "\nmatmul\t", "__complete che": "check\t", "completion bash": "__complete"} {
+	for line, want := range map[string]string{
+		"__complete ops mat": "\nmatmul\t", "__complete che": "check\t", "completion bash": "__complete",
+	} {
 		if got := gradwire(line); !strings.Contains(got.stdout, want) {
 			t.Errorf("%s lacks %q", line, want)
 		}

@@ -25,7 +25,8 @@ func TestConvertThroughONNXAndBack(t *testing.T) {
 			t.Fatalf("%s: %+v", line, got)
 		}
 	}
-	const want = `{"outputs":{"dloss/dw":{"dtype":"float32","shape":[2,1],"value":[4,6]},"loss":{"dtype":"float32","shape":[],"value":[-4]}}}`
+	const want = `{"outputs":{"dloss/dw":{"dtype":"float32","shape":[2,1],"value":[4,6]},"loss":{"dtype":"float32",` +
+		`"shape":[],"value":[-4]}}}`
 	for _, file := range []string{"model.ONNX", "again.json"} {
 		expect(t, "run "+file+" --input x=x.csv --json", outcome{0, want, ""})
 	}
@@ -54,12 +55,14 @@ func TestAnUnknownOperatorIsOneProblemAndCanBeFed(t *testing.T) {
 
 	writeFile(t, "typed.json", `{"format": "gradwire", "version": 1, "outputs": ["y"], "nodes": [
 		{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 3},
-		{"id": "odd", "op": "Wobble", "inputs": ["w"], "types": [{"dtype": "float32", "shape": [null, 2]}, {"dtype": "int64", "shape": []}]},
+		{"id": "odd", "op": "Wobble", "inputs": ["w"], "types": [{"dtype": "float32", "shape": [null, 2]}, `+
+		`{"dtype": "int64", "shape": []}]},
 		{"id": "count", "op": "neg", "inputs": [{"node": "odd", "output": 1}]},
 		{"id": "scaled", "op": "mul", "inputs": ["odd", "w"]},
 		{"id": "y", "op": "sum", "inputs": ["scaled"]}]}`)
 	expect(t, "check typed.json", outcome{1,
-		"w       variable  f32[]\nodd     Wobble    f32[?,2]\ncount   neg       i64[]\nscaled  mul       f32[?,2]\ny       sum       f32[]", `unknown op "Wobble": feed it data`})
+		"w       variable  f32[]\nodd     Wobble    f32[?,2]\ncount   neg       i64[]\nscaled  mul       f32[?,2]\ny       sum       f32[]",
+		`unknown op "Wobble": feed it data`})
 	expect(t, "run typed.json --fill zeros", outcome{1, "", `unknown op "Wobble"`})
 	expect(t, "run typed.json --input odd=x.csv --json", outcome{0, scalar("y", "30"), "stands in for its result"})
 	expect(t, "grad typed.json --input odd=x.csv --of y -o g.json", outcome{1, "", `"Wobble" has no gradient rule`})

@@ -62,7 +62,9 @@ func devicesCommand() *cobra.Command {
 					return err
 				}
 				for _, h := range hardware {
-					rows = append(rows, []string{h.ID, found.Name, string(h.Kind), h.Name, strconv.Itoa(h.ComputeUnits), humanize.Bytes(h.Memory)})
+					rows = append(rows, []string{
+						h.ID, found.Name, string(h.Kind), h.Name, strconv.Itoa(h.ComputeUnits), humanize.Bytes(h.Memory),
+					})
 				}
 				reports = append(reports, found)
 			}

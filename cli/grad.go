@@ -25,7 +25,8 @@ type gradientFlags struct {
 
 func (f *gradientFlags) addTo(command *cobra.Command) {
 	command.Flags().StringVar(&f.of, "of", "", "the objective: the `ID` of a float with one element")
-	command.Flags().StringArrayVar(&f.wrt, "wrt", nil, "differentiate by this `ID` (repeatable; default: every trainable variable that the objective reaches)")
+	command.Flags().StringArrayVar(&f.wrt, "wrt", nil,
+		"differentiate by this `ID` (repeatable; default: every trainable variable that the objective reaches)")
 	cobra.CheckErr(command.MarkFlagRequired("of"))
 }
 

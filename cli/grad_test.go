@@ -62,14 +62,19 @@ func TestAStaleGradientThatCannotBeDerivedAgainIsRefused(t *testing.T) {
 
 func TestGradcheck(t *testing.T) {
 	workIn(t)
-	expect(t, "gradcheck linear.json --of loss --wrt y --wrt x --fill random --dim batch=3", outcome{0, "y  agrees at 3 elements\nx  agrees at 6 elements", ""})
-	if got := gradwire("gradcheck linear.json --of loss --wrt x --fill zeros --dim batch=0 --json"); got.status != 0 || !strings.Contains(got.stdout, `"index":[]`) {
+	expect(t, "gradcheck linear.json --of loss --wrt y --wrt x --fill random --dim batch=3",
+		outcome{0, "y  agrees at 3 elements\nx  agrees at 6 elements", ""})
+	if got := gradwire("gradcheck linear.json --of loss --wrt x --fill zeros --dim batch=0 --json"); got.status != 0 ||
+		!strings.Contains(got.stdout, `"index":[]`) {
 		t.Errorf("got %+v", got)
 	}
 
 	writeGraph(t, "bad.json", strings.Replace(cubing, "mul v x", "badDouble v", 1))
-	expect(t, "gradcheck bad.json --of loop", outcome{1, "x  disagrees: at [] it is 1, but finite differences give 4", "the gradient rule of badDouble disagrees"})
-	if got := decoded[gradcheckReport](t, "gradcheck bad.json --of loop", 1); got.OK || got.Op != "badDouble" || string(got.Path) != `["loop","next"]` {
+	expect(t, "gradcheck bad.json --of loop", outcome{
+		1, "x  disagrees: at [] it is 1, but finite differences give 4", "the gradient rule of badDouble disagrees",
+	})
+	if got := decoded[gradcheckReport](t, "gradcheck bad.json --of loop", 1); got.OK || got.Op != "badDouble" ||
+		string(got.Path) != `["loop","next"]` {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -102,7 +102,8 @@ func TestModelsPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
 		text := modelOf(field(1, call("f0", "", "y")))
 		for i := range depth {
 			next := map[bool]string{true: last, false: fmt.Sprint("f", i+1)}[i == depth-1]
-			text += field(25, field(1, fmt.Sprint("f", i))+field(4, "a")+field(5, "c")+field(7, call(next, "a", "b"))+field(7, call(next, "b", "c")))
+			text += field(25, field(1, fmt.Sprint("f", i))+field(4, "a")+field(5, "c")+field(7, call(next, "a", "b"))+
+				field(7, call(next, "b", "c")))
 		}
 		return text
 	}

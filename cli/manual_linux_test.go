@@ -34,7 +34,8 @@ func workBesideTheManual(t *testing.T, repository string) {
 	}
 	writeFile(t, "graph.json", strings.ReplaceAll(readFile(t, "assets/examples/classifier.json"), `"points"`, `"x"`))
 	for _, line := range []string{
-		"run graph.json --output x --output labels --save batch.npz", "run graph.json --output scores --output logits --save activations.npz",
+		"run graph.json --output x --output labels --save batch.npz",
+		"run graph.json --output scores --output logits --save activations.npz",
 	} {
 		decoded[struct{}](t, line, 0)
 	}

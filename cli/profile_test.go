@@ -40,9 +40,12 @@ func TestTheModeIsSettledUnlessItIsFedOrNamed(t *testing.T) {
 	succeed(t, doc.Save("net.json"))
 	writeFile(t, "false.csv", "0\n")
 	mode := net.Mode().Node().Name()
-	for flags, settled := range map[string]bool{"": true, "--input " + mode + "=false.csv": false, "--output norm --output " + mode: false} {
+	for flags, settled := range map[string]bool{
+		"": true, "--input " + mode + "=false.csv": false, "--output norm --output " + mode: false,
+	} {
 		got := gradwire("profile net.json --fill random --optimize " + flags)
-		if got.status != 0 || strings.Contains(got.stdout, " case ") == settled || settled && !strings.Contains(got.stdout, "fused: convolution") {
+		if got.status != 0 || strings.Contains(got.stdout, " case ") == settled ||
+			settled && !strings.Contains(got.stdout, "fused: convolution") {
 			t.Errorf("%q: %+v", flags, got)
 		}
 	}

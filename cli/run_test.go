@@ -53,7 +53,8 @@ func readFile(t *testing.T, path string) string {
 
 func TestFilesAsUsersSaveThem(t *testing.T) {
 	t.Chdir("../testdata/cases/files")
-	expect(t, "run negate-from-python.json --json", outcome{0, `{"outputs":{"y":{"dtype":"float32","shape":[3],"value":["NaN","Infinity",-1]}}}`, ""})
+	expect(t, "run negate-from-python.json --json",
+		outcome{0, `{"outputs":{"y":{"dtype":"float32","shape":[3],"value":["NaN","Infinity",-1]}}}`, ""})
 	tables, _ := filepath.Glob("table-*") // the pattern is valid
 	if len(tables) < 8 {
 		t.Fatalf("the tables are %v", tables)

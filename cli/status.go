@@ -61,7 +61,9 @@ func showStatus(command *cobra.Command, activity string) *statusLine {
 }
 
 func newStatusLine(command *cobra.Command, activity string, width int) *statusLine {
-	l := &statusLine{command: command, stdout: command.OutOrStdout(), stderr: command.ErrOrStderr(), width: width, activity: activity, began: time.Now()}
+	l := &statusLine{
+		command: command, stdout: command.OutOrStdout(), stderr: command.ErrOrStderr(), width: width, activity: activity, began: time.Now(),
+	}
 	if width > 0 {
 		command.SetOut(erasingWriter{l, l.stdout})
 		command.SetErr(erasingWriter{l, l.stderr})

@@ -38,10 +38,13 @@ func TestAGraphReadsNothingOutsideItsFolder(t *testing.T) {
 	succeed(t, os.Symlink("..", "graphs/up"))
 	absolute, err := filepath.Abs("secret.safetensors")
 	succeed(t, err)
-	const nodes = `{"id": "x", "op": "variable", "attrs": {"shape": ["n"]}%s}, {"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 1},
+	const nodes = `{"id": "x", "op": "variable", "attrs": {"shape": ["n"]}%s}, {"id": "w", "op": "variable", ` +
+		`"attrs": {"trainable": true}, "value": 1},
 		{"id": "y", "op": "mul", "inputs": ["x", "w"]}, {"id": "loss", "op": "sum", "inputs": ["y"]}`
 	const training = "train graphs/g --loss loss -o out.json"
-	for _, path := range []string{"own.safetensors", "../secret.safetensors", absolute, "link.safetensors", "up/secret.safetensors", "sub/../../secret.safetensors"} {
+	for _, path := range []string{
+		"own.safetensors", "../secret.safetensors", absolute, "link.safetensors", "up/secret.safetensors", "sub/../../secret.safetensors",
+	} {
 		plain, feed := fmt.Sprintf(nodes, ""), fmt.Sprintf(`{"x": {"path": %q}}`, path)
 		for text, line := range map[string]string{
 			graphOf(fmt.Sprintf(nodes, fmt.Sprintf(`, "valueRef": {"file": %q, "key": "x"}`, path)), ""): "run graphs/g",
@@ -95,10 +98,13 @@ func TestNoCommandLetsANameActOnTheTerminal(t *testing.T) {
 		{"id": "y@", "op": "mul", "inputs": ["x@", "w@"], "group": "g@/h@"}, {"id": "log@", "op": "log", "inputs": ["y@"]},
 		{"id": "sum@", "op": "sum", "inputs": ["y@"]}, {"id": "odd@", "op": "op@"}`,
 		`, "outputs": ["log@", {"name": "loss", "node": "sum@"}], "view": {"breakpoints": ["y@", {"node": "log@", "if": "@"}]}`), "@", odd))
-	outcomes := []outcome{debugging(t, "g.json", "break\nbreak nan\nstep\ncontinue\nwhere\ncontinue\nwhy\ncontinue\ntrace loss\nhistory loss\nprint los\n")}
+	outcomes := []outcome{
+		debugging(t, "g.json", "break\nbreak nan\nstep\ncontinue\nwhere\ncontinue\nwhy\ncontinue\ntrace loss\nhistory loss\nprint los\n"),
+	}
 	for _, line := range []string{
 		"check g.json", "run g.json", "grad g.json --of loss -o d.json", "gradcheck g.json --of loss", "profile g.json", "bench g.json",
-		"compare g.json --against float16 --all", "train g.json --loss loss -o t.json", "convert g.json g.onnx", "__complete run g.json --output=",
+		"compare g.json --against float16 --all", "train g.json --loss loss -o t.json", "convert g.json g.onnx",
+		"__complete run g.json --output=",
 	} {
 		outcomes = append(outcomes, gradwire(line))
 	}

@@ -26,7 +26,9 @@ func TestAmbiguousTablesAreSettledOrRefused(t *testing.T) {
 	writeFile(t, "longer.csv", "0\n5\n1\n2\n")
 	total := func(value, note string) outcome { return outcome{0, scalar("total", value), note} }
 	for line, want := range map[string]outcome{
-		"batch.json --input x=numbered-header.csv":                      {1, "", "pass --header x=yes for a header, or --header x=no for a row of data"},
+		"batch.json --input x=numbered-header.csv": {
+			1, "", "pass --header x=yes for a header, or --header x=no for a row of data",
+		},
 		"batch.json --input x=years-header.csv":                         {1, "", `line 1, "2020,2021,2022", looks like names of columns`},
 		"batch.json --input x=numbered-header.csv --header x=yes":       total("45", "skipped the header"),
 		"batch.json --input x=numbered-header.csv --header x=no":        total("48", ""),
@@ -41,11 +43,13 @@ func TestAmbiguousTablesAreSettledOrRefused(t *testing.T) {
 		"pair.json --input x=years-header.csv --input y=y-numbered.csv": {1, "", "--header y=yes"},
 		"any.json --input x=one-column.csv":                             total("3.75", "skipped the header"),
 		"any.json --input x=one-column.csv --delimiter x=,":             total("33", "skipped the header"),
-		"any.json --input x=thousands.csv":                              {1, "", "--decimal x=point for 1.234, or --decimal x=comma for 1234"},
-		"any.json --input x=thousands.csv --decimal x=comma":            total("3746", "skipped the header"),
-		"any.json --input x=thousands.csv --decimal x=dot":              {2, "", `--decimal must be point or comma, not "dot"`},
-		"any.json --input x=thousands.csv --header yes":                 {2, "", "--header takes NAME=yes|no"},
-		"any.json --fill zeros --header x=yes":                          total("0", "no table feeds"),
+		"any.json --input x=thousands.csv": {
+			1, "", "--decimal x=point for 1.234, or --decimal x=comma for 1234",
+		},
+		"any.json --input x=thousands.csv --decimal x=comma": total("3746", "skipped the header"),
+		"any.json --input x=thousands.csv --decimal x=dot":   {2, "", `--decimal must be point or comma, not "dot"`},
+		"any.json --input x=thousands.csv --header yes":      {2, "", "--header takes NAME=yes|no"},
+		"any.json --fill zeros --header x=yes":               total("0", "no table feeds"),
 	} {
 		expect(t, "run --json "+line, want)
 	}
@@ -53,7 +57,8 @@ func TestAmbiguousTablesAreSettledOrRefused(t *testing.T) {
 
 func TestASavedFeedThatIsAmbiguousOpensWholeAndKeepsItsAnswer(t *testing.T) {
 	workWithTables(t)
-	writeFile(t, "fed.json", strings.Replace(readFile(t, "batch.json"), `"nodes"`, `"feeds": {"x": {"path": "years-header.csv"}}, "nodes"`, 1))
+	writeFile(t, "fed.json",
+		strings.Replace(readFile(t, "batch.json"), `"nodes"`, `"feeds": {"x": {"path": "years-header.csv"}}, "nodes"`, 1))
 	expect(t, "run fed.json", outcome{1, "", "--header x=yes"})
 	expect(t, "convert fed.json copy.json", outcome{0, "", "--header x=yes"})
 	if text := readFile(t, "copy.json"); !strings.Contains(text, `{"path": "years-header.csv"}`) {

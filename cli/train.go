@@ -27,7 +27,8 @@ func trainCommand() *cobra.Command {
 		Long: "Fit the trainable variables to data. Flags override the settings that the graph has saved.\n" +
 			"A checkpoint is written from time to time, from which the same command with --resume goes on.\n" +
 			"Ctrl+C, SIGTERM or the closing of the terminal writes one at once, and OUT as it stands.",
-		Example: "  gradwire train graph.json --loss loss --data x=images.npy --data labels=labels.npy --optimizer adam --epochs 5 -o trained.json",
+		Example: "  gradwire train graph.json --loss loss --data x=images.npy --data labels=labels.npy --optimizer adam " +
+			"--epochs 5 -o trained.json",
 		Args: func(command *cobra.Command, args []string) error {
 			return cmp.Or(oneGraph(command, args), f.parse(command))
 		},
@@ -224,5 +225,6 @@ func (s *session) saveFailedStep(trainer *train.Trainer, path string, cause erro
 	if err != nil {
 		return errors.Join(cause, err)
 	}
-	return fmt.Errorf("%w\nthat batch and the parameters from before it are in %s: debug it with --seed %d", cause, path, int64(replay.Seed))
+	return fmt.Errorf("%w\nthat batch and the parameters from before it are in %s: debug it with --seed %d",
+		cause, path, int64(replay.Seed))
 }

@@ -48,7 +48,9 @@ type checkpoints struct {
 }
 
 func newCheckpoints(command *cobra.Command, trainer *train.Trainer, f *trainFlags, say func(string)) *checkpoints {
-	c := &checkpoints{trainer: trainer, flags: f, path: f.checkpointPath(), due: trainer.CheckpointDue, say: say, own: f.resume, tried: time.Now()}
+	c := &checkpoints{
+		trainer: trainer, flags: f, path: f.checkpointPath(), due: trainer.CheckpointDue, say: say, own: f.resume, tried: time.Now(),
+	}
 	if interval, _ := command.Flags().GetDuration(intervalFlag); command.Flags().Changed(intervalFlag) {
 		c.due = func() bool { return interval > 0 && time.Since(c.tried) >= interval }
 	}

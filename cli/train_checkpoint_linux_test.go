@@ -108,10 +108,12 @@ func TestAFinishedRunGoesToAnotherDiskIfItsOwnIsFull(t *testing.T) {
 	fillDisk(t)
 	got := gradwire(countingLine + "--steps 5 --checkpoint kept.safetensors")
 	rescued, _ := filepath.Glob(filepath.Join(os.Getenv("HOME"), "gradwire-rescued-*", "kept.safetensors"))
-	if got.status != 1 || len(rescued) != 1 || !strings.Contains(got.stderr, "the disk is full") || !strings.Contains(got.stderr, rescued[0]) {
+	if got.status != 1 || len(rescued) != 1 || !strings.Contains(got.stderr, "the disk is full") ||
+		!strings.Contains(got.stderr, rescued[0]) {
 		t.Fatalf("it gives %+v, and leaves %v", got, rescued)
 	}
-	got.status = run([]string{"train", "counting.json", "--steps", "5", "--resume", "--checkpoint", rescued[0], "-o", "other.npz"}, io.Discard, io.Discard, nil)
+	got.status = run([]string{"train", "counting.json", "--steps", "5", "--resume", "--checkpoint", rescued[0], "-o", "other.npz"},
+		io.Discard, io.Discard, nil)
 	if w := weightsIn(t, "other.npz", "w")[0]; w != 5 || got.status != 0 {
 		t.Errorf("the status is %d, and w = %v", got.status, w)
 	}

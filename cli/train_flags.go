@@ -60,14 +60,17 @@ func flagFor(def setting.Def) string {
 
 func (f *trainFlags) declare(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVarP(&f.out, "out", "o", "", "write the trained graph to `OUT`: .json or .onnx, or .safetensors or .npz for its weights alone")
+	flags.StringVarP(&f.out, "out", "o", "",
+		"write the trained graph to `OUT`: .json or .onnx, or .safetensors or .npz for its weights alone")
 	flags.StringArrayVar(&f.data, "data", nil, "take a variable's batches from a file, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.validation, "validate", nil, "validate on a file, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.scale, "scale", nil, "multiply what --data and --validate give a variable, as `NAME=X` (repeatable)")
 	flags.StringVar(&f.mnist, "mnist", "", "train and validate on the files in `FOLDER`, which has MNIST's format")
-	flags.StringArrayVar(&f.freeze, "freeze", nil, "leave the parameters in `GROUP` as they are; a parameter's id or a pattern with * also does (repeatable)")
+	flags.StringArrayVar(&f.freeze, "freeze", nil,
+		"leave the parameters in `GROUP` as they are; a parameter's id or a pattern with * also does (repeatable)")
 	flags.StringArrayVar(&f.watch, "watch", nil, "also report the scalar `ID` (repeatable)")
-	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, until the run has ended)")
+	flags.StringVar(&f.checkpoint, "checkpoint", "",
+		"keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, until the run has ended)")
 	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoint")
 	declareSettings(flags, setting.Basics)
 	fileUnder(command, optimizerHeading, func(flags *pflag.FlagSet) { declareSettings(flags, setting.Optimizer) })
@@ -75,7 +78,9 @@ func (f *trainFlags) declare(command *cobra.Command) {
 
 func declareSettings(flags *pflag.FlagSet, defs setting.Defs) {
 	for _, def := range defs {
-		kind := map[ops.Kind]string{ops.IntKind: "N", ops.FloatKind: "X", ops.TextKind: cmp.Or(strings.Join(def.Choices, "|"), "ID")}[def.Kind]
+		kind := map[ops.Kind]string{
+			ops.IntKind: "N", ops.FloatKind: "X", ops.TextKind: cmp.Or(strings.Join(def.Choices, "|"), "ID"),
+		}[def.Kind]
 		switch {
 		case def.Default == ops.Bool(true):
 			flags.Bool(flagFor(def), false, "do not "+def.Help)

@@ -13,7 +13,8 @@ func TestTrainListsAModelsTensorsAndLeavesSomeOut(t *testing.T) {
 	succeed(t, os.CopyFS(".", fixtures))
 	const line = "train buffers-torchscript.onnx --inputs buffers.npz --lr 0.1 -o out.npz "
 	listed := func(flags string) []string { return strings.Fields(gradwire(line + flags).stderr) }
-	if words := listed("--steps 0"); !slices.Contains(words, "mean") || !slices.Contains(words, "norm2.bias") || !slices.Contains(words, "--freeze") {
+	if words := listed("--steps 0"); !slices.Contains(words, "mean") || !slices.Contains(words, "norm2.bias") ||
+		!slices.Contains(words, "--freeze") {
 		t.Errorf("it says %q", words)
 	}
 	mean, weight := weightsIn(t, "out.npz", "mean"), weightsIn(t, "out.npz", "first.weight")

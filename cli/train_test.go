@@ -38,7 +38,8 @@ func TestTrainWritesWhatItLearntInEachFormat(t *testing.T) {
 	writeGraph(t, "fit.json", fitting)
 	writeFile(t, "rows.csv", "1.0,2.0\n3.0,4.0\n5.0,6.0\n")
 	// The gradients are [4,6] and then [5,6], so the velocities are [4,6] and [7,9].
-	const line = "train fit.json --loss loss --data x=rows.csv --validate x=x.csv --optimizer sgd --lr 0.5 --momentum 0.5 --batch 2 --epochs 1 --no-shuffle -o "
+	const line = "train fit.json --loss loss --data x=rows.csv --validate x=x.csv --optimizer sgd --lr 0.5 --momentum 0.5 --batch 2 " +
+		"--epochs 1 --no-shuffle -o "
 	for _, out := range []string{"out.json", "out.onnx", "out.safetensors"} {
 		if got := decoded[trained](t, line+out, 0); got.Steps != 2 || got.Loss != -31.5 || got.Validation.Loss != -71 {
 			t.Errorf("it reports %+v", got)
@@ -71,7 +72,8 @@ func TestTrainRefusesWithTheCause(t *testing.T) {
 	} {
 		expect(t, "train "+line, want)
 	}
-	expect(t, "train linear.json --data x=x.csv --beta1 0.5 --steps 0 -o w.npz", outcome{0, "0 steps: nothing to do\nwrote w.npz", "--beta1 has no effect"})
+	expect(t, "train linear.json --data x=x.csv --beta1 0.5 --steps 0 -o w.npz",
+		outcome{0, "0 steps: nothing to do\nwrote w.npz", "--beta1 has no effect"})
 	expect(t, "run o.nan.json --json", outcome{stdout: scalar("loss", `"NaN"`)})
 	if _, err := os.Stat("o.json"); err == nil {
 		t.Error("a run that failed wrote its result")
@@ -121,7 +123,8 @@ func TestTrainResumesAnInterruptedRunWithTheSameBits(t *testing.T) {
 	succeed(t, err)
 	defer trainer.Close()
 	s.ctx = &interruptAt{t.Context(), 1000}
-	if err := s.train(trainer, f); err == nil || !strings.Contains(err.Error(), "add --resume") || strings.Contains(err.Error(), "step 0:") {
+	if err := s.train(trainer, f); err == nil || !strings.Contains(err.Error(), "add --resume") ||
+		strings.Contains(err.Error(), "step 0:") {
 		t.Fatal(err)
 	}
 	if got := decoded[trained](t, line+"cut.json --resume", 0); got.Steps != 30 {
@@ -139,7 +142,8 @@ func TestTrainBindsAFolderInTheFormatOfMNIST(t *testing.T) {
 	expect(t, "train mnist-logistic.json -o out.json", outcome{status: 1, stderr: "use --mnist FOLDER"})
 	expect(t, "train mnist-logistic.json -o out.json --mnist .", outcome{status: 1, stderr: "no file train-images"})
 	for _, set := range []string{"train", "t10k"} {
-		writeFile(t, "digits/"+set+"-images-idx3-ubyte", "\x00\x00\x08\x03\x00\x00\x00\x01\x00\x00\x00\x1c\x00\x00\x00\x1c"+strings.Repeat("\xff", 784))
+		writeFile(t, "digits/"+set+"-images-idx3-ubyte",
+			"\x00\x00\x08\x03\x00\x00\x00\x01\x00\x00\x00\x1c\x00\x00\x00\x1c"+strings.Repeat("\xff", 784))
 		writeFile(t, "digits/"+set+"-labels-idx1-ubyte", "\x00\x00\x08\x01\x00\x00\x00\x01\x07")
 	}
 	// With pixels of 1, Adam's first step moves each logit by 785 × 0.001: the right one up and the others down.

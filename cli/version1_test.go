@@ -75,7 +75,9 @@ func TestVersion1FilesGiveTheirResults(t *testing.T) {
 		t.Fatal("nothing was spoilt")
 	}
 	decoded[struct{}](t, "train spoilt.json --checkpoint checkpoint.safetensors --resume -o resumed.json", 0)
-	for path, source := range map[string]string{"graph.json": "graph.json", "problems.json": "problems.json", "trained.json": "network.json", "resumed.json": "network.json"} {
+	for path, source := range map[string]string{
+		"graph.json": "graph.json", "problems.json": "problems.json", "trained.json": "network.json", "resumed.json": "network.json",
+	} {
 		got := decoded[struct{ Outputs map[string]recordedTensor }](t, "run "+path, 0).Outputs
 		if len(got) != len(recorded[source]) {
 			t.Errorf("%s has %d outputs, want %d", path, len(got), len(recorded[source]))

@@ -44,7 +44,8 @@ func TestAppendingInALoopAllocatesSeldom(t *testing.T) {
 func TestTwoRowsAppendedToOneValueDoNotMeet(t *testing.T) {
 	g := ops.NewGraph()
 	rows := counted(g, 3) // with room for a fourth
-	results := testgraph.Run(t, nil, appendRow(rows, g.Constant(tensor.Vector(7.0, 7))), appendRow(rows, g.Constant(tensor.Vector(8.0, 8))), rows)
+	results := testgraph.Run(t, nil, appendRow(rows, g.Constant(tensor.Vector(7.0, 7))),
+		appendRow(rows, g.Constant(tensor.Vector(8.0, 8))), rows)
 	testgraph.Want(t, results[0], 0, 0, 1, -1, 2, -2, 7, 7)
 	testgraph.Want(t, results[1], 0, 0, 1, -1, 2, -2, 8, 8)
 	testgraph.Want(t, results[2], 0, 0, 1, -1, 2, -2)

@@ -127,7 +127,8 @@ func (h *heap) makeRoom(size int) error {
 		h.trim()
 		memory.Reclaim()
 		if left := h.device.Available(); int64(size+askEvery) > left {
-			return fmt.Errorf("out of memory: it needs %s more, and only %s is available", humanize.Bytes(int64(size)), humanize.Bytes(max(left-askEvery, 0)))
+			return fmt.Errorf("out of memory: it needs %s more, and only %s is available",
+				humanize.Bytes(int64(size)), humanize.Bytes(max(left-askEvery, 0)))
 		}
 	}
 	return nil

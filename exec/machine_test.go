@@ -18,7 +18,9 @@ import (
 func checkLikeFinish(t *testing.T, drive func(*exec.Machine, *watched)) {
 	for seed := range uint64(10) {
 		sample := testgraph.Recipe{Seed: seed, Batch: 2, Nesting: 2, Draws: true}.Make()
-		options := exec.Options{Keep: append(testgraph.Gradients(t, sample.Objective, sample.Variables...), sample.Objective), Plain: seed%2 == 0}
+		options := exec.Options{
+			Keep: append(testgraph.Gradients(t, sample.Objective, sample.Variables...), sample.Objective), Plain: seed%2 == 0,
+		}
 		device := newWatched()
 		whole, driven := testgraph.Start(t, engine.Default(), options), testgraph.Start(t, device, options)
 		testgraph.Must(t, whole.Finish(t.Context()))

@@ -48,7 +48,8 @@ func TestCarriesChangeHandsWithoutCopying(t *testing.T) {
 		testgraph.Must(t, machine.Finish(t.Context()))
 		// One draw, and for each test a comparison and the pass number.
 		if device.launches != 1+passes+1 || device.copiedIn != 8*(passes+1) || device.held > 4*size+100 {
-			t.Errorf("plain %v: %d kernels ran, %d bytes were written and %d are held", plain, device.launches, device.copiedIn, device.held)
+			t.Errorf("plain %v: %d kernels ran, %d bytes were written and %d are held", plain, device.launches,
+				device.copiedIn, device.held)
 		}
 		if !testgraph.Identical(testgraph.Read(t, machine, ends[0]), testgraph.Read(t, machine, start[1])) {
 			t.Error("an odd number of passes did not swap the carries")

@@ -40,7 +40,9 @@ func optimize(p *Plan, top *block) error {
 		markEscapes(escapes, *run, slices.DeleteFunc(slices.Clone(*run), func(s *step) bool { return !s.opaque() }))
 	}
 	for _, run := range runs {
-		r := &rewrite{plan: p, escapes: escapes, values: map[*slot]*flow.Value{}, slots: map[*flow.Value]*slot{}, steps: map[*flow.Step]*step{}}
+		r := &rewrite{
+			plan: p, escapes: escapes, values: map[*slot]*flow.Value{}, slots: map[*flow.Value]*slot{}, steps: map[*flow.Step]*step{},
+		}
 		offered := make([]*flow.Step, len(*run))
 		for i, s := range *run {
 			offered[i] = r.offer(s)

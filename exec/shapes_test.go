@@ -54,7 +54,10 @@ func TestShapesFoundAtRunTimeEqualThoseWrittenDown(t *testing.T) {
 		{x.Broadcast(2, 1, 3), x.Op("broadcast", nil, atRunTime(g, 2, 1, 3))},
 		{x.Repeat(2, 3), x.Op("repeat", nil, atRunTime(g, 2, 3))},
 		{x.Pad([]int{1, -1}, []int{0, 2}), x.Op("pad", nil, atRunTime(g, 1, -1), atRunTime(g, 0, 2))},
-		{x.Slice([]int{1, -1}, []int{9, -9}, []int{1, -2}), x.Op("slice", nil, atRunTime(g, 1, -1), atRunTime(g, 9, -9), atRunTime(g, 1, -2))},
+		{
+			x.Slice([]int{1, -1}, []int{9, -9}, []int{1, -2}),
+			x.Op("slice", nil, atRunTime(g, 1, -1), atRunTime(g, 9, -9), atRunTime(g, 1, -2)),
+		},
 	} {
 		if pair[1].Type().Shape.Known() {
 			t.Errorf("%v has the known type %v", pair[1].Node(), pair[1].Type())

@@ -62,7 +62,8 @@ func (c *compiler) findWeights(top *block) error {
 		}
 		s.weight = c.weightFor(s.node)
 		w := &c.weights[s.weight]
-		w.fixed = !c.options.Plain && w.next == nil && c.fed[s.node.Output(0)] == nil && (len(c.options.Feeds) > 0 || s.node.Op() == "constant")
+		w.fixed = !c.options.Plain && w.next == nil && c.fed[s.node.Output(0)] == nil &&
+			(len(c.options.Feeds) > 0 || s.node.Op() == "constant")
 		s.stored, s.fixed = true, w.fixed
 	})
 	return nil

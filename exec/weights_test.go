@@ -91,7 +91,9 @@ func TestUpdatesThatCannotBeMadeAreRefused(t *testing.T) {
 	for message, update := range map[string]exec.Update{
 		"only a variable that stores": {Variable: x, Next: x.Neg()},
 		"but its update is":           {Variable: w, Next: w.Mul(x)},
-		"a shape":                     {Variable: n, Next: x.Op("reshape", nil, n).Op("shapeOf", nil).Add(x.Op("reshape", nil, n).Cast(tensor.Int64).Sum())},
+		"a shape": {
+			Variable: n, Next: x.Op("reshape", nil, n).Op("shapeOf", nil).Add(x.Op("reshape", nil, n).Cast(tensor.Int64).Sum()),
+		},
 	} {
 		_, err := exec.Compile(newWatched(), exec.Options{Feeds: feeds, Updates: []exec.Update{update}})
 		testgraph.WantError(t, err, update.Variable.Node().Name(), message)

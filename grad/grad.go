@@ -45,7 +45,8 @@ func Derive(objective ops.Value, wrt ...ops.Value) (Result, error) {
 		return Result{}, err
 	}
 	d := &deriver{
-		graph: objective.Node().Graph(), flows: map[*ops.Node]*flow{}, parted: map[*ops.Node]map[ops.Value]bool{}, copies: map[*ops.Node]bool{},
+		graph: objective.Node().Graph(), flows: map[*ops.Node]*flow{}, parted: map[*ops.Node]map[ops.Value]bool{},
+		copies: map[*ops.Node]bool{},
 	}
 	record := &ops.Derivation{Objective: objective, Wrt: slices.Clone(wrt)}
 	var result Result

@@ -56,7 +56,8 @@ func (p readingProgram) grow(seed uint64, table, state, at ops.Value, clock, nes
 			}
 		case choice < 5 && nesting > 0:
 			before := state
-			state = p.graph.Case(at.Mod(at.Scalar(2)), values{before}, func() values { return values{p.grow(inner, table, before, at, 0, nesting-1)} })[0]
+			state = p.graph.Case(at.Mod(at.Scalar(2)), values{before},
+				func() values { return values{p.grow(inner, table, before, at, 0, nesting-1)} })[0]
 		case choice == 5:
 			state = state.Add(table.Mean(0)).Sin()
 		case choice == 6:
@@ -106,7 +107,9 @@ func TestLoopsThatReadRowsHaveTheGradientOfTheSameStepsUnrolled(t *testing.T) {
 
 // The gradient's own loop may hold nothing as large as the table but the total and its views.
 func TestAPassOfTheGradientTouchesOnlyTheRowThatItRead(t *testing.T) {
-	cheap := []string{"carry", "pop", "identity", "reshape", "reshapeLike", "expandDims", "indexAdd", "scatterElements", "case", "while", "push"}
+	cheap := []string{
+		"carry", "pop", "identity", "reshape", "reshapeLike", "expandDims", "indexAdd", "scatterElements", "case", "while", "push",
+	}
 	for i, read := range readers {
 		for _, carried := range []bool{false, true} {
 			g := ops.NewGraph()

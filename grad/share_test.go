@@ -15,7 +15,8 @@ import (
 func TestABodyThatDoesNotRunHidesAnInfiniteSlope(t *testing.T) {
 	for name, use := range map[string]func(g *ops.Graph, steep ops.Value) ops.Value{
 		"a branch that is not chosen": func(g *ops.Graph, steep ops.Value) ops.Value {
-			return g.Case(steep.GtScalar(0), nil, func() values { return values{steep.Scalar(1)} }, func() values { return values{steep} })[0]
+			return g.Case(steep.GtScalar(0), nil, func() values { return values{steep.Scalar(1)} },
+				func() values { return values{steep} })[0]
 		},
 		"a fallback that is not taken": func(g *ops.Graph, steep ops.Value) ops.Value {
 			return g.Case(steep.GtScalar(0), values{steep}, func() values { return values{steep.Scalar(1)} })[0]

@@ -50,7 +50,10 @@ func TestEachFaultIsOneProblemThatBlocksWhatIsBelow(t *testing.T) {
 		{"bad = while x;" + threePasses + "s = sum v; out s; end", "bad", "carry 0 starts as f32[2], but a pass makes it f32[]"},
 		{"bad = while x;" + threePasses + "out lost; end", "bad", `output 0 of its body: there is no node "lost"`},
 		{"bad = while x;" + threePasses + "w = add v bad; out w; end", "bad", "cycle"},
-		{"bad = while x;" + threePasses + "w = add v fien; u = neg w; out u; end", "w", `node "bad › w": add: there is no node "fien"; did you mean "fine"?`},
+		{
+			"bad = while x;" + threePasses + "w = add v fien; u = neg w; out u; end",
+			"w", `node "bad › w": add: there is no node "fien"; did you mean "fine"?`,
+		},
 		{`bad = while x;` + threePasses + `w = carry {"index": 1}; out w; end`, "w", "no carry 1"},
 		{"u = nope; bad = while u;" + threePasses + "w = matmul v v; out w; end", "u", "unknown op"},
 		{"u = nope; bad = while x;" + threePasses + "w = add v u; out w; end", "u", "unknown op"},
@@ -58,7 +61,8 @@ func TestEachFaultIsOneProblemThatBlocksWhatIsBelow(t *testing.T) {
 		{"k = int = 0; bad = case k; do; out x; end; do; y = neg; out y; end", "y", `node "bad › y"`},
 	} {
 		t.Run(c.source, func(t *testing.T) {
-			checked := check(reopened(t, doctest.Parse(t, "x = constant = [1, 2]; fine = neg x; below = abs bad; further = add below x;"+c.source)))
+			checked := check(reopened(t,
+				doctest.Parse(t, "x = constant = [1, 2]; fine = neg x; below = abs bad; further = add below x;"+c.source)))
 			expectProblem(t, checked, c.id, c.want)
 			for _, id := range []string{"below", "further"} {
 				if e := checked.Top.Resolve(id); !e.Blocked() || e.Cause != checked.Problems[0] {
@@ -142,7 +146,8 @@ func TestEarlierChecksOutlastManyEditsThatAddIDs(t *testing.T) {
 	}
 	for last, checked := range checks {
 		// An undo and another edit must not see the ids of the edit that was undone.
-		other := checked.After(checked.Document.Edit(nil, func(top *model.Body) { top.Nodes = append(top.Nodes, &model.Node{ID: "other"}) }))
+		other := checked.After(checked.Document.Edit(nil,
+			func(top *model.Body) { top.Nodes = append(top.Nodes, &model.Node{ID: "other"}) }))
 		for i := range checks {
 			for _, c := range []*model.Checked{checked, other} {
 				if e := c.Top.Resolve(id(i)); (e != nil) != (i <= last) || e != nil && (e.Node.ID != id(i) || e.Op == nil) {

@@ -82,7 +82,8 @@ func (r *reader) header() (fields, error) {
 	var version float64
 	switch err := json.Unmarshal(top["version"], &version); {
 	case err == nil && version > formatVersion:
-		return nil, fmt.Errorf("the file is of version %v, and this Gradwire reads up to version %d: open it with a newer one", version, formatVersion)
+		return nil, fmt.Errorf("the file is of version %v, and this Gradwire reads up to version %d: open it with a newer one",
+			version, formatVersion)
 	case version != formatVersion:
 		return nil, fmt.Errorf(`the file must have "version": %d`, formatVersion)
 	}

@@ -134,7 +134,8 @@ func (d *Document) derive(options Options, index int, wanted []Ref) (*Document, 
 		return nil, nil, err
 	}
 	for _, v := range result.Flat {
-		warnings = append(warnings, fmt.Sprintf("%q reaches %q only through steps with no gradient, so its gradient is zeros", v.Node().Name(), label))
+		warnings = append(warnings,
+			fmt.Sprintf("%q reaches %q only through steps with no gradient, so its gradient is zeros", v.Node().Name(), label))
 	}
 	record.fingerprint = fingerprint(objective, wrt)
 	doc = doc.Edit(nil, func(top *Body) {
@@ -152,7 +153,8 @@ func withEarlier(wanted, earlier []Ref) []Ref {
 	for _, ref := range wanted {
 		labels[ref.Label()], values[ref.value()] = true, true
 	}
-	return slices.Concat(wanted, slices.DeleteFunc(slices.Clone(earlier), func(ref Ref) bool { return labels[ref.Label()] || values[ref.value()] }))
+	return slices.Concat(wanted,
+		slices.DeleteFunc(slices.Clone(earlier), func(ref Ref) bool { return labels[ref.Label()] || values[ref.value()] }))
 }
 
 func (c *Checked) topValue(ref Ref) (ops.Value, error) {

@@ -20,29 +20,46 @@ const (
 	powerLoop = "x = weight = 5; w = weight = 2; loss = while x;" + threePasses + "next = mul v w; out next; end; out loss;"
 	branching = "x = weight = 3; k = int = 0; loss = case k x; do; y = mul x x; out y; end; do; y = sin x; out y; end"
 	// shadowedWeights is the top level's w times the body's w cubed.
-	shadowedWeights = "w = weight = 5; loss = while w;" + threePasses + "w = weight = 2; idle = weight = 0; next = mul v w; out next; end; out loss"
+	shadowedWeights = "w = weight = 5; loss = while w;" + threePasses +
+		"w = weight = 2; idle = weight = 0; next = mul v w; out next; end; out loss"
 )
 
 func TestDerive(t *testing.T) {
-	const pair = `a = weight = 2; b = weight = 3; pair = while a b;` + threePasses + `u = carry {"index": 1}; next = mul u v; out v next; end;`
+	const pair = `a = weight = 2; b = weight = 3; pair = while a b;` + threePasses +
+		`u = carry {"index": 1}; next = mul u v; out v next; end;`
 	for _, c := range []struct {
 		name, source, of string
 		wrt              []string
 		want             doctest.Values
 	}{
 		{"trainable and reached", product, "loss", nil, doctest.Values{"loss": {30}, "dloss/dw": {15}, "dloss/db": {10}}},
-		{"any float", product, "loss", []string{"x", "wx", "loss", "x"}, doctest.Values{"loss": {30}, "dloss/dx": {6}, "dloss/dwx": {3}, "dloss/dloss": {1}}},
-		{"one gradient for two", "a = weight = 1; b = weight = 2; s = add a b", "s", nil, doctest.Values{"s": {3}, "ds/da": {1}, "ds/db": {1}}},
-		{"output names", product + "out L=loss W=w", "L", []string{"W", "w"}, doctest.Values{"loss": {30}, "L": {30}, "W": {2}, "dL/dW": {15}, "dL/dw": {15}}},
+		{"any float", product, "loss", []string{"x", "wx", "loss", "x"}, doctest.Values{
+			"loss": {30}, "dloss/dx": {6}, "dloss/dwx": {3}, "dloss/dloss": {1},
+		}},
+		{
+			"one gradient for two", "a = weight = 1; b = weight = 2; s = add a b",
+			"s", nil, doctest.Values{"s": {3}, "ds/da": {1}, "ds/db": {1}},
+		},
+		{"output names", product + "out L=loss W=w", "L", []string{"W", "w"}, doctest.Values{
+			"loss": {30}, "L": {30}, "W": {2}, "dL/dW": {15}, "dL/dw": {15},
+		}},
 		{"odd ids", `é/"[0] = weight = 3; a.b = mul é/"[0] é/"[0]`, "a.b", nil, doctest.Values{"a.b": {9}, `da.b/dé/"[0]`: {6}}},
-		{"id taken", product + "dloss/dw = constant = 7; out mine=dloss/dw", "loss", []string{"w"}, doctest.Values{"loss": {30}, "mine": {7}, "dloss/dw": {15}}},
+		{
+			"id taken", product + "dloss/dw = constant = 7; out mine=dloss/dw",
+			"loss", []string{"w"}, doctest.Values{"loss": {30}, "mine": {7}, "dloss/dw": {15}},
+		},
 		{"of a second output", pair + "out y=pair:1", "y", nil, doctest.Values{"y": {24}, "dy/da": {36}, "dy/db": {8}}},
 		{"by a second output", pair + "y = mul pair pair:1", "y", []string{"pair:1"}, doctest.Values{"y": {48}, "dy/dpair:1": {2}}},
 		{"loop", powerLoop, "loss", nil, doctest.Values{"loss": {40}, "dloss/dx": {8}, "dloss/dw": {60}}},
 		{"branch", branching, "loss", nil, doctest.Values{"loss": {9}, "dloss/dx": {6}}},
-		{"nested bodies that reuse ids", nested, "total", []string{"far", "x"}, doctest.Values{"total": {999}, "dtotal/dfar": {9}, "dtotal/dx": {1}}},
+		{"nested bodies that reuse ids", nested, "total", []string{"far", "x"}, doctest.Values{
+			"total": {999}, "dtotal/dfar": {9}, "dtotal/dx": {1},
+		}},
 		{"variables in a body", shadowedWeights, "loss", nil, doctest.Values{"loss": {40}, "dloss/dw": {8}, "dloss/dw_2": {60}}},
-		{"a variable by its path", shadowedWeights, "loss", []string{`["loss","w"]`}, doctest.Values{"loss": {40}, `dloss/d["loss","w"]`: {60}}},
+		{
+			"a variable by its path", shadowedWeights, "loss", []string{`["loss","w"]`},
+			doctest.Values{"loss": {40}, `dloss/d["loss","w"]`: {60}},
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			doc := doctest.Parse(t, c.source)
@@ -85,7 +102,8 @@ func TestDeriveRefuses(t *testing.T) {
 }
 
 func TestAFlatPathGivesZerosAndAWarning(t *testing.T) {
-	derived, warnings, err := doctest.Parse(t, "x = weight = [1, 5]; k = constant = 2; low = lt x k; n = sum low").Derive(model.Options{}, "n")
+	derived, warnings, err := doctest.Parse(t, "x = weight = [1, 5]; k = constant = 2; low = lt x k; n = sum low").
+		Derive(model.Options{}, "n")
 	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], `"x"`) {
 		t.Fatalf("got %v and the warnings %v", err, warnings)
 	}
@@ -131,7 +149,8 @@ func TestASavedGradientDrawsWhatItsForwardGraphDraws(t *testing.T) {
 }
 
 func TestAVariableInABodyKeepsItsData(t *testing.T) {
-	doc := doctest.Parse(t, "x = weight = [1, 1]; loop = while x;"+threePasses+`x = variable; next = mul v x; out next; end; loss = sum loop`)
+	doc := doctest.Parse(t,
+		"x = weight = [1, 1]; loop = while x;"+threePasses+`x = variable; next = mul v x; out next; end; loss = sum loop`)
 	inner := doc.Nodes[1].Bodies[0].Nodes[4]
 	options := model.Options{Data: func(n *model.Node) (*tensor.Tensor, error) {
 		if n == inner || n.ID == "x_2" {

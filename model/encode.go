@@ -169,7 +169,8 @@ func (w *writer) node(n *Node, indent string) []byte {
 		}
 		m.add("origin", newMembers().text("gradient", o.Gradient).add("forward", listOf(o.Forward, notation.Quote)).
 			add("gradientOf", listOf(o.GradientOf, notation.Quote)).
-			text("operator", o.Operator).text("domain", o.Domain).add("version", version).add("elements", listOf(o.Elements, notation.Quote)).
+			text("operator", o.Operator).text("domain", o.Domain).add("version", version).
+			add("elements", listOf(o.Elements, notation.Quote)).
 			text("layer", o.Layer).text("part", o.Part).add("settings", settings).text("fitted", o.Fitted).rest(o.unknown).line())
 	}
 	if len(n.Bodies) == 1 && !n.Is(ops.Branch) {
@@ -217,5 +218,6 @@ func (w *writer) feed(f *Feed) []byte {
 }
 
 func writeGradient(g Gradient) []byte {
-	return newMembers().add("of", writeRef(g.Of)).add("wrt", listOf(g.Wrt, writeRef)).text("fingerprint", g.fingerprint).rest(g.unknown).line()
+	return newMembers().add("of", writeRef(g.Of)).add("wrt", listOf(g.Wrt, writeRef)).
+		text("fingerprint", g.fingerprint).rest(g.unknown).line()
 }

@@ -22,9 +22,12 @@ const everything = `{
   "version": 1,
   "dims": {"a": 2, "batch": 4},
   "nodes": [
-    {"id": "x <é>\n", "op": "variable", "attrs": {"mine": [1.10, {"k": null}], "shape": ["batch"]}, "value": [9007199254740993, -0.0, "NaN"], "group": "a/b", "note": 1e400},
-    {"id": "odd", "op": "Wobble", "inputs": [null, {"node": "gone", "output": 2, "bend": true}], "outputNames": ["p", "q"], "types": [{"dtype": "int32", "shape": ["n", null, 2], "unit": "m"}], "body": "text", "branches": 3, "origin": "elsewhere"},
-    {"id": "w", "op": "variable", "valueRef": {"file": "lost.safetensors", "key": "w", "sum": 1}, "origin": {"gradient": "odd", "forward": ["odd"], "layer": 3}, "types": [{"dtype": "int32", "shape": [], "unit": "m"}]},
+    {"id": "x <é>\n", "op": "variable", "attrs": {"mine": [1.10, {"k": null}], "shape": ["batch"]}, "value": [9007199254740993, ` +
+	`-0.0, "NaN"], "group": "a/b", "note": 1e400},
+    {"id": "odd", "op": "Wobble", "inputs": [null, {"node": "gone", "output": 2, "bend": true}], "outputNames": ["p", "q"], ` +
+	`"types": [{"dtype": "int32", "shape": ["n", null, 2], "unit": "m"}], "body": "text", "branches": 3, "origin": "elsewhere"},
+    {"id": "w", "op": "variable", "valueRef": {"file": "lost.safetensors", "key": "w", "sum": 1}, "origin": {"gradient": "odd", ` +
+	`"forward": ["odd"], "layer": 3}, "types": [{"dtype": "int32", "shape": [], "unit": "m"}]},
     {"id": "loop", "op": "while", "inputs": ["loop"], "body": {
       "nodes": [
         {"id": "pick", "op": "case", "branches": [
@@ -46,7 +49,8 @@ const everything = `{
   "outputs": ["odd", {"name": "y", "node": "loop", "output": 1, "unit": "m"}],
   "feeds": {
     "gone": 1,
-    "w": {"path": "data/w.npz", "key": "k", "rows": "0:4", "reshape": [-1, 2], "scale": 0.5, "image": {"layout": "HW", "channels": 1, "height": 0, "width": 0, "scaling": "0..1", "gamma": 2}, "shuffle": true}
+    "w": {"path": "data/w.npz", "key": "k", "rows": "0:4", "reshape": [-1, 2], "scale": 0.5, "image": {"layout": "HW", ` +
+	`"channels": 1, "height": 0, "width": 0, "scaling": "0..1", "gamma": 2}, "shuffle": true}
   },
   "view": {
     "positions": {
@@ -166,7 +170,8 @@ func TestEveryNumberSurvives(t *testing.T) {
 }
 
 func TestAWholeNumberMayHaveAPointOrAnExponent(t *testing.T) {
-	const written = `"dims": {"n": N}, "nodes": [{"id": "u", "op": "Wobble", "types": [{"dtype": "bool", "shape": [N], "stack": N}], "origin": {"version": N}}],
+	const written = `"dims": {"n": N}, "nodes": [{"id": "u", "op": "Wobble", "types": [{"dtype": "bool", "shape": [N], ` +
+		`"stack": N}], "origin": {"version": N}}],
 		"outputs": [{"node": "u", "output": N}], "view": {"breakpoints": [{"node": "u", "skip": N}]}}`
 	with := func(number string) []byte {
 		return must(model.Decode([]byte(header+strings.ReplaceAll(written, "N", number)), "")).Encode()

@@ -33,7 +33,8 @@ func (c *Checked) hoistVariables() (*Checked, map[*Entry]string) {
 				variable := n.Clone()
 				if uses[n.ID] > 1 {
 					variable = n.Renamed(free(n.ID))
-					body.Nodes = append(body.Nodes, &Node{ID: n.ID, Op: "identity", Inputs: []Ref{{Node: variable.ID}}, Position: n.Position})
+					body.Nodes = append(body.Nodes,
+						&Node{ID: n.ID, Op: "identity", Inputs: []Ref{{Node: variable.ID}}, Position: n.Position})
 				}
 				variable.Position = nil
 				moved, ids[e], originals[variable] = append(moved, variable), variable.ID, n

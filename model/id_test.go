@@ -12,7 +12,8 @@ func TestANodeIDFindsItsOwnNodeInAnotherCheck(t *testing.T) {
 	doc := doctest.Parse(t, `a = constant = 1; k = int = 0; pick = case k; do; a = neg k; out a; end; do; a = abs k; out a; end`)
 	first, second := doc.Check(model.Options{}), doc.Check(model.Options{})
 	for i, e := range first.Entries {
-		if id := e.ID(); second.Entry(id) != second.Entries[i] || id != e.Scope.Place.NodeID(e.Node.ID) || id.Owner() != e.Scope.Owner.ID() {
+		if id := e.ID(); second.Entry(id) != second.Entries[i] || id != e.Scope.Place.NodeID(e.Node.ID) ||
+			id.Owner() != e.Scope.Owner.ID() {
 			t.Errorf("%#v finds %v", id, second.Entry(id))
 		}
 	}

@@ -100,7 +100,8 @@ func (c *checker) index(s, before *Scope) (unlinked []*Entry) {
 		}
 		if s.Owner == nil && (!e.kept || expected != i+1) {
 			c.steady = false
-			c.sameWiring = c.sameWiring && old != nil && expected == i+1 && len(n.Bodies)+len(old.Bodies) == 0 && slices.Equal(n.Inputs, old.Node.Inputs)
+			c.sameWiring = c.sameWiring && old != nil && expected == i+1 && len(n.Bodies)+len(old.Bodies) == 0 &&
+				slices.Equal(n.Inputs, old.Node.Inputs)
 		}
 		if e.kept && len(old.Bodies) == 0 {
 			e.facts, e.feedable, e.sized = old.facts, old.feedable, old.sized

@@ -32,7 +32,8 @@ func verifyLimits(text []byte) error {
 			}
 		case '[', '{':
 			if depth == limits.JSONNesting {
-				return fmt.Errorf("line %d: lists and objects are nested more than %d deep, which is the limit", 1+bytes.Count(text[:at], []byte("\n")), limits.JSONNesting)
+				return fmt.Errorf("line %d: lists and objects are nested more than %d deep, which is the limit",
+					1+bytes.Count(text[:at], []byte("\n")), limits.JSONNesting)
 			}
 			if depth > 0 && holdsNodes[depth-1] {
 				if nodes++; nodes > limits.Nodes {
@@ -53,7 +54,8 @@ func verifyLimits(text []byte) error {
 	}
 	// The text is copied in one piece.
 	size := int64(len(text))
-	if err := cmp.Or(memory.CheckPieces(size+nodes*bytesPerNode+objects*bytesPerObject+entries*bytesPerEntry), memory.Check(size)); err != nil {
+	whole := size + nodes*bytesPerNode + objects*bytesPerObject + entries*bytesPerEntry
+	if err := cmp.Or(memory.CheckPieces(whole), memory.Check(size)); err != nil {
 		return fmt.Errorf("the graph %w", err)
 	}
 	return nil

@@ -124,7 +124,8 @@ func (n *Node) stored(sizes map[string]int) (*tensor.Tensor, error) {
 	}
 	shaped, err := t.Reshape(dims.Resolve(sizes)...)
 	if err != nil {
-		return nil, fmt.Errorf("its value has %s, which cannot have the shape %s", humanize.Count(t.Len(), "element"), shapeWithSizes(dims, sizes))
+		return nil, fmt.Errorf("its value has %s, which cannot have the shape %s", humanize.Count(t.Len(), "element"),
+			shapeWithSizes(dims, sizes))
 	}
 	return shaped, nil
 }

@@ -58,7 +58,9 @@ func (c *Checked) InMode(training bool) *Checked {
 		for i, n := range top.Nodes {
 			if n.Mode && n.Op == "variable" {
 				modes[Ref{Node: n.ID}] = true
-				top.Nodes[i] = &Node{ID: n.ID, Op: "constant", Attrs: fields{"dtype": json.RawMessage(`"bool"`)}, Value: &Literal{text: asJSON(training)}}
+				top.Nodes[i] = &Node{
+					ID: n.ID, Op: "constant", Attrs: fields{"dtype": json.RawMessage(`"bool"`)}, Value: &Literal{text: asJSON(training)},
+				}
 			}
 		}
 		for i, n := range top.Nodes {

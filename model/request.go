@@ -20,7 +20,9 @@ func (c *Checked) Request(of string, wrt ...string) (*Checked, Gradient, error) 
 	}
 	for i, target := range slices.Concat([]Target{objective}, targets) {
 		if target.Entry.Scope != c.Top && (i == 0 || target.Entry.Node.Op != "variable") {
-			return nil, Gradient{}, fmt.Errorf("node %q is inside a loop or branch, where it has no one value: choose a value that goes in or comes out", target.Entry.Title())
+			return nil, Gradient{},
+				fmt.Errorf("node %q is inside a loop or branch, where it has no one value: choose a value that goes in or comes out",
+					target.Entry.Title())
 		}
 	}
 	request := Gradient{Of: objective.Ref()}
@@ -68,12 +70,14 @@ func (c *Checked) Variables(objective Target, wrt ...string) (targets []Target, 
 		for outermost.Scope.Owner != nil {
 			outermost = outermost.Scope.Owner
 		}
-		if e.Op != nil && reached[outermost.Op] && e.Node.Op == "variable" && e.Op.Call().Bool("trainable") && e.Op.Output(0).Type().DType.IsFloat() {
+		if e.Op != nil && reached[outermost.Op] && e.Node.Op == "variable" && e.Op.Call().Bool("trainable") &&
+			e.Op.Output(0).Type().DType.IsFloat() {
 			targets = append(targets, Target{Name: e.Node.ID, Entry: e})
 		}
 	}
 	if len(targets) == 0 {
-		return nil, fmt.Errorf("node %q reaches no trainable variable: mark one as trainable, or name what to differentiate by", objective.Entry.Title())
+		return nil, fmt.Errorf("node %q reaches no trainable variable: mark one as trainable, or name what to differentiate by",
+			objective.Entry.Title())
 	}
 	return targets, nil
 }

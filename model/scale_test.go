@@ -18,16 +18,19 @@ var largeGraphs = map[string]func(n int) string{
 	},
 	"variables and outputs": func(n int) string {
 		return `"nodes": [{"id": "s0", "op": "constant", "value": 0}, ` +
-			repeated(n/2, `{"id": "w%[1]d", "op": "variable", "attrs": {"trainable": true}, "value": 1}, {"id": "s%[2]d", "op": "add", "inputs": ["s%[1]d", "w%[1]d"]}`) +
+			repeated(n/2, `{"id": "w%[1]d", "op": "variable", "attrs": {"trainable": true}, "value": 1}, {"id": "s%[2]d", `+
+				`"op": "add", "inputs": ["s%[1]d", "w%[1]d"]}`) +
 			fmt.Sprintf(`], "outputs": [{"name": "loss", "node": "s%d"}, %s]`, n/2, repeated(n/2, `{"name": "o%d", "node": "s%d"}`))
 	},
 	"inputs of one node": func(n int) string {
 		return `"nodes": [` + repeated(n/2, `{"id": "w%[1]d", "op": "variable", "attrs": {"trainable": true}, "value": [%[2]d]}`) +
-			`, {"id": "all", "op": "concat", "inputs": [` + repeated(n/2, `"w%[1]d"`) + `]}, {"id": "loss", "op": "sum", "inputs": ["all"]}]`
+			`, {"id": "all", "op": "concat", "inputs": [` + repeated(n/2, `"w%[1]d"`) +
+			`]}, {"id": "loss", "op": "sum", "inputs": ["all"]}]`
 	},
 	"problems": func(n int) string {
 		return `"nodes": [{"id": "loss", "op": "variable", "attrs": {"trainable": true}, "value": 1}, ` +
-			repeated(n/2, `{"id": "a%[1]d", "op": "neg", "inputs": ["gone%[2]d"]}, {"id": "b%[1]d", "op": "Wobble"}`) + `], "outputs": ["loss"]`
+			repeated(n/2, `{"id": "a%[1]d", "op": "neg", "inputs": ["gone%[2]d"]}, {"id": "b%[1]d", "op": "Wobble"}`) +
+			`], "outputs": ["loss"]`
 	},
 }
 

@@ -40,7 +40,10 @@ func TestAForwardEditMarksTheGradientStale(t *testing.T) {
 		{`"op": "sum", "inputs": ["loop"]`, `"op": "sum", "inputs": ["scaled"]`, 2, 2},
 		{`"op": "sum", "inputs": ["loop"]`, `"op": "sum", "inputs": ["loop"], "attrs": {"keepDims": true}`, 0.25, 0.25},
 		{`"half", "op": "constant", "value": 0.5`, `"half", "op": "constant", "value": 2`, 16, 16},
-		{`"n", "op": "constant", "attrs": {"dtype": "int64"}, "value": 3`, `"n", "op": "constant", "attrs": {"dtype": "int64"}, "value": 1`, 1, 1},
+		{
+			`"n", "op": "constant", "attrs": {"dtype": "int64"}, "value": 3`,
+			`"n", "op": "constant", "attrs": {"dtype": "int64"}, "value": 1`, 1, 1,
+		},
 		{`"outputs": ["next"]`, `"outputs": ["v"]`, 2, 2},
 		{`"shape": ["n"]`, `"shape": [1, 1]`, 0.25, 0.25},
 	} {

@@ -40,7 +40,8 @@ func (n *Node) standInDims(output int) ops.Dims {
 func (c *checker) standIn(e *Entry) bool {
 	n, data := e.Node, e.data
 	e.setStandIns(nil) // those of the previous check
-	if e.def != nil || e.Cause != nil || data == nil && len(n.Types) == 0 || slices.ContainsFunc(n.Types, func(t Type) bool { return t.Stack > 0 }) {
+	if e.def != nil || e.Cause != nil || data == nil && len(n.Types) == 0 ||
+		slices.ContainsFunc(n.Types, func(t Type) bool { return t.Stack > 0 }) {
 		return false
 	}
 	var standIns []ops.Value
@@ -79,7 +80,9 @@ func (c *checker) noteStandIn(e *Entry) {
 	}
 	c.hasStandIns = true
 	if n := e.Node; e.data != nil {
-		c.Warnings = append(c.Warnings, &Problem{e, n.ID, -1, fmt.Sprintf("the op %q is unknown, so the data that is fed stands in for its result", n.Op)})
+		c.Warnings = append(c.Warnings, &Problem{
+			e, n.ID, -1, fmt.Sprintf("the op %q is unknown, so the data that is fed stands in for its result", n.Op),
+		})
 	}
 }
 

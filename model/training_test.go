@@ -18,7 +18,8 @@ const trainingFile = `{
     {"id": "one", "op": "variable", "value": [1], "init": {"kind": "constant", "mean": 1}, "frozen": true},
     {"id": "zero", "op": "variable", "value": [0], "init": "another design", "mode": "fast", "updates": [{"to": 1}]},
     {"id": "in", "op": "identity", "inputs": ["x"], "origin": {"layer": "batchNorm", "part": "input"}},
-    {"id": "y", "op": "case", "inputs": ["mode", "in", "zero"], "updates": [{"output": 1, "input": 2}], "origin": {"layer": "batchNorm", "settings": {"epsilon": 0}, "fitted": "f32[?,1]"}, "branches": [
+    {"id": "y", "op": "case", "inputs": ["mode", "in", "zero"], "updates": [{"output": 1, "input": 2}], ` +
+	`"origin": {"layer": "batchNorm", "settings": {"epsilon": 0}, "fitted": "f32[?,1]"}, "branches": [
       {
         "nodes": [
           {"id": "a", "op": "batchNormInference", "inputs": ["in", "one", "zero", "zero", "one"], "attrs": {"epsilon": 0}}
@@ -52,7 +53,8 @@ func TestWhatTrainingNeedsIsReadAndSavedAsItWas(t *testing.T) {
 		t.Errorf("it is saved as\n%s", saved)
 	}
 	x, mode, one, foreign, y := doc.Nodes[0], doc.Nodes[1], doc.Nodes[2], doc.Nodes[3], doc.Nodes[5]
-	if x.TrainingData.Path != filepath.Join(dir, "x.csv") || !mode.Mode || !one.Frozen || *one.Init != (model.Init{Kind: "constant", Mean: 1}) ||
+	if x.TrainingData.Path != filepath.Join(dir, "x.csv") || !mode.Mode || !one.Frozen ||
+		*one.Init != (model.Init{Kind: "constant", Mean: 1}) ||
 		foreign.Init != nil || foreign.Mode || y.Origin.Fitted != "f32[?,1]" || string(doc.Training["loss"]) != `"y"` {
 		t.Errorf("it is read as %+v, %+v, %+v, %+v", x, mode, one, foreign)
 	}
@@ -67,7 +69,9 @@ func TestAModeLeavesOneNodeOfALayersCase(t *testing.T) {
 		op      string
 		y       []float64
 		updates []model.Update
-	}{false: {"batchNormInference", []float64{1, 5}, nil}, true: {"batchNormTrain", []float64{-1, 1}, []model.Update{{Output: 1, Input: 2}}}} {
+	}{false: {"batchNormInference", []float64{1, 5}, nil}, true: {
+		"batchNormTrain", []float64{-1, 1}, []model.Update{{Output: 1, Input: 2}},
+	}} {
 		checked := doc.Check(model.Options{}).InMode(training)
 		doctest.Run(t, checked).Expect(t, doctest.Values{"y": want.y})
 		if y := checked.Document.Nodes[5]; y.Op != want.op || y.Inputs[0].Node != "x" || !slices.Equal(y.Updates, want.updates) {

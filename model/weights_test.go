@@ -71,7 +71,8 @@ func TestLongTextSavesTheSameTwice(t *testing.T) {
 	for count, files := range map[int]int{5000: 0, 400_000: 1} {
 		once := reopened(t, doctest.Parse(t, "w = weight = ["+strings.Repeat("0,", count)+"2]; total = sum w"))
 		twice := reopened(t, once)
-		if len(weightsIn(once.Dir)) != files || readFile(filepath.Join(once.Dir, "graph.json")) != readFile(filepath.Join(twice.Dir, "graph.json")) {
+		if len(weightsIn(once.Dir)) != files ||
+			readFile(filepath.Join(once.Dir, "graph.json")) != readFile(filepath.Join(twice.Dir, "graph.json")) {
 			t.Errorf("%d elements gave the weights %v and then %v", count, weightsIn(once.Dir), weightsIn(twice.Dir))
 		}
 		doctest.Expect(t, twice, doctest.Values{"total": {2}})

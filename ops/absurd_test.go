@@ -20,7 +20,9 @@ type cramped struct{ exec.Device }
 func (cramped) Available() int64 { return 1 << 20 }
 
 func absurdValues(kind ops.Kind) (list []ops.Attr) {
-	for _, n := range []int{math.MinInt, math.MinInt + 1, -1 << 56, -1 << 30, -2, -1, 0, 1, 33, 1 << 29, 1 << 30, 1 << 32, 1 << 56, math.MaxInt} {
+	for _, n := range []int{
+		math.MinInt, math.MinInt + 1, -1 << 56, -1 << 30, -2, -1, 0, 1, 33, 1 << 29, 1 << 30, 1 << 32, 1 << 56, math.MaxInt,
+	} {
 		list = append(list, ops.Int(n))
 		if kind >= ops.IntsKind && kind <= ops.DimsKind {
 			list = append(list, ops.Ints{n, n}, ops.Ints{0, n}, ops.Ints{n, 1, n}, ops.Ints{n, n, n, n})
@@ -51,7 +53,8 @@ func checkSurvives(t *testing.T, n *ops.Node) {
 		return
 	}
 	outputs := values{n.Output(0)}
-	if x := slices.IndexFunc(n.Inputs(), func(v ops.Value) bool { return v.Wired() && v.Type().DType.IsFloat() }); x >= 0 && outputs[0].Type().DType.IsFloat() {
+	if x := slices.IndexFunc(n.Inputs(), func(v ops.Value) bool { return v.Wired() && v.Type().DType.IsFloat() }); x >= 0 &&
+		outputs[0].Type().DType.IsFloat() {
 		gradients, _ := grad.Of(outputs[0].Sum(), n.Inputs()[x])
 		outputs = append(outputs, gradients...)
 	}

@@ -13,13 +13,16 @@ import (
 func init() {
 	register(familyControl,
 		Def{
-			Name:    "while",
-			Traits:  Loop | Forwards | KeepsFinite,
-			Help:    "Runs its body while the body's condition is not zero. The inputs start the carries, and the outputs are their last values.",
+			Name:   "while",
+			Traits: Loop | Forwards | KeepsFinite,
+			Help: "Runs its body while the body's condition is not zero. " +
+				"The inputs start the carries, and the outputs are their last values.",
 			Aliases: []string{"loop", "for", "scan", "Loop"},
 			Inputs:  []Port{{Name: "start", Accepts: AnyValue, Variadic: true}},
-			Attrs:   []AttrDef{{Name: "maxIterations", Kind: IntKind, Default: Int(10_000_000), Help: "more passes than this are an error"}},
-			Verify:  verifyWhile,
+			Attrs: []AttrDef{
+				{Name: "maxIterations", Kind: IntKind, Default: Int(10_000_000), Help: "more passes than this are an error"},
+			},
+			Verify: verifyWhile,
 			Judge: func(c *Call) (carries []Type, _ error) {
 				for _, start := range c.Inputs {
 					carries = append(carries, start.Type)
@@ -54,7 +57,8 @@ func init() {
 			Inputs:  []Port{{Name: "index"}, {Name: "fallback", Accepts: AnyValue, Variadic: true, Optional: true}},
 			Attrs: []AttrDef{{
 				Name: "lazy", Kind: BoolKind, Default: Bool(false),
-				Help: "where the index follows from shapes or fed values, the branches that it does not choose may differ in type, or be wrong",
+				Help: "where the index follows from shapes or fed values, the branches that it does not choose may " +
+					"differ in type, or be wrong",
 			}},
 			Verify: func(c *Call) error { return c.Blame(0, verifyOneElement("index", c.Inputs[0].Type)) },
 			Judge:  judgeCase,
@@ -141,7 +145,8 @@ func judgeCase(c *Call) ([]Type, error) {
 			results, first = append(results, types...), "branch 0"
 		}
 		if len(types) != len(results) {
-			return nil, fmt.Errorf("branch %d gives %s, against %d from %s", branch, humanize.Count(len(types), "value"), len(results), first)
+			return nil, fmt.Errorf("branch %d gives %s, against %d from %s",
+				branch, humanize.Count(len(types), "value"), len(results), first)
 		}
 		for i, t := range types {
 			if !t.Fits(results[i]) {

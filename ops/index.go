@@ -18,7 +18,8 @@ func init() {
 	register(familyShape,
 		Def{
 			Name: "gatherElements", Traits: Gather | KeepsFinite,
-			Help:    "For each entry of indices, the element of x in the same place but for its position along an axis, which the entry gives.",
+			Help: "For each entry of indices, the element of x in the same place but for its position along an " +
+				"axis, which the entry gives.",
 			Aliases: []string{"take_along_axis", "take_along_dim"},
 			Inputs:  []Port{xPort, indicesPort}, Attrs: []AttrDef{axisAttr(0)},
 			Verify: verifyElementIndices, Judge: judgeLike(1),
@@ -26,12 +27,16 @@ func init() {
 		},
 		Def{
 			Name: "scatterElements", Traits: Scatter,
-			Help:    "x with each update put where gatherElements would read it. With no reduction, the last of several for one place stays.",
+			Help: "x with each update put where gatherElements would read it. " +
+				"With no reduction, the last of several for one place stays.",
 			Aliases: []string{"scatter", "scatter_reduce", "put_along_axis"},
 			Inputs:  []Port{{Name: "x", Matched: true}, indicesPort, {Name: "updates", Matched: true}},
 			Attrs: []AttrDef{
 				axisAttr(0),
-				{Name: "reduction", Kind: TextKind, Default: Text("none"), Help: "how an update meets what is there: none, add, mul, max or min"},
+				{
+					Name: "reduction", Kind: TextKind, Default: Text("none"),
+					Help: "how an update meets what is there: none, add, mul, max or min",
+				},
 			},
 			Verify: verifyScatter, Judge: judgeSame, Cost: costPerOutput,
 			Example: func(g *Graph, _ string) Value {
@@ -68,7 +73,8 @@ func init() {
 		},
 		Def{
 			Name: "conceal", Traits: KeepsFinite,
-			Help:   "x, unchanged, but checking does not follow its elements. A reshape to a concealed shape lets a carry or a branch's result vary in size.",
+			Help: "x, unchanged, but checking does not follow its elements. " +
+				"A reshape to a concealed shape lets a carry or a branch's result vary in size.",
 			Inputs: []Port{xPort}, Judge: judgeSame,
 			Example: example(nil, dims{2, 3}),
 		},

@@ -25,7 +25,8 @@ var matmulDef = Def{
 		a, b := c.Inputs[0], c.Inputs[1]
 		p := product(c)
 		if !geom.Agree(p.InnerA, p.InnerB) {
-			return nil, c.blamef(1, "shapes %v and %v do not multiply: a has %d columns and b has %d rows", a.Shape, b.Shape, p.InnerA, p.InnerB)
+			return nil, c.blamef(1, "shapes %v and %v do not multiply: a has %d columns and b has %d rows", a.Shape,
+				b.Shape, p.InnerA, p.InnerB)
 		}
 		shape, err := geom.Broadcast(p.BatchA, p.BatchB)
 		if err != nil {

@@ -65,7 +65,10 @@ func TestVerifiersSayWhatIsWrongAndWhere(t *testing.T) {
 		{x.EmptyStack().Push(ints), 1, "the stack holds f32[2,3], not i32[2,3]"},
 		{x.Predicate("finit"), noPort, `did you mean "finite"`},
 		{g.Op("iteration", nil), noPort, "belongs inside the body of a while loop"},
-		{g.For(1, values{x}, func(_ ops.Value, v values) values { return values{v[0].Sum()} })[0], 0, "starts as f32[2,3], but a pass makes it f32[]"},
+		{
+			g.For(1, values{x}, func(_ ops.Value, v values) values { return values{v[0].Sum()} })[0],
+			0, "starts as f32[2,3], but a pass makes it f32[]",
+		},
 		{g.Case(x, values{x})[0], 0, "the index must have one element"},
 		{g.Case(floats(), values{x}, func() values { return values{ints} })[0], noPort, "output 0 is i32[2,3] from branch 0"},
 		{x.Neg().Named(x.Node().Name()), noPort, "is taken"},

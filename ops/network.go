@@ -37,8 +37,9 @@ func init() {
 			},
 		},
 		Def{
-			Name: "squaredError", Help: "The squared differences, added up and divided by the size of axis 0.", Aliases: []string{"loss", "mse"},
-			Inputs: floatPorts("prediction", "target"),
+			Name: "squaredError", Help: "The squared differences, added up and divided by the size of axis 0.",
+			Aliases: []string{"loss", "mse"},
+			Inputs:  floatPorts("prediction", "target"),
 			Verify: func(c *Call) error {
 				if err := c.verifyRank(0, 1); err != nil {
 					return err
@@ -76,8 +77,9 @@ func init() {
 			Example: example(nil, dims{3, 4}),
 		},
 		Def{
-			Name: "layerNorm", Help: "Standardises x over its last axis, then scales and shifts it.", Aliases: []string{"LayerNormalization"},
-			Inputs: floatPorts("x", "scale", "bias"), Attrs: []AttrDef{epsilonAttr},
+			Name: "layerNorm", Help: "Standardises x over its last axis, then scales and shifts it.",
+			Aliases: []string{"LayerNormalization"},
+			Inputs:  floatPorts("x", "scale", "bias"), Attrs: []AttrDef{epsilonAttr},
 			Verify: func(c *Call) error { return c.verifyVectors(c.Inputs[0].Rank()-1, 1) },
 			Judge:  judgeSame, Cost: costPerInput,
 			Expand: func(c *Call, in []Value) []Value {
@@ -184,7 +186,8 @@ func verifyCrossEntropy(c *Call) error {
 	case shapesAgree(labels.Shape, logits.Shape[:1]):
 		return nil
 	case !shapesAgree(labels.Shape, logits.Shape):
-		return c.blamef(1, "labels must be class numbers of shape %v or probabilities of shape %v, not %v", logits.Shape[:1], logits.Shape, labels.Shape)
+		return c.blamef(1, "labels must be class numbers of shape %v or probabilities of shape %v, not %v", logits.Shape[:1],
+			logits.Shape, labels.Shape)
 	case labels.DType != logits.DType:
 		return c.blamef(1, "logits is %v but labels is %v: cast one of them", logits.DType, labels.DType)
 	}

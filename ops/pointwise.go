@@ -14,12 +14,16 @@ func init() {
 	register(familyMaths,
 		binary("add", AnyTensor, "a + b. For bool, a or b.", "plus", "+", "or").evaluating(func(a, b int) int { return a + b }),
 		binary("sub", Numbers, "a − b.", "subtract", "minus", "-").evaluating(func(a, b int) int { return a - b }),
-		binary("mul", AnyTensor, "a × b, element by element. For bool, a and b.", "multiply", "times", "*", "and").evaluating(func(a, b int) int { return a * b }),
-		binary("div", Numbers, "a ÷ b. Integers truncate, and dividing them by zero is an error.", "divide", "/").dividing(func(a, b int) int { return a / b }),
+		binary("mul", AnyTensor, "a × b, element by element. For bool, a and b.", "multiply", "times", "*", "and").
+			evaluating(func(a, b int) int { return a * b }),
+		binary("div", Numbers, "a ÷ b. Integers truncate, and dividing them by zero is an error.", "divide", "/").
+			dividing(func(a, b int) int { return a / b }),
 		matmulDef,
 		binary("pow", Numbers, "a to the power b.", "power", "**"),
-		binary("max", AnyTensor, "The greater of a and b. NaN wins.", "maximum").evaluating(func(a, b int) int { return max(a, b) }).with(KeepsFinite),
-		binary("min", AnyTensor, "The lesser of a and b. NaN wins.", "minimum").evaluating(func(a, b int) int { return min(a, b) }).with(KeepsFinite),
+		binary("max", AnyTensor, "The greater of a and b. NaN wins.", "maximum").evaluating(func(a, b int) int { return max(a, b) }).
+			with(KeepsFinite),
+		binary("min", AnyTensor, "The lesser of a and b. NaN wins.", "minimum").evaluating(func(a, b int) int { return min(a, b) }).
+			with(KeepsFinite),
 		unary("neg", Numbers, "−x.", "negative").with(KeepsFinite),
 		unary("abs", Numbers, "The magnitude of x.", "absolute").with(KeepsFinite),
 		unary("sgn", Numbers, "−1, 0 or 1 by the sign of x. NaN gives 0.", "sign"),

@@ -32,7 +32,8 @@ func LookupPredicate(name string) (Predicate, error) {
 }
 
 var predicateDef = Def{
-	Name: "predicate", Help: "Asks a test that the program registered in Go, and gives a bool. \"finite\" is built in: no input holds NaN or Inf.",
+	Name:   "predicate",
+	Help:   "Asks a test that the program registered in Go, and gives a bool. \"finite\" is built in: no input holds NaN or Inf.",
 	Inputs: []Port{{Name: "x", Variadic: true}},
 	Attrs:  []AttrDef{{Name: "name", Kind: TextKind, Default: Text("finite"), Help: "the name that it was registered under"}},
 	Verify: func(c *Call) error {

@@ -119,8 +119,11 @@ const (
 )
 
 var (
-	families = []string{familySources, familyMaths, familyReduce, familyNetwork, familyControl, familyShape, familyCompare, familyTrigonometry, familyGradient}
-	defs     = registry.New[*Def]("op")
+	families = []string{
+		familySources, familyMaths, familyReduce, familyNetwork, familyControl, familyShape, familyCompare,
+		familyTrigonometry, familyGradient,
+	}
+	defs = registry.New[*Def]("op")
 )
 
 // Register adds an op, which needs at least a Name and a Judge. A name that is already registered is an error.

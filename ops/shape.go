@@ -268,7 +268,8 @@ func joinedShape(c *Call, first int) (tensor.Shape, error) {
 		for axis, size := range part {
 			switch {
 			case axis != along && !geom.Agree(size, shape[axis]):
-				return nil, c.blamef(i, "shapes %v and %v differ on axis %d, and may differ only on axis %d", c.Inputs[first].Shape, part, axis, along)
+				return nil, c.blamef(i, "shapes %v and %v differ on axis %d, and may differ only on axis %d",
+					c.Inputs[first].Shape, part, axis, along)
 			case axis != along:
 				shape[axis] = max(shape[axis], size)
 			case size == tensor.Unknown || shape[axis] == tensor.Unknown:

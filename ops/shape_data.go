@@ -63,7 +63,8 @@ func verifyParts(c *Call) error {
 	switch have := shape[axis]; {
 	case have == tensor.Unknown:
 	case c.Bool("whole") && total != have:
-		return fmt.Errorf("the sizes of the parts add up to %d, but axis %d of %v has %s", total, axis, shape, humanize.Count(have, "element"))
+		return fmt.Errorf("the sizes of the parts add up to %d, but axis %d of %v has %s", total, axis, shape,
+			humanize.Count(have, "element"))
 	case total > have:
 		return fmt.Errorf("it asks for %s, but axis %d of %v has only %d", humanize.Count(total, "element"), axis, shape, have)
 	}

@@ -34,7 +34,8 @@ func registerStackOps() {
 		},
 		Def{
 			Name: "pop", Traits: Forwards | KeepsFinite,
-			Help:    "The stack without its top, and that top. An empty stack is an error, or gives zeros of the type of like if that is wired.",
+			Help: "The stack without its top, and that top. " +
+				"An empty stack is an error, or gives zeros of the type of like if that is wired.",
 			Inputs:  []Port{stackPort, {Name: "like", Accepts: AnyValue, Optional: true, TypeOnly: true}},
 			Outputs: []string{"rest", "top"},
 			Verify:  verifyElement,

@@ -19,5 +19,6 @@ func TestOnlyBuiltInOpsHaveBodies(t *testing.T) {
 		t.Errorf("the ops with bodies are %v", control)
 	}
 	judge := func(*ops.Call) ([]ops.Type, error) { return nil, nil }
-	testgraph.WantError(t, ops.Register(ops.Def{Name: "repeatForever", Traits: ops.Loop, Judge: judge}), "repeatForever", "only a built-in op")
+	testgraph.WantError(t, ops.Register(ops.Def{Name: "repeatForever", Traits: ops.Loop, Judge: judge}),
+		"repeatForever", "only a built-in op")
 }

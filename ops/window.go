@@ -11,7 +11,10 @@ import (
 // Images are [N,C,spatial...] with any number of spatial axes.
 
 var (
-	paddingAttr = AttrDef{Name: "padding", Kind: IntsKind, Help: "on both sides of each spatial axis, or all the befores and then all the afters; 0s by default"}
+	paddingAttr = AttrDef{
+		Name: "padding", Kind: IntsKind,
+		Help: "on both sides of each spatial axis, or all the befores and then all the afters; 0s by default",
+	}
 
 	convolutionAttrs = []AttrDef{
 		{Name: "stride", Kind: IntsKind, Help: "1s by default"},
@@ -45,14 +48,16 @@ func registerWindowOps() {
 			Example: example(strided, image, filters),
 		},
 		Def{
-			Name: "convolutionTranspose", Help: "Spreads each pixel through filters [I,O,H,W]: convolution run backwards. like, if wired, sets the result's size.",
+			Name:    "convolutionTranspose",
+			Help:    "Spreads each pixel through filters [I,O,H,W]: convolution run backwards. like, if wired, sets the result's size.",
 			Aliases: []string{"deconvolution", "ConvTranspose"},
 			Inputs:  append(floatPorts("x", "filters"), Port{Name: "like", TypeOnly: true, Optional: true}), Attrs: convolutionAttrs,
 			Judge:   judgeConvolutionTranspose,
 			Cost:    func(c *Call) float64 { return convolutionCost(c.Inputs[0], c.Inputs[1]) },
 			Example: example(strided, response, filters),
 		},
-		poolDef("maxpool", Numbers, "The greatest element in each window. Padding is never chosen.", example(pooled, image)).with(KeepsFinite),
+		poolDef("maxpool", Numbers, "The greatest element in each window. Padding is never chosen.", example(pooled, image)).
+			with(KeepsFinite),
 		poolDef("avgpool", Floats, "The mean of each window. Padding is not counted.", example(pooled, image)),
 	)
 

@@ -42,7 +42,8 @@ func (r *Report) WriteTrace(w io.Writer) error {
 			}
 		}
 		if e.Live != live {
-			counters, live = append(counters, traceEvent{"live memory", "memory", "C", microseconds(e.Start), 0, 1, 1, traceArgs{Bytes: &e.Live}}), e.Live
+			live = e.Live
+			counters = append(counters, traceEvent{"live memory", "memory", "C", microseconds(e.Start), 0, 1, 1, traceArgs{Bytes: &e.Live}})
 		}
 	}
 	return json.NewEncoder(w).Encode(map[string][]traceEvent{"traceEvents": append(events, counters...)})
@@ -94,12 +95,16 @@ func (r *Report) WritePprof(w io.Writer) error {
 func (r *Report) WriteCSV(w io.Writer, rows []Row) error {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 	milliseconds := func(d time.Duration) string { return number(float64(d) / float64(time.Millisecond)) }
-	records := [][]string{{"name", "op", "median_ms", "spread_ms", "calls", "operations", "bytes", "arithmetic_share", "memory_share", "estimated", "fate", "into"}}
+	records := [][]string{{
+		"name", "op", "median_ms", "spread_ms", "calls", "operations", "bytes", "arithmetic_share", "memory_share",
+		"estimated", "fate", "into",
+	}}
 	for _, row := range rows {
 		arithmetic, memory := r.Limits.Used(row)
 		records = append(records, []string{
 			asText(row.Name), asText(row.Op), milliseconds(row.Median), milliseconds(row.Spread), strconv.Itoa(row.Calls),
-			number(row.Operations), strconv.FormatInt(row.Bytes, 10), strconv.FormatFloat(arithmetic, 'f', 4, 64), strconv.FormatFloat(memory, 'f', 4, 64),
+			number(row.Operations), strconv.FormatInt(row.Bytes, 10), strconv.FormatFloat(arithmetic, 'f', 4, 64),
+			strconv.FormatFloat(memory, 'f', 4, 64),
 			strconv.FormatBool(row.Estimated), row.Fate.String(), asText(row.Into),
 		})
 	}

@@ -39,14 +39,15 @@ func limitsOf(ctx context.Context, device exec.Device) (limits Limits, err error
 	if known, ok := measured.limits[device.Name()]; ok {
 		return known, nil
 	}
-	limits.Operations, err = bestRate(ctx, device, []int{256, 512, 1024, 2048, 4096, 8192}, 8*time.Millisecond, func(one ops.Value, n int) (ops.Value, float64) {
+	sides, lengths := []int{256, 512, 1024, 2048, 4096, 8192}, []int{16 << 20, 128 << 20}
+	limits.Operations, err = bestRate(ctx, device, sides, 8*time.Millisecond, func(one ops.Value, n int) (ops.Value, float64) {
 		square := one.Broadcast(n, n)
 		return square.MatMul(square), 2 * float64(n) * float64(n) * float64(n)
 	})
 	if err != nil {
 		return Limits{}, err
 	}
-	limits.Bytes, err = bestRate(ctx, device, []int{16 << 20, 128 << 20}, time.Millisecond/2, func(one ops.Value, n int) (ops.Value, float64) {
+	limits.Bytes, err = bestRate(ctx, device, lengths, time.Millisecond/2, func(one ops.Value, n int) (ops.Value, float64) {
 		return one.Broadcast(n).Neg(), 2 * float64(n*tensor.Float32.Size())
 	})
 	if err != nil {
@@ -57,7 +58,9 @@ func limitsOf(ctx context.Context, device exec.Device) (limits Limits, err error
 }
 
 // bestRate returns the most work done in a second by the last node of what build makes, over the sizes up to one that takes long enough.
-func bestRate(ctx context.Context, device exec.Device, sizes []int, enough time.Duration, build func(one ops.Value, size int) (ops.Value, float64)) (rate float64, err error) {
+func bestRate(
+	ctx context.Context, device exec.Device, sizes []int, enough time.Duration, build func(one ops.Value, size int) (ops.Value, float64),
+) (rate float64, err error) {
 	const runs = 8
 	for _, size := range sizes {
 		result, work := build(ops.NewGraph().Variable("one", tensor.Scalar(float32(1))), size)

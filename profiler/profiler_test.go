@@ -35,7 +35,8 @@ func profiled(t *testing.T, source string, plain bool, groups map[string]string)
 	checked := doc.Check(model.Options{})
 	v, err := checked.Outputs()[0].Value()
 	testgraph.Must(t, err)
-	report, err := Profile(t.Context(), engine.Default(), exec.Options{Keep: []ops.Value{v}, Plain: plain}, Options{Runs: 3, Checked: checked})
+	report, err := Profile(t.Context(), engine.Default(), exec.Options{Keep: []ops.Value{v}, Plain: plain},
+		Options{Runs: 3, Checked: checked})
 	testgraph.Must(t, err)
 	return report
 }
@@ -55,7 +56,9 @@ func TestProfileCountsTheWorkOfOneRun(t *testing.T) {
 	for _, row := range report.Nodes {
 		calls[row.Nodes[0].Name()] = row.Calls
 	}
-	want := map[string]int{"x": 1, "n": 1, "first": 1, "loop": 1, "i": 4, "goOn": 4, "v": 3, "pick": 3, "square": 1, "wave": 1, "product": 3}
+	want := map[string]int{
+		"x": 1, "n": 1, "first": 1, "loop": 1, "i": 4, "goOn": 4, "v": 3, "pick": 3, "square": 1, "wave": 1, "product": 3,
+	}
 	if !maps.Equal(calls, want) {
 		t.Errorf("the calls are %v, want %v", calls, want)
 	}
@@ -70,7 +73,9 @@ func TestProfileCountsTheWorkOfOneRun(t *testing.T) {
 	for _, g := range report.Groups {
 		groups = append(groups, fmt.Sprint(g.Depth, " ", g.Name, " ", len(g.Nodes)))
 	}
-	if want := []string{"0 net 9", "1 net/in 1", "1 net/loop 8", "2 net/loop › pick 3", "2 net/loop › cell 1"}; !slices.Equal(groups, want) {
+	if want := []string{
+		"0 net 9", "1 net/in 1", "1 net/loop 8", "2 net/loop › pick 3", "2 net/loop › cell 1",
+	}; !slices.Equal(groups, want) {
 		t.Errorf("the groups are %q, want %q", groups, want)
 	}
 	for _, name := range []string{"compile the plan", "compile kernels", "copy weights to the device"} {
@@ -92,7 +97,8 @@ func TestThePeakCountsAKernelsInputsAndResults(t *testing.T) {
 
 func TestTheOptimisedPlanTellsEachNodesFate(t *testing.T) {
 	report := profiled(t, `x = weight = [1, 2, 3, 4]; two = constant = 2; four = mul two two; same = identity x
-		a = softmax x; b = softmax same; c = add a b; d = mul c four; e = relu d`, false, map[string]string{"c": "all/some", "d": "all", "e": "all"})
+		a = softmax x; b = softmax same; c = add a b; d = mul c four; e = relu d`,
+		false, map[string]string{"c": "all/some", "d": "all", "e": "all"})
 	for name, want := range map[string]Fate{"a": Ran, "four": Folded, "same": Dropped, "b": Merged, "c": Fused, "d": Fused, "e": Fused} {
 		if row := named(t, report.Nodes, name); row.Fate != want || row.Estimated != (want == Fused) || (row.Calls > 0) != (want <= Fused) {
 			t.Errorf("%+v is %v, want %v", row, row.Fate, want)
@@ -102,7 +108,8 @@ func TestTheOptimisedPlanTellsEachNodesFate(t *testing.T) {
 		t.Errorf("b is merged with %q", into)
 	}
 	step, whole := named(t, report.Steps, "c"), named(t, report.Groups, "all")
-	if whole.Estimated || !named(t, report.Groups, "all/some").Estimated || (whole.Median-step.Median).Abs() > 3 || whole.Operations != 3*4 {
+	if whole.Estimated || !named(t, report.Groups, "all/some").Estimated || (whole.Median-step.Median).Abs() > 3 ||
+		whole.Operations != 3*4 {
 		t.Errorf("the step %+v is traced to %+v", step, whole)
 	}
 }

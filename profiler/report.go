@@ -22,7 +22,8 @@ type Report struct {
 	Ops, Groups []Row
 	// Steps has the plan's steps, as exec.Plan.Steps lists them.
 	Steps []Row
-	// Overheads has the time that is no node's: copies to and from the device, stalls, and, as Folded, what is done before or in the first run only.
+	// Overheads has the time that is no node's: copies to and from the device, stalls, and, as Folded, what is done before or in
+	// the first run only.
 	Overheads []Row
 	// Timeline covers the last run. After 100,000 events, each stands for several.
 	Timeline []Event

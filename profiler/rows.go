@@ -117,6 +117,7 @@ func costOf(call *ops.Call) (operations, elements float64) {
 
 func (b *builder) addNodes(compile exec.Options) {
 	twins := newTwins()
+	folded := func(s share) bool { return b.Steps[s.step].Fate == Folded && b.recorded.warmUp.calls[s.step] > 0 }
 	for _, n := range nodesOf(compile) {
 		twin := twins.note(n, b.shares[n] != nil)
 		if b.shown(n) != n {
@@ -127,7 +128,7 @@ func (b *builder) addNodes(compile exec.Options) {
 		switch {
 		case row.Calls > 0:
 			b.noteFusion(&row)
-		case slices.ContainsFunc(b.shares[n], func(s share) bool { return b.Steps[s.step].Fate == Folded && b.recorded.warmUp.calls[s.step] > 0 }):
+		case slices.ContainsFunc(b.shares[n], folded):
 			row.Fate = Folded
 		case b.shares[n] != nil || compile.Plain:
 			continue

@@ -40,7 +40,9 @@ type group struct {
 }
 
 func (g *group) add(name, op, separator string) *group {
-	child := &group{name: g.prefix + name, op: op, prefix: g.prefix + name + separator, parent: g, depth: g.depth + 1, byName: map[string]*group{}}
+	child := &group{
+		name: g.prefix + name, op: op, prefix: g.prefix + name + separator, parent: g, depth: g.depth + 1, byName: map[string]*group{},
+	}
 	g.children = append(g.children, child)
 	return child
 }

@@ -125,7 +125,8 @@ func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 	}
 	same := func(a, b held) bool { return alike(a, b) && bytes.Equal(a.value.Bytes(), b.value.Bytes()) }
 	if t.batches.perEpoch() != earlier.batches.perEpoch() ||
-		!slices.EqualFunc(t.work.parameters, earlier.work.parameters, same) || !slices.EqualFunc(t.update.state, earlier.update.state, alike) {
+		!slices.EqualFunc(t.work.parameters, earlier.work.parameters, same) ||
+		!slices.EqualFunc(t.update.state, earlier.update.state, alike) {
 		return false, nil
 	}
 	t.release()
@@ -158,11 +159,13 @@ func (t *Trainer) verifyCheckpoint(saved map[string]*tensor.Tensor, s split) err
 		case value == nil:
 			return fmt.Errorf("the checkpoint lacks %q: it is of another graph or optimiser", h.id)
 		case value.DType() != h.value.DType() || !value.Shape().Equal(h.value.Shape()):
-			return fmt.Errorf("%q is %s%v in the checkpoint, but %s%v here", h.id, value.DType().Short(), value.Shape(), h.value.DType().Short(), h.value.Shape())
+			return fmt.Errorf("%q is %s%v in the checkpoint, but %s%v here", h.id,
+				value.DType().Short(), value.Shape(), h.value.DType().Short(), h.value.Shape())
 		}
 	}
 	if len(saved) != len(identity)+1+len(all) {
-		return fmt.Errorf("the checkpoint has %d variables, but this run has %d: it is of another graph or optimiser", len(saved)-len(identity)-1, len(all))
+		return fmt.Errorf("the checkpoint has %d variables, but this run has %d: it is of another graph or optimiser",
+			len(saved)-len(identity)-1, len(all))
 	}
 	return nil
 }

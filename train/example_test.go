@@ -61,7 +61,8 @@ func describe(images, logits ops.Value) {
 func ExampleNet_VGG() {
 	g := ops.NewGraph()
 	images := g.Input("images", tensor.Float32, 1, 3, 32, 32)
-	describe(images, train.NewNet(g).VGG("vgg", images, train.VGGOptions{Depth: 11, Classes: 10, Hidden: 512, BatchNorm: true, Dropout: 0.5}))
+	describe(images, train.NewNet(g).VGG("vgg", images,
+		train.VGGOptions{Depth: 11, Classes: 10, Hidden: 512, BatchNorm: true, Dropout: 0.5}))
 	// Output: [1,10] logits from 9753674 parameters
 }
 

@@ -99,5 +99,7 @@ func noisyNet() *model.Document {
 
 // noisyOptions makes an epoch of two full batches and a short one.
 func noisyOptions() train.Options {
-	return train.Options{Seed: 7, Settings: ops.Attrs{"optimizer": ops.Text("amsgrad"), "lr": ops.Float(0.01), "batch": ops.Int(150), "steps": ops.Int(10)}}
+	return train.Options{
+		Seed: 7, Settings: ops.Attrs{"optimizer": ops.Text("amsgrad"), "lr": ops.Float(0.01), "batch": ops.Int(150), "steps": ops.Int(10)},
+	}
 }

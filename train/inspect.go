@@ -15,7 +15,8 @@ import (
 type Parameter struct {
 	ID    string
 	Value *tensor.Tensor
-	// Gradient is that of the last step tried, before any clipping, and GradientNorm its Euclidean norm. Before a step they are nil and NaN.
+	// Gradient is that of the last step tried, before any clipping, and GradientNorm its Euclidean norm.
+	// Before a step they are nil and NaN.
 	Gradient     *tensor.Tensor
 	GradientNorm float64
 
@@ -59,7 +60,8 @@ func (t *Trainer) Apply(doc *model.Document) (*model.Document, error) {
 	}
 	return layer.ChangeVariables(doc, func(place model.Place, n *model.Node) *model.Node {
 		value := values[place.NodeID(n.ID)]
-		if dtype, dims := n.Declared(); value == nil || dtype != value.DType() || dims != nil && dims.Bind(value.Shape(), map[string]int{}) != nil {
+		if dtype, dims := n.Declared(); value == nil || dtype != value.DType() ||
+			dims != nil && dims.Bind(value.Shape(), map[string]int{}) != nil {
 			return n
 		}
 		n = n.Clone()

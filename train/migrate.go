@@ -71,7 +71,8 @@ func (t *Trainer) migrate(saved map[string]*tensor.Tensor) {
 		saved[variablePrefix+p.id] = cmp.Or(saved[variablePrefix+twin], p.first)
 		for _, kind := range stateKinds {
 			if state[p.id+"."+kind] {
-				saved[variablePrefix+p.id+"."+kind] = cmp.Or(saved[variablePrefix+twin+"."+kind], tensor.Zeros(p.first.DType(), p.first.Shape()...))
+				saved[variablePrefix+p.id+"."+kind] = cmp.Or(saved[variablePrefix+twin+"."+kind],
+					tensor.Zeros(p.first.DType(), p.first.Shape()...))
 			}
 		}
 	}

@@ -39,7 +39,8 @@ func TestEachOptimiserFollowsPyTorchFor100Steps(t *testing.T) {
 		}
 	}
 	const rest = `", "lr": 0.01, "beta1": 0.8, "beta2": 0.9}`
-	if apart := distance(numbers(arrays[`{"optimizer": "adam`+rest]), numbers(arrays[`{"optimizer": "amsgrad`+rest])); cases != 12 || !(apart > 0.05) {
+	if apart := distance(numbers(arrays[`{"optimizer": "adam`+rest]), numbers(arrays[`{"optimizer": "amsgrad`+rest])); cases != 12 ||
+		!(apart > 0.05) {
 		t.Errorf("there are %d cases, in which Adam and AMSGrad are %v apart", cases, apart)
 	}
 }
@@ -64,7 +65,8 @@ func TestEachLayerGivesWhatPyTorchsDoesAndTrains(t *testing.T) {
 			}
 			g := ops.NewGraph()
 			net := train.NewNet(g)
-			y := net.Layer(kind, name, g.InputDims(name+"/x", data.DType(), append(ops.Dims{{Name: "batch"}}, ops.Sizes(data.Shape()[1:]...)...)...), settings)
+			y := net.Layer(kind, name,
+				g.InputDims(name+"/x", data.DType(), append(ops.Dims{{Name: "batch"}}, ops.Sizes(data.Shape()[1:]...)...)...), settings)
 			succeed(t, y.Err())
 			feeds := engine.Feeds{}
 			for _, n := range ops.Sort(y) {

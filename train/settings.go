@@ -18,7 +18,8 @@ func resolveSettings(doc *model.Document, given ops.Attrs) (setting.Values, erro
 		delete(saved, "steps")
 		delete(saved, "epochs")
 	}
-	if before, err := setting.Optimizer.Read(saved); given["optimizer"] != nil && (err != nil || before["optimizer"] != given["optimizer"]) {
+	if before, err := setting.Optimizer.Read(saved); given["optimizer"] != nil &&
+		(err != nil || before["optimizer"] != given["optimizer"]) {
 		for _, def := range setting.Optimizer {
 			delete(saved, def.Name)
 		}

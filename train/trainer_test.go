@@ -87,7 +87,8 @@ func TestTheNextStepAndItsUpdateRepeatAsDocuments(t *testing.T) {
 			"update's loss": distance(replayed(t, update, "loss"), loss),
 			"weights":       distance(replayed(t, update, "hidden/weights.next"), stored(after, "hidden/weights")),
 			"mean":          distance(replayed(t, next, "norm:1"), stored(after, "norm/mean")),
-			"gradient":      distance(replayed(t, train.Replay{Document: derived, Seed: next.Seed}, "dloss/d"+gradient.ID), numbers(gradient.Gradient)),
+			"gradient": distance(replayed(t, train.Replay{Document: derived, Seed: next.Seed}, "dloss/d"+gradient.ID),
+				numbers(gradient.Gradient)),
 		} {
 			if !(off < 1e-5) {
 				t.Errorf("at step %d the %s is off by %v", step, what, off)
@@ -97,7 +98,9 @@ func TestTheNextStepAndItsUpdateRepeatAsDocuments(t *testing.T) {
 }
 
 func TestAStepThatIsNotFiniteChangesNothing(t *testing.T) {
-	for op, want := range map[string]string{"log": `at step 3 the loss "loss" is not finite`, "sqrt": `at step 3 the gradient of "w" is not finite`} {
+	for op, want := range map[string]string{
+		"log": `at step 3 the loss "loss" is not finite`, "sqrt": `at step 3 the gradient of "w" is not finite`,
+	} {
 		doc := doctest.Parse(t, `x = variable {"shape": ["batch"]} = [1, 2, 0, 3]; w = weight = 2; y = mul x w; z = `+op+` y; loss = sum z`)
 		trainer := start(t, doc, train.Options{Settings: ops.Attrs{"batch": ops.Int(1), "shuffle": ops.Bool(false)}})
 		advance(t, trainer, 2)
@@ -105,7 +108,8 @@ func TestAStepThatIsNotFiniteChangesNothing(t *testing.T) {
 		err := trainer.Run(t.Context(), nil)
 		doctest.ExpectError(t, err, want)
 		replay := must(trainer.Next())
-		if !errors.Is(err, train.ErrNotFinite) || !slices.Equal(numbers(replay.Feeds["w"], replay.Feeds["x"]), append(before, 0)) || before[0] == 2 {
+		if !errors.Is(err, train.ErrNotFinite) || !slices.Equal(numbers(replay.Feeds["w"], replay.Feeds["x"]), append(before, 0)) ||
+			before[0] == 2 {
 			t.Errorf("%v leaves %v, after %v", err, replay.Feeds, before)
 		}
 	}
@@ -113,10 +117,13 @@ func TestAStepThatIsNotFiniteChangesNothing(t *testing.T) {
 
 func TestEachEpochTakesEveryRowOnceInANewOrder(t *testing.T) {
 	doc := doctest.Parse(t, `x = variable {"shape": [3]}; w = weight = 0; y = mul x w; loss = sum y; total = sum x`)
-	trainer := start(t, doc, train.Options{Data: rows{"x": tensor.Vector[int64](1, 2, 4, 8, 16, 32, 64)}, Watch: []string{"total"}, Settings: ops.Attrs{"epochs": ops.Int(2)}})
+	trainer := start(t, doc, train.Options{
+		Data: rows{"x": tensor.Vector[int64](1, 2, 4, 8, 16, 32, 64)}, Watch: []string{"total"}, Settings: ops.Attrs{"epochs": ops.Int(2)},
+	})
 	var totals []float64
 	succeed(t, trainer.Run(t.Context(), func(m train.Metrics) error { totals = append(totals, m.Watched[0]); return nil }))
-	if len(totals) != 6 || totals[0]+totals[1]+totals[2] != 127 || totals[3]+totals[4]+totals[5] != 127 || slices.Equal(totals[:3], totals[3:]) {
+	if len(totals) != 6 || totals[0]+totals[1]+totals[2] != 127 || totals[3]+totals[4]+totals[5] != 127 ||
+		slices.Equal(totals[:3], totals[3:]) {
 		t.Errorf("the batches add up to %v", totals)
 	}
 }
@@ -126,7 +133,8 @@ func TestValidationWeighsAShortBatchByItsRows(t *testing.T) {
 		w = weight = 1; logits = mul x w; loss = crossEntropy logits labels`)
 	data := rows{"x": tensor.Must(tensor.New([]float32{1, 0, 1, 0, 1, 0}, 3, 2)), "labels": tensor.Vector[int32](0, 0, 1)}
 	got := must(start(t, doc, train.Options{Data: data, Validation: data, Settings: ops.Attrs{"batch": ops.Int(2)}}).Validate(t.Context()))
-	if want := []float64{math.Log(1+math.E) - 2.0/3, 2.0 / 3, 3}; !(distance([]float64{got.Loss, got.Accuracy, float64(got.Rows)}, want) < 1e-6) {
+	if want := []float64{math.Log(1+math.E) - 2.0/3, 2.0 /
+		3, 3}; !(distance([]float64{got.Loss, got.Accuracy, float64(got.Rows)}, want) < 1e-6) {
 		t.Errorf("it gives %+v, not %v", got, want)
 	}
 }
@@ -166,7 +174,8 @@ func TestAFrozenGroupStaysAndAProjectionHolds(t *testing.T) {
 	trainer := start(t, train.Freeze(doc, "hidden", true), options)
 	advance(t, trainer, 3)
 	after := must(trainer.Apply(doc))
-	if !slices.Equal(stored(after, "hidden/weights"), stored(doc, "hidden/weights")) || slices.Max(stored(after, "logits/weights")) != 0.125 {
+	if !slices.Equal(stored(after, "hidden/weights"), stored(doc, "hidden/weights")) ||
+		slices.Max(stored(after, "logits/weights")) != 0.125 {
 		t.Errorf("the weights are %v and %v", stored(after, "hidden/weights"), stored(after, "logits/weights"))
 	}
 }
@@ -193,11 +202,14 @@ func TestLayersExportToPlainONNXThatTrainsToo(t *testing.T) {
 	}
 	imported, _, err := onnx.Open(t.Context(), path, nil)
 	succeed(t, err)
-	if off := distance(doctest.Run(t, imported.Check(model.Options{}), "logits")["logits"], doctest.Run(t, checked, "logits")["logits"]); !(off < 1e-5) {
+	if off := distance(doctest.Run(t, imported.Check(model.Options{}), "logits")["logits"],
+		doctest.Run(t, checked, "logits")["logits"]); !(off < 1e-5) {
 		t.Errorf("its logits are off by %v", off)
 	}
 	data := must(trainer.Next()).Feeds
-	trainer = start(t, imported, train.Options{Data: rows{"x": data["x"], "labels": data["labels"]}, Settings: ops.Attrs{"lr": ops.Float(0.1), "batch": ops.Int(150)}})
+	trainer = start(t, imported, train.Options{
+		Data: rows{"x": data["x"], "labels": data["labels"]}, Settings: ops.Attrs{"lr": ops.Float(0.1), "batch": ops.Int(150)},
+	})
 	if first, last := advance(t, trainer, 1).Loss, advance(t, trainer, 10).Loss; !(last < first) {
 		t.Errorf("the model's loss went from %v to %v", first, last)
 	}
@@ -228,7 +240,8 @@ func TestASequenceOfStatesKeepsItsShapeAndExports(t *testing.T) {
 	must(onnx.Save(t.Context(), checked, path, nil))
 	imported, _, err := onnx.Open(t.Context(), path, nil)
 	succeed(t, err)
-	if off := distance(doctest.Run(t, imported.Check(model.Options{}), "logits")["logits"], doctest.Run(t, checked, "logits")["logits"]); !(off < 1e-5) {
+	if off := distance(doctest.Run(t, imported.Check(model.Options{}), "logits")["logits"],
+		doctest.Run(t, checked, "logits")["logits"]); !(off < 1e-5) {
 		t.Errorf("its logits are off by %v", off)
 	}
 }

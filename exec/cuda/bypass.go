@@ -126,7 +126,8 @@ func (b *bypass) pointwise(s *flow.Step, label string, f *formula) *flow.Step {
 		return replace(s, b.d.chain(label, f.reading(indexMaps)), s.Out, indexMaps...)
 	}
 	// Adding a bias again as its result is read costs next to nothing.
-	if out := s.Out[0]; slices.Contains([]string{"add", "sub", "mul"}, s.Op()) && min(s.In[0].Shape.Size(), s.In[1].Shape.Size()) < out.Shape.Size() {
+	if out := s.Out[0]; slices.Contains([]string{"add", "sub", "mul"}, s.Op()) &&
+		min(s.In[0].Shape.Size(), s.In[1].Shape.Size()) < out.Shape.Size() {
 		m := indexMapOf(out.Shape, s.In...)
 		m.op, m.saves, m.spared = s.Op(), true, []*flow.Step{s}
 		b.indexMaps[out] = append(b.indexMaps[out], m)

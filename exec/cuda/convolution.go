@@ -19,9 +19,14 @@ func init() {
 			build(newConvolution(p, c, image.Shape, filters.Shape, response.Shape))
 		}
 	}
-	register("convolution", convolving((*convolution).forward, func(c *ops.Call) (_, _, _ ops.Operand) { return c.Inputs[0], c.Inputs[1], c.Outputs[0] }))
-	register("convolutionTranspose", convolving((*convolution).backward, func(c *ops.Call) (_, _, _ ops.Operand) { return c.Outputs[0], c.Inputs[1], c.Inputs[0] }))
-	register("filterGradient", convolving((*convolution).filterGradient, func(c *ops.Call) (_, _, _ ops.Operand) { return c.Inputs[1], c.Outputs[0], c.Inputs[0] }))
+	register("convolution",
+		convolving((*convolution).forward, func(c *ops.Call) (_, _, _ ops.Operand) { return c.Inputs[0], c.Inputs[1], c.Outputs[0] }))
+	register("convolutionTranspose",
+		convolving((*convolution).backward, func(c *ops.Call) (_, _, _ ops.Operand) { return c.Outputs[0], c.Inputs[1], c.Inputs[0] }))
+	register("filterGradient",
+		convolving((*convolution).filterGradient, func(c *ops.Call) (_, _, _ ops.Operand) {
+			return c.Inputs[1], c.Outputs[0], c.Inputs[0]
+		}))
 }
 
 // patchBudget is the most bytes of working memory that a convolution takes, unless one image needs more.
@@ -89,12 +94,14 @@ func (v *convolution) from(at place, shape tensor.Shape, k chunk) place {
 func (v *convolution) patches(op string, images place, k chunk, perPlane int) {
 	count := k.count * v.image[1] * perPlane
 	v.p.launchEach(patchesSource.with(alias("T", v.dtype), constant("R", len(v.window.Size)), macro("OP", op)), count,
-		args(v.from(images, v.image, k), k.patches).ints(count, k.count*v.places).flag(v.flip).divisors(v.image[1]).window(v.window, v.image, v.response))
+		args(v.from(images, v.image, k), k.patches).ints(count, k.count*v.places).flag(v.flip).divisors(v.image[1]).
+			window(v.window, v.image, v.response))
 }
 
 // layouts returns a chunk's response as it lies in the tensor, and as it lies regrouped.
 func (v *convolution) layouts(k chunk) (inTensor, regrouped geom.View) {
-	return geom.Dense(tensor.Shape{k.count, v.response[1], v.places}), geom.Dense(tensor.Shape{v.response[1], k.count, v.places}).Permuted(1, 0, 2)
+	return geom.Dense(tensor.Shape{k.count, v.response[1], v.places}),
+		geom.Dense(tensor.Shape{v.response[1], k.count, v.places}).Permuted(1, 0, 2)
 }
 
 func (v *convolution) regroup(response place, k chunk) {
@@ -143,8 +150,9 @@ func (v *convolution) forward() {
 	switch {
 	case v.groups > 1 && v.filters <= fewFilters && v.depth <= fewTerms:
 		count := v.response.Size()
-		v.p.launchEach(depthwiseSource.with(alias("T", v.dtype), constant("R", len(v.window.Size))), count, args(output(0), input(0), input(1)).
-			ints(count, v.image[1]/v.groups).flag(v.flip).divisors(v.response[1], v.filters).window(v.window, v.image, v.response))
+		v.p.launchEach(depthwiseSource.with(alias("T", v.dtype), constant("R", len(v.window.Size))), count,
+			args(output(0), input(0), input(1)).
+				ints(count, v.image[1]/v.groups).flag(v.flip).divisors(v.response[1], v.filters).window(v.window, v.image, v.response))
 	case v.imageByImage() && v.ownPatches():
 		respond(v.image[0], output(0), stacked(input(0), v.depth, v.places))
 	case v.imageByImage():
@@ -174,7 +182,8 @@ func (v *convolution) backward() {
 		columns := k.count * v.places
 		v.regroup(input(0), k)
 		v.p.multiply(v.product(v.groups, v.depth, columns, v.filters,
-			stacked(k.patches, v.depth, columns), stacked(input(1), v.filters, v.depth).transposed(), stacked(k.regroup, v.filters, columns)))
+			stacked(k.patches, v.depth, columns), stacked(input(1), v.filters, v.depth).transposed(),
+			stacked(k.regroup, v.filters, columns)))
 		v.patches("fold", output(0), k, v.image[2:].Size())
 	}
 }
@@ -185,7 +194,8 @@ func (v *convolution) filterGradient() {
 		v.patches("unfold", input(1), k, v.places)
 		v.regroup(input(0), k)
 		m := v.product(v.groups, v.filters, v.depth, columns,
-			stacked(output(0), v.filters, v.depth), stacked(k.regroup, v.filters, columns), stacked(k.patches, v.depth, columns).transposed())
+			stacked(output(0), v.filters, v.depth), stacked(k.regroup, v.filters, columns),
+			stacked(k.patches, v.depth, columns).transposed())
 		m.accumulate = k.first > 0
 		v.p.multiply(m)
 	}

@@ -174,7 +174,8 @@ func TestMachinesShareADeviceAndRepeatExactly(t *testing.T) {
 func TestTF32IsOffUnlessAskedFor(t *testing.T) {
 	const fine = 1 + 1.0/(1<<16)
 	g := ops.NewGraph()
-	y := g.Variable("", tensor.Scalar[float32](fine)).Broadcast(256, 256).MatMul(g.Variable("", tensor.Scalar[float32](1)).Broadcast(256, 256))
+	y := g.Variable("", tensor.Scalar[float32](fine)).Broadcast(256, 256).
+		MatMul(g.Variable("", tensor.Scalar[float32](1)).Broadcast(256, 256))
 	for _, tf32 := range []bool{false, true} {
 		got, err := testgraph.Try(t, engine.Options{Device: cuda.Open(t, cuda.Setup{TF32: tf32})}, nil, y)
 		testgraph.Must(t, err)
@@ -205,7 +206,9 @@ func TestTheCacheOnDiskIsUsedAndMended(t *testing.T) {
 
 func TestTooMuchMemoryNamesTheNode(t *testing.T) {
 	device, m := cuda.Open(t, cuda.Setup{}), newMaker(1)
-	for _, shape := range []ops.Value{m.Constant(tensor.Vector[int64](1<<18, 1<<20)), m.Constant(tensor.Vector[int64](1<<18, 1<<20)).Conceal()} {
+	for _, shape := range []ops.Value{
+		m.Constant(tensor.Vector[int64](1<<18, 1<<20)), m.Constant(tensor.Vector[int64](1<<18, 1<<20)).Conceal(),
+	} {
 		_, err := testgraph.Try(t, engine.Options{Device: device}, nil, shape.Iota())
 		testgraph.WantError(t, err, "iota", "available")
 	}
@@ -238,7 +241,9 @@ func TestChoosingAGPU(t *testing.T) {
 	testgraph.Must(t, err)
 	first := backend.Device()
 	testgraph.Must(t, backend.Activate(exec.ByIndex(1)))
-	if want := (exec.Hardware{ID: "cuda:1", Kind: exec.GPU, Name: "Stand-in", ComputeUnits: 132, Memory: 4 << 30}); backend.Active() != want {
+	if want := (exec.Hardware{
+		ID: "cuda:1", Kind: exec.GPU, Name: "Stand-in", ComputeUnits: 132, Memory: 4 << 30,
+	}); backend.Active() != want {
 		t.Errorf("the active hardware is %+v", backend.Active())
 	}
 	for _, device := range []exec.Device{first, backend.Device(), first} {

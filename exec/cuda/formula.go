@@ -159,7 +159,8 @@ func (f *formula) tailored(strides [][]int) (w walk, accesses []access, packs bo
 		case w.axis(0).strides[operand] == 0:
 			accesses, packs = append(accesses, access{offset: fmt.Sprintf("where[%d]", operand)}), packs && w.axis(0).size%packWidth == 0
 		default:
-			accesses, packs = append(accesses, access{fmt.Sprintf("where[%d]", operand), true}), packs && w.movesInPacks(operand, start, packWidth)
+			accesses = append(accesses, access{fmt.Sprintf("where[%d]", operand), true})
+			packs = packs && w.movesInPacks(operand, start, packWidth)
 		}
 	}
 	return w, accesses, packs

@@ -44,7 +44,8 @@ func gather(p *program, c *ops.Call) {
 	if width := 16 / c.Inputs[0].DType.Size(); inner%width == 0 {
 		element, inner = "typedef Pack<u32, 4> T;\n", inner/width
 	}
-	p.gather(c, element, size, inner, newWalk(tensor.Shape{outer, c.Inputs[1].Shape.Size(), inner}, []int{size * inner, 0, 1}, []int{0, 1, 0}))
+	p.gather(c, element, size, inner,
+		newWalk(tensor.Shape{outer, c.Inputs[1].Shape.Size(), inner}, []int{size * inner, 0, 1}, []int{0, 1, 0}))
 }
 
 func gatherElements(p *program, c *ops.Call) {
@@ -153,6 +154,7 @@ func addAtIndices(p *program, c *ops.Call, updates place, start builder) {
 	p.scatter(c, scattering{
 		updates: updates, tally: tensor.Float64, reduction: "add",
 		size: size, entries: entries, outStride: inner, updateStride: inner, indexStride: 1,
-		walk: newWalk(tensor.Shape{outer, entries, inner}, []int{size * inner, 0, 1}, []int{entries * inner, 0, 1}, []int{0, 0, 0}, []int{0, 1, 0}),
+		walk: newWalk(tensor.Shape{outer, entries, inner}, []int{size * inner, 0, 1}, []int{entries * inner, 0, 1},
+			[]int{0, 0, 0}, []int{0, 1, 0}),
 	})
 }

@@ -54,8 +54,10 @@ func TestAChainOverManyTables(t *testing.T) {
 func TestReductions(t *testing.T) {
 	var trials []trial
 	for _, c := range []struct{ shape, axes []int }{
-		{[]int{40000}, []int{0}}, {[]int{70000}, []int{0}}, {[]int{2, 66000}, []int{1}}, {[]int{37, 129}, []int{1}}, {[]int{5, 700}, []int{1}},
-		{[]int{300, 3}, []int{1}}, {[]int{130, 70}, []int{0}}, {[]int{2100, 33}, []int{0}}, {[]int{3, 500, 2}, []int{1}}, {[]int{9, 5, 41}, []int{0, 2}},
+		{[]int{40000}, []int{0}}, {[]int{70000}, []int{0}}, {[]int{2, 66000}, []int{1}}, {[]int{37, 129}, []int{1}},
+		{[]int{5, 700}, []int{1}},
+		{[]int{300, 3}, []int{1}}, {[]int{130, 70}, []int{0}}, {[]int{2100, 33}, []int{0}}, {[]int{3, 500, 2}, []int{1}},
+		{[]int{9, 5, 41}, []int{0, 2}},
 		{[]int{4, 0}, []int{1}}, {[]int{6, 1}, []int{1}},
 	} {
 		trials = append(trials, building(fmt.Sprint(c), func(m maker) []ops.Value {
@@ -82,7 +84,8 @@ func TestCopies(t *testing.T) {
 		trials = append(trials, building(dtype.String(), func(m maker) []ops.Value {
 			x := m.whole(tensor.Int32, 0, 3, 3, 35, 2, 48).Cast(dtype)
 			return list(x.Transpose(), x.Transpose(0, 3, 2, 1), x.Transpose(2, 1, 0, 3), x.Transpose(0, 2, 3, 1),
-				x.Slice([]int{1, 2, 0, 16}, []int{3, 30, 2, 48}, nil), x.Slice([]int{0, 0, 0, 1}, []int{3, 35, 2, 17}, nil), x.Slice(nil, nil, []int{-1, 2, 1, -1}),
+				x.Slice([]int{1, 2, 0, 16}, []int{3, 30, 2, 48}, nil), x.Slice([]int{0, 0, 0, 1}, []int{3, 35, 2, 17}, nil), x.Slice(nil,
+					nil, []int{-1, 2, 1, -1}),
 				x.Pad([]int{1, 0, 0, 16}, []int{0, -3, 1, 0}), x.Concat(3, x), x.Concat(1, x), x.Repeat(2, 1, 1, 2),
 				x.Gather(m.whole(tensor.Int32, -35, 35, 4, 5), 1), x.Gather(m.whole(tensor.Int64, -48, 48, 7), 3))
 		}))
@@ -101,7 +104,8 @@ func TestSortingAndScattering(t *testing.T) {
 				values = append(values, x.ScatterElements(indices, updates, along, reduction))
 			}
 			taken := x.Gather(m.whole(tensor.Int32, -9, 9, 13, 11), along)
-			return append(values, m.noise(taken.Type().Shape...).Op("gatherGradient", ops.Attrs{"axis": ops.Int(along)}, taken.Node().Inputs()[1], x))
+			return append(values,
+				m.noise(taken.Type().Shape...).Op("gatherGradient", ops.Attrs{"axis": ops.Int(along)}, taken.Node().Inputs()[1], x))
 		}))
 	}
 	compareAll(t, trials)
@@ -149,7 +153,8 @@ func compareProducts(t *testing.T, trials []trial) {
 func TestProducts(t *testing.T) {
 	var trials []trial
 	for _, pair := range [][2][]int{
-		{{70, 33}, {33, 67}}, {{3, 300}, {300, 5}}, {{4, 5, 7}, {7, 3}}, {{5, 7}, {4, 7, 3}}, {{2, 3, 5, 7}, {2, 3, 7, 4}}, {{2, 1, 5, 7}, {3, 7, 4}},
+		{{70, 33}, {33, 67}}, {{3, 300}, {300, 5}}, {{4, 5, 7}, {7, 3}}, {{5, 7}, {4, 7, 3}}, {{2, 3, 5, 7}, {2, 3, 7, 4}},
+		{{2, 1, 5, 7}, {3, 7, 4}},
 		{{3, 1, 7}, {7, 2}}, {{7}, {3, 7, 4}}, {{3, 5, 7}, {7}}, {{7}, {7}}, {{5, 1}, {1, 4}}, {{1, 6}, {6, 1}}, {{2, 3, 0}, {0, 4}},
 	} {
 		trials = append(trials, building(fmt.Sprint(pair), func(m maker) (values []ops.Value) {
@@ -191,7 +196,9 @@ func TestWindows(t *testing.T) {
 		{[]int{3, 3, 12, 12}, []int{2, 3, 1, 1}, nil},
 		{[]int{3, 3, 5, 5}, []int{2, 3, 1, 1}, nil},
 		{[]int{1, 3, 4, 4}, []int{2, 3, 1, 1}, ops.Attrs{"padding": ops.Ints{1, 1, 2, 2}, "stride": ops.Ints{2}}},
-		{[]int{5, 4, 7, 6}, []int{10, 2, 2, 3}, ops.Attrs{"groups": ops.Int(2), "stride": ops.Ints{2, 1}, "dilation": ops.Ints{1, 2}, "flip": ops.Bool(true)}},
+		{[]int{5, 4, 7, 6}, []int{10, 2, 2, 3}, ops.Attrs{
+			"groups": ops.Int(2), "stride": ops.Ints{2, 1}, "dilation": ops.Ints{1, 2}, "flip": ops.Bool(true),
+		}},
 		{[]int{2, 4, 6, 6}, []int{8, 1, 3, 3}, ops.Attrs{"groups": ops.Int(4), "padding": ops.Ints{2, 0, 0, 1}, "flip": ops.Bool(true)}},
 		{[]int{2, 2, 19}, []int{3, 2, 4}, ops.Attrs{"stride": ops.Ints{3}, "padding": ops.Ints{5}}},
 		{[]int{2, 2, 4, 5, 3}, []int{2, 2, 2, 3, 2}, ops.Attrs{"stride": ops.Ints{1, 2, 1}, "padding": ops.Ints{1}}},
@@ -222,9 +229,11 @@ func attention(m maker) ops.Value {
 	const batch, length, heads, size = 2, 12, 2, 8
 	const width = heads * size
 	x := m.noise(batch, length, width).Transpose(1, 0, 2)
-	all := x.MatMul(m.noise(width, 3*width)).Add(m.noise(3*width)).Reshape(1, length, batch, 3, width).Transpose(3, 1, 2, 0, 4).Reshape(3, length, batch, width)
+	all := x.MatMul(m.noise(width, 3*width)).Add(m.noise(3*width)).Reshape(1, length, batch, 3, width).Transpose(3, 1, 2, 0, 4).Reshape(3,
+		length, batch, width)
 	part := func(i int64) ops.Value {
-		return all.Gather(m.Constant(tensor.Scalar(i)), 0).Reshape(length, batch*heads, size).Transpose(1, 0, 2).Reshape(batch, heads, length, size)
+		return all.Gather(m.Constant(tensor.Scalar(i)), 0).Reshape(length, batch*heads, size).Transpose(1, 0, 2).Reshape(batch,
+			heads, length, size)
 	}
 	mixed := part(0).MulScalar(0.5).MatMul(part(1).Transpose(0, 1, 3, 2).MulScalar(0.5)).Softmax(-1).MatMul(part(-1))
 	y := mixed.Transpose(2, 0, 1, 3).Reshape(length*batch, width).MatMul(m.noise(width, width).Transpose()).Add(m.noise(width))
@@ -257,7 +266,9 @@ func (m maker) rearranged(x ops.Value) ops.Value {
 	case 0:
 		return x.Transpose(m.random.Perm(len(shape))...)
 	case 1:
-		return x.Op("slice", ops.Attrs{"axes": ops.Ints{along}, "start": ops.Ints{shape[along] / 3}, "step": ops.Ints{[]int{1, 1, 2, -1}[m.random.IntN(4)]}})
+		return x.Op("slice", ops.Attrs{
+			"axes": ops.Ints{along}, "start": ops.Ints{shape[along] / 3}, "step": ops.Ints{[]int{1, 1, 2, -1}[m.random.IntN(4)]},
+		})
 	case 2:
 		if len(shape) > 1 {
 			return x.Gather(m.Constant(tensor.Scalar(int64(m.random.IntN(2*shape[along])-shape[along]))), along)

@@ -90,7 +90,8 @@ func (m product) forBLAS() (*driver.Product, bool) {
 	b, okB := m.left.asColumnMajor(m.rows, m.inner, first.strides[1])
 	c, okC := m.out.asColumnMajor(m.rows, m.columns, first.strides[0])
 	return &driver.Product{
-		M: m.columns, N: m.rows, K: m.inner, Batch: first.size, A: a, B: b, C: c, Double: m.dtype == tensor.Float64, Accumulate: m.accumulate,
+		M: m.columns, N: m.rows, K: m.inner, Batch: first.size, A: a, B: b, C: c, Double: m.dtype == tensor.Float64,
+		Accumulate: m.accumulate,
 	}, okA && okB && okC && m.dtype.IsFloat() && m.inner > 0 && max(m.rows, m.columns, m.inner, first.size) <= math.MaxInt32
 }
 

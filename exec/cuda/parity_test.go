@@ -73,7 +73,9 @@ func inEveryType(def *ops.Def, n *ops.Node) (values []ops.Value) {
 // TestExtremeNumbers gives each op of one or two inputs every pair of awkward numbers.
 func TestExtremeNumbers(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
-	floats := []float64{0, math.Copysign(0, -1), 0.5, -0.5, 1, -1, 2, 2.5, -3, 1e-30, 30, -30, 100, -100, 3e9, -3e9, 1e19, -1e19, inf, -inf, nan}
+	floats := []float64{
+		0, math.Copysign(0, -1), 0.5, -0.5, 1, -1, 2, 2.5, -3, 1e-30, 30, -30, 100, -100, 3e9, -3e9, 1e19, -1e19, inf, -inf, nan,
+	}
 	numbers := map[tensor.DType]*tensor.Tensor{
 		tensor.Float32: tensor.Must(tensor.Vector(floats...).Convert(tensor.Float32)), tensor.Float64: tensor.Vector(floats...),
 		tensor.Int32: tensor.Vector[int32](1, -1, 2, -2, 7, -7, math.MaxInt32, math.MinInt32),
@@ -136,7 +138,9 @@ var mixedCount = flag.Uint64("graphs", 12, "how many mixed graphs to try")
 func TestMixedGraphs(t *testing.T) {
 	var trials []trial
 	for seed := range *mixedCount {
-		trials = append(trials, trial{fmt.Sprint(seed), func(*testing.T) []ops.Value { return testgraph.NewMixed(seed, tensor.Float32).Outputs }})
+		trials = append(trials, trial{
+			fmt.Sprint(seed), func(*testing.T) []ops.Value { return testgraph.NewMixed(seed, tensor.Float32).Outputs },
+		})
 	}
 	compareAll(t, trials)
 }

@@ -28,7 +28,8 @@ var (
 )
 
 func init() {
-	for op := range strings.FieldsSeq("exp expm1 log log1p sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf sigmoid gelu softplus") {
+	for op := range strings.FieldsSeq(
+		"exp expm1 log log1p sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf sigmoid gelu softplus") {
 		expressions[op] = op + "($0)"
 	}
 	for op := range expressions {

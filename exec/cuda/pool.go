@@ -31,7 +31,8 @@ func init() {
 // pool launches one of the ops of pool.cu, given the pointers that its arguments start with.
 func (p *program) pool(c *ops.Call, op string, image, result tensor.Shape, a *arguments, count int) {
 	w, _ := geom.PoolWindow(c, image)
-	p.launchEach(poolSource.with(alias("T", c.Outputs[0].DType), constant("R", len(w.Size)), macro("OP", op)), count, a.ints(count).window(w, image, result))
+	p.launchEach(poolSource.with(alias("T", c.Outputs[0].DType), constant("R", len(w.Size)), macro("OP", op)), count,
+		a.ints(count).window(w, image, result))
 }
 
 // window adds a Window. The shapes are whole, from the batch axis on.

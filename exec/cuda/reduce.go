@@ -103,8 +103,10 @@ func reduce(p *program, c *ops.Call) {
 		return
 	}
 	tallies := p.reserveFor(count, parts, tallySize)
-	p.launchTeams(s, g, parts, args(input(0), place{}, place{}, tallies).ints(size, parts, roundUp(partsOf(size, parts), warp)).divisors(count))
-	p.launchTeams(s, newGroups(tensor.Shape{count, parts}, []int{1}), 1, args(place{}, tallies, output(0), place{}).ints(size, 1, parts).divisors(count))
+	p.launchTeams(s, g, parts,
+		args(input(0), place{}, place{}, tallies).ints(size, parts, roundUp(partsOf(size, parts), warp)).divisors(count))
+	p.launchTeams(s, newGroups(tensor.Shape{count, parts}, []int{1}),
+		1, args(place{}, tallies, output(0), place{}).ints(size, 1, parts).divisors(count))
 }
 
 func (p *program) normalize(c *ops.Call, g groups, a *arguments) {

@@ -96,6 +96,7 @@ func (p *program) turn(dtype tensor.DType, dst, src place, w walk) bool {
 	planes := walk{count: w.count / rows.size / columns.size, operands: 2, axes: slices.Concat(w.axes[1:across], w.axes[across+1:])}
 	rowTiles, columnTiles, rank := partsOf(rows.size, side), partsOf(columns.size, side), planes.rank(leastRank)
 	p.launch(transposeSource.with(alias("T", bitsOf(dtype)), constant("R", rank)), planes.count*rowTiles*columnTiles, threads,
-		args(dst, src).ints(rows.size, columns.size, rows.strides[0], columns.strides[1]).divisors(rowTiles, columnTiles).walk(planes, rank))
+		args(dst, src).ints(rows.size, columns.size, rows.strides[0], columns.strides[1]).divisors(rowTiles, columnTiles).
+			walk(planes, rank))
 	return true
 }

@@ -35,7 +35,8 @@ func (p *program) verify(c *ops.Call, r rule) {
 	found := p.reserve(8)
 	search := &program{d: p.d}
 	search.clear(found, 8)
-	search.launchEach(verifySource.with(alias("T", operand.DType)), count, args(found, input(r.input)).ints(count, r.low, r.high).flag(r.inverted))
+	search.launchEach(verifySource.with(alias("T", operand.DType)),
+		count, args(found, input(r.input)).ints(count, r.low, r.high).flag(r.inverted))
 	p.err = errors.Join(p.err, search.err)
 
 	answer, value := make([]byte, 8), tensor.Zeros(operand.DType)

@@ -125,7 +125,8 @@ func asGraphFile(text string) ([]byte, error) {
 		return nil, errors.New("the clipboard holds no text")
 	case start[0] == '[':
 		return fmt.Appendf(nil, `%s"nodes": %s}`, header, data), nil
-	case members["format"] != nil || members == nil && start[0] == '{' && bytes.Contains(data, []byte(`"nodes"`)) && !json.Valid(fmt.Appendf(nil, "[%s]", data)):
+	case members["format"] != nil || members == nil && start[0] == '{' && bytes.Contains(data, []byte(`"nodes"`)) &&
+		!json.Valid(fmt.Appendf(nil, "[%s]", data)):
 		return data, nil
 	case members["nodes"] != nil:
 		return bytes.Replace(data, []byte("{"), []byte(header), 1), nil

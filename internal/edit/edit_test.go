@@ -51,11 +51,17 @@ func TestEditsChangeExactlyWhatTheyShould(t *testing.T) {
 		// changes are pairs of old and new text in the source.
 		changes []string
 	}{
-		"rename a captured node": {must(Rename(doc, nil, "k", "q")), []string{"k = constant = 3", "q = constant = 3", "a = mul v k", "a = mul v q", "loop k", "loop q"}},
-		"rename a hiding node":   {must(Rename(doc, inSecond, "k", "q")), []string{"k = constant = 5; b = mul v k", "q = constant = 5; b = mul v q"}},
-		"rename a condition":     {must(Rename(doc, inLoop, "go", "q")), []string{"go", "q"}},
-		"rename to itself":       {must(Rename(doc, nil, "k", "k")), nil},
-		"delete a captured node": {Delete(doc, nil, "k"), []string{"k = constant = 3", "", "a = mul v k", "a = mul v _", "loop k", "loop _"}},
+		"rename a captured node": {must(Rename(doc, nil, "k", "q")), []string{
+			"k = constant = 3", "q = constant = 3", "a = mul v k", "a = mul v q", "loop k", "loop q",
+		}},
+		"rename a hiding node": {
+			must(Rename(doc, inSecond, "k", "q")), []string{"k = constant = 5; b = mul v k", "q = constant = 5; b = mul v q"},
+		},
+		"rename a condition": {must(Rename(doc, inLoop, "go", "q")), []string{"go", "q"}},
+		"rename to itself":   {must(Rename(doc, nil, "k", "k")), nil},
+		"delete a captured node": {
+			Delete(doc, nil, "k"), []string{"k = constant = 3", "", "a = mul v k", "a = mul v _", "loop k", "loop _"},
+		},
 		"delete a hiding node":   {Delete(doc, inSecond, "k"), []string{"k = constant = 5; b = mul v k", "b = mul v _"}},
 		"delete a body's result": {Delete(doc, inFirst, "a"), []string{"a = mul v k; out a", "out _"}},
 		"delete an output":       {Delete(doc, nil, "loss"), []string{"loss = add loop k; out loss", ""}},
@@ -72,7 +78,9 @@ func TestEditsChangeExactlyWhatTheyShould(t *testing.T) {
 		"add an output":          {SetOutput(SetOutput(doc, "k", true), "loss", true), []string{"out loss", "out loss k"}},
 		"remove an output":       {SetOutput(doc, "loss", false), []string{"out loss", ""}},
 		"set an attribute":       {Change(doc, inLoop, setIndex, "v"), []string{"carry", `carry {"index": 0}`}},
-		"reset an attribute":     {Change(Change(doc, inLoop, setIndex, "v"), inLoop, func(n *model.Node) { SetAttr(n, "index", nil) }, "v"), nil},
+		"reset an attribute": {
+			Change(Change(doc, inLoop, setIndex, "v"), inLoop, func(n *model.Node) { SetAttr(n, "index", nil) }, "v"), nil,
+		},
 	} {
 		if want := doctest.Parse(t, strings.NewReplacer(c.changes...).Replace(shadowing)); !bytes.Equal(c.got.Encode(), want.Encode()) {
 			t.Errorf("%s gave\n%s", name, c.got.Encode())

@@ -58,7 +58,9 @@ func leaving(scope *model.Scope, chosen map[string]bool) (results []model.Ref) {
 			rest.Nodes = append(rest.Nodes, n)
 		}
 	}
-	used := slices.DeleteFunc(Captures(rest), func(r model.Ref) bool { return !chosen[r.Node] || scope.Resolve(r.Node).Node.Is(ops.Source) })
+	used := slices.DeleteFunc(Captures(rest), func(r model.Ref) bool {
+		return !chosen[r.Node] || scope.Resolve(r.Node).Node.Is(ops.Source)
+	})
 	inside := slices.DeleteFunc(slices.Clone(scope.Body.Nodes), func(n *model.Node) bool { return !chosen[n.ID] })
 	listed, nodes := map[model.Ref]bool{}, map[string]bool{}
 	for _, ref := range slices.Concat(scope.Body.Outputs, used) {

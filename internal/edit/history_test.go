@@ -20,7 +20,8 @@ func randomEdit(random *rand.Rand, doc *model.Document) (edited *model.Document)
 	place, id := e.Scope.Place, e.Node.ID
 	switch random.IntN(14) {
 	case 0:
-		edited, _ = Add(doc, place, []string{"while", "case", "add", "constant", "variable", "reshape"}[random.IntN(6)], model.Position{X: 1})
+		edited, _ = Add(doc, place, []string{"while", "case", "add", "constant", "variable", "reshape"}[random.IntN(6)],
+			model.Position{X: 1})
 	case 1:
 		edited = Delete(doc, place, id)
 	case 2:

@@ -13,7 +13,9 @@ import (
 // countedBody returns a loop's body, with no carries yet, that ends after some passes.
 func countedBody(free func(string) string, passes int) *model.Body {
 	pass := &model.Node{ID: free("pass"), Op: "iteration"}
-	limit := &model.Node{ID: free("passes"), Op: "constant", Value: number(passes), Attrs: attrs(ops.Attrs{"dtype": ops.DType(tensor.Int64)})}
+	limit := &model.Node{
+		ID: free("passes"), Op: "constant", Value: number(passes), Attrs: attrs(ops.Attrs{"dtype": ops.DType(tensor.Int64)}),
+	}
 	test := &model.Node{ID: free("goOn"), Op: "lt", Inputs: []model.Ref{{Node: pass.ID}, {Node: limit.ID}}}
 	return &model.Body{Nodes: []*model.Node{pass, limit, test}, Condition: model.Ref{Node: test.ID}}
 }

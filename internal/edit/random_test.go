@@ -92,7 +92,8 @@ func (m *monkey) edits() map[string]func() *model.Document {
 		},
 		"move": func() *model.Document { return Move(doc, place, chosen, at) },
 		"align": func() *model.Document {
-			return Align(doc, place, oneOf(m, Alignments...), []Box{{chosen, at, 9, 9}, {Selection{Nodes: m.ids()}, model.Position{}, 5, 5}})
+			return Align(doc, place, oneOf(m, Alignments...),
+				[]Box{{chosen, at, 9, 9}, {Selection{Nodes: m.ids()}, model.Position{}, 5, 5}})
 		},
 		"group":   func() *model.Document { d, _, _ := Group(doc, place, m.ids()...); return d },
 		"ungroup": func() *model.Document { return Ungroup(doc, place, GroupOf(m.scope.Body, m.id())) },

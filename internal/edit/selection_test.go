@@ -43,7 +43,8 @@ func TestRejoiningPassesDataAndIsNotHiddenInABody(t *testing.T) {
 }
 
 func TestACopyDrawsItsOwnNumbersAndOutlivesDerivingAgain(t *testing.T) {
-	doc := derived(doctest.Parse(t, `w = weight {"shape": [64]} = 1; r = uniform {"shape": [64], "stream": "s"}; d = dropout w; loss = sum d`))
+	doc := derived(doctest.Parse(t,
+		`w = weight {"shape": [64]} = 1; r = uniform {"shape": [64], "stream": "s"}; d = dropout w; loss = sum d`))
 	doc, added := Duplicate(doc, nil, nodes("r", "d", "dloss/dw"), model.Position{})
 	got := doctest.Run(t, check(doc), "r", "r_2", "d", "d_2")
 	if slices.Equal(got["r"], got["r_2"]) || slices.Equal(got["d"], got["d_2"]) || len(added.Nodes) != 3 {
@@ -57,7 +58,10 @@ func TestACopyDrawsItsOwnNumbersAndOutlivesDerivingAgain(t *testing.T) {
 func TestPasteTakesEveryFormOfText(t *testing.T) {
 	const lines = `{"id": "k", "op": "constant", "value": 10},` + "\n" + `{"id": "y", "op": "mul", "inputs": ["k", "x"]}`
 	doc := doctest.Parse(t, shadowing)
-	for _, text := range []string{lines + ",\n", "[" + lines + "]", `{"nodes": [` + lines + `]}`, "\ufeff" + `{"format": "gradwire", "version": 1, "nodes": [` + lines + `]}`} {
+	for _, text := range []string{
+		lines + ",\n", "[" + lines + "]", `{"nodes": [` + lines + `]}`,
+		"\ufeff" + `{"format": "gradwire", "version": 1, "nodes": [` + lines + `]}`,
+	} {
 		pasted, added, err := Paste(doc, nil, text, model.Position{})
 		if err != nil || fmt.Sprint(added.Nodes) != "[k_2 y]" {
 			t.Fatalf("%s gave %v, %v", text, added, err)
@@ -65,7 +69,8 @@ func TestPasteTakesEveryFormOfText(t *testing.T) {
 		doctest.Run(t, check(pasted), "y", "loss").Expect(t, doctest.Values{"y": {20}, "loss": {33}})
 	}
 	for text, want := range map[string]string{
-		" ": "no text", "hello": `no graph or nodes in JSON, but "hello"`, `{"a": 1}`: "no graph", "[1, 2]": "a node must be an object", "[]": "no nodes",
+		" ": "no text", "hello": `no graph or nodes in JSON, but "hello"`,
+		`{"a": 1}`: "no graph", "[1, 2]": "a node must be an object", "[]": "no nodes",
 		"{\"nodes\": [\n{\"id\": }": "line 2", `{"format": "gradwire", "version": 9}`: "version 9",
 	} {
 		_, _, err := Paste(doc, nil, text, model.Position{})
@@ -88,7 +93,8 @@ func TestLargeWeightsAreCopiedBesideTheText(t *testing.T) {
 }
 
 func TestExtractCutsEitherEndOff(t *testing.T) {
-	checked := check(derived(doctest.Parse(t, `x = variable {"shape": ["batch", 2]} = 1; w = weight = [[1], [2]]; h = matmul x w; r = neg h; loss = sum r; out loss`)))
+	checked := check(derived(doctest.Parse(t,
+		`x = variable {"shape": ["batch", 2]} = 1; w = weight = [[1], [2]]; h = matmul x w; r = neg h; loss = sum r; out loss`)))
 	doctest.Expect(t, must(Extract(checked, nil, "h")), doctest.Values{"h": {3}})
 	head := must(Extract(checked, nil, "r", "loss"))
 	fed := head.Check(model.Options{Data: func(*model.Node) (*tensor.Tensor, error) { return tensor.New([]float32{1, 2, 3}, 3, 1) }})
@@ -127,7 +133,9 @@ func TestGroupsNestAndStayFolded(t *testing.T) {
 
 func TestAlignLeavesNoBoxOnAnother(t *testing.T) {
 	doc := doctest.Parse(t, "a = neg; b = neg; c = neg")
-	boxes := []Box{{nodes("a"), model.Position{}, 100, 40}, {nodes("b"), model.Position{X: 110, Y: 10}, 50, 40}, {nodes("c"), model.Position{X: 400, Y: 300}, 100, 40}}
+	boxes := []Box{{nodes("a"), model.Position{}, 100, 40}, {
+		nodes("b"), model.Position{X: 110, Y: 10}, 50, 40,
+	}, {nodes("c"), model.Position{X: 400, Y: 300}, 100, 40}}
 	for i, box := range boxes {
 		doc.Nodes[i].Position = &box.Corner
 	}

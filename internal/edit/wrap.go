@@ -29,7 +29,9 @@ type Carries map[model.Ref]model.Ref
 
 // Choices lists the inputs that a result can be carried into: those of its type, but for the selected constants.
 func (w *Wrapping) Choices(result model.Ref) []model.Ref {
-	return slices.DeleteFunc(slices.Clone(w.inputs), func(r model.Ref) bool { return w.constants[r.Node] || !w.typeOf(r).Fits(w.typeOf(result)) })
+	return slices.DeleteFunc(slices.Clone(w.inputs), func(r model.Ref) bool {
+		return w.constants[r.Node] || !w.typeOf(r).Fits(w.typeOf(result))
+	})
 }
 
 // Proposal carries each result into a variable that it is computed from, where there is one.
@@ -100,9 +102,13 @@ func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, e
 			continue
 		}
 		if t.Stack > 0 || !t.Shape.Known() {
-			return nil, "", fmt.Errorf("the size of %q is not known before the run, so it must be carried into an input of its type", result.Node)
+			return nil, "", fmt.Errorf("the size of %q is not known before the run, so it must be carried into an input of its type",
+				result.Node)
 		}
-		start := &model.Node{ID: free("start"), Op: "constant", Value: number(0), Attrs: attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)})}
+		start := &model.Node{
+			ID: free("start"), Op: "constant", Value: number(0),
+			Attrs: attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)}),
+		}
 		loop.Inputs[i], added = model.Ref{Node: start.ID}, append(added, start)
 	}
 	var moved []*model.Node

@@ -30,7 +30,8 @@ func TestOnlyFilesInTheFolderOrAllowedMayBeRead(t *testing.T) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
-	if err := errors.Join(Allow(outside), Allow(outside), Permit(dir, outside), Permit("", outside)); err != nil || len(allowedLines()) != 1 {
+	if err := errors.Join(Allow(outside), Allow(outside), Permit(dir, outside), Permit("", outside)); err != nil ||
+		len(allowedLines()) != 1 {
 		t.Errorf("after allowing: %v, with the list %v", err, allowedLines())
 	}
 }
@@ -66,7 +67,9 @@ func TestReadSelectsAndFits(t *testing.T) {
 func TestRandomRepeatsAndKeepsIndicesInRange(t *testing.T) {
 	checked := doctest.Parse(t, `a = variable {"shape": [200, 5]}; b = variable {"shape": [200, 5]}
 		labels = variable {"shape": [200]}; loss = crossEntropy a labels
-		tokens = variable {"dtype": "int64", "shape": [200]}; narrow = cast tokens {"dtype": "int32"}; rows = gather b narrow {"axis": -1}`).Check(model.Options{})
+		tokens = variable {"dtype": "int64", "shape": [200]}; narrow = cast tokens {"dtype": "int32"}; `+
+		`rows = gather b narrow {"axis": -1}`).
+		Check(model.Options{})
 	draw := func(id string, seed uint64) *tensor.Tensor {
 		return tensor.Must(Random(checked, checked.Top.Resolve(id), seed))
 	}

@@ -77,7 +77,8 @@ func (b *builder) index(t *term) *value {
 	x, shape := b.shaped(t.operands[0])
 	subscripts := t.operands[1:]
 	isNewAxis := func(s *term) bool { return s.is(name, "None") || s.is(attribute, "newaxis") }
-	spare := len(shape) - len(slices.DeleteFunc(slices.Clone(subscripts), func(s *term) bool { return isNewAxis(s) || s.is(symbol, "...") }))
+	spare := len(shape) - len(slices.DeleteFunc(slices.Clone(subscripts),
+		func(s *term) bool { return isNewAxis(s) || s.is(symbol, "...") }))
 	if spare < 0 {
 		fail(t, "there are too many indices for the %s of %v", humanize.Count(len(shape), "dimension"), shape)
 	}

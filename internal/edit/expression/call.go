@@ -35,7 +35,8 @@ func (b *builder) function(callee *term, arguments []*term) *value {
 	}
 	if byCount != nil && def == nil {
 		if byCount[len(arguments)] == "" || slices.ContainsFunc(arguments, func(t *term) bool { return t.kind == keyword }) {
-			fail(callee, "%s takes %s, and no keywords", callee.text, humanize.Count(slices.Max(slices.Collect(maps.Keys(byCount))), "value"))
+			fail(callee, "%s takes %s, and no keywords", callee.text,
+				humanize.Count(slices.Max(slices.Collect(maps.Keys(byCount))), "value"))
 		}
 		var values []*value
 		for _, argument := range arguments {
@@ -116,7 +117,8 @@ func (c *binding) bindPorts(arguments []*term) []*term {
 				c.bias = c.value(t)
 			}
 			return arguments[1:]
-		case !exists || port.Optional && (isConstant || t.kind == list || t.kind == quoted && c.named(t) == nil) || port.Variadic && i > 0 && isConstant:
+		case !exists || port.Optional && (isConstant || t.kind == list || t.kind == quoted && c.named(t) == nil) ||
+			port.Variadic && i > 0 && isConstant:
 			return arguments
 		case port.Variadic && t.kind == list:
 			for _, entry := range t.operands {
@@ -179,7 +181,8 @@ func (c *binding) setAttr(attr ops.AttrDef, t *term) {
 		fail(t, "%v", err)
 	}
 	// One number is for every spatial axis, as in PyTorch.
-	if one, isList := parsed.(ops.Ints); isList && t.kind != list && isAmong(attr.Name, "dims stride padding dilation") && len(c.inputs) > 0 {
+	if one, isList := parsed.(ops.Ints); isList && t.kind != list &&
+		isAmong(attr.Name, "dims stride padding dilation") && len(c.inputs) > 0 {
 		axes := 2
 		if x := c.inputs[0]; x != nil && x.operand.Rank() > 2 {
 			axes = x.operand.Rank() - 2

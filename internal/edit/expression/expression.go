@@ -56,7 +56,9 @@ func Add(checked *model.Checked, place model.Place, text string, at model.Positi
 		}
 	}()
 	statements := parse(text)
-	b := &builder{checked: checked, scope: checked.At(place), free: checked.Document.FreeIDs(), names: map[string]*value{}, built: map[*term]*value{}}
+	b := &builder{
+		checked: checked, scope: checked.At(place), free: checked.Document.FreeIDs(), names: map[string]*value{}, built: map[*term]*value{},
+	}
 	var last *value
 	for _, statement := range statements {
 		last = b.statement(statement)

@@ -118,7 +118,8 @@ func TestErrorsPointAtTheColumn(t *testing.T) {
 }
 
 func TestAnyTextGivesAnErrorOrNodesThatCheckAsPromised(t *testing.T) {
-	words := strings.Fields(`x x i n n 1 0 .5 None + - @ // < ~ ( ) ) [ ] , , : ... .T sum( max( cat( reshape( flatten( square( rand( axis= h= ; "a/b"`)
+	words := strings.Fields(
+		`x x i n n 1 0 .5 None + - @ // < ~ ( ) ) [ ] , , : ... .T sum( max( cat( reshape( flatten( square( rand( axis= h= ; "a/b"`)
 	checked, random := doctest.Parse(t, given).Check(model.Options{}), rand.New(rand.NewPCG(1, 2))
 	for range 8000 {
 		text := ""

@@ -64,7 +64,8 @@ func (b *builder) isTruth(v *value) bool {
 	return v.operand.DType == tensor.Bool || v.isLogic || isAmong(v.node.Op, "lt lte gt gte eq neq")
 }
 
-// followLibrary gives a call the defaults of the library that it is written for, or refuses it. positional counts the arguments with no name.
+// followLibrary gives a call the defaults of the library that it is written for, or refuses it.
+// positional counts the arguments with no name.
 func (c *binding) followLibrary(positional int) {
 	written, function := c.callee.text, plain(c.callee.text)
 	library := ""

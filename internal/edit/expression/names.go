@@ -77,7 +77,8 @@ var attrSynonyms = map[string]string{
 }
 
 var dtypeSynonyms = map[string]string{
-	"float": "float32", "f32": "float32", "double": "float64", "f64": "float64", "int": "int32", "i32": "int32", "long": "int64", "i64": "int64",
+	"float": "float32", "f32": "float32", "double": "float64", "f64": "float64", "int": "int32", "i32": "int32",
+	"long": "int64", "i64": "int64",
 }
 
 func isAmong(name, list string) bool {

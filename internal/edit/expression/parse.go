@@ -143,7 +143,8 @@ func (p *parser) expression() *term {
 
 // levels has Python's operators, from the loosest to the tightest.
 var levels = [][]string{
-	{"or"}, {"and"}, {"not"}, {"<", "<=", ">", ">=", "==", "!="}, {"|"}, {"^"}, {"&"}, {"+", "-"}, {"*", "@", "/", "//", "%"}, {"-", "+", "~"},
+	{"or"}, {"and"}, {"not"}, {"<", "<=", ">", ">=", "==", "!="},
+	{"|"}, {"^"}, {"&"}, {"+", "-"}, {"*", "@", "/", "//", "%"}, {"-", "+", "~"},
 }
 
 const notLevel, comparisonLevel, signLevel = 2, 3, 9

@@ -223,7 +223,8 @@ func (b *builder) settleInputs(q *wirecheck.Question, inputs []*value) {
 	var preferred []ops.Operand
 	if slices.ContainsFunc(inputs, isVariable) {
 		for _, v := range inputs {
-			if v != nil && v.operand.Rank() > 1 && slices.ContainsFunc(inputs, func(v *value) bool { return isVariable(v) && vectorName.MatchString(v.node.ID) }) {
+			if v != nil && v.operand.Rank() > 1 &&
+				slices.ContainsFunc(inputs, func(v *value) bool { return isVariable(v) && vectorName.MatchString(v.node.ID) }) {
 				preferred = append(preferred, wirecheck.Tensor(v.operand.DType, v.operand.Shape[v.operand.Rank()-1]))
 			}
 		}

@@ -201,7 +201,8 @@ func attrTest(name, wanted string) test {
 	wanted = bare(wanted)
 	matches := func(raw []byte) bool {
 		value := bare(strings.ToLower(string(raw)))
-		return value == wanted || !slices.ContainsFunc(strings.Split(value, ","), func(entry string) bool { return !sameWord(entry, wanted) })
+		return value == wanted ||
+			!slices.ContainsFunc(strings.Split(value, ","), func(entry string) bool { return !sameWord(entry, wanted) })
 	}
 	return func(e *model.Entry) rank {
 		for key, raw := range e.Node.Attrs {

@@ -8,13 +8,15 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-const graph = `image = variable {"shape": [1, 3, 8, 8]}; pooled = maxpool image {"dims": [2, 2], "stride": [2, 2]}; pool = sum pooled; k = int = 1
+const graph = `image = variable {"shape": [1, 3, 8, 8]}; pooled = maxpool image {"dims": [2, 2], "stride": [2, 2]}; ` +
+	`pool = sum pooled; k = int = 1
 	loop = while pool; do; v = carry; next = sum pooled {"keepDims": false}; if k; out next; end; bad = neg; after = add bad k`
 
 func TestQueries(t *testing.T) {
 	checked := doctest.Parse(t, graph).Check(model.Options{})
 	for query, want := range map[string]string{
-		"POOL": "pool pooled", "op:sum": "pool next", "max_pool2d": "pooled", "[1, 3, *, *]": "image pooled", "shape:[...,4]": "pooled", "[1,3,8": "image",
+		"POOL": "pool pooled", "op:sum": "pool next", "max_pool2d": "pooled",
+		"[1, 3, *, *]": "image pooled", "shape:[...,4]": "pooled", "[1,3,8": "image",
 		"i64[]": "k", "dtype:int64": "k", "stride=2": "pooled", "stride=[2, 1]": "", "keepdims=false": "pool next", "op:sum ne": "next",
 		"is:problem": "bad", "": "", "[": "image pooled pool k loop v next",
 	} {

@@ -85,7 +85,8 @@ func TestMemoryIsBoundedAndPreviewsStay(t *testing.T) {
 }
 
 func TestAnEndlessLoopTurnsItOffOrIsCancelled(t *testing.T) {
-	if status := settle(New(Options{Patience: 20 * time.Millisecond}), parse(t, endless)); !strings.Contains(status.Off, "more than 20 ms") {
+	if status := settle(New(Options{Patience: 20 * time.Millisecond}), parse(t, endless)); !strings.Contains(status.Off,
+		"more than 20 ms") {
 		t.Error(status)
 	}
 	v := New(Options{Patience: time.Hour})

@@ -17,13 +17,16 @@ var judgePanics atomic.Bool
 
 func TestAPanicInAnOpDoesNotEndTheProgram(t *testing.T) {
 	if !ops.Registered("brittle") {
-		testgraph.Must(t, ops.Register(ops.Def{Name: "brittle", Inputs: []ops.Port{{Name: "x"}}, Judge: func(c *ops.Call) ([]ops.Type, error) {
-			if judgePanics.Load() {
-				panic("the judge snapped")
-			}
-			return []ops.Type{c.Inputs[0].Type}, nil
-		}}))
-		testgraph.Must(t, cpu.Register("brittle", func(*ops.Call, uint64, []*tensor.Tensor, []*tensor.Tensor) error { panic("the kernel snapped") }))
+		testgraph.Must(t, ops.Register(ops.Def{Name: "brittle", Inputs: []ops.Port{{Name: "x"}},
+			Judge: func(c *ops.Call) ([]ops.Type, error) {
+				if judgePanics.Load() {
+					panic("the judge snapped")
+				}
+				return []ops.Type{c.Inputs[0].Type}, nil
+			}}))
+		testgraph.Must(t, cpu.Register("brittle", func(*ops.Call, uint64, []*tensor.Tensor, []*tensor.Tensor) error {
+			panic("the kernel snapped")
+		}))
 	}
 	v, checked := New(Options{Patience: time.Hour}), parse(t, `x = weight = [1, 3]; bad = brittle x; good = neg x`)
 	settle(v, checked)

@@ -53,7 +53,8 @@ func (u *update) run() (err error) {
 		}
 		bytes := bytesOf(e)
 		if bytes > u.options.Memory {
-			return fmt.Errorf("node %q needs %s, and only %s is set aside", e.Title(), humanize.Bytes(bytes), humanize.Bytes(u.options.Memory))
+			return fmt.Errorf("node %q needs %s, and only %s is set aside", e.Title(), humanize.Bytes(bytes),
+				humanize.Bytes(u.options.Memory))
 		}
 		if len(batch) == longestBatch || size+bytes > u.options.Memory/4 {
 			if err := u.runBatch(ctx, batch); err != nil {
@@ -232,7 +233,9 @@ func (u *update) cut(batch []*model.Entry) *model.Checked {
 		if inside[v.Node()] {
 			continue // another of its outputs could not be fed
 		}
-		variable := &model.Node{ID: v.Node().Name(), Op: "variable", Attrs: map[string]json.RawMessage{"dtype": notation.FormatAttr(ops.DType(v.Type().DType))}}
+		variable := &model.Node{
+			ID: v.Node().Name(), Op: "variable", Attrs: map[string]json.RawMessage{"dtype": notation.FormatAttr(ops.DType(v.Type().DType))},
+		}
 		if v.Index() > 0 {
 			variable.ID = fmt.Sprintf("%s\x00%d", variable.ID, v.Index())
 			renamed[model.Ref{Node: v.Node().Name(), Output: v.Index()}] = variable.ID

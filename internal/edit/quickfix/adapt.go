@@ -198,14 +198,16 @@ func (w wire) reshapes() (ways []adaptation) {
 	}
 	for _, to := range shapes {
 		// Only a transpose puts the same sizes in another order.
-		if to.Size() != shape.Size() || len(to) == len(shape) && slices.Equal(slices.Sorted(slices.Values(to)), slices.Sorted(slices.Values(shape))) {
+		if to.Size() != shape.Size() ||
+			len(to) == len(shape) && slices.Equal(slices.Sorted(slices.Values(to)), slices.Sorted(slices.Values(shape))) {
 			continue
 		}
 		written := slices.Clone(to)
 		if len(to) > 0 && len(shape) > 0 && to[0] == shape[0] && to.Size() > 0 {
 			written[0] = -1
 		}
-		ways = append(ways, w.inserting("reshape", fmt.Sprintf("Reshape %s to %v", w.from.Node.ID, to), "reshape", ops.Attrs{"shape": ops.Sizes(written...)})...)
+		ways = append(ways, w.inserting("reshape", fmt.Sprintf("Reshape %s to %v", w.from.Node.ID, to),
+			"reshape", ops.Attrs{"shape": ops.Sizes(written...)})...)
 	}
 	return ways
 }

@@ -106,7 +106,8 @@ func respeltOps(doc *model.Document, e *model.Entry) (fixes []Fix) {
 	var names, meant []string
 	for _, def := range ops.Defs() {
 		names = append(names, def.Name)
-		if slices.ContainsFunc(append([]string{def.Name}, def.Aliases...), func(name string) bool { return strings.EqualFold(name, e.Node.Op) }) {
+		if slices.ContainsFunc(append([]string{def.Name}, def.Aliases...),
+			func(name string) bool { return strings.EqualFold(name, e.Node.Op) }) {
 			meant = append(meant, def.Name)
 		}
 	}
@@ -115,7 +116,9 @@ func respeltOps(doc *model.Document, e *model.Entry) (fixes []Fix) {
 		return nil
 	}
 	for _, op := range append(meant, nearest(e.Node.Op, names)...) {
-		fixes = append(fixes, Fix{Label: "Change the op to " + op, kind: "op", Document: changed(doc, e, func(n *model.Node) { n.Op, n.Types = op, nil })})
+		fixes = append(fixes, Fix{
+			Label: "Change the op to " + op, kind: "op", Document: changed(doc, e, func(n *model.Node) { n.Op, n.Types = op, nil }),
+		})
 	}
 	return fixes
 }
@@ -133,10 +136,11 @@ func respeltAttrs(doc *model.Document, e *model.Entry) (fixes []Fix) {
 			continue
 		}
 		if near := humanize.Nearest(name, unset); near != "" {
-			fixes = append(fixes, Fix{Label: fmt.Sprintf("Rename the attribute %s to %s", name, near), kind: name, Document: changed(doc, e, func(n *model.Node) {
-				n.Attrs[near] = n.Attrs[name]
-				delete(n.Attrs, name)
-			})})
+			fixes = append(fixes, Fix{Label: fmt.Sprintf("Rename the attribute %s to %s", name, near),
+				kind: name, Document: changed(doc, e, func(n *model.Node) {
+					n.Attrs[near] = n.Attrs[name]
+					delete(n.Attrs, name)
+				})})
 		}
 	}
 	return fixes

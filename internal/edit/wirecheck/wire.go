@@ -148,7 +148,8 @@ func isUnfinished(problem *model.Problem) bool {
 		return port >= len(e.Node.Inputs) || e.Node.Inputs[port].Node == ""
 	}
 	return slices.ContainsFunc(e.Node.Bodies, func(b *model.Body) bool {
-		return slices.Contains(b.Outputs, model.Ref{}) || len(b.Outputs) != len(e.Node.Bodies[0].Outputs) || e.Node.Is(ops.Loop) && b.Condition.Node == ""
+		return slices.Contains(b.Outputs, model.Ref{}) || len(b.Outputs) != len(e.Node.Bodies[0].Outputs) ||
+			e.Node.Is(ops.Loop) && b.Condition.Node == ""
 	})
 }
 

@@ -219,7 +219,9 @@ func Guesses(inputs []ops.Operand) (guesses []ops.Operand) {
 		later = append(later, ops.Operand{Type: ops.Type{DType: input.DType, Shape: input.Shape, Stack: input.Stack + 1}, Wired: true})
 	}
 	if len(guesses) == 0 {
-		later = []ops.Operand{Tensor(tensor.Float32, 1, 4), Tensor(tensor.Float32, 1, 3, 8, 8), Tensor(tensor.Int64, 4), Tensor(tensor.Float32)}
+		later = []ops.Operand{
+			Tensor(tensor.Float32, 1, 4), Tensor(tensor.Float32, 1, 3, 8, 8), Tensor(tensor.Int64, 4), Tensor(tensor.Float32),
+		}
 	}
 	for _, guess := range later {
 		add(guess)

@@ -74,7 +74,9 @@ func TestOpsAndPortsThatFit(t *testing.T) {
 		slices.Contains(fits("n"), Fit{"exp", 0}) || slices.Contains(fits("s"), Fit{"matmul", 0}) {
 		t.Error(fits("image"), fits("x"), fits("n"), fits("s"))
 	}
-	for id, want := range map[string]string{"e": "0 0 <nil>", "m": "0 0 <nil>", "conv": "an image has shape", "z": "cycle", "s": "no free input"} {
+	for id, want := range map[string]string{
+		"e": "0 0 <nil>", "m": "0 0 <nil>", "conv": "an image has shape", "z": "cycle", "s": "no free input",
+	} {
 		if port, output, err := OnWire(checked, nil, id, edit.Input{Node: "y"}); !strings.Contains(fmt.Sprint(port, output, err), want) {
 			t.Errorf("%s: got %d, %d, %v, want %s", id, port, output, err, want)
 		}

@@ -55,7 +55,8 @@ func Read(path string) (image.Image, error) {
 		return nil, fmt.Errorf("%s: this is not a whole PNG or JPEG picture: %w", path, err)
 	}
 	if max(config.Width, config.Height) > limits.PictureSide {
-		return nil, fmt.Errorf("%s: the picture is %d by %d, and the limit for a side is %d", path, config.Width, config.Height, limits.PictureSide)
+		return nil, fmt.Errorf("%s: the picture is %d by %d, and the limit for a side is %d", path, config.Width,
+			config.Height, limits.PictureSide)
 	}
 	if err := memory.Check(int64(config.Width) * int64(config.Height) * bytesPerPixel); err != nil {
 		return nil, fmt.Errorf("%s: the picture %w", path, err)

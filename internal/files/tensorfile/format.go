@@ -82,7 +82,8 @@ func recognise(data []byte, extension string) (format, error) {
 		}
 	}
 	if at := slices.IndexFunc(binaryFormats, func(f format) bool { return f.extension == extension }); at >= 0 {
-		return format{}, fmt.Errorf("this is named like %s but does not begin like one; it is cut off, damaged or misnamed", binaryFormats[at].name)
+		return format{}, fmt.Errorf("this is named like %s but does not begin like one; it is cut off, damaged or misnamed",
+			binaryFormats[at].name)
 	}
 	if bytes.ContainsFunc(userfile.Text(start), isBinaryControl) {
 		return format{}, errors.New("the format of this file is not known; " + readable)

@@ -54,7 +54,8 @@ func (t Table) delimiter() rune {
 		return '\t'
 	case t.Delimiter == "space":
 		return blanks
-	case size == len(t.Delimiter) && c != utf8.RuneError && !unicode.In(c, unicode.Letter, unicode.Digit) && !strings.ContainsRune("\"\r\n.+-", c):
+	case size == len(t.Delimiter) && c != utf8.RuneError && !unicode.In(c, unicode.Letter, unicode.Digit) &&
+		!strings.ContainsRune("\"\r\n.+-", c):
 		return c
 	}
 	return 0

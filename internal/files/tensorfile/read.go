@@ -163,7 +163,8 @@ func decodeAll(data []byte, extension string, log *notebook) ([]Named, error) {
 		return nil, err
 	}
 	if format.list == nil {
-		return nil, fmt.Errorf("this is %s, which holds one array with no name; named arrays need an .npz or .safetensors file", format.name)
+		return nil, fmt.Errorf("this is %s, which holds one array with no name; named arrays need an .npz or .safetensors file",
+			format.name)
 	}
 	entries, err := format.list(data)
 	if err != nil {

@@ -144,7 +144,8 @@ func TestEveryTruncationIsReported(t *testing.T) {
 
 func TestSafetensorsSharesTheFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.safetensors")
-	must(t, Write(path, Named{"odd", tensor.Vector(true)}, Named{"small", tensor.Vector[float32](1)}, Named{"large", tensor.Zeros(tensor.Float64, 100)}))
+	must(t, Write(path, Named{"odd", tensor.Vector(true)}, Named{"small", tensor.Vector[float32](1)},
+		Named{"large", tensor.Zeros(tensor.Float64, 100)}))
 	data := load(t, path)
 	shares := func(array *tensor.Tensor) bool {
 		return uintptr(unsafe.Pointer(&array.Bytes()[0]))-uintptr(unsafe.Pointer(&data[0])) < uintptr(len(data))

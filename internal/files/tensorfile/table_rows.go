@@ -33,7 +33,8 @@ func (t *table) findRows() error {
 	}
 	// The header is the first line that names every column, since a line of units may follow it, or else the last.
 	for at, r := range t.rows[:start] {
-		whole := t.delimiter != blanks && r.right == t.rows[start].right && r.right-r.left > 1 && !slices.Contains(r.cells[r.left:r.right], "")
+		whole := t.delimiter != blanks && r.right == t.rows[start].right && r.right-r.left > 1 &&
+			!slices.Contains(r.cells[r.left:r.right], "")
 		if t.header.line == 0 && (whole || at == start-1) {
 			t.header = r
 		} else {

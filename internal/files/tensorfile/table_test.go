@@ -219,7 +219,8 @@ func TestATableOfKnownShapeIsNeverMisread(t *testing.T) {
 			return // years above years are data
 		}
 		read := decodeEveryWay([]byte(text.String()), "t.csv", Options{}, nil).Narrow(want.Shape().Equal).Result()
-		if _, asked := errors.AsType[*Question](read.Err); !asked && (read.Err != nil || !same(tensor.Must(read.Tensor.Convert(tensor.Float64)), want)) {
+		if _, asked := errors.AsType[*Question](read.Err); !asked &&
+			(read.Err != nil || !same(tensor.Must(read.Tensor.Convert(tensor.Float64)), want)) {
 			t.Fatalf("%q gave %v and %v", text.String(), read.Tensor, read.Err)
 		}
 	})

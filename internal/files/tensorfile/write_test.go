@@ -50,7 +50,9 @@ func TestNPYIsWhatNumPyWrites(t *testing.T) {
 }
 
 func TestCSVReadsBackExactly(t *testing.T) {
-	t.Run("float64", csvReadsBack(rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, 2, 1.234, 1e21, math.NaN(), math.Inf(1), math.Inf(-1)})), tensor.Float64))
+	t.Run("float64", csvReadsBack(rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{
+		0, 1, 2, 1.234, 1e21, math.NaN(), math.Inf(1), math.Inf(-1),
+	})), tensor.Float64))
 	t.Run("float32", csvReadsBack(rapid.Float32(), tensor.Float64))
 	t.Run("int64", csvReadsBack(rapid.OneOf(rapid.Int64(), rapid.Int64Range(0, 2)), tensor.Int64))
 	t.Run("bool", csvReadsBack(rapid.Bool(), tensor.Bool))

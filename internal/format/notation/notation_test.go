@@ -68,7 +68,9 @@ func TestOnlyBareSpellingsAreQuoted(t *testing.T) {
 }
 
 func FuzzNotation(f *testing.F) {
-	for _, seed := range []string{`[[1, -0.0], [NaN, 1e-7]]`, `{"a\"]": [1, {"b": ","}], "\u00e9" : null}`, "batch, (2 .5)", "[[], []]", "9007199254740993"} {
+	for _, seed := range []string{
+		`[[1, -0.0], [NaN, 1e-7]]`, `{"a\"]": [1, {"b": ","}], "\u00e9" : null}`, "batch, (2 .5)", "[[], []]", "9007199254740993",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {
@@ -90,7 +92,8 @@ func FuzzNotation(f *testing.F) {
 		}
 		for kind := ops.IntKind; kind <= ops.DTypeKind; kind++ {
 			if value, err := ParseAttr(ops.AttrDef{Kind: kind}, text); err == nil {
-				if again, err := ParseAttr(ops.AttrDef{Kind: kind}, FormatAttr(value)); err != nil || !same(FormatAttr(again), FormatAttr(value)) {
+				if again, err := ParseAttr(ops.AttrDef{Kind: kind}, FormatAttr(value)); err != nil ||
+					!same(FormatAttr(again), FormatAttr(value)) {
 					t.Fatalf("%v came back as %v, %v", value, again, err)
 				}
 			}

@@ -115,7 +115,8 @@ func AttrForTyping(raw json.RawMessage) string {
 	}
 	shown := typedWord.ReplaceAllFunc(OneLine(raw), func(word []byte) []byte {
 		// A name loses its quotes if it would get them back.
-		if bare := bytes.Trim(word, `"`); len(bare) > 0 && len(typedWord.Find(bare)) == len(bare) && bytes.Equal(typedEntry(string(bare)), word) {
+		if bare := bytes.Trim(word, `"`); len(bare) > 0 && len(typedWord.Find(bare)) == len(bare) &&
+			bytes.Equal(typedEntry(string(bare)), word) {
 			return bare
 		}
 		return word

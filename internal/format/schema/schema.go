@@ -64,7 +64,9 @@ type rule struct {
 func ruleFor(def *ops.Def) rule {
 	attrs := rule{Properties: map[string]rule{}}
 	for _, attr := range def.Attrs {
-		described := rule{Description: attr.Help, AnyOf: []json.RawMessage{json.RawMessage(kinds[attr.Kind]), json.RawMessage(`{"type": "null"}`)}}
+		described := rule{
+			Description: attr.Help, AnyOf: []json.RawMessage{json.RawMessage(kinds[attr.Kind]), json.RawMessage(`{"type": "null"}`)},
+		}
 		if attr.Default != nil {
 			described.Default = notation.FormatAttr(attr.Default)
 		}

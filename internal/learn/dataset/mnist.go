@@ -16,7 +16,8 @@ var ErrNoFolder = errors.New("this graph trains on a folder in MNIST's format, a
 
 // WantsFolder reports whether doc is made for data in MNIST's format, and has none yet.
 func WantsFolder(doc *model.Document) bool {
-	return string(doc.Training["dataset"]) == `"mnist"` && !slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.TrainingData != nil })
+	return string(doc.Training["dataset"]) == `"mnist"` &&
+		!slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.TrainingData != nil })
 }
 
 // BindMNIST returns doc with a folder's images and labels as its data, scaled to 0..1, and the folder's test set, if it has one, as its
@@ -50,7 +51,8 @@ func BindMNIST(doc *model.Document, folder string) (bound *model.Document, files
 			case at < 0:
 				err = errors.Join(err, fmt.Errorf("the graph has no variable for the %s: they need %s", kind, needs[kind]))
 			case training == "":
-				err = errors.Join(err, fmt.Errorf("%s is not in MNIST's format: it has no file train-%s-idx*-ubyte or the like with .gz", folder, kind))
+				err = errors.Join(err,
+					fmt.Errorf("%s is not in MNIST's format: it has no file train-%s-idx*-ubyte or the like with .gz", folder, kind))
 			default:
 				top.Nodes[at] = bind(top.Nodes[at], training, test)
 			}

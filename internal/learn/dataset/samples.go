@@ -122,7 +122,9 @@ func (s Sample) Variables(g *ops.Graph) (inputs, answers ops.Value) {
 		}
 		data := tensor.Must(tensor.Must(tensor.New(values, append([]int{s.rows}, row...)...)).Convert(dtype))
 		shape := append(ops.Dims{{Name: "batch"}}, ops.Sizes(row...)...)
-		return g.Add(ops.Spec{Op: "variable", Name: name, Value: data, Fed: data, Attrs: ops.Attrs{"dtype": ops.DType(dtype), "shape": shape}}).Output(0)
+		return g.Add(ops.Spec{
+			Op: "variable", Name: name, Value: data, Fed: data, Attrs: ops.Attrs{"dtype": ops.DType(dtype), "shape": shape},
+		}).Output(0)
 	}
 	if inputs = variable("x", x, s.dtype, s.shape...); s.Classes == 0 {
 		return inputs, variable("targets", y, tensor.Float32, 1)

@@ -26,7 +26,8 @@ var defs = []*Def{
 		Name: "dense", Help: "Connects every feature of each row to every unit.", Aliases: []string{"linear", "fully connected"},
 		Settings: setting.Defs{
 			setting.Int("units", 32, 1, "outputs for each row"), activation, hasBias,
-			setting.Bool("flatten", true, "takes all axes after the first as features; if false, only the last"), initializer, initScale, seed,
+			setting.Bool("flatten", true, "takes all axes after the first as features; if false, only the last"),
+			initializer, initScale, seed,
 		},
 		rank: 2, build: dense,
 		reads: func(s setting.Values, axis, rank int) bool {
@@ -45,7 +46,8 @@ var defs = []*Def{
 	{
 		Name: "maxPool", Help: "Keeps the greatest pixel in each window of images [N,C,H,W].", Aliases: []string{"MaxPool2d"},
 		Settings: setting.Defs{
-			setting.Int("size", 2, 1, "height and width of a window"), setting.Int("stride", 0, 0, "pixels between windows; 0 for the size"),
+			setting.Int("size", 2, 1, "height and width of a window"),
+			setting.Int("stride", 0, 0, "pixels between windows; 0 for the size"),
 			setting.Int("padding", 0, 0, "pixels on each side that are never chosen"),
 		},
 		rank: 4, build: maxPool,
@@ -67,14 +69,17 @@ var defs = []*Def{
 	{
 		Name: "embedding", Help: "Gives each token number a trained vector, along a new last axis.", Aliases: []string{"lookup"},
 		Settings: setting.Defs{
-			setting.Int("tokens", 100, 1, "how many different tokens there are"), setting.Int("units", 16, 1, "length of a vector"), initializer, initScale, seed,
+			setting.Int("tokens", 100, 1, "how many different tokens there are"), setting.Int("units", 16, 1, "length of a vector"),
+			initializer, initScale, seed,
 		},
 		rank: 2, build: embedding,
 	},
 	{
-		Name: "attention", Help: "Lets each step of sequences [N,T,D] read the others, through several heads.", Aliases: []string{"MultiheadAttention", "transformer"},
+		Name: "attention", Help: "Lets each step of sequences [N,T,D] read the others, through several heads.",
+		Aliases: []string{"MultiheadAttention", "transformer"},
 		Settings: setting.Defs{
-			setting.Int("heads", 1, 1, "each has D ÷ heads features, rounded up"), setting.Bool("causal", false, "hides the later steps from each"),
+			setting.Int("heads", 1, 1, "each has D ÷ heads features, rounded up"),
+			setting.Bool("causal", false, "hides the later steps from each"),
 			initializer, initScale, seed,
 		},
 		rank: 3, reads: lastAxis, build: attention,

@@ -47,7 +47,9 @@ func All(doc *model.Document) (layers []Layer) {
 	for i := range layers {
 		// Layers that were taken out of their groups tell their own parts from shared ones by name.
 		l := &layers[i]
-		l.Members = slices.DeleteFunc(l.Members, func(n *model.Node) bool { return claims[n] > 1 && !strings.HasPrefix(n.ID, l.Result.ID+"/") })
+		l.Members = slices.DeleteFunc(l.Members, func(n *model.Node) bool {
+			return claims[n] > 1 && !strings.HasPrefix(n.ID, l.Result.ID+"/")
+		})
 		if at := slices.IndexFunc(l.Members, func(n *model.Node) bool { return n.Origin.Part == inputPart }); at >= 0 {
 			l.Input = l.Members[at]
 		}
@@ -128,7 +130,8 @@ func Set(checked *model.Checked, id string, changes ops.Attrs) (*model.Document,
 	if err != nil {
 		return nil, err
 	}
-	redraw := slices.ContainsFunc([]string{seed.Name, initializer.Name, initScale.Name}, func(name string) bool { return old[name] != now[name] })
+	redraw := slices.ContainsFunc([]string{seed.Name, initializer.Name, initScale.Name},
+		func(name string) bool { return old[name] != now[name] })
 	if input, wired := l.inputType(checked); wired {
 		doc, err := l.rebuild(checked, written, input, redraw)
 		if _, conflicts := errors.AsType[*Conflict](err); err == nil || conflicts {

@@ -89,7 +89,8 @@ func InitOf(n *model.Node) map[string]json.RawMessage {
 		scale = n.Init.Mean
 	}
 	return map[string]json.RawMessage{
-		initializer.Name: notation.Quote(n.Init.Kind), initScale.Name: notation.FormatAttr(ops.Float(scale)), seed.Name: notation.FormatAttr(ops.Int(n.Init.Seed)),
+		initializer.Name: notation.Quote(n.Init.Kind), initScale.Name: notation.FormatAttr(ops.Float(scale)),
+		seed.Name: notation.FormatAttr(ops.Int(n.Init.Seed)),
 	}
 }
 

@@ -91,9 +91,12 @@ func TestLayersWiredInADocumentAreThoseOfAGoProgram(t *testing.T) {
 	for _, c := range []struct {
 		shape []int
 		kinds []string
-	}{{[]int{2, 3, 6, 6}, []string{"conv2D", "batchNorm", "maxPool", "dropout", "dense"}}, {[]int{2, 5}, []string{"embedding", "attention", "recurrent"}}} {
+	}{{
+		[]int{2, 3, 6, 6}, []string{"conv2D", "batchNorm", "maxPool", "dropout", "dense"},
+	}, {[]int{2, 5}, []string{"embedding", "attention", "recurrent"}}} {
 		g := ops.NewGraph()
-		b, x := layer.NewBuilder(g), g.Constant(must(layer.Draw(model.Init{Kind: "uniform", Mean: 5, Scale: 4}, tensor.Float32, c.shape))).Named("x")
+		b, x := layer.NewBuilder(g), g.Constant(must(layer.Draw(model.Init{Kind: "uniform", Mean: 5, Scale: 4}, tensor.Float32, c.shape))).
+			Named("x")
 		y := x
 		for _, kind := range c.kinds {
 			y = b.Layer(kind, kind, y, nil)
@@ -124,7 +127,8 @@ func TestEditsKeepEveryValueThatStillFits(t *testing.T) {
 	}
 	set("dense", ops.Attrs{"units": ops.Int(5), "bias": ops.Bool(false)})
 	weights := node(doc, "dense_2/weights")
-	if _, dims := weights.Declared(); dims.String() != "[5,32]" || !weights.Frozen || layer.Trainable(weights) || node(doc, "dense_2/bias").Value != bias || doc.Index("dense/bias") >= 0 {
+	if _, dims := weights.Declared(); dims.String() != "[5,32]" || !weights.Frozen || layer.Trainable(weights) ||
+		node(doc, "dense_2/bias").Value != bias || doc.Index("dense/bias") >= 0 {
 		t.Errorf("the next layer's weights are %+v", weights)
 	}
 	if doc = layer.Group("dense_2").Freeze(doc, false); layer.Group("").Frozen(doc) || !layer.Trainable(node(doc, "dense_2/weights")) {
@@ -151,7 +155,8 @@ func TestDropoutDrawsByItsLayersName(t *testing.T) {
 	mask := func(doc *model.Document, id string) []float64 {
 		return doctest.Run(t, refit(t, doc).InMode(true), id)[id]
 	}
-	if first := mask(doc, "dropout"); slices.Min(first) != 0 || slices.Max(first) != 2 || slices.Equal(first, mask(must(edit.Rename(doc, nil, "dropout", "other")), "other")) {
+	if first := mask(doc, "dropout"); slices.Min(first) != 0 || slices.Max(first) != 2 ||
+		slices.Equal(first, mask(must(edit.Rename(doc, nil, "dropout", "other")), "other")) {
 		t.Errorf("under both names it gives %v", first)
 	}
 }
@@ -162,5 +167,6 @@ func TestALayerThatCannotTakeItsInputIsAProblemOfItsOwn(t *testing.T) {
 		t.Errorf("the problems are %v", checked.Problems)
 	}
 	g := ops.NewGraph()
-	doctest.ExpectError(t, layer.NewBuilder(g).Layer("conv2D", "c", g.Input("x", tensor.Float32, 2, 3), nil).Relu().Err(), `layer "c": it needs images`)
+	doctest.ExpectError(t, layer.NewBuilder(g).Layer("conv2D", "c", g.Input("x", tensor.Float32, 2, 3), nil).Relu().Err(),
+		`layer "c": it needs images`)
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-// counterparts pairs the nodes of one build of a layer with those of an earlier one that do the same job. It gives the earlier by the later's id.
+// counterparts pairs the nodes of one build of a layer with those of an earlier one that do the same job.
+// It gives the earlier by the later's id.
 // A part that has a name of its own goes by that. The others are numbered as they come, so they go by their op and by what feeds them.
 func counterparts(earlier, later *model.Body) map[string]*model.Node {
 	pairs, taken := map[string]*model.Node{}, map[*model.Node]bool{}
@@ -41,7 +42,8 @@ func likeness(earlier, later *model.Node, pairs map[string]*model.Node) (score i
 		return 0
 	}
 	for _, ref := range sources(later) {
-		if source := pairs[ref.Node]; source != nil && slices.ContainsFunc(sources(earlier), func(r model.Ref) bool { return r.Node == source.ID }) {
+		if source := pairs[ref.Node]; source != nil &&
+			slices.ContainsFunc(sources(earlier), func(r model.Ref) bool { return r.Node == source.ID }) {
 			score += 2
 		}
 	}

@@ -91,7 +91,8 @@ func (m *merger) mergeSettings(base, own, next *model.Node) {
 	}
 }
 
-// mergeWire puts the user's wire, if it is one, in the place among ports that matches the built one. That is port itself, unless they have shifted.
+// mergeWire puts the user's wire, if it is one, in the place among ports that matches the built one.
+// That is port itself, unless they have shifted.
 func (m *merger) mergeWire(node *model.Node, built, wire model.Ref, ports []model.Ref, port int) {
 	if !rewired(built, wire) {
 		return
@@ -110,7 +111,8 @@ func (m *merger) mergeWire(node *model.Node, built, wire model.Ref, ports []mode
 		_, had := m.base[built.Node].Declared()
 		_, wanted := source.Declared()
 		entry := m.checked.Top.Resolve(wire.Node)
-		if !slices.Equal(had, wanted) && (entry == nil || entry.Op == nil || !entry.Output(wire.Output).Type().Shape.Equal(wanted.Resolve(nil))) {
+		if !slices.Equal(had, wanted) &&
+			(entry == nil || entry.Op == nil || !entry.Output(wire.Output).Type().Shape.Equal(wanted.Resolve(nil))) {
 			m.lose("the wire from %q to %q, where the shape %v is now needed", wire.Node, node.ID, wanted)
 			return
 		}

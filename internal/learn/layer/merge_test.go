@@ -108,9 +108,15 @@ func TestWhatCannotBeKeptIsAConflict(t *testing.T) {
 		changes ops.Attrs
 		want    string
 	}{
-		{tied, "dense_2", ops.Attrs{"units": ops.Int(5)}, `the wire from "dense/weights" to "dense_2/matmul", where the shape [2,5] is now needed`},
+		{
+			tied, "dense_2", ops.Attrs{"units": ops.Int(5)},
+			`the wire from "dense/weights" to "dense_2/matmul", where the shape [2,5] is now needed`,
+		},
 		{wire(tied, "offset", "dense_2", 1), "dense_2", ops.Attrs{"bias": ops.Bool(false)}, `the wire from "offset" to "dense_2"`},
-		{wire(tied, "dense/bias", "dense_2", 1), "dense", ops.Attrs{"bias": ops.Bool(false)}, `"dense/bias", which is no longer needed, to "dense_2"`},
+		{
+			wire(tied, "dense/bias", "dense_2", 1), "dense", ops.Attrs{"bias": ops.Bool(false)},
+			`"dense/bias", which is no longer needed, to "dense_2"`,
+		},
 		{edit.SetOutput(tied, "dense/bias", true), "dense", ops.Attrs{"bias": ops.Bool(false)}, `the output "dense/bias"`},
 	} {
 		_, err := layer.Set(check(c.doc), c.id, c.changes)
@@ -123,7 +129,8 @@ func TestWhatCannotBeKeptIsAConflict(t *testing.T) {
 	// The second's input grows to 3, and the shared weights to [2,3], which cannot take that.
 	checked := layer.Refit(check(must(layer.Set(check(tied), "dense", ops.Attrs{"units": ops.Int(3)}))), model.Options{})
 	second, _ := layer.Holding(checked.Document, "dense_2")
-	if node(checked.Document, "dense_2/matmul").Inputs[1].Node != "dense/weights" || len(checked.Problems) == 0 || second.Misfit(checked) == nil {
+	if node(checked.Document, "dense_2/matmul").Inputs[1].Node != "dense/weights" || len(checked.Problems) == 0 ||
+		second.Misfit(checked) == nil {
 		t.Fatalf("the problems are %v", checked.Problems)
 	}
 	refit(t, second.Misfit(checked).Without)

@@ -53,7 +53,9 @@ func (l Layer) rebuild(checked *model.Checked, written map[string]json.RawMessag
 		base, _ = l.fresh(written, input) // faulty settings tell nothing of how it was built
 	}
 	doc, pairs := checked.Document, counterparts(base, next)
-	m := &merger{checked: checked, redraw: redraw, own: map[string]*model.Node{}, base: map[string]*model.Node{}, next: map[string]*model.Node{}}
+	m := &merger{
+		checked: checked, redraw: redraw, own: map[string]*model.Node{}, base: map[string]*model.Node{}, next: map[string]*model.Node{},
+	}
 	for _, n := range l.Members {
 		m.own[n.ID] = n
 	}

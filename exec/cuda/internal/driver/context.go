@@ -32,7 +32,8 @@ func Open(gpu GPU, tf32 bool) (Context, Compiler, error) {
 	defer runtime.UnlockOSThread()
 	c := &context{}
 	if err := c.open(gpu, tf32); err != nil {
-		return nil, nil, unavailable(fmt.Sprintf("%s did not start: %v", gpu.Name, explained(err)), "Check with nvidia-smi whether another program is holding it.")
+		return nil, nil, unavailable(fmt.Sprintf("%s did not start: %v", gpu.Name, explained(err)),
+			"Check with nvidia-smi whether another program is holding it.")
 	}
 	return c, compiler, nil
 }
@@ -96,7 +97,8 @@ func (*context) Load(image []byte, name string) (Function, error) {
 }
 
 func (c *context) Launch(f Function, blocks, threads int, words []uint64) error {
-	return failure(C.gradwire_launch(C.uintptr_t(f), C.unsigned(blocks), C.unsigned(threads), c.streamHandle(), (*C.uint64_t)(&words[0]), C.size_t(8*len(words))))
+	return failure(C.gradwire_launch(C.uintptr_t(f), C.unsigned(blocks),
+		C.unsigned(threads), c.streamHandle(), (*C.uint64_t)(&words[0]), C.size_t(8*len(words))))
 }
 
 func (c *context) Synchronize() error { return explained(c.stream.Synchronize()) }

@@ -35,8 +35,12 @@ type routines struct{ plain, batched, zero, one uintptr }
 
 func newBLAS(l *library, stream uintptr, tf32 bool) (*blas, error) {
 	b := &blas{
-		single: routines{l.address("cublasSgemm_v2"), l.address("cublasSgemmStridedBatched"), addressOf(&singleFactors[0]), addressOf(&singleFactors[1])},
-		double: routines{l.address("cublasDgemm_v2"), l.address("cublasDgemmStridedBatched"), addressOf(&doubleFactors[0]), addressOf(&doubleFactors[1])},
+		single: routines{
+			l.address("cublasSgemm_v2"), l.address("cublasSgemmStridedBatched"), addressOf(&singleFactors[0]), addressOf(&singleFactors[1]),
+		},
+		double: routines{
+			l.address("cublasDgemm_v2"), l.address("cublasDgemmStridedBatched"), addressOf(&doubleFactors[0]), addressOf(&doubleFactors[1]),
+		},
 	}
 	var create func(handle *uintptr) int32
 	var setStream func(handle, stream uintptr) int32

@@ -55,7 +55,8 @@ func start() error {
 	return nil
 }
 
-var errNoGPU = unavailable("the NVIDIA driver finds no GPU", "Check that nvidia-smi lists one, and that CUDA_VISIBLE_DEVICES does not hide it.")
+var errNoGPU = unavailable("the NVIDIA driver finds no GPU",
+	"Check that nvidia-smi lists one, and that CUDA_VISIBLE_DEVICES does not hide it.")
 
 // GPUs lists at least one, or says with an *exec.UnavailableError why none can be used.
 func GPUs() ([]GPU, error) {

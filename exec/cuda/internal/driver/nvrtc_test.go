@@ -94,7 +94,8 @@ func inBatches(sources, headers []string) (batches []string) {
 			continue
 		}
 		suffix := "_" + strconv.Itoa(i)
-		batch += "namespace n" + suffix + " {\n" + strings.Replace(own, name, name+suffix, 1) + "}\n#undef OP\n#undef RULE\n#undef REDUCER\n#undef COMBINE\n"
+		batch += "namespace n" + suffix + " {\n" + strings.Replace(own, name, name+suffix, 1) +
+			"}\n#undef OP\n#undef RULE\n#undef REDUCER\n#undef COMBINE\n"
 		if count++; count%batchSize == 0 {
 			batches, batch = append(batches, batch), common
 		}
@@ -115,7 +116,8 @@ func TestAGPUNewerThanNVRTCGetsPTX(t *testing.T) {
 }
 
 func TestAnErrorCarriesTheLog(t *testing.T) {
-	if _, err := realCompiler(t, 90).Compile(strings.Replace(smallKernel, "1", "missing", 1)); err == nil || !strings.Contains(err.Error(), `"missing" is undefined`) {
+	if _, err := realCompiler(t, 90).Compile(strings.Replace(smallKernel, "1", "missing", 1)); err == nil ||
+		!strings.Contains(err.Error(), `"missing" is undefined`) {
 		t.Errorf("the error is %v", err)
 	}
 }
