@@ -21,7 +21,7 @@ func floatPorts(names ...string) []Port {
 func init() {
 	batchNormExample := example(nil, dims{3, 2, 2}, dims{2}, dims{2}, dims{2}, dims{2})
 	register(familyNetwork,
-		unary("relu", Numbers, "max(x, 0).").with(KeepsFinite),
+		unary("relu", Numbers, "max(x, 0).").keepingFinite(),
 		unary("sigmoid", Floats, "1 / (1 + exp(−x)).", "logistic", "expit"),
 		unary("gelu", Floats, "x times the Gaussian distribution function of x, exactly."),
 		unary("softplus", Floats, "log(1 + exp(x)), without overflow."),

@@ -21,11 +21,11 @@ func init() {
 		matmulDef,
 		binary("pow", Numbers, "a to the power b.", "power", "**"),
 		binary("max", AnyTensor, "The greater of a and b. NaN wins.", "maximum").evaluating(func(a, b int) int { return max(a, b) }).
-			with(KeepsFinite),
+			keepingFinite(),
 		binary("min", AnyTensor, "The lesser of a and b. NaN wins.", "minimum").evaluating(func(a, b int) int { return min(a, b) }).
-			with(KeepsFinite),
-		unary("neg", Numbers, "−x.", "negative").with(KeepsFinite),
-		unary("abs", Numbers, "The magnitude of x.", "absolute").with(KeepsFinite),
+			keepingFinite(),
+		unary("neg", Numbers, "−x.", "negative").keepingFinite(),
+		unary("abs", Numbers, "The magnitude of x.", "absolute").keepingFinite(),
 		unary("sgn", Numbers, "−1, 0 or 1 by the sign of x. NaN gives 0.", "sign"),
 		unary("exp", Floats, "e to the power x."),
 		unary("expm1", Floats, "exp(x) − 1, exact near 0."),

@@ -45,7 +45,7 @@ func Is(op string, traits Trait) bool {
 	return def.Is(traits)
 }
 
-func (d Def) with(traits Trait) Def {
-	d.Traits |= traits
+func (d Def) keepingFinite() Def {
+	d.Traits |= KeepsFinite
 	return d
 }

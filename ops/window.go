@@ -57,7 +57,7 @@ func registerWindowOps() {
 			Example: example(strided, response, filters),
 		},
 		poolDef("maxpool", Numbers, "The greatest element in each window. Padding is never chosen.", example(pooled, image)).
-			with(KeepsFinite),
+			keepingFinite(),
 		poolDef("avgpool", Floats, "The mean of each window. Padding is not counted.", example(pooled, image)),
 	)
 
