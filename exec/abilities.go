@@ -3,6 +3,7 @@ package exec
 import (
 	"time"
 
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -13,6 +14,13 @@ import (
 type Accelerator interface {
 	// Host returns a device whose buffers are the host's memory.
 	Host() Device
+}
+
+// TypedDevice is a device with kernels for more element types than float32, float64, int32, int64 and bool, which every device has.
+// For a call whose types a device lacks, the compiler casts the inputs to tensor.DType.Wide and casts each result back.
+type TypedDevice interface {
+	// SupportsTypes reports whether the kernel for an op that the device Supports takes the call's element types.
+	SupportsTypes(call *ops.Call) bool
 }
 
 // NonFiniteScanner is a device that can look for NaN and infinity where the data lies. From any other, the data is copied.

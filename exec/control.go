@@ -105,21 +105,9 @@ func (m *Machine) number(s *slot) (float64, error) {
 	if len(d.shape) > 0 && d.shape.Size() != 1 {
 		return 0, fmt.Errorf("a condition or index must have one element, but this has shape %v", d.shape)
 	}
-	bytes := m.wordBytes(s.DType)
-	if err := m.plan.device.Read(bytes, d.buffer); err != nil {
-		return 0, err
-	}
-	switch word := unsafe.Pointer(&m.word); s.DType {
-	case tensor.Float32:
-		return float64(*(*float32)(word)), nil
-	case tensor.Float64:
-		return *(*float64)(word), nil
-	case tensor.Int32:
-		return float64(*(*int32)(word)), nil
-	case tensor.Int64:
-		return float64(m.word[0]), nil
-	}
-	return float64(bytes[0]), nil
+	m.word[0] = 0
+	err := m.plan.device.Read(m.wordBytes(s.DType), d.buffer)
+	return s.DType.Float(uint64(m.word[0])), err
 }
 
 // giveBytes gives a scalar that the host computed.

@@ -1,10 +1,26 @@
 package exec
 
-import "github.com/gradwire/gradwire/ops"
+import (
+	"slices"
 
-func runsOnHost(device Device, op string) bool {
+	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
+)
+
+// HasBasicTypes reports whether a call has only the element types that every device has.
+func HasBasicTypes(call *ops.Call) bool {
+	other := func(o ops.Operand) bool { return o.DType > tensor.Bool }
+	return !slices.ContainsFunc(call.Inputs, other) && !slices.ContainsFunc(call.Outputs, other)
+}
+
+func hasKernel(device Device, call *ops.Call) bool {
+	typed, isTyped := device.(TypedDevice)
+	return device.Supports(call.Def.Name) && (HasBasicTypes(call) || isTyped && typed.SupportsTypes(call))
+}
+
+func runsOnHost(device Device, call *ops.Call) bool {
 	a, ok := device.(Accelerator)
-	return ok && a.Host().Supports(op)
+	return ok && hasKernel(a.Host(), call)
 }
 
 // onHost returns a kernel that copies its inputs to the host, runs there, and copies its results back.

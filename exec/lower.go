@@ -40,7 +40,7 @@ var machineActions = map[string]action{
 // Supports reports whether device can run op: by a kernel, by its expansion, on the host, or with no kernel at all.
 func Supports(device Device, def *ops.Def) bool {
 	_, byMachine := machineActions[def.Name]
-	return byMachine || def.Is(ops.Reshape) || device.Supports(def.Name) || def.Expand != nil || runsOnHost(device, def.Name)
+	return byMachine || def.Is(ops.Reshape) || device.Supports(def.Name) || def.Expand != nil || runsOnHost(device, &ops.Call{Def: def})
 }
 
 func (c *compiler) lowerGraph() (*block, error) {
@@ -150,11 +150,15 @@ func (c *compiler) lower(n, source *ops.Node) error {
 		s.action = doEmptyStack
 	case n.Op() == appendOp:
 		s.appends = true
-	case s.action != doKernel || def.Is(ops.Reshape) || c.device.Supports(def.Name):
+	case s.action != doKernel || def.Is(ops.Reshape) || hasKernel(c.device, s.call):
+	case s.call.IsNarrow() && def.Name != "cast" && (!def.Is(ops.Moves) || def.Expand == nil):
+		return c.lowerExpansion(s, n.Widen)
 	case def.Expand != nil:
-		return c.lowerExpansion(s)
-	case runsOnHost(c.device, def.Name):
+		return c.lowerExpansion(s, n.Expand)
+	case runsOnHost(c.device, s.call):
 		s.onHost = true
+	case c.device.Supports(def.Name):
+		return s.faultf("the device %q has no kernel for %s of these element types: cast its inputs", c.device.Name(), def.Name)
 	default:
 		return s.faultf("the device %q has no kernel for %s", c.device.Name(), def.Name)
 	}
@@ -290,12 +294,12 @@ func (c *compiler) lowerFill(s *step) error {
 	return nil
 }
 
-func (c *compiler) lowerExpansion(s *step) error {
+func (c *compiler) lowerExpansion(s *step, expand func() (inputs, outputs []ops.Value)) error {
 	if c.expansions++; c.expansions > deepestExpansion {
 		return s.faultf("its expansion never ends")
 	}
 	defer func() { c.expansions-- }()
-	inputs, outputs := s.node.Expand()
+	inputs, outputs := expand()
 	for i, standIn := range inputs {
 		if standIn.Wired() {
 			c.values[standIn] = s.in[i]

@@ -20,7 +20,7 @@ type flow struct {
 // sources returns the values that a gradient for v passes to directly.
 func (d *deriver) sources(v ops.Value) values {
 	n := v.Node()
-	if !v.Type().DType.IsFloat() {
+	if !differentiable(v) {
 		return nil
 	}
 	if n.Is(ops.Loop | ops.Branch) {
@@ -31,7 +31,7 @@ func (d *deriver) sources(v ops.Value) values {
 	}
 	var sources values
 	for i, input := range n.Inputs() {
-		if port, _ := n.Call().Def.Port(i); input.Wired() && !port.TypeOnly && input.Type().DType.IsFloat() {
+		if port, _ := n.Call().Def.Port(i); input.Wired() && !port.TypeOnly && differentiable(input) {
 			sources = append(sources, input)
 		}
 	}
@@ -102,7 +102,7 @@ func reach(body *ops.Body, sources func(ops.Value) values, roots ...ops.Value) (
 		v := work[len(work)-1]
 		work = work[:len(work)-1]
 		switch {
-		case seen[v] || !v.Type().DType.IsFloat():
+		case seen[v] || !differentiable(v):
 		case v.Node().Parent() != body:
 			captures = append(captures, v)
 		case v.Node().Op() == "carry":
@@ -114,3 +114,6 @@ func reach(body *ops.Body, sources func(ops.Value) values, roots ...ops.Value) (
 	}
 	return carries, captures
 }
+
+// differentiable reports whether v is a tensor or a stack of a float type that has arithmetic.
+func differentiable(v ops.Value) bool { return ops.Floats.Has(ops.Type{DType: v.Type().DType}) }

@@ -107,7 +107,7 @@ func verifyRequest(objective ops.Value, wrt []ops.Value, nodes []*ops.Node) erro
 		switch err := v.Err(); {
 		case err != nil:
 			return err
-		case !v.Type().DType.IsFloat():
+		case !differentiable(v):
 			return v.Node().Errorf("is %v, and only floats have gradients", v.Type())
 		case !wired[v.Node()] && v.Node().Parent() != nil:
 			return v.Node().Errorf("is inside a loop or branch: ask for a value that goes into it or comes out of it")

@@ -4,10 +4,10 @@ import "github.com/gradwire/gradwire/tensor"
 
 func init() {
 	register(familyShape, Def{
-		Name: "appendRow", Traits: KeepsFinite, Aliases: []string{"vstack"},
+		Name: "appendRow", Traits: Moves | KeepsFinite, Aliases: []string{"vstack"},
 		Help: "x with row after its last entry along the first axis. An x with no rows takes any row of its rank. " +
 			"In a loop it costs one row a pass, where concat copies all of x.",
-		Inputs: []Port{{Name: "x", Matched: true}, {Name: "row", Matched: true}},
+		Inputs: []Port{matchedPort("x"), matchedPort("row")},
 		Judge:  judgeAppend,
 		Expand: func(_ *Call, in []Value) []Value {
 			x, row := in[0], in[1].ExpandDims(0)

@@ -28,14 +28,28 @@ func OperandOf(t *tensor.Tensor) Operand {
 }
 
 func smallInts(t *tensor.Tensor) []int {
-	if t == nil || t.DType().IsFloat() || t.Len() > mostKnown {
+	if t == nil || !canBeKnown(t.DType()) || t.Len() > mostKnown {
 		return nil
 	}
 	ints := make([]int, t.Len())
 	for i := range ints {
 		ints[i] = int(t.Int(i))
 	}
-	return ints
+	return wrapped(t.DType(), ints)
+}
+
+func canBeKnown(dtype tensor.DType) bool { return dtype.IsInteger() || dtype == tensor.Bool }
+
+// wrapped makes known elements overflow as their element type does. It gives nil if an int cannot hold the result.
+func wrapped(dtype tensor.DType, known []int) []int {
+	if dtype == tensor.Uint64 && slices.ContainsFunc(known, func(n int) bool { return n < 0 }) {
+		return nil
+	}
+	known = slices.Clone(known)
+	for i, n := range known {
+		known[i] = int(dtype.Int(dtype.FromInt(int64(n))))
+	}
+	return known
 }
 
 // Call is one use of an op: what its verifier, judge and kernels see. Its
@@ -175,9 +189,9 @@ func (c *Call) check(given Attrs) error {
 		}
 		c.Outputs[i] = Operand{Type: t, Wired: true}
 	}
-	if c.Def.Eval != nil && len(types) == 1 && types[0].Stack == 0 && !types[0].DType.IsFloat() {
+	if c.Def.Eval != nil && len(types) == 1 && types[0].Stack == 0 && canBeKnown(types[0].DType) {
 		if size := types[0].Shape.Size(); size >= 0 && size <= mostKnown {
-			c.Outputs[0].Known = c.Def.Eval(c)
+			c.Outputs[0].Known = wrapped(types[0].DType, c.Def.Eval(c))
 		}
 	}
 	return nil
@@ -212,8 +226,11 @@ func (c *Call) verifyPorts() error {
 }
 
 func castHint(port Port, t Type) string {
-	if t.Stack > 0 || port.Accepts == Stacks {
+	if t.Stack > 0 || port.Accepts == Stacks || t.DType == tensor.String {
 		return ""
+	}
+	if !t.DType.HasArithmetic() {
+		return fmt.Sprintf(": %v has no arithmetic, so cast it to %v", t.DType, t.DType.Wide())
 	}
 	return ": cast it"
 }

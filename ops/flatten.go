@@ -12,7 +12,7 @@ import (
 
 func init() {
 	register(familyShape, Def{
-		Name: "flatten", Traits: KeepsFinite, Help: "Joins an axis and all those after it into one.",
+		Name: "flatten", Traits: Moves | KeepsFinite, Help: "Joins an axis and all those after it into one.",
 		Inputs: []Port{xPort}, Attrs: []AttrDef{axisAttr(0)},
 		Judge: func(c *Call) ([]Type, error) {
 			shape := c.Inputs[0].Shape
@@ -26,7 +26,7 @@ func init() {
 		},
 		Example: example(Attrs{"axis": Int(1)}, dims{2, 3, 2}),
 	}, Def{
-		Name: "squeeze", Traits: KeepsFinite, Help: "Drops an axis, which must have size 1.",
+		Name: "squeeze", Traits: Moves | KeepsFinite, Help: "Drops an axis, which must have size 1.",
 		Inputs: []Port{xPort}, Attrs: []AttrDef{axisAttr(0)},
 		Judge: func(c *Call) ([]Type, error) {
 			shape := c.Inputs[0].Shape

@@ -214,20 +214,3 @@ func (g *Graph) freshName(op string) string {
 		}
 	}
 }
-
-// Expand builds the node's op, which must have a Def.Expand, from other ops in a
-// graph of its own. The returned inputs stand for the node's inputs.
-func (n *Node) Expand() (inputs, outputs []Value) {
-	g := NewGraph()
-	g.forward = n
-	inputs = make([]Value, len(n.inputs))
-	for i, input := range n.call.Inputs {
-		if input.Wired {
-			inputs[i] = g.Input("", input.DType, input.Shape...)
-		}
-		for range input.Stack {
-			inputs[i] = inputs[i].EmptyStack()
-		}
-	}
-	return inputs, n.call.Def.Expand(&n.call, inputs)
-}

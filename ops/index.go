@@ -17,7 +17,7 @@ func init() {
 	indices := func(g *Graph) Value { return g.Constant(tensor.Must(tensor.New([]int32{2, 0, -2, 2}, 2, 2))) }
 	register(familyShape,
 		Def{
-			Name: "gatherElements", Traits: Gather | KeepsFinite,
+			Name: "gatherElements", Traits: Moves | Gather | KeepsFinite,
 			Help: "For each entry of indices, the element of x in the same place but for its position along an " +
 				"axis, which the entry gives.",
 			Aliases: []string{"take_along_axis", "take_along_dim"},
@@ -30,7 +30,7 @@ func init() {
 			Help: "x with each update put where gatherElements would read it. " +
 				"With no reduction, the last of several for one place stays.",
 			Aliases: []string{"scatter", "scatter_reduce", "put_along_axis"},
-			Inputs:  []Port{{Name: "x", Matched: true}, indicesPort, {Name: "updates", Matched: true}},
+			Inputs:  []Port{matchedPort("x"), indicesPort, matchedPort("updates")},
 			Attrs: []AttrDef{
 				axisAttr(0),
 				{
@@ -72,7 +72,7 @@ func init() {
 			Example: func(g *Graph, _ string) Value { return g.sample(2, 3).ShapeOf().Iota() },
 		},
 		Def{
-			Name: "conceal", Traits: KeepsFinite,
+			Name: "conceal", Traits: Moves | KeepsFinite,
 			Help: "x, unchanged, but checking does not follow its elements. " +
 				"A reshape to a concealed shape lets a carry or a branch's result vary in size.",
 			Inputs: []Port{xPort}, Judge: judgeSame,
@@ -82,7 +82,7 @@ func init() {
 	register(familyReduce, Def{
 		Name: "argsort", Help: "The int64 positions that put x in order along an axis. Ties keep their order, and NaN counts as greatest.",
 		Aliases: []string{"sort", "topk"},
-		Inputs:  []Port{xPort},
+		Inputs:  []Port{{Name: "x"}},
 		Attrs:   []AttrDef{axisAttr(-1), {Name: "descending", Kind: BoolKind, Default: Bool(false), Help: "puts the greatest first"}},
 		Verify:  verifyAxis, Cost: costPerInput,
 		Judge:   func(c *Call) ([]Type, error) { return []Type{{DType: tensor.Int64, Shape: c.Inputs[0].Shape}}, nil },
@@ -110,6 +110,9 @@ func verifyElementIndices(c *Call) error {
 func verifyScatter(c *Call) error {
 	if !slices.Contains(scatterReductions, c.Text("reduction")) {
 		return fmt.Errorf("reduction must be one of %q, not %q", scatterReductions, c.Text("reduction"))
+	}
+	if dtype := c.Inputs[0].DType; c.Text("reduction") != "none" && !dtype.HasArithmetic() {
+		return c.blamef(0, "%v has no arithmetic, so reduction must be none", dtype)
 	}
 	if err := verifyElementIndices(c); err != nil {
 		return err

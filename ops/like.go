@@ -21,7 +21,7 @@ func init() {
 			Example: example(nil, dims{2, 3}),
 		},
 		Def{
-			Name: "zerosLike", Traits: KeepsFinite, Help: "Zeros of the type of like. For a stack, an empty one.",
+			Name: "zerosLike", Traits: Moves | KeepsFinite, Help: "Zeros of the type of like. For a stack, an empty one.",
 			Inputs: []Port{{Name: "like", Accepts: AnyValue, TypeOnly: true}}, Judge: judgeSame,
 			Example: example(nil, dims{2, 3}),
 		},
@@ -33,7 +33,7 @@ func init() {
 			Example: example(nil, dims{2, 2, 3}, dims{2, 1}),
 		},
 		Def{
-			Name: "broadcastLike", Traits: ReshapeIfSameSize | KeepsFinite, Help: "Stretches x to the shape of like.",
+			Name: "broadcastLike", Traits: Moves | ReshapeIfSameSize | KeepsFinite, Help: "Stretches x to the shape of like.",
 			Inputs:  []Port{xPort, likePort},
 			Verify:  func(c *Call) error { return verifyStretch(c.Inputs[0].Shape, c.Inputs[1].Shape) },
 			Judge:   judgeLike(1),
@@ -61,9 +61,9 @@ func init() {
 			Example: example(Attrs{"axes": Ints{1}}, dims{2, 3}),
 		},
 		Def{
-			Name: "splitLike", Traits: KeepsFinite,
+			Name: "splitLike", Traits: Moves | KeepsFinite,
 			Help:   "Undoes concat: cuts x along an axis into parts with the shapes of the other inputs.",
-			Inputs: []Port{xPort, {Name: "like", TypeOnly: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
+			Inputs: []Port{xPort, {Name: "like", Accepts: AnyElements, TypeOnly: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
 			Verify: undoing(func(c *Call) (tensor.Shape, error) { return joinedShape(c, 1) }),
 			Judge: func(c *Call) (parts []Type, _ error) {
 				for _, like := range c.Inputs[1:] {

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -63,8 +64,8 @@ func init() {
 		comparison("eq", "a = b", []int{0}, "equal", "=="),
 		comparison("neq", "a ≠ b", []int{-1, 1}, "ne", "!="),
 		Def{
-			Name: "where", Traits: KeepsFinite, Help: "a where the condition is not zero, and b elsewhere.", Aliases: []string{"select"},
-			Inputs: []Port{{Name: "condition"}, {Name: "a", Matched: true}, {Name: "b", Matched: true}},
+			Name: "where", Traits: Moves | KeepsFinite, Help: "a where the condition is not zero, and b elsewhere.", Aliases: []string{"select"},
+			Inputs: []Port{{Name: "condition"}, matchedPort("a"), matchedPort("b")},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := broadcastInputs(c)
 				return c.Inputs[1].shaped(shape), err
@@ -111,8 +112,13 @@ func binary(name string, accepts TypeSet, help string, aliases ...string) Def {
 		Inputs: []Port{{Name: "a", Accepts: accepts, Matched: true}, {Name: "b", Accepts: accepts, Matched: true}},
 		Judge: func(c *Call) ([]Type, error) {
 			shape, err := broadcastInputs(c)
-			if c.Has("dtype") {
+			switch {
+			case c.DType("dtype") == tensor.String:
+				return nil, errors.New("dtype must be a number or bool")
+			case c.Has("dtype"):
 				return []Type{{DType: c.DType("dtype"), Shape: shape}}, err
+			case !c.Inputs[0].DType.HasArithmetic():
+				return []Type{{DType: tensor.Bool, Shape: shape}}, err
 			}
 			return c.Inputs[0].shaped(shape), err
 		},
@@ -123,7 +129,11 @@ func binary(name string, accepts TypeSet, help string, aliases ...string) Def {
 
 // comparison takes the results of cmp.Compare for which the test holds.
 func comparison(name, test string, holdsFor []int, aliases ...string) Def {
-	def := binary(name, AnyTensor, "1 where "+test+", and 0 elsewhere.", aliases...).evaluating(func(a, b int) int {
+	accepts := AnyTensor
+	if name == "eq" || name == "neq" {
+		accepts = AnyElements
+	}
+	def := binary(name, accepts, "1 where "+test+", and 0 elsewhere.", aliases...).evaluating(func(a, b int) int {
 		if slices.Contains(holdsFor, cmp.Compare(a, b)) {
 			return 1
 		}
@@ -149,7 +159,7 @@ func broadcastInputs(c *Call) (shape tensor.Shape, err error) {
 // evaluating lets a binary op compute shapes while checking.
 func (d Def) evaluating(op func(a, b int) int) Def {
 	d.Eval = func(c *Call) []int {
-		return wrapped(c, evalPointwise(c, 2, func(x []int) int { return op(x[0], x[1]) }))
+		return evalPointwise(c, 2, func(x []int) int { return op(x[0], x[1]) })
 	}
 	return d
 }
@@ -166,31 +176,24 @@ func (d Def) dividing(op func(a, b int) int) Def {
 	return d
 }
 
-// wrapped makes known elements overflow as the output's element type does.
-func wrapped(c *Call, known []int) []int {
-	known = slices.Clone(known)
-	for i, n := range known {
-		switch dtype := c.Outputs[0].DType; {
-		case dtype == tensor.Int32:
-			known[i] = int(int32(n))
-		case dtype == tensor.Bool && n != 0:
-			known[i] = 1
-		}
-	}
-	return known
-}
-
 var castDef = Def{
-	Name:    "cast",
-	Traits:  ReshapeIfSameSize,
-	Help:    "Converts the element type. Floats become integers by truncation, held to the type's range, with NaN as 0.",
+	Name:   "cast",
+	Traits: ReshapeIfSameSize,
+	Help: "Converts the element type. Floats round to the nearest, and overflow to infinity. They become integers by truncation, " +
+		"held to the type's range, with NaN as 0. Integers wrap.",
 	Aliases: []string{"astype", "to", "convert"},
-	Inputs:  []Port{{Name: "x"}},
+	Inputs:  []Port{xPort},
 	Attrs:   []AttrDef{dtypeAttr},
+	Verify: func(c *Call) error {
+		if from, to := c.Inputs[0].DType, c.DType("dtype"); (from == tensor.String) != (to == tensor.String) {
+			return fmt.Errorf("%v cannot be cast to %v", from, to)
+		}
+		return nil
+	},
 	Judge: func(c *Call) ([]Type, error) {
 		return []Type{{DType: c.DType("dtype"), Shape: c.Inputs[0].Shape}}, nil
 	},
-	Eval:    func(c *Call) []int { return wrapped(c, evalSame(c)) },
+	Eval:    evalSame,
 	Example: example(Attrs{"dtype": DType(tensor.Float64)}, dims{2, 3}),
 }
 

@@ -81,7 +81,7 @@ func reduction(name string, accepts TypeSet, help string, aliases ...string) Def
 			for _, n := range known[1:] {
 				total = combine(total, n)
 			}
-			return wrapped(c, []int{total})
+			return []int{total}
 		},
 		Cost:    costPerInput,
 		Example: example(Attrs{"axes": Ints{0, -1}}, dims{2, 3, 2}),

@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	xPort    = Port{Name: "x"}
-	likePort = Port{Name: "like", TypeOnly: true}
+	xPort    = Port{Name: "x", Accepts: AnyElements}
+	likePort = Port{Name: "like", Accepts: AnyElements, TypeOnly: true}
 
 	slicePorts = []Port{attrPort("start"), attrPort("stop"), attrPort("step")}
 	sliceAttrs = []AttrDef{
@@ -29,6 +29,8 @@ func required(attr AttrDef) AttrDef {
 	return attr
 }
 
+func matchedPort(name string) Port { return Port{Name: name, Accepts: AnyElements, Matched: true} }
+
 func init() {
 	register(familyShape,
 		Def{
@@ -40,7 +42,7 @@ func init() {
 			Example: example(Attrs{"shape": Sizes(3, -1)}, dims{2, 3}),
 		},
 		Def{
-			Name: "transpose", Traits: KeepsFinite, Help: "Reorders the axes.", Aliases: []string{"permute", "swapaxes"},
+			Name: "transpose", Traits: Moves | KeepsFinite, Help: "Reorders the axes.", Aliases: []string{"permute", "swapaxes"},
 			Inputs: []Port{xPort},
 			Attrs:  []AttrDef{{Name: "order", Kind: IntsKind, Help: "the input axis for each output axis; reversed by default"}},
 			Judge: func(c *Call) ([]Type, error) {
@@ -55,7 +57,7 @@ func init() {
 			Example: example(Attrs{"order": Ints{1, 2, 0}}, dims{2, 3, 4}),
 		},
 		Def{
-			Name: "slice", Traits: KeepsFinite,
+			Name: "slice", Traits: Moves | KeepsFinite,
 			Help: "Part of x, as x[start:stop:step] in Python.", Aliases: []string{"narrow", "flip", "crop"},
 			Inputs: append([]Port{xPort}, slicePorts...), Attrs: sliceAttrs,
 			Judge: func(c *Call) ([]Type, error) {
@@ -66,7 +68,7 @@ func init() {
 			Example: example(Attrs{"start": Ints{1, -1}, "stop": Ints{3, Open}, "step": Ints{1, -2}}, dims{3, 5}),
 		},
 		Def{
-			Name: "pad", Traits: KeepsFinite, Help: "Surrounds x with zeros. A negative amount cuts instead.",
+			Name: "pad", Traits: Moves | KeepsFinite, Help: "Surrounds x with zeros. A negative amount cuts instead.",
 			Inputs: []Port{xPort, attrPort("before"), attrPort("after")},
 			Attrs: []AttrDef{
 				{Name: "before", Kind: IntsKind, Help: "amount at the start of each axis; 0s by default"},
@@ -76,7 +78,7 @@ func init() {
 			Example: example(Attrs{"before": Ints{1, -1}, "after": Ints{0, 2}}, dims{2, 3}),
 		},
 		Def{
-			Name: "repeat", Traits: KeepsFinite, Help: "Tiles x along each axis.", Aliases: []string{"tile"},
+			Name: "repeat", Traits: Moves | KeepsFinite, Help: "Tiles x along each axis.", Aliases: []string{"tile"},
 			Inputs: []Port{xPort, attrPort("repetitions")}, Attrs: []AttrDef{repetitionsAttr},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := repeatedShape(c, c.Inputs[0].Shape)
@@ -85,7 +87,7 @@ func init() {
 			Example: example(Attrs{"repetitions": Ints{2, 1, 3}}, dims{2, 2}),
 		},
 		Def{
-			Name: "broadcast", Traits: ReshapeIfSameSize | KeepsFinite,
+			Name: "broadcast", Traits: Moves | ReshapeIfSameSize | KeepsFinite,
 			Help: "Stretches x, as a pointwise op with a tensor of that shape would.", Aliases: []string{"expand", "broadcast_to"},
 			Inputs: []Port{xPort, shapePort}, Attrs: []AttrDef{required(shapeAttr)},
 			Judge: func(c *Call) ([]Type, error) {
@@ -99,8 +101,8 @@ func init() {
 			Example: example(Attrs{"shape": Sizes(2, 2, 3)}, dims{2, 1}),
 		},
 		Def{
-			Name: "concat", Traits: KeepsFinite, Help: "Joins tensors along an axis.", Aliases: []string{"cat", "concatenate", "join"},
-			Inputs: []Port{{Name: "x", Matched: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
+			Name: "concat", Traits: Moves | KeepsFinite, Help: "Joins tensors along an axis.", Aliases: []string{"cat", "concatenate", "join"},
+			Inputs: []Port{{Name: "x", Accepts: AnyElements, Matched: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := joinedShape(c, 0)
 				return c.Inputs[0].shaped(shape), err
@@ -109,7 +111,7 @@ func init() {
 			Example: example(Attrs{"axis": Int(1)}, dims{2, 1}, dims{2, 3}),
 		},
 		Def{
-			Name: "gather", Traits: Gather | KeepsFinite,
+			Name: "gather", Traits: Moves | Gather | KeepsFinite,
 			Help:    "The entries of x along an axis at the given positions, as numpy.take. Negative positions count from the end.",
 			Aliases: []string{"take", "index_select", "embedding"},
 			Inputs:  []Port{xPort, {Name: "indices", Accepts: Integers}}, Attrs: []AttrDef{axisAttr(0)},
@@ -139,8 +141,9 @@ func init() {
 			Example: example(Attrs{"axes": Ints{0, -1}}, dims{2, 3}),
 		},
 		Def{
-			Name: "shapeOf", Help: "The shape of x, as a vector of int64.", Aliases: []string{"shape", "size"},
-			Inputs: []Port{{Name: "x", TypeOnly: true}},
+			Name: "shapeOf", Traits: Moves,
+			Help: "The shape of x, as a vector of int64.", Aliases: []string{"shape", "size"},
+			Inputs: []Port{{Name: "x", Accepts: AnyElements, TypeOnly: true}},
 			Judge: func(c *Call) ([]Type, error) {
 				return []Type{{DType: tensor.Int64, Shape: tensor.Shape{c.Inputs[0].Rank()}}}, nil
 			},

@@ -87,8 +87,8 @@ func randomSource(name, help, alias string) Def {
 		Inputs: []Port{shapePort},
 		Attrs:  []AttrDef{dtypeAttr, shapeAttr},
 		Verify: func(c *Call) error {
-			if !c.DType("dtype").IsFloat() {
-				return fmt.Errorf("dtype must be %v", Floats)
+			if !Floats.Has(Type{DType: c.DType("dtype")}) {
+				return errors.New("dtype must be float16, bfloat16, float32 or float64")
 			}
 			return nil
 		},
@@ -123,12 +123,12 @@ func (g *Graph) InputDims(name string, dtype tensor.DType, shape ...Dim) Value {
 // Variable adds a trainable variable that holds value unless it is fed. The
 // tensor is shared, so a change to its elements shows in later runs.
 func (g *Graph) Variable(name string, value *tensor.Tensor) Value {
-	return g.stored("variable", name, value, Attrs{"trainable": Bool(value != nil && value.DType().IsFloat())})
+	return g.stored("variable", name, value, Attrs{"trainable": Bool(value != nil && Floats.Has(Type{DType: value.DType()}))})
 }
 
 // Zeros adds a trainable variable that holds zeros unless it is fed.
 func (g *Graph) Zeros(name string, dtype tensor.DType, shape ...int) Value {
-	return g.stored("variable", name, tensor.Zeros(dtype), Attrs{"trainable": Bool(dtype.IsFloat()), "shape": Sizes(shape...)})
+	return g.stored("variable", name, tensor.Zeros(dtype), Attrs{"trainable": Bool(Floats.Has(Type{DType: dtype})), "shape": Sizes(shape...)})
 }
 
 // Constant adds a fixed value. The tensor must not change afterwards.

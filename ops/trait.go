@@ -29,6 +29,8 @@ const (
 	Scatter
 	// KeepsFinite gives only finite elements and elements of its inputs, so it is never where a NaN or an infinity starts.
 	KeepsFinite
+	// Moves does no arithmetic on the elements at its ports that accept AnyElements, so only their size matters to its kernel.
+	Moves
 
 	builtInOnly = Loop | Branch | LoopState | Source | Forwards
 )

@@ -47,17 +47,18 @@ func (t Type) shaped(shape tensor.Shape) []Type { return []Type{{DType: t.DType,
 
 func unknownShape(rank int) tensor.Shape { return slices.Repeat(tensor.Shape{tensor.Unknown}, rank) }
 
-// TypeSet is a set of types that a port accepts. The zero value is any tensor.
+// TypeSet is a set of types that a port accepts. The zero value is any tensor of numbers or bools.
 type TypeSet uint8
 
 // The sets of types.
 const (
-	AnyTensor TypeSet = iota
+	AnyTensor TypeSet = iota // of a type that has arithmetic
 	Floats
 	Integers
 	Numbers // floats and integers
 	Stacks
-	AnyValue // tensors and stacks
+	AnyValue    // tensors and stacks, of any element type
+	AnyElements // tensors of any element type, for an op that only moves, casts or compares them
 )
 
 // Has reports whether t is in the set.
@@ -65,18 +66,24 @@ func (s TypeSet) Has(t Type) bool {
 	if t.Stack > 0 {
 		return s == Stacks || s == AnyValue
 	}
-	switch s {
+	switch d := t.DType; s {
+	case AnyTensor:
+		return d.HasArithmetic()
 	case Floats:
-		return t.DType.IsFloat()
+		return d.HasArithmetic() && d.IsFloat()
 	case Integers:
-		return t.DType.IsInteger()
+		return d.HasArithmetic() && d.IsInteger()
 	case Numbers:
-		return t.DType != tensor.Bool
+		return d.HasArithmetic() && d != tensor.Bool
 	}
 	return s != Stacks
 }
 
 // String names the set in a sentence.
 func (s TypeSet) String() string {
-	return [...]string{"a tensor", "float32 or float64", "int32 or int64", "floats or integers", "a stack", "a tensor or a stack"}[s]
+	return map[TypeSet]string{
+		AnyTensor: "a tensor of numbers or bools", Numbers: "a tensor of floats or integers",
+		Floats: "a tensor of floats", Integers: "a tensor of integers", AnyElements: "a tensor",
+		Stacks: "a stack", AnyValue: "a tensor or a stack",
+	}[s]
 }

@@ -13,41 +13,57 @@ func (t *Tensor) Convert(dtype DType) (*Tensor, error) {
 	if dtype == t.dtype {
 		return t, nil
 	}
-	out := Zeros(dtype, t.shape...)
+	if t.dtype == String || dtype == String {
+		return nil, fmt.Errorf("%v cannot be converted to %v", t.dtype, dtype)
+	}
+	out, fits := Zeros(dtype, t.shape...), fitting(t.dtype, dtype)
 	for i := range t.Len() {
-		if !out.setFrom(t, i) {
+		from := t.Bits(i)
+		to := t.dtype.Cast(from, dtype)
+		if out.SetBits(i, to); !fits(from, to) {
 			return nil, fmt.Errorf("the value %s at %v does not fit %v", t.Text(i), t.shape.Index(i), dtype)
 		}
 	}
 	return out, nil
 }
 
-// setFrom copies element i of source, and reports whether it fitted.
-func (t *Tensor) setFrom(source *Tensor, i int) bool {
-	value := source.Float(i)
-	switch t.dtype {
-	case Float32:
-		if source.dtype == Int64 {
-			Data[float32](t)[i] = float32(source.Int(i)) // by way of float64 it would round twice
-			return true
+// fitting returns a test of whether an element's cast has kept its value, but for rounding to a float.
+func fitting(source, target DType) func(from, to uint64) bool {
+	switch {
+	case target == Float8E8M0 || target == Float4E2M1:
+		// These give their nearest number for what is out of range.
+		lowest, highest := target.Range()
+		return func(from, _ uint64) bool {
+			x := source.Float(from)
+			return x >= lowest && x <= highest || math.IsNaN(x) && target == Float8E8M0
 		}
-		Data[float32](t)[i] = float32(value)
-		return math.IsInf(value, 0) || !math.IsInf(float64(float32(value)), 0)
-	case Float64:
-		Data[float64](t)[i] = value
-		return true
+	case target.IsFloat():
+		return func(from, to uint64) bool {
+			x, y := source.Float(from), target.Float(to)
+			return y-y == 0 || x == y || math.IsNaN(x)
+		}
+	case source.IsFloat():
+		// The highest 64-bit integers read back as the power of two just beyond them.
+		_, highest := target.Range()
+		return func(from, to uint64) bool {
+			return source.Float(from) == target.Float(to) && source.Float(from) < highest+1
+		}
 	}
-	if source.dtype.IsFloat() && (value != math.Trunc(value) || value < -(1<<63) || value >= 1<<63) {
-		return false
+	return func(from, to uint64) bool {
+		n := source.Int(from)
+		return n == target.Int(to) && (n >= 0 || source.IsUnsigned() == target.IsUnsigned())
 	}
-	whole := source.Int(i)
-	switch t.dtype {
-	case Int32:
-		Data[int32](t)[i] = int32(whole)
-	case Int64:
-		Data[int64](t)[i] = whole
-	default:
-		Data[bool](t)[i] = whole != 0
+}
+
+// Cast returns t's values in another element type as the op cast gives them, rounding, wrapping or
+// saturating where Convert would refuse. It returns t itself if it has that type. Neither type may be String.
+func (t *Tensor) Cast(dtype DType) *Tensor {
+	if dtype == t.dtype {
+		return t
 	}
-	return t.Int(i) == whole
+	out := Zeros(dtype, t.shape...)
+	for i := range t.Len() {
+		out.SetBits(i, t.dtype.Cast(t.Bits(i), dtype))
+	}
+	return out
 }

@@ -38,17 +38,17 @@ func Zeros(dtype DType, shape ...int) *Tensor {
 
 // Scalar returns a tensor with no axes that holds value.
 func Scalar[T Element](value T) *Tensor {
-	return &Tensor{dtypeOf[T](), nil, asBytes([]T{value}), 0}
+	return &Tensor{DTypeOf[T](), nil, asBytes([]T{value}), 0}
 }
 
 // Vector returns a tensor with one axis that shares values.
 func Vector[T Element](values ...T) *Tensor {
-	return &Tensor{dtypeOf[T](), Shape{len(values)}, asBytes(values), 0}
+	return &Tensor{DTypeOf[T](), Shape{len(values)}, asBytes(values), 0}
 }
 
 // New returns a tensor of the given shape that shares values.
 func New[T Element](values []T, shape ...int) (*Tensor, error) {
-	return FromBytes(dtypeOf[T](), asBytes(values), shape...)
+	return FromBytes(DTypeOf[T](), asBytes(values), shape...)
 }
 
 // Must returns t, and panics if err is not nil. It is for literals:
@@ -85,12 +85,12 @@ func checkShape(shape Shape) error {
 }
 
 func asBytes[T Element](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*dtypeOf[T]().Size())
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*DTypeOf[T]().Size())
 }
 
 // Data returns t's elements, shared. It returns nil if T is not t's element type.
 func Data[T Element](t *Tensor) []T {
-	if t.dtype != dtypeOf[T]() {
+	if t.dtype != DTypeOf[T]() {
 		return nil
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(t.data))), t.Len())
@@ -142,47 +142,14 @@ func (t *Tensor) Rows(start, stop int) (*Tensor, error) {
 	return &Tensor{t.dtype, append(Shape{stop - start}, t.shape[1:]...), t.data[start*row : stop*row], 0}, nil
 }
 
-// Float returns element i, counted row-major, as a float64. True is 1.
-func (t *Tensor) Float(i int) float64 {
-	switch t.dtype {
-	case Float32:
-		return float64(Data[float32](t)[i])
-	case Float64:
-		return Data[float64](t)[i]
-	}
-	return float64(t.Int(i))
-}
-
-// Int returns element i, counted row-major, as an int64. Floats are truncated.
-func (t *Tensor) Int(i int) int64 {
-	switch t.dtype {
-	case Int32:
-		return int64(Data[int32](t)[i])
-	case Int64:
-		return Data[int64](t)[i]
-	case Bool:
-		return int64(t.data[i])
-	}
-	return int64(t.Float(i))
-}
-
-// Text returns element i in the fewest digits that read back exactly.
-func (t *Tensor) Text(i int) string {
-	switch {
-	case t.dtype == Bool:
-		return strconv.FormatBool(t.Int(i) != 0)
-	case t.dtype.IsInteger():
-		return strconv.FormatInt(t.Int(i), 10)
-	}
-	return strconv.FormatFloat(t.Float(i), 'g', -1, 8*t.dtype.Size())
-}
-
 // String writes the type and the first elements, as in "f32[2,2] [1 2 3 4]".
 func (t *Tensor) String() string {
 	const most = 24
 	var shown []string
 	for i := range min(t.Len(), most) {
-		shown = append(shown, t.Text(i))
+		if shown = append(shown, t.Text(i)); t.dtype == String {
+			shown[i] = strconv.Quote(shown[i])
+		}
 	}
 	if t.Len() > most {
 		shown = append(shown, "…")

@@ -94,7 +94,7 @@ func TestDTypeNames(t *testing.T) {
 			t.Errorf("%v reads back as %v, %v", dtype, parsed, err)
 		}
 	}
-	if _, err := ParseDType("float16"); err == nil {
-		t.Error("float16 was accepted")
+	if _, err := ParseDType("complex64"); err == nil {
+		t.Error("complex64 was accepted")
 	}
 }

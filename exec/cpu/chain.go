@@ -126,6 +126,8 @@ func (in *chainInput) locate(b exec.Buffer, temp operand, at, n int) operand {
 	switch in.size {
 	case 1:
 		collect(read[uint8](temp, n), view[uint8](b), in.walk, in.start, at)
+	case 2:
+		collect(read[uint16](temp, n), view[uint16](b), in.walk, in.start, at)
 	case 4:
 		collect(read[int32](temp, n), view[int32](b), in.walk, in.start, at)
 	default:

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -18,21 +17,20 @@ var comparisons = map[string]outcome{
 
 func init() {
 	for op, result := range comparisons {
-		registerByTypes(op, compareLoops[float32](result), compareLoops[float64](result),
-			compareLoops[int32](result), compareLoops[int64](result), compareLoops[uint8](result))
+		byTypes := arithmetic(compareLoops[float32](result), compareLoops[float64](result), compareLoops[int32](result),
+			compareLoops[int64](result), compareLoops[uint64](result), compareLoops[uint8](result))
+		byTypes[tensor.String] = byTypes[tensor.Int32] // equal texts have equal numbers
+		registerLoop(op, func(c *ops.Call) loop { return byTypes[c.Inputs[0].DType][c.Outputs[0].DType] })
 	}
-	registerByTypes("where", whereLoops[float32](), whereLoops[float64](), whereLoops[int32](), whereLoops[int64](), whereLoops[uint8]())
-	registerByTypes("cast", floatCastLoops[float32](), floatCastLoops[float64](),
-		castLoops[int32](), castLoops[int64](), castLoops[uint8]())
+	byCondition := arithmetic(whereLoop[float32], whereLoop[float64], whereLoop[int32], whereLoop[int64],
+		whereLoop[int64], whereLoop[uint8])
+	registerLoop("where", func(c *ops.Call) loop { return byCondition[c.Inputs[0].DType](c.Outputs[0].DType) })
 }
 
-// registerByTypes takes a loop for each element type of the first input, and within that of the result.
-func registerByTypes(op string, table ...[]loop) {
-	registerLoop(op, func(c *ops.Call) loop { return table[c.Inputs[0].DType][c.Outputs[0].DType] })
-}
-
-func compareLoops[T element](o outcome) []loop {
-	return []loop{compare[T, float32](o), compare[T, float64](o), compare[T, int32](o), compare[T, int64](o), compare[T, uint8](o)}
+// compareLoops has a loop for each element type of the result.
+func compareLoops[T element](o outcome) map[tensor.DType]loop {
+	return arithmetic(compare[T, float32](o), compare[T, float64](o),
+		compare[T, int32](o), compare[T, int64](o), compare[T, int64](o), compare[T, uint8](o))
 }
 
 func compare[From, To element](o outcome) loop {
@@ -47,60 +45,16 @@ func compare[From, To element](o outcome) loop {
 	})
 }
 
-func whereLoops[Condition element]() []loop {
-	narrow, wide := ternary(where[Condition, int32]), ternary(where[Condition, int64])
-	return []loop{narrow, wide, narrow, wide, ternary(where[Condition, uint8])}
+func whereLoop[Condition element](dtype tensor.DType) loop {
+	return bySize(dtype, ternary(where[Condition, uint8]), ternary(where[Condition, uint16]),
+		ternary(where[Condition, int32]), ternary(where[Condition, int64]))
 }
 
 // where moves elements as bits of their size.
-func where[Condition element, Bits int32 | int64 | uint8](out []Bits, condition []Condition, a, b []Bits, dc, da, db int) {
+func where[Condition element, Bits uint8 | uint16 | int32 | int64](out []Bits, condition []Condition, a, b []Bits, dc, da, db int) {
 	for i := range out {
 		mask := -fromBool[Bits](condition[i*dc] != 0)
 		out[i] = a[i*da]&mask | b[i*db]&^mask
-	}
-}
-
-func castLoops[T element]() []loop {
-	return []loop{
-		unary(convert[T, float32]), unary(convert[T, float64]), unary(convert[T, int32]), unary(convert[T, int64]), unary(nonzero[T]),
-	}
-}
-
-func floatCastLoops[T float]() []loop {
-	return []loop{
-		unary(convert[T, float32]), unary(convert[T, float64]),
-		unary(saturating[T, int32](math.MaxInt32)), unary(saturating[T, int64](math.MaxInt64)), unary(nonzero[T]),
-	}
-}
-
-func convert[From, To element](out []To, x []From) {
-	for i, v := range x {
-		out[i] = To(v)
-	}
-}
-
-func nonzero[T element](out []uint8, x []T) {
-	for i, v := range x {
-		out[i] = fromBool[uint8](v != 0)
-	}
-}
-
-// saturating gives the same answer on every processor, which Go's own conversion does not.
-func saturating[From float, To integer](highest To) func(out []To, x []From) {
-	limit := -float64(-highest - 1)
-	return func(out []To, x []From) {
-		for i, v := range x {
-			switch wide := float64(v); {
-			case wide >= limit:
-				out[i] = highest
-			case wide <= -limit:
-				out[i] = -highest - 1
-			case math.IsNaN(wide):
-				out[i] = 0
-			default:
-				out[i] = To(v)
-			}
-		}
 	}
 }
 

@@ -11,9 +11,9 @@ import (
 )
 
 func init() {
-	register("convolution", preferChannelsLast(byInput(convolve[float32], convolve[float64])))
-	register("convolutionTranspose", preferChannelsLast(byInput(convolveTranspose[float32], convolveTranspose[float64])))
-	register("filterGradient", preferChannelsLast(byInput(filterGradient[float32], filterGradient[float64])))
+	register("convolution", preferChannelsLast(byInput(floats(convolve[float32], convolve[float64]))))
+	register("convolutionTranspose", preferChannelsLast(byInput(floats(convolveTranspose[float32], convolveTranspose[float64]))))
+	register("filterGradient", preferChannelsLast(byInput(floats(filterGradient[float32], filterGradient[float64]))))
 }
 
 const (

@@ -29,6 +29,8 @@ func (d *device) copy(dtype tensor.DType, to, from region) exec.Kernel {
 	switch dtype.Size() {
 	case 1:
 		return copyBits[uint8](d, w, to, from)
+	case 2:
+		return copyBits[uint16](d, w, to, from)
 	case 4:
 		across := slices.IndexFunc(w.strides, func(s offsets) bool { return s[1] == 1 })
 		if across >= 0 && w.step[0] == 1 && w.step[1] > 1 {

@@ -89,12 +89,14 @@ func (d *device) prepare(build func(*device) exec.Kernel) (exec.Kernel, error) {
 	return kernel, nil
 }
 
-// The element types that kernels are written for. A bool is a uint8 that is 0 or 1.
+// The element types that kernels are written for. A bool is a uint8 that is 0 or 1. The narrow ones are only moved and cast.
 type (
 	float   interface{ float32 | float64 }
-	integer interface{ int32 | int64 }
+	integer interface{ int32 | int64 | uint64 }
 	number  interface{ float | integer }
-	element interface{ number | uint8 }
+	element interface {
+		number | uint8 | int8 | int16 | uint16 | uint32
+	}
 )
 
 func view[T element](b exec.Buffer) []T {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/gradwire/gradwire/exec"
@@ -15,8 +16,14 @@ func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType, count int) (nan, i
 		nan, inf = scanNonFinite(d, view[float32](b)[:count])
 	case tensor.Float64:
 		nan, inf = scanNonFinite(d, view[float64](b)[:count])
+	default:
+		var t *tensor.Tensor
+		t, err = tensor.FromBytes(dtype, b.Host[:count*dtype.Size()], count)
+		for i := 0; i < count && err == nil; i++ {
+			nan, inf = nan || math.IsNaN(t.Float(i)), inf || math.IsInf(t.Float(i), 0)
+		}
 	}
-	return nan, inf, nil
+	return nan, inf, err
 }
 
 func scanNonFinite[T float](d *device, x []T) (nan, inf bool) {

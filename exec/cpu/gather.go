@@ -3,6 +3,7 @@ package cpu
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
@@ -14,8 +15,8 @@ import (
 
 func init() {
 	registerChecking("gather", gather)
-	register("gatherGradient", byInput(scatter[float32](0, clearOutput), scatter[float64](0, clearOutput)))
-	register("indexAdd", byInput(scatter[float32](2, copyInput), scatter[float64](2, copyInput)))
+	register("gatherGradient", byInput(floats(scatter[float32](0, clearOutput), scatter[float64](0, clearOutput))))
+	register("indexAdd", byInput(floats(scatter[float32](2, copyInput), scatter[float64](2, copyInput))))
 }
 
 // positions reads a launch's second input as positions along an axis.
@@ -33,6 +34,9 @@ func newPositions(c *ops.Call, source tensor.Shape) positions {
 func (p positions) given(l *exec.Launch, i int) int64 {
 	if p.operand.DType == tensor.Int32 {
 		return int64(view[int32](l.In[1])[i])
+	}
+	if p.operand.DType == tensor.Uint64 {
+		return int64(min(view[uint64](l.In[1])[i], math.MaxInt64))
 	}
 	return view[int64](l.In[1])[i]
 }

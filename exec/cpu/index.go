@@ -12,11 +12,18 @@ import (
 )
 
 func init() {
-	register("gatherElements", byInput(gatherElements[int32], gatherElements[int64],
-		gatherElements[int32], gatherElements[int64], gatherElements[uint8]))
-	registerChecking("scatterElements", byInput(scatterElements[float32], scatterElements[float64],
-		scatterElements[int32], scatterElements[int64], scatterElements[uint8]))
-	register("argsort", byInput(argsort[float32], argsort[float64], argsort[int32], argsort[int64], argsort[uint8]))
+	register("gatherElements", byOutputSize(gatherElements[uint8], gatherElements[uint16], gatherElements[int32], gatherElements[int64]))
+	reducing := byInput(arithmetic(scatterElements[float32], scatterElements[float64], scatterElements[int32],
+		scatterElements[int64], scatterElements[uint64], scatterElements[uint8]))
+	moving := byOutputSize(scatterElements[uint8], scatterElements[uint16], scatterElements[int32], scatterElements[int64])
+	registerChecking("scatterElements", func(d *device, c *ops.Call) exec.Kernel {
+		if onlyMoves(c) {
+			return moving(d, c)
+		}
+		return reducing(d, c)
+	})
+	register("argsort", byInput(arithmetic(argsort[float32], argsort[float64], argsort[int32], argsort[int64],
+		argsort[uint64], argsort[uint8])))
 	register("conceal", func(*device, *ops.Call) exec.Kernel { return copyInput })
 	register("iota", func(d *device, c *ops.Call) exec.Kernel {
 		return d.parallelFor(c.Outputs[0].Shape.Size(), 1, func(l *exec.Launch, from, to int) {

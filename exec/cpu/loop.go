@@ -33,8 +33,8 @@ func registerLoop(op string, find func(c *ops.Call) loop) {
 	register(op, (*device).pointwise)
 }
 
-// registerLoops takes a loop for each element type, as byInput does.
-func registerLoops(op string, byType ...loop) {
+// registerLoops takes a loop for each element type of the first input.
+func registerLoops(op string, byType map[tensor.DType]loop) {
 	registerLoop(op, func(c *ops.Call) loop { return byType[c.Inputs[0].DType] })
 }
 

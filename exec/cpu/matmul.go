@@ -131,7 +131,7 @@ func (d *device) multiply(p *batchMatmul) exec.Kernel {
 	case tensor.Int32:
 		return multiplyBatch(d, p, multiplyIntegers[int32])
 	}
-	return multiplyBatch(d, p, multiplyIntegers[int64])
+	return multiplyBatch(d, p, multiplyIntegers[int64]) // uint64 wraps alike
 }
 
 // multiplier sets c to the product of one pair of matrices. It may stop early if ctx is cancelled.

@@ -10,9 +10,9 @@ import (
 )
 
 func init() {
-	register("softmax", byInput(fastSoftmax(softmaxKernel(softmax[float32])), softmaxKernel(softmax[float64])))
-	register("logSoftmax", byInput(fastSoftmax(softmaxKernel(logSoftmax[float32])), softmaxKernel(logSoftmax[float64])))
-	registerChecking("oneHot", byOutput(oneHot[float32], oneHot[float64]))
+	register("softmax", byInput(floats(fastSoftmax(softmaxKernel(softmax[float32])), softmaxKernel(softmax[float64]))))
+	register("logSoftmax", byInput(floats(fastSoftmax(softmaxKernel(logSoftmax[float32])), softmaxKernel(logSoftmax[float64]))))
+	registerChecking("oneHot", byOutput(floats(oneHot[float32], oneHot[float64])))
 }
 
 // softmaxKernel builds a kernel that rewrites each group, given its greatest element.

@@ -10,11 +10,12 @@ import (
 )
 
 func init() {
-	register("maxpool", preferChannelsLast(byInput(maxpool[float32](0), maxpool[float64](0), maxpool[int32](0), maxpool[int64](0))))
-	register("maxpoolSelect", byInput(maxpool[float32](1), maxpool[float64](1)))
-	register("maxpoolGradient", preferChannelsLast(byInput(maxpoolGradient[float32], maxpoolGradient[float64])))
-	register("avgpool", preferChannelsLast(byInput(avgpool[float32], avgpool[float64])))
-	register("avgpoolGradient", preferChannelsLast(byInput(avgpoolGradient[float32], avgpoolGradient[float64])))
+	register("maxpool", preferChannelsLast(
+		byInput(numbers(maxpool[float32](0), maxpool[float64](0), maxpool[int32](0), maxpool[int64](0), maxpool[uint64](0)))))
+	register("maxpoolSelect", byInput(floats(maxpool[float32](1), maxpool[float64](1))))
+	register("maxpoolGradient", preferChannelsLast(byInput(floats(maxpoolGradient[float32], maxpoolGradient[float64]))))
+	register("avgpool", preferChannelsLast(byInput(floats(avgpool[float32], avgpool[float64]))))
+	register("avgpoolGradient", preferChannelsLast(byInput(floats(avgpoolGradient[float32], avgpoolGradient[float64]))))
 }
 
 // pooling places a pool's windows on the planes of an image. A window is cut

@@ -14,18 +14,19 @@ import (
 type wide = vector.Wide
 
 func init() {
-	register("prod", byInput(reduceKernel(prod[float32, float64]), reduceKernel(prod[float64, float64]),
-		reduceKernel(prod[int32, int64]), reduceKernel(prod[int64, int64])))
-	register("maxElement", reduceColumns("max", byInput(reduceKernel(groupMax[float32]), reduceKernel(groupMax[float64]),
-		reduceKernel(groupMax[int32]), reduceKernel(groupMax[int64]), reduceKernel(groupMax[uint8]))))
-	register("minElement", reduceColumns("min", byInput(reduceKernel(groupMin[float32]), reduceKernel(groupMin[float64]),
-		reduceKernel(groupMin[int32]), reduceKernel(groupMin[int64]), reduceKernel(groupMin[uint8]))))
+	register("prod", byInput(numbers(reduceKernel(prod[float32, float64]), reduceKernel(prod[float64, float64]),
+		reduceKernel(prod[int32, int64]), reduceKernel(prod[int64, int64]), reduceKernel(prod[uint64, int64]))))
+	register("maxElement", reduceColumns("max", byInput(arithmetic(reduceKernel(groupMax[float32]), reduceKernel(groupMax[float64]),
+		reduceKernel(groupMax[int32]), reduceKernel(groupMax[int64]), reduceKernel(groupMax[uint64]), reduceKernel(groupMax[uint8])))))
+	register("minElement", reduceColumns("min", byInput(arithmetic(reduceKernel(groupMin[float32]), reduceKernel(groupMin[float64]),
+		reduceKernel(groupMin[int32]), reduceKernel(groupMin[int64]), reduceKernel(groupMin[uint64]), reduceKernel(groupMin[uint8])))))
 	for op, highest := range map[string]bool{"argmax": true, "argmin": false} {
-		register(op, byInput(argExtreme[float32](highest), argExtreme[float64](highest),
-			argExtreme[int32](highest), argExtreme[int64](highest), argExtreme[uint8](highest)))
+		register(op, byInput(arithmetic(argExtreme[float32](highest), argExtreme[float64](highest), argExtreme[int32](highest),
+			argExtreme[int64](highest), argExtreme[uint64](highest), argExtreme[uint8](highest))))
 	}
-	register("logSumExp", byInput(reduceKernel(logSumExp[float32]), reduceKernel(logSumExp[float64])))
-	register("cumsum", byInput(cumsum[float32, float64], cumsum[float64, float64], cumsum[int32, int64], cumsum[int64, int64]))
+	register("logSumExp", byInput(floats(reduceKernel(logSumExp[float32]), reduceKernel(logSumExp[float64]))))
+	register("cumsum", byInput(numbers(cumsum[float32, float64], cumsum[float64, float64],
+		cumsum[int32, int64], cumsum[int64, int64], cumsum[uint64, int64])))
 }
 
 func prod[T number, Wide wide](x []T, g groups, start int) T {
@@ -37,7 +38,7 @@ func prod[T number, Wide wide](x []T, g groups, start int) T {
 }
 
 // runs yields the pieces of the group that begins at start, if its members are in runs of neighbours.
-func runs[T element](x []T, g groups, start int) iter.Seq2[int, []T] {
+func runs[T number | uint8](x []T, g groups, start int) iter.Seq2[int, []T] {
 	return func(yield func(int, []T) bool) {
 		for w, at := g.members, 0; at < w.count; at += w.length {
 			if offset := start + w.at(at); !yield(offset, x[offset:offset+w.length]) {
@@ -73,7 +74,7 @@ func reduceColumns(op string, oneByOne builder) builder {
 	}
 }
 
-func groupMax[T element](x []T, g groups, start int) T {
+func groupMax[T number | uint8](x []T, g groups, start int) T {
 	best := x[start]
 	if g.inRuns() {
 		for _, run := range runs(x, g, start) {
@@ -87,7 +88,7 @@ func groupMax[T element](x []T, g groups, start int) T {
 	return best
 }
 
-func groupMin[T element](x []T, g groups, start int) T {
+func groupMin[T number | uint8](x []T, g groups, start int) T {
 	best := x[start]
 	if g.inRuns() {
 		for _, run := range runs(x, g, start) {
@@ -101,9 +102,9 @@ func groupMin[T element](x []T, g groups, start int) T {
 	return best
 }
 
-func isNaN[T element](x T) bool { return math.IsNaN(float64(x)) }
+func isNaN[T number | uint8](x T) bool { return math.IsNaN(float64(x)) }
 
-func argExtreme[T element](highest bool) builder {
+func argExtreme[T number | uint8](highest bool) builder {
 	extreme := vector.Min[T]
 	if highest {
 		extreme = vector.Max[T]

@@ -12,13 +12,18 @@ import (
 
 // Kernel computes an op that was registered from outside. It sets every
 // element of out, which may hold anything, and neither changes nor keeps in.
+// It meets only float32, float64, int32, int64 and bool: narrower types are computed in those.
 // An input that is unwired or TypeOnly is nil. A random op draws from key alone.
 type Kernel func(call *ops.Call, key uint64, in, out []*tensor.Tensor) error
 
 // builder does once, for one call, the work that every launch would otherwise repeat.
-type builder func(d *device, c *ops.Call) exec.Kernel
+type builder = func(d *device, c *ops.Call) exec.Kernel
 
-var kernels = registry.New[builder]("CPU kernel")
+var (
+	kernels = registry.New[builder]("CPU kernel")
+	// builtIn has the ops whose kernels are this package's own. It is complete before any from outside is registered.
+	builtIn = map[string]bool{}
+)
 
 // Register gives a registered op its CPU kernel. A second kernel for one op is an error.
 func Register(op string, kernel Kernel) error {
@@ -64,15 +69,7 @@ func register(op string, build builder) {
 }
 
 // registerChecking is for an op that finds faults in its data even when its result is empty.
-func registerChecking(op string, build builder) { registry.Must(kernels.Add(op, build)) }
-
-// byInput picks among builders, listed in the order of tensor.DTypes, by the
-// first input's element type. The op's ports keep out the types left off the end.
-func byInput(builders ...builder) builder {
-	return func(d *device, c *ops.Call) exec.Kernel { return builders[c.Inputs[0].DType](d, c) }
-}
-
-// byOutput is byInput for the first output's element type.
-func byOutput(builders ...builder) builder {
-	return func(d *device, c *ops.Call) exec.Kernel { return builders[c.Outputs[0].DType](d, c) }
+func registerChecking(op string, build builder) {
+	builtIn[op] = true
+	registry.Must(kernels.Add(op, build))
 }

@@ -3,11 +3,11 @@ package cpu
 import "math"
 
 func init() {
-	registerLoops("round", unary(viaFloat64[float32](math.RoundToEven)), unary(viaFloat64[float64](math.RoundToEven)),
-		unary(identity[int32]), unary(identity[int64]))
+	registerLoops("round", numbers(unary(viaFloat64[float32](math.RoundToEven)), unary(viaFloat64[float64](math.RoundToEven)),
+		unary(identity[int32]), unary(identity[int64]), unary(identity[uint64])))
 	for op, floored := range map[string]bool{"mod": true, "fmod": false} {
-		registerDivision(op, floatRemainder[float32](floored), floatRemainder[float64](floored),
-			integerRemainder[int32](floored), integerRemainder[int64](floored))
+		registerDivision(op, numbers(floatRemainder[float32](floored), floatRemainder[float64](floored), integerRemainder[int32](floored),
+			integerRemainder[int64](floored), integerRemainder[uint64](floored)))
 	}
 }
 

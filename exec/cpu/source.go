@@ -9,10 +9,10 @@ import (
 )
 
 func init() {
-	register("uniform", byOutput(uniform[float32](24), uniform[float64](53)))
-	register("normal", byOutput(normal[float32], normal[float64]))
+	register("uniform", byOutput(floats(uniform[float32](24), uniform[float64](53))))
+	register("normal", byOutput(floats(normal[float32], normal[float64])))
 	register("zerosLike", func(*device, *ops.Call) exec.Kernel { return clearOutput })
-	register("sizeOf", byOutput(sizeOf[float32], sizeOf[float64], sizeOf[int32], sizeOf[int64]))
+	register("sizeOf", byOutput(numbers(sizeOf[float32], sizeOf[float64], sizeOf[int32], sizeOf[int64], sizeOf[uint64])))
 	register("shapeOf", func(_ *device, c *ops.Call) exec.Kernel {
 		return func(l *exec.Launch) error {
 			for axis, size := range c.Inputs[0].Shape {

@@ -8,7 +8,7 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-func init() { register("standardize", byInput(standardize[float32], standardize[float64])) }
+func init() { register("standardize", byInput(floats(standardize[float32], standardize[float64]))) }
 
 func standardize[T float](d *device, c *ops.Call) exec.Kernel {
 	g, epsilon := groupsOf(c), c.Float("epsilon")

@@ -8,7 +8,8 @@ import (
 
 func init() {
 	for _, op := range []string{"sum", "mean", "sumLike", "repeatGradient"} {
-		register(op, byInput(sum[float32, float64], sum[float64, float64], sum[int32, int64], sum[int64, int64]))
+		register(op, byInput(numbers(sum[float32, float64], sum[float64, float64],
+			sum[int32, int64], sum[int64, int64], sum[uint64, int64])))
 	}
 }
 

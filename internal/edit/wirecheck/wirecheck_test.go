@@ -26,7 +26,7 @@ func TestPortsRefuseWithAReason(t *testing.T) {
 		{"x", edit.Input{Node: "y"}, "<nil>"},
 		{"x", edit.Input{Node: "y", Port: 1}, "do not multiply"},
 		{"z", edit.Input{Node: "y"}, "cycle"},
-		{"n", edit.Input{Node: "e"}, "must be float32 or float64, not i64[4]"},
+		{"n", edit.Input{Node: "e"}, "must be a tensor of floats, not i64[4]"},
 		{"image", edit.Input{Node: "conv"}, "<nil>"},
 		{"image", edit.Input{Node: "conv", Port: 1}, "<nil>"},
 		{"s", edit.Input{Node: "conv"}, "an image has shape"},

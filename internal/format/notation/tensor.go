@@ -2,6 +2,7 @@ package notation
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -18,11 +19,7 @@ func AppendTensor(out []byte, t *tensor.Tensor, shape tensor.Shape) []byte {
 	var write func(axis int)
 	write = func(axis int) {
 		if axis == len(shape) {
-			if t.DType().IsFloat() {
-				out = appendFloat(out, t.Float(next), 8*t.DType().Size())
-			} else {
-				out = append(out, t.Text(next)...)
-			}
+			out = appendElement(out, t, next)
 			next++
 			return
 		}
@@ -37,6 +34,18 @@ func AppendTensor(out []byte, t *tensor.Tensor, shape tensor.Shape) []byte {
 	}
 	write(0)
 	return out
+}
+
+func appendElement(out []byte, t *tensor.Tensor, i int) []byte {
+	switch dtype := t.DType(); {
+	case dtype == tensor.String:
+		return append(out, Quote(t.Text(i))...)
+	case !dtype.IsFloat():
+		return append(out, t.Text(i)...)
+	default:
+		// A narrow float has the digits of a float32, so that any reader gets its exact value.
+		return appendFloat(out, t.Float(i), dtype.Wide().Bits())
+	}
 }
 
 // ParseTensor reads valid JSON that is a number, or lists of numbers nested evenly.
@@ -118,25 +127,30 @@ func setElement(t *tensor.Tensor, i int, word string) bool {
 	case "false":
 		word = "0"
 	}
-	if t.DType().IsFloat() {
-		value, ok := parseFloat(word, 8*t.DType().Size())
-		if t.DType() == tensor.Float32 {
-			tensor.Data[float32](t)[i] = float32(value)
-		} else {
-			tensor.Data[float64](t)[i] = value
-		}
+	switch dtype := t.DType(); {
+	case dtype == tensor.String:
+		texts := []string{""}
+		ok := word[0] == '"' && json.Unmarshal([]byte(word), &texts[0]) == nil
+		t.SetBits(i, tensor.Must(tensor.Strings(texts)).Bits(0))
 		return ok
+	case dtype == tensor.Float32 || dtype == tensor.Float64:
+		value, ok := parseFloat(word, dtype.Bits())
+		t.SetBits(i, dtype.FromFloat(value))
+		return ok
+	case dtype.IsFloat():
+		value, ok := parseFloat(word, 64)
+		_, err := tensor.Scalar(value).Convert(dtype)
+		t.SetBits(i, dtype.FromFloat(value))
+		return ok && err == nil
+	case dtype == tensor.Uint64:
+		if value, err := strconv.ParseUint(word, 10, 64); err == nil {
+			t.SetBits(i, value)
+			return true
+		}
 	}
 	value, ok := parseWhole(word)
-	switch t.DType() {
-	case tensor.Int32:
-		tensor.Data[int32](t)[i] = int32(value)
-	case tensor.Int64:
-		tensor.Data[int64](t)[i] = value
-	default:
-		tensor.Data[bool](t)[i] = value != 0
-	}
-	return ok && t.Int(i) == value
+	t.SetBits(i, t.DType().FromInt(value))
+	return ok && t.Int(i) == value && (value >= 0 || !t.DType().IsUnsigned())
 }
 
 func parseFloat(word string, bits int) (float64, bool) {

@@ -11,7 +11,7 @@ import (
 
 type (
 	float  interface{ float32 | float64 }
-	number interface{ float | int32 | int64 }
+	number interface{ float | int32 | int64 | uint64 }
 	// Wide is a type that sums are carried in.
 	Wide interface{ float64 | int64 }
 )
