@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // stackAction does doEmptyStack, doPush, doPop or doAddStacks.
@@ -62,7 +63,7 @@ func (m *Machine) pop(in *instruction) error {
 	if in.in[1] != nil {
 		like.Shape = m.get(in.in[1]).shape
 	}
-	zeros, err := m.apply("zerosLike", like.Type)
+	zeros, err := m.apply("zerosLike", like.Type, like.DType)
 	if err == nil {
 		m.give(zeros)
 	}
@@ -104,22 +105,47 @@ func (m *Machine) addEntries(a, b datum, element ops.Type) (datum, error) {
 		return datum{}, fmt.Errorf("the stacks hold entries of shapes %v and %v", a.shape, b.shape)
 	}
 	element.Shape = a.shape
-	return m.apply("add", element, a.buffer, b.buffer)
+	wide := ops.Type{DType: element.DType.Wide(), Shape: a.shape}
+	switch {
+	case !element.DType.HasArithmetic():
+		return datum{}, fmt.Errorf("the stacks hold %v, which has no arithmetic", element.DType)
+	case wide.DType == element.DType:
+		return m.apply("add", element, element.DType, a.buffer, b.buffer)
+	}
+	// The sum is rounded or wrapped as that of a node is.
+	var terms []Buffer
+	for _, term := range []datum{a, b} {
+		widened, err := m.apply("cast", element, wide.DType, term.buffer)
+		if err != nil {
+			return datum{}, err
+		}
+		defer m.heap.release(widened.cell)
+		terms = append(terms, widened.buffer)
+	}
+	sum, err := m.apply("add", wide, wide.DType, terms...)
+	if err != nil {
+		return datum{}, err
+	}
+	defer m.heap.release(sum.cell)
+	return m.apply("cast", wide, element.DType, sum.buffer)
 }
 
-// apply runs an op whose inputs and result all have type t, outside any plan.
-func (m *Machine) apply(op string, t ops.Type, inputs ...Buffer) (datum, error) {
-	key := op + t.String()
+// apply runs an op outside any plan. Its inputs all have type t, and its result differs from that only if it is a cast.
+func (m *Machine) apply(op string, t ops.Type, result tensor.DType, inputs ...Buffer) (datum, error) {
+	key := op + t.String() + result.String()
 	if m.helpers[key] == nil {
-		g := ops.NewGraph()
+		g, attrs := ops.NewGraph(), ops.Attrs{}
+		if result != t.DType {
+			attrs["dtype"] = ops.DType(result)
+		}
 		standIns := slices.Repeat([]ops.Value{g.Input("", t.DType, t.Shape...)}, max(len(inputs), 1))
-		kernel, err := m.plan.device.Prepare(g.Op(op, nil, standIns...).Node().Call())
+		kernel, err := m.plan.device.Prepare(g.Op(op, attrs, standIns...).Node().Call())
 		if err != nil {
 			return datum{}, err
 		}
 		m.helpers[key] = kernel
 	}
-	c, err := m.heap.take(m.heap.bin(byteSize(t.DType, t.Shape)))
+	c, err := m.heap.take(m.heap.bin(byteSize(result, t.Shape)))
 	if err != nil {
 		return datum{}, err
 	}

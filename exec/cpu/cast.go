@@ -27,6 +27,9 @@ func castLoop(from, to tensor.DType) loop {
 			return direct
 		}
 	}
+	if fast := narrowCastLoop(from, to); fast != nil {
+		return fast
+	}
 	return bySize(from, castBits[uint8], castBits[uint16], castBits[uint32], castBits[uint64])(from, to)
 }
 

@@ -1,8 +1,8 @@
 package cpu
 
 import (
-	"math"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
@@ -11,28 +11,16 @@ import (
 
 // NonFinite reports whether a buffer's first count elements hold a NaN, and whether an infinity.
 func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType, count int) (nan, inf bool, err error) {
-	switch dtype {
-	case tensor.Float32:
-		nan, inf = scanNonFinite(d, view[float32](b)[:count])
-	case tensor.Float64:
-		nan, inf = scanNonFinite(d, view[float64](b)[:count])
-	default:
-		var t *tensor.Tensor
-		t, err = tensor.FromBytes(dtype, b.Host[:count*dtype.Size()], count)
-		for i := 0; i < count && err == nil; i++ {
-			nan, inf = nan || math.IsNaN(t.Float(i)), inf || math.IsInf(t.Float(i), 0)
-		}
+	if !dtype.IsFloat() {
+		return false, false, nil
 	}
-	return nan, inf, err
-}
-
-func scanNonFinite[T float](d *device, x []T) (nan, inf bool) {
-	if len(x) <= grain {
-		return vector.NonFinite(x)
+	if count <= grain {
+		nan, inf = scanNonFinite(b, dtype, 0, count)
+		return nan, inf, nil
 	}
 	var anyNaN, anyInf atomic.Bool
-	d.pool.For(ceilDiv(len(x), grain), func(_, piece int) {
-		nan, inf := vector.NonFinite(x[piece*grain : min((piece+1)*grain, len(x))])
+	d.pool.For(ceilDiv(count, grain), func(_, piece int) {
+		nan, inf := scanNonFinite(b, dtype, piece*grain, min((piece+1)*grain, count))
 		if nan {
 			anyNaN.Store(true)
 		}
@@ -40,5 +28,24 @@ func scanNonFinite[T float](d *device, x []T) (nan, inf bool) {
 			anyInf.Store(true)
 		}
 	})
-	return anyNaN.Load(), anyInf.Load()
+	return anyNaN.Load(), anyInf.Load(), nil
+}
+
+// scanNonFinite widens narrow floats a block at a time.
+func scanNonFinite(b exec.Buffer, dtype tensor.DType, from, to int) (anyNaN, anyInf bool) {
+	switch dtype {
+	case tensor.Float32:
+		return vector.NonFinite(view[float32](b)[from:to])
+	case tensor.Float64:
+		return vector.NonFinite(view[float64](b)[from:to])
+	}
+	widen, f := castLoop(dtype, tensor.Float32), frames.Get().(*frame)
+	defer frames.Put(f)
+	for at := from; at < to; at += blockLength {
+		wide := f.floats(min(blockLength, to-at))
+		widen(len(wide), unsafe.Pointer(&wide[0]), operand{address(b, at, dtype.Size()), 1}, operand{}, operand{})
+		nan, inf := vector.NonFinite(wide)
+		anyNaN, anyInf = anyNaN || nan, anyInf || inf
+	}
+	return anyNaN, anyInf
 }

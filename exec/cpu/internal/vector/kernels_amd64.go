@@ -147,3 +147,25 @@ func nonFinite32Asm(x *float32, n int) (nan bool, inf bool)
 
 //go:noescape
 func nonFinite64Asm(x *float64, n int) (nan bool, inf bool)
+
+// widenFloat16Asm converts consecutive runs of 16 elements to places stride apart.
+// It prefetches what lies ahead elements beyond each run.
+//
+//go:noescape
+func widenFloat16Asm(out *float32, stride int, x *uint16, runs int, ahead int)
+
+// widenBfloat16Asm converts consecutive runs of 16 elements to places stride apart.
+// It prefetches what lies ahead elements beyond each run.
+//
+//go:noescape
+func widenBfloat16Asm(out *float32, stride int, x *uint16, runs int, ahead int)
+
+// narrowFloat16Asm rounds consecutive runs of 16 elements.
+//
+//go:noescape
+func narrowFloat16Asm(out *uint16, x *float32, runs int)
+
+// narrowBfloat16Asm rounds consecutive runs of 16 elements.
+//
+//go:noescape
+func narrowBfloat16Asm(out *uint16, x *float32, runs int)

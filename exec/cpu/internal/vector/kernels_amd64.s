@@ -5596,3 +5596,144 @@ pair_done:
 	MOVB    AL, inf+17(FP)
 	VZEROUPPER
 	RET
+
+// func widenFloat16Asm(out *float32, stride int, x *uint16, runs int, ahead int)
+// Requires: AVX, F16C, MMX+
+TEXT ·widenFloat16Asm(SB), NOSPLIT, $0-40
+	MOVQ out+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ x+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ runs+24(FP), SI
+	CMPQ SI, $0x01
+	JL   run_done
+
+run:
+	PREFETCHT0 (DX)(BX*2)
+	VCVTPH2PS  (DX), Y0
+	VCVTPH2PS  16(DX), Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x20, DX
+	ADDQ       CX, AX
+	SUBQ       $0x01, SI
+	CMPQ       SI, $0x01
+	JGE        run
+
+run_done:
+	VZEROUPPER
+	RET
+
+// func widenBfloat16Asm(out *float32, stride int, x *uint16, runs int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·widenBfloat16Asm(SB), NOSPLIT, $0-40
+	MOVQ out+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x02, CX
+	MOVQ x+16(FP), DX
+	MOVQ ahead+32(FP), BX
+	MOVQ runs+24(FP), SI
+	CMPQ SI, $0x01
+	JL   run_done
+
+run:
+	PREFETCHT0 (DX)(BX*2)
+	VPMOVZXWD  (DX), Y0
+	VPMOVZXWD  16(DX), Y1
+	VPSLLD     $0x10, Y0, Y0
+	VPSLLD     $0x10, Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $0x20, DX
+	ADDQ       CX, AX
+	SUBQ       $0x01, SI
+	CMPQ       SI, $0x01
+	JGE        run
+
+run_done:
+	VZEROUPPER
+	RET
+
+// func narrowFloat16Asm(out *uint16, x *float32, runs int)
+// Requires: AVX, F16C
+TEXT ·narrowFloat16Asm(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ runs+16(FP), DX
+	CMPQ DX, $0x01
+	JL   run_done
+
+run:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   32(CX), Y1
+	VCVTPS2PH $0x00, Y0, (AX)
+	VCVTPS2PH $0x00, Y1, 16(AX)
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x20, AX
+	SUBQ      $0x01, DX
+	CMPQ      DX, $0x01
+	JGE       run
+
+run_done:
+	VZEROUPPER
+	RET
+
+// func narrowBfloat16Asm(out *uint16, x *float32, runs int)
+// Requires: AVX, AVX2
+TEXT ·narrowBfloat16Asm(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ runs+16(FP), DX
+	CMPQ DX, $0x01
+	JL   run_done
+
+run:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   32(CX), Y1
+	VPSRLD    $0x10, Y0, Y2
+	VPSRLD    $0x10, Y1, Y3
+	VANDPS    all_00000001<>+0(SB), Y2, Y2
+	VANDPS    all_00000001<>+0(SB), Y3, Y3
+	VPADDD    all_00007fff<>+0(SB), Y0, Y4
+	VPADDD    all_00007fff<>+0(SB), Y1, Y5
+	VPADDD    Y2, Y4, Y2
+	VPADDD    Y3, Y5, Y3
+	VCMPPS    $0x03, Y0, Y0, Y4
+	VCMPPS    $0x03, Y1, Y1, Y5
+	VORPS     all_00400000<>+0(SB), Y0, Y0
+	VORPS     all_00400000<>+0(SB), Y1, Y1
+	VBLENDVPS Y4, Y0, Y2, Y0
+	VBLENDVPS Y5, Y1, Y3, Y1
+	VPSRLD    $0x10, Y0, Y0
+	VPSRLD    $0x10, Y1, Y1
+	VPACKUSDW Y1, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VMOVUPS   Y0, (AX)
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x20, AX
+	SUBQ      $0x01, DX
+	CMPQ      DX, $0x01
+	JGE       run
+
+run_done:
+	VZEROUPPER
+	RET
+
+DATA all_00000001<>+0(SB)/8, $0x0000000100000001
+DATA all_00000001<>+8(SB)/8, $0x0000000100000001
+DATA all_00000001<>+16(SB)/8, $0x0000000100000001
+DATA all_00000001<>+24(SB)/8, $0x0000000100000001
+GLOBL all_00000001<>(SB), RODATA|NOPTR, $32
+
+DATA all_00007fff<>+0(SB)/8, $0x00007fff00007fff
+DATA all_00007fff<>+8(SB)/8, $0x00007fff00007fff
+DATA all_00007fff<>+16(SB)/8, $0x00007fff00007fff
+DATA all_00007fff<>+24(SB)/8, $0x00007fff00007fff
+GLOBL all_00007fff<>(SB), RODATA|NOPTR, $32
+
+DATA all_00400000<>+0(SB)/8, $0x0040000000400000
+DATA all_00400000<>+8(SB)/8, $0x0040000000400000
+DATA all_00400000<>+16(SB)/8, $0x0040000000400000
+DATA all_00400000<>+24(SB)/8, $0x0040000000400000
+GLOBL all_00400000<>(SB), RODATA|NOPTR, $32

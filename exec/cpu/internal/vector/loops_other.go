@@ -13,4 +13,7 @@ var (
 	maxAsm, minAsm func(x *float32, n int) float32
 	nonFinite32Asm func(x *float32, n int) (nan, inf bool)
 	nonFinite64Asm func(x *float64, n int) (nan, inf bool)
+
+	widenFloat16Asm, widenBfloat16Asm   func(out *float32, stride int, x *uint16, runs, ahead int)
+	narrowFloat16Asm, narrowBfloat16Asm func(out *uint16, x *float32, runs int)
 )
