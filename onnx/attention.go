@@ -108,13 +108,14 @@ func rotaryEmbedding(c *call) ops.Value {
 		width = c.size(x, 3)
 	}
 	zero, half := c.vector(0), width.DivScalar(2)
-	angle := func(cache ops.Value) ops.Value {
+	angle := func(input int) ops.Value {
+		cache := c.in(input)
 		if c.has(positionsInput) {
-			cache = cache.Gather(c.in(positionsInput), 0)
+			cache = c.lookUp(input, c.in(positionsInput))
 		}
 		return c.between(cache, 2, zero, half).ExpandDims(1)
 	}
-	cos, sin, turning := angle(c.in(1)), angle(c.in(2)), c.between(x, 3, zero, width)
+	cos, sin, turning := angle(1), angle(2), c.between(x, 3, zero, width)
 	a, b, pairAxis := c.between(x, 3, zero, half), c.between(x, 3, half, width), 3
 	if c.flag("interleaved") {
 		a, b, pairAxis = cut(turning, 3, 0, ops.Open, 2), cut(turning, 3, 1, ops.Open, 2), 4

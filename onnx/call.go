@@ -21,6 +21,8 @@ type call struct {
 	node       *proto.Node
 	inputs     values
 	attributes map[string]*proto.Attribute
+	// narrow has the inputs in their own types while a converter is given wider ones.
+	narrow values
 	// givesLoose says that the ranks of its results are loose.
 	givesLoose bool
 }
@@ -129,8 +131,14 @@ func (c *call) number(name string, i int, otherwise float32, like ops.Value) ops
 	if c.has(i) {
 		return scalar(as(c.in(i), dtype(like)))
 	}
+	if !c.given(name) && otherwise == 0 {
+		return c.zero(like)
+	}
 	return like.Scalar(c.float(name, otherwise))
 }
+
+// zero returns a scalar of like's type that is 0, or the empty string.
+func (c *call) zero(like ops.Value) ops.Value { return c.graph.Constant(tensor.Zeros(dtype(like))) }
 
 func (c *call) dtypeOf(e proto.Element) tensor.DType {
 	dtype, supported := e.DType()

@@ -44,7 +44,7 @@ func (c *call) inPlace(s *scope, g *proto.Graph, inputs values) values {
 		refuse("its body has %d inputs, not %d", len(g.Inputs), len(inputs))
 	}
 	for i, info := range g.Inputs {
-		c.name(s, info.Name, inputs[i], holding(inputs[i], info.Element))
+		c.name(s, info.Name, inputs[i])
 	}
 	for _, t := range g.Initializers {
 		c.addInitializer(s, t, nil)

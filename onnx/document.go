@@ -92,7 +92,7 @@ func (e *namer) refs(list values) (refs []model.Ref) {
 func (e *namer) node(n *ops.Node) *model.Node {
 	l := cmp.Or(e.labels[n], &label{})
 	if f := l.foreign; f != nil {
-		origin := l.origin()
+		origin := l.origin(n)
 		origin.Domain, origin.Version = f.domain, e.domains[f.domain]
 		return &model.Node{
 			ID: e.ids[n], Group: l.group, Origin: origin,
@@ -100,7 +100,7 @@ func (e *namer) node(n *ops.Node) *model.Node {
 		}
 	}
 	node := model.Emit(n, e.ref, e.nodes)
-	node.ID, node.Group, node.Origin = e.ids[n], l.group, l.origin()
+	node.ID, node.Group, node.Origin = e.ids[n], l.group, l.origin(n)
 	delete(node.Attrs, "stream") // a random node's stream is its id in the document, not its name here
 	if l.constant {
 		node.Op = "constant"

@@ -48,7 +48,7 @@ func TestGroupsFollowNameScopes(t *testing.T) {
 	}
 }
 
-func TestNarrowTypesAreWidened(t *testing.T) {
+func TestValuesKeepTheirTypes(t *testing.T) {
 	halves := nested(5, varints(1, 2), varints(2, int(proto.Float16)), words(8, "h"), varints(5, 0x3c00, 0xc100))
 	bytes := nested(5, varints(1, 2), varints(2, int(proto.Int8)), words(8, "b"), nested(9, wire{0xff, 2}))
 	doc, notes := imported(t, modelOf(17, halves, bytes,
@@ -56,11 +56,12 @@ func TestNarrowTypesAreWidened(t *testing.T) {
 		graphNode("Add", "h f", "y"), graphOutputs("y")))
 	wantY(t, doc, nil, tensor.Shape{2}, 256, -0.5)
 	for id, want := range map[string]string{"b": " int8", "u": "Cast uint8", "f": "CastLike float16", "y": "Add float16"} {
-		if origin := nodeOf(t, testgraph.Reopen(t, doc), id).Origin; origin.Operator+" "+origin.Elements[0] != want {
-			t.Errorf("%s has the origin %+v, want %s", id, origin, want)
+		v := testgraph.Find(t, check(testgraph.Reopen(t, doc), nil), id)[0]
+		if got := nodeOf(t, doc, id).Origin.Operator + " " + dtype(v).String(); got != want {
+			t.Errorf("%s is %s, want %s", id, got, want)
 		}
 	}
-	if len(notes) != 3 || notes[0] != "float16 values are widened to float32" {
+	if len(notes) > 0 {
 		t.Errorf("the notes are %q", notes)
 	}
 }

@@ -21,6 +21,8 @@ type foreign struct {
 	inputs      values
 	attrs       map[string]json.RawMessage
 	outputNames []string
+	// elements has the element type that the model records for each output, or nothing where it records none.
+	elements []string
 	// types is nil unless the model records that of every output.
 	types []model.Type
 }
@@ -67,6 +69,7 @@ func (c *call) keep(reason error) {
 	l.group, _ = c.place()
 	f.outputNames = make([]string, max(len(c.node.Outputs), 1))
 	copy(f.outputNames, c.node.Outputs)
+	f.elements = make([]string, len(f.outputNames))
 	var head *ops.Node
 	guessed := false
 	for i, name := range f.outputNames {
@@ -77,9 +80,12 @@ func (c *call) keep(reason error) {
 		} else {
 			c.standIns[v] = output{head, i}
 		}
-		c.record(c.scope, name, v, holding(v, info.Element))
+		c.record(c.scope, name, v)
 		f.outputNames[i], f.types = c.scope.frame.id(name), append(f.types, c.savedType(v, info))
-		l.elements, guessed = append(l.elements, info.Element), guessed || name != "" && c.guessed[v]
+		if info.Element != proto.Undefined {
+			f.elements[i] = info.Element.String()
+		}
+		guessed = guessed || name != "" && c.guessed[v]
 	}
 	if guessed {
 		f.types = nil

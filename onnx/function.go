@@ -81,7 +81,7 @@ func (c *call) inline(function *proto.Function) {
 		}
 		v := s.lookup(function.Outputs[i])
 		if l := c.labels[v.Node()]; l == nil || l.name != c.scope.frame.id(name) {
-			v = c.name(c.scope, name, v, c.elements[v])
+			v = c.name(c.scope, name, v)
 		}
 		c.scope.values[name] = v
 	}

@@ -39,8 +39,6 @@ type importer struct {
 	// loose marks the values whose rank depends on the data. looseShapes has, by its result, each Shape operator that measures one.
 	loose       map[ops.Value]bool
 	looseShapes map[ops.Value]*call
-	// elements has the ONNX element type of each named value.
-	elements map[ops.Value]proto.Element
 	// sequences has what each token stands for.
 	sequences map[ops.Value]*sequence
 
@@ -82,8 +80,7 @@ func newImporter(ctx context.Context, m *proto.Model, home proto.Home) *importer
 		settings: findSettings(m.Graph), roles: roles, dims: map[string]bool{},
 		level: &level{groups: map[string]int{}}, labels: map[*ops.Node]*label{},
 		standIns: map[ops.Value]output{}, guessed: map[ops.Value]bool{}, loose: map[ops.Value]bool{},
-		looseShapes: map[ops.Value]*call{},
-		elements:    map[ops.Value]proto.Element{}, sequences: map[ops.Value]*sequence{},
+		looseShapes: map[ops.Value]*call{}, sequences: map[ops.Value]*sequence{},
 	}
 	for _, f := range m.Functions {
 		im.functions[functionKey{f.Domain, f.Name, f.Overload}] = f

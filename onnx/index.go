@@ -71,12 +71,12 @@ func trilu(c *call) ops.Value {
 		op = "lte"
 	}
 	diagonals := c.diagonals(x)
-	return test(op, diagonals, c.number("k", 1, 0, diagonals)).Where(x, x.Scalar(0))
+	return test(op, diagonals, c.number("k", 1, 0, diagonals)).Where(x, c.zero(x))
 }
 
 func eyeLike(c *call) ops.Value {
 	x := c.in(0)
-	diagonals, to := c.diagonals(x), c.dtypeOf(proto.Element(c.int("dtype", int(holding(x)))))
+	diagonals, to := c.diagonals(x), c.dtypeOf(proto.Element(c.int("dtype", int(proto.ElementOf(dtype(x))))))
 	return diagonals.Op("eq", ops.Attrs{"dtype": ops.DType(to)}, diagonals.Scalar(float64(c.int("k", 0))))
 }
 

@@ -1,14 +1,12 @@
 package onnx
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 )
 
@@ -19,7 +17,6 @@ type label struct {
 	group      string
 	// operator is the type of the ONNX operator that the node is part of.
 	operator string
-	elements []proto.Element
 	// adoptable marks an initializer that goes into the group of its first user.
 	adoptable bool
 	// constant marks a variable whose value an operator was built for, and which is therefore written as a constant.
@@ -28,22 +25,21 @@ type label struct {
 	foreign *foreign
 }
 
-// origin returns what exporting needs to know of the node, or nil.
-func (l *label) origin() *model.Origin {
-	if l.operator == "" && l.elements == nil {
-		return nil
+// origin returns where the node came from, or nil.
+func (l *label) origin(n *ops.Node) *model.Origin {
+	switch {
+	case l.foreign != nil:
+		return &model.Origin{Operator: l.operator, Elements: l.foreign.elements}
+	case l.name != "":
+		return &model.Origin{Operator: l.operator, Elements: []string{dtype(n.Output(0)).String()}}
+	case l.operator != "":
+		return &model.Origin{Operator: l.operator}
 	}
-	origin := &model.Origin{Operator: l.operator, Elements: make([]string, len(l.elements))}
-	for i, element := range l.elements {
-		if element != proto.Undefined {
-			origin.Elements[i] = element.String()
-		}
-	}
-	return origin
+	return nil
 }
 
 // name makes v the value with an ONNX name, through a node of its own if it has none to spare.
-func (im *importer) name(s *scope, name string, v ops.Value, element proto.Element) ops.Value {
+func (im *importer) name(s *scope, name string, v ops.Value) ops.Value {
 	if im.isToken(v) {
 		s.values[name] = v
 		return v
@@ -52,16 +48,13 @@ func (im *importer) name(s *scope, name string, v ops.Value, element proto.Eleme
 	if _, lent := im.standIns[v]; lent || im.labels[n] != nil || v.Index() > 0 || n.Parent() != im.level.body {
 		v = v.Identity()
 	}
-	im.labels[v.Node()] = &label{name: s.frame.id(name), elements: []proto.Element{element}}
-	im.record(s, name, v, element)
+	im.labels[v.Node()] = &label{name: s.frame.id(name)}
+	im.record(s, name, v)
 	return v
 }
 
-func (im *importer) record(s *scope, name string, v ops.Value, element proto.Element) {
-	if element.Widened() {
-		im.note("%v values are widened to %v", element, dtype(v))
-	}
-	s.values[name], im.elements[v] = v, element
+func (im *importer) record(s *scope, name string, v ops.Value) {
+	s.values[name] = v
 	im.level.named = append(im.level.named, v)
 }
 
@@ -70,7 +63,7 @@ func (c *call) bind(outputs values) {
 	var named values
 	for i, name := range c.node.Outputs {
 		if name != "" {
-			v := c.name(c.scope, name, outputs[i], c.elementOf(name, outputs[i]))
+			v := c.name(c.scope, name, outputs[i])
 			named, c.guessed[v], c.loose[v] = append(named, v), c.readsGuess(), c.givesLoose
 			if c.node.Type == "Shape" && c.loose[c.optional(0)] {
 				c.looseShapes[v] = c
@@ -151,48 +144,4 @@ func (c *call) adoptWeights() {
 			l.adoptable = c.node.Type == "Identity"
 		}
 	}
-}
-
-// ownElements gives the ONNX element type of the operators whose result does not take an input's.
-var ownElements = map[string]func(c *call) proto.Element{
-	"Cast":            func(c *call) proto.Element { return proto.Element(c.int("to", 0)) },
-	"CastLike":        func(c *call) proto.Element { return c.elements[c.in(1)] },
-	"EyeLike":         func(c *call) proto.Element { return proto.Element(c.int("dtype", int(c.elements[c.in(0)]))) },
-	"OneHot":          func(c *call) proto.Element { return c.elements[c.in(2)] },
-	"Constant":        valueElement,
-	"ConstantOfShape": valueElement,
-	"QuantizeLinear":  quantizedElement,
-	"Shape":           exactElement, "Size": exactElement, "ArgMax": exactElement, "ArgMin": exactElement, "NonZero": exactElement,
-}
-
-func exactElement(*call) proto.Element { return proto.Undefined }
-
-func valueElement(c *call) proto.Element {
-	if t := c.attribute("value").Tensor; t != nil {
-		return t.Element
-	}
-	return proto.Undefined
-}
-
-// elementOf returns the ONNX element type of an output: as the model records it, or as it follows from the operator.
-func (c *call) elementOf(name string, v ops.Value) proto.Element {
-	candidates := []proto.Element{cmp.Or(c.scope.infos[name], &proto.Info{}).Element}
-	if own := ownElements[c.node.Type]; own != nil {
-		candidates = append(candidates, own(c))
-	} else {
-		for _, input := range c.inputs {
-			candidates = append(candidates, c.elements[input])
-		}
-	}
-	return holding(v, candidates...)
-}
-
-// holding returns the first candidate that v's element type is the home of, or else that type itself.
-func holding(v ops.Value, candidates ...proto.Element) proto.Element {
-	for _, element := range candidates {
-		if home, supported := element.DType(); supported && home == dtype(v) {
-			return element
-		}
-	}
-	return proto.ElementOf(dtype(v))
 }

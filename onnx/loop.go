@@ -64,7 +64,7 @@ func (c *call) noItems(item ops.Type) ops.Value {
 	for _, size := range item.Shape {
 		sizes = append(sizes, max(size, 0))
 	}
-	return c.graph.Scalar(item.DType, 0).Op("broadcast", nil, c.vector(sizes...).Conceal())
+	return c.graph.Constant(tensor.Zeros(item.DType)).Op("broadcast", nil, c.vector(sizes...).Conceal())
 }
 
 func rolled(c *call) values {

@@ -27,7 +27,7 @@ func likelihoodLoss(c *call, logs ops.Value) ops.Value {
 	losses := logs.GatherElements(labels.ExpandDims(1), 1).ReshapeLike(labels).Neg()
 	weights := logs.Scalar(1).BroadcastLike(labels)
 	if c.has(2) {
-		weights = c.in(2).Gather(labels, 0)
+		weights = c.lookUp(2, labels)
 		losses = losses.Mul(weights)
 	}
 	return choose(c, "reduction", "mean", lossReductions)(counted(losses), counted(weights))

@@ -33,7 +33,7 @@ func TestACastToSixteenBitsRounds(t *testing.T) {
 	} {
 		doc, _ := imported(t,
 			modelOf(17, floatInput("x", "N"), graphOutputs("y"), graphNode("Cast", "x", "y", intAttr("to", int(element)))))
-		got := tensor.Data[float32](computeY(t, doc, feeds{"x": tensor.Must(tensor.New(numbers, len(numbers)))}))
+		got := tensor.Data[float32](computeY(t, doc, feeds{"x": tensor.Vector(numbers...)}).Cast(tensor.Float32))
 		for i, x := range numbers {
 			if isNaN := math.IsNaN(float64(x)); isNaN != math.IsNaN(float64(got[i])) ||
 				!isNaN && math.Float32bits(got[i]) != math.Float32bits(round(x)) {

@@ -32,7 +32,7 @@ type OpenOptions struct {
 	Progress func(fraction float64)
 }
 
-// Open reads the model at path. The notes say what was widened, assumed or left unconverted.
+// Open reads the model at path. The notes say what was assumed or left unconverted.
 func Open(ctx context.Context, path string, options *OpenOptions) (doc *model.Document, notes []string, err error) {
 	progress := func(float64) {}
 	if options != nil && options.Progress != nil {

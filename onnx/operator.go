@@ -59,7 +59,7 @@ func (c *call) try() (values, error) {
 	}
 	return c.attempt(func(c *call) values {
 		c.settleRanks()
-		return convert(c)
+		return c.roundingOnce(convert)
 	})
 }
 

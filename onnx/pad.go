@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // padModes bring positions beyond an axis of the given size back inside it. Nil fills with a constant.
@@ -52,8 +53,8 @@ func (c *call) padded(x, before, after ops.Value) ops.Value {
 
 func (c *call) padWith(x, before, after, fill ops.Value) ops.Value {
 	y := c.padded(x, before, after)
-	if data := fixed(fill); y == x || data != nil && data.Float(0) == 0 {
+	if data := fixed(fill); y == x || data != nil && data.Len() == 1 && data.Bits(0) == 0 {
 		return y
 	}
-	return c.padded(not(x.Scalar(0)).BroadcastLike(x), before, after).Where(y, fill)
+	return c.padded(c.graph.Scalar(tensor.Bool, 1).BroadcastLike(x), before, after).Where(y, fill)
 }

@@ -3,7 +3,6 @@ package onnx
 import (
 	"math"
 
-	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -40,8 +39,6 @@ func init() {
 		"Not":        func(c *call) ops.Value { return not(c.in(0)) },
 		"IsNaN":      func(c *call) ops.Value { return test("neq", c.in(0), c.in(0)) },
 		"Where":      func(c *call) ops.Value { return c.in(0).Where(c.in(1), c.in(2)) },
-		"Cast":       func(c *call) ops.Value { return c.cast(proto.Element(c.int("to", 0))) },
-		"CastLike":   func(c *call) ops.Value { return c.cast(holding(c.in(1), c.elements[c.in(1)])) },
 		"Mod": func(c *call) ops.Value {
 			if c.flag("fmod") {
 				return c.in(0).Fmod(c.in(1))
@@ -69,26 +66,6 @@ func (c *call) combined(op string) ops.Value {
 	return total
 }
 
-// integerRanges has the lowest and highest values of the integers that are held in wider ones.
-var integerRanges = map[proto.Element][2]float64{
-	proto.Uint8: {0, math.MaxUint8}, proto.Int8: {math.MinInt8, math.MaxInt8},
-	proto.Uint16: {0, math.MaxUint16}, proto.Int16: {math.MinInt16, math.MaxInt16}, proto.Uint32: {0, math.MaxUint32},
-}
-
-func (c *call) cast(to proto.Element) ops.Value {
-	x := c.in(0)
-	y := x.Cast(c.dtypeOf(to))
-	if half, narrow := narrowFloats[to]; narrow && dtype(x) != tensor.Bool && c.elements[x] != to {
-		return half.round(y)
-	}
-	limits, narrow := integerRanges[to]
-	if !narrow || dtype(x) == tensor.Bool || c.elements[x] == to {
-		return y
-	}
-	// The wider type must wrap round as the narrow one would.
-	return y.SubScalar(limits[0]).Mod(y.Scalar(limits[1] - limits[0] + 1)).AddScalar(limits[0])
-}
-
 // negate subtracts integers from zero, which checking follows where they are sizes.
 func negate(c *call) ops.Value {
 	if x := c.in(0); dtype(x).IsInteger() {
@@ -98,7 +75,7 @@ func negate(c *call) ops.Value {
 }
 
 func isInf(c *call) ops.Value {
-	x, sign := c.in(0), 1
+	x, sign := widened(c.in(0)), 1
 	switch positive, negative := c.int("detect_positive", 1) != 0, c.int("detect_negative", 1) != 0; {
 	case positive && negative:
 		x = x.Abs()

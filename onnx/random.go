@@ -6,26 +6,18 @@ import (
 
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 func init() {
 	for operator, build := range map[string]func(*call) ops.Value{"RandomUniform": randomUniform, "RandomNormal": randomNormal} {
-		define(map[string]func(*call) ops.Value{operator: build, operator + "Like": build})
-		ownElements[operator], ownElements[operator+"Like"] = drawnElement, drawnElement
+		defineTyped(map[string]func(*call) ops.Value{operator: build, operator + "Like": build})
 	}
-}
-
-func drawnElement(c *call) proto.Element {
-	usual := proto.Float32
-	if c.has(0) {
-		usual = holding(c.in(0), c.elements[c.in(0)])
-	}
-	return cmp.Or(proto.Element(c.int("dtype", 0)), usual)
 }
 
 // draw takes its shape from the input of a Like form, and otherwise from the attribute.
-func (c *call) draw(op string) ops.Value {
-	attrs := ops.Attrs{"dtype": ops.DType(c.dtypeOf(drawnElement(c)))}
+func (c *call) draw(op string, dtype tensor.DType) ops.Value {
+	attrs := ops.Attrs{"dtype": ops.DType(dtype)}
 	if seed := c.float("seed", 0); seed == float64(int32(seed)) {
 		attrs["seed"] = ops.Int(seed)
 	} else {
@@ -40,19 +32,22 @@ func (c *call) draw(op string) ops.Value {
 
 func randomUniform(c *call) ops.Value {
 	low := c.float("low", 0)
-	return spread(c.draw("uniform"), c.float("high", 1)-low, low)
+	return c.drawn("uniform", c.float("high", 1)-low, low)
 }
 
 func randomNormal(c *call) ops.Value {
-	return spread(c.draw("normal"), c.float("scale", 1), c.float("mean", 0))
+	return c.drawn("normal", c.float("scale", 1), c.float("mean", 0))
 }
 
-func spread(draws ops.Value, scale, shift float64) ops.Value {
-	if scale != 1 {
-		draws = draws.MulScalar(scale)
+// drawn returns an op's random numbers, scaled and shifted.
+func (c *call) drawn(op string, scale, shift float64) ops.Value {
+	to := c.dtypeOf(cmp.Or(proto.Element(c.int("dtype", 0)), proto.ElementOf(c.optional(0).Type().DType)))
+	if scale == 1 && shift == 0 {
+		return c.draw(op, to)
 	}
+	draws := times(c.draw(op, to.Wide()), scale)
 	if shift != 0 {
 		draws = draws.AddScalar(shift)
 	}
-	return draws
+	return as(draws, to)
 }

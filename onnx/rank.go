@@ -66,7 +66,7 @@ func (im *importer) pinned(v ops.Value) ops.Value {
 	default:
 		return v
 	}
-	im.elements[same], im.guessed[same] = im.elements[v], im.guessed[v]
+	im.guessed[same] = im.guessed[v]
 	return same
 }
 

@@ -93,16 +93,11 @@ func (c *call) withIdentity(op string, x ops.Value, axes []int) ops.Value {
 
 // extreme returns the lowest or highest value of x's type, by the sign.
 func (c *call) extreme(x ops.Value, sign int) ops.Value {
-	side := max(sign, 0)
-	switch dtype(x) {
-	case tensor.Int32:
-		return c.graph.Constant(tensor.Scalar([]int32{math.MinInt32, math.MaxInt32}[side]))
-	case tensor.Int64:
-		return c.graph.Constant(tensor.Scalar([]int64{math.MinInt64, math.MaxInt64}[side]))
-	case tensor.Bool:
-		return x.Scalar(float64(side))
+	limit := tensor.Zeros(dtype(x))
+	if sign > 0 || dtype(x) != tensor.Bool {
+		limit.SetBits(0, dtype(x).FromFloat(math.Inf(sign)))
 	}
-	return x.Scalar(math.Inf(sign))
+	return c.graph.Constant(limit)
 }
 
 func globalPool(c *call, op string) ops.Value {

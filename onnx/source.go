@@ -98,17 +98,17 @@ func (im *importer) addInput(s *scope, info *proto.Info) {
 		}
 		dims[axis].Name, im.dims[dim.Name] = dim.Name, im.dims[dim.Name] || axis == 0
 	}
-	im.name(s, info.Name, im.graph.Op("variable", ops.Attrs{"dtype": ops.DType(dtype), "shape": dims}), info.Element)
+	im.name(s, info.Name, im.graph.Op("variable", ops.Attrs{"dtype": ops.DType(dtype), "shape": dims}))
 }
 
 // addShapelessInput adds a variable that takes its shape from the data. Its users see a guess at its rank.
 func (im *importer) addShapelessInput(s *scope, info *proto.Info, dtype tensor.DType) {
 	const guessedRank = 2
 	im.note("the model records no shape for its input %q, so operators that need its rank assume one and refuse any other", info.Name)
-	v := im.name(s, info.Name, im.graph.Op("variable", ops.Attrs{"dtype": ops.DType(dtype)}), info.Element)
+	v := im.name(s, info.Name, im.graph.Op("variable", ops.Attrs{"dtype": ops.DType(dtype)}))
 	guess := im.standIn(dtype, unknownSizes(guessedRank))
 	im.standIns[guess], im.guessed[guess], im.loose[guess] = im.source(v), true, true
-	im.record(s, info.Name, guess, info.Element)
+	im.record(s, info.Name, guess)
 }
 
 // initializerDims leaves open each size that input does. The names are its own,
@@ -138,14 +138,14 @@ func (im *importer) addInitializer(s *scope, t *proto.Tensor, input *proto.Info)
 	}, FromDocument: true}
 	// Exporters store the literal numbers of a formula as scalars.
 	role := im.roles[t.Name]
-	isWeight := data.DType().IsFloat() && (len(data.Shape()) > 0 || role == parameter) && !im.settings[t.Name]
+	isWeight := ops.Floats.Has(ops.Type{DType: data.DType()}) && (len(data.Shape()) > 0 || role == parameter) && !im.settings[t.Name]
 	if isWeight || input != nil {
 		spec.Op = "variable"
 	}
 	if isWeight && role != buffer {
 		spec.Attrs["trainable"] = ops.Bool(true)
 	}
-	im.labels[im.name(s, t.Name, im.graph.Add(spec).Output(0), t.Element).Node()].adoptable = true
+	im.labels[im.name(s, t.Name, im.graph.Add(spec).Output(0)).Node()].adoptable = true
 }
 
 func (im *importer) keepSource(s *scope, kind, name string, reason error) {
@@ -180,8 +180,13 @@ func constant(c *call) ops.Value {
 		return c.graph.Constant(tensor.Vector(floats...))
 	case c.given("value_int"):
 		return c.graph.Constant(tensor.Scalar(int64(c.int("value_int", 0))))
+	case c.given("value_string"):
+		return c.graph.Constant(tensor.Must(tensor.Strings([]string{c.text("value_string", "")})))
+	case c.given("value_strings"):
+		texts := c.attribute("value_strings").Texts
+		return c.graph.Constant(tensor.Must(tensor.Strings(texts, len(texts))))
 	case !c.given("value_ints"):
-		refuse("strings and sparse tensors are not supported")
+		refuse("sparse tensors are not supported")
 	}
 	return c.vector(c.ints("value_ints")...)
 }

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -20,6 +21,8 @@ import (
 // standardData is where Debian's libonnx-testdata puts the standard's own test cases.
 const standardData = "/usr/share/libonnx-testdata/data"
 
+var newerData = flag.String("cases", "", "the folder of node cases in a newer onnx package, for bench/peers")
+
 // knownFailures gives the reason for each case that does not pass. The test fails if one of them does.
 var knownFailures = map[string]string{
 	"cast_BFLOAT16_to_FLOAT": bitsAsIntegers, "castlike_BFLOAT16_to_FLOAT": bitsAsIntegers,
@@ -27,10 +30,13 @@ var knownFailures = map[string]string{
 	"cast_FLOAT_to_BFLOAT16":              bitsAsIntegers, "castlike_FLOAT_to_BFLOAT16": bitsAsIntegers,
 	"castlike_FLOAT_to_BFLOAT16_expanded":           bitsAsIntegers,
 	"resize_downsample_scales_linear_align_corners": cornersAdrift, "resize_downsample_scales_cubic_align_corners": cornersAdrift,
+	"cast_FLOAT_to_STRING": textAndNumbers, "castlike_FLOAT_to_STRING": textAndNumbers, "castlike_FLOAT_to_STRING_expanded": textAndNumbers,
+	"cast_STRING_to_FLOAT": textAndNumbers, "castlike_STRING_to_FLOAT": textAndNumbers, "castlike_STRING_to_FLOAT_expanded": textAndNumbers,
 }
 
 const (
 	bitsAsIntegers = "its data files hold the bits of each bfloat16 as a uint16"
+	textAndNumbers = "strings are not cast to or from numbers"
 	cornersAdrift  = "it expects the last corner to move, which in PyTorch and ONNX Runtime it does not"
 )
 
@@ -80,10 +86,12 @@ func isHeld(e proto.Element) bool {
 
 func isConverted(operator string) bool { return converters[operator] != nil }
 
-// isCore reports whether the case has only the listed operators and our own five element types.
+// isCore reports whether the case has only the listed operators and the five element types that every device has.
 func (c standardCase) isCore(listed []string) bool {
 	return usesOnly(c.graph, func(operator string) bool { return slices.Contains(listed, operator) }) &&
-		c.hasOnly(func(e proto.Element) bool { return isHeld(e) && !e.Widened() })
+		c.hasOnly(func(e proto.Element) bool {
+			return slices.Contains([]proto.Element{proto.Float32, proto.Float64, proto.Int32, proto.Int64, proto.Bool}, e)
+		})
 }
 
 func TestStandardCases(t *testing.T) {
@@ -104,15 +112,28 @@ func TestStandardCases(t *testing.T) {
 			further = append(further, c)
 		}
 	}
-	fmt.Printf("ONNX node cases: %d of %d pass\n", passing(t, core), len(core))
-	fmt.Printf("further ONNX cases: %d of %d pass\n", passing(t, further), len(further))
+	fmt.Printf("ONNX node cases: %d of %d pass\n", passing(t, core, knownFailures), len(core))
+	fmt.Printf("further ONNX cases: %d of %d pass\n", passing(t, further, knownFailures), len(further))
 }
 
-func passing(t *testing.T, cases []standardCase) (count int) {
+// TestNewerCases has the types and operators that came after the cases in standardData.
+func TestNewerCases(t *testing.T) {
+	if *newerData == "" {
+		t.Skip("make test-peers runs this on the cases of the onnx package")
+	}
+	cases := slices.DeleteFunc(standardCases(t, filepath.Join(*newerData, "*")), func(c standardCase) bool {
+		return !usesOnly(c.graph, isConverted) || !c.hasOnly(isHeld)
+	})
+	fmt.Printf("newer ONNX node cases: %d of %d pass\n", passing(t, cases, newerFailures), len(cases))
+}
+
+var newerFailures = map[string]string{}
+
+func passing(t *testing.T, cases []standardCase, failures map[string]string) (count int) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			err := c.run(t)
-			switch reason, expected := knownFailures[c.name]; {
+			switch reason, expected := failures[c.name]; {
 			case err == nil && expected:
 				t.Errorf("it passes, but is listed as failing: %s", reason)
 			case err == nil:

@@ -10,7 +10,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// ReadTensor reads a file that holds one TensorProto, as ONNX's test data does. Narrow element types are widened.
+// ReadTensor reads a file that holds one TensorProto, as ONNX's test data does.
 func ReadTensor(path string) (*tensor.Tensor, error) {
 	data, err := userfile.Read(path)
 	if err != nil {

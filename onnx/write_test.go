@@ -70,7 +70,7 @@ func graphOutputs(names string) (fields wire) {
 }
 
 func initializer(name string, t *tensor.Tensor) wire {
-	return nested(5, varints(1, t.Shape()...), varints(2, int(proto.ElementOf(t.DType()))), words(8, name), nested(9, t.Bytes()))
+	return nested(5, varints(1, t.Shape()...), varints(2, int(proto.ElementOf(t.DType()))), words(8, name), nested(9, proto.Raw(t)))
 }
 
 func int64s(name string, list ...int64) wire { return initializer(name, tensor.Vector(list...)) }

@@ -52,12 +52,11 @@ func (x *exporter) declareInput(n *ops.Node) {
 			x.dimensions[dim.Name] = inputAxis{input, axis}
 		}
 	}
-	element := x.elementOf(v)
-	x.graph.inputs = append(x.graph.inputs, declaration{input, element, dims, true})
+	x.graph.inputs = append(x.graph.inputs, declaration{input, elementOf(input.Type), dims, true})
 	if n.Stored() != nil {
-		x.graph.initializers = append(x.graph.initializers, x.weight(input.name, n.Stored(), element))
+		x.graph.initializers = append(x.graph.initializers, weight{input.name, n.Stored()})
 	}
-	x.values[v] = x.widen(input, element)
+	x.values[v] = input
 }
 
 // stored writes a variable as an initializer, and a constant as a Constant.
@@ -70,32 +69,31 @@ func stored(c *call) *value {
 	}
 	if len(data.Shape()) == 0 && len(shape) > 0 {
 		if !isWeight || !shape.Known() {
-			return c.op("Expand", literal(data), c.shapeAttr())
+			return c.cast(c.op("Expand", c.takenBy("broadcast", literal(data)), c.shapeAttr()), data.DType())
 		}
 		data = filled(data, shape)
 	}
-	element := c.elementOf(c.node.Output(0))
 	held := &value{Operand: ops.OperandOf(data), fixed: true}
 	if isWeight {
 		top := c.model.graph
-		top.initializers = append(top.initializers, c.weight(name, data, element))
+		top.initializers = append(top.initializers, weight{name, data})
 		if kind := c.kindOf(data); kind != "" {
-			top.marks = append(top.marks, mark{declaration{&value{name: name}, element, ops.Sizes(data.Shape()...), true}, kind})
+			top.marks = append(top.marks, mark{declaration{&value{name: name}, elementOf(held.Type), ops.Sizes(data.Shape()...), true}, kind})
 		}
 	} else {
-		held = c.constant(c.weight("", data, element))
+		held = c.constant(weight{data: data})
 	}
 	if named {
 		held.name, held.temporary = name, false
 	}
-	return c.widen(held, element)
+	return held
 }
 
 // kindOf returns PyTorch's mark for a variable that an import would mistake: it trains the floats that have axes, and no others.
 func (c *call) kindOf(data *tensor.Tensor) string {
 	isParameter, hasAxes := c.node.Call().Bool("trainable") || c.checked.EntryOf(c.node).Node.Frozen, len(data.Shape()) > 0
 	switch {
-	case !data.DType().IsFloat() || isParameter == hasAxes:
+	case !ops.Floats.Has(ops.Type{DType: data.DType()}) || isParameter == hasAxes:
 		return ""
 	case isParameter:
 		return proto.ParameterKind
@@ -114,15 +112,12 @@ func filled(element *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
 func (x *exporter) declareOutputs(roots []ops.Value, trials []*typing) {
 	for i, target := range x.checked.Outputs() {
 		x.entry = target.Entry
-		wide, out := x.values[roots[i]], x.restored(roots[i])
-		if out != wide && wide.name == target.Name {
-			wide.name = x.names.free(target.Name + ".wide")
-		}
+		out := x.values[roots[i]]
 		if out.name != target.Name && !out.temporary {
 			out = x.identity(out)
 		}
 		out.name, out.temporary = target.Name, false
-		x.graph.outputs = append(x.graph.outputs, declaration{out, x.elementOf(roots[i]), x.outputDims(roots[i], trials), out.Stack == 0})
+		x.graph.outputs = append(x.graph.outputs, declaration{out, x.declaredElement(roots[i]), x.outputDims(roots[i], trials), out.Stack == 0})
 		x.graph.records = slices.DeleteFunc(x.graph.records, func(d declaration) bool { return d.value == out })
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -35,6 +34,11 @@ func (x *exporter) op(operator string, inputs ...*value) *value {
 	}
 	if dtype == tensor.Float64 && slices.Contains(float32Only, operator) {
 		return x.inFloat32(operator, inputs)
+	}
+	if inputs[len(inputs)-1].DType == tensor.Uint64 || inputs[0].DType == tensor.Uint64 {
+		if result := x.inInt64(operator, inputs); result != nil {
+			return result
+		}
 	}
 	return x.emit(operator, inputs, ops.Type{DType: dtype})[0]
 }
@@ -74,7 +78,7 @@ func (x *exporter) placed(v *value) *value {
 	}
 	key := fmt.Sprint(v.DType, v.literal.Shape(), string(v.literal.Bytes()))
 	if x.graph.literals[key] == nil {
-		x.graph.literals[key] = x.constant(weight{data: v.literal, element: proto.ElementOf(v.DType)})
+		x.graph.literals[key] = x.constant(weight{data: v.literal})
 	}
 	return x.graph.literals[key]
 }
@@ -89,30 +93,14 @@ func literal(t *tensor.Tensor) *value {
 
 // scalar returns a number that dtype can hold as a literal.
 func scalar(dtype tensor.DType, number float64) *value {
+	if dtype == tensor.String {
+		return literal(tensor.Zeros(dtype)) // the only number that is asked for
+	}
 	return literal(tensor.Must(tensor.Scalar(number).Convert(dtype)))
 }
 
 // scalar returns a literal of v's element type.
 func (v *value) scalar(number float64) *value { return scalar(v.DType, number) }
-
-func (x *exporter) cast(v *value, dtype tensor.DType) *value {
-	if v.DType == dtype {
-		return v
-	}
-	if v.literal != nil {
-		if converted, err := v.literal.Convert(dtype); err == nil {
-			return literal(converted)
-		}
-	}
-	out := x.castElement(v, proto.ElementOf(dtype))
-	out.Shape, out.shaped = v.Shape, v.shaped
-	return out
-}
-
-func (x *exporter) castElement(v *value, element proto.Element) *value {
-	dtype, _ := element.DType()
-	return x.emit("Cast", []*value{v}, ops.Type{DType: dtype})[0].with(intAttr("to", int(element)))
-}
 
 // numeric returns v, or a bool as 0 or 1, for the operators that take no bools.
 func (x *exporter) numeric(v *value) *value {

@@ -54,7 +54,7 @@ func choice(c *call) []*value {
 	case len(branches) == 0:
 		return fallbacks
 	}
-	index := c.lone(c.in[0])
+	index := c.lone(c.widened(c.in[0]))
 	if index.fixed && !c.Bool("lazy") {
 		index = c.unfoldable(index)
 	}

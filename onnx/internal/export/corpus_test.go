@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gradwire/gradwire/grad"
@@ -99,8 +100,14 @@ func awkward(dtype tensor.DType) *tensor.Tensor {
 		list = []float64{0, -2.5, 1e-6, 1.5, -inf, -inf, -inf, -inf, 3, nan, inf, nan, inf, -1, 30, -3e10}
 	case dtype == tensor.Bool:
 		list = []float64{0, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 0, 0, 0}
+	case dtype == tensor.String:
+		return tensor.Must(tensor.Strings(strings.Split("a,,b,a,é,A,a b,,0,1,b,c,d,e,f,a", ","), 4, 4))
 	}
-	return tensor.Must(tensor.Must(tensor.New(list, 4, 4)).Convert(dtype))
+	if dtype.IsInteger() {
+		// In an unsigned type the negative ones wrap to the top of the range.
+		return tensor.Must(tensor.New(list, 4, 4)).Cast(tensor.Int64).Cast(dtype)
+	}
+	return tensor.Must(tensor.New(list, 4, 4)).Cast(dtype)
 }
 
 // Each op that takes one or two tensors meets every element type, and every pair of awkward values.
@@ -110,6 +117,7 @@ func TestAwkwardValues(t *testing.T) {
 		"axis": {{"axis": ops.Int(0)}, {"axis": ops.Int(-1)}, {"descending": ops.Bool(true)}, {"keepDims": ops.Bool(false)}},
 		"dtype": {
 			{"dtype": ops.DType(tensor.Int32)}, {"dtype": ops.DType(tensor.Int64)}, {"dtype": ops.DType(tensor.Bool)},
+			{"dtype": ops.DType(tensor.Uint8)},
 		},
 		"min":  {{"min": ops.Float(-1)}, {"max": ops.Float(2)}, {"min": ops.Float(-1), "max": ops.Float(2)}},
 		"dims": {{"dims": ops.Ints{2}}},
@@ -131,7 +139,7 @@ func TestAwkwardValues(t *testing.T) {
 				inputs = []ops.Value{x, x}
 			case len(def.Inputs) == 2 && def.Inputs[1].Name == "b":
 				inputs = []ops.Value{x.Reshape(-1, 1), x.Reshape(-1)}
-				if dtype.IsInteger() && slices.Contains([]string{"div", "mod", "fmod"}, def.Name) {
+				if dtype.IsInteger() && dtype.HasArithmetic() && slices.Contains([]string{"div", "mod", "fmod"}, def.Name) {
 					inputs[1] = inputs[1].Add(inputs[1].Eq(x.Scalar(0))) // by zero it is an error
 				}
 			}
@@ -147,6 +155,40 @@ func TestAwkwardValues(t *testing.T) {
 			}
 			if len(outputs) > 0 {
 				t.Run(def.Name+"/"+dtype.String(), func(t *testing.T) { roundTrip(t, document(t, outputs...), data{"x": values}) })
+			}
+		}
+	}
+}
+
+func TestCastsBetweenAllTypes(t *testing.T) {
+	numeric := slices.DeleteFunc(tensor.DTypes(), func(dtype tensor.DType) bool { return dtype == tensor.String })
+	for _, from := range numeric {
+		for _, to := range numeric {
+			doc := document(t, ops.NewGraph().Input("x", from, 4, 4).Cast(to))
+			t.Run(fmt.Sprint(from, " to ", to), func(t *testing.T) { roundTrip(t, doc, data{"x": awkward(from)}) })
+		}
+	}
+}
+
+// Each op's example is cast to each narrow type that it takes.
+func TestEveryOpInNarrowTypes(t *testing.T) {
+	for _, def := range builtIn {
+		example := def.Example(ops.NewGraph(), def.Name).Node()
+		for _, dtype := range tensor.DTypes()[tensor.Float16:tensor.String] {
+			spec, cast := example.Spec(), false
+			for i, input := range spec.Inputs {
+				if input.Wired() && input.Type().Stack == 0 && input.Type().DType.IsFloat() {
+					if dtype.IsInteger() {
+						input = input.Abs().MulScalar(90).AddScalar(1)
+					}
+					spec.Inputs[i], cast = input.Cast(dtype), true
+				}
+			}
+			if !cast || len(spec.Bodies) > 0 || def.Name == "predicate" {
+				continue
+			}
+			if n := example.Graph().Add(spec); n.Err() == nil && n.Output(0).Type().Stack == 0 {
+				t.Run(def.Name+"/"+dtype.String(), func(t *testing.T) { roundTrip(t, document(t, n.Outputs()...), nil) })
 			}
 		}
 	}

@@ -1,119 +1,147 @@
 package export
 
 import (
-	"encoding/binary"
-	"fmt"
-	"math"
 	"slices"
+	"strings"
 
-	"github.com/x448/float16"
-
-	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// A model's small element types are held in wider ones. They come back wherever
-// a value meets the outside: in inputs, outputs, weights and unknown operators.
+// Every value is written in its own element type. A node whose rule cannot work in a narrow type is written as the
+// compiler runs it: in the wider type, between casts, so that it still rounds or wraps once.
 
-// narrowTypes has the bytes in each such type, and the range of the integers.
-var narrowTypes = map[proto.Element]struct {
-	size            int
-	least, greatest int64
-}{
-	proto.Float16: {size: 2}, proto.Bfloat16: {size: 2},
-	proto.Uint8: {1, 0, math.MaxUint8}, proto.Int8: {1, math.MinInt8, math.MaxInt8},
-	proto.Uint16: {2, 0, math.MaxUint16}, proto.Int16: {2, math.MinInt16, math.MaxInt16},
-	proto.Uint32: {4, 0, math.MaxUint32},
+const (
+	copyingOps = "reshape reshapeLike expandDims squeezeAll transpose slice concat splitLike gather gatherElements shapeOf "
+	fillingOps = "broadcast broadcastLike repeat "
+	integerOps = "add sub mul div abs "
+)
+
+// narrowOps lists the ops whose rules work in each narrow type. Such a rule rounds at most once,
+// and its operators take the type both in the standard and in ONNX Runtime.
+var narrowOps = map[tensor.DType][]string{
+	tensor.Float16: strings.Fields(copyingOps + fillingOps + integerOps + "pad where max min neg pow lt lte gt gte eq neq " +
+		"exp log sqrt erf sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh floor ceil round clip " +
+		"relu sigmoid gelu softplus softmax logSoftmax layerNorm batchNormInference matmul convolution avgpool maxpool " +
+		"sum mean prod maxElement minElement argmax argmin"),
+	tensor.Bfloat16: strings.Fields(copyingOps),
+	tensor.Int8:     strings.Fields(copyingOps + fillingOps + integerOps + "pad"),
+	tensor.Uint8:    strings.Fields(copyingOps + fillingOps + integerOps + "pad where"),
+	tensor.Int16:    strings.Fields(copyingOps + fillingOps + integerOps),
+	tensor.Uint16:   strings.Fields(copyingOps + fillingOps + integerOps),
+	tensor.Uint32:   strings.Fields(copyingOps + fillingOps + integerOps),
 }
 
-// recordedElement returns the element type that an output of a node had in its model, or Undefined.
-func recordedElement(n *model.Node, output int) proto.Element {
-	const lastElement = 32
-	if n.Origin != nil && output < len(n.Origin.Elements) {
-		for element := range proto.Element(lastElement) {
-			if element.String() == n.Origin.Elements[output] {
-				return element
-			}
+// anyTypeOps are the ops, besides sources, loops and branches, whose rules work in every type.
+var anyTypeOps = strings.Fields("cast identity conceal stopGradient checkParts checkRank zerosLike emptyStack push pop addStacks")
+
+func works(op string, dtype tensor.DType) bool {
+	return dtype.Wide() == dtype || slices.Contains(narrowOps[dtype], op)
+}
+
+// keepsItsTypes reports whether the node can be written without widening it.
+func (c *call) keepsItsTypes() bool {
+	op := c.Def.Name
+	if !c.IsNarrow() || c.Def.Is(ops.Source|ops.Loop|ops.Branch|ops.LoopState) || slices.Contains(anyTypeOps, op) {
+		return true
+	}
+	for i, input := range c.Inputs {
+		if port, _ := c.Def.Port(i); port.Accepts != ops.Integers && !works(op, input.DType) {
+			return false
 		}
 	}
-	return proto.Undefined
+	return works(op, c.Outputs[0].DType)
 }
 
-// elementOf returns the element type that v had in its model, unless an edit has given it another since.
-func (x *exporter) elementOf(v ops.Value) proto.Element {
-	if e := x.checked.EntryOf(v.Node()); e != nil {
-		element := recordedElement(e.Node, slices.Index(outputsOf(e), v))
-		home, supported := element.DType()
-		if supported && home == v.Type().DType || !supported && element != proto.Undefined && isForeign(e) {
-			return element
-		}
-	}
-	return proto.ElementOf(v.Type().DType)
-}
-
-// widen returns v, which has the given element type, in the type that holds it here.
-func (x *exporter) widen(v *value, element proto.Element) *value {
-	if !element.Widened() {
+// takenBy widens v unless an op's rule works in its type.
+func (x *exporter) takenBy(op string, v *value) *value {
+	if works(op, v.DType) {
 		return v
 	}
-	x.noteHere(fmt.Sprintf("%v is restored, but computed with as %v", element, v.DType))
-	wide := x.castElement(v, proto.ElementOf(v.DType))
-	wide.Operand, wide.shaped, wide.narrow, wide.temporary = v.Operand, v.shaped, v, false
-	return wide
+	return x.widened(v)
 }
 
-// restored returns v in the element type that it had in its model.
-func (x *exporter) restored(v ops.Value) *value {
-	wide, element := x.values[v], x.elementOf(v)
-	switch {
-	case wide.narrow != nil:
-		return wide.narrow
-	case element.Widened():
-		return x.castElement(wide, element)
-	}
-	return wide
-}
-
-// weight refuses integers that an edit has put beyond the range of their element type.
-func (x *exporter) weight(name string, data *tensor.Tensor, element proto.Element) weight {
-	if limits, narrow := narrowTypes[element]; narrow && data.DType().IsInteger() {
-		for i := range data.Len() {
-			if n := data.Int(i); n < limits.least || n > limits.greatest {
-				x.refusals.add(x.entry, fmt.Sprintf("its value holds %d, which does not fit its type in the model, %v", n, element))
-				break
-			}
+// widenIndices gives the call's positions one of the two types that ONNX has for them.
+func (c *call) widenIndices() {
+	for i, v := range c.in {
+		if port, _ := c.Def.Port(i); v != nil && port.Accepts == ops.Integers && !c.Def.SetsAttr(i) && v.DType != tensor.Int32 {
+			c.in[i] = c.cast(v, tensor.Int64)
 		}
 	}
-	return weight{name, data, element}
 }
 
-// narrowBytes returns t's elements as a file holds them in the given type.
-func narrowBytes(t *tensor.Tensor, element proto.Element) []byte {
-	size := narrowTypes[element].size
-	if size == 0 {
-		return t.Bytes()
+// These operators take no uint64, in the standard or in ONNX Runtime. The first give the same bits in int64, and the second compare.
+var (
+	wrappingOperators = []string{"Neg", "Where", "ReduceSum", "ReduceProd", "CumSum"}
+	orderingOperators = []string{"ReduceMax", "ReduceMin", "ArgMax", "ArgMin"}
+)
+
+// inInt64 writes an operator on uint64 by way of int64, or returns nil if there is no need.
+func (x *exporter) inInt64(operator string, inputs []*value) *value {
+	orders := slices.Contains(orderingOperators, operator)
+	if !orders && !slices.Contains(wrappingOperators, operator) {
+		return nil
 	}
-	data := make([]byte, 0, t.Len()*size)
-	var bits [8]byte
-	for i := range t.Len() {
-		binary.LittleEndian.PutUint64(bits[:], narrowBits(t, i, element))
-		data = append(data, bits[:size]...)
+	signed := x.op(operator, each(inputs, func(v *value) *value {
+		switch {
+		case v.DType != tensor.Uint64:
+			return v
+		case orders:
+			return x.sortable(v)
+		}
+		return x.cast(v, tensor.Int64)
+	})...)
+	if _, givesPositions := resultTypes[operator]; givesPositions {
+		return signed
 	}
-	return data
+	result := x.cast(signed, tensor.Uint64)
+	if orders {
+		result = x.op("Add", result, result.scalar(topBit))
+	}
+	result.from = signed.from
+	return result
 }
 
-func narrowBits(t *tensor.Tensor, i int, element proto.Element) uint64 {
-	switch x := t.Float(i); {
-	case element == proto.Float16:
-		return uint64(float16.Fromfloat32(float32(x)).Bits())
-	case element != proto.Bfloat16:
-		return uint64(t.Int(i))
-	case math.IsNaN(x):
-		return 0x7fc0
-	default:
-		bits := uint64(math.Float32bits(float32(x)))
-		return (bits + 0x7fff + bits>>16&1) >> 16 // to the nearest, and a half to the even one
+const topBit = 1 << 63
+
+// sortable returns numbers in the same order as v's, of a type that operators compare.
+func (x *exporter) sortable(v *value) *value {
+	if v.DType != tensor.Uint64 {
+		return x.numeric(v)
 	}
+	return x.cast(x.op("Add", v, v.scalar(topBit)), tensor.Int64)
+}
+
+func elementOf(t ops.Type) proto.Element {
+	if t.Stack > 0 {
+		return proto.ElementOf(inSequence(t.DType))
+	}
+	return proto.ElementOf(t.DType)
+}
+
+// laterTypes has the first opset with each element type that Opset lacks.
+var laterTypes = map[tensor.DType]int{
+	tensor.Int4: 21, tensor.Uint4: 21, tensor.Float4E2M1: 23, tensor.Float8E8M0: 24, tensor.Int2: 25, tensor.Uint2: 25,
+}
+
+// leastOpset returns the oldest opset from Opset on that has every type in the graph. Those opsets give the rules' operators one meaning.
+func (g *graph) leastOpset() int {
+	opset := Opset
+	g.walk(func(g *graph) {
+		for _, d := range g.inputs {
+			opset = max(opset, laterTypes[d.value.DType])
+		}
+		for _, w := range g.initializers {
+			opset = max(opset, laterTypes[w.data.DType()])
+		}
+		for _, n := range g.nodes {
+			for _, v := range n.outputs {
+				if v != nil {
+					opset = max(opset, laterTypes[v.DType])
+				}
+			}
+		}
+	})
+	return opset
 }

@@ -10,12 +10,11 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-const (
-	// Opset is the version of the standard operators that models are written in.
-	Opset = 20
-	// irVersion is the oldest version of the file format that has Opset.
-	irVersion int64 = 9
-)
+// Opset is the version of the standard operators that models are written in, unless an element type needs a later one.
+const Opset = 20
+
+// irVersions has the oldest version of the file format for each opset that is written.
+var irVersions = map[int]int64{Opset: 9, 21: 10, 23: 11, 24: 12, 25: 13}
 
 type encoder struct {
 	nodeNames, graphNames namer
@@ -26,7 +25,7 @@ type encoder struct {
 }
 
 func (e *encoder) model(m *Model) *onnxpb.ModelProto {
-	out := &onnxpb.ModelProto{IrVersion: new(irVersion), ProducerName: new("Gradwire"), Graph: e.graph(m.graph, "main")}
+	out := &onnxpb.ModelProto{IrVersion: new(irVersions[m.opsets[""]]), ProducerName: new("Gradwire"), Graph: e.graph(m.graph, "main")}
 	for _, domain := range slices.Sorted(maps.Keys(m.opsets)) {
 		out.OpsetImport = append(out.OpsetImport, &onnxpb.OperatorSetIdProto{Domain: &domain, Version: new(int64(m.opsets[domain]))})
 	}
@@ -79,8 +78,14 @@ func toInt64(n int) int64 { return int64(n) }
 func (e *encoder) tensor(w weight) *onnxpb.TensorProto {
 	// Shapes and other small tensors stay inside, where shape inference can read them.
 	const smallest, alignment = 1024, 4096
-	out := &onnxpb.TensorProto{Dims: each(w.data.Shape(), toInt64), DataType: new(int32(w.element)), Name: &w.name}
-	data := narrowBytes(w.data, w.element)
+	out := &onnxpb.TensorProto{Dims: each(w.data.Shape(), toInt64), DataType: new(int32(proto.ElementOf(w.data.DType()))), Name: &w.name}
+	if w.data.DType() == tensor.String {
+		for i := range w.data.Len() {
+			out.StringData = append(out.StringData, []byte(w.data.Text(i)))
+		}
+		return out
+	}
+	data := proto.Raw(w.data)
 	if e.location == "" || len(data) < smallest {
 		out.RawData = data
 		return out

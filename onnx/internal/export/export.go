@@ -56,7 +56,7 @@ func Translate(checked *model.Checked) (*Model, error) {
 	checked, guessed := guessTypes(checked.InMode(false))
 	top := &graph{literals: map[string]*value{}}
 	x := &exporter{
-		checked: checked, guessed: guessed, graph: top, model: &Model{graph: top, opsets: map[string]int{"": Opset}},
+		checked: checked, guessed: guessed, graph: top, model: &Model{graph: top, opsets: map[string]int{}},
 		reserved: map[ops.Value]string{}, values: map[ops.Value]*value{},
 		dimensions: map[string]inputAxis{}, draws: map[string]draw{}, hidden: map[*ops.Node][]ops.Value{},
 	}
@@ -75,6 +75,7 @@ func Translate(checked *model.Checked) (*Model, error) {
 		return nil, cannotExport(refusals)
 	}
 	top.dropUnusedConstants()
+	x.model.opsets[""] = top.leastOpset()
 	const mostNamed = 3
 	x.model.Notes = x.notes.lines(mostNamed)
 	return x.model, nil
@@ -150,7 +151,11 @@ func (x *exporter) apply(n *ops.Node) []*value {
 	if slices.ContainsFunc(slices.Concat(c.Inputs, c.Outputs), func(o ops.Operand) bool { return o.Stack > 1 }) {
 		return c.refuse("ONNX has no stack of stacks, which the second derivative of a loop needs")
 	}
+	if !c.keepsItsTypes() {
+		return c.expand(n.Widen)
+	}
 	if write := rules[n.Op()]; write != nil {
+		c.widenIndices()
 		if results := write(c); results != nil {
 			return results
 		}
@@ -158,7 +163,16 @@ func (x *exporter) apply(n *ops.Node) []*value {
 	if c.Def.Expand == nil {
 		return c.refuse(fmt.Sprintf("the op %s has no ONNX form, and no expansion into other ops", n.Op()))
 	}
-	standIns, outputs := n.Expand()
+	if c.IsNarrow() {
+		return c.expand(n.Widen) // or each step of the expansion would round
+	}
+	return c.expand(n.Expand)
+}
+
+// expand writes the nodes that stand for the call.
+func (c *call) expand(build func() (standIns, outputs []ops.Value)) []*value {
+	x := c.exporter
+	standIns, outputs := build()
 	for _, v := range outputs {
 		if err := v.Err(); err != nil {
 			return c.refuse("its expansion fails: " + err.Error())
@@ -166,7 +180,8 @@ func (x *exporter) apply(n *ops.Node) []*value {
 	}
 	for i, v := range standIns {
 		if v.Wired() {
-			x.values[v], x.types.of[v] = c.in[i], c.in[i].Operand
+			x.values[v] = x.values[c.node.Inputs()[i]]
+			x.types.of[v] = x.values[v].Operand
 		}
 	}
 	nodes := ops.SortWithin(outputs, func(n *ops.Node) bool { return x.values[n.Output(0)] == nil })
@@ -182,9 +197,6 @@ func (x *exporter) lookUp(values []ops.Value) []*value {
 // bind makes result stand for v, under v's name if it has one.
 func (x *exporter) bind(v ops.Value, result *value) {
 	name, named := x.reserved[v]
-	if result.narrow != nil && result.narrow.name == name {
-		named, result.temporary = false, false
-	}
 	if result.literal != nil || named && result.name != name && !result.temporary {
 		result = x.identity(result)
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // A foreign node is an ONNX operator that importing left as it was. In the checked
@@ -58,6 +60,42 @@ func guess(e *model.Entry) (types []model.Type) {
 		types = append(types, model.Type{DType: dtype, Shape: ops.Sizes(unknownSizes(like.Rank())...)})
 	}
 	return types
+}
+
+// recordedElement returns the element type that an output of a node had in its model, or Undefined.
+func recordedElement(n *model.Node, output int) proto.Element {
+	const lastElement = 32
+	if n.Origin != nil && output < len(n.Origin.Elements) {
+		for element := range proto.Element(lastElement) {
+			if element.String() == n.Origin.Elements[output] {
+				return element
+			}
+		}
+	}
+	return proto.Undefined
+}
+
+// typeInModel returns the type in which an unknown operator takes or gives v. That is v's own, except in a
+// graph file of version 1, which holds a model's narrow values in wider types.
+func (x *exporter) typeInModel(v ops.Value) tensor.DType {
+	own := v.Type().DType
+	if e := x.checked.EntryOf(v.Node()); e != nil {
+		recorded, supported := recordedElement(e.Node, slices.Index(outputsOf(e), v)).DType()
+		if supported && recorded.HasArithmetic() && (recorded.Wide() == own || recorded == tensor.Uint64 && own == tensor.Int64) {
+			return recorded
+		}
+	}
+	return own
+}
+
+// declaredElement returns v's element type. For an unknown operator that may be one which its stand-in does not have, such as complex64.
+func (x *exporter) declaredElement(v ops.Value) proto.Element {
+	if e := x.checked.EntryOf(v.Node()); isForeign(e) && x.typeInModel(v) == v.Type().DType {
+		if element := recordedElement(e.Node, slices.Index(outputsOf(e), v)); element != proto.Undefined {
+			return element
+		}
+	}
+	return elementOf(v.Type())
 }
 
 func (x *exporter) isStandIn(n *ops.Node) bool { return isForeign(x.checked.EntryOf(n)) }
@@ -128,12 +166,12 @@ func (x *exporter) foreign(*ops.Node) []*value {
 	inputs := make([]*value, len(source.Inputs))
 	for i, v := range inputsOf(x.entry) {
 		if v.Wired() {
-			inputs[i] = x.restored(v)
+			inputs[i] = x.cast(x.values[v], x.typeInModel(v))
 		} else if source.Inputs[i].Node != "" {
 			x.refusals.add(x.entry, fmt.Sprintf("input %d names no value", i))
 		}
 	}
-	results := x.emit(origin.Operator, inputs, each(outputs, ops.Value.Type)...)
+	results := x.emit(origin.Operator, inputs, each(outputs, func(v ops.Value) ops.Type { return ops.Type{DType: x.typeInModel(v)} })...)
 	written := results[0].from
 	for _, name := range slices.Sorted(maps.Keys(source.Attrs)) {
 		a, err := foreignAttribute(name, source.Attrs[name])
@@ -143,7 +181,7 @@ func (x *exporter) foreign(*ops.Node) []*value {
 		written.attributes = append(written.attributes, a)
 	}
 	if written.domain = origin.Domain; written.domain == "" {
-		x.noteHere(fmt.Sprintf("its operator is written as it was read, whatever opset %d makes of it", Opset))
+		x.noteHere("its operator is written as it was read, whatever the new model's opset makes of it")
 	} else {
 		x.model.opsets[written.domain] = max(x.model.opsets[written.domain], origin.Version, 1)
 	}
@@ -152,14 +190,17 @@ func (x *exporter) foreign(*ops.Node) []*value {
 			written.outputs[i] = nil // an optional output that the model did not ask for
 			continue
 		}
-		result.name, result.temporary = x.reserved[outputs[i]], false
-		element := x.elementOf(outputs[i])
+		element := x.declaredElement(outputs[i])
+		if results[i] = x.cast(result, outputs[i].Type().DType); results[i] == result {
+			result.name, result.temporary = x.reserved[outputs[i]], false
+		} else {
+			element = elementOf(result.Type)
+		}
 		if x.guessed[source] {
 			x.noteHere("the type of its result is not recorded, so the nodes after it assume one")
 		} else {
 			x.graph.records = append(x.graph.records, declaration{result, element, source.Types[i].Shape, true})
 		}
-		results[i] = x.widen(result, element)
 	}
 	return results
 }

@@ -39,8 +39,6 @@ type value struct {
 	temporary bool
 	// fixed marks a value that follows from constants and weights alone, which a runtime may compute as it loads.
 	fixed bool
-	// narrow is the value in a model's own element type that this one is widened from.
-	narrow *value
 	// literal is set on a constant that gets a node only where it is used.
 	literal *tensor.Tensor
 }
@@ -60,11 +58,10 @@ type mark struct {
 	kind string
 }
 
-// weight is a tensor, and the element type that it is written in.
+// weight is a tensor with its name.
 type weight struct {
-	name    string
-	data    *tensor.Tensor
-	element proto.Element
+	name string
+	data *tensor.Tensor
 }
 
 // attribute is a node's attribute. One that holds a tensor or a graph is encoded with the model.
@@ -117,7 +114,7 @@ func (v *value) with(attributes ...attribute) *value {
 
 // declared gives v's type with as much of its shape as is sure.
 func (v *value) declared() declaration {
-	return declaration{v, proto.ElementOf(v.DType), ops.Sizes(v.Shape...), v.shaped && v.Stack == 0}
+	return declaration{v, elementOf(v.Type), ops.Sizes(v.Shape...), v.shaped && v.Stack == 0}
 }
 
 // within reports whether g is outer or lies inside it.

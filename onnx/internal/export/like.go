@@ -24,7 +24,10 @@ func init() {
 	registerMany(map[string]rule{"splitLike": splitLike})
 }
 
-func (x *exporter) zerosLike(v *value) *value { return x.fill(v.DType, 0, x.shape(v)) }
+func (x *exporter) zerosLike(v *value) *value {
+	zero := x.takenBy("broadcast", literal(tensor.Zeros(v.DType)))
+	return x.cast(x.op("Expand", zero, x.shape(v)), v.DType)
+}
 
 // sumLike splits an axis that may or may not have been stretched in two: one to add up
 // and one to keep, of which at least one has size 1 when the model runs.

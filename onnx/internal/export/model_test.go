@@ -182,24 +182,56 @@ func TestLargeWeightsGoBesideTheModel(t *testing.T) {
 	}
 }
 
-func TestNarrowTypesAreRestored(t *testing.T) {
-	const nodes = `
-		{"id": "x", "op": "variable", "attrs": {"shape": [2]}, "origin": {"elements": ["float16"]}},
-		{"id": "w", "op": "variable", "value": [1.5, -3], "origin": {"elements": ["bfloat16"]}},
-		{"id": "n", "op": "constant", "attrs": {"dtype": "int32"}, "value": [-128, %d], "origin": {"elements": ["int8"]}},
-		{"id": "y", "op": "mul", "inputs": ["x", "w"], "origin": {"elements": ["float16"]}},
-		{"id": "edited", "op": "neg", "inputs": ["y"], "origin": {"elements": ["uint8"]}}`
-	doc := decode(t, fmt.Sprintf(nodes, 127), `"y", "n", "edited"`)
-	path, g := saved(t, doc)
-	wantInfos(t, g.Inputs, "x float16 [2]")
-	wantInfos(t, g.Outputs, "y float16 [2]; n int8 [2]; edited float32 [2]")
-	if g.Initializers[0].Element != proto.Bfloat16 {
-		t.Errorf("the weight is %v", g.Initializers[0].Element)
+func TestEachTypeIsStoredAsItIsInAnOpsetThatHasIt(t *testing.T) {
+	later := map[tensor.DType]int{tensor.Int4: 21, tensor.Uint4: 21, tensor.Float4E2M1: 23, tensor.Float8E8M0: 24, tensor.Int2: 25, tensor.Uint2: 25}
+	for _, dtype := range tensor.DTypes() {
+		g, odd := ops.NewGraph(), tensor.Must(tensor.Must(awkward(dtype).Reshape(-1)).Rows(0, 15))
+		stack := g.Constant(odd).EmptyStack().Push(g.Constant(odd))
+		_, popped := stack.Pop()
+		t.Run(dtype.String()+" in a stack", func(t *testing.T) { roundTrip(t, document(t, popped), nil) })
+
+		doc := document(t, g.Variable("w", odd), g.Constant(odd), g.Zeros("filled", dtype, 2, 3), g.Constant(odd).Op("zerosLike", nil))
+		t.Run(dtype.String(), func(t *testing.T) { roundTrip(t, doc, nil) })
+		path, _ := saved(t, doc)
+		encoded, err := os.ReadFile(path)
+		testgraph.Must(t, err)
+		m, err := proto.ReadModel(t.Context(), encoded)
+		testgraph.Must(t, err)
+		if got := m.Graph.Initializers[0].Element.String(); got != dtype.String() || m.Opset != max(later[dtype], 20) {
+			t.Errorf("%v is written as %s in opset %d", dtype, got, m.Opset)
+		}
 	}
-	results := run(t, open(t, path).Check(data{"x": tensor.Vector[float32](2, 4)}.options()))
-	testgraph.Want(t, results[0].Tensor, 3, -12)
-	testgraph.Want(t, results[1].Tensor, -128, 127)
-	refused(t, decode(t, fmt.Sprintf(nodes, 128), `"n"`), `"n"`, "128", "int8")
+}
+
+func TestHalfPrecisionOperatorsNeedNoCasts(t *testing.T) {
+	x := ops.NewGraph().Input("x", tensor.Float16, 2, 2)
+	_, g := saved(t, document(t, x.MatMul(x).Relu().Transpose().Sum(1).Sqrt()))
+	if slices.ContainsFunc(g.Nodes, func(n *proto.Node) bool { return n.Type == "Cast" }) {
+		t.Error("there is a Cast")
+	}
+}
+
+// A file of version 1 holds a model's narrow values in wider types, and says in each origin what they were.
+func TestAWidenedModelGivesItsUnknownOperatorsTheirTypes(t *testing.T) {
+	doc := decode(t, `
+		{"id": "x", "op": "variable", "attrs": {"shape": [2]}, "origin": {"elements": ["float16"]}},
+		{"id": "w", "op": "constant", "attrs": {"dtype": "int32"}, "value": [3, 250], "origin": {"elements": ["uint8"]}},
+		{"id": "square", "op": "mul", "inputs": ["x", "x"], "origin": {"operator": "Mul", "elements": ["float16"]}},
+		{"id": "odd", "op": "Wobble", "inputs": ["x", "w"], "types": [{"dtype": "float32", "shape": [2]}],
+			"origin": {"operator": "Wobble", "domain": "com.example", "elements": ["float16"]}}`, `"square", "odd"`)
+	path, g := saved(t, doc)
+	wantInfos(t, g.Outputs, "square float32 [2]; odd float32 [2]")
+	for _, d := range []*model.Document{doc, open(t, path)} {
+		checked := d.Check(data{"x": tensor.Vector[float32](2, 300)}.options())
+		testgraph.Want(t, testgraph.Run(t, checked.Feeds, checked.Top.Resolve("square").Output(0))[0], 4, 90000)
+	}
+	readBack := open(t, path)
+	n := readBack.Nodes[slices.IndexFunc(readBack.Nodes, func(n *model.Node) bool { return n.Op == "Wobble" })]
+	top := readBack.Check(model.Options{}).Top
+	typeOf := func(ref model.Ref) ops.Type { return top.Resolve(ref.Node).Output(0).Type() }
+	if got := fmt.Sprint(typeOf(n.Inputs[0]), typeOf(n.Inputs[1]), n.Types[0].DType); got != "f16[2] u8[2] float16" {
+		t.Errorf("the operator has the types %s", got)
+	}
 }
 
 func TestUnknownOperatorsSurvive(t *testing.T) {
@@ -208,7 +240,7 @@ func TestUnknownOperatorsSurvive(t *testing.T) {
 		{"id": "untyped", "op": "Blur", "inputs": [{"node": "pair", "output": 2}], "origin": {"operator": "Blur", "domain": "com.example"}},
 		{"id": "pair", "op": "Wobble", "inputs": ["r", null, "x"], "outputNames": ["pair", "", "rest"],
 			"attrs": {"gain": 2.0, "mode": "soft", "n": 3, "scales": [1.5, "Infinity"], "taps": [1, -2], "value": {"proto": "oAEH"}},
-			"types": [{"dtype": "float32", "shape": ["batch"]}, {"dtype": "bool", "shape": []}, {"dtype": "float32", "shape": [null, 3]}],
+			"types": [{"dtype": "float16", "shape": ["batch"]}, {"dtype": "bool", "shape": []}, {"dtype": "float32", "shape": [null, 3]}],
 			"origin": {"operator": "Wobble", "domain": "com.example", "elements": ["float16", "", "float32"]}},
 		{"id": "r", "op": "relu", "inputs": ["x"]},
 		{"id": "x", "op": "variable", "attrs": {"shape": ["batch", 2]}}`, `"y"`)

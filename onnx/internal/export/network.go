@@ -41,7 +41,7 @@ func matmul(c *call) *value {
 // logSoftmax spells out float64, in which ONNX Runtime loses NaN.
 func logSoftmax(c *call) *value {
 	return c.alongAxis(func(x *value, axis int) *value {
-		if x.DType == tensor.Float32 {
+		if x.DType != tensor.Float64 {
 			return c.op("LogSoftmax", x).with(intAttr("axis", axis))
 		}
 		shifted := c.op("Sub", x, c.reduce("ReduceMax", x, []int{axis}, true))
@@ -54,6 +54,9 @@ func layerNorm(c *call) *value {
 	x := c.in[0]
 	if x.DType == tensor.Float64 {
 		return nil // LayerNormalization works in float32
+	}
+	if !c.imported() && x.DType != tensor.Float32 {
+		return nil // the difference would be rounded
 	}
 	if !c.imported() {
 		x = c.op("Sub", x, c.mean(x, x, []int{x.Rank() - 1}, true))

@@ -51,10 +51,10 @@ func comparison(operator string) func(*call) *value {
 	return func(c *call) *value { return c.cast(c.op(operator, each(c.in, c.numeric)...), c.Outputs[0].DType) }
 }
 
-// orFormula writes an operator for float32, and for the types that ONNX Runtime lacks a formula that is as exact.
+// orFormula writes an operator for float32 and float16, and for the types that ONNX Runtime lacks a formula that is as exact.
 func orFormula(operator string, formula func(*call) *value) func(*call) *value {
 	return func(c *call) *value {
-		if c.in[0].DType == tensor.Float32 {
+		if c.in[0].DType.Wide() == tensor.Float32 {
 			return c.op(operator, c.in[0])
 		}
 		return formula(c)
@@ -80,7 +80,7 @@ func erf(c *call) *value {
 // power raises integers by squaring, once for each bit of the exponent. Pow would go by way of floats.
 func power(c *call) *value {
 	a, b := c.in[0], c.in[1]
-	if a.DType.IsFloat() || c.imported() {
+	if a.DType.IsFloat() || c.imported() && a.DType != tensor.Uint64 {
 		return c.op("Pow", a, b)
 	}
 	zero, one, two := a.scalar(0), a.scalar(1), a.scalar(2)
@@ -159,21 +159,6 @@ func mod(c *call) *value {
 	left := fmod(c)
 	wrongSign := c.op("Less", c.op("Mul", left, c.op("Sign", b)), b.scalar(0))
 	return c.op("Where", wrongSign, c.op("Add", left, b), left)
-}
-
-func convert(c *call) *value { return c.saturate(c.in[0], c.DType("dtype")) }
-
-// saturate casts, holding a float to an integer's range with NaN as 0. Cast leaves those undefined.
-func (x *exporter) saturate(v *value, dtype tensor.DType) *value {
-	if !v.DType.IsFloat() || !dtype.IsInteger() || x.imported() {
-		return x.cast(v, dtype)
-	}
-	greatest, bound := literal(tensor.Scalar[int64](math.MaxInt64)), float64(1<<63)
-	if dtype == tensor.Int32 {
-		greatest, bound = literal(tensor.Scalar[int32](math.MaxInt32)), 1<<31
-	}
-	held := x.op("Where", x.op("Less", v, v.scalar(bound)), x.op("Max", v, v.scalar(-bound)), v.scalar(0))
-	return x.op("Where", x.op("GreaterOrEqual", v, v.scalar(bound)), greatest, x.cast(held, dtype))
 }
 
 func where(c *call) *value {

@@ -44,7 +44,7 @@ func (x *exporter) sum(v, like *value, axes []int, keep bool) *value {
 // mean averages v, which is shaped as like. The mean of nothing is NaN, which ReduceMean leaves undefined.
 func (x *exporter) mean(v, like *value, axes []int, keep bool) *value {
 	empty := slices.ContainsFunc(axes, func(axis int) bool { return like.Shape[axis] == 0 })
-	if !empty && (x.imported() || !mayBeMany(like, axes)) {
+	if !empty && (x.imported() || v.DType == tensor.Float16 || !mayBeMany(like, axes)) {
 		return x.reduce("ReduceMean", v, axes, keep)
 	}
 	return x.op("Div", x.sum(v, like, axes, keep), x.cast(x.lone(x.count(like, axes)), v.DType))
@@ -125,7 +125,7 @@ func argsort(c *call) *value {
 				with(intAttr("axis", axis), flagAttr("largest", c.Bool("descending")))
 		}
 		if !x.DType.IsFloat() {
-			return sort(c.numeric(x))
+			return sort(c.sortable(x))
 		}
 		pick := func(v, order *value) *value { return c.op("GatherElements", v, order).with(intAttr("axis", axis)) }
 		isNaN := c.op("IsNaN", x)

@@ -30,7 +30,7 @@ var folds = map[string]func(n []int) int{
 func fold(operator string, inputs []*value) *value {
 	length := 0
 	for _, v := range inputs {
-		if folds[operator] == nil || v.literal == nil || v.DType.IsFloat() || v.DType == tensor.Int32 || v.Rank() != 1 ||
+		if folds[operator] == nil || v.literal == nil || v.DType != tensor.Int64 && v.DType != tensor.Bool || v.Rank() != 1 ||
 			v.literal.Len() == 0 {
 			return nil
 		}

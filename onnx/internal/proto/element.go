@@ -1,11 +1,7 @@
 package proto
 
 import (
-	"encoding/binary"
-	"math"
 	"strconv"
-
-	"github.com/x448/float16"
 
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -13,77 +9,80 @@ import (
 // Element is an ONNX element type.
 type Element int
 
-// The element types that have a meaning here.
+// The element types, as onnx.proto numbers them.
 const (
-	Undefined Element = 0
-	Float32   Element = 1
-	Uint8     Element = 2
-	Int8      Element = 3
-	Uint16    Element = 4
-	Int16     Element = 5
-	Int32     Element = 6
-	Int64     Element = 7
-	Bool      Element = 9
-	Float16   Element = 10
-	Float64   Element = 11
-	Uint32    Element = 12
-	Uint64    Element = 13
-	Bfloat16  Element = 16
+	Undefined Element = iota
+	Float32
+	Uint8
+	Int8
+	Uint16
+	Int16
+	Int32
+	Int64
+	String
+	Bool
+	Float16
+	Float64
+	Uint32
+	Uint64
+	Complex64
+	Complex128
+	Bfloat16
+	Float8E4M3FN
+	Float8E4M3FNUZ
+	Float8E5M2
+	Float8E5M2FNUZ
+	Uint4
+	Int4
+	Float4E2M1
+	Float8E8M0
+	Uint2
+	Int2
 )
 
-var little = binary.LittleEndian
-
-// elements has, for each type, what holds it and how many bytes it takes in a
-// file. widen gives the bits of the wider element; it is nil where they are the same.
-var elements = map[Element]struct {
-	name  string
-	dtype tensor.DType
-	size  int
-	widen func([]byte) uint64
-}{
-	Float32:  {"float32", tensor.Float32, 4, nil},
-	Float64:  {"float64", tensor.Float64, 8, nil},
-	Int32:    {"int32", tensor.Int32, 4, nil},
-	Int64:    {"int64", tensor.Int64, 8, nil},
-	Bool:     {"bool", tensor.Bool, 1, func(b []byte) uint64 { return uint64(min(b[0], 1)) }},
-	Uint8:    {"uint8", tensor.Int32, 1, func(b []byte) uint64 { return uint64(b[0]) }},
-	Int8:     {"int8", tensor.Int32, 1, func(b []byte) uint64 { return uint64(int8(b[0])) }},
-	Uint16:   {"uint16", tensor.Int32, 2, func(b []byte) uint64 { return uint64(little.Uint16(b)) }},
-	Int16:    {"int16", tensor.Int32, 2, func(b []byte) uint64 { return uint64(int16(little.Uint16(b))) }},
-	Uint32:   {"uint32", tensor.Int64, 4, func(b []byte) uint64 { return uint64(little.Uint32(b)) }},
-	Uint64:   {"uint64", tensor.Int64, 8, nil},
-	Bfloat16: {"bfloat16", tensor.Float32, 2, func(b []byte) uint64 { return uint64(little.Uint16(b)) << 16 }},
-	Float16: {"float16", tensor.Float32, 2, func(b []byte) uint64 {
-		return uint64(math.Float32bits(float16.Frombits(little.Uint16(b)).Float32()))
-	}},
+var dtypes = map[Element]tensor.DType{
+	Float32: tensor.Float32, Float64: tensor.Float64, Float16: tensor.Float16, Bfloat16: tensor.Bfloat16,
+	Int8: tensor.Int8, Int16: tensor.Int16, Int32: tensor.Int32, Int64: tensor.Int64,
+	Uint8: tensor.Uint8, Uint16: tensor.Uint16, Uint32: tensor.Uint32, Uint64: tensor.Uint64,
+	Float8E4M3FN: tensor.Float8E4M3FN, Float8E4M3FNUZ: tensor.Float8E4M3FNUZ, Float8E8M0: tensor.Float8E8M0,
+	Float8E5M2: tensor.Float8E5M2, Float8E5M2FNUZ: tensor.Float8E5M2FNUZ, Float4E2M1: tensor.Float4E2M1,
+	Int4: tensor.Int4, Uint4: tensor.Uint4, Int2: tensor.Int2, Uint2: tensor.Uint2,
+	Bool: tensor.Bool, String: tensor.String,
 }
 
-var unsupportedNames = map[Element]string{
-	Undefined: "sequence, map or optional", 8: "string", 14: "complex64", 15: "complex128",
-	17: "float8e4m3fn", 18: "float8e4m3fnuz", 19: "float8e5m2", 20: "float8e5m2fnuz", 21: "uint4", 22: "int4", 23: "float4e2m1",
-}
+var unsupportedNames = map[Element]string{Undefined: "sequence, map or optional", Complex64: "complex64", Complex128: "complex128"}
 
-// ElementOf returns the ONNX type that is exactly dtype.
-func ElementOf(dtype tensor.DType) Element {
-	return [...]Element{
-		tensor.Float32: Float32, tensor.Float64: Float64, tensor.Int32: Int32, tensor.Int64: Int64, tensor.Bool: Bool,
-	}[dtype]
-}
+var elementsByDType = func() map[tensor.DType]Element {
+	inverse := map[tensor.DType]Element{}
+	for element, dtype := range dtypes {
+		inverse[dtype] = element
+	}
+	return inverse
+}()
 
-// DType returns the element type that holds e, if there is one.
+// ElementOf returns the ONNX type that is dtype.
+func ElementOf(dtype tensor.DType) Element { return elementsByDType[dtype] }
+
+// DType returns the element type that is e, if there is one.
 func (e Element) DType() (tensor.DType, bool) {
-	element, supported := elements[e]
-	return element.dtype, supported
+	dtype, supported := dtypes[e]
+	return dtype, supported
 }
 
-// Widened reports whether e is held in another type than its own.
-func (e Element) Widened() bool {
-	dtype, supported := e.DType()
-	return supported && ElementOf(dtype) != e
+// size returns the bytes that raw data has for each number of a typed field, or 0 if the type has no raw form here.
+// Elements that are narrower than a byte are packed, and one number holds a byte of them.
+func (e Element) size() int {
+	if dtype, supported := dtypes[e]; supported && e != String {
+		return dtype.Size()
+	}
+	return 0
 }
 
 func (e Element) String() string {
-	if name := elements[e].name + unsupportedNames[e]; name != "" {
+	if dtype, supported := dtypes[e]; supported {
+		return dtype.String()
+	}
+	if name := unsupportedNames[e]; name != "" {
 		return name
 	}
 	return "type " + strconv.Itoa(int(e))

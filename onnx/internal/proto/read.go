@@ -93,7 +93,7 @@ func unmarshalField(ctx context.Context, data []byte, length int, m protoreflect
 	case isTensor && slices.Contains([]protoreflect.Name{"raw_data", "float_data", "double_data"}, field.Name()):
 		// Packed floats have the same bytes as raw ones.
 		if makeRaw(t); t.RawData == nil {
-			t.RawData = aligned(data, len(contents), elements[Element(t.GetDataType())].size)
+			t.RawData = aligned(data, len(contents), Element(t.GetDataType()).size())
 		} else {
 			t.RawData = append(t.RawData, contents...)
 		}

@@ -24,6 +24,7 @@ type Tensor struct {
 
 	// data holds the elements as raw_data does.
 	data     []byte
+	texts    [][]byte
 	external map[string]string
 	sparse   bool
 	loaded   *tensor.Tensor
@@ -44,7 +45,8 @@ func tensorOf(t *onnxpb.TensorProto) *Tensor {
 	}
 	makeRaw(t)
 	return &Tensor{
-		Name: t.GetName(), Element: Element(t.GetDataType()), Shape: each(t.Dims, toInt), data: t.RawData, external: pairs(t.ExternalData),
+		Name: t.GetName(), Element: Element(t.GetDataType()), Shape: each(t.Dims, toInt),
+		data: t.RawData, texts: t.StringData, external: pairs(t.ExternalData),
 	}
 }
 
@@ -54,7 +56,7 @@ func sparseOf(t *onnxpb.SparseTensorProto) *Tensor {
 
 // makeRaw moves the elements from the fields for each type of number into raw_data, if their size is known.
 func makeRaw(t *onnxpb.TensorProto) {
-	if size := elements[Element(t.GetDataType())].size; size > 0 {
+	if size := Element(t.GetDataType()).size(); size > 0 {
 		moveToRaw(t, &t.FloatData, size)
 		moveToRaw(t, &t.DoubleData, size)
 		moveToRaw(t, &t.Int32Data, size)
@@ -77,7 +79,7 @@ func (t *Tensor) Alias(name string) *Tensor {
 	return &Tensor{Name: name, Element: t.Element, Shape: t.Shape, original: t}
 }
 
-// Load returns the elements, widened if need be.
+// Load returns the elements. Those of a byte or more, other than bools and strings, share the file's bytes.
 func (t *Tensor) Load(home Home) (*tensor.Tensor, error) {
 	if t.original != nil {
 		return t.original.Load(home)
@@ -90,7 +92,7 @@ func (t *Tensor) Load(home Home) (*tensor.Tensor, error) {
 }
 
 func (t *Tensor) load(home Home) (*tensor.Tensor, error) {
-	element, supported := elements[t.Element]
+	dtype, supported := t.Element.DType()
 	switch {
 	case t.sparse:
 		return nil, fmt.Errorf("sparse tensors are %w", ErrUnsupported)
@@ -101,25 +103,14 @@ func (t *Tensor) load(home Home) (*tensor.Tensor, error) {
 	case !t.Shape.Known() || t.Shape.Validate() != nil:
 		return nil, fmt.Errorf("its shape %v is impossible, so the file is damaged: export it again", t.Shape)
 	}
-	count := t.Shape.Size()
-	data, err := t.bytes(home, count*element.size)
+	if dtype == tensor.String {
+		return tensor.Strings(each(t.texts, func(text []byte) string { return string(text) }), t.Shape...)
+	}
+	data, err := t.bytes(home, rawSize(dtype, t.Shape.Size()))
 	if err != nil {
 		return nil, err
 	}
-	if element.widen == nil {
-		return tensor.FromBytes(element.dtype, data, t.Shape...)
-	}
-	size := element.dtype.Size()
-	if err := checkMemory(count * size); err != nil {
-		return nil, err
-	}
-	wide := tensor.Zeros(element.dtype, t.Shape...)
-	var bits [8]byte
-	for i := range count {
-		little.PutUint64(bits[:], element.widen(data[i*element.size:]))
-		copy(wide.Bytes()[i*size:], bits[:size])
-	}
-	return wide, nil
+	return fromRaw(dtype, data, t.Shape)
 }
 
 func (t *Tensor) bytes(home Home, size int) ([]byte, error) {
