@@ -13,6 +13,11 @@ func HasBasicTypes(call *ops.Call) bool {
 	return !slices.ContainsFunc(call.Inputs, other) && !slices.ContainsFunc(call.Outputs, other)
 }
 
+// OnlyMoves reports whether a call does no arithmetic on its elements, so that a kernel for their size will do.
+func OnlyMoves(call *ops.Call) bool {
+	return call.Def.Is(ops.Moves) || call.Def.Is(ops.Scatter) && call.Text("reduction") == "none"
+}
+
 func hasKernel(device Device, call *ops.Call) bool {
 	typed, isTyped := device.(TypedDevice)
 	return device.Supports(call.Def.Name) && (HasBasicTypes(call) || isTyped && typed.SupportsTypes(call))

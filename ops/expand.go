@@ -34,12 +34,24 @@ func (c *Call) IsNarrow() bool {
 	return slices.ContainsFunc(c.Inputs, narrow) || slices.ContainsFunc(c.Outputs, narrow)
 }
 
+// ComputesNarrow reports whether the call reads a narrow type at a port that does not accept AnyElements, such as that of its indices.
+func (c *Call) ComputesNarrow() bool {
+	for i, input := range c.Inputs {
+		if port, _ := c.Def.Port(i); input.DType != input.DType.Wide() && port.Accepts != AnyElements && !port.TypeOnly {
+			return true
+		}
+	}
+	return false
+}
+
 // Widen is Expand for a node whose call IsNarrow. It builds the same op in the wider types, and rounds or wraps each result once.
+// An op that Moves has only its other inputs widened if any of those is narrow, so that a few indices cost no copy of a whole table.
 func (n *Node) Widen() (inputs, outputs []Value) {
 	g, inputs := n.standIns()
 	spec := Spec{Op: n.Op(), Attrs: n.Attrs(), Inputs: slices.Clone(inputs), FromDocument: true}
+	spareMoved := n.Is(Moves) && n.call.ComputesNarrow()
 	for i, input := range inputs {
-		if input.Wired() && input.Type().Stack == 0 {
+		if port, _ := n.call.Def.Port(i); input.Wired() && input.Type().Stack == 0 && (!spareMoved || port.Accepts != AnyElements) {
 			spec.Inputs[i] = input.as(input.Type().DType.Wide())
 		}
 	}

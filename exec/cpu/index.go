@@ -17,7 +17,7 @@ func init() {
 		scatterElements[int64], scatterElements[uint64], scatterElements[uint8]))
 	moving := byOutputSize(scatterElements[uint8], scatterElements[uint16], scatterElements[int32], scatterElements[int64])
 	registerChecking("scatterElements", func(d *device, c *ops.Call) exec.Kernel {
-		if onlyMoves(c) {
+		if exec.OnlyMoves(c) {
 			return moving(d, c)
 		}
 		return reducing(d, c)

@@ -7,6 +7,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -21,6 +22,7 @@ func init() {
 
 // batchMatmul is a matmul of a launch's first two inputs, as a batch of products of matrices.
 type batchMatmul struct {
+	// dtype is that of the result. If it or an operand is float16 or bfloat16, the sums are in float32.
 	dtype             tensor.DType
 	batch             tensor.Shape
 	rows, depth, cols int
@@ -37,6 +39,8 @@ type matrixLayout struct {
 	// stride and transposed are as in gemm.Matrix. They say nothing of a packed matrix.
 	stride             int
 	transposed, packed bool
+	// half is set if the elements are floats of 16 bits.
+	half *vector.Half
 }
 
 // newBatchMatmul fails if a view has neither its rows nor its columns in one piece. A dense one always has.
@@ -63,6 +67,7 @@ func newBatchMatmul(c *ops.Call, a, b geom.View) (*batchMatmul, bool) {
 	var fitsA, fitsB bool
 	p.a, fitsA = newMatrixLayout(a)
 	p.b, fitsB = newMatrixLayout(b)
+	p.a.half, p.b.half = vector.HalfOf(p.dtype), vector.HalfOf(p.dtype)
 	return p, fitsA && fitsB
 }
 
@@ -81,6 +86,7 @@ func (p *batchMatmul) summed() (*batchMatmul, bool) {
 	}
 	left, fitsA := newMatrixLayout(a)
 	right, fitsB := newMatrixLayout(b)
+	left.half, right.half = p.a.half, p.b.half
 	return &batchMatmul{dtype: p.dtype, rows: p.rows, depth: depth, cols: p.cols, a: left, b: right}, fitsA && fitsB
 }
 
@@ -119,25 +125,57 @@ func matrixOf[T float](f *matrixLayout, data []T, rows, cols int) gemm.Matrix[T]
 	return gemm.Matrix[T]{Data: data, Rows: rows, Cols: cols, Stride: f.stride, Transposed: f.transposed}
 }
 
+// operandOf returns the matrix that starts at the given element of a buffer.
+func operandOf[T float](f *matrixLayout, b exec.Buffer, start, rows, cols int) gemm.Operand[T] {
+	if f.half == nil {
+		return gemm.Operand[T]{Matrix: matrixOf(f, view[T](b)[start:], rows, cols)}
+	}
+	return gemm.Halves(matrixOf[T](f, nil, rows, cols), view[uint16](b)[start:], f.half)
+}
+
 func (d *device) multiply(p *batchMatmul) exec.Kernel {
 	if p.depth == 0 {
 		return clearOutput
 	}
 	switch p.dtype {
 	case tensor.Float32:
-		return multiplyBatch(d, p, multiplyFloats[float32])
+		return d.multiplyBatch(p, multiplyFloats[float32])
 	case tensor.Float64:
-		return multiplyBatch(d, p, multiplyFloats[float64])
+		return d.multiplyBatch(p, multiplyFloats[float64])
+	case tensor.Float16, tensor.Bfloat16:
+		return d.multiplyBatch(p, d.multiplyHalves(p))
 	case tensor.Int32:
-		return multiplyBatch(d, p, multiplyIntegers[int32])
+		return d.multiplyBatch(p, multiplyIntegers[int32])
 	}
-	return multiplyBatch(d, p, multiplyIntegers[int64]) // uint64 wraps alike
+	return d.multiplyBatch(p, multiplyIntegers[int64]) // uint64 wraps alike
 }
 
-// multiplier sets c to the product of one pair of matrices. It may stop early if ctx is cancelled.
-type multiplier[T number] func(ctx context.Context, pool *parallel.Pool, p *batchMatmul, c, a, b []T, finish func(gemm.Region))
+// pair is the one product of a batch that a thread is working on.
+type pair struct {
+	*batchMatmul
+	launch *exec.Launch
+	pool   *parallel.Pool
+	// firstRow counts the rows of the results before this one. The operands start at startA and startB.
+	firstRow, startA, startB int
+	// sums is a result of halves before it is rounded.
+	sums []float32
+	// finish completes each region of the result. It is bound once, and is nil if there is nothing to do.
+	finish func(gemm.Region)
+}
 
-func multiplyBatch[T number](d *device, p *batchMatmul, multiply multiplier[T]) exec.Kernel {
+func newPair(p *batchMatmul, pool *parallel.Pool) *pair {
+	f := &pair{batchMatmul: p, pool: pool}
+	switch {
+	case vector.HalfOf(p.dtype) != nil:
+		f.finish = f.round
+	case len(p.postOps) > 0:
+		f.finish = f.applyPostOps
+	}
+	return f
+}
+
+// multiplyBatch calls multiply for each pair of matrices. That may stop early if the launch is cancelled.
+func (d *device) multiplyBatch(p *batchMatmul, multiply func(*pair)) exec.Kernel {
 	// A product of this many multiply-adds keeps all threads busy by itself.
 	const large = 1 << 23
 	w, size := newWalk(p.batch, p.a.batch, p.b.batch), p.rows*p.cols
@@ -145,19 +183,23 @@ func multiplyBatch[T number](d *device, p *batchMatmul, multiply multiplier[T]) 
 	if size*p.depth >= large {
 		pool, tasks = d.pool, 1
 	}
-	runners := make([]*postOpRunner, min(d.pool.Threads(), tasks))
-	for i := range runners {
-		runners[i] = newPostOpRunner(p)
+	pairs := make([]*pair, min(d.pool.Threads(), tasks))
+	for i := range pairs {
+		pairs[i] = newPair(p, pool)
 	}
 	each := ceilDiv(w.count, tasks)
 	return d.tasks(ceilDiv(w.count, each), func(l *exec.Launch, worker, task int) {
-		out, a, b, f := view[T](l.Out[0]), view[T](l.In[0]), view[T](l.In[1]), runners[worker]
+		f := pairs[worker]
 		for i := task * each; i < min((task+1)*each, w.count) && l.Context.Err() == nil; i++ {
 			where, _ := w.run(i, i)
-			f.launch, f.firstRow = l, i*p.rows
-			multiply(l.Context, pool, p, out[i*size:][:size], a[p.a.start+where[0]:], b[p.b.start+where[1]:], f.finish)
+			f.launch, f.firstRow, f.startA, f.startB = l, i*p.rows, p.a.start+where[0], p.b.start+where[1]
+			multiply(f)
 		}
 	})
+}
+
+func resultOf[T element](f *pair) []T {
+	return view[T](f.launch.Out[0])[f.firstRow*f.cols:][:f.rows*f.cols]
 }
 
 // dense describes a matrix of rows by columns whose elements, or whose transpose's, fill data.
@@ -174,9 +216,31 @@ func product[T float](ctx context.Context, pool *parallel.Pool, c, a, b gemm.Mat
 	_ = gemm.Multiply(ctx, pool, c, a, b)
 }
 
-func multiplyFloats[T float](ctx context.Context, pool *parallel.Pool, p *batchMatmul, c, a, b []T, finish func(gemm.Region)) {
-	left, right := matrixOf(&p.a, a, p.rows, p.depth), matrixOf(&p.b, b, p.depth, p.cols)
-	_ = gemm.MultiplyThen(ctx, pool, dense(c, p.rows, p.cols, false), left, right, finish) // the kernel reports a cancelled ctx
+func multiplyFloats[T float](f *pair) { multiplyInto(resultOf[T](f), f) }
+
+func multiplyInto[T float](c []T, f *pair) {
+	left := operandOf[T](&f.a, f.launch.In[0], f.startA, f.rows, f.depth)
+	right := operandOf[T](&f.b, f.launch.In[1], f.startB, f.depth, f.cols)
+	// The kernel reports a cancelled context.
+	_ = gemm.MultiplyThen(f.launch.Context, f.pool, dense(c, f.rows, f.cols, false), left, right, f.finish)
+}
+
+func (d *device) multiplyHalves(p *batchMatmul) func(*pair) {
+	space := d.newWorkspace(p.rows * p.cols)
+	return func(f *pair) {
+		f.sums = space.acquire()
+		multiplyInto(f.sums, f)
+		space.release(f.sums)
+		f.sums = nil
+	}
+}
+
+// round writes a region of a result of halves.
+func (f *pair) round(r gemm.Region) {
+	out, half := resultOf[uint16](f), vector.HalfOf(f.dtype)
+	for row := r.Row; row < r.Row+r.Rows; row++ {
+		half.Narrow(out[row*f.cols+r.Col:], f.sums[row*f.cols+r.Col:][:r.Cols])
+	}
 }
 
 // steps returns how far apart the rows of a matrix are, and its columns.
@@ -188,11 +252,12 @@ func (f *matrixLayout) steps() (down, across int) {
 }
 
 // multiplyIntegers is never given post-ops.
-func multiplyIntegers[T integer](ctx context.Context, _ *parallel.Pool, p *batchMatmul, c, a, b []T, _ func(gemm.Region)) {
+func multiplyIntegers[T integer](p *pair) {
+	c, a, b := resultOf[T](p), view[T](p.launch.In[0])[p.startA:], view[T](p.launch.In[1])[p.startB:]
 	rowA, innerA := p.a.steps()
 	innerB, columnB := p.b.steps()
 	clear(c)
-	for i := 0; i < p.rows && ctx.Err() == nil; i++ {
+	for i := 0; i < p.rows && p.launch.Context.Err() == nil; i++ {
 		row := c[i*p.cols:][:p.cols]
 		for k := range p.depth {
 			scale := a[i*rowA+k*innerA]

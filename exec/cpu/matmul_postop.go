@@ -3,7 +3,6 @@ package cpu
 import (
 	"unsafe"
 
-	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
 	"github.com/gradwire/gradwire/exec/internal/flow"
 	"github.com/gradwire/gradwire/internal/geom"
@@ -19,24 +18,7 @@ type postOp struct {
 	rows int
 }
 
-// postOpRunner applies the post-ops to regions of one matrix of the batch.
-type postOpRunner struct {
-	*batchMatmul
-	launch   *exec.Launch
-	firstRow int
-	// finish is apply, bound once, or nil if there are no post-ops.
-	finish func(gemm.Region)
-}
-
-func newPostOpRunner(p *batchMatmul) *postOpRunner {
-	f := &postOpRunner{batchMatmul: p}
-	if len(p.postOps) > 0 {
-		f.finish = f.apply
-	}
-	return f
-}
-
-func (f *postOpRunner) apply(r gemm.Region) {
+func (f *pair) applyPostOps(r gemm.Region) {
 	size, first := f.dtype.Size(), f.firstRow+r.Row
 	for _, s := range f.postOps {
 		out, others := address(f.launch.Out[0], first*f.cols+r.Col, size), f.launch.In[s.input]

@@ -8,8 +8,9 @@ import (
 // Optimize fuses steps. Convolutions and products go first, since each takes the pointwise steps after it for little.
 func (d *device) Optimize(steps []*flow.Step) []*flow.Step {
 	steps = flow.Prune(d.fuseConvolutions(steps))
+	halves := findHalves(steps)
 	moved := d.foldMoves(steps)
-	steps = d.fuseMatmuls(flow.Prune(steps), moved)
+	steps = d.fuseMatmuls(flow.Prune(steps), moved, halves)
 	return d.fuseChains(flow.Prune(steps), moved)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu/internal/gemm"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
 	"github.com/gradwire/gradwire/exec/internal/flow"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/tensor"
@@ -18,10 +19,11 @@ const (
 
 // matmulFuser has each product of floats read its operands where they lie, pack
 // its weights once, and take over the pointwise steps that follow it.
+// Weights of 16 bits are not packed, since a copy in float32 would take twice their memory again.
 type matmulFuser struct {
 	*device
-	moved placements
-	users map[*flow.Value][]*flow.Step
+	moved, halves placements
+	users         map[*flow.Value][]*flow.Step
 	// replaced has what replaces each step that a product took, which is nothing but for the last.
 	replaced map[*flow.Step][]*flow.Step
 	packed   map[packing]*flow.Value
@@ -34,8 +36,8 @@ type packing struct {
 	transposed                bool
 }
 
-func (d *device) fuseMatmuls(steps []*flow.Step, moved placements) (done []*flow.Step) {
-	f := &matmulFuser{d, moved, flow.Users(steps), map[*flow.Step][]*flow.Step{}, map[packing]*flow.Value{}}
+func (d *device) fuseMatmuls(steps []*flow.Step, moved, halves placements) (done []*flow.Step) {
+	f := &matmulFuser{d, moved, halves, flow.Users(steps), map[*flow.Step][]*flow.Step{}, map[packing]*flow.Value{}}
 	for _, s := range steps {
 		if s.Op() == "matmul" && s.Out[0].DType.IsFloat() && s.Out[0].Shape.Size() > 0 && s.In[0].Shape.Size() > 0 {
 			done = append(done, f.fuse(s)...)
@@ -52,6 +54,7 @@ func (d *device) fuseMatmuls(steps []*flow.Step, moved placements) (done []*flow
 // fuse notes the step that replaces a matmul, and returns any that must come before the matmul's place.
 func (f *matmulFuser) fuse(s *flow.Step) (before []*flow.Step) {
 	p, a, b := f.place(s)
+	p.a.half, p.b.half = vector.HalfOf(a.base.DType), vector.HalfOf(b.base.DType)
 	in, taken, label := []*flow.Value{a.base, b.base}, []*flow.Step{s}, s.Op()
 	// The gradient for weights that a batch shares is such a sum.
 	if sum := f.soleUser(s); sum != nil && sumsBatch(sum, p) {
@@ -59,12 +62,12 @@ func (f *matmulFuser) fuse(s *flow.Step) (before []*flow.Step) {
 			p, taken, label = deep, append(taken, sum), label+" + "+sum.Op()
 		}
 	}
-	if size := gemm.PackedSize(p.depth, p.cols); size > 0 && p.dtype == tensor.Float32 && b.base.Fixed && !a.base.Fixed &&
+	if size := gemm.PackedSize(p.depth, p.cols); size > 0 && b.base.DType == tensor.Float32 && b.base.Fixed && !a.base.Fixed &&
 		!slices.ContainsFunc(p.b.batch, func(stride int) bool { return stride != 0 }) {
 		in[1], before = f.pack(s, p, b.base, size)
 		p.b = matrixLayout{batch: p.b.batch, packed: true}
 	}
-	for p.cols >= minPostOpRow && len(p.postOps) < maxPostOps {
+	for p.cols >= minPostOpRow && len(p.postOps) < maxPostOps && vector.HalfOf(p.dtype) == nil {
 		last := taken[len(taken)-1]
 		next := f.soleUser(last)
 		if next == nil {
@@ -117,8 +120,8 @@ func sumsBatch(s *flow.Step, p *batchMatmul) bool {
 
 // place finds the operands as far back as a product can read them.
 func (f *matmulFuser) place(s *flow.Step) (p *batchMatmul, a, b *placement) {
-	for _, a = range []*placement{f.moved.of(s.In[0]), inPlace(s.In[0])} {
-		for _, b = range []*placement{f.moved.of(s.In[1]), inPlace(s.In[1])} {
+	for _, a = range []*placement{f.halves.of(s.In[0]), f.moved.of(s.In[0]), inPlace(s.In[0])} {
+		for _, b = range []*placement{f.halves.of(s.In[1]), f.moved.of(s.In[1]), inPlace(s.In[1])} {
 			var ok bool
 			if p, ok = newBatchMatmul(s.Call, a.View, b.View); ok {
 				return p, a, b

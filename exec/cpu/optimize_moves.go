@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
 	"github.com/gradwire/gradwire/exec/internal/flow"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
@@ -72,28 +73,52 @@ const maxMoves = 16
 
 var moveOps = []string{"broadcast", "broadcastLike", "transpose", "slice", "gather"}
 
+// follow records where the result of s is to be found, if s only moves elements. It also returns where its input is.
+func (p placements) follow(s *flow.Step) (from, to *placement) {
+	if !s.View && !slices.Contains(moveOps, s.Op()) || s.In[0] == nil ||
+		s.Out[0].Stack > 0 || s.Out[0].Shape.Size() == 0 || s.In[0].Shape.Size() == 0 {
+		return nil, nil
+	}
+	from = p.of(s.In[0])
+	next, ok := viewAfter(from.View, s)
+	if !ok || len(from.moves) >= maxMoves {
+		from = inPlace(s.In[0])
+		if next, ok = viewAfter(from.View, s); !ok {
+			return nil, nil
+		}
+	}
+	to = &placement{from.base, next, from.moves}
+	if !s.View {
+		to.moves = append(slices.Clip(from.moves), s)
+	}
+	p[s.Out[0]] = to
+	return from, to
+}
+
+// findHalves gives placements that also look through casts from float16 and bfloat16 to float32, for products to read.
+func findHalves(steps []*flow.Step) placements {
+	found := placements{}
+	for _, s := range steps {
+		if s.Op() == "cast" && s.Out[0].DType == tensor.Float32 && vector.HalfOf(s.In[0].DType) != nil {
+			from := found.of(s.In[0])
+			found[s.Out[0]] = &placement{from.base, from.View, append(slices.Clip(from.moves), s)}
+		} else {
+			found.follow(s)
+		}
+	}
+	return found
+}
+
 // foldMoves makes each line of transposes, slices, broadcasts and reshapes one copy, or none where the elements end up in order.
 // Steps that can read any layout use the placements to do without even that copy.
 func (d *device) foldMoves(steps []*flow.Step) placements {
 	moved := placements{}
 	for i, s := range steps {
-		if !s.View && !slices.Contains(moveOps, s.Op()) || s.In[0] == nil ||
-			s.Out[0].Stack > 0 || s.Out[0].Shape.Size() == 0 || s.In[0].Shape.Size() == 0 {
+		from, to := moved.follow(s)
+		if to == nil {
 			continue
 		}
-		from, out := moved.of(s.In[0]), s.Out[0]
-		next, ok := viewAfter(from.View, s)
-		if !ok || len(from.moves) == maxMoves {
-			from = inPlace(s.In[0])
-			if next, ok = viewAfter(from.View, s); !ok {
-				continue
-			}
-		}
-		to := &placement{from.base, next, from.moves}
-		if !s.View {
-			to.moves = append(slices.Clip(from.moves), s)
-		}
-		moved[out] = to
+		out, next := s.Out[0], to.View
 		switch {
 		case len(to.moves) == 0:
 		case contiguous(next) && next.Shape.Size() == to.base.Shape.Size():

@@ -6,24 +6,15 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// SupportsTypes is true where each type is its own wide one, and also for casts and for elements that are only moved.
+// SupportsTypes is true where each type is its own wide one, and also for casts, products of halves and elements that are only moved.
 func (*device) SupportsTypes(c *ops.Call) bool {
 	if !builtIn[c.Def.Name] {
 		return false
 	}
-	if c.Def.Name == "cast" || !c.IsNarrow() {
+	if c.Def.Name == "cast" || !c.IsNarrow() || c.Def.Name == "matmul" && c.Outputs[0].DType.IsFloat() {
 		return true
 	}
-	for i, input := range c.Inputs {
-		if port, _ := c.Def.Port(i); input.DType != input.DType.Wide() && port.Accepts != ops.AnyElements && !port.TypeOnly {
-			return false
-		}
-	}
-	return onlyMoves(c)
-}
-
-func onlyMoves(c *ops.Call) bool {
-	return c.Def.Is(ops.Moves) || c.Def.Is(ops.Scatter) && c.Text("reduction") == "none"
+	return exec.OnlyMoves(c) && !c.ComputesNarrow()
 }
 
 // These list a kernel or a loop for each element type that an op computes in. Its ports keep out the others.

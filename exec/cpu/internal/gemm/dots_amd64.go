@@ -24,6 +24,7 @@ var (
 		depth:   dotDepth,
 		span:    8 * dotDepth,
 		grain:   1 << 17,
+		piece:   piece{rows: dotRows},
 	}
 	dotsWithRows = method[float32]{
 		apply: func(scratch []float32, c, a, b Matrix[float32], add bool) {
@@ -35,6 +36,7 @@ var (
 		depth:   dotsWithColumns.depth,
 		span:    dotsWithColumns.span,
 		grain:   dotsWithColumns.grain,
+		piece:   piece{cols: dotRows},
 	}
 )
 

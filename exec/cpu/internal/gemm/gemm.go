@@ -8,6 +8,7 @@
 //   - No term is skipped, so zero times infinity or NaN is NaN.
 //   - Long sums are carried in float64, so their error does not grow with the depth.
 //   - Only the pool's threads work, and scratch space is bounded and reused.
+//   - Operands of float16 or bfloat16 are read where they lie, and give the same bits as their copies in float32 would.
 //
 // In names, the depth of a product is its inner dimension.
 package gemm
@@ -30,7 +31,7 @@ var (
 // and c must neither be Transposed nor overlap a or b. Multiply panics rather
 // than reach outside a matrix's Data.
 func Multiply[T float32 | float64](ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T]) error {
-	return MultiplyThen(ctx, pool, c, a, b, nil)
+	return MultiplyThen(ctx, pool, c, Operand[T]{Matrix: a}, Operand[T]{Matrix: b}, nil)
 }
 
 // Region is a block of a product's result, which starts at (Row, Col).
@@ -38,7 +39,7 @@ type Region struct{ Row, Col, Rows, Cols int }
 
 // MultiplyThen is Multiply, and calls finish for each region of c as soon as that is complete, while it is
 // in the cache. The calls come from several threads, and the cut into regions follows their number.
-func MultiplyThen[T float32 | float64](ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T], finish func(Region)) error {
+func MultiplyThen[T float32 | float64](ctx context.Context, pool *parallel.Pool, c Matrix[T], a, b Operand[T], finish func(Region)) error {
 	if m, ok := any(&float32Multiplier).(*multiplier[T]); ok {
 		return m.multiply(ctx, pool, c, a, b, finish)
 	}

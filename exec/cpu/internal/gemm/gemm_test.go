@@ -90,6 +90,13 @@ func operands[T float](p problem, next func() T) (a, b Matrix[T]) {
 // result multiplies into a matrix full of NaN and checks the guards around it.
 func result[T float](t *testing.T, m *multiplier[T], pool *parallel.Pool, p problem, a, b Matrix[T]) []T {
 	t.Helper()
+	return resultOf(t, m, pool, p, whole(a), whole(b))
+}
+
+func whole[T float](m Matrix[T]) Operand[T] { return Operand[T]{Matrix: m} }
+
+func resultOf[T float](t *testing.T, m *multiplier[T], pool *parallel.Pool, p problem, a, b Operand[T]) []T {
+	t.Helper()
 	c, storage := newMatrix(p.rows, p.cols, p.gap, false, guard, constant[T](math.NaN()))
 	if err := m.multiply(t.Context(), pool, c, a, b, nil); err != nil {
 		t.Fatalf("%+v: %v", p, err)
@@ -194,7 +201,7 @@ func TestEachElementIsFinishedOnceWhenComplete(t *testing.T) {
 		for _, p := range layouts(s[0], s[1], s[2])[:2] {
 			a, b := operands(p, constant[float32](1))
 			c := dense(make([]float32, p.rows*p.cols), p.rows, p.cols)
-			err := MultiplyThen(t.Context(), parallel.New(3), c, a, b, func(r Region) {
+			err := MultiplyThen(t.Context(), parallel.New(3), c, whole(a), whole(b), func(r Region) {
 				for i := range r.Rows {
 					for j := range r.Cols {
 						c.Data[c.index(r.Row+i, r.Col+j)]++
@@ -302,7 +309,7 @@ func testCancellation[T float](t *testing.T, m *multiplier[T]) {
 			ctx := &expiring{Context: t.Context()}
 			ctx.polls.Store(polls)
 			c := dense(make([]T, p.rows*p.cols), p.rows, p.cols)
-			if err := m.multiply(ctx, pool, c, a, b, nil); !errors.Is(err, context.Canceled) {
+			if err := m.multiply(ctx, pool, c, whole(a), whole(b), nil); !errors.Is(err, context.Canceled) {
 				t.Errorf("after %d polls: error %v", polls, err)
 			}
 			if slices.Contains(c.Data, T(p.depth)) {

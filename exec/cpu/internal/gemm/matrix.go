@@ -56,11 +56,13 @@ func (m Matrix[T]) index(i, j int) int {
 }
 
 // fits reports whether every element lies within Data.
-func (m Matrix[T]) fits() bool {
+func (m Matrix[T]) fits() bool { return m.within(len(m.Data)) }
+
+func (m Matrix[T]) within(length int) bool {
 	if m.Rows == 0 || m.Cols == 0 {
 		return true
 	}
-	return m.Rows > 0 && m.Cols > 0 && m.Stride >= 0 && m.index(m.Rows-1, m.Cols-1) < len(m.Data)
+	return m.Rows > 0 && m.Cols > 0 && m.Stride >= 0 && m.index(m.Rows-1, m.Cols-1) < length
 }
 
 // block returns the view of rows by cols elements that starts at (i, j).
@@ -81,7 +83,7 @@ func (m Matrix[T]) row(i int) []T {
 // a contiguous row vector, and otherwise m itself.
 func (m Matrix[T]) untransposed() Matrix[T] {
 	if m.Transposed && m.Rows == 1 && m.Stride == 1 {
-		return dense(m.Data, 1, m.Cols)
+		m.Transposed, m.Stride = false, m.Cols
 	}
 	return m
 }

@@ -13,7 +13,15 @@ type method[T float] struct {
 	depth      int    // most terms in one apply
 	span       int    // most terms summed in T before moving to float64
 	grain      int    // multiply-adds that are worth waking a thread for
+
+	// piece bounds how much of an operand of halves is widened at once, where 0 means all of a block.
+	// A cut along the depth must be one that apply makes anyway.
+	piece piece
+	// packHalves, if set, widens a piece of b straight into the layout that apply reads best.
+	packHalves func(w *workspace[T], b Operand[T]) Matrix[T]
 }
+
+type piece struct{ rows, depth, cols int }
 
 // An extent bounds one side of a region.
 type extent struct {

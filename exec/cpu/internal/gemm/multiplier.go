@@ -20,7 +20,8 @@ type product[T float] struct {
 	partition
 	ctx        context.Context
 	method     *method[T]
-	c, a, b    Matrix[T]
+	c          Matrix[T]
+	a, b       Operand[T]
 	finish     func(Region) // or nil
 	splitSums  []float64    // one dense result for each split, when there are several
 	workspaces *sync.Pool
@@ -32,9 +33,11 @@ type workspace[T float] struct {
 	scratch []T
 	partial []T
 	sums    []float64
+	// left and right hold widened pieces of operands.
+	left, right []T
 }
 
-func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a, b Matrix[T], finish func(Region)) error {
+func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c Matrix[T], a, b Operand[T], finish func(Region)) error {
 	if c.Transposed || c.packed || a.packed || c.Rows != a.Rows || c.Cols != b.Cols || a.Cols != b.Rows {
 		panic("gemm: the shapes do not agree")
 	}
@@ -50,7 +53,7 @@ func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a,
 		}
 		return ctx.Err()
 	}
-	a = a.untransposed()
+	a.Matrix = a.untransposed()
 	if a.Transposed && c.Cols == 1 && c.Stride == 1 && finish == nil && !b.packed {
 		// As a row vector times a matrix, this reads the matrix in storage order.
 		c, a, b = dense(c.Data, 1, c.Rows), b.transpose(), a.transpose()
@@ -61,9 +64,9 @@ func (m *multiplier[T]) multiply(ctx context.Context, pool *parallel.Pool, c, a,
 		p = &product[T]{workspaces: &m.workspaces}
 		p.task = p.run
 	}
-	p.ctx, p.method, p.c, p.a, p.b, p.finish = ctx, m.choose(a, b), c, a, b, finish
+	p.ctx, p.method, p.c, p.a, p.b, p.finish = ctx, m.choose(a.Matrix, b.Matrix), c, a, b, finish
 	p.compute(pool)
-	p.ctx, p.c.Data, p.a.Data, p.b.Data, p.finish = nil, nil, nil, nil, nil
+	p.ctx, p.c.Data, p.a, p.b, p.finish = nil, nil, Operand[T]{}, Operand[T]{}, nil
 	m.products.Put(p)
 	return ctx.Err()
 }
@@ -125,7 +128,7 @@ func (p *product[T]) run(_, task int) {
 }
 
 // sumSpans stores a*b in sums, rounding to T only within each span of the depth.
-func (p *product[T]) sumSpans(w *workspace[T], sums Matrix[float64], a, b Matrix[T]) {
+func (p *product[T]) sumSpans(w *workspace[T], sums Matrix[float64], a, b Operand[T]) {
 	w.partial = resized(w.partial, sums.Rows*sums.Cols)
 	partial := dense(w.partial, sums.Rows, sums.Cols)
 	sums.clear()
@@ -137,10 +140,14 @@ func (p *product[T]) sumSpans(w *workspace[T], sums Matrix[float64], a, b Matrix
 }
 
 // sumBlocks stores a*b in c, for a depth of at most one span.
-func (p *product[T]) sumBlocks(w *workspace[T], c, a, b Matrix[T]) {
+func (p *product[T]) sumBlocks(w *workspace[T], c Matrix[T], a, b Operand[T]) {
 	for k := 0; k < a.Cols && p.ctx.Err() == nil; k += p.method.depth {
 		depth := min(p.method.depth, a.Cols-k)
-		p.method.apply(w.scratch, c, a.block(0, k, a.Rows, depth), b.block(k, 0, depth, b.Cols), k > 0)
+		if left, right := a.block(0, k, a.Rows, depth), b.block(k, 0, depth, b.Cols); a.format == nil && b.format == nil {
+			p.method.apply(w.scratch, c, left.Matrix, right.Matrix, k > 0)
+		} else {
+			p.method.applyToHalves(w, c, left, right, k > 0)
+		}
 	}
 }
 

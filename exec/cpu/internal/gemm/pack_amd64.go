@@ -30,6 +30,23 @@ func pack(packed []float32, b Matrix[float32]) Matrix[float32] {
 	return Matrix[float32]{Data: packed, Rows: b.Rows, Cols: b.Cols, Stride: panelSize, packed: true}
 }
 
+// packHalves is pack for a b of halves. Its panels go where applyPackedTiles would put them.
+func packHalves(w *workspace[float32], b Operand[float32]) Matrix[float32] {
+	packed := w.scratch[:blockSize]
+	if b.Transposed {
+		for j := 0; j < b.Cols; j += tileCols {
+			cols := min(tileCols, b.Cols-j)
+			panel := Matrix[float32]{Data: packed[j/tileCols*panelSize:], Rows: b.Rows, Cols: cols, Stride: tileCols}
+			copyFloat32(panel, b.block(0, j, b.Rows, cols).widened(&w.right))
+		}
+	} else {
+		for k := range b.Rows {
+			b.format.Scatter(packed[k*tileCols:], panelSize, b.bits[k*b.Stride:][:b.Cols], linesAhead*b.Stride)
+		}
+	}
+	return Matrix[float32]{Data: packed, Rows: b.Rows, Cols: b.Cols, Stride: panelSize, packed: true}
+}
+
 // withContiguousRows returns m, or if it is Transposed a copy that is not.
 func withContiguousRows(scratch []float32, stride int, m Matrix[float32]) Matrix[float32] {
 	if !m.Transposed {

@@ -41,6 +41,7 @@ func newPortable[T float]() *portable[T] {
 			depth: portableDepth,
 			span:  portableDepth,
 			grain: 1 << 17,
+			piece: piece{depth: fewTerms},
 		},
 	}
 }

@@ -40,6 +40,9 @@ var packedTiles = method[float32]{
 	depth:   blockDepth,
 	span:    16 * blockDepth,
 	grain:   1 << 18,
+
+	piece:      piece{rows: stripRows},
+	packHalves: packHalves,
 }
 
 // streamedTiles serves a single row of tiles, where packing would cost more than it saves.
@@ -51,10 +54,11 @@ var streamedTiles = method[float32]{
 	depth:   blockDepth,
 	span:    8 * blockDepth,
 	grain:   1 << 18,
+	piece:   piece{depth: streamedDepth, cols: 512},
 }
 
 func applyPackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {
-	if b.Transposed || b.Rows*b.Stride > compactBlock {
+	if !b.packed && (b.Transposed || b.Rows*b.Stride > compactBlock) {
 		b = pack(scratch[:blockSize], b)
 	}
 	for i := 0; i < c.Rows; i += stripRows {
