@@ -5,6 +5,9 @@
 // element types but never on sizes: a gradient derived for one batch is right
 // for any other. A missing rule is an error, never a zero.
 //
+// A gradient has its value's element type. In float16 and bfloat16, a rule of
+// several steps is given a float32 copy of its node, and its result is rounded once.
+//
 // [Of] is all that most programs need. [Register] gives a new op its rule.
 package grad
 
@@ -84,9 +87,11 @@ func (d *deriver) derive(record *ops.Derivation, nodes []*ops.Node) Result {
 			result.Gradients, taken[gradient] = append(result.Gradients, gradient), true
 		})
 	}
-	for v, gradient := range s.shares {
-		if gradient.exists() {
-			result.Along[v] = gradient.value
+	for _, n := range nodes {
+		for _, v := range n.Outputs() {
+			if gradient := s.shares[v]; gradient.exists() {
+				d.deriving(n, func() { result.Along[v] = gradient.as(v.Type().DType).value })
+			}
 		}
 	}
 	return result
@@ -108,7 +113,7 @@ func verifyRequest(objective ops.Value, wrt []ops.Value, nodes []*ops.Node) erro
 		case err != nil:
 			return err
 		case !differentiable(v):
-			return v.Node().Errorf("is %v, and only floats have gradients", v.Type())
+			return v.Node().Errorf("is %v, and only floats have gradients: float16, bfloat16, float32 and float64", v.Type())
 		case !wired[v.Node()] && v.Node().Parent() != nil:
 			return v.Node().Errorf("is inside a loop or branch: ask for a value that goes into it or comes out of it")
 		case !wired[v.Node()]:

@@ -26,7 +26,7 @@ func (s *sweep) backLoop(n *ops.Node, dy []share, send sender) {
 			positions[k] = n.Inputs()[carry].ShapeOf().Iota()
 		}
 		first = append(first, dy[carry])
-		layout = append(layout, shareSlot{like: n.Output(carry), doubtful: !steady[carry]})
+		layout = append(layout, shareSlot{like: n.Output(carry), doubtful: !steady[carry], growing: true})
 	}
 	for k, captured := range captures {
 		if t := s.lent(n, captured); t != nil {
@@ -37,7 +37,7 @@ func (s *sweep) backLoop(n *ops.Node, dy []share, send sender) {
 			positions[len(active)+k] = captured.ShapeOf().Iota()
 		}
 		first = append(first, share{})
-		layout = append(layout, shareSlot{like: captured, doubtful: s.goesOn(captured) && !everyPass[captured]})
+		layout = append(layout, shareSlot{like: captured, doubtful: s.goesOn(captured) && !everyPass[captured], growing: true})
 	}
 
 	body := n.Bodies()[0]
@@ -81,15 +81,15 @@ func (s *sweep) backLoop(n *ops.Node, dy []share, send sender) {
 	}
 	ran := passes.Cast(tensor.Bool)
 	for k, captured := range captures {
-		sum := last[len(active)+k]
+		whole := last[len(active)+k]
 		if t := s.lent(n, captured); t != nil {
-			t.share = sum
+			t.share = whole
 			continue
 		}
 		if s.goesOn(captured) && everyPass[captured] {
-			sum.reached = ran
+			whole.reached = ran
 		}
-		send(captured, sum)
+		send(captured, whole)
 	}
 }
 

@@ -20,7 +20,7 @@ type total struct {
 
 // slot gives the total's place among a body's values.
 func (t *total) slot(like ops.Value) shareSlot {
-	return shareSlot{like: like, doubtful: t.reached.Wired()}
+	return shareSlot{like: like, doubtful: t.reached.Wired(), growing: true}
 }
 
 // viewed lists v, and then the values that it is a view of.
@@ -94,28 +94,28 @@ func (s *sweep) addPart(n *ops.Node, dy share) bool {
 	if depth < 0 {
 		return false
 	}
-	t, part := s.totals[wholes[depth]], dy.cleared().value
+	t, part := s.totals[wholes[depth]], dy.as(sumType(x)).cleared().value
 	asRead := func(v ops.Value) ops.Value {
 		if depth > 0 {
 			return v.ReshapeLike(x)
 		}
 		return v
 	}
-	var sum ops.Value
+	var next ops.Value
 	switch n.Op() {
 	case "gather":
-		sum = asRead(t.value).IndexAdd(n.Inputs()[1], part, n.Call().Int("axis"))
+		next = asRead(t.value).IndexAdd(n.Inputs()[1], part, n.Call().Int("axis"))
 	case "gatherElements":
-		sum = asRead(t.value).ScatterElements(n.Inputs()[1], part, n.Call().Int("axis"), "add")
+		next = asRead(t.value).ScatterElements(n.Inputs()[1], part, n.Call().Int("axis"), "add")
 	default:
 		places := asRead(t.positions).Op(n.Op(), n.Attrs(), n.Inputs()[1:]...)
-		sum = t.value.Reshape(-1).ScatterElements(places.Reshape(-1), part.Reshape(-1), 0, "add")
+		next = t.value.Reshape(-1).ScatterElements(places.Reshape(-1), part.Reshape(-1), 0, "add")
 	}
 	if depth > 0 || n.Op() == "slice" {
-		sum = sum.ReshapeLike(t.value)
+		next = next.ReshapeLike(t.value)
 	}
-	s.fail(sum.Err())
-	t.share = share{value: sum, reached: either(t.reached, dy.reached)}
+	s.fail(next.Err())
+	t.share = share{value: next, reached: either(t.reached, dy.reached)}
 	return true
 }
 

@@ -76,10 +76,3 @@ func backProd(r reduction) ops.Value {
 	factor := otherZeros.Where(r.over("sum", zeros).Sub(zeros).Mul(otherZeros.EqScalar(1)), x.Scalar(1))
 	return r.lift(r.dy).Mul(converted(r.over("prod", nonzero).Div(nonzero).Mul(factor), r.x.Type().DType))
 }
-
-func converted(v ops.Value, dtype tensor.DType) ops.Value {
-	if v.Type().DType == dtype {
-		return v
-	}
-	return v.Cast(dtype)
-}

@@ -14,7 +14,10 @@ import (
 // back is NaN. So a share says whether it is reached, and is cleared by that
 // only where it joins another, leaves a body or is handed out.
 type share struct {
+	// value may be float32 where the gradient is float16 or bfloat16, until it is used. See sum.
 	value ops.Value
+	// unrounded is wired where value is the sum of two in such a type, and is that sum in float32.
+	unrounded ops.Value
 	// reached is a bool scalar. It is not wired for a share that always is.
 	reached ops.Value
 	// tainted says that value may hold anything while reached is false. Otherwise it holds zeros then.
@@ -43,9 +46,13 @@ func (a share) plus(b share) share {
 	case !b.exists():
 		return a
 	case a.reached == b.reached:
-		return share{plus(a.value, b.value), a.reached, a.tainted || b.tainted}
+		both := sum(a, b)
+		both.reached, both.tainted = a.reached, a.tainted || b.tainted
+		return both
 	}
-	return share{value: plus(a.cleared().value, b.cleared().value), reached: either(a.reached, b.reached)}
+	both := sum(a.cleared(), b.cleared())
+	both.reached = either(a.reached, b.reached)
+	return both
 }
 
 // onlyIf gives a share that was computed from others which are reached when gate holds.
@@ -56,7 +63,8 @@ func (a share) onlyIf(gate ops.Value) share {
 	case a.reached.Wired():
 		gate = gate.Mul(a.reached)
 	}
-	return share{a.value, gate, true}
+	a.reached, a.tainted = gate, true
+	return a
 }
 
 // either is the "or" of two conditions, in which one that is not wired always holds.
@@ -108,6 +116,8 @@ type shareSlot struct {
 	like ops.Value
 	// doubtful gives the share a second value, which says whether it is reached.
 	doubtful bool
+	// growing says that the share is added to from pass to pass, and so must not be rounded yet.
+	growing bool
 }
 
 type shareLayout []shareSlot
@@ -124,7 +134,11 @@ func (layout shareLayout) within(inner *sweep, inputs values) shareLayout {
 // pack gives the values that take shares across the edge of a body.
 func (d *deriver) pack(layout shareLayout, shares []share) (packed values) {
 	for k, slot := range layout {
-		packed = append(packed, orZeros(shares[k].cleared().value, slot.like))
+		dtype := slot.like.Type().DType
+		if slot.growing {
+			dtype = sumType(slot.like)
+		}
+		packed = append(packed, converted(orZeros(shares[k].as(dtype).cleared().value, slot.like), dtype))
 		if slot.doubtful {
 			packed = append(packed, d.reachedValue(shares[k]))
 		}

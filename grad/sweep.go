@@ -31,7 +31,7 @@ func (s *sweep) add(v ops.Value, a share) { s.shares[v] = s.shares[v].plus(a) }
 
 // gradientOrZeros gives the finished gradient for v.
 func (s *sweep) gradientOrZeros(v ops.Value) ops.Value {
-	s.shares[v] = s.shares[v].cleared()
+	s.shares[v] = s.shares[v].as(v.Type().DType).cleared()
 	return orZeros(s.shares[v].value, v)
 }
 
@@ -67,6 +67,15 @@ func (s *sweep) run(nodes []*ops.Node) {
 }
 
 func (s *sweep) back(n *ops.Node, dy []share) {
+	// These may hand a loop's total on, which is rounded only where it is used.
+	if !n.Is(ops.Loop | ops.Identity) {
+		for i, out := range n.Outputs() {
+			if dy[i].exists() {
+				dy[i] = dy[i].as(out.Type().DType)
+				s.shares[out] = dy[i]
+			}
+		}
+	}
 	if s.addPart(n, dy[0]) {
 		return
 	}
@@ -92,17 +101,29 @@ func (s *sweep) back(n *ops.Node, dy []share) {
 }
 
 func (s *sweep) apply(rule Rule, n *ops.Node, dy []share, send sender) {
-	inputs := n.Inputs()
+	inputs, standIn := n.Inputs(), accurate(n)
 	gradients, reached := pooled(dy)
-	for i, gradient := range rule.Backward(n, gradients) {
+	if standIn != n {
+		for i, gradient := range gradients {
+			gradients[i] = converted(gradient, standIn.Output(i).Type().DType)
+		}
+	}
+	for i, gradient := range rule.Backward(standIn, gradients) {
 		if i >= len(inputs) || !s.varied[inputs[i]] || !gradient.Wired() {
 			continue
 		}
 		if rule.Pointwise && s.shapeSource(inputs[i]) != s.shapeSource(n.Output(0)) && n.Output(0).Type().Rank() > 0 {
 			gradient = gradient.SumLike(inputs[i])
 		}
-		if s.fail(gradient.Err()); !gradient.Type().Fits(inputs[i].Type()) {
-			s.fail(s.original(n).Errorf("the gradient rule of %s gives %v for an input of %v", n.Op(), gradient.Type(), inputs[i].Type()))
+		want := standIn.Inputs()[i].Type()
+		if n.Is(ops.Identity) {
+			want.DType = gradients[0].Type().DType
+		}
+		if s.fail(gradient.Err()); !gradient.Type().Fits(want) {
+			s.fail(s.original(n).Errorf("the gradient rule of %s gives %v for an input of %v", n.Op(), gradient.Type(), want))
+		}
+		if standIn != n {
+			gradient = converted(gradient, inputs[i].Type().DType)
 		}
 		if s.err == nil {
 			send(inputs[i], share{value: gradient}.onlyIf(reached))
@@ -112,7 +133,8 @@ func (s *sweep) apply(rule Rule, n *ops.Node, dy []share, send sender) {
 
 // backExpansion computes the op again from its parts, and goes back through those.
 func (s *sweep) backExpansion(n *ops.Node, dy []share, send sender) {
-	outputs := n.Call().Def.Expand(n.Call(), n.Inputs())
+	standIn := accurate(n)
+	outputs := n.Call().Def.Expand(standIn.Call(), standIn.Inputs())
 	inner := s.newSweep(nil)
 	for i, out := range outputs {
 		s.fail(out.Err())

@@ -106,14 +106,14 @@ func (c *checker) checkAlone(n *ops.Node, machine *exec.Machine, varied map[*ops
 	}
 	objective := g.Scalar(tensor.Float64, 0)
 	for _, out := range g.Add(spec).Outputs() {
-		if out.Type().DType.IsFloat() {
+		if ops.Floats.Has(out.Type()) {
 			// Weights of one sign keep the gradient at a tie between the slopes on its two sides.
 			weights := out.ShapeOf().Op("uniform", ops.Attrs{"dtype": ops.DType(tensor.Float64)}).AddScalar(0.5)
 			objective = objective.Add(out.Mul(weights).Sum())
 		}
 	}
 	for i, input := range n.Inputs() {
-		if varied[input.Node()] && input.Type().DType.IsFloat() {
+		if varied[input.Node()] && ops.Floats.Has(input.Type()) {
 			if result, err := c.compare(subject{objective, spec.Inputs[i], data[i].Clone(), true}); err != nil || !result.Agrees {
 				return false, err
 			}

@@ -111,9 +111,15 @@ func valuesOf(c *model.Checked, refs ...model.Ref) (values []ops.Value, _ error)
 	return values, nil
 }
 
-// widen returns the document with float64 for float32, and with its data stored in it.
+// widen returns the document in float64, and with its data stored in it.
 func widen(checked *model.Checked, report *Report) *model.Document {
 	body := edit.Widen(checked, func(e *model.Entry, n *model.Node) {
+		if v := e.Op.Output(0); ops.Floats.Has(v.Type()) && v.Type().DType.Bits() < 32 {
+			note := fmt.Sprintf("the rules are checked in float64, so this does not show what overflows or vanishes in %v", v.Type().DType)
+			if !slices.Contains(report.Notes, note) {
+				report.Notes = append(report.Notes, note)
+			}
+		}
 		// Its value differs from pass to pass, so the differences cannot hold it constant.
 		if n.Op == "stopGradient" && e.Scope.Owner != nil {
 			n.Op = "identity"

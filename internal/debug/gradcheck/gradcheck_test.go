@@ -154,3 +154,17 @@ func TestErrors(t *testing.T) {
 		t.Errorf("cancelling gave %v", err)
 	}
 }
+
+func TestAGraphInAHalfTypeIsCheckedInFloat64(t *testing.T) {
+	for _, dtype := range []string{"float16", "bfloat16"} {
+		x := `x = variable {"trainable": true, "dtype": "` + dtype + `"} = [0.3, 1.7]; w = cast x {"dtype": "float32"};
+			q = cast w {"dtype": "float8e4m3fn"}; r = cast q {"dtype": "` + dtype + `"}; a = gelu x; b = mul a r;`
+		report, err := run(t, x+"loss = mean b")
+		if err != nil || !report.Agrees() || len(report.Notes) != 1 || !strings.HasSuffix(report.Notes[0], " in "+dtype) {
+			t.Errorf("in %s, got %+v, %v", dtype, report, err)
+		}
+		if report, err = run(t, x+"c = badSquare b; loss = mean c"); err != nil || report.Culprit == nil || report.Culprit.Node.ID != "c" {
+			t.Errorf("in %s with a wrong rule, got %+v, %v", dtype, report, err)
+		}
+	}
+}
