@@ -131,15 +131,20 @@ func (l *trainingLog) asJSON(m train.Metrics) *jsonMetrics {
 
 func (l *trainingLog) report(out string) error {
 	document := struct {
-		Steps int `json:"steps"`
+		Steps   int `json:"steps"`
+		Skipped int `json:"skipped,omitempty"`
 		jsonMetrics
 		Epoch      *jsonMetrics `json:"epoch,omitempty"`
 		Validation *jsonMetrics `json:"validation,omitempty"`
 	}{Steps: l.trainer.Progress().Step, Epoch: l.asJSON(l.epoch), Validation: l.asJSON(l.validation)}
+	steps := humanize.Count(document.Steps, "step")
+	if _, document.Skipped = l.trainer.LossScale(); document.Skipped > 0 {
+		steps += fmt.Sprintf(" (%d skipped to lower the loss scale)", document.Skipped)
+	}
 	if last := l.asJSON(l.last); last != nil {
 		document.jsonMetrics = *last
 	}
 	return report(l.command, document, func() string {
-		return fmt.Sprintf("%s: %s\nwrote %s\n", humanize.Count(document.Steps, "step"), l.summary(), printable(out))
+		return fmt.Sprintf("%s: %s\nwrote %s\n", steps, l.summary(), printable(out))
 	})
 }

@@ -71,7 +71,7 @@ func (c *Checked) Variables(objective Target, wrt ...string) (targets []Target, 
 			outermost = outermost.Scope.Owner
 		}
 		if e.Op != nil && reached[outermost.Op] && e.Node.Op == "variable" && e.Op.Call().Bool("trainable") &&
-			e.Op.Output(0).Type().DType.IsFloat() {
+			ops.Floats.Has(e.Op.Output(0).Type()) {
 			targets = append(targets, Target{Name: e.Node.ID, Entry: e})
 		}
 	}

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -39,7 +38,7 @@ func (t *Trainer) identity(s split) []fact {
 	data := t.work.data
 	training, _ := s.rows(data.length(), t.work.heldOut)
 	for _, id := range data.ids() {
-		all := data[id].Bytes()
+		all := portableBytes(data[id])
 		width := len(all) / data.length()
 		for _, row := range training {
 			sum = crc32.Update(sum, crc32.IEEETable, all[row*width:][:width])
@@ -58,7 +57,20 @@ func (t *Trainer) identity(s split) []fact {
 	return facts
 }
 
-// Checkpoint writes the parameters, the optimiser's state and the step's number to a safetensors file, atomically.
+// portableBytes returns as many bytes for each element, and the same in any process. A string's own bytes are not.
+func portableBytes(t *tensor.Tensor) []byte {
+	if t.DType() != tensor.String {
+		return t.Bytes()
+	}
+	sums := make([]uint32, t.Len())
+	for i := range sums {
+		sums[i] = crc32.ChecksumIEEE([]byte(t.Text(i)))
+	}
+	return tensor.Vector(sums...).Bytes()
+}
+
+// Checkpoint writes the parameters, their float32 copies, the optimiser's state and the step's number to a
+// safetensors file, atomically.
 func (t *Trainer) Checkpoint(path string) error {
 	began := time.Now()
 	defer func() { t.pacing.last, t.pacing.cost = time.Now(), time.Since(began) }()
@@ -105,8 +117,7 @@ func (t *Trainer) Resume(path string) error {
 	t.release()
 	*t = *resumed
 	for _, h := range t.held() {
-		copy(h.value.Bytes(), saved[variablePrefix+h.id].Bytes())
-		h.value.Changed()
+		h.set(saved[variablePrefix+h.id])
 	}
 	t.setSplit(s)
 	t.step = int(saved[stepKey].Int(0))
@@ -114,16 +125,14 @@ func (t *Trainer) Resume(path string) error {
 }
 
 // TakeOver goes on from where earlier stands, with its step's number, its optimiser's state and its choice of rows to hold out,
-// under t's own settings and device. It reports false, and changes nothing, unless t's parameters are as earlier left them,
-// with the same kind of state and as many steps to an epoch.
+// under t's own settings and device. It reports false, and takes none of those, unless t's parameters are as earlier left them,
+// with the same kind of state and as many steps to an epoch. Either way, a float16 or bfloat16 variable that is as earlier
+// left it keeps the precision of its float32 copy.
 func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 	if err := errors.Join(t.store(), earlier.store()); err != nil {
 		return false, err
 	}
-	alike := func(a, b held) bool {
-		return a.value.DType() == b.value.DType() && a.value.Shape().Equal(b.value.Shape())
-	}
-	same := func(a, b held) bool { return alike(a, b) && bytes.Equal(a.value.Bytes(), b.value.Bytes()) }
+	t.takeMasters(earlier)
 	if t.batches.perEpoch() != earlier.batches.perEpoch() ||
 		!slices.EqualFunc(t.work.parameters, earlier.work.parameters, same) ||
 		!slices.EqualFunc(t.update.state, earlier.update.state, alike) {
@@ -131,8 +140,7 @@ func (t *Trainer) TakeOver(earlier *Trainer) (bool, error) {
 	}
 	t.release()
 	for i, h := range t.update.state {
-		copy(h.value.Bytes(), earlier.update.state[i].value.Bytes())
-		h.value.Changed()
+		h.set(earlier.update.state[i].value)
 	}
 	if earlier.work.heldOut > 0 && earlier.step > 0 {
 		t.setSplit(earlier.split) // rows that it has trained on must not come to validate

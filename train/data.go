@@ -71,6 +71,11 @@ func (t table) verifyIndices(what string, checked *model.Checked) error {
 		if user := index.User.Node; user.Is(ops.Gather) && (user.Origin == nil || !strings.HasSuffix(user.Origin.Operator, "Loss")) {
 			least, noun = -index.Count, "index"
 		}
+		// Beyond this, a float skips whole numbers, so reading the data may have rounded one label to another.
+		if dtype := rows.DType(); dtype.IsFloat() && dtype.Bits() < 32 && float64(index.Count-1) > 2/dtype.Epsilon() {
+			return fmt.Errorf("%q is %v, which cannot hold each %s up to %d that node %q takes: give it an integer type",
+				id, dtype, noun, index.Count-1, index.User.Title())
+		}
 		for i := range rows.Len() {
 			if x := rows.Float(i); x != math.Trunc(x) || x < float64(least) || x >= float64(index.Count) {
 				return fmt.Errorf("the %s of %q has the %s %s in row %d, which is out of range: node %q takes whole numbers from 0 to %d",

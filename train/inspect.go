@@ -16,7 +16,7 @@ type Parameter struct {
 	ID    string
 	Value *tensor.Tensor
 	// Gradient is that of the last step tried, before any clipping, and GradientNorm its Euclidean norm.
-	// Before a step they are nil and NaN.
+	// Before a step they are nil and NaN. For a float16 or bfloat16 parameter, Gradient is float32, with no loss scale.
 	Gradient     *tensor.Tensor
 	GradientNorm float64
 
@@ -154,10 +154,19 @@ func (t *Trainer) NextUpdate() (Replay, error) {
 		values[h.id] = h.value.Clone()
 	}
 	u.schedule(t.step, t.step/t.batches.perEpoch())
+	if t.failed == t.step+1 {
+		u.scaler.feed(min(u.scaler.exponent(), 0)) // an overflow that the scale causes would hide the fault
+	}
 	for v, number := range u.scalars {
 		values[v.Node().Name()] = number.Clone()
 	}
 	return t.replay(doc, values), nil
 }
 
-func (t *Trainer) held() []held { return slices.Concat(t.work.held(), t.update.state) }
+func (t *Trainer) held() []held {
+	all := slices.Concat(t.work.held(), t.update.state)
+	for _, m := range t.update.masters {
+		all = append(all, m.held)
+	}
+	return all
+}

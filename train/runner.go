@@ -93,7 +93,10 @@ func newRunner(device exec.Device, m *measured, data table, rows int, u *update)
 	options := exec.Options{Feeds: r.feeds}
 	if u != nil {
 		maps.Copy(r.feeds, u.scalars)
-		r.read, options.Keep, options.Updates = append(r.read, u.soundness), u.gradients, u.updates
+		r.read, options.Keep, options.Updates = append(r.read, u.soundness), slices.Clone(u.gradients), u.updates
+		for _, m := range u.masters {
+			options.Keep = append(options.Keep, m.rounded)
+		}
 	}
 	options.Keep = slices.Concat(options.Keep, r.read)
 	for range r.read {

@@ -21,7 +21,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// ErrNotFinite is the cause of the error for a step whose loss or gradient holds NaN or an infinity.
+// ErrNotFinite is the cause of the error for a step whose loss, gradient or rounded update holds NaN or an infinity.
 // Nothing has changed then, and Trainer.Next gives that step.
 var ErrNotFinite = errors.New("is not finite")
 
@@ -42,6 +42,7 @@ type Options struct {
 	// Watch lists the IDs of scalars to report at each step.
 	Watch []string
 	// Project, if not nil, builds what a parameter becomes after its update and the projection in the settings.
+	// For a float16 or bfloat16 parameter, it takes and gives float32.
 	Project func(id string, updated ops.Value) ops.Value
 	// Seed decides which rows a holdout takes, the order of the rows, and what random ops draw.
 	Seed uint64
@@ -86,6 +87,8 @@ type Trainer struct {
 	step, steps int
 	pace        time.Duration
 	pacing      pacing
+	// failed is the last step, counted from 1, whose gradient no loss scale made finite.
+	failed int
 }
 
 // New prepares training, and finds whatever is wrong with the graph, the settings or the data. Close the result.
@@ -164,6 +167,7 @@ func (t *Trainer) Run(ctx context.Context, each func(Metrics) error) error {
 }
 
 // Step trains on the next batch. After an error, a cancelled ctx among them, nothing has changed.
+// A step whose float16 gradients overflow by their loss scale counts, but makes no update: see LossScale.
 func (t *Trainer) Step(ctx context.Context) (Metrics, error) {
 	began := time.Now()
 	if t.pacing.began.IsZero() {
@@ -179,19 +183,23 @@ func (t *Trainer) Step(ctx context.Context) (Metrics, error) {
 	}
 	t.update.schedule(t.step, t.step/t.batches.perEpoch())
 	metrics, err := r.run(ctx, rows, t.seed())
+	skip := false
 	switch {
 	case err != nil:
 		return Metrics{}, err
 	case !isFinite(metrics.Loss):
 		return metrics, fmt.Errorf("at step %d the loss %q %w: it is %v", t.step+1, t.work.loss, ErrNotFinite, metrics.Loss)
 	case !isFinite(r.soundness()):
-		if id := t.unsoundGradient(); id != "" {
-			return metrics, fmt.Errorf("at step %d the gradient of %q %w", t.step+1, id, ErrNotFinite)
+		if skip, err = t.diagnose(ctx, rows); err != nil {
+			return metrics, err
 		}
 	}
-	if err := r.machine.Commit(); err != nil {
-		return Metrics{}, err
+	if !skip {
+		if err := r.machine.Commit(); err != nil {
+			return Metrics{}, err
+		}
 	}
+	t.update.scaler.count(skip)
 	const smoothing = 16
 	if took := time.Since(began); t.pace == 0 {
 		t.pace = took
@@ -207,17 +215,43 @@ func (t *Trainer) seed() uint64 { return t.options.Seed + uint64(t.step)*0x9e377
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-// unsoundGradient names a parameter whose gradient is not finite. There is none if only their sum overflowed.
+// diagnose says what to do with a step whose soundness is not finite. Nothing is wrong if only that sum overflowed.
+func (t *Trainer) diagnose(ctx context.Context, rows []int) (skip bool, err error) {
+	if t.unsoundGradient() != "" {
+		if skip, err = t.scaleOverflowed(ctx, rows); skip || err != nil {
+			return skip, err
+		}
+		t.failed = t.step + 1
+		return false, fmt.Errorf("at step %d the gradient of %q %w", t.step+1, t.unsoundGradient(), ErrNotFinite)
+	}
+	for _, m := range t.update.masters {
+		// An element that was infinite from the start is a mask.
+		if next, err := t.active.machine.Value(m.rounded); err == nil && countNotFinite(next) > countNotFinite(m.first) {
+			dtype := next.DType()
+			_, highest := dtype.Range()
+			return false, fmt.Errorf("at step %d the next value of %q %w: %v ends at %.5g", t.step+1, m.of.name, ErrNotFinite, dtype, highest)
+		}
+	}
+	return false, nil
+}
+
+// unsoundGradient names a parameter whose gradient is not finite, if there is one.
 func (t *Trainer) unsoundGradient() string {
 	for i, gradient := range t.update.gradients {
-		value, err := t.active.machine.Value(gradient)
-		for k := 0; err == nil && k < value.Len(); k++ {
-			if !isFinite(value.Float(k)) {
-				return t.work.parameters[i].name
-			}
+		if value, err := t.active.machine.Value(gradient); err == nil && countNotFinite(value) > 0 {
+			return t.work.parameters[i].name
 		}
 	}
 	return ""
+}
+
+func countNotFinite(t *tensor.Tensor) (count int) {
+	for i := range t.Len() {
+		if !isFinite(t.Float(i)) {
+			count++
+		}
+	}
+	return count
 }
 
 // store brings the host's copies of the parameters and the state up to date.
@@ -239,5 +273,5 @@ func (t *Trainer) Reset() {
 		h.value.Changed()
 	}
 	t.setSplit(t.firstSplit())
-	t.step = 0
+	t.step, t.failed = 0, 0
 }

@@ -21,12 +21,15 @@ type update struct {
 	graph    *ops.Graph
 	free     func(wanted string) string
 
+	// gradients are unscaled, and at least float32.
 	gradients []ops.Value
-	// soundness is the sum of all the gradients, which is finite if they are.
+	// soundness is the sum of all the gradients and rounded masters, which is finite if they are.
 	soundness ops.Value
 	updates   []exec.Update
 	// state is the optimiser's.
-	state []held
+	state   []held
+	masters []master
+	scaler  *scaler
 	// The numbers that change from step to step are worked out on the host in float64, as PyTorch does, and fed.
 	rate, correction *tensor.Tensor
 	scalars          exec.Feeds
@@ -39,8 +42,9 @@ func newUpdate(w *work, s setting.Values, options Options) (*update, error) {
 	}
 	u := &update{
 		measured: *m, settings: s, graph: m.loss.Node().Graph(), free: w.doc.FreeIDs(),
-		rate: tensor.Scalar(0.0), correction: tensor.Scalar(1.0), scalars: exec.Feeds{}, updates: stateUpdates(m.checked, m.loss),
+		rate: tensor.Scalar(0.0), correction: tensor.Scalar(1.0), scalars: exec.Feeds{},
 	}
+	u.keepStatistics(stateUpdates(m.checked, m.loss), w.statistics)
 	wired := map[*ops.Node]bool{}
 	for _, n := range ops.Sort(m.loss) {
 		wired[n] = true
@@ -54,13 +58,22 @@ func newUpdate(w *work, s setting.Values, options Options) (*update, error) {
 		}
 	}
 	w.parameters = used
-	if u.gradients, err = grad.Of(m.loss, variables...); err != nil {
+	objective, scale := u.scaled(variables)
+	if u.gradients, err = grad.Of(objective, variables...); err != nil {
 		return nil, err
+	}
+	for i, gradient := range u.gradients {
+		if u.gradients[i] = gradient.Single(); scale.Wired() {
+			u.gradients[i] = u.gradients[i].Div(scale.Cast(u.gradients[i].Type().DType))
+		}
 	}
 	u.soundness = u.total(u.gradients, func(g ops.Value) ops.Value { return g }).Named(u.free("gradientSum"))
 	rate, correction := u.feed("stepSize", u.rate), u.feed("correction", u.correction)
 	for i, gradient := range u.clipped() {
 		p, dtype := variables[i], gradient.Type().DType
+		if isHalf(p) {
+			p = u.addMaster(used[i])
+		}
 		next := u.project(u.descend(p, gradient, rate.Cast(dtype), correction.Cast(dtype)))
 		if options.Project != nil {
 			next = options.Project(used[i].name, next)
@@ -68,7 +81,12 @@ func newUpdate(w *work, s setting.Values, options Options) (*update, error) {
 		if err := next.Err(); err != nil {
 			return nil, fmt.Errorf("the update of %q: %w", used[i].name, err)
 		}
-		u.assign(p, next.Identity())
+		if next = u.assign(p, next.Identity()); p != variables[i] {
+			u.round(variables[i], next)
+		}
+	}
+	for _, m := range u.masters {
+		u.soundness = u.soundness.Add(m.rounded.Single().Sum().Cast(tensor.Float64))
 	}
 	return u, nil
 }
@@ -114,7 +132,8 @@ func (u *update) schedule(step, epoch int) {
 	if every := s.Int("decayEvery"); every > 0 {
 		rate *= math.Pow(s.Float("decayBy"), float64(epoch/every))
 	}
-	if count := float64(step + 1); s.Text("optimizer") != "sgd" {
+	u.scaler.feed(u.scaler.exponent())
+	if count := float64(max(step-u.scaler.skipped(), 0) + 1); s.Text("optimizer") != "sgd" {
 		rate /= 1 - math.Pow(s.Float("beta1"), count)
 		tensor.Data[float64](u.correction)[0] = math.Sqrt(1 - math.Pow(s.Float("beta2"), count))
 	}
@@ -181,11 +200,14 @@ func (u *update) descend(p, g, rate, correction ops.Value) ops.Value {
 
 // carry adds state that is shaped as p and starts at zero, and returns its next value.
 func (u *update) carry(p ops.Value, what string, advance func(old ops.Value) ops.Value) ops.Value {
-	id, t := u.free(p.Node().Name()+"."+what), p.Type()
-	value := tensor.Zeros(t.DType, t.Shape...)
-	old := u.graph.Add(ops.Spec{Op: "variable", Name: id, Value: value, Attrs: ops.Attrs{"dtype": ops.DType(t.DType)}}).Output(0)
-	u.state = append(u.state, held{id: id, value: value})
+	state := held{id: u.free(p.Node().Name() + "." + what), value: tensor.Zeros(p.Type().DType, p.Type().Shape...)}
+	u.state = append(u.state, state)
+	old := u.variable(state)
 	return u.assign(old, advance(old))
+}
+
+func (u *update) variable(h held) ops.Value {
+	return u.graph.Add(ops.Spec{Op: "variable", Name: h.id, Value: h.value, Attrs: ops.Attrs{"dtype": ops.DType(h.value.DType())}}).Output(0)
 }
 
 func (u *update) assign(variable, next ops.Value) ops.Value {

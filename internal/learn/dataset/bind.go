@@ -61,6 +61,10 @@ func adopt(n *model.Node, rows *tensor.Tensor, labels bool) {
 	if labels && row.Size() == 1 || rows.DType().IsInteger() && len(row) == 0 {
 		dtype, row = tensor.Int32, nil
 	}
+	// A narrow type was chosen to suit the rest of the graph.
+	if own, _ := n.Declared(); own.Wide() != own && own.IsFloat() == dtype.IsFloat() {
+		dtype = own
+	}
 	n.Value = nil
 	edit.SetAttr(n, "dtype", notation.FormatAttr(ops.DType(dtype)))
 	edit.SetAttr(n, "shape", notation.FormatAttr(append(ops.Dims{{Name: "batch"}}, ops.Sizes(row...)...)))

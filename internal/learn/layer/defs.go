@@ -166,7 +166,7 @@ func dropout(p *parts, x ops.Value) ops.Value {
 }
 
 func embedding(p *parts, x ops.Value) ops.Value {
-	if !p.input.DType.IsInteger() {
+	if !ops.Integers.Has(p.input) {
 		x = x.Cast(tensor.Int64)
 	}
 	// One token reaches each output, however many there are.

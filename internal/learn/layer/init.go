@@ -46,14 +46,14 @@ func Draw(init model.Init, dtype tensor.DType, shape tensor.Shape) (*tensor.Tens
 		return nil, fmt.Errorf("an initialiser is constant, uniform, gaussian, glorot or he, not %q", init.Kind)
 	}
 	t := tensor.Zeros(dtype, shape...)
-	singles, doubles := tensor.Data[float32](t), tensor.Data[float64](t)
+	_, highest := dtype.Range()
 	for i := range t.Len() {
 		// The conversion keeps the compiler from fusing the two roundings, which only some processors would.
-		if value := init.Mean + float64(scale*draw()); singles != nil {
-			singles[i] = float32(value)
-		} else {
-			doubles[i] = value
+		value := init.Mean + float64(scale*draw())
+		if dtype.Bits() < 32 && math.Abs(value) > highest && !math.IsInf(value, 0) {
+			return nil, fmt.Errorf("its initialiser gives %.5g, and %v ends at %.5g", value, dtype, highest)
 		}
+		t.SetBits(i, dtype.FromFloat(value))
 	}
 	return t, nil
 }

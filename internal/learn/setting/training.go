@@ -20,6 +20,7 @@ var Basics = Defs{
 	unset("steps", ops.IntKind, 0, "stop after this many updates"),
 	Bool("shuffle", true, "take the rows in a new seeded order in each epoch"),
 	Float("holdout", 0, 1, "share of the rows that validate when no files do: drawn by the seed, or the last if they are not shuffled"),
+	Bool("lossScaling", true, "scale the loss so that float16 gradients do not vanish, and skip a step that overflows"),
 }
 
 // Optimizer has the settings of an update. The defaults are those of torch.optim.
