@@ -8,6 +8,7 @@ import (
 
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // Wrapping is a set of nodes that can move into a new loop, with the values that cross its edge.
@@ -106,7 +107,7 @@ func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, e
 				result.Node)
 		}
 		start := &model.Node{
-			ID: free("start"), Op: "constant", Value: number(0),
+			ID: free("start"), Op: "constant", Value: model.TensorLiteral(tensor.Zeros(t.DType)),
 			Attrs: attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)}),
 		}
 		loop.Inputs[i], added = model.Ref{Node: start.ID}, append(added, start)

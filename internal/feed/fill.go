@@ -2,6 +2,7 @@ package feed
 
 import (
 	"hash/fnv"
+	"math"
 	"math/rand/v2"
 
 	"github.com/gradwire/gradwire/internal/base/memory"
@@ -26,7 +27,7 @@ func Zeros(variable *model.Entry) (*tensor.Tensor, error) {
 }
 
 // Random returns Gaussian numbers of a valid variable's type. Indices and class
-// numbers are kept in range, and other integers are 0 or 1.
+// numbers are kept in range, other integers are 0 or 1, and a string is a letter.
 func Random(c *model.Checked, variable *model.Entry, seed uint64) (*tensor.Tensor, error) {
 	return Randomizer(c, seed)(variable)
 }
@@ -47,28 +48,37 @@ func draw(variable *model.Entry, seed uint64, choices int) (*tensor.Tensor, erro
 	name := fnv.New64a()
 	_, _ = name.Write(variable.JSONPath()) // a hash never fails
 	random := rand.New(rand.NewPCG(seed, name.Sum64()))
-	if choices == 0 && !data.DType().IsFloat() {
+	dtype := data.DType()
+	if dtype == tensor.String {
+		texts := make([]string, data.Len())
+		for i := range texts {
+			texts[i] = string(rune('a' + random.IntN(26)))
+		}
+		return tensor.Strings(texts, data.Shape()...)
+	}
+	if choices == 0 && !dtype.IsFloat() {
 		choices = 2
 	}
+	lowest, highest := dtype.Range()
 	for i := range data.Len() {
 		value := random.NormFloat64()
 		if choices > 0 {
-			value = float64(random.IntN(choices))
+			value = float64(random.IntN(int(min(float64(choices), wholeNumbers(dtype)))))
+		} else if lowest > 0 {
+			value = math.Abs(value)
 		}
-		switch data.DType() {
-		case tensor.Float32:
-			tensor.Data[float32](data)[i] = float32(value)
-		case tensor.Float64:
-			tensor.Data[float64](data)[i] = value
-		case tensor.Int32:
-			tensor.Data[int32](data)[i] = int32(value)
-		case tensor.Int64:
-			tensor.Data[int64](data)[i] = int64(value)
-		default:
-			tensor.Data[bool](data)[i] = value != 0
-		}
+		data.SetBits(i, dtype.FromFloat(min(max(value, lowest), highest)))
 	}
 	return data, nil
+}
+
+// wholeNumbers returns how many of them a type holds from 0 upwards, with none left out.
+func wholeNumbers(dtype tensor.DType) float64 {
+	_, highest := dtype.Range()
+	if dtype.IsFloat() {
+		highest = min(highest, 2/dtype.Epsilon())
+	}
+	return highest + 1
 }
 
 // Index is what a value picks from.

@@ -1,7 +1,6 @@
 package expression
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -28,6 +27,9 @@ func (b *builder) function(callee *term, arguments []*term) *value {
 	def := opFor(callee.text)
 	if v := b.rearranged(callee, arguments); v != nil {
 		return v
+	}
+	if dtype, known := dtypeNamed(callee); known && def == nil {
+		return b.convert(callee, dtype, arguments)
 	}
 	byCount := formulas[plain(callee.text)]
 	if callee.kind == attribute && callee.text == "div" { // PyTorch's, which does not truncate as the op does
@@ -213,8 +215,8 @@ func (b *builder) attrText(attr ops.AttrDef, t *term) string {
 			return string(notation.Quote(like.DType.String()))
 		}
 	case t.kind == name || t.kind == quoted || t.kind == attribute && b.isLibrary(t.operands[0]):
-		if attr.Kind == ops.DTypeKind {
-			return string(notation.Quote(cmp.Or(dtypeSynonyms[t.text], t.text)))
+		if dtype, known := dtypeNamed(t); known && attr.Kind == ops.DTypeKind {
+			return string(notation.Quote(dtype.String()))
 		}
 		return string(notation.Quote(t.text))
 	}

@@ -158,6 +158,13 @@ func (b *builder) settle(v *value, like ops.Operand) {
 	if err != nil {
 		fail(v.literal, "%.40s cannot be %v, as what it meets is: %v", text, like.DType, err)
 	}
+	if exact, err := notation.ParseTensor([]byte(text), tensor.Float64); err == nil && like.DType.IsFloat() && like.DType.Bits() < 32 {
+		for i := range exact.Len() {
+			if exact.Float(i) != 0 && data.Float(i) == 0 {
+				fail(v.literal, "%s would be 0 in %v: compute in float32, as in x.float()", exact.Text(i), like.DType)
+			}
+		}
+	}
 	v.node.Value, _ = model.TextLiteral([]byte(text)) // it has just been read
 	v.operand = ops.OperandOf(data)
 }

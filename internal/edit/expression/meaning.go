@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/edit/wirecheck"
+	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -15,15 +17,62 @@ import (
 // divide is true division, which gives floats for integers too.
 func (b *builder) divide(at *term, inputs []*value) *value {
 	float := tensor.Float32
-	if slices.ContainsFunc(inputs, func(v *value) bool { return v.operand.DType == tensor.Float64 }) {
-		float = tensor.Float64
+	if i := slices.IndexFunc(inputs, func(v *value) bool { return v.operand.Wired && v.operand.DType.IsFloat() }); i >= 0 {
+		float = inputs[i].operand.DType
+	}
+	// Integers may not fit a narrow float, though their quotient does.
+	isInteger := func(v *value) bool { return v.operand.DType.IsInteger() }
+	if float.HasArithmetic() && float.Wide() != float && slices.ContainsFunc(inputs, isInteger) {
+		for i, v := range inputs {
+			inputs[i] = b.cast(at, float.Wide(), v)
+		}
+		return b.cast(at, float, b.apply(at, "div", nil, inputs...))
 	}
 	for i, v := range inputs {
 		if v.operand.Wired && !v.operand.DType.IsFloat() {
-			inputs[i] = b.applyWith(at, "cast", ops.Attrs{"dtype": ops.DType(float)}, v)
+			inputs[i] = b.cast(at, float, v)
 		}
 	}
 	return b.apply(at, "div", nil, inputs...)
+}
+
+func (b *builder) cast(at *term, dtype tensor.DType, v *value) *value {
+	return b.applyWith(at, "cast", ops.Attrs{"dtype": ops.DType(dtype)}, v)
+}
+
+// convert is a type's name used as a function, as in x.half() and np.uint8(3).
+// A literal that fits is written in that type, and so loses no digits to float32 on the way.
+func (b *builder) convert(callee *term, dtype tensor.DType, arguments []*term) *value {
+	if len(arguments) != 1 || arguments[0].kind == keyword {
+		fail(callee, "%s takes 1 value, and no keywords", callee.text)
+	}
+	v := b.value(arguments[0])
+	if v.open && v.literal != nil {
+		text, _ := b.constant(v.literal)
+		// Only a fraction is left to the cast, which truncates it as Python does.
+		_, err := notation.ParseTensor([]byte(text), dtype)
+		if err == nil || dtype.IsFloat() || dtype.IsInteger() && !strings.Contains(text, ".") {
+			b.settle(v, wirecheck.Tensor(dtype))
+			return v
+		}
+	}
+	return b.cast(callee, dtype, v)
+}
+
+// quoteStrings makes a quoted term that names no node a constant, if it is compared with strings.
+func (b *builder) quoteStrings(comparison *term) {
+	for i, t := range comparison.operands {
+		if t.kind != quoted || b.named(t) != nil || b.built[t] != nil {
+			continue
+		}
+		if other := b.value(comparison.operands[1-i]).operand; other.Wired && other.DType == tensor.String {
+			literal, _ := model.TextLiteral(notation.Quote(t.text)) // it is JSON
+			attrs := map[string]json.RawMessage{"dtype": notation.FormatAttr(ops.DType(tensor.String))}
+			b.built[t] = &value{node: &model.Node{Op: "constant", Attrs: attrs, Value: literal}, operand: wirecheck.Tensor(tensor.String)}
+			b.added = append(b.added, b.built[t])
+		}
+		return
+	}
 }
 
 // logicOps lists the ops that do logic on 0 and 1, by operator.

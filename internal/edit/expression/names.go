@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // plain drops what libraries spell differently, so that log_softmax and LogSoftmax are logSoftmax.
@@ -62,11 +63,6 @@ var formulas = map[string]map[int]string{
 	"logicalxor":  {2: "(a != 0) ^ (b != 0)"},
 	"floordivide": {2: "a // b"},
 	"ravel":       {1: "reshape(a, -1)"},
-	"float":       {1: "cast(a, float32)"},
-	"double":      {1: "cast(a, float64)"},
-	"int":         {1: "cast(a, int32)"},
-	"long":        {1: "cast(a, int64)"},
-	"bool":        {1: "cast(a, bool)"},
 }
 
 // attrSynonyms lists, by attribute, the plain names that other libraries give it.
@@ -76,9 +72,26 @@ var attrSynonyms = map[string]string{
 	"groups": "group", "repetitions": "reps repeats", "min": "amin", "max": "amax",
 }
 
-var dtypeSynonyms = map[string]string{
-	"float": "float32", "f32": "float32", "double": "float64", "f64": "float64", "int": "int32", "i32": "int32",
-	"long": "int64", "i64": "int64",
+// dtypeSynonyms has PyTorch's names. NumPy's byte is signed: see dtypeNamed.
+var dtypeSynonyms = map[string]tensor.DType{
+	"half": tensor.Float16, "float": tensor.Float32, "single": tensor.Float32, "double": tensor.Float64,
+	"char": tensor.Int8, "byte": tensor.Uint8, "ubyte": tensor.Uint8, "short": tensor.Int16, "ushort": tensor.Uint16,
+	"int": tensor.Int32, "long": tensor.Int64, "float4e2m1fn": tensor.Float4E2M1, "float8e8m0fnu": tensor.Float8E8M0,
+}
+
+// dtypeNamed returns the element type that a term such as half, bf16 or torch.float8_e4m3fn names.
+func dtypeNamed(t *term) (tensor.DType, bool) {
+	if isAmong(dotted(t), "np.byte numpy.byte") {
+		return tensor.Int8, true
+	}
+	name := plain(t.text)
+	for _, dtype := range tensor.DTypes() {
+		if name == dtype.String() || name == dtype.Short() {
+			return dtype, true
+		}
+	}
+	dtype, known := dtypeSynonyms[name]
+	return dtype, known
 }
 
 func isAmong(name, list string) bool {

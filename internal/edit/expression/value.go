@@ -101,6 +101,9 @@ func (b *builder) named(t *term) *value {
 }
 
 func (b *builder) operator(t *term) *value {
+	if t.text == "==" || t.text == "!=" {
+		b.quoteStrings(t)
+	}
 	var inputs []*value
 	for _, operand := range t.operands {
 		inputs = append(inputs, b.value(operand))
@@ -197,6 +200,9 @@ func numberText(text string) string {
 	text = strings.Replace(text, "+-", "-", 1)
 	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return strconv.FormatInt(whole, 10)
+	}
+	if whole, err := strconv.ParseUint(text, 10, 64); err == nil {
+		return strconv.FormatUint(whole, 10)
 	}
 	x, _ := strconv.ParseFloat(strings.Replace(text, "-NaN", "NaN", 1), 64) // one that is too large is infinite
 	return formatNumber(x)

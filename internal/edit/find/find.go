@@ -65,7 +65,7 @@ func Nodes(checked *model.Checked, query string) []*model.Entry {
 // terms are parted by spaces that are outside brackets and quotes.
 var terms = regexp.MustCompile(`(?:\[[^\]]*\]?|"[^"]*"?|\S)+`)
 
-var typePattern = regexp.MustCompile(`^(?:shape:)?([a-z]+\d*)?\[([-\d\s,*?.]*)(\]?)$`)
+var typePattern = regexp.MustCompile(`^(?:shape:)?([a-z][a-z\d]*)?\[([-\d\s,*?.]*)(\]?)$`)
 
 func testFor(term string) test {
 	if parts := typePattern.FindStringSubmatch(term); parts != nil && (parts[1] == "" || isDType(parts[1])) {

@@ -1,11 +1,13 @@
 package find
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 const graph = `image = variable {"shape": [1, 3, 8, 8]}; pooled = maxpool image {"dims": [2, 2], "stride": [2, 2]}; ` +
@@ -34,5 +36,20 @@ func TestTracesFollowCapturesAndPassProblems(t *testing.T) {
 	top := doctest.Parse(t, graph).Check(model.Options{}).Top
 	if got := strings.Join(append(Upstream(top, "loop"), Downstream(top, "k")...), " "); got != "image pooled pool k loop k loop after" {
 		t.Error(got)
+	}
+}
+
+func TestEveryElementTypeIsFoundByBothItsNames(t *testing.T) {
+	var source string
+	for _, dtype := range tensor.DTypes() {
+		source += fmt.Sprintf(`v%d = variable {"dtype": "%v", "shape": [2]};`, dtype, dtype)
+	}
+	checked := doctest.Parse(t, source).Check(model.Options{})
+	for i, dtype := range tensor.DTypes() {
+		for _, query := range []string{"dtype:" + dtype.String(), "dtype:" + dtype.Short(), dtype.String() + "[2]", dtype.Short() + "[*]"} {
+			if got := Nodes(checked, query); len(got) != 1 || got[0] != checked.Entries[i] {
+				t.Errorf("%q finds %d nodes", query, len(got))
+			}
+		}
 	}
 }

@@ -76,7 +76,12 @@ func adaptations(checked *model.Checked, problem *model.Problem, offered map[str
 		if err != nil {
 			return
 		}
-		for _, ways := range []func(wire) []adaptation{wire.casts, wire.retypings, wire.reshapings, wire.sums} {
+		if _, matched := q.Matching(1, inputs); matched {
+			if fix, found := jointCast(wires); found && !yield(fix) {
+				return
+			}
+		}
+		for _, ways := range []func(wire) []adaptation{wire.promotions, wire.casts, wire.retypings, wire.reshapings, wire.sums} {
 			for _, w := range wires {
 				for _, way := range ways(w) {
 					if offered[way.kind] || way.gives.Fits(w.value.Type) || !accepts(w, way.gives) {
@@ -139,25 +144,6 @@ func (w wire) inserting(kind, label, op string, attrs ops.Attrs) []adaptation {
 		doc, _ = edit.Insert(doc, w.scope.Place, n.ID, 0, 0, w.Input) // nil if it cannot be done
 		return doc
 	}}}
-}
-
-func (w wire) dtypes() (dtypes []tensor.DType) {
-	for _, other := range w.others {
-		dtypes = append(dtypes, other.DType)
-	}
-	return append(dtypes, tensor.Float32, tensor.Int64)
-}
-
-func (w wire) casts() (ways []adaptation) {
-	for _, dtype := range w.dtypes() {
-		// Where floats meet integers, it is the integers that lose nothing by a cast.
-		if w.value.DType.IsFloat() && !dtype.IsFloat() && len(w.others) == 1 && w.others[0].DType == dtype {
-			continue
-		}
-		label := fmt.Sprintf("Cast %s to %v", w.from.Node.ID, dtype)
-		ways = append(ways, w.inserting("cast "+w.from.Node.ID, label, "cast", ops.Attrs{"dtype": ops.DType(dtype)})...)
-	}
-	return ways
 }
 
 func (w wire) reshapings() []adaptation {

@@ -21,12 +21,29 @@ func (w wire) retypings() (ways []adaptation) {
 	for _, dtype := range w.dtypes() {
 		if w.isFromSource() && (dtype.IsFloat() || !w.value.DType.IsFloat() || w.from.Node.Op == "constant") {
 			fix := Fix{Label: fmt.Sprintf("Change %s to %v", w.from.Node.ID, dtype), kind: "dtype"}
+			if stored := w.from.Op.Stored(); stored != nil && vanishes(stored, dtype) {
+				fix.Caveat = fmt.Sprintf("Some of its value is too small for %v, and becomes 0.", dtype)
+			}
 			ways = append(ways, adaptation{fix, wirecheck.Tensor(dtype, w.value.Shape...), func() *model.Document {
 				return changed(w.checked.Document, w.from, func(n *model.Node) { n.Attrs["dtype"] = notation.FormatAttr(ops.DType(dtype)) })
 			}})
 		}
 	}
 	return ways
+}
+
+// vanishes reports whether a narrow float would round any element of t to 0.
+func vanishes(t *tensor.Tensor, dtype tensor.DType) bool {
+	const mostRead = 1 << 16 // a fix is offered while the user waits
+	if !dtype.IsFloat() || !t.DType().IsFloat() || holds(dtype, t.DType()) {
+		return false
+	}
+	for i := range min(t.Len(), mostRead) {
+		if x := t.Float(i); x != 0 && dtype.Float(dtype.FromFloat(x)) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // resizings change a variable's shape: on one axis if that will do.
