@@ -24,7 +24,7 @@ func TestExpressionsKnowEveryElementType(t *testing.T) {
 		"u.astype(np.byte)":                   "i8 3 -1",
 		"u.short().byte() - 9":                "u8 250 246",
 		"u / 255":                             "f32 0.011764706 1",
-		"n / h":                               "f16 50000 2",
+		"n / h":                               "f16 49984 2",
 		"np.uint64(18446744073709551615) - 1": "u64 18446744073709551614",
 		"np.float64(0.1)":                     "f64 0.1",
 		"int(-2.5)":                           "i32 -2",
