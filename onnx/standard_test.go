@@ -127,7 +127,30 @@ func TestNewerCases(t *testing.T) {
 	fmt.Printf("newer ONNX node cases: %d of %d pass\n", passing(t, cases, newerFailures), len(cases))
 }
 
-var newerFailures = map[string]string{}
+// newerFailures is knownFailures for the cases of onnx 1.21.
+var newerFailures = func() map[string]string {
+	failures := map[string]string{}
+	for reason, names := range map[string]string{
+		cornersAdrift: "resize_downsample_scales_linear_align_corners resize_downsample_scales_cubic_align_corners",
+		"its ranks depend on data": `affine_grid_2d_expanded affine_grid_2d_align_corners_expanded
+			affine_grid_3d_expanded affine_grid_3d_align_corners_expanded`,
+		"it has the mask before the soft cap": `attention_4d_with_qk_matmul_bias attention_4d_with_qk_matmul_softcap
+			attention_3d_with_past_and_present_qk_matmul_bias attention_3d_with_past_and_present_qk_matmul_softcap
+			attention_4d_with_past_and_present_qk_matmul_bias
+			attention_4d_with_past_and_present_qk_matmul_bias_3d_mask attention_4d_with_past_and_present_qk_matmul_bias_3d_mask_causal
+			attention_4d_with_past_and_present_qk_matmul_bias_4d_mask attention_4d_with_past_and_present_qk_matmul_bias_4d_mask_causal`,
+		"it expects -0 for NaN, where the standard's text has 6": `cast_FLOAT_to_FLOAT4E2M1 cast_FLOAT16_to_FLOAT4E2M1
+			castlike_FLOAT_to_FLOAT4E2M1 castlike_FLOAT_to_FLOAT4E2M1_expanded
+			castlike_FLOAT16_to_FLOAT4E2M1 castlike_FLOAT16_to_FLOAT4E2M1_expanded`,
+		"it expects a result beyond int8 to wrap, where ONNX Runtime saturates": `qlinearmatmul_2D_int8_float16
+			qlinearmatmul_2D_int8_float32 qlinearmatmul_3D_int8_float16 qlinearmatmul_3D_int8_float32`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			failures[name] = reason
+		}
+	}
+	return failures
+}()
 
 func passing(t *testing.T, cases []standardCase, failures map[string]string) (count int) {
 	for _, c := range cases {

@@ -117,6 +117,10 @@ func imported(t *testing.T, data wire) (*model.Document, []string) {
 
 type feeds = map[string]*tensor.Tensor
 
+func typed(dtype tensor.DType, shape tensor.Shape, elements ...float64) *tensor.Tensor {
+	return tensor.Must(tensor.Must(tensor.New(elements, shape...)).Convert(dtype))
+}
+
 // counting returns the floats from 1 upwards.
 func counting(sizes ...int) *tensor.Tensor {
 	t := tensor.Zeros(tensor.Float32, sizes...)
