@@ -36,13 +36,13 @@ func wantWithin(t *testing.T, dtype tensor.DType, epsilons float64, got, want *t
 	}
 }
 
-// retyped returns a copy of the graph of outputs that has dtype for float32, with its stored values rounded to narrow.
-func retyped(t *testing.T, outputs values, narrow, dtype tensor.DType) (copies, variables values) {
+// retyped returns a copy of the graph of outputs that has dtype in place of from, with its stored values rounded to narrow.
+func retyped(t *testing.T, outputs values, from, narrow, dtype tensor.DType) (copies, variables values) {
 	doc, err := model.FromGraph(outputs...)
 	testgraph.Must(t, err)
 	doc.Walk(func(n *model.Node) {
 		def, _ := ops.Lookup(n.Op)
-		if declared, _ := n.Declared(); def.Family == "Sources" && declared == tensor.Float32 {
+		if declared, _ := n.Declared(); declared == from && (def.Family == "Sources" || n.Op == "cast") {
 			if n.Attrs["dtype"] = notation.FormatAttr(ops.DType(dtype)); n.Value != nil {
 				n.Value = model.TensorLiteral(tensor.Must(n.Value.Tensor(narrow)))
 			}
@@ -86,13 +86,13 @@ func TestEachOpsGradientInAHalfTypeIsNearThatInFloat64(t *testing.T) {
 			}
 			example := def.Example(ops.NewGraph(), def.Name).Node().Outputs()
 			example = slices.DeleteFunc(example, func(v ops.Value) bool { return v.Type().Stack > 0 })
-			narrow, variables := retyped(t, example, dtype, dtype)
+			narrow, variables := retyped(t, example, tensor.Float32, dtype, dtype)
 			if len(variables) == 0 {
 				continue
 			}
 			compared++
 			t.Run(def.Name, func(t *testing.T) {
-				wide, wideVariables := retyped(t, example, dtype, tensor.Float64)
+				wide, wideVariables := retyped(t, example, tensor.Float32, dtype, tensor.Float64)
 				got, want := derivatives(t, narrow, variables), derivatives(t, wide, wideVariables)
 				wantWithin(t, dtype, 4, got[0], want[0])
 				wantWithin(t, dtype, 8, got[1], want[1])
@@ -100,6 +100,20 @@ func TestEachOpsGradientInAHalfTypeIsNearThatInFloat64(t *testing.T) {
 		}
 		if compared < 100 {
 			t.Errorf("only %d ops were compared", compared)
+		}
+	})
+}
+
+// Roundings build up over these graphs' many steps, so half the digits must agree. A share that is lost or counted twice spoils them all.
+func TestRandomLoopsAndBranchesDifferentiateTwiceInFloat16(t *testing.T) {
+	eachSeed(t, 12, testgraph.Recipe{Batch: 2, Nesting: 2}, func(t *testing.T, recipe testgraph.Recipe) {
+		in := func(dtype tensor.DType) []*tensor.Tensor {
+			outputs, variables := retyped(t, values{recipe.Make().Objective}, tensor.Float64, tensor.Float16, dtype)
+			return derivatives(t, values{outputs[0].MulScalar(0.125)}, variables)
+		}
+		want := in(tensor.Float64)
+		for order, got := range in(tensor.Float16) {
+			wantWithin(t, tensor.Float16, 1/math.Sqrt(tensor.Float16.Epsilon()), got, want[order])
 		}
 	})
 }
