@@ -179,7 +179,8 @@ func TestRunningStatisticsDoNotStallInAHalfType(t *testing.T) {
 	eachHalf(t, func(t *testing.T, dtype tensor.DType) {
 		g := ops.NewGraph()
 		net := train.NewNet(g)
-		y := net.Layer("batchNorm", "norm", g.Constant(must(tensor.New([]float32{2, 4}, 2, 1)).Cast(dtype)), ops.Attrs{"momentum": ops.Float(0.99)})
+		x := g.Constant(must(tensor.New([]float32{2, 4}, 2, 1)).Cast(dtype))
+		y := net.Layer("batchNorm", "norm", x, ops.Attrs{"momentum": ops.Float(0.99)})
 		doc := must(net.Document(y.Mean().Named("loss")))
 		trainer := start(t, doc, train.Options{})
 		advance(t, trainer, 1000)
