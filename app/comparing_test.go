@@ -7,6 +7,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/app/internal/run"
 	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/test/testgraph"
@@ -63,9 +64,9 @@ func TestComparingWithEarlierRuns(t *testing.T) {
 	r.setX("4 16")
 	r.press(runText)
 	r.setX("4 25")
-	r.compareAgainst(previousRunText)
+	r.compareAgainst(run.PreviousRun)
 	r.wantFirst("x", "has 25 at [1], and the reference 16")
-	r.compareAgainst(keptRunText)
+	r.compareAgainst(run.KeptRun)
 	r.wantFirst("x", "has 25 at [1], and the reference 9")
 	if r.view.Scene().Node("noise").Heat != 0 {
 		t.Error("the two runs drew different random numbers")
@@ -76,11 +77,11 @@ func TestACaptureOpensFedRunAndCompared(t *testing.T) {
 	r := newWideRig(t, `"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": [2]}},
 		{"id": "root", "op": "sqrt", "inputs": ["x"]}, {"id": "y", "op": "neg", "inputs": ["root"]}], "outputs": ["y"]`)
 	folder := t.TempDir()
-	_, err := graphfile.Write(r.doc.Checked(), filepath.Join(folder, capturedModel), graphfile.JSON{})
+	_, err := graphfile.Write(r.doc.Checked(), filepath.Join(folder, "model.onnx"), graphfile.JSON{})
 	testgraph.Must(t, err)
-	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, capturedInputs), tensorfile.Named{Name: "x", Tensor: tensor.Vector[float32](4, 9)}))
-	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, capturedActivations), tensorfile.Named{Name: "y", Tensor: tensor.Vector[float32](-2, -5)}))
-	r.open(filepath.Join(folder, capturedModel))
+	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, "inputs.npz"), tensorfile.Named{Name: "x", Tensor: tensor.Vector[float32](4, 9)}))
+	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, "activations.npz"), tensorfile.Named{Name: "y", Tensor: tensor.Vector[float32](-2, -5)}))
+	r.open(filepath.Join(folder, "model.onnx"))
 	r.settle()
 	r.window.Resize(fyne.NewSize(1500, 900))
 	r.wantFirst("y", "has -3 at [1], and the reference -5")

@@ -1,10 +1,13 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gradwire/gradwire/app/internal/timeline"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
@@ -12,7 +15,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
@@ -111,7 +114,7 @@ func TestAConditionIsCheckedAsItIsTypedAndSaysWhyItStopped(t *testing.T) {
 	r.wantStatus("pass 3")
 	r.press("Breakpoints (1)")
 	r.wantShown("after it, if max > 3")
-	if row := r.breakpointRows([]*model.Entry{r.entry("next")})[0]; row.Cells[1] != "1" || row.Cells[2] != "3" {
+	if row := r.frontRows()[0]; row.Cells[1] != "1" || row.Cells[2] != "3" {
 		t.Errorf("the row is %q, want 1 to skip and 3 hits", row.Cells)
 	}
 	r.pickFromMenu("Continue backwards")
@@ -125,7 +128,7 @@ func TestAConditionIsCheckedAsItIsTypedAndSaysWhyItStopped(t *testing.T) {
 func TestTheTimelineAndTheStackGoToAnyStepAndPass(t *testing.T) {
 	r := newWideRig(t, doublingLoop)
 	r.press(runText)
-	steps, slider := r.run.at.Steps, r.debug.timeline.slider
+	steps, slider := r.run.Stop().Steps, widgetsIn[*timeline.Slider](r.timeline())[0]
 	r.wantShown(fmt.Sprintf("step %d of %d", steps, steps))
 	for _, step := range []int{3, 1, steps / 2} { // the second is passed while the run is on its way to the first
 		slider.Dragged(&fyne.DragEvent{PointEvent: fyne.PointEvent{Position: slider.PlaceOf(step)}})
@@ -134,7 +137,7 @@ func TestTheTimelineAndTheStackGoToAnyStepAndPass(t *testing.T) {
 	r.settle()
 	r.wantShown(fmt.Sprintf("step %d of %d", steps/2, steps))
 
-	r.window.Canvas().Focus(r.debug.timeline.passes[0])
+	r.window.Canvas().Focus(widgetsIn[*ui.Entry](r.timeline())[0])
 	r.typeOver("4")
 	r.pressEnter()
 	r.wantStatus("pass 4")
@@ -145,7 +148,7 @@ func TestTheTimelineAndTheStackGoToAnyStepAndPass(t *testing.T) {
 	}
 	r.press("↑ Out")
 	r.wantStatus("Paused at y")
-	if r.press("■ Stop"); r.debug.timeline.content.Visible() {
+	if r.press("■ Stop"); r.timeline().Visible() {
 		t.Error("the timeline outlived the run")
 	}
 }
@@ -183,7 +186,7 @@ func TestAWatchFollowsTheRun(t *testing.T) {
 func TestAnEditWhilePausedReturnsToTheSamePlace(t *testing.T) {
 	r := newWideRig(t, rootOfSum)
 	r.runToEnd() // so that the next is not run 0
-	r.toggleBreakpoint("total")
+	r.view.Canvas.OnBreakpoint("total")
 	r.press(runText)
 	noise := r.valueOf("noise")
 	r.setX("16 25")
@@ -201,7 +204,7 @@ func TestAnEditWhilePausedReturnsToTheSamePlace(t *testing.T) {
 		t.Errorf("after undoing root is %s", r.valueOf("root"))
 	}
 	r.press("■ Stop")
-	if r.setX("1 1"); r.run.session != nil {
+	if r.setX("1 1"); r.run.Active() {
 		t.Error("a run that was stopped came back")
 	}
 }
@@ -224,13 +227,13 @@ func TestBreakingOnNaNAndFindingItsCause(t *testing.T) {
 		t.Errorf("the operand's row selected %v", r.view.Selection())
 	}
 
-	r.changeRun(func(s *debugger.Session) error {
-		_, err := s.Set(t.Context(), r.run.nodeFor(r.entry("root")).Output(0), tensor.Vector[float32](2, 3))
+	r.run.Change(func(ctx context.Context, s api.Client) error {
+		_, err := s.Set(ctx, api.ValueID{Node: r.entry("root").ID()}, api.Pack(tensor.Vector[float32](2, 3)))
 		return err
 	})
 	r.settle()
-	if r.press(continueText); len(r.run.flaws) > 0 || r.run.cause != nil {
-		t.Errorf("after the cure %v are not finite", r.run.flaws)
+	if r.press(continueText); len(r.flaws()) > 0 || r.hasCause() {
+		t.Errorf("after the cure %v are not finite", r.flaws())
 	}
 }
 
@@ -238,19 +241,20 @@ func TestTheCauseIsFoundWithNoRunAndInOtherData(t *testing.T) {
 	r := newWideRig(t, rootOfSum)
 	r.pickFromMenu("Find where a NaN or Inf started")
 	r.wantStatus("No result holds a NaN")
-	r.debugWith(r.doc.Checked(), exec.Run{Feeds: exec.Feeds{r.entry("x").Output(0): tensor.Vector[float32](-1, 1)}}, true)
+	r.run.DebugWith(r.doc.Checked(), exec.Run{Feeds: exec.Feeds{r.entry("x").Output(0): tensor.Vector[float32](-1, 1)}}, true)
 	r.settle()
 	r.wantStatus("Paused after root")
 
 	r.setX("1 -4")
-	r.findCause(r.entry("total"), 0)
+	r.view.Choose("total")
+	r.do("Find where a NaN or Inf started")
 	r.settle()
 	r.wantCallout("root", "sqrt of -4 at [1] gives NaN")
 }
 
 func TestTheBudgetIsRememberedAndTheOptimisedPlanCanBeStepped(t *testing.T) {
 	r := newWideRig(t, rootOfSum)
-	r.toggleBreakpoint("total")
+	r.view.Canvas.OnBreakpoint("total")
 	r.press(runText)
 	r.pickFromMenu("Debugger settings…")
 	r.typeOver("0")
@@ -263,8 +267,8 @@ func TestTheBudgetIsRememberedAndTheOptimisedPlanCanBeStepped(t *testing.T) {
 	r.typeOver("32")
 	r.press(optimizedText)
 	r.press("OK")
-	if options := r.run.session.Options(); !options.Optimized || options.Budget != 32<<20 || !r.run.paused() {
-		t.Errorf("the run has %+v: %s", options, r.run.summary())
+	if options := r.run.Info(); !options.Optimized || options.Budget != 32<<20 || !r.run.Paused() {
+		t.Errorf("the run has %+v: %s", options, r.run.Summary())
 	}
 	if got := prefs.Open(r.folders.Settings).BudgetMB; got != 32 {
 		t.Errorf("the budget was saved as %d", got)

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/app/internal/feature/devices"
+
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/exec/cpu"
@@ -26,29 +28,29 @@ func (*pretendGPUs) Open(exec.Hardware) (exec.Device, error) { return pretendGPU
 
 func TestChoosingADevice(t *testing.T) {
 	r := newRig(t, `"nodes": [{"id": "x", "op": "constant", "value": 2}], "outputs": ["x"]`)
-	d, before := newDevices(r.editor), r.device
 	framework := &pretendGPUs{&exec.UnavailableError{Framework: "CUDA", Reason: "there is no driver", Remedy: "Install one."}}
-	d.probe(framework)
+	list, before := widgetsIn[*ui.Select](devices.WithFrameworks(r.tab, []exec.Framework{framework}).Trailing)[0], r.run.Device()
 	r.settle()
-	entry := d.entries[len(d.entries)-1].name
+	entries := *private[[]string](list, "options")
+	entry := entries[len(entries)-1]
 	if !strings.Contains(entry, "there is no driver") {
 		t.Fatalf("the last entry is %q", entry)
 	}
 
-	d.list.OnChanged(entry)
+	list.OnChanged(entry)
 	r.settle()
-	if r.device != before || d.list.Selected() != before.Name() || !ui.ModalOpen(r.window.Canvas()) {
-		t.Errorf("after a refusal the device is %q, and the list shows %q", r.device.Name(), d.list.Selected())
+	if r.run.Device() != before || list.Selected() != before.Name() || !ui.ModalOpen(r.window.Canvas()) {
+		t.Errorf("after a refusal the device is %q, and the list shows %q", r.run.Device().Name(), list.Selected())
 	}
 	r.closeDialogs()
 
 	framework.err = nil
-	d.list.OnChanged(entry)
-	if d.list.Selected() != before.Name() {
-		t.Errorf("the list shows %q before it is open", d.list.Selected())
+	list.OnChanged(entry)
+	if list.Selected() != before.Name() {
+		t.Errorf("the list shows %q before it is open", list.Selected())
 	}
 	r.settle()
-	if want := (pretendGPU{}).Name(); r.device.Name() != want || d.list.Selected() != want {
-		t.Errorf("the device is %q, and the list shows %q", r.device.Name(), d.list.Selected())
+	if want := (pretendGPU{}).Name(); r.run.Device().Name() != want || list.Selected() != want {
+		t.Errorf("the device is %q, and the list shows %q", r.run.Device().Name(), list.Selected())
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/view"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
@@ -74,17 +74,17 @@ func TestARunThatFailsShowsOnItsNode(t *testing.T) {
 
 func TestAMoveKeepsTheRunAndAnEditEndsIt(t *testing.T) {
 	r := newRig(t, strings.TrimSuffix(sineGraph[strings.Index(sineGraph, `"nodes"`):], "}"))
-	r.toggleBreakpoint("wave")
+	r.view.Canvas.OnBreakpoint("wave")
 	r.runToEnd()
 	r.moveNodes([]string{"wave"}, render.Point{X: 30})
 	if !observe(r.tab).Nodes["wave"].Paused || r.valueOf("scaled") != "f32[2] [0.75 1.5]" {
 		t.Fatal("moving a node ended the run")
 	}
-	r.move(debugger.Continue) // its result must not land on the edited graph
+	r.run.Move(api.Continue) // its result must not land on the edited graph
 	r.view.Canvas.OnConnect(render.Port{Node: "x"}, render.Port{Node: "wave"})
 	r.settle()
-	if r.run.session != nil || r.run.busy() || observe(r.tab).Nodes["scaled"].Time != "" {
-		t.Errorf("the run outlived an edit: %s", r.run.summary())
+	if r.run.Active() || r.run.Busy() || observe(r.tab).Nodes["scaled"].Time != "" {
+		t.Errorf("the run outlived an edit: %s", r.run.Summary())
 	}
 }
 
@@ -209,19 +209,19 @@ func (r *rig) actAtRandom(random *rand.Rand) {
 	from, to := render.Port{Node: a.ID, Index: random.IntN(max(len(a.Outputs), 1))}, render.Port{Node: b.ID, Index: random.IntN(max(len(b.Inputs), 1))}
 	r.view.Choose(a.ID, one(a.ID, a.ID, b.ID))
 	actions := []func(){
-		r.doc.Undo, r.doc.Redo, r.action("Delete"), r.action("Wrap selection in a loop"), r.action("Gradient…"), r.action("Derive gradients again"), r.action("Use a value from outside…"), r.stop, r.action("Fold the selected node's group"), r.action("Fold or unfold the weights and shapes"),
+		r.doc.Undo, r.doc.Redo, r.action("Delete"), r.action("Wrap selection in a loop"), r.action("Gradient…"), r.action("Derive gradients again"), r.action("Use a value from outside…"), r.run.End, r.action("Fold the selected node's group"), r.action("Fold or unfold the weights and shapes"),
 		r.action("Delete and rejoin"), r.action("Duplicate"), r.action("Cut"), r.action("Paste"), r.action("Group"), r.action("Ungroup"), r.action("Go to the next output"),
 		func() {
 			if entries := r.doc.Scope().Entries; len(entries) > 0 {
 				r.view.GoTo(entries[random.IntN(len(entries))])
 			}
 		},
-		r.moving(debugger.Into), r.moving(debugger.Over), r.moving(debugger.Back),
+		r.action("Step into"), r.action("Step over"), r.action("Step back"),
 		func() { r.view.Canvas.OnOpen(a.ID) },
 		func() { r.view.Leave(0) },
 		func() { r.SelectPage(one("Node", "Value", "Gradient")) },
 		func() { r.moveNodes([]string{a.ID}, render.Point{X: 10}) },
-		func() { r.toggleBreakpoint(r.view.Canvas.Selection()...) },
+		func() { r.do("Toggle breakpoint") },
 		func() { r.view.Canvas.OnMenu(a.ID, a.Pos, fyne.Position{}) },
 		func() {
 			r.do("Gradient…")

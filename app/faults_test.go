@@ -143,9 +143,8 @@ const rootsOfZero = `"nodes": [
 
 func TestTheCausePageShowsAllOfAShortCause(t *testing.T) {
 	r := newExampleRig(t, "fault-softmax")
-	r.findAnyCause()
-	r.settle()
-	rows, _ := r.causeRows()
+	r.pickFromMenu("Find where a NaN or Inf started")
+	rows := r.frontRows()
 	if list := r.frontPage().Content; len(rows) < 5 || list.Size().Height < ui.RowListHeight(len(rows)) {
 		t.Errorf("%d rows have a height of %v", len(rows), list.Size().Height)
 	}
@@ -189,11 +188,11 @@ func TestAFaultThatOnlyTheOptimisedPlanHasIsOfferedAndExplained(t *testing.T) {
 	r.press(findNaNText)
 	r.wantCallout("root", "sqrt of -")
 	r.pickFromMenu("Toggle watch")
-	if !r.run.paused() || !r.run.session.Options().Optimized {
-		t.Errorf("after a watch was added: %s", r.run.summary())
+	if !r.run.Paused() || !r.run.Info().Optimized {
+		t.Errorf("after a watch was added: %s", r.run.Summary())
 	}
 	r.press("■ Stop")
-	if r.press(runText); len(r.run.flaws) > 0 || r.run.session.Options().Optimized {
-		t.Errorf("the plain plan has the flaws %v", r.run.flaws)
+	if r.press(runText); len(r.flaws()) > 0 || r.run.Info().Optimized {
+		t.Errorf("the plain plan has the flaws %v", r.flaws())
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/storage"
 
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
@@ -100,10 +100,10 @@ func TestAStepGoesFromBoxToBox(t *testing.T) {
 		t.Error("made-up data changed the document")
 	}
 	for _, want := range []string{"x", dense, "y", "loss"} {
-		r.move(debugger.Over)
+		r.run.Move(api.Over)
 		r.settle()
 		if !r.view.Scene().Node(want).Paused {
-			t.Fatalf("want %q to be next: %s", want, r.run.summary())
+			t.Fatalf("want %q to be next: %s", want, r.run.Summary())
 		}
 	}
 }
@@ -138,7 +138,7 @@ func TestDroppingFiles(t *testing.T) {
 	r.runToEnd()
 	r.do("Save")
 	r.wantShown("softmax-opset13.json")
-	if r.run.session == nil || r.run.failure != nil || len(r.doc.Checked().Problems) > 0 {
+	if !r.run.Active() || r.run.Failure() != nil || len(r.doc.Checked().Problems) > 0 {
 		t.Errorf("the model did not run: %s", statusOf(r.tab).Message())
 	}
 }

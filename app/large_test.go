@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 )
 
@@ -39,10 +39,10 @@ func TestALongModelOpensAndStepsFromItsInput(t *testing.T) {
 	r.doc.FillInputs()
 	r.view.Canvas.FrameAll()
 	for _, want := range []string{"n0", "n1"} {
-		r.move(debugger.Over)
+		r.run.Move(api.Over)
 		r.settle()
 		if !r.view.Scene().Node(want).Paused {
-			t.Fatalf("want %q to be next: %s", want, r.run.summary())
+			t.Fatalf("want %q to be next: %s", want, r.run.Summary())
 		}
 		r.wantReadable(want)
 	}

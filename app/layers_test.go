@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
@@ -200,11 +200,11 @@ func TestSearchesAndWiresTakeLayers(t *testing.T) {
 
 func TestTrainingEndsAPausedRun(t *testing.T) {
 	r := newExampleRig(t, "linear-regression")
-	r.stop()
-	r.move(debugger.Over)
+	r.run.End()
+	r.run.Move(api.Over)
 	r.settle()
-	if r.press("↘ Train"); r.run.resume != nil || r.run.paused() {
-		t.Errorf("after training: %s", r.run.summary())
+	if r.press("↘ Train"); r.run.Resuming() || r.run.Paused() {
+		t.Errorf("after training: %s", r.run.Summary())
 	}
 }
 

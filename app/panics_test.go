@@ -87,7 +87,7 @@ func TestAPanicInARegisteredOpIsReportedAndTheDocumentSurvives(t *testing.T) {
 			if !seen.shows(cause) && !strings.Contains(seen.Status, cause) {
 				t.Errorf("%q is not in the status %q or among %v", cause, seen.Status, seen.Texts)
 			}
-			if r.closeDialogs(); r.run.busy() || isTraining(r.tab) {
+			if r.closeDialogs(); r.run.Busy() || isTraining(r.tab) {
 				t.Error("the editor still waits for the work that failed")
 			}
 
@@ -99,9 +99,9 @@ func TestAPanicInARegisteredOpIsReportedAndTheDocumentSurvives(t *testing.T) {
 			if !bytes.Equal(doc.Encode(), r.doc.Current().Encode()) || !slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.Op == "brittle" }) {
 				t.Errorf("the file holds\n%s", doc.Encode())
 			}
-			r.stop()
-			if r.runToEnd(); r.run.failure != nil || r.run.at.Steps == 0 {
-				t.Errorf("with the op mended: %s", r.run.summary())
+			r.run.End()
+			if r.runToEnd(); r.run.Failure() != nil || r.run.Stop().Steps == 0 {
+				t.Errorf("with the op mended: %s", r.run.Summary())
 			}
 		})
 	}

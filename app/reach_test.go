@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -10,12 +11,16 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"github.com/gradwire/gradwire/app/internal/host"
+	"github.com/gradwire/gradwire/app/internal/inspect"
 	"github.com/gradwire/gradwire/app/internal/shell"
 	"github.com/gradwire/gradwire/app/internal/trainrun"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/workspace"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // How the tests reach what the window keeps to itself. They all lie in this package, since each test binary takes long to link.
@@ -101,7 +106,9 @@ func (r *rig) bottomSplit() *ui.Split {
 
 func (r *rig) pages() []host.Page { return *private[[]host.Page](r.tab, "bottom", "list") }
 
-func (r *rig) frontPage() host.Page { return r.pages()[only[*ui.Tabs](r.panel("bottom")).Selected()] }
+func (r *rig) frontPage() host.Page {
+	return r.pages()[(*private[*ui.Tabs](r.tab, "bottom", "tabs")).Selected()]
+}
 
 func (r *rig) problemCount() int { return r.pages()[0].Count() }
 
@@ -113,3 +120,54 @@ func (r *rig) noteRows() []ui.Row {
 
 // traced returns the boxes that a trace has lit, or nil.
 func (r *rig) traced() map[string]bool { return private[render.Decor](r.view.Scene(), "decor").Path }
+
+// What the debugger's features show, by which the tests know them.
+const (
+	runText       = "▶ Run"
+	continueText  = "▶ Continue"
+	onNaNText     = "Break on NaN"
+	conditionText = "Break on a condition…"
+	optimizedText = "Step the optimised plan"
+	findNaNText   = "Find where the NaN started"
+	findInfText   = "Find where the Inf started"
+	gradientPage  = "Gradient"
+)
+
+// timeline returns the bar under the bottom panel's pages.
+func (r *rig) timeline() fyne.CanvasObject {
+	all := *private[[]host.Feature](r.tab, "features")
+	return all[slices.IndexFunc(all, func(f host.Feature) bool { return f.Footer != nil })].Footer
+}
+
+// frontRows returns those of the table on the bottom panel's page.
+func (r *rig) frontRows() []ui.Row {
+	return widgetsIn[*ui.RowList](r.frontPage().Content)[0].Rows()
+}
+
+func (r *rig) valuePanel() *inspect.Panel { return widgetsIn[*inspect.Panel](r.tab.Content)[0] }
+
+// shownValue reads all of the value in the Value panel.
+func (r *rig) shownValue() string {
+	var whole *tensor.Tensor
+	if value := r.valuePanel().Value(); value != nil {
+		var err error
+		whole, err = api.Download(r.t.Context(), value.Source())
+		testgraph.Must(r.t, err)
+	}
+	return fmt.Sprint(whole)
+}
+
+// flaws lists the nodes that hold a NaN or an infinity.
+func (r *rig) flaws() (nodes []model.NodeID) {
+	for id := range r.run.Info().Nodes {
+		if r.run.Node(id).Flaw() != "" {
+			nodes = append(nodes, id)
+		}
+	}
+	return nodes
+}
+
+func (r *rig) hasCause() bool {
+	cause, _ := r.run.Cause()
+	return cause != nil
+}

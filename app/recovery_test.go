@@ -2,6 +2,7 @@ package app
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -224,7 +225,8 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			*boxes = kept
 		},
 		"background work": func(r *rig, fail func()) {
-			r.run.activity = "Running…"
+			r.run.Occupy("Running…", func(context.Context) func() { return func() {} })
+			r.pending = nil
 			r.Background(func() func() { fail(); return nil })
 		},
 		"drawing the graph": func(r *rig, _ func()) {
@@ -243,8 +245,8 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r.pressEnter()
 			r.pickFromMenu("Save")
 			stack, _ := os.ReadFile(filepath.Join(r.folders.State, "last-fault.txt"))
-			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.run.busy() || !bytes.Contains(stack, []byte("recovery_test.go")) {
-				t.Errorf("saved: %v, run: %q, log: %s", err, r.run.summary(), stack)
+			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.run.Busy() || !bytes.Contains(stack, []byte("recovery_test.go")) {
+				t.Errorf("saved: %v, run: %q, log: %s", err, r.run.Summary(), stack)
 			}
 		})
 	}

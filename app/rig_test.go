@@ -1,7 +1,6 @@
 package app
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -9,17 +8,23 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/document"
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/app/internal/run"
 	"github.com/gradwire/gradwire/app/internal/shell"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/app/internal/workspace"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 )
 
 // rig is a window with no display, whose background work waits until settle.
 // Its tab is the one that was last in front. A panic fails the test.
 type rig struct {
-	*editor
+	host.Host
+	doc     *document.Controller
+	view    *view.View
+	run     *run.Controller
 	tab     *workspace.Tab
 	folders shell.Folders
 	shell   *shell.Shell
@@ -58,9 +63,8 @@ func newBareRig(t testing.TB, where shell.Folders, more ...host.NewFeature) *rig
 	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	test.NewTempApp(t)
-	r, all := &rig{window: test.NewWindow(nil), folders: where}, features
-	all.List = slices.Concat(all.List, more)
-	r.shell = shell.New(r.window, where, all)
+	r := &rig{window: test.NewWindow(nil), folders: where}
+	r.shell = shell.New(r.window, where, slices.Concat(features, more))
 	spawn := func(work func() func()) { r.pending = append(r.pending, work) }
 	setSpawn(r.shell, spawn)
 	tipsOf(r.shell).Later = func(show func()) { spawn(func() func() { return show }) }
@@ -87,7 +91,7 @@ func (r *rig) settle() {
 // follow takes the tab in front as the rig's.
 func (r *rig) follow() {
 	if tab, isOpen := r.shell.Front().(*workspace.Tab); isOpen {
-		r.tab, r.editor = tab, tab.Run().(*editor)
+		r.Host, r.tab, r.doc, r.view, r.run = tab, tab, tab.Document(), tab.View(), tab.Run()
 	}
 }
 
@@ -155,7 +159,7 @@ func (r *rig) menuItems() (items []*fyne.MenuItem) {
 }
 
 func (r *rig) runToEnd() {
-	r.move(debugger.Continue)
+	r.run.Move(api.Continue)
 	r.settle()
 }
 
@@ -163,7 +167,7 @@ func (r *rig) valueOf(id string) string {
 	r.SelectPage(host.ValuePage)
 	r.view.Choose(id)
 	r.settle()
-	return fmt.Sprint(r.side.value.Value())
+	return r.shownValue()
 }
 
 func (r *rig) pressEnter() {

@@ -6,10 +6,9 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
 
+	"github.com/gradwire/gradwire/app/internal/inspect"
 	"github.com/gradwire/gradwire/app/internal/ui"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
-	"github.com/gradwire/gradwire/internal/files/tensorfile"
-	"github.com/gradwire/gradwire/tensor"
+	"github.com/gradwire/gradwire/internal/debug/api"
 )
 
 const flawed = `"nodes": [
@@ -58,12 +57,12 @@ func TestAnElementIsFollowedFromPassToPass(t *testing.T) {
 		r.press(source)
 	}
 	r.wantShown("add of 1 + 1 elements")
-	if got := r.side.value.Value().String(); got != "f32[2] [32 -32]" {
+	if got := r.shownValue(); got != "f32[2] [32 -32]" {
 		t.Errorf("it led to %s", got)
 	}
 	r.press("‹ Back")
 	r.press("‹ Back")
-	if got := r.side.value.Value().String(); got != "f32[2] [64 -64]" || r.view.Selected().Node.ID != "next" {
+	if got := r.shownValue(); got != "f32[2] [64 -64]" || r.view.Selected().Node.ID != "next" {
 		t.Errorf("it came back to %s, which is %s", r.view.Selected().Title(), got)
 	}
 }
@@ -78,7 +77,7 @@ func TestANaNIsFoundExplainedAndMended(t *testing.T) {
 	r.valueOf("root")
 	r.press("Next NaN ›")
 	r.wantShown("[1, 1] = ")
-	r.side.setElement([]int{1, 1}, "7")
+	private[inspect.Actions](r.valuePanel(), "actions").SetElement([]int{1, 1}, "7")
 	r.settle()
 	if got := r.valueOf("root"); got != "f32[2,2] [1.5811388 0.70710677 1.2247449 7]" {
 		t.Errorf("the edit gave %s", got)
@@ -95,11 +94,12 @@ func TestANaNIsFoundExplainedAndMended(t *testing.T) {
 		t.Errorf("the run went on to %s", r.valueOf("total"))
 	}
 
-	r.move(debugger.Back)
+	r.run.Move(api.Back)
 	r.settle()
 	r.valueOf("root")
-	r.side.replaceFromFile(r.side.subject, tensor.Shape{2, 2}, writeFile(t, "root.csv", "5,6\n7,8\n"), tensorfile.Table{})
-	r.settle()
+	r.press("Replace…")
+	r.press("From a file…")
+	r.answerChooser(writeFile(t, "root.csv", "5,6\n7,8\n"))
 	if got := r.valueOf("root"); got != "f32[2,2] [5 6 7 8]" {
 		t.Errorf("the file gave %s", got)
 	}
@@ -110,7 +110,7 @@ func TestPinningKeepsTheRun(t *testing.T) {
 	r.runToEnd()
 	r.valueOf("less")
 	for _, want := range []bool{true, false} {
-		if r.press("Watch"); r.view.Selected().Node.Watched != want || r.run.session == nil {
+		if r.press("Watch"); r.view.Selected().Node.Watched != want || !r.run.Active() {
 			t.Errorf("the node is not watched: %v, or the run has ended", want)
 		}
 	}

@@ -40,7 +40,7 @@ func (r *rig) addConstant() { r.addNode("constant", render.Point{}, model.Ref{})
 func TestEachTabHasItsOwnHistoryViewSelectionAndRun(t *testing.T) {
 	r := newRig(t, twoNodes)
 	first := r.tab
-	r.toggleBreakpoint("y")
+	r.view.Canvas.OnBreakpoint("y")
 	r.runToEnd()
 	r.view.Choose("x")
 	view := r.view.Canvas.Viewport()
@@ -53,8 +53,8 @@ func TestEachTabHasItsOwnHistoryViewSelectionAndRun(t *testing.T) {
 	r.wantShown("Nothing to undo")
 
 	r.press("graph.json")
-	if r.tab != first || !r.run.paused() || r.view.Canvas.Viewport() != view || !slices.Equal(r.view.Selection(), []string{"x"}) {
-		t.Fatalf("the first tab came back as %s with %v selected", r.run.summary(), r.view.Selection())
+	if r.tab != first || !r.run.Paused() || r.view.Canvas.Viewport() != view || !slices.Equal(r.view.Selection(), []string{"x"}) {
+		t.Fatalf("the first tab came back as %s with %v selected", r.run.Summary(), r.view.Selection())
 	}
 	r.window.Canvas().Focused().TypedKey(&fyne.KeyEvent{Name: fyne.KeyDelete})
 	if len(first.Document().Current().Nodes) != 1 {

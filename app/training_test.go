@@ -162,8 +162,8 @@ func TestTrainedWeightsOutliveWhatInterruptsThem(t *testing.T) {
 	t.Run("a move", func(t *testing.T) {
 		r := newTrainingRig(t, slope)
 		r.trainTo(2)
-		r.toggleBreakpoint("w")
-		r.toggleBreakpoint("w")
+		r.view.Canvas.OnBreakpoint("w")
+		r.view.Canvas.OnBreakpoint("w")
 		r.settle()
 		r.wantStored("w", 3-2.0/64)
 	})
@@ -221,8 +221,8 @@ func TestTrainingStopsInTheDebuggerAtABreakpoint(t *testing.T) {
 	r.press(trainText)
 	r.wantShown("Step 4 has reached a breakpoint")
 	r.wantStored("w", 2.75)
-	if got := r.valueOf("miss"); !r.run.paused() || !strings.Contains(got, "-0.25") {
-		t.Fatalf("the debugger has miss = %s, and says %q", got, r.run.summary())
+	if got := r.valueOf("miss"); !r.run.Paused() || !strings.Contains(got, "-0.25") {
+		t.Fatalf("the debugger has miss = %s, and says %q", got, r.run.Summary())
 	}
 	r.press(trainText)
 	r.wantShown("Step 5 has reached a breakpoint")
@@ -234,16 +234,16 @@ func TestTrainingStopsInTheDebuggerAtANaN(t *testing.T) {
 	r.press(trainText)
 	r.wantShown(`at step 2 the loss "loss" is not`)
 	r.wantStored("w", -1)
-	if at := r.run.at; at.Hit == nil || at.At.Node.ID != "loss" {
-		t.Errorf("the debugger says %q", r.run.summary())
+	if at := r.run.Stop(); at.Hit == nil || at.At.Name != "loss" {
+		t.Errorf("the debugger says %q", r.run.Summary())
 	}
 	r.capture("training-nan")
 
 	// At 0 the root is finite and its gradient is not, which only the whole update shows.
 	r = newTrainingRig(t, root+`"training": {"lr": 2, "steps": 6}`)
 	r.press(trainText)
-	if at := r.run.at; r.doc.FileName() != "graph-update.json" || at.Hit == nil || at.At.Node.Group != "gradient" {
-		t.Errorf("%s is in front, and says %q", r.doc.FileName(), r.run.summary())
+	if at := r.run.Stop(); r.doc.FileName() != "graph-update.json" || at.Hit == nil || r.run.Entry(at.At).Node.Group != "gradient" {
+		t.Errorf("%s is in front, and says %q", r.doc.FileName(), r.run.Summary())
 	}
 }
 

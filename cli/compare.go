@@ -13,35 +13,35 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/debug/compare"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
 func init() { commands = append(commands, compareCommand) }
 
 func compareCommand() *cobra.Command {
 	var against string
-	var subject compare.Subject
+	var tolerance api.Tolerance
 	var all bool
 	command := graphCommand(&cobra.Command{
 		Use: "compare FILE --against REFERENCE", Short: "Find the first node that differs from another precision, device or saved values",
 		Example: "  gradwire compare model.onnx --inputs batch.npz --against activations.npz\n" +
 			"  gradwire compare graph.json --against float64 --rtol 1e-3\n  gradwire compare graph.json --against float16",
 	}, func(s *session) error {
-		if !subject.Valid() {
+		if !tolerance.Valid() {
 			return usagef("--rtol and --atol take numbers of 0 or more")
 		}
-		usual := compare.UsualTolerance(against)
+		usual := api.UsualTolerance(against)
 		if !s.command.Flags().Changed("rtol") {
-			subject.Relative = usual.Relative
+			tolerance.Relative = usual.Relative
 		}
 		if !s.command.Flags().Changed("atol") {
-			subject.Absolute = usual.Absolute
+			tolerance.Absolute = usual.Absolute
 		}
 		if err := s.requireOutputs(); err != nil {
 			return err
 		}
-		subject.Checked, subject.Device, subject.Run = s.Checked, s.device, exec.Run{Seed: s.seed}
-		found, err := s.compareWith(subject, against)
+		found, err := s.compareWith(against, tolerance)
 		if err != nil && (found == nil || found.First == nil || s.ctx.Err() != nil) {
 			return err
 		}
@@ -50,11 +50,12 @@ func compareCommand() *cobra.Command {
 		}
 		return s.printComparison(found, against, all)
 	})
-	flags := command.Flags()
+	flags, usual := command.Flags(), api.UsualTolerance("")
 	flags.StringVar(&against, "against", "",
-		"the `REFERENCE`: float64, float16, bfloat16, "+strings.Join(engine.DeviceNames(), ", ")+", optimized, or a .npz or .safetensors file")
-	flags.Float64Var(&subject.Relative, "rtol", compare.UsualTolerance("").Relative, "the relative tolerance; for float16 0.01, and for bfloat16 0.05")
-	flags.Float64Var(&subject.Absolute, "atol", compare.UsualTolerance("").Absolute, "the absolute tolerance; for float16 0.01, and for bfloat16 0.05")
+		"the `REFERENCE`: float64, float16, bfloat16, "+strings.Join(engine.DeviceNames(), ", ")+
+			", optimized, or a .npz or .safetensors file")
+	flags.Float64Var(&tolerance.Relative, "rtol", usual.Relative, "the relative tolerance; for float16 0.01, and for bfloat16 0.05")
+	flags.Float64Var(&tolerance.Absolute, "atol", usual.Absolute, "the absolute tolerance; for float16 0.01, and for bfloat16 0.05")
 	flags.BoolVar(&all, "all", false, "list every node, and not only the first few that differ")
 	_ = command.MarkFlagRequired("against") // the flag exists
 	return command
@@ -69,32 +70,35 @@ func (s *session) requireOutputs() error {
 	return err
 }
 
-func (s *session) compareWith(subject compare.Subject, against string) (*compare.Report, error) {
-	switch narrow := compare.Narrows[against]; {
-	case against == "float64":
-		return subject.Float64(s.ctx)
-	case narrow != nil:
-		return subject.Rounded(s.ctx, narrow)
+func (s *session) compareWith(against string, tolerance api.Tolerance) (*api.Comparison, error) {
+	reference, options := api.Reference{Name: against}, debugger.Options{Device: s.device, Run: exec.Run{Seed: s.seed}, Budget: 1}
+	switch _, missing := os.Stat(against); {
+	case slices.Contains(api.Precisions, against):
+		reference.Kind = api.Precision
 	case against == "optimized":
-		return subject.Optimized(s.ctx)
+		reference.Kind = api.OptimizedPlan
 	case namesDevice(against):
 		threads, _ := s.command.Flags().GetInt("threads") // every graph command has it
 		device, err := chooseDevice(against, threads)
 		if err != nil {
 			return nil, err
 		}
-		return subject.OnDevice(s.ctx, device)
-	}
-	if _, err := os.Stat(against); err != nil && filepath.Ext(against) == "" {
+		reference.Kind, options.Devices = api.Device, func(string) (exec.Device, error) { return device, nil }
+	case missing != nil && filepath.Ext(against) == "":
 		devices := slices.DeleteFunc(engine.DeviceNames(), func(form string) bool { return strings.HasSuffix(form, ":N") })
 		return nil, usagef("--against takes float64, float16, bfloat16, %s, optimized or a file of values, not %q",
 			strings.Join(devices, ", "), against)
+	default:
+		reference.Kind = api.File
 	}
-	found, err := subject.File(s.ctx, against)
-	if found != nil {
-		for _, note := range found.Notes {
-			say(s.command, note)
-		}
+	run, err := debugger.Open(s.Checked, options)
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	found, err := run.Compare(s.ctx, reference, tolerance)
+	for _, note := range found.Notes {
+		say(s.command, note)
 	}
 	return found, err
 }
@@ -118,7 +122,7 @@ func (n jsonNumber) MarshalJSON() ([]byte, error) {
 	return json.Marshal(strings.NewReplacer("+", "", "Inf", "Infinity").Replace(fmt.Sprint(float64(n))))
 }
 
-func (s *session) printComparison(found *compare.Report, against string, all bool) error {
+func (s *session) printComparison(found *api.Comparison, against string, all bool) error {
 	var document struct {
 		First      *string         `json:"first"`
 		Path       json.RawMessage `json:"path,omitempty"`
@@ -126,8 +130,8 @@ func (s *session) printComparison(found *compare.Report, against string, all boo
 		Overflow   *comparedNode   `json:"overflow,omitempty"`
 		Nodes      []comparedNode  `json:"nodes"`
 	}
-	row := func(d compare.Difference) comparedNode {
-		return comparedNode{d.Entry.Node.ID, pathOf(d.Entry), d.Output, d.Passes, jsonNumber(d.Error), d.Differs()}
+	row := func(d api.Difference) comparedNode {
+		return comparedNode{d.Node.Name, pathOf(s.Entry(d.Node)), d.Output, d.Passes, jsonNumber(d.Error), d.Differs()}
 	}
 	for _, d := range found.Nodes {
 		document.Nodes = append(document.Nodes, row(d))
@@ -137,15 +141,15 @@ func (s *session) printComparison(found *compare.Report, against string, all boo
 	}
 	first := found.Culprit()
 	if first != nil {
-		document.First, document.Path, document.Iterations = &first.Entry.Node.ID, pathOf(first.Entry), first.Passes
+		document.First, document.Path, document.Iterations = &first.Node.Name, pathOf(s.Entry(first.Node)), first.Passes
 	}
-	if err := report(s.command, document, func() string { return comparisonText(found, against, all) }); err != nil || first == nil {
+	if err := report(s.command, document, func() string { return s.comparisonText(found, against, all) }); err != nil || first == nil {
 		return err
 	}
-	return fmt.Errorf("node %q is the first to differ from %s", first.Entry.Title(), against)
+	return fmt.Errorf("node %q is the first to differ from %s", first.Node, against)
 }
 
-func comparisonText(found *compare.Report, against string, all bool) string {
+func (s *session) comparisonText(found *api.Comparison, against string, all bool) string {
 	const mostListed = 20
 	rows, differing := [][]string{{"node", "op", "greatest error", "elements beyond"}}, 0
 	for _, d := range found.Nodes {
@@ -153,7 +157,7 @@ func comparisonText(found *compare.Report, against string, all bool) string {
 			differing++
 		}
 		if all || d.Differs() && differing <= mostListed {
-			rows = append(rows, []string{d.Title(), d.Entry.Node.Op, fmt.Sprintf("%.3g", d.Error), fmt.Sprint(d.Beyond)})
+			rows = append(rows, []string{d.Title(), s.Entry(d.Node).Node.Op, fmt.Sprintf("%.3g", d.Error), fmt.Sprint(d.Beyond)})
 		}
 	}
 	lines := append([]string{found.Tally(against)}, found.Findings(against)...)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 )
@@ -25,7 +26,8 @@ func debugCommand() *cobra.Command {
 	command := graphCommand(&cobra.Command{
 		Use: "debug FILE", Short: "Step through a run, forwards and backwards, and find where a NaN starts",
 		Long: "Step through a run, forwards and backwards, and find where a NaN starts.\n\n" +
-			"It stops before the first node and reads commands from standard input. With --json each gets one line in answer.\n\n" + debugHelp(),
+			"It stops before the first node and reads commands from standard input. With --json each gets one line in answer.\n\n" +
+			debugHelp(),
 		Example: "  gradwire debug model.onnx --inputs batch.npz\n" +
 			"  printf 'continue\\nwhy loss\\n' | gradwire debug graph.json\n" +
 			"  printf 'break next if iteration == 3\\ncontinue\\nprint next\\n' | gradwire debug graph.json --json",
@@ -39,8 +41,8 @@ func debugCommand() *cobra.Command {
 		}
 		options.Budget <<= 20
 		options.Device, options.Run = s.device, exec.Run{Seed: s.seed}
-		c := &console{session: s, written: s.Checked}
-		c.breakpoints = debugger.Saved(s.Checked)
+		c := &console{session: s}
+		c.breakpoints = api.Saved(s.Checked)
 		if err := c.open(options); err != nil {
 			return err
 		}
@@ -55,15 +57,16 @@ func debugCommand() *cobra.Command {
 // console is a debugger at a terminal, or under a script.
 type console struct {
 	*session
-	// written is the graph as the file has it. The session's is the one that runs.
-	written     *model.Checked
-	run         *debugger.Session
-	at          debugger.Stop
-	breakpoints debugger.Breakpoints
+	run api.Client
+	// options opened the run, and info describes it.
+	options     debugger.Options
+	info        api.Info
+	at          api.Stop
+	breakpoints api.Breakpoints
 	// metNaN says that the run has stopped for one, or that the optimised plan has been searched for one.
 	metNaN bool
 	// suspects are the nodes that the optimised plan must keep for its fault to be looked at.
-	suspects []*model.Entry
+	suspects []model.NodeID
 }
 
 // answer is what a command has to say, as the members of a JSON object and as text.
@@ -78,21 +81,25 @@ var errQuit = errors.New("quit")
 
 // open starts a run, in place of any other.
 func (c *console) open(options debugger.Options) error {
-	options.Run.Feeds = nil
-	run, err := debugger.Open(c.written, options)
+	run, err := debugger.Open(c.Checked, options)
 	if err != nil {
 		return explain(err)
 	}
 	if c.run != nil {
 		c.run.Close()
 	}
-	if c.run, c.Checked = run, run.Checked(); run.Options().Lean {
+	ctx := context.Background()
+	c.run, c.options = run, options
+	if c.info, err = c.run.Info(ctx); err != nil {
+		return err
+	}
+	if c.info.Lean {
 		say(c.command, "the values do not all fit in memory, so each is computed again when it is asked for")
 	}
-	if err := run.SetBreakpoints(c.breakpoints); err != nil {
+	if err := c.run.SetBreakpoints(ctx, c.breakpoints); err != nil {
 		say(c.command, "warning: "+err.Error())
 	}
-	c.at, err = run.Move(context.Background(), debugger.Stay)
+	c.at, err = c.run.Move(ctx, api.Stay)
 	return err
 }
 
@@ -127,7 +134,8 @@ func (c *console) greet(interactive bool) error {
 	if !interactive {
 		return nil
 	}
-	_, err := io.WriteString(c.command.OutOrStdout(), "Type help for the commands. Enter repeats a step, and Ctrl+C interrupts a run.\n"+c.stopText(c.at))
+	const greeting = "Type help for the commands. Enter repeats a step, and Ctrl+C interrupts a run.\n"
+	_, err := io.WriteString(c.command.OutOrStdout(), greeting+c.stopText(c.at))
 	return err
 }
 

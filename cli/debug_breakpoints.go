@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
@@ -18,18 +19,18 @@ var (
 	ifWord     = regexp.MustCompile(`\sif(\s|$)`)
 )
 
-func (c *console) addBreakpoint(_ context.Context, arguments string) (answer, error) {
+func (c *console) addBreakpoint(ctx context.Context, arguments string) (answer, error) {
 	next := c.breakpoints
 	switch arguments {
 	case "":
 		return c.listBreakpoints(), nil
 	case "nan":
 		next.NaN = true
-		return said("It will stop after each node that makes a NaN or Inf"), c.useBreakpoints(next)
+		return said("It will stop after each node that makes a NaN or Inf"), c.useBreakpoints(ctx, next)
 	}
 	b, err := c.parseBreakpoint(arguments)
 	if err == nil {
-		err = b.Check()
+		err = debugger.CheckCondition(c.Entry(b.Node), b.Condition)
 	}
 	if err != nil {
 		return answer{}, err
@@ -37,14 +38,14 @@ func (c *console) addBreakpoint(_ context.Context, arguments string) (answer, er
 	if !slices.Contains(next.List, b) {
 		next.List = append(slices.Clip(next.List), b)
 	}
-	if err := c.useBreakpoints(next); err != nil {
+	if err := c.useBreakpoints(ctx, next); err != nil {
 		return answer{}, err
 	}
 	return said("Breakpoint at " + breakpointText(b)), nil
 }
 
 // parseBreakpoint prefers the longest ID, which may itself hold " if ".
-func (c *console) parseBreakpoint(text string) (b debugger.Breakpoint, err error) {
+func (c *console) parseBreakpoint(text string) (b api.Breakpoint, err error) {
 	target, err := c.target(text)
 	if parts := skipSuffix.FindStringSubmatch(text); err != nil && parts != nil {
 		text = parts[1]
@@ -60,26 +61,27 @@ func (c *console) parseBreakpoint(text string) (b debugger.Breakpoint, err error
 		}
 		target, err = c.target(strings.TrimSpace(text[:cut[0]]))
 	}
-	b.Entry, b.Output = target.Entry, target.Output
+	b.Node, b.Output = target.Entry.ID(), target.Output
 	return b, err
 }
 
 // useBreakpoints changes nothing if the change brings a new fault. A faulty one that the graph saved has been reported already.
-func (c *console) useBreakpoints(next debugger.Breakpoints) error {
-	known := c.run.SetBreakpoints(c.breakpoints)
-	if err := c.run.SetBreakpoints(next); err != nil && len(next.List) > len(c.breakpoints.List) && fmt.Sprint(err) != fmt.Sprint(known) {
-		_ = c.run.SetBreakpoints(c.breakpoints) // its faults are the known ones
+func (c *console) useBreakpoints(ctx context.Context, next api.Breakpoints) error {
+	known := c.run.SetBreakpoints(ctx, c.breakpoints)
+	err := c.run.SetBreakpoints(ctx, next)
+	if err != nil && len(next.List) > len(c.breakpoints.List) && fmt.Sprint(err) != fmt.Sprint(known) {
+		_ = c.run.SetBreakpoints(ctx, c.breakpoints) // its faults are the known ones
 		return err
 	}
 	c.breakpoints = next
 	return nil
 }
 
-func (c *console) deleteBreakpoint(_ context.Context, id string) (answer, error) {
+func (c *console) deleteBreakpoint(ctx context.Context, id string) (answer, error) {
 	next := c.breakpoints
 	switch id {
 	case "":
-		next = debugger.Breakpoints{}
+		next = api.Breakpoints{}
 	case "nan":
 		next.NaN = false
 	default:
@@ -87,16 +89,16 @@ func (c *console) deleteBreakpoint(_ context.Context, id string) (answer, error)
 		if err != nil {
 			return answer{}, err
 		}
-		next.List = slices.DeleteFunc(slices.Clone(next.List), func(b debugger.Breakpoint) bool { return b.Entry == target.Entry })
+		next.List = slices.DeleteFunc(slices.Clone(next.List), func(b api.Breakpoint) bool { return b.Node == target.Entry.ID() })
 		if len(next.List) == len(c.breakpoints.List) {
 			return answer{}, fmt.Errorf("there is no breakpoint at %q", target.Entry.Title())
 		}
 	}
-	return said(), c.useBreakpoints(next)
+	return said(), c.useBreakpoints(ctx, next)
 }
 
-func breakpointText(b debugger.Breakpoint) string {
-	text := b.Entry.Title()
+func breakpointText(b api.Breakpoint) string {
+	text := b.Node.String()
 	if b.Condition != "" {
 		text += " if " + b.Condition
 	}
@@ -115,7 +117,8 @@ func (c *console) listBreakpoints() answer {
 	}
 	list, lines := []listed{}, []string{}
 	for _, b := range c.breakpoints.List {
-		list, lines = append(list, listed{b.Entry.Node.ID, pathOf(b.Entry), b.Condition, b.Skip}), append(lines, breakpointText(b))
+		list = append(list, listed{b.Node.Name, pathOf(c.Entry(b.Node)), b.Condition, b.Skip})
+		lines = append(lines, breakpointText(b))
 	}
 	if c.breakpoints.NaN {
 		lines = append(lines, "nan")

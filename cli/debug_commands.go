@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -30,13 +30,13 @@ func (c consoleCommand) name() string {
 
 func debugCommands() []consoleCommand {
 	return []consoleCommand{
-		{"continue", "run to the next breakpoint", []string{"c"}, moveBy(debugger.Continue), true},
-		{"step", "run one node, going into a loop or branch", []string{"s"}, moveBy(debugger.Into), true},
-		{"next [group]", "run one node, or a whole loop or branch, or the rest of the group", []string{"n"}, moveOrLeave(debugger.Over), true},
-		{"out [group]", "run to the end of this loop or branch, or group", []string{"finish"}, moveOrLeave(debugger.Out), true},
+		{"continue", "run to the next breakpoint", []string{"c"}, moveBy(api.Continue), true},
+		{"step", "run one node, going into a loop or branch", []string{"s"}, moveBy(api.Into), true},
+		{"next [group]", "run one node, or a whole loop or branch, or the rest of the group", []string{"n"}, moveOrLeave(api.Over), true},
+		{"out [group]", "run to the end of this loop or branch, or group", []string{"finish"}, moveOrLeave(api.Out), true},
 		{"until ID", "run to a node", []string{"u"}, (*console).until, true},
-		{"back", "go back one node", nil, moveBy(debugger.Back), true},
-		{"reverse", "continue backwards, to the hit before this one", []string{"rc"}, moveBy(debugger.Reverse), true},
+		{"back", "go back one node", nil, moveBy(api.Back), true},
+		{"reverse", "continue backwards, to the hit before this one", []string{"rc"}, moveBy(api.Reverse), true},
 		{"goto step N | pass N", "go to an earlier or later step, or pass of this loop", nil, (*console).goTo, false},
 		{"restart", "go to the start, and forget the values that were set", nil, (*console).restart, false},
 		{"where", "show the node, and each loop and branch around it", []string{"bt"}, (*console).where, false},
@@ -64,10 +64,10 @@ func debugHelp() string {
 		"with a number, as in max > 10. Join several with and or or.\n"
 }
 
-func moveBy(move debugger.Move) consoleAction {
+func moveBy(move api.Move) consoleAction {
 	return func(c *console, ctx context.Context, _ string) (answer, error) {
 		reply, err := c.moved(c.run.Move(ctx, move))
-		if err == nil && move == debugger.Continue && c.at.At == nil {
+		if err == nil && move == api.Continue && c.at.Ended() {
 			c.searchOptimized(ctx)
 		}
 		return reply, err
@@ -76,7 +76,7 @@ func moveBy(move debugger.Move) consoleAction {
 
 // searchOptimized speaks up if the NaN that the user is waiting for shows only in the optimised plan.
 func (c *console) searchOptimized(ctx context.Context) {
-	if !c.breakpoints.NaN || c.metNaN || c.run.Options().Optimized {
+	if !c.breakpoints.NaN || c.metNaN || c.info.Optimized {
 		return
 	}
 	c.metNaN = true
@@ -87,9 +87,9 @@ func (c *console) searchOptimized(ctx context.Context) {
 	}
 }
 
-func moveOrLeave(move debugger.Move) consoleAction {
+func moveOrLeave(move api.Move) consoleAction {
 	return func(c *console, ctx context.Context, arguments string) (answer, error) {
-		switch at := c.at.At; {
+		switch at := c.Entry(c.at.At); {
 		case arguments == "":
 			return c.moved(c.run.Move(ctx, move))
 		case arguments != "group":
@@ -97,7 +97,7 @@ func moveOrLeave(move debugger.Move) consoleAction {
 		case at == nil || at.Node.Group == "":
 			return answer{}, errors.New("the run is not at a node in a group")
 		default:
-			return c.moved(c.run.RunUntil(ctx, debugger.Outside(at.Scope, at.Node.Group)))
+			return c.moved(c.run.RunUntil(ctx, api.Goal{Outside: at.Node.Group, Place: at.Scope.Place}))
 		}
 	}
 }
@@ -107,7 +107,7 @@ func (c *console) until(ctx context.Context, id string) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	return c.moved(c.run.RunUntil(ctx, func(e *model.Entry) bool { return e == target.Entry }))
+	return c.moved(c.run.RunUntil(ctx, api.Goal{Only: []model.NodeID{target.Entry.ID()}}))
 }
 
 func (c *console) goTo(ctx context.Context, arguments string) (answer, error) {
@@ -119,31 +119,31 @@ func (c *console) goTo(ctx context.Context, arguments string) (answer, error) {
 	if unit == "step" {
 		return c.moved(c.run.Seek(ctx, number))
 	}
-	var loop *model.Entry
-	for _, frame := range c.at.Stack() {
+	var loop model.NodeID
+	for _, frame := range c.at.Stack {
 		if frame.Pass >= 0 {
 			loop = frame.Owner
 		}
 	}
-	if loop == nil {
+	if loop.IsZero() {
 		return answer{}, errors.New("the run is not inside a loop")
 	}
 	return c.moved(c.run.SeekPass(ctx, loop, int64(number)))
 }
 
 func (c *console) restart(ctx context.Context, _ string) (answer, error) {
-	if _, err := c.run.Restart(ctx, c.run.Options().Run); err != nil {
+	if _, err := c.run.Restart(ctx); err != nil {
 		return answer{}, err
 	}
-	return c.moved(c.run.Move(ctx, debugger.Stay))
+	return c.moved(c.run.Move(ctx, api.Stay))
 }
 
 func (c *console) plan(_ context.Context, name string) (answer, error) {
 	if name != "plain" && name != "optimized" {
 		return answer{}, errors.New("plan takes plain or optimized")
 	}
-	options := c.run.Options()
-	options.Optimized, options.Keep, options.Lean = name == "optimized", c.suspects, false
+	options := c.options
+	options.Optimized, options.Keep = name == "optimized", c.suspects
 	err := c.open(options)
 	return c.moved(c.at, err)
 }
@@ -155,21 +155,21 @@ type place struct {
 	Path       json.RawMessage `json:"path,omitempty"`
 }
 
-func placeOf(stop debugger.Stop) place {
-	p := place{Iterations: append([]int64{}, stop.Passes...), Path: pathOf(stop.At)}
-	if stop.At != nil {
-		p.Stopped = &stop.At.Node.ID
+func (c *console) placeOf(stop api.Stop) place {
+	p := place{Iterations: append([]int64{}, stop.Passes...), Path: pathOf(c.Entry(stop.At))}
+	if !stop.Ended() {
+		p.Stopped = &stop.At.Name
 	}
 	return p
 }
 
-func (c *console) moved(stop debugger.Stop, err error) (answer, error) {
-	c.at, c.metNaN = stop, c.metNaN || stop.Hit != nil && stop.Hit.NonFinite != ""
-	return answer{placeOf(stop), c.stopText(stop)}, err
+func (c *console) moved(stop api.Stop, err error) (answer, error) {
+	c.at, c.metNaN = stop, c.metNaN || stop.NonFinite() != ""
+	return answer{c.placeOf(stop), c.stopText(stop)}, err
 }
 
-func (c *console) stopText(stop debugger.Stop) string {
-	if stop.At == nil {
+func (c *console) stopText(stop api.Stop) string {
+	if stop.Ended() {
 		return "The run has ended, after " + humanize.Count(stop.Steps, "step") + "\n"
 	}
 	line := stop.Where()
@@ -194,10 +194,10 @@ func (c *console) where(context.Context, string) (answer, error) {
 		Branch    *int   `json:"branch,omitempty"`
 	}
 	frames, text := []frame{}, ""
-	for _, f := range c.at.Stack() {
-		entry := frame{ID: f.Owner.Node.ID, Iteration: &f.Pass}
+	for _, f := range c.at.Stack {
+		entry := frame{ID: f.Owner.Name, Iteration: &f.Pass}
 		if f.Pass < 0 {
-			entry = frame{ID: f.Owner.Node.ID, Branch: &f.Branch}
+			entry = frame{ID: f.Owner.Name, Branch: &f.Branch}
 		}
 		frames, text = append(frames, entry), printableLines([]string{"  in " + f.String()})+text
 	}
@@ -206,5 +206,5 @@ func (c *console) where(context.Context, string) (answer, error) {
 		After bool    `json:"after"`
 		Step  int     `json:"step"`
 		Stack []frame `json:"stack"`
-	}{placeOf(c.at), c.at.After, c.at.Steps, frames}, c.stopText(c.at) + text}, nil
+	}{c.placeOf(c.at), c.at.After, c.at.Steps, frames}, c.stopText(c.at) + text}, nil
 }

@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -29,7 +28,7 @@ func (c *console) target(id string) (model.Target, error) {
 	if err == nil {
 		_, err = target.Value()
 	}
-	if err == nil && !c.run.Runs(target.Entry) {
+	if err == nil && !c.info.Runs(target.Entry.ID()) {
 		err = fmt.Errorf("node %q does not run: a variable that it needs was not fed", target.Entry.Title())
 	}
 	return target, err
@@ -42,7 +41,7 @@ func (c *console) element(text string) (target model.Target, index []int, err er
 	target, err = c.target(text)
 	if parts := indexSuffix.FindStringSubmatch(text); err != nil && parts != nil {
 		if target, err = c.target(parts[1]); err == nil {
-			index, err = debugger.ParseIndex(parts[2])
+			index, err = api.ParseIndex(parts[2])
 		}
 	}
 	return target, index, err
@@ -53,28 +52,54 @@ func (c *console) print(ctx context.Context, text string) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	t, err := c.run.Value(ctx, target.Entry.Output(target.Output))
-	if err == nil && index != nil {
-		t, err = elementOf(t, index)
-	}
+	value := api.RunValue{Client: c.run, ID: api.ValueOf(target)}
+	head, err := value.Inspect(ctx, api.Query{Summary: index == nil})
 	if err != nil {
 		return answer{}, err
 	}
-	about := fmt.Sprintf("%s  %s%v", printable(text), t.DType().Short(), t.Shape())
-	if s := debugger.Summarize(t); t.Len() > 1 {
-		about += "  " + s.String()
+	value.Revision = head.Revision
+	shape, first := head.Shape, 0
+	if index != nil {
+		if first, err = api.Offset(shape, index); err != nil {
+			return answer{}, err
+		}
+		shape = nil
 	}
-	return answer{jsonTensor{t}, about + "\n" + tensorText(t) + "\n"}, nil
+	if asJSON, _ := c.command.Flags().GetBool("json"); asJSON && index == nil {
+		whole, err := api.Download(ctx, value)
+		return answer{document: jsonTensor{whole}}, err
+	}
+	shown, elements, err := readShown(ctx, value, shape, first)
+	if err != nil {
+		return answer{}, err
+	}
+	about := fmt.Sprintf("%s  %s%v", printable(text), head.DType.Short(), shape)
+	if shape.Size() > 1 {
+		about += "  " + head.Summary.String()
+	}
+	return answer{jsonTensor{elements}, about + "\n" + shown + "\n"}, nil
 }
 
-func elementOf(t *tensor.Tensor, index []int) (*tensor.Tensor, error) {
-	at, err := debugger.Offset(t.Shape(), index)
+// readShown lays out the elements of a shape that begin at an offset of a value. It reads only those that show, and returns them too.
+func readShown(ctx context.Context, value api.Inspector, shape tensor.Shape, first int) (string, *tensor.Tensor, error) {
+	var query api.Query
+	places := map[int]int{}
+	elementsText(shape, func(offset int) string {
+		places[offset], query.Runs = len(query.Runs), append(query.Runs, api.Run{Start: first + offset, Count: 1})
+		return ""
+	})
+	read, err := value.Inspect(ctx, query)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	element := tensor.Zeros(t.DType())
-	copy(element.Bytes(), t.Bytes()[at*t.DType().Size():])
-	return element, nil
+	if len(shape) == 0 {
+		read.Elements.Shape = nil
+	}
+	elements, err := read.Elements.Unpack()
+	if err != nil {
+		return "", nil, err
+	}
+	return elementsText(shape, func(offset int) string { return elements.Text(places[offset]) }), elements, nil
 }
 
 func (c *console) set(ctx context.Context, arguments string) (answer, error) {
@@ -89,9 +114,9 @@ func (c *console) set(ctx context.Context, arguments string) (answer, error) {
 	}
 	var deferred bool
 	if index == nil {
-		deferred, err = c.run.Set(ctx, v, data)
+		deferred, err = c.run.Set(ctx, api.ValueOf(target), api.Pack(data))
 	} else {
-		deferred, err = c.run.SetElement(ctx, v, index, data)
+		deferred, err = c.run.SetElement(ctx, api.ValueOf(target), index, api.Pack(data))
 	}
 	if deferred {
 		return said(target.Entry.Title() + " will take this value in place of its next result"), err
@@ -127,7 +152,7 @@ func (c *console) history(ctx context.Context, id string) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	samples, err := c.run.History(ctx, target.Entry.Output(target.Output), mostRows)
+	samples, err := c.run.History(ctx, api.ValueOf(target), mostRows)
 	if err != nil || len(samples) == 0 {
 		return answer{}, cmp.Or(err, fmt.Errorf("node %q has not run", target.Entry.Title()))
 	}
@@ -142,8 +167,9 @@ func (c *console) history(ctx context.Context, id string) (answer, error) {
 	}
 	passes, rows := []pass{}, [][]string{{"pass", "min", "max", "mean"}}
 	for _, s := range samples {
-		passes = append(passes, pass{append([]int64{}, s.Passes...), s.Step, jsonNumber(s.Min), jsonNumber(s.Max), jsonNumber(s.Mean), s.NaNs, s.Infs})
-		rows = append(rows, []string{strings.TrimPrefix(debugger.PassText(s.Passes), ", pass "),
+		passes = append(passes, pass{append([]int64{}, s.Passes...), s.Step,
+			jsonNumber(s.Min), jsonNumber(s.Max), jsonNumber(s.Mean), s.NaNs, s.Infs})
+		rows = append(rows, []string{strings.TrimPrefix(api.PassText(s.Passes), ", pass "),
 			fmt.Sprintf("%.6g", s.Min), fmt.Sprintf("%.6g", s.Max), strings.TrimSpace(fmt.Sprintf("%.6g  %s", s.Mean, s.Flaws()))})
 	}
 	return answer{map[string][]pass{"history": passes}, table(rows)}, nil
@@ -170,19 +196,18 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 		Others  []fault  `json:"others,omitempty"`
 	}
 	var lines []string
-	describe := func(lead string, f debugger.Fault) fault {
+	describe := func(lead string, f api.Fault) fault {
 		lines = append(lines, fmt.Sprintf("%s%s: %v (step %d)", lead, f.Where(), f, f.Step))
-		row := fault{f.Entry.Node.ID, pathOf(f.Entry), append([]int64{}, f.Passes...), f.Step, append([]int{}, f.Index...), "", f.ForwardPasses, f.String()}
-		if f.Forward != nil {
-			row.Forward = f.Forward.Node.ID
+		return fault{
+			f.Node.Name, pathOf(c.Entry(f.Node)), append([]int64{}, f.Passes...), f.Step, append([]int{}, f.Index...),
+			f.Forward.Name, f.ForwardPasses, f.String(),
 		}
-		return row
 	}
 	for _, f := range cause.Faults {
 		document.Faults = append(document.Faults, describe("", f))
 	}
-	for _, e := range cause.Path {
-		document.Through = append(document.Through, e.Node.ID)
+	for _, node := range cause.Path {
+		document.Through = append(document.Through, node.Name)
 	}
 	if len(cause.Path) > 1 {
 		lines = append(lines, "Path: "+cause.PathText())
@@ -194,26 +219,26 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 }
 
 // causeOf explains a node. With no ID that is the one which has just run, or else the first output that is not finite.
-func (c *console) causeOf(ctx context.Context, id string) (*debugger.Cause, error) {
-	var values []ops.Value
+func (c *console) causeOf(ctx context.Context, id string) (*api.Cause, error) {
+	var values []api.ValueID
 	switch {
 	case id != "":
 		target, index, err := c.element(id)
 		if err != nil {
 			return nil, err
 		}
-		return c.run.WhyAt(ctx, target.Entry.Output(target.Output), index)
+		return c.run.Why(ctx, []api.ValueID{api.ValueOf(target)}, index)
 	case c.at.After:
-		for _, e := range append([]*model.Entry{c.at.At}, c.at.Fused...) {
-			values = append(values, e.Op.Outputs()...)
+		for _, node := range append([]model.NodeID{c.at.At}, c.at.Fused...) {
+			values = append(values, api.OutputsOf(c.Entry(node))...)
 		}
 	default:
 		for _, output := range c.Outputs() {
-			values = append(values, output.Entry.Output(output.Output))
+			values = append(values, api.ValueOf(output))
 		}
 	}
-	cause, err := c.run.WhyAny(ctx, values)
-	if errors.Is(err, debugger.ErrFinite) {
+	cause, err := c.run.Why(ctx, values, nil)
+	if errors.Is(err, api.ErrFinite) {
 		err = errors.New("there is no NaN or Inf here: give the ID of a node that has one")
 	}
 	return cause, err
@@ -225,7 +250,7 @@ func (c *console) trace(ctx context.Context, text string) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	sources, err := c.run.Trace(ctx, target.Entry.Output(target.Output), index)
+	sources, err := c.run.Trace(ctx, api.ValueOf(target), index)
 	if err != nil {
 		return answer{}, err
 	}
@@ -239,15 +264,19 @@ func (c *console) trace(ctx context.Context, text string) (answer, error) {
 	}
 	inputs, lines := []input{}, []string{}
 	for _, source := range sources {
-		in := input{source.From.Name, pathOf(source.From.Entry), source.From.Output, source.Port, source.Step, nil}
-		heading := fmt.Sprintf("%s of %s", humanize.Count(len(source.Offsets), "element"), source.From.Entry.Title())
+		elements, err := source.Elements.Unpack()
+		if err != nil {
+			return answer{}, err
+		}
+		in := input{source.From.Node.Name, pathOf(c.Entry(source.From.Node)), source.From.Output, source.Port, source.Step, nil}
+		heading := fmt.Sprintf("%s of %s", humanize.Count(len(source.Offsets), "element"), source.From.Node)
 		if source.Step > 0 {
-			heading += fmt.Sprintf("%s (goto step %d to trace it)", debugger.PassText(source.Passes), source.Step)
+			heading += fmt.Sprintf("%s (goto step %d to trace it)", api.PassText(source.Passes), source.Step)
 		}
 		lines = append(lines, heading)
 		for i, offset := range source.Offsets {
-			if in.Indices = append(in.Indices, append([]int{}, source.Data.Shape().Index(offset)...)); i < mostShown {
-				lines = append(lines, fmt.Sprintf("  %s = %s", debugger.IndexText(in.Indices[i]), source.Data.Text(offset)))
+			if in.Indices = append(in.Indices, append([]int{}, source.Shape.Index(offset)...)); i < mostShown {
+				lines = append(lines, fmt.Sprintf("  %s = %s", api.IndexText(in.Indices[i]), elements.Text(i)))
 			} else if i == mostShown {
 				lines = append(lines, "  ...")
 			}

@@ -60,20 +60,23 @@ func (t jsonTensor) MarshalJSON() ([]byte, error) {
 }
 
 // tensorText lays out a tensor a row to a line, with the middle of long axes left out.
-func tensorText(t *tensor.Tensor) string {
+func tensorText(t *tensor.Tensor) string { return elementsText(t.Shape(), t.Text) }
+
+// elementsText is tensorText for a tensor that is not at hand. It asks text for each offset that it shows, in order.
+func elementsText(shape tensor.Shape, text func(offset int) string) string {
 	const mostWhole, edge = 400, 3
-	if t.Len() == 0 {
+	if shape.Size() == 0 {
 		return "[]"
 	}
-	shape, strides := t.Shape(), t.Shape().Strides()
+	strides := shape.Strides()
 	var write func(axis, offset int) string
 	write = func(axis, offset int) string {
 		if axis == len(shape) {
-			return t.Text(offset)
+			return text(offset)
 		}
 		var parts []string
 		for i := 0; i < shape[axis]; i++ {
-			if i == edge && shape[axis] > 2*edge+1 && t.Len() > mostWhole {
+			if i == edge && shape[axis] > 2*edge+1 && shape.Size() > mostWhole {
 				parts, i = append(parts, "..."), shape[axis]-edge
 			}
 			parts = append(parts, write(axis+1, offset+i*strides[axis]))

@@ -51,7 +51,7 @@ func retainAll(slots []datum) {
 
 // Restore winds the run to a checkpoint that was taken since it started.
 func (s *Stepper) Restore(c *Checkpoint) {
-	s.forgetStride()
+	s.forgetLast()
 	retainAll(c.slots)
 	for _, d := range s.slots {
 		s.heap.release(d.cell)

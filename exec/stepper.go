@@ -6,11 +6,11 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-// Stepper is a Machine for a debugger. It moves in the smallest strides that leave
-// whole values, shows what each read and made, and can be changed and wound back.
+// Stepper is a Machine for a debugger. It moves in ticks, which are the smallest moves that leave
+// whole values. It shows what each tick read and made, and can be changed and wound back.
 type Stepper struct {
 	*Machine
-	// operands are retained until the next stride, since the plan may have dropped them.
+	// operands are retained until the next tick, since the plan may have dropped them.
 	operands, results []Held
 	walks             uint32
 	carries           map[*slot]*slot
@@ -21,7 +21,7 @@ func NewStepper(plan *Plan) *Stepper { return &Stepper{Machine: NewMachine(plan)
 
 // Close frees the buffers that no Checkpoint holds.
 func (s *Stepper) Close() {
-	s.forgetStride()
+	s.forgetLast()
 	s.Machine.Close()
 }
 
@@ -31,10 +31,10 @@ func (s *Stepper) Position() int { return s.position }
 // Depth returns how many loops are being run.
 func (s *Stepper) Depth() int { return len(s.passes) }
 
-// Stride runs the steps of one node, or enters a loop or case, or runs one Joint.
+// Stride makes one tick: it runs the steps of one node, or enters a loop or case, or runs one Joint.
 // It reports whether that gave a node its results.
 func (s *Stepper) Stride(ctx context.Context) (finished bool, err error) {
-	s.forgetStride()
+	s.forgetLast()
 	code, first := s.plan.code, s.position
 	end := first + 1
 	for !code[first].steers() && end < len(code) && !code[end].begins && !code[end].steers() {
@@ -68,17 +68,17 @@ func (s *Stepper) Stride(ctx context.Context) (finished bool, err error) {
 // steers reports whether the instruction belongs to a loop or case itself.
 func (in *instruction) steers() bool { return in.action == doLoop || in.action == doCase }
 
-func (s *Stepper) forgetStride() {
+func (s *Stepper) forgetLast() {
 	for _, h := range s.operands {
 		s.heap.release(h.d.cell)
 	}
 	s.operands, s.results = s.operands[:0], s.results[:0]
 }
 
-// Operands returns what the last stride's steps were given, port by port. Not each of them Exists.
+// Operands returns what the last tick's steps were given, port by port. Not each of them Exists.
 func (s *Stepper) Operands() []Held { return s.operands }
 
-// Results returns what the last stride made and the plan still needs, in the order that it was made.
+// Results returns what the last tick made and the plan still needs, in the order that it was made.
 func (s *Stepper) Results() []Held { return s.results }
 
 // Kept returns a value that the plan keeps. It Exists once its node has run.

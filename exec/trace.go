@@ -18,7 +18,7 @@ type Step struct {
 	Folded bool
 	// Joint steps are the machine's own: the test or the end of a pass, or the end of a branch.
 	Joint bool
-	// Continues marks the steps after the first of a node that takes several, which a Stepper runs in one stride.
+	// Continues marks the steps after the first of a node that takes several, which a Stepper runs in one tick.
 	Continues bool
 	// Bytes is the memory that one call reads and writes, as far as the plan knows its sizes.
 	Bytes int64

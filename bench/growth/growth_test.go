@@ -9,6 +9,7 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec/cpu"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
@@ -93,7 +94,7 @@ var runners = []struct {
 				return err
 			}
 			defer session.Close()
-			_, err = session.Move(b.Context(), debugger.Continue)
+			_, err = session.Move(b.Context(), api.Continue)
 			return err
 		}
 	}},

@@ -5,21 +5,19 @@
 package host
 
 import (
-	"context"
-
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/document"
 	"github.com/gradwire/gradwire/app/internal/prefs"
+	"github.com/gradwire/gradwire/app/internal/run"
 	"github.com/gradwire/gradwire/app/internal/view"
-	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/model"
 )
 
 // Host is one tab, as its features see it. It belongs to the UI thread.
 type Host interface {
 	Document() *document.Controller
-	Run() Run
+	Run() *run.Controller
 	View() *view.View
 	Shell() Shell
 	// Window is where dialogs show, and what gives a widget the keyboard.
@@ -58,19 +56,6 @@ const (
 	NodePage    = "Node"
 	ValuePage   = "Value"
 )
-
-// Run is what the features need of a document's run.
-type Run interface {
-	Busy() bool
-	Active() bool
-	Device() exec.Device
-	NextRun() exec.Run
-	WhenFed(do func())
-	Occupy(activity string, work func(ctx context.Context) (done func()))
-	Drop()
-	DebugWith(checked *model.Checked, run exec.Run, breakOnNaN bool)
-	Continue()
-}
 
 // Shell is what the tabs share.
 type Shell interface {

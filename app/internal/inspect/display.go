@@ -27,7 +27,7 @@ func (d *display) extend(self fyne.Widget, positionAt func(fyne.Position) int, p
 // setView reports whether v lays out as the last view did. If so the pinned
 // element stays, which lets the user follow it from run to run.
 func (d *display) setView(v *view) (alike bool) {
-	alike = v != nil && d.view != nil && slices.Equal(v.spans, d.view.spans)
+	alike = v != nil && d.view != nil && slices.Equal(v.Spans, d.view.Spans)
 	if d.view = v; !alike {
 		d.hovered, d.pinned = -1, -1
 	}

@@ -1,15 +1,16 @@
 package inspect
 
 import (
-	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
+	"github.com/gradwire/gradwire/tensor"
 )
 
-// pointed follows the pointer and the clicks of the display in sight.
+// pointed follows the pointer and the clicks of the display on screen.
 func (p *Panel) pointed() {
 	if _, shown := p.shown(); shown.pinned != p.chosen {
 		p.choose(shown.pinned)
@@ -17,25 +18,33 @@ func (p *Panel) pointed() {
 	p.Refresh()
 }
 
-// choose selects the element at a position, or with -1 none, in every display. An open list of origins follows it.
+// choose selects the element at a position, or with -1 none, in every display. An open list of inputs follows it.
 func (p *Panel) choose(position int) {
 	p.chosen, p.table.pinned, p.heatMap.pinned, p.images.pinned, p.plot.pinned = position, position, position, position, position
 	if position < 0 {
-		p.origins.open = false
+		p.inputs.open = false
 		return
 	}
 	p.editing = p.chosenIndex()
-	p.cell.SetText(p.value.Text(p.view.element(position)))
-	if p.origins.open {
+	p.cell.SetText(p.value.text(p.view.Offset(position)))
+	if p.inputs.open {
 		p.actions.Trace(p.editing)
 	}
 }
 
-func (p *Panel) chosenIndex() []int { return p.value.Shape().Index(p.view.element(p.chosen)) }
+// elementsRead shows those that have arrived since the last drawing.
+func (p *Panel) elementsRead() {
+	if p.value != nil && p.chosen >= 0 && p.cell.Text() == pending {
+		p.cell.SetText(p.value.text(p.view.Offset(p.chosen)))
+	}
+	p.refreshDisplay()
+}
+
+func (p *Panel) chosenIndex() []int { return p.value.Shape().Index(p.view.Offset(p.chosen)) }
 
 // chosenFault returns the index of the element selected if that is not finite, and otherwise nil.
 func (p *Panel) chosenFault() []int {
-	if p.chosen < 0 || isFinite(p.value.Float(p.view.element(p.chosen))) {
+	if p.chosen < 0 || scan.IsFinite(p.value.float(p.view.Offset(p.chosen))) {
 		return nil
 	}
 	return p.chosenIndex()
@@ -55,7 +64,7 @@ func (p *Panel) Follow(offset int) {
 		return
 	}
 	p.takeWhole()
-	p.origins.open = true
+	p.inputs.open = true
 	p.reveal(offset)
 }
 
@@ -67,8 +76,8 @@ func (p *Panel) takeWhole() {
 }
 
 func (p *Panel) trace() {
-	p.origins.open = true
-	p.origins.show(Origins{Summary: "Looking…"})
+	p.inputs.open = true
+	p.inputs.show(Trace{Summary: "Looking…"})
 	p.reveal(max(p.chosen, 0))
 }
 
@@ -76,55 +85,48 @@ func (p *Panel) trace() {
 func (p *Panel) nextFault() {
 	v, from := p.view, p.chosen+1
 	arrived := func() {
-		switch found := p.search.result.position; {
+		switch found := p.search.result.Position; {
 		case found >= 0:
 			p.reveal(found)
-		case v.len() < v.tensor.Len():
+		case v.Len() < v.value.Len():
 			p.takeWhole()
 			p.nextFault()
 		}
 	}
 	p.search.clear()
-	if p.search.start(v.len(), func(ctx context.Context) *sample { return findFault(ctx, v, from) }, arrived); p.search.result != nil {
+	query := api.Query{Slice: v.Spans, FindFault: true, From: from}
+	p.search.ask(v.value, v.Len(), query, func(answer api.Answer) *api.Element { return &answer.Fault }, arrived)
+	if p.search.result != nil {
 		arrived()
 	}
-}
-
-// findFault returns the first element that is not finite from a position on, or else before it.
-func findFault(ctx context.Context, v *view, from int) *sample {
-	found := &sample{position: -1}
-	visit := func(position int, value float64) {
-		if !isFinite(value) && found.position < 0 {
-			*found = sample{position, value}
-		}
-	}
-	for _, part := range [][2]int{{from, v.len()}, {0, from}} {
-		for start := part[0]; start < part[1] && found.position < 0 && ctx.Err() == nil; start += chunkSize {
-			v.each(start, min(start+chunkSize, part[1]), visit)
-		}
-	}
-	return found
 }
 
 func (p *Panel) copySlice() {
 	const mostCopied = 1_000_000
 	v := p.view
-	if v.len() > mostCopied {
-		p.actions.Copy("", 0, fmt.Errorf("%s are too many to copy: take a slice of up to a million, or save the value", humanize.Count(v.len(), "element")))
+	if v.Len() > mostCopied {
+		count := humanize.Count(v.Len(), "element")
+		p.actions.Copy("", 0, fmt.Errorf("%s are too many to copy: take a slice of up to a million, or save the value", count))
 		return
 	}
-	var text strings.Builder
-	for position := range v.len() {
-		switch {
-		case position == 0:
-		case position%v.cols == 0:
-			text.WriteByte('\n')
-		default:
-			text.WriteByte('\t')
+	v.value.ask(api.Query{Slice: v.Spans, Runs: []api.Run{{Count: v.Len()}}}, func(answer api.Answer, err error) {
+		var elements *tensor.Tensor
+		if err == nil {
+			elements, err = answer.Elements.Unpack()
 		}
-		text.WriteString(v.tensor.Text(v.element(position)))
-	}
-	p.actions.Copy(text.String(), v.len(), nil)
+		var text strings.Builder
+		for position := 0; err == nil && position < v.Len(); position++ {
+			switch {
+			case position == 0:
+			case position%v.Cols == 0:
+				text.WriteByte('\n')
+			default:
+				text.WriteByte('\t')
+			}
+			text.WriteString(elements.Text(position))
+		}
+		p.actions.Copy(text.String(), v.Len(), err)
+	})
 }
 
 // readout words the element at a position, with its partner.
@@ -132,7 +134,7 @@ func (p *Panel) readout(position int) string {
 	if position < 0 {
 		return ""
 	}
-	return strings.Join(slices.DeleteFunc([]string{p.view.describe(position), p.partnerText(position)}, func(s string) bool { return s == "" }), "  ")
+	return strings.TrimSpace(p.view.describe(position) + "  " + p.partnerText(position))
 }
 
 func (p *Panel) partnerText(position int) string {
@@ -140,7 +142,7 @@ func (p *Panel) partnerText(position int) string {
 	case p.facts.Partner == nil:
 		return ""
 	case p.facts.IsGradient:
-		return "value " + brief(p.facts.Partner.Float(p.view.element(position)))
+		return "value " + p.facts.Partner.brief(p.view.Offset(position))
 	}
-	return "∇ " + brief(p.facts.Partner.Float(p.view.element(position)))
+	return "∇ " + p.facts.Partner.brief(p.view.Offset(position))
 }

@@ -5,13 +5,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/tensor"
 )
 
 // brief writes x to about three figures, in at most ten characters.
 func brief(x float64) string {
 	switch size := math.Abs(x); {
-	case !isFinite(x):
+	case !scan.IsFinite(x):
 		return strconv.FormatFloat(x, 'g', -1, 64)
 	case size == 0:
 		return "0"
@@ -32,24 +34,24 @@ func scientific(x float64, decimals int) string {
 
 // cellFormat writes all of a tensor's elements alike, so that a table's digits line up.
 type cellFormat struct {
-	tensor   *tensor.Tensor
+	value    *Value
 	decimals int // of a float; negative for scientific notation
 	width    int // the most characters that a cell needs
 }
 
 // newCellFormat chooses by s, which is nil while the statistics are not yet known.
-func newCellFormat(t *tensor.Tensor, s *summary) cellFormat {
-	f := cellFormat{tensor: t, decimals: -1, width: len("-1.23e-308")}
+func newCellFormat(t *Value, s *api.Statistics) cellFormat {
+	f := cellFormat{value: t, decimals: -1, width: len("-1.23e-308")}
 	switch dtype := t.DType(); {
 	case dtype == tensor.Bool:
 		f.width = len("false")
-	case dtype.IsInteger() && (s == nil || s.finite == 0):
+	case dtype.IsInteger() && (s == nil || s.Finite == 0):
 		f.width = dtype.Size()*5/2 + 1
 	case dtype.IsInteger():
-		f.width = max(len(t.Text(s.minAt)), len(t.Text(s.maxAt)))
-	case s != nil && (s.limit() == 0 || s.limit() >= 0.01 && s.limit() < 1e5):
-		f.decimals = decimalsFor(s.limit())
-		f.width = max(len(strconv.FormatFloat(-s.limit(), 'f', f.decimals, 64)), len("-1e-10"))
+		f.width = max(len(s.MinText), len(s.MaxText))
+	case s != nil && (s.Limit() == 0 || s.Limit() >= 0.01 && s.Limit() < 1e5):
+		f.decimals = decimalsFor(s.Limit())
+		f.width = max(len(strconv.FormatFloat(-s.Limit(), 'f', f.decimals, 64)), len("-1e-10"))
 	case dtype == tensor.Float32:
 		f.width = len("-1.23e-38")
 	}
@@ -72,12 +74,12 @@ func decimalsFor(limit float64) int {
 
 // text writes element i. A float that is not zero never reads as zero.
 func (f cellFormat) text(i int) string {
-	if !f.tensor.DType().IsFloat() {
-		return f.tensor.Text(i)
+	if !f.value.DType().IsFloat() || f.value.block(i) == nil {
+		return f.value.text(i)
 	}
-	x := f.tensor.Float(i)
+	x := f.value.float(i)
 	switch {
-	case x == 0 || !isFinite(x):
+	case x == 0 || !scan.IsFinite(x):
 		return brief(x)
 	case f.decimals < 0:
 		return scientific(x, 2)
@@ -88,10 +90,10 @@ func (f cellFormat) text(i int) string {
 }
 
 // rangeLabels writes the ends of r, with enough figures to tell them apart.
-func rangeLabels(r valueRange) (low, high string) {
-	low, high = brief(r.low), brief(r.high)
-	for figures := 4; low == high && r.low != r.high; figures++ {
-		low, high = strconv.FormatFloat(r.low, 'g', figures, 64), strconv.FormatFloat(r.high, 'g', figures, 64)
+func rangeLabels(r api.Range) (low, high string) {
+	low, high = brief(r.Low), brief(r.High)
+	for figures := 4; low == high && r.Low != r.High; figures++ {
+		low, high = strconv.FormatFloat(r.Low, 'g', figures, 64), strconv.FormatFloat(r.High, 'g', figures, 64)
 	}
 	return low, high
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -18,7 +19,7 @@ func TestCellsAreReadableAndFitTheirWidth(t *testing.T) {
 		"9007199254740993 -9223372036854775808": tensor.Vector[int64](1<<53+1, math.MinInt64),
 		"true false":                            tensor.Vector(true, false),
 	} {
-		format, early := newCellFormat(value, summarise(t.Context(), value)), newCellFormat(value, nil)
+		format, early := newCellFormat(Held(value), statistics(t, value)), newCellFormat(Held(value), nil)
 		var cells []string
 		for i := range value.Len() {
 			if cells = append(cells, format.text(i)); len(cells[i]) > format.width || len(early.text(i)) > early.width {
@@ -32,7 +33,7 @@ func TestCellsAreReadableAndFitTheirWidth(t *testing.T) {
 }
 
 func TestRangeLabelsDiffer(t *testing.T) {
-	if low, high := rangeLabels(valueRange{1, 1.0001}); low != "1" || high != "1.0001" {
+	if low, high := rangeLabels(api.Range{Low: 1, High: 1.0001}); low != "1" || high != "1.0001" {
 		t.Errorf("got %s and %s", low, high)
 	}
 }

@@ -1,16 +1,18 @@
 package inspect
 
 import (
-	"context"
 	"fmt"
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 )
 
 const (
@@ -27,9 +29,9 @@ const (
 // heatMap shows a view as a picture, with a colour bar.
 type heatMap struct {
 	display
-	scan    job[grid]
-	wanted  dimensions  // of the last scan started
-	shown   *grid       // which picture holds
+	scan    job[api.Grid]
+	wanted  api.Size    // of the last scan started
+	shown   *api.Grid   // which picture holds
 	ground  color.NRGBA // of the theme that picture was drawn in
 	picture *canvas.Image
 	area    paint.Box
@@ -43,29 +45,28 @@ func newHeatMap(pointed func()) *heatMap {
 
 // show leaves the scan to the next time that the heat map is drawn.
 func (h *heatMap) show(v *view) {
-	h.setView(v)
-	h.scan.clear()
-	h.wanted, h.shown = dimensions{}, nil
+	h.scan.outdate(h.setView(v), v)
+	h.wanted, h.shown = api.Size{}, nil
 }
 
 // pictureOf returns the rows and columns in which v is drawn. A long vector is
 // wrapped into a square, which also makes a flattened image recognisable.
-func pictureOf(v *view) dimensions {
-	if n := v.len(); v.rows == 1 || v.cols == 1 {
+func pictureOf(v *view) api.Size {
+	if n := v.Len(); v.Rows == 1 || v.Cols == 1 {
 		if n > longestStrip {
 			cols := int(math.Ceil(math.Sqrt(float64(n))))
-			return dimensions{(n + cols - 1) / cols, cols}
+			return api.Size{Rows: (n + cols - 1) / cols, Cols: cols}
 		}
-		if !v.hasColumns() {
-			return dimensions{1, n}
+		if !v.HasColumns() {
+			return api.Size{Rows: 1, Cols: n}
 		}
 	}
-	return dimensions{v.rows, v.cols}
+	return api.Size{Rows: v.Rows, Cols: v.Cols}
 }
 
 // fitPicture returns the size at which to draw source in room, and how many cells that can show.
-func fitPicture(source dimensions, room fyne.Size) (fyne.Size, dimensions) {
-	rows, cols := float32(source.rows), float32(source.cols)
+func fitPicture(source api.Size, room fyne.Size) (fyne.Size, api.Size) {
+	rows, cols := float32(source.Rows), float32(source.Cols)
 	wide, high := min(room.Width/cols, largestCell), min(room.Height/rows, largestCell)
 	if square := min(wide, high); square >= clearCell || max(rows/cols, cols/rows) <= longestPicture {
 		wide, high = square, square
@@ -77,28 +78,28 @@ func fitPicture(source dimensions, room fyne.Size) (fyne.Size, dimensions) {
 		length := float32(count) * cell
 		return length, min(count, max(int(length/smallestCell), 1))
 	}
-	width, shownCols := fit(source.cols, wide)
-	height, shownRows := fit(source.rows, high)
-	return fyne.NewSize(width, height), dimensions{shownRows, shownCols}
+	width, shownCols := fit(source.Cols, wide)
+	height, shownRows := fit(source.Rows, high)
+	return fyne.NewSize(width, height), api.Size{Rows: shownRows, Cols: shownCols}
 }
 
 // heat colours a value. Values of one sign use that sign's whole scale, so that
 // small differences far from zero still show.
-func heat(value float64, r valueRange) color.NRGBA {
+func heat(value float64, r api.Range) color.NRGBA {
 	switch {
-	case !isFinite(value) || r.low == r.high || r.low <= 0 && r.high >= 0:
-		return colors.Heat(value, max(-r.low, r.high))
-	case r.low > 0:
-		return colors.Heat(r.share(value), 1)
+	case !scan.IsFinite(value) || r.Low == r.High || r.Low <= 0 && r.High >= 0:
+		return colors.Heat(value, max(-r.Low, r.High))
+	case r.Low > 0:
+		return colors.Heat(r.Share(value), 1)
 	}
-	return colors.Heat(r.share(value)-1, 1)
+	return colors.Heat(r.Share(value)-1, 1)
 }
 
-func (g *grid) image() image.Image {
-	picture := image.NewNRGBA(image.Rect(0, 0, g.cols, g.rows))
-	for i, cell := range g.cells {
-		if cell.position >= 0 {
-			picture.SetNRGBA(i%g.cols, i/g.cols, heat(cell.value, g.values))
+func imageOf(g *api.Grid) image.Image {
+	picture := image.NewNRGBA(image.Rect(0, 0, g.Cols, g.Rows))
+	for i, cell := range g.Cells {
+		if cell.Position >= 0 {
+			picture.SetNRGBA(i%g.Cols, i/g.Cols, heat(cell.Value, g.Values))
 		}
 	}
 	return picture
@@ -109,14 +110,14 @@ func (h *heatMap) cellAt(at fyne.Position) int {
 	if g == nil || !h.area.Has(at) {
 		return -1
 	}
-	return g.positionAt(h.area, at)
+	return positionIn(g, h.area, at)
 }
 
-// positionAt returns the element at a point of the area in which g is drawn.
-func (g *grid) positionAt(area paint.Box, at fyne.Position) int {
-	row := min(int((at.Y-area.Y)/area.H*float32(g.rows)), g.rows-1)
-	col := min(int((at.X-area.X)/area.W*float32(g.cols)), g.cols-1)
-	return g.cells[row*g.cols+col].position
+// positionIn returns the element at a point of the area in which g is drawn.
+func positionIn(g *api.Grid, area paint.Box, at fyne.Position) int {
+	row := min(int((at.Y-area.Y)/area.H*float32(g.Rows)), g.Rows-1)
+	col := min(int((at.X-area.X)/area.W*float32(g.Cols)), g.Cols-1)
+	return g.Cells[row*g.Cols+col].Position
 }
 
 func (h *heatMap) CreateRenderer() fyne.WidgetRenderer {
@@ -132,10 +133,11 @@ func (h *heatMap) draw(p *paint.Painter, box paint.Box) {
 	if target != h.wanted {
 		h.wanted = target
 		tiny := tinyCells(size, target)
-		h.scan.start(v.len(), func(ctx context.Context) *grid {
-			g := shrink(ctx, v, source, target)
+		query := api.Query{Slice: v.Spans, Shrink: api.Shrink{Source: source, Target: target}}
+		h.scan.ask(v.value, v.Len(), query, func(answer api.Answer) *api.Grid {
+			g := &answer.Grids[0]
 			if tiny {
-				g.spreadFaults()
+				spreadFaults(g)
 			}
 			return g
 		}, h.Refresh)
@@ -146,41 +148,41 @@ func (h *heatMap) draw(p *paint.Painter, box paint.Box) {
 		return
 	}
 	if g != h.shown || h.ground != colors.Card {
-		h.shown, h.ground, h.picture.Image = g, colors.Card, g.image()
+		h.shown, h.ground, h.picture.Image = g, colors.Card, imageOf(g)
 		h.picture.Refresh()
 	}
 	h.area = box.CutTop(size.Height).Inset((box.W-size.Width)/2, 0)
 	p.Place(h.picture, h.area)
-	drawMarker(p, h.area, g.source, h.pinned)
-	drawMarker(p, h.area, g.source, h.hovered)
-	g.drawLegend(p, box, h.note())
+	drawMarker(p, h.area, g.Source, h.pinned)
+	drawMarker(p, h.area, g.Source, h.hovered)
+	drawLegend(p, g, box, h.note())
 }
 
-func tinyCells(picture fyne.Size, cells dimensions) bool {
-	return min(picture.Width/float32(cells.cols), picture.Height/float32(cells.rows)) < 1.5*smallestCell
+func tinyCells(picture fyne.Size, cells api.Size) bool {
+	return min(picture.Width/float32(cells.Cols), picture.Height/float32(cells.Rows)) < 1.5*smallestCell
 }
 
-func drawMarker(p *paint.Painter, area paint.Box, source dimensions, position int) {
+func drawMarker(p *paint.Painter, area paint.Box, source api.Size, position int) {
 	if position < 0 {
 		return
 	}
 	const smallest = 7
-	wide, high := area.W/float32(source.cols), area.H/float32(source.rows)
+	wide, high := area.W/float32(source.Cols), area.H/float32(source.Rows)
 	cell := paint.Box{
-		X: area.X + float32(position%source.cols)*wide, Y: area.Y + float32(position/source.cols)*high,
+		X: area.X + float32(position%source.Cols)*wide, Y: area.Y + float32(position/source.Cols)*high,
 		W: wide, H: high,
 	}
 	p.Frame(cell.Inset(min(wide-smallest, 0)/2, min(high-smallest, 0)/2), 0, color.NRGBA{}, colors.Text)
 }
 
-func (g *grid) drawLegend(p *paint.Painter, box paint.Box, caption string) {
+func drawLegend(p *paint.Painter, g *api.Grid, box paint.Box, caption string) {
 	box.CutTop(12)
 	bar, ends, note := box.CutTop(8), box.CutTop(20), box.CutTop(16)
 	for _, key := range []struct {
 		present bool
 		name    string
 		fill    color.NRGBA
-	}{{g.hasInf, "Inf", colors.Inf}, {g.hasNaN, "NaN", colors.NaN}} {
+	}{{g.HasInf, "Inf", colors.Inf}, {g.HasNaN, "NaN", colors.NaN}} {
 		if key.present {
 			p.Fill(bar.CutRight(26), 0, key.fill)
 			p.TextCentre(ends.CutRight(26), key.name, paint.SmallMono, colors.Muted)
@@ -188,11 +190,11 @@ func (g *grid) drawLegend(p *paint.Painter, box paint.Box, caption string) {
 			ends.CutRight(10)
 		}
 	}
-	if r := g.values; !r.empty() {
+	if r := g.Values; !r.Empty() {
 		const steps = 48
 		for i := range steps {
 			share := float64(i) / (steps - 1)
-			value := min(max(r.low*(1-share)+r.high*share, r.low), r.high)
+			value := min(max(r.Low*(1-share)+r.High*share, r.Low), r.High)
 			p.Fill(paint.Box{X: bar.X + float32(i)*bar.W/steps, Y: bar.Y, W: bar.W / steps, H: bar.H}, 0, heat(value, r))
 		}
 		low, high := rangeLabels(r)
@@ -204,12 +206,40 @@ func (g *grid) drawLegend(p *paint.Painter, box paint.Box, caption string) {
 
 func (h *heatMap) note() string {
 	g := h.shown
-	note := fmt.Sprintf("%d × %d", g.source.rows, g.source.cols)
-	if g.source.rows > 1 && g.source.cols != h.view.cols {
+	note := fmt.Sprintf("%d × %d", g.Source.Rows, g.Source.Cols)
+	if g.Source.Rows > 1 && g.Source.Cols != h.view.Cols {
 		note = "wrapped to " + note
 	}
-	if g.dimensions != g.source {
+	if g.Size != g.Source {
 		note += " · largest magnitudes shown"
 	}
 	return note
+}
+
+// spreadFaults copies each NaN and infinity to the finite cells around it, for
+// grids whose cells are too small to be seen singly. Many are
+// seen anyway, and spreading them would spoil their pattern, as of a mask.
+func spreadFaults(g *api.Grid) {
+	const rare = 100
+	faults := 0
+	for _, cell := range g.Cells {
+		if !scan.IsFinite(cell.Value) {
+			faults++
+		}
+	}
+	if faults > max(len(g.Cells)/rare, 1) {
+		return
+	}
+	for i, cell := range slices.Clone(g.Cells) {
+		if scan.IsFinite(cell.Value) {
+			continue
+		}
+		for row := max(i/g.Cols-1, 0); row <= min(i/g.Cols+1, g.Rows-1); row++ {
+			for col := max(i%g.Cols-1, 0); col <= min(i%g.Cols+1, g.Cols-1); col++ {
+				if near := &g.Cells[row*g.Cols+col]; scan.IsFinite(near.Value) {
+					*near = cell
+				}
+			}
+		}
+	}
 }

@@ -1,24 +1,23 @@
 package inspect
 
 import (
-	"context"
 	"fmt"
 	"image/color"
 	"math"
-	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/debug/api"
 )
 
 const smallestTile, tileGap, tileCaption = 56, 4, 13
 
 // hasImages reports whether v is several planes: its last two axes make one, and the others count them.
-func hasImages(v *view) bool { return len(v.kept) >= 3 && v.len() > 0 }
+func hasImages(v *view) bool { return len(v.Kept) >= 3 && v.Len() > 0 }
 
-// images shows each plane of a view as a small picture. Only those in sight are scanned.
+// images shows each plane of a view as a small picture. Only those on screen are scanned.
 type images struct {
 	display
 	scroll    paint.Scroll
@@ -38,15 +37,15 @@ type images struct {
 // tileRequest names some planes, and the cells that each is shrunk to.
 type tileRequest struct {
 	first, count int
-	target       dimensions
+	target       api.Size
 	tiny         bool // a cell is too small to be seen singly
 }
 
 // tiles is the planes of a request, on one scale. The grid has only that scale.
 type tiles struct {
 	tileRequest
-	grid
-	planes []*grid
+	api.Grid
+	planes []*api.Grid
 }
 
 func newImages(pointed func()) *images {
@@ -59,41 +58,35 @@ func (m *images) show(v *view) {
 	if v != nil && !hasImages(v) {
 		v = nil
 	}
-	if !m.setView(v) {
+	alike := m.setView(v)
+	if !alike {
 		m.scroll.To(0)
 	}
-	m.scan.clear()
+	m.scan.outdate(alike, v)
 	m.wanted, m.shown = tileRequest{}, nil
 }
 
-func (v *view) planeSize() dimensions {
-	return dimensions{v.spans[v.kept[len(v.kept)-2]].count, v.cols}
+func (v *view) planeSize() api.Size {
+	return api.Size{Rows: v.Spans[v.Kept[len(v.Kept)-2]].Count, Cols: v.Cols}
 }
 
-// plane returns plane i of v, and its indices in the tensor.
-func (v *view) plane(i int) (plane *view, index []int) {
-	spans := slices.Clone(v.spans)
-	for _, axis := range slices.Backward(v.kept[:len(v.kept)-2]) {
-		s := spans[axis]
-		spans[axis] = span{start: s.start + i%s.count*s.step, step: 1, count: 1, dropped: true}
-		index, i = slices.Insert(index, 0, spans[axis].start), i/s.count
-	}
-	return newView(v.tensor, spans), index
+func (r tileRequest) query(v *view) api.Query {
+	planes := api.Run{Start: r.first, Count: r.count}
+	return api.Query{Slice: v.Spans, Shrink: api.Shrink{Source: v.planeSize(), Target: r.target, Planes: planes}}
 }
 
-func shrinkPlanes(ctx context.Context, v *view, request tileRequest) *tiles {
-	t := &tiles{tileRequest: request, grid: grid{values: noValues}}
-	for i := range request.count {
-		plane, _ := v.plane(request.first + i)
-		g := shrink(ctx, plane, v.planeSize(), request.target)
-		if request.tiny {
-			g.spreadFaults()
+func (r tileRequest) tiles(answer api.Answer) *tiles {
+	t := &tiles{tileRequest: r, Grid: api.Grid{Values: api.NoValues}}
+	for i := range r.count {
+		g := &answer.Grids[i]
+		if r.tiny {
+			spreadFaults(g)
 		}
-		if !g.values.empty() {
-			t.values.include(g.values.low)
-			t.values.include(g.values.high)
+		if !g.Values.Empty() {
+			t.Values.Include(g.Values.Low)
+			t.Values.Include(g.Values.High)
 		}
-		t.planes, t.hasNaN, t.hasInf = append(t.planes, g), t.hasNaN || g.hasNaN, t.hasInf || g.hasInf
+		t.planes, t.HasNaN, t.HasInf = append(t.planes, g), t.HasNaN || g.HasNaN, t.HasInf || g.HasInf
 	}
 	return t
 }
@@ -109,7 +102,7 @@ func (m *images) elementAt(at fyne.Position) int {
 	}
 	for i, g := range m.shown.planes {
 		if tile := m.tile(m.shown.first + i); tile.Has(at) {
-			return (m.shown.first+i)*g.source.rows*g.source.cols + g.positionAt(tile, at)
+			return (m.shown.first+i)*g.Source.Rows*g.Source.Cols + positionIn(g, tile, at)
 		}
 	}
 	return -1
@@ -142,8 +135,8 @@ func (m *images) CreateRenderer() fyne.WidgetRenderer {
 }
 
 // arrange makes the tiles as large as lets them all be seen, but no smaller than smallestTile.
-func (m *images) arrange(count int, plane dimensions) (target dimensions) {
-	aspect := min(max(float32(plane.rows)/float32(plane.cols), 0.25), 4)
+func (m *images) arrange(count int, plane api.Size) (target api.Size) {
+	aspect := min(max(float32(plane.Rows)/float32(plane.Cols), 0.25), 4)
 	for m.across = 1; ; m.across++ {
 		width := float32(math.Floor(float64(m.area.W+tileGap) / float64(m.across)))
 		m.size = fyne.NewSize(width-tileGap, float32(int((width-tileGap)*aspect)))
@@ -151,7 +144,7 @@ func (m *images) arrange(count int, plane dimensions) (target dimensions) {
 		rows := (count + m.across - 1) / m.across
 		if float32(rows)*m.cell.Height <= m.area.H || (m.area.W+tileGap)/float32(m.across+1) < smallestTile+tileGap {
 			m.scroll.Fit(float64(rows)*float64(m.cell.Height), paint.Box{Y: m.area.Y, W: m.area.W + scrollGutter + 1, H: m.area.H})
-			return dimensions{min(plane.rows, max(int(m.size.Height), 1)), min(plane.cols, max(int(m.size.Width), 1))}
+			return api.Size{Rows: min(plane.Rows, max(int(m.size.Height), 1)), Cols: min(plane.Cols, max(int(m.size.Width), 1))}
 		}
 	}
 }
@@ -163,8 +156,8 @@ func (m *images) draw(p *paint.Painter, box paint.Box) {
 	v, plane, whole := m.view, m.view.planeSize(), box
 	box.CutRight(scrollGutter)
 	m.area = box.CutTop(box.H - legendHeight + 6)
-	each := plane.rows * plane.cols
-	count, pitch := v.len()/each, 0.0
+	each := plane.Rows * plane.Cols
+	count, pitch := v.Len()/each, 0.0
 	request := tileRequest{target: m.arrange(count, plane)}
 	request.tiny = tinyCells(m.size, request.target)
 	if pitch = float64(m.cell.Height); m.revealing && m.pinned >= 0 {
@@ -175,7 +168,7 @@ func (m *images) draw(p *paint.Painter, box paint.Box) {
 	request.count = min(int(math.Ceil((m.scroll.Offset()+float64(m.area.H))/pitch))*m.across, count) - request.first
 	if request != m.wanted {
 		m.wanted = request
-		m.scan.start(request.count*each, func(ctx context.Context) *tiles { return shrinkPlanes(ctx, v, request) }, m.Refresh)
+		m.scan.ask(v.value, request.count*each, request.query(v), request.tiles, m.Refresh)
 	}
 	t := m.scan.result
 	if t == nil {
@@ -185,7 +178,7 @@ func (m *images) draw(p *paint.Painter, box paint.Box) {
 	m.paintPictures(t)
 	for i := range t.planes {
 		tile := m.tile(t.first + i)
-		_, index := v.plane(t.first + i)
+		_, index := v.Plane(t.first + i)
 		p.Text(paint.Box{X: tile.X, Y: tile.Y - tileCaption, W: tile.W, H: tileCaption}, joinInts(index, ","), paint.Caption, colors.Muted)
 		p.Place(m.pictures[i], tile)
 		for _, position := range []int{m.pinned, m.hovered} {
@@ -197,7 +190,7 @@ func (m *images) draw(p *paint.Painter, box paint.Box) {
 	p.Fill(paint.Box{Y: box.Y, W: whole.W, H: box.H}, 0, colors.Panel) // covers the tiles that are partly scrolled out
 	m.scroll.Draw(p)
 	box.Y -= 4
-	t.drawLegend(p, box, fmt.Sprintf("%d images of %d × %d · one scale for those in sight", count, plane.rows, plane.cols))
+	drawLegend(p, &t.Grid, box, fmt.Sprintf("%d images of %d × %d · one scale for those in sight", count, plane.Rows, plane.Cols))
 }
 
 func (m *images) paintPictures(t *tiles) {
@@ -209,8 +202,8 @@ func (m *images) paintPictures(t *tiles) {
 		if i == len(m.pictures) {
 			m.pictures = append(m.pictures, &canvas.Image{ScaleMode: canvas.ImageScalePixels})
 		}
-		g.values = t.values
-		m.pictures[i].Image = g.image()
+		g.Values = t.Values
+		m.pictures[i].Image = imageOf(g)
 		m.pictures[i].Refresh()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/internal/debug/api"
 )
 
 // smallScan is how many elements can be scanned without delaying a frame.
@@ -15,7 +16,7 @@ const smallScan = 1 << 17
 var onUIThread = fyne.Do
 
 // job holds the result of the latest scan of a tensor.
-type job[T summary | grid | envelope | tiles | sample] struct {
+type job[T any] struct {
 	result *T // nil until a scan has finished
 	cancel context.CancelFunc
 }
@@ -43,6 +44,41 @@ func (j *job[T]) start(elements int, scan func(context.Context) *T, arrived func
 			}
 		})
 	}()
+}
+
+// ask is start for a query that scans so many elements of a value. take picks the result from the answer.
+func (j *job[T]) ask(v *Value, elements int, query api.Query, take func(api.Answer) *T, arrived func()) {
+	scan := func(ctx context.Context) *T {
+		answer, err := v.source.Inspect(ctx, query)
+		if err != nil {
+			return nil // the scan was dropped, or the value is about to be
+		}
+		return take(answer)
+	}
+	if v.background == nil {
+		j.start(elements, scan, arrived)
+		return
+	}
+	j.stop()
+	ctx, cancel := context.WithCancel(context.Background())
+	j.cancel = cancel
+	v.background(func() func() {
+		result := scan(ctx)
+		return func() {
+			if ctx.Err() == nil && result != nil {
+				j.result = result
+				arrived()
+			}
+		}
+	})
+}
+
+// outdate drops the scan in progress. The result stays if a small view like its own has taken that one's place,
+// so that a picture does not blink while its successor comes from a run.
+func (j *job[T]) outdate(alike bool, v *view) {
+	if j.stop(); !alike || v.Len() > smallScan {
+		j.result = nil
+	}
 }
 
 func (j *job[T]) stop() {

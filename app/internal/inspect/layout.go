@@ -6,6 +6,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 )
 
 const linkRow = 24
@@ -16,6 +17,7 @@ func (p *Panel) draw(painter *paint.Painter, box paint.Box) {
 		painter.Notice(box.CutTop(min(box.H, 240)).Inset(ui.Margin, 0), p.placeholder, colors.Muted)
 		return
 	}
+	defer p.table.readMissing(p.value)
 	p.drawTitle(painter, &box)
 	if p.value.Len() <= 1 {
 		p.drawLoneValue(painter, box)
@@ -23,8 +25,8 @@ func (p *Panel) draw(painter *paint.Painter, box paint.Box) {
 	}
 	drawFigures(painter, box.CutTop(figuresHeight), p.value, p.summary.result)
 	p.drawFaults(painter, &box)
-	if p.origins.open {
-		p.origins.draw(painter, box.CutBottom(min(p.origins.height(), box.H*0.42)))
+	if p.inputs.open {
+		p.inputs.draw(painter, box.CutBottom(min(p.inputs.height(), box.H*0.42)))
 	}
 	// In a short panel the histogram gives way to the elements.
 	if height := min(box.H-330, histogramHeight); height >= 24 {
@@ -33,13 +35,13 @@ func (p *Panel) draw(painter *paint.Painter, box paint.Box) {
 	}
 	box.CutTop(10)
 	p.drawControls(painter, &box)
-	if !p.origins.open {
+	if !p.inputs.open {
 		p.drawLinks(painter, box.CutBottom(linkRow))
 	}
 	p.drawElement(painter, box.CutBottom(32))
 
 	switch shown, _ := p.shown(); {
-	case p.view.len() == 0 && p.tab() != passesTab:
+	case p.view.Len() == 0 && p.tab() != passesTab:
 		painter.Notice(box.CutTop(80), "This slice has no elements", colors.Muted)
 	case p.tab() == tableTab || p.tab() == imagesTab:
 		box.W += scrollGutter
@@ -63,8 +65,8 @@ func (p *Panel) drawLoneValue(painter *paint.Painter, box paint.Box) {
 	}
 	p.drawFaults(painter, &box)
 	p.drawElement(painter, box.CutTop(34))
-	if p.origins.open {
-		p.origins.draw(painter, box.CutTop(min(p.origins.height(), box.H)))
+	if p.inputs.open {
+		p.inputs.draw(painter, box.CutTop(min(p.inputs.height(), box.H)))
 	} else {
 		p.drawLinks(painter, box.CutTop(linkRow))
 	}
@@ -77,22 +79,23 @@ func (p *Panel) drawCard(painter *paint.Painter, card paint.Box) {
 		return
 	}
 	ink, font := colors.Text, paint.Font{Size: 22, Style: paint.Mono.Style}
-	if value := p.value.Float(0); !isFinite(value) {
+	if value := p.value.float(0); !scan.IsFinite(value) {
 		ink = colors.Heat(value, 0)
 	}
-	if font.Width(p.value.Text(0)) > card.W-ui.Margin {
+	if font.Width(p.value.text(0)) > card.W-ui.Margin {
 		font.Size = 15
 	}
 	if partner := p.partnerText(0); partner != "" {
 		card.CutBottom(6)
 		painter.TextCentre(card.CutBottom(18), partner, paint.Mono, colors.Gradient)
 	}
-	painter.TextCentre(card, p.value.Text(0), font, ink)
+	painter.TextCentre(card, p.value.text(0), font, ink)
 }
 
 // drawTitle puts the description beside the title if both fit, and otherwise below it.
 func (p *Panel) drawTitle(painter *paint.Painter, box *paint.Box) {
-	about := fmt.Sprintf("%s%v · %s", p.value.DType().Short(), p.value.Shape(), humanize.Bytes(int64(len(p.value.Bytes()))))
+	dtype := p.value.DType()
+	about := fmt.Sprintf("%s%v · %s", dtype.Short(), p.value.Shape(), humanize.Bytes(int64(p.value.Len()*dtype.Size())))
 	if p.device != "" {
 		about += " · " + p.device
 	}
@@ -110,11 +113,11 @@ func (p *Panel) drawTitle(painter *paint.Painter, box *paint.Box) {
 
 func (p *Panel) drawFaults(painter *paint.Painter, box *paint.Box) {
 	s := p.summary.result
-	if s == nil || s.nans+s.infs == 0 {
+	if s == nil || s.NaNs+s.Infs == 0 {
 		return
 	}
 	fault := "NaN"
-	if s.nans == 0 {
+	if s.NaNs == 0 {
 		fault = "Inf"
 	}
 	if text := "Where did this " + fault + " start?"; text != p.cause.Text() {
@@ -181,9 +184,9 @@ func (p *Panel) drawElement(painter *paint.Painter, row paint.Box) {
 
 func (p *Panel) drawLinks(painter *paint.Painter, row paint.Box) {
 	placeRight(painter, &row, p.save)
-	if p.facts.HasInputs && p.view.len() > 0 {
+	if p.facts.HasInputs && p.view.Len() > 0 {
 		row.W += 10
-		painter.Place(p.origin, row.CutLeft(min(p.origin.MinSize().Width, row.W)))
+		painter.Place(p.from, row.CutLeft(min(p.from.MinSize().Width, row.W)))
 	}
 }
 

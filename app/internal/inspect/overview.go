@@ -5,7 +5,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 	"github.com/gradwire/gradwire/internal/base/humanize"
-	"github.com/gradwire/gradwire/tensor"
+	"github.com/gradwire/gradwire/internal/debug/api"
 )
 
 const (
@@ -16,24 +16,24 @@ const (
 var figureNames = [...]string{"min", "max", "mean", "std", "NaN/Inf"}
 
 // figures returns the text under each of figureNames. s is nil while it is being computed.
-func figures(t *tensor.Tensor, s *summary) [len(figureNames)]string {
+func figures(t *Value, s *api.Statistics) [len(figureNames)]string {
 	if s == nil {
 		return [...]string{"…", "…", "…", "…", "…"}
 	}
 	faults := "0"
-	if s.nans+s.infs > 0 {
-		faults = briefCount(s.nans) + "/" + briefCount(s.infs)
+	if s.NaNs+s.Infs > 0 {
+		faults = briefCount(s.NaNs) + "/" + briefCount(s.Infs)
 	}
-	if s.finite == 0 {
+	if s.Finite == 0 {
 		return [...]string{"–", "–", "–", "–", faults}
 	}
-	extreme := func(at int) string {
-		if exact := t.Text(at); !t.DType().IsFloat() && len(exact) <= len("-1.23e18") {
+	extreme := func(exact string, x float64) string {
+		if !t.DType().IsFloat() && len(exact) <= len("-1.23e18") {
 			return exact
 		}
-		return brief(t.Float(at))
+		return brief(x)
 	}
-	return [...]string{extreme(s.minAt), extreme(s.maxAt), brief(s.mean), brief(s.std), faults}
+	return [...]string{extreme(s.MinText, s.Min), extreme(s.MaxText, s.Max), brief(s.Mean), brief(s.Std), faults}
 }
 
 func briefCount(n int) string {
@@ -44,7 +44,7 @@ func briefCount(n int) string {
 }
 
 // drawFigures gives each figure the width that it needs, and an equal share of the rest.
-func drawFigures(p *paint.Painter, box paint.Box, t *tensor.Tensor, s *summary) {
+func drawFigures(p *paint.Painter, box paint.Box, t *Value, s *api.Statistics) {
 	const leastGap = 6
 	texts := figures(t, s)
 	var widths [len(texts)]float32
@@ -63,7 +63,7 @@ func drawFigures(p *paint.Painter, box paint.Box, t *tensor.Tensor, s *summary) 
 	}
 	for i, text := range texts {
 		column, ink := box.CutLeft(widths[i]+gap), colors.Text
-		if i == len(texts)-1 && s != nil && s.nans+s.infs > 0 {
+		if i == len(texts)-1 && s != nil && s.NaNs+s.Infs > 0 {
 			ink = colors.Problem
 		}
 		p.Text(column.CutTop(16), figureNames[i], paint.Caption, colors.Muted)
@@ -71,8 +71,8 @@ func drawFigures(p *paint.Painter, box paint.Box, t *tensor.Tensor, s *summary) 
 	}
 }
 
-func drawHistogram(p *paint.Painter, box paint.Box, s *summary) {
-	if s == nil || s.finite == 0 {
+func drawHistogram(p *paint.Painter, box paint.Box, s *api.Statistics) {
+	if s == nil || s.Finite == 0 {
 		p.Fill(box.CutBottom(1), 0, colors.Border)
 		if s != nil {
 			p.TextCentre(box, "No finite values", paint.Small, colors.Muted)
@@ -81,9 +81,9 @@ func drawHistogram(p *paint.Painter, box paint.Box, s *summary) {
 	}
 	const widestBar, lowestBar = 40, 2
 	p.Fill(paint.Box{X: box.X, Y: box.Y + box.H - 1, W: box.W, H: 1}, 0, colors.Border)
-	tallest := float32(slices.Max(s.histogram))
-	pitch := (box.W + 1) / float32(len(s.histogram))
-	for _, count := range s.histogram {
+	tallest := float32(slices.Max(s.Histogram))
+	pitch := (box.W + 1) / float32(len(s.Histogram))
+	for _, count := range s.Histogram {
 		if bar := box.CutLeft(pitch); count > 0 {
 			bar.CutRight(1)
 			bar = bar.Inset(max(bar.W-widestBar, 0)/2, 0)

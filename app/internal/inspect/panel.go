@@ -1,14 +1,14 @@
 // Package inspect shows a tensor: its statistics and histogram, and any slice
 // of it as a table, a heat map, a grid of images or a plot.
 //
-// It never copies or changes the tensor. Large ones are scanned off the UI
-// thread, so a tensor must not change while it is shown; results that arrive
-// for a tensor no longer shown are dropped. The statistics cover the finite
-// elements of the whole tensor, and indices are always those of the whole tensor.
+// It reads the tensor through an api.Inspector, and asks only for what it draws.
+// A run's values, and large scans of any, are read off the UI thread; results that
+// arrive for a tensor no longer shown are dropped. The statistics cover the
+// finite elements of the whole tensor, and indices are always those of the whole tensor.
 package inspect
 
 import (
-	"context"
+	"math"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -16,7 +16,7 @@ import (
 
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/tensor"
+	"github.com/gradwire/gradwire/internal/debug/api"
 )
 
 var colors = paint.Colors
@@ -33,12 +33,12 @@ const (
 
 // Actions is what the panel asks of its owner, about the value shown. An index is an element's, in the whole tensor.
 type Actions struct {
-	Save func(title string, value *tensor.Tensor)
+	Save func(title string, value *Value)
 	// Copy receives the slice as text, or why it is not copied.
 	Copy      func(text string, elements int, err error)
 	Pin       func(pinned bool)
 	FindCause func(index []int)
-	// Trace is answered by ShowOrigins, and History by ShowPasses.
+	// Trace is answered by ShowTrace, and History by ShowPasses.
 	Trace   func(index []int)
 	History func()
 	// Seek receives the Step of a pass that was clicked.
@@ -51,7 +51,7 @@ type Actions struct {
 type Facts struct {
 	Pinned, Editable, InLoop, HasInputs bool
 	// Partner is the value's gradient or, if IsGradient, the value that this is the gradient of. It may be nil.
-	Partner    *tensor.Tensor
+	Partner    *Value
 	IsGradient bool
 }
 
@@ -60,11 +60,11 @@ type Panel struct {
 	widget.BaseWidget
 	actions                    Actions
 	title, device, placeholder string
-	value                      *tensor.Tensor
+	value                      *Value
 	facts                      Facts
 	view                       *view
-	summary                    job[summary]
-	search                     job[sample]
+	summary                    job[api.Statistics]
+	search                     job[api.Element]
 	sliceProblem               string
 
 	slice *ui.Entry
@@ -77,23 +77,24 @@ type Panel struct {
 	images  *images
 	plot    *plot
 	passes  *passes
-	origins *origins
+	inputs  *traceList
 
 	// chosen is the position of the element selected, or -1. cell edits the one at editing.
 	chosen  int
 	cell    *ui.Entry
 	editing []int
 
-	pin                                      *ui.Segments
-	save, copy, replace, next, cause, origin *ui.Button
+	pin                                    *ui.Segments
+	save, copy, replace, next, cause, from *ui.Button
 }
 
 // NewPanel returns a panel that shows placeholder.
 func NewPanel(placeholder string, actions Actions) *Panel {
 	p := &Panel{placeholder: placeholder, actions: actions, chosen: -1}
 	p.ExtendBaseWidget(p)
-	p.table, p.heatMap, p.images, p.plot = newTable(p.pointed), newHeatMap(p.pointed), newImages(p.pointed), newPlot(p.pointed)
-	p.passes, p.origins = newPasses(p.Refresh, actions.Seek), newOrigins(p.Refresh)
+	p.table = newTable(p.pointed, p.elementsRead)
+	p.heatMap, p.images, p.plot = newHeatMap(p.pointed), newImages(p.pointed), newPlot(p.pointed)
+	p.passes, p.inputs = newPasses(p.Refresh, actions.Seek), newTraceList(p.Refresh)
 	p.slice = ui.NewEntry("", func(string) { p.applySlice() })
 	p.cell = ui.NewEntry("", func(text string) { actions.SetElement(p.editing, text) })
 	p.slice.TextStyle.Monospace, p.cell.TextStyle.Monospace = true, true
@@ -103,16 +104,17 @@ func NewPanel(placeholder string, actions Actions) *Panel {
 	p.replace = ui.NewLink("Replace…", actions.Replace).WithTip("Give the run another value here, from text or a file")
 	p.next = ui.NewLink("Next", p.nextFault).WithTip("Go to the next NaN or infinity")
 	p.cause = ui.NewLink("", func() { actions.FindCause(p.chosenFault()) })
-	p.origin = ui.NewLink("Where does this element come from?", p.trace)
+	p.from = ui.NewLink("Where does this element come from?", p.trace)
 	return p
 }
 
 // Value returns the tensor shown, or nil.
-func (p *Panel) Value() *tensor.Tensor { return p.value }
+func (p *Panel) Value() *Value { return p.value }
 
 // SetValue shows value, which is not nil, and the name of the device that holds
 // it. While the title stays the same, so do the slice, the scroll position and the element selected.
-func (p *Panel) SetValue(title string, value *tensor.Tensor, device string, facts Facts) {
+func (p *Panel) SetValue(title string, value *Value, device string, facts Facts) {
+	value, facts.Partner = value.or(p.value), facts.Partner.or(p.facts.Partner)
 	if facts.Partner != nil && !facts.Partner.Shape().Equal(value.Shape()) {
 		facts.Partner = nil
 	}
@@ -135,10 +137,13 @@ func (p *Panel) SetValue(title string, value *tensor.Tensor, device string, fact
 	p.slice.SetPlaceHolder(wholeSliceText(len(value.Shape())))
 	p.passes.forget()
 	p.summary.clear()
-	p.summary.start(value.Len(), func(ctx context.Context) *summary { return summarise(ctx, value) }, func() {
-		p.table.show(p.table.view, p.summary.result)
-		p.Refresh()
-	})
+	if p.summary.result = value.statistics; value.statistics == nil {
+		take := func(answer api.Answer) *api.Statistics { return answer.Statistics }
+		p.summary.ask(value, value.Len(), api.Query{StatisticsUpTo: math.MaxInt}, take, func() {
+			p.table.show(p.table.view, p.summary.result)
+			p.Refresh()
+		})
+	}
 	p.applySlice()
 }
 
@@ -166,7 +171,7 @@ func (p *Panel) applySlice() {
 		p.view, p.sliceProblem = wholeView(p.value), err.Error()
 	}
 	p.offerTabs()
-	if p.view.len() == 0 {
+	if p.view.Len() == 0 {
 		p.showView(nil)
 	} else {
 		p.showView(p.view)
@@ -180,7 +185,7 @@ func (p *Panel) showView(v *view) {
 	p.heatMap.show(v)
 	p.images.show(v)
 	p.plot.show(v)
-	if v != nil && v.tensor.Len() == 1 {
+	if v != nil && v.value.Len() == 1 {
 		p.choose(0)
 	} else {
 		p.choose(p.table.pinned)
@@ -216,7 +221,7 @@ func (p *Panel) tab() string {
 	return p.titles[p.tabs.Selected()]
 }
 
-// refreshDisplay redraws only the display in sight, since drawing one starts its scan.
+// refreshDisplay redraws only the display on screen, since drawing one starts its scan.
 func (p *Panel) refreshDisplay() {
 	if p.value != nil && p.tab() == passesTab && !p.passes.asked {
 		p.passes.asked = true

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -12,6 +13,9 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -60,7 +64,7 @@ func enterSlice(p *Panel, text string) {
 func TestPanelShowsAValueAndItsSlice(t *testing.T) {
 	p, _ := newTestPanel(t)
 	expectShown(t, p, "No value yet")
-	p.SetValue("logits", counting(100, 10), "cpu", Facts{})
+	p.SetValue("logits", Held(counting(100, 10)), "cpu", Facts{})
 	expectShown(t, p, "logits", "i32[100,10] · 3.9 KiB · cpu", "999")
 
 	enterSlice(p, "[200]")
@@ -71,9 +75,9 @@ func TestPanelShowsAValueAndItsSlice(t *testing.T) {
 	test.TapAt(p.table, fyne.NewPos(p.table.body.X+5, p.table.body.Y+5))
 	expectShown(t, p, "98", "987", "[98, 7] = 987")
 
-	p.SetValue("logits", tensor.Zeros(tensor.Int32, 100, 10), "cpu", Facts{})
+	p.SetValue("logits", Held(tensor.Zeros(tensor.Int32, 100, 10)), "cpu", Facts{})
 	expectShown(t, p, "[98, 7] = 0")
-	if p.SetValue("other", counting(3), "cpu", Facts{}); p.slice.Text() != "" || p.sliceProblem != "" {
+	if p.SetValue("other", Held(counting(3)), "cpu", Facts{}); p.slice.Text() != "" || p.sliceProblem != "" {
 		t.Errorf("another value kept the slice %q", p.slice.Text())
 	}
 	p.Clear("Gone")
@@ -92,7 +96,7 @@ func TestEveryKindOfTensorDrawsInEveryTabAtEverySize(t *testing.T) {
 		p.Resize(size)
 		for _, value := range values {
 			for tab := range 4 {
-				p.SetValue("x", value, "", Facts{})
+				p.SetValue("x", Held(value), "", Facts{})
 				p.tabs.Select(tab)
 				_, shown := p.shown()
 				shown.Tapped(&fyne.PointEvent{Position: fyne.NewPos(140, 30)})
@@ -109,7 +113,7 @@ func TestHugeTablesScrollToTheirLastElement(t *testing.T) {
 	value := tensor.Zeros(tensor.Bool, 100_000_000)
 	tensor.Data[bool](value)[value.Len()-1] = true
 	for _, shape := range [][]int{{-1}, {1, -1}, {10_000, -1}} {
-		p.SetValue("huge", tensor.Must(value.Reshape(shape...)), "cpu", Facts{})
+		p.SetValue("huge", Held(tensor.Must(value.Reshape(shape...))), "cpu", Facts{})
 		p.table.down.To(math.Inf(1))
 		p.table.across.To(math.Inf(1))
 		p.table.Refresh()
@@ -121,16 +125,16 @@ func TestHugeTablesScrollToTheirLastElement(t *testing.T) {
 
 func TestLargeScansArriveLaterAndStaleOnesNever(t *testing.T) {
 	p, queue := newTestPanel(t)
-	p.SetValue("large", counting(smallScan+1), "cpu", Facts{})
+	p.SetValue("large", Held(counting(smallScan+1)), "cpu", Facts{})
 	expectShown(t, p, "…")
 	(<-queue)()
 	expectShown(t, p, "131072")
 
-	p.SetValue("stale", counting(smallScan+2), "cpu", Facts{})
+	p.SetValue("stale", Held(counting(smallScan+2)), "cpu", Facts{})
 	stale := <-queue
-	p.SetValue("small", counting(3), "cpu", Facts{})
-	if stale(); p.summary.result.max != 2 {
-		t.Errorf("the maximum shown is %v", p.summary.result.max)
+	p.SetValue("small", Held(counting(3)), "cpu", Facts{})
+	if stale(); p.summary.result.Max != 2 {
+		t.Errorf("the maximum shown is %v", p.summary.result.Max)
 	}
 }
 
@@ -139,7 +143,7 @@ func TestNextGoesRoundTheFaultsAndLeavesASliceWithNone(t *testing.T) {
 	value := tensor.Zeros(tensor.Float32, 1000, 200)
 	data := tensor.Data[float32](value)
 	data[3*200+7], data[900*200+150] = float32(math.NaN()), float32(math.Inf(-1))
-	p.SetValue("x", value, "", Facts{})
+	p.SetValue("x", Held(value), "", Facts{})
 	(<-queue)()
 	enterSlice(p, "[500:510]")
 	for _, want := range [][2]string{{"[3, 7] = NaN", "NaN"}, {"[900, 150] = -Inf", "-Inf"}, {"[3, 7] = NaN", "NaN"}} {
@@ -153,7 +157,7 @@ func TestNextGoesRoundTheFaultsAndLeavesASliceWithNone(t *testing.T) {
 
 func TestImagesShowEachPlaneAndNameTheElementClicked(t *testing.T) {
 	p, _ := newTestPanel(t)
-	p.SetValue("x", counting(2, 300, 4, 5), "", Facts{})
+	p.SetValue("x", Held(counting(2, 300, 4, 5)), "", Facts{})
 	enterSlice(p, "[::-1, 10:]")
 	p.tabs.Select(slices.Index(p.titles, imagesTab))
 	expectShown(t, p, "1,10", "1,11")
@@ -171,9 +175,58 @@ func TestCopyTakesTheSliceExactly(t *testing.T) {
 	p, _ := newTestPanel(t)
 	var copied string
 	p.actions.Copy = func(text string, _ int, err error) { copied = fmt.Sprint(text, err) }
-	p.SetValue("x", counting(3, 4), "", Facts{})
+	p.SetValue("x", Held(counting(3, 4)), "", Facts{})
 	enterSlice(p, "[1:, ::2]")
 	if test.Tap(p.copy); copied != "4\t6\n8\t10<nil>" {
 		t.Errorf("it copied %q", copied)
+	}
+}
+
+// distant counts what is asked of a tensor.
+type distant struct {
+	scan.Tensor
+	queries, bytes int
+}
+
+func (d *distant) Inspect(ctx context.Context, query api.Query) (api.Answer, error) {
+	answer, err := d.Tensor.Inspect(ctx, query)
+	d.queries, d.bytes = d.queries+1, d.bytes+len(answer.Elements.Bytes)
+	return answer, err
+}
+
+func TestOnlyWhatShowsIsReadFromADistantValue(t *testing.T) {
+	p, _ := newTestPanel(t)
+	var waiting []func() func()
+	settle := func() {
+		for ; len(waiting) > 0; waiting = waiting[1:] {
+			waiting[0]()()
+		}
+	}
+	show := func() *distant {
+		source := &distant{Tensor: scan.Tensor{Tensor: counting(2000, 1000)}}
+		value, err := p.Fetcher(func(work func() func()) { waiting = append(waiting, work) })(t.Context(), source)
+		testgraph.Must(t, err)
+		p.SetValue("x", value, "", Facts{})
+		return source
+	}
+	first := show()
+	enterSlice(p, "[1234:, 567:]")
+	test.TapAt(p.table, fyne.NewPos(p.table.body.X+5, p.table.body.Y+5))
+	expectShown(t, p, "[1234, 567] = …")
+	settle()
+	if expectShown(t, p, "1999999", "1235567", "[1234, 567] = 1234567"); first.bytes > 32<<10 || p.cell.Text() != "1234567" {
+		t.Errorf("it read %d bytes of 8 million, and the field has %s", first.bytes, p.cell.Text())
+	}
+	// The value of the next step shows the same cells at once, and needs one more query for its statistics.
+	next := show()
+	expectShown(t, p, "1235567")
+	if settle(); next.queries != 2 {
+		t.Errorf("the next step took %d queries", next.queries)
+	}
+	// Each of these cells is in a block of its own, and more of them show than are kept of what does not.
+	p.Resize(fyne.NewSize(1400, 1400))
+	enterSlice(p, "[:, ::70]")
+	if settle(); slices.Contains(texts(p.table), pending) || len(p.value.drawn) <= mostBlocks {
+		t.Errorf("of %d blocks it shows %q", len(p.value.drawn), texts(p.table))
 	}
 }

@@ -9,14 +9,15 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 )
 
 // MostPasses is how many passes the panel has room to show.
 const MostPasses = 200
 
 // ShowPasses answers History.
-func (p *Panel) ShowPasses(samples []debugger.Sample, err error) {
+func (p *Panel) ShowPasses(samples []api.Sample, err error) {
 	p.passes.show(samples, err)
 	p.refreshDisplay()
 }
@@ -25,7 +26,7 @@ func (p *Panel) ShowPasses(samples []debugger.Sample, err error) {
 type passes struct {
 	plot
 	asked   bool
-	samples []debugger.Sample
+	samples []api.Sample
 	notice  string
 	seek    func(step int)
 }
@@ -39,7 +40,7 @@ func newPasses(pointed func(), seek func(step int)) *passes {
 // forget keeps the old line until the new one comes, so that stepping does not make it blink.
 func (h *passes) forget() { h.asked, h.notice = false, "Running the loop again…" }
 
-func (h *passes) show(samples []debugger.Sample, err error) {
+func (h *passes) show(samples []api.Sample, err error) {
 	h.samples, h.notice, h.hovered, h.scan.result = samples, "It has not run in any pass yet.", -1, nil
 	if err != nil {
 		h.notice = err.Error()
@@ -47,20 +48,20 @@ func (h *passes) show(samples []debugger.Sample, err error) {
 	if len(samples) == 0 {
 		return
 	}
-	e := &envelope{values: noValues}
+	e := &api.Envelope{Values: api.NoValues}
 	for i, s := range samples {
-		line := stretch{values: noValues, first: s.Mean, last: s.Mean, notable: sample{i, s.Mean}}
-		if isFinite(s.Min) && isFinite(s.Max) && isFinite(s.Mean) {
-			line.values = valueRange{s.Min, s.Max}
-			e.values.include(s.Min)
-			e.values.include(s.Max)
+		line := api.Stretch{Values: api.NoValues, First: s.Mean, Last: s.Mean, Notable: api.Element{Position: i, Value: s.Mean}}
+		if scan.IsFinite(s.Min) && scan.IsFinite(s.Max) && scan.IsFinite(s.Mean) {
+			line.Values = api.Range{Low: s.Min, High: s.Max}
+			e.Values.Include(s.Min)
+			e.Values.Include(s.Max)
 		}
 		if s.NaNs > 0 {
-			line.notable.value = math.NaN()
+			line.Notable.Value = math.NaN()
 		} else if s.Infs > 0 {
-			line.notable.value = math.Inf(1)
+			line.Notable.Value = math.Inf(1)
 		}
-		e.stretches = append(e.stretches, line)
+		e.Stretches = append(e.Stretches, line)
 	}
 	h.scan.result = e
 }
@@ -77,7 +78,7 @@ func (h *passes) Tapped(event *fyne.PointEvent) {
 }
 
 func (h *passes) label(i int) string {
-	return strings.TrimPrefix(debugger.PassText(h.samples[i].Passes), ", ")
+	return strings.TrimPrefix(api.PassText(h.samples[i].Passes), ", ")
 }
 
 func (h *passes) readout() string {
@@ -95,5 +96,6 @@ func (h *passes) readout() string {
 }
 
 func (h *passes) CreateRenderer() fyne.WidgetRenderer {
-	return paint.NewRenderer(h, func(p *paint.Painter, box paint.Box) { h.drawEnvelope(p, box, h.notice, h.label, len(h.samples)) }, displaySize)
+	draw := func(p *paint.Painter, box paint.Box) { h.drawEnvelope(p, box, h.notice, h.label, len(h.samples)) }
+	return paint.NewRenderer(h, draw, displaySize)
 }

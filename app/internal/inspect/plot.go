@@ -1,13 +1,14 @@
 package inspect
 
 import (
-	"context"
 	"image/color"
 	"slices"
 
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
@@ -22,7 +23,7 @@ const (
 // share a column of the screen, it shows their whole range.
 type plot struct {
 	display
-	scan   job[envelope]
+	scan   job[api.Envelope]
 	wanted int // stretches of the last scan started
 	area   paint.Box
 }
@@ -35,8 +36,7 @@ func newPlot(pointed func()) *plot {
 
 // show leaves the scan to the next time that the plot is drawn.
 func (pl *plot) show(v *view) {
-	pl.setView(v)
-	pl.scan.clear()
+	pl.scan.outdate(pl.setView(v), v)
 	pl.wanted = 0
 }
 
@@ -45,8 +45,8 @@ func (pl *plot) elementAt(at fyne.Position) int {
 	if e == nil || !pl.area.Has(at) {
 		return -1
 	}
-	count := len(e.stretches)
-	return e.stretches[min(int((at.X-pl.area.X)/pl.area.W*float32(count)), count-1)].notable.position
+	count := len(e.Stretches)
+	return e.Stretches[min(int((at.X-pl.area.X)/pl.area.W*float32(count)), count-1)].Notable.Position
 }
 
 func (pl *plot) CreateRenderer() fyne.WidgetRenderer {
@@ -54,11 +54,11 @@ func (pl *plot) CreateRenderer() fyne.WidgetRenderer {
 }
 
 func (pl *plot) x(stretch int) float32 {
-	return pl.area.X + pl.area.W*(float32(stretch)+0.5)/float32(len(pl.scan.result.stretches))
+	return pl.area.X + pl.area.W*(float32(stretch)+0.5)/float32(len(pl.scan.result.Stretches))
 }
 
 func (pl *plot) y(value float64) float32 {
-	return pl.area.Y + headroom + (pl.area.H-2*headroom)*float32(1-pl.scan.result.values.share(value))
+	return pl.area.Y + headroom + (pl.area.H-2*headroom)*float32(1-pl.scan.result.Values.Share(value))
 }
 
 func (pl *plot) draw(p *paint.Painter, box paint.Box) {
@@ -66,11 +66,12 @@ func (pl *plot) draw(p *paint.Painter, box paint.Box) {
 		return
 	}
 	v := pl.view
-	if count := min(v.len(), int(box.W)-2*plotInset); count != pl.wanted {
+	if count := min(v.Len(), int(box.W)-2*plotInset); count != pl.wanted {
 		pl.wanted = count
-		pl.scan.start(v.len(), func(ctx context.Context) *envelope { return trace(ctx, v, count) }, pl.Refresh)
+		query := api.Query{Slice: v.Spans, Stretches: count}
+		pl.scan.ask(v.value, v.Len(), query, func(answer api.Answer) *api.Envelope { return &answer.Envelope }, pl.Refresh)
 	}
-	pl.drawEnvelope(p, box, "Drawing…", v.indexLabel, v.len())
+	pl.drawEnvelope(p, box, "Drawing…", v.indexLabel, v.Len())
 }
 
 // drawEnvelope draws the scan's result, or notice if there is none. label names the first and last of count positions.
@@ -83,14 +84,14 @@ func (pl *plot) drawEnvelope(p *paint.Painter, box paint.Box, notice string, lab
 		p.Notice(frame, notice, colors.Muted)
 		return
 	}
-	if e.values.low < 0 && e.values.high > 0 {
+	if e.Values.Low < 0 && e.Values.High > 0 {
 		p.Fill(paint.Box{X: pl.area.X, Y: pl.y(0), W: pl.area.W, H: 1}, 0, colors.Border)
 	}
 	pl.drawLine(p, e)
 	pl.drawMarker(p, e)
-	if !e.values.empty() {
+	if !e.Values.Empty() {
 		labels := frame.Inset(7, 2)
-		low, high := rangeLabels(e.values)
+		low, high := rangeLabels(e.Values)
 		p.Text(labels.CutTop(16), high, paint.SmallMono, colors.Muted)
 		p.Text(labels.CutBottom(16), low, paint.SmallMono, colors.Muted)
 	}
@@ -100,54 +101,54 @@ func (pl *plot) drawEnvelope(p *paint.Painter, box paint.Box, notice string, lab
 	}
 }
 
-func (pl *plot) drawLine(p *paint.Painter, e *envelope) {
+func (pl *plot) drawLine(p *paint.Painter, e *api.Envelope) {
 	const faultStrip = 6
 	// Where the stretches are a few pixels apart, their ranges join into a band.
-	pitch := pl.area.W / float32(len(e.stretches))
+	pitch := pl.area.W / float32(len(e.Stretches))
 	width, band := float32(1), colors.Accent
-	if len(e.stretches) > mostDots && pitch > 1.05 {
+	if len(e.Stretches) > mostDots && pitch > 1.05 {
 		width, band = pitch+0.5, theme.Mix(colors.Canvas, colors.Accent, 0.35)
 	}
-	for i, s := range e.stretches {
-		if !s.values.empty() && s.values.low < s.values.high {
-			top, bottom := pl.y(s.values.high), pl.y(s.values.low)
+	for i, s := range e.Stretches {
+		if !s.Values.Empty() && s.Values.Low < s.Values.High {
+			top, bottom := pl.y(s.Values.High), pl.y(s.Values.Low)
 			p.Fill(paint.Box{X: pl.x(i) - width/2, Y: top, W: width, H: max(bottom-top, 1)}, 0, band)
 		}
 	}
-	for i, s := range e.stretches {
-		if s.values.empty() {
+	for i, s := range e.Stretches {
+		if s.Values.Empty() {
 			continue
 		}
-		x, y := pl.x(i), pl.y(s.first)
-		if i > 0 && !e.stretches[i-1].values.empty() {
-			p.Line(fyne.NewPos(pl.x(i-1), pl.y(e.stretches[i-1].last)), fyne.NewPos(x, y), 1.25, colors.Accent)
+		x, y := pl.x(i), pl.y(s.First)
+		if i > 0 && !e.Stretches[i-1].Values.Empty() {
+			p.Line(fyne.NewPos(pl.x(i-1), pl.y(e.Stretches[i-1].Last)), fyne.NewPos(x, y), 1.25, colors.Accent)
 		} else {
 			dot(p, x, y, 1, colors.Accent)
 		}
-		if len(e.stretches) <= mostDots {
+		if len(e.Stretches) <= mostDots {
 			dot(p, x, y, 3, colors.Accent)
 		}
 	}
-	// Faults come last, so that no neighbour hides them. After the first of a run they leave the finite values in sight.
-	for i, s := range e.stretches {
-		if isFinite(s.notable.value) {
+	// Faults come last, so that no neighbour hides them. After the first of a run they leave the finite values visible.
+	for i, s := range e.Stretches {
+		if scan.IsFinite(s.Notable.Value) {
 			continue
 		}
 		mark := paint.Box{X: pl.x(i) - 1, Y: pl.area.Y + headroom, W: 2, H: pl.area.H - 2*headroom}
-		if i > 0 && !isFinite(e.stretches[i-1].notable.value) {
+		if i > 0 && !scan.IsFinite(e.Stretches[i-1].Notable.Value) {
 			mark = paint.Box{X: pl.x(i - 1), Y: mark.Y, W: pitch + 1, H: faultStrip}
 		}
-		p.Fill(mark, 0, colors.Heat(s.notable.value, 0))
+		p.Fill(mark, 0, colors.Heat(s.Notable.Value, 0))
 	}
 }
 
-func (pl *plot) drawMarker(p *paint.Painter, e *envelope) {
-	i := slices.IndexFunc(e.stretches, func(s stretch) bool { return s.notable.position == pl.pointed() })
+func (pl *plot) drawMarker(p *paint.Painter, e *api.Envelope) {
+	i := slices.IndexFunc(e.Stretches, func(s api.Stretch) bool { return s.Notable.Position == pl.pointed() })
 	if i < 0 {
 		return
 	}
 	p.Fill(paint.Box{X: pl.x(i) - 0.5, Y: pl.area.Y, W: 1, H: pl.area.H}, 0, colors.Muted)
-	if value := e.stretches[i].notable.value; isFinite(value) {
+	if value := e.Stretches[i].Notable.Value; scan.IsFinite(value) {
 		dot(p, pl.x(i), pl.y(value), 4, colors.Text)
 	}
 }

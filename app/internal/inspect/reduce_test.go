@@ -7,21 +7,24 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/tensor"
 )
 
 func TestShrinkingLosesNoElement(t *testing.T) {
-	source := dimensions{13, 17}
+	source := api.Size{Rows: 13, Cols: 17}
 	for _, odd := range []float64{math.NaN(), math.Inf(-1), -2} {
-		for position := range source.rows * source.cols {
-			values := slices.Repeat([]float64{1}, source.rows*source.cols)
+		for position := range source.Rows * source.Cols {
+			values := slices.Repeat([]float64{1}, source.Rows*source.Cols)
 			values[position] = odd
-			v := wholeView(tensor.Must(tensor.New(values, source.rows, source.cols)))
-			g := shrink(t.Context(), v, source, dimensions{4, 5})
-			g.spreadFaults()
-			inGrid := slices.ContainsFunc(g.cells, func(s sample) bool { return s.position == position })
-			inPlot := slices.ContainsFunc(trace(t.Context(), v, 7).stretches, func(s stretch) bool {
-				return s.notable.position == position
+			v := wholeView(Held(tensor.Must(tensor.New(values, source.Rows, source.Cols))))
+			answer := inspect(t, v.value, api.Query{Shrink: api.Shrink{Source: source, Target: api.Size{Rows: 4, Cols: 5}}, Stretches: 7})
+			g := &answer.Grids[0]
+			spreadFaults(g)
+			inGrid := slices.ContainsFunc(g.Cells, func(s api.Element) bool { return s.Position == position })
+			inPlot := slices.ContainsFunc(answer.Envelope.Stretches, func(s api.Stretch) bool {
+				return s.Notable.Position == position
 			})
 			if !inGrid || !inPlot {
 				t.Fatalf("%v at %d: in the heat map %v, in the plot %v", odd, position, inGrid, inPlot)
@@ -32,8 +35,8 @@ func TestShrinkingLosesNoElement(t *testing.T) {
 
 func TestImagesHaveSquareCellsEvenWhenFlattened(t *testing.T) {
 	for _, shape := range [][]int{{28, 28}, {784}, {1, 784}, {1, 28, 28}} {
-		size, cells := fitPicture(pictureOf(wholeView(counting(shape...))), fyne.NewSize(300, 500))
-		if size != fyne.NewSize(280, 280) || cells != (dimensions{28, 28}) {
+		size, cells := fitPicture(pictureOf(wholeView(Held(counting(shape...)))), fyne.NewSize(300, 500))
+		if size != fyne.NewSize(280, 280) || cells != (api.Size{Rows: 28, Cols: 28}) {
 			t.Errorf("%v is drawn as %v cells in %v", shape, cells, size)
 		}
 	}
@@ -54,9 +57,10 @@ func TestALoneFaultIsEnlargedButAMaskKeepsItsShape(t *testing.T) {
 				values[i] = math.Inf(-1)
 			}
 		}
-		v := wholeView(tensor.Must(tensor.New(values, 1, side, side)))
-		cells := shrinkPlanes(t.Context(), v, tileRequest{count: 1, target: dimensions{side, side}, tiny: true}).planes[0].cells
-		if got := len(slices.DeleteFunc(cells, func(s sample) bool { return isFinite(s.value) })); got != c.want {
+		v := wholeView(Held(tensor.Must(tensor.New(values, 1, side, side))))
+		request := tileRequest{count: 1, target: api.Size{Rows: side, Cols: side}, tiny: true}
+		cells := request.tiles(inspect(t, v.value, request.query(v))).planes[0].Cells
+		if got := len(slices.DeleteFunc(cells, func(s api.Element) bool { return scan.IsFinite(s.Value) })); got != c.want {
 			t.Errorf("%s: %d cells show a fault, want %d", name, got, c.want)
 		}
 	}

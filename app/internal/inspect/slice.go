@@ -7,14 +7,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gradwire/gradwire/tensor"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 )
 
 const ellipsis = "..."
 
 // parseSlice applies a NumPy slice such as "[0:20, ..., -1]" to t. The
 // brackets are optional, and axes that it does not reach are taken whole.
-func parseSlice(t *tensor.Tensor, text string) (*view, error) {
+func parseSlice(t *Value, text string) (*view, error) {
 	terms := splitTerms(text)
 	shape := t.Shape()
 	named := len(terms)
@@ -26,7 +27,7 @@ func parseSlice(t *tensor.Tensor, text string) (*view, error) {
 	if named > len(shape) {
 		return nil, fmt.Errorf("too many indices for shape %v", shape)
 	}
-	spans, axis := wholeSpans(shape), 0
+	spans, axis := scan.WholeSpans(shape), 0
 	for _, term := range terms {
 		if term == ellipsis {
 			axis += len(shape) - named
@@ -43,7 +44,7 @@ func parseSlice(t *tensor.Tensor, text string) (*view, error) {
 		}
 		axis++
 	}
-	return newView(t, spans), nil
+	return &view{scan.NewView(shape, spans), t}, nil
 }
 
 func splitTerms(text string) []string {
@@ -58,21 +59,21 @@ func splitTerms(text string) []string {
 	return terms
 }
 
-func parseIndex(term string, axis, size int) (span, error) {
+func parseIndex(term string, axis, size int) (api.Span, error) {
 	index, err := parseNumber(term)
 	if err != nil {
-		return span{}, err
+		return api.Span{}, err
 	}
 	if index < -size || index >= size {
-		return span{}, fmt.Errorf("index %s is outside axis %d, of size %d", term, axis, size)
+		return api.Span{}, fmt.Errorf("index %s is outside axis %d, of size %d", term, axis, size)
 	}
-	return span{start: (index + size) % size, step: 1, count: 1, dropped: true}, nil
+	return api.Span{Start: (index + size) % size, Step: 1, Count: 1, Dropped: true}, nil
 }
 
-func parseRange(term string, size int) (span, error) {
+func parseRange(term string, size int) (api.Span, error) {
 	parts := strings.Split(term, ":")
 	if len(parts) > 3 {
-		return span{}, fmt.Errorf("%q has too many colons for start:stop:step", term)
+		return api.Span{}, fmt.Errorf("%q has too many colons for start:stop:step", term)
 	}
 	var numbers [3]int
 	var given [3]bool
@@ -80,7 +81,7 @@ func parseRange(term string, size int) (span, error) {
 		if part = strings.TrimSpace(part); part != "" {
 			var err error
 			if numbers[i], err = parseNumber(part); err != nil {
-				return span{}, err
+				return api.Span{}, err
 			}
 			given[i] = true
 		}
@@ -91,7 +92,7 @@ func parseRange(term string, size int) (span, error) {
 		step = min(max(numbers[2], -size-1), size+1)
 	}
 	if step == 0 {
-		return span{}, errors.New("a step cannot be zero")
+		return api.Span{}, errors.New("a step cannot be zero")
 	}
 	low, high, direction := 0, size, 1
 	ends := [2]int{low, high}
@@ -108,7 +109,7 @@ func parseRange(term string, size int) (span, error) {
 		}
 	}
 	count := max((ends[1]-ends[0]+step-direction)/step, 0)
-	return span{start: ends[0], step: step, count: count}, nil
+	return api.Span{Start: ends[0], Step: step, Count: count}, nil
 }
 
 func parseNumber(text string) (int, error) {

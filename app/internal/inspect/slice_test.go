@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -35,17 +36,20 @@ func TestSlicesFollowNumPy(t *testing.T) {
 		"[0, 0, 2:2:5]":                 nil,
 		"[2:]":                          nil,
 	} {
-		v, err := parseSlice(counting(2, 3, 4), text)
+		v, err := parseSlice(Held(counting(2, 3, 4)), text)
 		if err != nil {
 			t.Errorf("%s: %v", text, err)
 			continue
 		}
 		var got []int
-		v.each(0, v.len(), func(position int, value float64) {
-			if got = append(got, int(value)); v.element(position) != int(value) {
-				t.Errorf("%s: position %d is both %d and %v", text, position, v.element(position), value)
+		elements := tensor.Must(inspect(t, v.value, api.Query{Slice: v.Spans, Runs: []api.Run{{Count: 99}}}).Elements.Unpack())
+		stretches := inspect(t, v.value, api.Query{Slice: v.Spans, Stretches: v.Len()}).Envelope.Stretches
+		for position, stretch := range stretches {
+			value := stretch.Notable.Value
+			if got = append(got, int(value)); v.Offset(position) != int(value) || elements.Float(position) != value {
+				t.Errorf("%s: position %d is both %d and %v", text, position, v.Offset(position), value)
 			}
-		})
+		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s gives %v, want %v", text, got, want)
 		}
@@ -63,14 +67,14 @@ func TestBadSlicesAreExplained(t *testing.T) {
 		"[:::]":      "too many colons",
 		"[..., ...]": "only one",
 	} {
-		if _, err := parseSlice(counting(2, 3), text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseSlice(Held(counting(2, 3)), text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
 		}
 	}
 }
 
 func TestLabelsAreIndicesOfTheWholeTensor(t *testing.T) {
-	v, err := parseSlice(counting(12, 2, 3, 4), "[10:, 1, ::-1, 1::2]")
+	v, err := parseSlice(Held(counting(12, 2, 3, 4)), "[10:, 1, ::-1, 1::2]")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,8 +8,9 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/internal/draw/theme"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 var partnerFont = paint.Font{Size: 9, Style: paint.Mono.Style}
 
-// table shows a view's elements as heat-coloured text, and draws only those in sight.
+// table shows a view's elements as heat-coloured text, and draws only those on screen.
 type table struct {
 	display
 	format       cellFormat
@@ -32,31 +33,32 @@ type table struct {
 	// revealing asks the next drawing to scroll to the pinned element.
 	revealing bool
 	// A gradient's cells also show its partner, the value.
-	partner    *tensor.Tensor
+	partner    *Value
 	isGradient bool
+	onRead     func()
 
 	body                  paint.Box // where the cells were last drawn
 	cellWidth, cellHeight float32
 }
 
-func newTable(pointed func()) *table {
-	t := &table{across: paint.Scroll{Horizontal: true}}
+func newTable(pointed, read func()) *table {
+	t := &table{across: paint.Scroll{Horizontal: true}, onRead: read}
 	t.extend(t, t.cellAt, pointed)
 	return t
 }
 
 // show takes the statistics of the whole tensor, or nil until they are known.
-func (t *table) show(v *view, s *summary) {
+func (t *table) show(v *view, s *api.Statistics) {
 	if !t.setView(v) {
 		t.down.To(0)
 		t.across.To(0)
 	}
 	t.format, t.limit = cellFormat{}, 0
 	if v != nil {
-		t.format = newCellFormat(v.tensor, s)
+		t.format = newCellFormat(v.value, s)
 	}
 	if s != nil {
-		t.limit = s.limit()
+		t.limit = s.Limit()
 	}
 	t.Refresh()
 }
@@ -64,10 +66,10 @@ func (t *table) show(v *view, s *summary) {
 func (t *table) cellAt(at fyne.Position) int {
 	row := int((float64(at.Y-t.body.Y) + t.down.Offset()) / float64(t.cellHeight))
 	col := int((float64(at.X-t.body.X) + t.across.Offset()) / float64(t.cellWidth))
-	if !t.body.Has(at) || row >= t.view.rows || col >= t.view.cols {
+	if !t.body.Has(at) || row >= t.view.Rows || col >= t.view.Cols {
 		return -1
 	}
-	return row*t.view.cols + col
+	return row*t.view.Cols + col
 }
 
 func (t *table) Tapped(event *fyne.PointEvent) {
@@ -126,31 +128,31 @@ func (t *table) arrange(box paint.Box) {
 	if t.cellHeight = lineHeight; t.paired() {
 		t.cellHeight, characters = lineHeight+partnerHeight, max(characters, len("-0.00123"))
 	}
-	if v.hasColumns() {
+	if v.HasColumns() {
 		body.CutTop(lineHeight - 2)
-		characters = max(characters, len(strconv.Itoa(v.columnSpan().greatest())))
+		characters = max(characters, len(strconv.Itoa(greatest(v.ColumnSpan()))))
 	} else {
 		body.CutTop(6)
 	}
-	if len(v.kept) > 0 {
+	if len(v.Kept) > 0 {
 		body.CutLeft(min(monoWidth(v.longestRowLabel())+8, body.W/2))
 	}
 	// Cells stretch so that whole columns fill the width.
 	least := monoWidth(characters) + 2*cellPadding
-	fit := min(max(int(body.W/least), 1), v.cols)
+	fit := min(max(int(body.W/least), 1), v.Cols)
 	t.cellWidth = max(min(float32(int(body.W)/fit), widestCell), least)
 	body.W = min(body.W, t.cellWidth*float32(fit))
-	if float64(v.cols)*float64(t.cellWidth) > float64(body.W) {
+	if float64(v.Cols)*float64(t.cellWidth) > float64(body.W) {
 		body.CutBottom(scrollGutter)
 	}
 	if body.H > t.cellHeight {
-		body.H = t.cellHeight * float32(min(int(body.H/t.cellHeight), v.rows))
+		body.H = t.cellHeight * float32(min(int(body.H/t.cellHeight), v.Rows))
 	}
 	t.body = body
-	t.down.Fit(float64(v.rows)*float64(t.cellHeight), paint.Box{Y: body.Y, W: body.X + body.W + scrollGutter + 1, H: body.H})
-	t.across.Fit(float64(v.cols)*float64(t.cellWidth), paint.Box{X: body.X, W: body.W, H: body.Y + body.H + scrollGutter + 1})
+	t.down.Fit(float64(v.Rows)*float64(t.cellHeight), paint.Box{Y: body.Y, W: body.X + body.W + scrollGutter + 1, H: body.H})
+	t.across.Fit(float64(v.Cols)*float64(t.cellWidth), paint.Box{X: body.X, W: body.W, H: body.Y + body.H + scrollGutter + 1})
 	if t.revealing && t.pinned >= 0 {
-		top, left := float64(t.pinned/v.cols)*float64(t.cellHeight), float64(t.pinned%v.cols)*float64(t.cellWidth)
+		top, left := float64(t.pinned/v.Cols)*float64(t.cellHeight), float64(t.pinned%v.Cols)*float64(t.cellWidth)
 		t.down.Reveal(top, top+float64(t.cellHeight))
 		t.across.Reveal(left, left+float64(t.cellWidth))
 	}
@@ -159,8 +161,8 @@ func (t *table) arrange(box paint.Box) {
 
 func (t *table) paired() bool { return t.isGradient && t.partner != nil }
 
-// inSight calls visit with the index and place of each row or column that shows.
-func inSight(scroll *paint.Scroll, count int, pitch, start, length float32, visit func(index int, at float32)) {
+// eachVisible calls visit with the index and place of each row or column that shows.
+func eachVisible(scroll *paint.Scroll, count int, pitch, start, length float32, visit func(index int, at float32)) {
 	for i := int(scroll.Offset() / float64(pitch)); i < count; i++ {
 		at := float32(float64(i)*float64(pitch) - scroll.Offset())
 		if at >= length {
@@ -175,12 +177,15 @@ func (t *table) draw(p *paint.Painter, box paint.Box) {
 		return
 	}
 	t.arrange(box)
+	t.view.value.beginDrawing()
+	t.partner.beginDrawing()
+	defer t.readMissing(t.view.value)
 	v, body := t.view, t.body
-	rows := func(visit func(int, float32)) { inSight(&t.down, v.rows, t.cellHeight, body.Y, body.H, visit) }
-	cols := func(visit func(int, float32)) { inSight(&t.across, v.cols, t.cellWidth, body.X, body.W, visit) }
+	rows := func(visit func(int, float32)) { eachVisible(&t.down, v.Rows, t.cellHeight, body.Y, body.H, visit) }
+	cols := func(visit func(int, float32)) { eachVisible(&t.across, v.Cols, t.cellWidth, body.X, body.W, visit) }
 	rows(func(row int, y float32) {
 		cols(func(col int, x float32) {
-			t.drawCell(p, row*v.cols+col, paint.Box{X: x, Y: y, W: t.cellWidth - 1, H: t.cellHeight - 1})
+			t.drawCell(p, row*v.Cols+col, paint.Box{X: x, Y: y, W: t.cellWidth - 1, H: t.cellHeight - 1})
 		})
 	})
 
@@ -201,12 +206,21 @@ func (t *table) draw(p *paint.Painter, box paint.Box) {
 	t.across.Draw(p)
 }
 
+// readMissing has the elements that could not be drawn read. The panel's readout may be waiting for them too.
+func (t *table) readMissing(shown *Value) {
+	for _, v := range []*Value{shown, t.partner} {
+		if v != nil {
+			v.readMissing(t.onRead)
+		}
+	}
+}
+
 func (t *table) drawCell(p *paint.Painter, position int, cell paint.Box) {
-	flat := t.view.element(position)
-	value := t.view.tensor.Float(flat)
+	flat := t.view.Offset(position)
+	value := t.view.value.float(flat)
 	ink := colors.Text
 	var outline color.NRGBA
-	if !isFinite(value) {
+	if !scan.IsFinite(value) {
 		ink = colors.Bar
 	}
 	if position == t.hovered || position == t.pinned {
@@ -217,7 +231,7 @@ func (t *table) drawCell(p *paint.Painter, position int, cell paint.Box) {
 	p.Frame(cell, 0, fill, outline)
 	if t.paired() {
 		cell.CutBottom(3)
-		p.TextRight(cell.CutBottom(partnerHeight).Inset(cellPadding-1, 0), brief(t.partner.Float(flat)), partnerFont, theme.Mix(ink, fill, 0.3))
+		p.TextRight(cell.CutBottom(partnerHeight).Inset(cellPadding-1, 0), t.partner.brief(flat), partnerFont, theme.Mix(ink, fill, 0.3))
 	}
 	p.TextRight(cell.Inset(cellPadding-1, 0), t.format.text(flat), paint.SmallMono, ink)
 }

@@ -13,14 +13,14 @@ import (
 	fyneapp "fyne.io/fyne/v2/app"
 
 	"github.com/gradwire/gradwire/app/internal/document"
+	"github.com/gradwire/gradwire/app/internal/host"
 	_ "github.com/gradwire/gradwire/app/internal/locale" // for what it does as it loads
 	"github.com/gradwire/gradwire/app/internal/panics"
-	"github.com/gradwire/gradwire/app/internal/workspace"
 	"github.com/gradwire/gradwire/assets"
 )
 
 // Launch makes the window, on the file at path or on the start page.
-func Launch(path string, features workspace.Features) (s *Shell, err error) {
+func Launch(path string, features []host.NewFeature) (s *Shell, err error) {
 	// A small file is read first, so that a fault in it shows where the command was typed.
 	var file document.File
 	if path != "" && !isLarge(path) {

@@ -18,6 +18,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/workspace"
 	"github.com/gradwire/gradwire/assets"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
 )
@@ -88,7 +89,7 @@ func (s *Shell) openExample(name string) {
 		ui.Alert(s.window.Canvas(), "The example cannot be opened", err.Error())
 		return
 	}
-	s.OpenTab(doc, name).Run().Continue()
+	s.OpenTab(doc, name).Run().Move(api.Continue)
 }
 
 func (s *Shell) askOpen() {

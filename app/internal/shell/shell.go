@@ -23,7 +23,7 @@ import (
 type Shell struct {
 	window   fyne.Window
 	folders  Folders
-	features workspace.Features
+	features []host.NewFeature
 	prefs    *prefs.Store
 	colors   *theme.Colors
 	// spawn runs work off the UI thread, and then what it returns back on it.
@@ -49,7 +49,7 @@ type Shell struct {
 }
 
 // New fills window with no tabs. Call Activate or open a tab next.
-func New(window fyne.Window, where Folders, features workspace.Features) *Shell {
+func New(window fyne.Window, where Folders, features []host.NewFeature) *Shell {
 	s := &Shell{window: window, folders: where, features: features, prefs: prefs.Open(where.Settings), strip: ui.NewStrip(), reported: map[string]bool{}}
 	s.spawn = func(work func() func()) { go func() { s.onUIThread(work()) }() }
 	panics.Report, panics.OnUIThread = s.reportPanic, fyne.Do

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/train"
@@ -45,7 +46,7 @@ type Interval struct {
 	// It ends once Until steps have been made in all, or after Time.
 	Until       int
 	Time        time.Duration
-	Breakpoints debugger.Breakpoints
+	Breakpoints api.Breakpoints
 }
 
 // Halt is the error for a step that should be looked at in the debugger. Its update has not been made.
@@ -190,7 +191,7 @@ func (r *Run) Advance(ctx context.Context, interval Interval) (err error) {
 
 func (r *Run) made() int { return r.trainer.Progress().Step }
 
-func (r *Run) step(ctx context.Context, breakpoints debugger.Breakpoints) error {
+func (r *Run) step(ctx context.Context, breakpoints api.Breakpoints) error {
 	// A pause may have cut the last validation short.
 	if err := r.validate(ctx); err != nil {
 		return err
@@ -237,7 +238,7 @@ func (r *Run) validate(ctx context.Context) error {
 }
 
 // tryBreakpoints runs the coming batch in the debugger. A step stops only once, so that training can go on from it.
-func (r *Run) tryBreakpoints(ctx context.Context, breakpoints debugger.Breakpoints) error {
+func (r *Run) tryBreakpoints(ctx context.Context, breakpoints api.Breakpoints) error {
 	if len(breakpoints.List) == 0 && !breakpoints.NaN || r.excused == r.made()+1 {
 		return nil
 	}
@@ -252,10 +253,10 @@ func (r *Run) tryBreakpoints(ctx context.Context, breakpoints debugger.Breakpoin
 		return err
 	}
 	defer session.Close()
-	if err := session.SetBreakpoints(breakpoints); err != nil {
+	if err := session.SetBreakpoints(ctx, breakpoints); err != nil {
 		return err
 	}
-	stop, err := session.Move(ctx, debugger.Continue)
+	stop, err := session.Move(ctx, api.Continue)
 	if err != nil || stop.Hit == nil {
 		return err
 	}

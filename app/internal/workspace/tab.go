@@ -14,6 +14,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/nodepage"
 	"github.com/gradwire/gradwire/app/internal/prefs"
+	"github.com/gradwire/gradwire/app/internal/run"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/base/humanize"
@@ -34,12 +35,6 @@ type Shell interface {
 	AutosaveFailed(error)
 }
 
-// Features is what a tab is made with.
-type Features struct {
-	NewRun func(host.Host) host.Run
-	List   []host.NewFeature
-}
-
 // Tab is a document, its run and its view, and the widgets that show them. It implements host.Host and document.Frontend.
 type Tab struct {
 	*document.Status
@@ -48,7 +43,7 @@ type Tab struct {
 	shell  Shell
 	window fyne.Canvas
 	doc    *document.Controller
-	run    host.Run
+	run    *run.Controller
 	view   *view.View
 
 	features     []host.Feature
@@ -63,7 +58,7 @@ type Tab struct {
 }
 
 // New makes a tab, which needs Load before any other use.
-func New(shell Shell, window fyne.Canvas, colors *theme.Colors, slot *autosave.Slot, features Features) *Tab {
+func New(shell Shell, window fyne.Canvas, colors *theme.Colors, slot *autosave.Slot, features []host.NewFeature) *Tab {
 	t := &Tab{shell: shell, window: window, statusBar: ui.NewStatusBar()}
 	t.doc = document.New(t, slot)
 	t.Status, t.doc.Status.OnChanged = t.doc.Status, t.refreshStatus
@@ -72,8 +67,8 @@ func New(shell Shell, window fyne.Canvas, colors *theme.Colors, slot *autosave.S
 		Selected: func() { t.notify(func(f host.Feature) func() { return f.Selected }) },
 		Redrawn:  func() { t.side.refresh() },
 	})
-	t.run = features.NewRun(t)
-	for _, newFeature := range features.List {
+	t.run = run.New(t.doc, t, int64(shell.Prefs().BudgetMB)<<20)
+	for _, newFeature := range features {
 		f := newFeature(t)
 		t.features = append(t.features, f)
 		t.doc.Observe(f.Observer)
@@ -94,7 +89,7 @@ func (t *Tab) Load(file document.File) {
 func (t *Tab) Document() *document.Controller { return t.doc }
 
 // Run implements host.Host.
-func (t *Tab) Run() host.Run { return t.run }
+func (t *Tab) Run() *run.Controller { return t.run }
 
 // View implements host.Host.
 func (t *Tab) View() *view.View { return t.view }

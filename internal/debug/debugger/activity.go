@@ -1,9 +1,11 @@
 package debugger
 
 import (
+	"context"
 	"time"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -24,38 +26,31 @@ type activity struct {
 	revision   int
 }
 
-// Change is how a node looks now.
-type Change struct {
-	Entry *model.Entry
-	// Preview has a few of the first output's elements, evenly spaced. It is nil for a value that is not at hand.
-	Preview []float64
-	// NaN and Inf say that some output which is at hand holds one.
-	NaN, Inf bool
-	// Time is the node's own over all its Calls, up to the furthest that the run has been.
-	Time  time.Duration
-	Calls int
+// Changes implements api.Client.
+func (s *Session) Changes(context.Context) (changes api.Changes, err error) {
+	err = s.locked(func() error {
+		changes = api.Changes{Nodes: s.changed(), Hits: s.hits()}
+		return nil
+	})
+	return changes, err
 }
 
-// Changes returns the nodes that may look different since the last call. Those
-// are only the ones near the moves since, however large the graph.
-func (s *Session) Changes() (changes []Change) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.closed {
-		return nil
-	}
+func (s *Session) changed() []api.Change {
 	if s.everything {
 		for i := range s.sites {
 			s.touch(&s.sites[i])
 		}
 	}
-	seen := map[*model.Entry]bool{}
+	changes, seen := make([]api.Change, 0, len(s.touched)), map[*model.Entry]bool{}
 	for _, at := range s.touched {
 		at.listed = false
 		if !seen[at.entry] {
 			seen[at.entry] = true
 			has := s.flawsOf(at.entry)
-			changes = append(changes, Change{at.entry, s.machine.Sample(at.entry.Output(0), previewLength), has[flawNaN], has[flawInf], at.total.took, at.total.calls})
+			changes = append(changes, api.Change{
+				Node: at.entry.ID(), Preview: s.machine.Sample(at.entry.Output(0), previewLength),
+				NaN: has[flawNaN], Inf: has[flawInf], Time: at.total.took, Calls: at.total.calls,
+			})
 		}
 	}
 	s.touched, s.everything = nil, false
@@ -83,7 +78,7 @@ func (s *Session) touchAll() { s.everything, s.revision = true, s.revision+1 }
 
 // touchBetween notes a jump between two sites, which may have changed those and all of any loop that either is in.
 func (s *Session) touchBetween(first, last int) {
-	if s.revision++; len(s.edits) > 0 {
+	if s.revision++; len(s.assignments) > 0 {
 		s.everything = true
 	}
 	inside := func(i int) bool { return !s.sites[i].starts || depth(s.sites[i].entry) > 0 }
@@ -98,11 +93,11 @@ func (s *Session) touchBetween(first, last int) {
 	}
 }
 
-// record notes a stride that has just been counted.
+// record notes a tick that has just been counted.
 func (s *Session) record(at *site, took time.Duration) {
 	s.touch(at)
 	s.revision++
-	if s.strides <= s.furthest.strides {
+	if s.ticks <= s.furthest.ticks {
 		return
 	}
 	if s.furthest = s.cursor; at.entry != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gradwire/gradwire/engine"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
@@ -29,7 +30,7 @@ func opened(b *testing.B, checked *model.Checked, optimized bool) *debugger.Sess
 	return s
 }
 
-func timed(b *testing.B, s *debugger.Session, move debugger.Move) (debugger.Stop, float64) {
+func timed(b *testing.B, s *debugger.Session, move api.Move) (api.Stop, float64) {
 	began := time.Now()
 	stop, err := s.Move(b.Context(), move)
 	testgraph.Must(b, err)
@@ -64,12 +65,12 @@ func BenchmarkWatchingForNaN(b *testing.B) {
 			s, times := opened(b, checked, plan == "optimized"), map[bool][]float64{}
 			for b.Loop() {
 				for _, watch := range []bool{true, false} {
-					testgraph.Must(b, s.SetBreakpoints(debugger.Breakpoints{NaN: watch}))
-					_, err := s.Restart(b.Context(), s.Options().Run)
+					testgraph.Must(b, s.SetBreakpoints(b.Context(), api.Breakpoints{NaN: watch}))
+					_, err := s.Restart(b.Context())
 					testgraph.Must(b, err)
-					stop, took := timed(b, s, debugger.Continue)
-					if times[watch] = append(times[watch], took); stop.At != nil {
-						b.Fatalf("it stopped at %s", stop.At.Title())
+					stop, took := timed(b, s, api.Continue)
+					if times[watch] = append(times[watch], took); !stop.Ended() {
+						b.Fatalf("it stopped at %s", stop.At)
 					}
 				}
 			}
@@ -83,11 +84,11 @@ func BenchmarkWatchingForNaN(b *testing.B) {
 func BenchmarkStepBackInAMillionPasses(b *testing.B) {
 	s := opened(b, doctest.Parse(b, `x = constant = 1; n = int = 1000000; loop = while x
 		do; v = carry; i = iteration; goOn = lt i n; if goOn; next = cos v; out next; end`).Check(model.Options{}), false)
-	end, whole := timed(b, s, debugger.Continue)
+	end, whole := timed(b, s, api.Continue)
 	random := rand.New(rand.NewPCG(1, 1))
 	var times []float64
 	for b.Loop() {
-		_, took := timed(b, s, debugger.Back)
+		_, took := timed(b, s, api.Back)
 		times = append(times, took)
 		_, err := s.Seek(b.Context(), random.IntN(end.Steps))
 		testgraph.Must(b, err)
@@ -109,12 +110,12 @@ func BenchmarkAStopAmong100000Nodes(b *testing.B) {
 	s := opened(b, doctest.Parse(b, source.String()).Check(model.Options{}), false)
 	_, err := s.Seek(b.Context(), 50_000)
 	testgraph.Must(b, err)
-	for _, move := range []debugger.Move{debugger.Into, debugger.Back} {
-		b.Run(map[debugger.Move]string{debugger.Into: "forward", debugger.Back: "back"}[move], func(b *testing.B) {
-			s.Changes()
+	for _, move := range []api.Move{api.Into, api.Back} {
+		b.Run(map[api.Move]string{api.Into: "forward", api.Back: "back"}[move], func(b *testing.B) {
+			_, _ = s.Changes(b.Context())
 			for b.Loop() {
 				timed(b, s, move)
-				s.Changes()
+				_, _ = s.Changes(b.Context())
 			}
 		})
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -36,11 +38,11 @@ func (c *condition) describe(value *tensor.Tensor) string {
 	}
 	text := ""
 	for _, index := range c.elements {
-		if at, err := Offset(value.Shape(), index); err == nil {
-			text += fmt.Sprintf("value%s %s  ", IndexText(index), value.Text(at))
+		if at, err := api.Offset(value.Shape(), index); err == nil {
+			text += fmt.Sprintf("value%s %s  ", api.IndexText(index), value.Text(at))
 		}
 	}
-	return text + Summarize(value).String()
+	return text + scan.Summarize(value).String()
 }
 
 var (
@@ -59,15 +61,18 @@ var relations = map[string]func(a, b float64) bool{
 	">=": func(a, b float64) bool { return a >= b },
 }
 
-var quantities = map[string]func(Summary) float64{
-	"min":    func(s Summary) float64 { return s.Min },
-	"max":    func(s Summary) float64 { return s.Max },
-	"mean":   func(s Summary) float64 { return s.Mean },
-	"absmax": func(s Summary) float64 { return max(-s.Min, s.Max) },
+var quantities = map[string]func(api.Summary) float64{
+	"min":    func(s api.Summary) float64 { return s.Min },
+	"max":    func(s api.Summary) float64 { return s.Max },
+	"mean":   func(s api.Summary) float64 { return s.Mean },
+	"absmax": func(s api.Summary) float64 { return max(-s.Min, s.Max) },
 }
 
-// parseCondition reads the condition of a node that has so many loops around it.
+// parseCondition reads the condition of a node that has so many loops around it. No text gives nil.
 func parseCondition(text string, loops int) (*condition, error) {
+	if text == "" {
+		return nil, nil
+	}
 	c := &condition{}
 	for _, alternative := range orWord.Split(strings.ToLower(text), -1) {
 		var all []test
@@ -79,7 +84,7 @@ func parseCondition(text string, loops int) (*condition, error) {
 			}
 			all, c.readsValue = append(all, t), c.readsValue || !strings.HasPrefix(part, "iteration")
 			if parts := comparison.FindStringSubmatch(part); parts != nil && parts[1] == "value" && parts[2] != "" {
-				index, _ := ParseIndex(parts[2]) // parseTest has read it
+				index, _ := api.ParseIndex(parts[2]) // parseTest has read it
 				c.elements = append(c.elements, index)
 			}
 		}
@@ -104,7 +109,7 @@ func parseTest(text string, loops int) (test, error) {
 	if err != nil || math.IsNaN(bound) {
 		return nil, fmt.Errorf("%q is not a number to compare with", parts[4])
 	}
-	index, err := ParseIndex(parts[2])
+	index, err := api.ParseIndex(parts[2])
 	if err != nil {
 		return nil, err
 	}
@@ -125,15 +130,16 @@ func parseTest(text string, loops int) (test, error) {
 		}, nil
 	case name == "value":
 		return func(value *tensor.Tensor, _ []int64) bool {
-			at, err := Offset(value.Shape(), index)
+			at, err := api.Offset(value.Shape(), index)
 			return err == nil && holds(value, value.Float(at))
 		}, nil
 	case quantity == nil:
-		return nil, fmt.Errorf("a condition cannot test %q%s", name, humanize.Suggest(name, []string{"min", "max", "mean", "absmax", "value", "iteration"}))
+		known := []string{"min", "max", "mean", "absmax", "value", "iteration"}
+		return nil, fmt.Errorf("a condition cannot test %q%s", name, humanize.Suggest(name, known))
 	case index != nil:
 		return nil, fmt.Errorf("%s takes no index", name)
 	default:
-		return func(value *tensor.Tensor, _ []int64) bool { return holds(value, quantity(Summarize(value))) }, nil
+		return func(value *tensor.Tensor, _ []int64) bool { return holds(value, quantity(scan.Summarize(value))) }, nil
 	}
 }
 
@@ -144,7 +150,7 @@ func loopLevel(index []int, loops int) (int, error) {
 	if index == nil {
 		return loops - 1, nil
 	}
-	level, err := Offset(tensor.Shape{loops}, index)
+	level, err := api.Offset(tensor.Shape{loops}, index)
 	if err != nil {
 		return 0, fmt.Errorf("there is no iteration%v: the node is in %s", index, humanize.Count(loops, "loop"))
 	}

@@ -37,7 +37,7 @@ func flawsIn(values ...exec.Held) (has [2]bool, err error) {
 	return has, nil
 }
 
-// madeNonFinite names what the last stride made that its operands did not bring, or returns nothing.
+// madeNonFinite names what the last tick made that its operands did not bring, or returns nothing.
 // The operands are looked at only once a result is not finite, so a healthy run pays for one scan of each result.
 func (s *Session) madeNonFinite() (string, error) {
 	if s.last.carries || s.replaced() {
@@ -84,7 +84,7 @@ func (s *Session) overflowsBesideMask() (bool, error) {
 	return false, err
 }
 
-// inputs returns the last stride's operands by the ports of its node, or nil if the plan does not tell which is which.
+// inputs returns the last tick's operands by the ports of its node, or nil if the plan does not tell which is which.
 func (s *Session) inputs() []exec.Held {
 	n, operands := s.last.entry.Op, s.machine.Operands()
 	if s.last.direct && s.last.fused == nil && len(operands) == len(n.Inputs()) {
@@ -109,4 +109,16 @@ func tensorsOf(values []exec.Held) (tensors []*tensor.Tensor, err error) {
 		}
 	}
 	return tensors, err
+}
+
+func isInf(x float64) bool { return math.IsInf(x, 0) }
+
+// firstElement returns the offset of the first element that passes a test, or -1.
+func firstElement(t *tensor.Tensor, test func(float64) bool) int {
+	for i := range t.Len() {
+		if test(t.Float(i)) {
+			return i
+		}
+	}
+	return -1
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/lineage"
 	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
@@ -29,12 +30,12 @@ func TestANaNIsFollowedThroughRandomGraphs(t *testing.T) {
 		for _, optimized := range []bool{false, true} {
 			t.Run(fmt.Sprint(seed, optimized), func(t *testing.T) {
 				r := open(t, doc, Options{Optimized: optimized}, "")
-				if _, err := r.Move(t.Context(), Continue); err != nil {
+				if _, err := r.Move(t.Context(), api.Continue); err != nil {
 					t.Log("the NaN has ended the run early:", err)
 				}
 				for _, e := range r.checked.Entries {
-					for _, v := range e.Op.Outputs() {
-						r.followNaN(v)
+					for i, v := range e.Op.Outputs() {
+						r.followNaN(api.ValueID{Node: e.ID(), Output: i}, v)
 					}
 				}
 			})
@@ -48,37 +49,40 @@ func TestTheTimelineKnowsHowLongARunIs(t *testing.T) {
 		testgraph.Must(t, err)
 		for _, optimized := range []bool{false, true} {
 			r := open(t, doc, Options{Optimized: optimized}, "")
-			stop, err := r.Move(t.Context(), Continue)
+			stop, err := r.Move(t.Context(), api.Continue)
 			testgraph.Must(t, err)
-			if least, more := r.LeastSteps(); stop.Steps < least || !more && stop.Steps != least {
-				t.Errorf("seed %d, optimised %v: the run took %d steps, but %d were foreseen (more: %v)", seed, optimized, stop.Steps, least, more)
+			info, err := r.Info(t.Context())
+			testgraph.Must(t, err)
+			if least, more := info.LeastSteps, info.MoreSteps; stop.Steps < least || !more && stop.Steps != least {
+				t.Errorf("seed %d, optimised %v: the run took %d steps, but %d were foreseen (more: %v)",
+					seed, optimized, stop.Steps, least, more)
 			}
 		}
 	}
 }
 
-func (r rig) followNaN(v ops.Value) {
-	value, err := r.Value(r.t.Context(), v)
+func (r rig) followNaN(id api.ValueID, v ops.Value) {
+	value, err := r.download(id)
 	if err != nil || v.Type().Stack > 0 || firstElement(value, math.IsNaN) < 0 {
 		return
 	}
-	cause, err := r.Why(r.t.Context(), v)
+	cause, err := r.cause(id)
 	testgraph.Must(r.t, err)
 	for _, f := range cause.Faults {
-		if f.Entry.Node.Is(ops.KeepsFinite) && len(f.Fused) == 0 {
+		if r.checked.Entry(f.Node).Node.Is(ops.KeepsFinite) && len(f.Fused) == 0 {
 			r.t.Errorf("the NaN in %v is blamed on %s: %v", v.Node(), f.Where(), f)
 		}
 	}
 	if r.options.Optimized {
 		return
 	}
-	sources, err := r.Trace(r.t.Context(), v, value.Shape().Index(firstElement(value, math.IsNaN)))
+	sources, err := r.Trace(r.t.Context(), id, value.Shape().Index(firstElement(value, math.IsNaN)))
 	if errors.Is(err, lineage.ErrNoRule) && v.Node().Op() == "pop" {
 		return // from a sum of stacks
 	}
 	testgraph.Must(r.t, err)
-	brings := func(s Source) bool {
-		return slices.ContainsFunc(s.Offsets, func(at int) bool { return math.IsNaN(s.Data.Float(at)) })
+	brings := func(s api.Source) bool {
+		return firstElement(tensor.Must(s.Elements.Unpack()), math.IsNaN) >= 0
 	}
 	if v.Node().Is(ops.KeepsFinite) && !slices.ContainsFunc(sources, brings) {
 		r.t.Errorf("the NaN in %v is traced to %+v", v.Node(), sources)

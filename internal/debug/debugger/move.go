@@ -2,61 +2,33 @@ package debugger
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/base/stopwatch"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
 
-// Move says how far to run.
-type Move uint8
-
-// The moves. Those that go forward stop early at a breakpoint.
-const (
-	Continue Move = iota
-	Over          // to the next node that is no deeper
-	Into          // to the very next node
-	Out           // to the next node outside this loop or branch
-	Back          // to before the node that ran last
-	Reverse       // to the hit before this one, or else to the start
-	Stay          // nowhere: to look at where the run is
-)
-
-// Stop is the state of a run that is not moving. Its cost does not grow with the graph.
-type Stop struct {
-	// At is the node about to run, or the one that failed, or the one that has just run if After is set. It is nil at the end.
-	At    *model.Entry
-	After bool
-	// Fused lists the other nodes that At's step works for, in the optimised plan.
-	Fused []*model.Entry
-	// Passes has the pass number of each loop around At, outermost first.
-	Passes []int64
-	// Steps counts the nodes run so far, and Furthest the most that it has been: the ends of a timeline.
-	Steps, Furthest int
-	// Hit is the breakpoint that caused the stop, or nil.
-	Hit *Hit
-	// Revision changes whenever any value may have.
-	Revision int
+// position is where a run that is not moving is.
+type position struct {
+	*site
+	passes []int64
+	// hit is why it stopped, or nil. The site is that of the tick just run if the hit follows its node.
+	hit *hit
 }
 
-// Frame is a loop or case around a node.
-type Frame struct {
-	Owner *model.Entry
-	// Pass is a loop's, and Branch a case's. The other is -1.
-	Pass   int64
-	Branch int
-}
+func (p position) after() bool { return p.hit != nil && p.hit.after }
 
-// Stack returns the loops and cases around the stop, outermost first.
-func (s Stop) Stack() (frames []Frame) {
-	passes := s.Passes[:min(len(s.Passes), loopsAround(s.At))]
-	for e := s.At; e != nil && e.Scope.Owner != nil; e = e.Scope.Owner {
-		frame := Frame{e.Scope.Owner, -1, slices.Index(e.Scope.Owner.Bodies, e.Scope)}
-		if last := len(passes) - 1; frame.Owner.Node.Is(ops.Loop) && last >= 0 {
+// stack returns the loops and cases around the position, outermost first.
+func (p position) stack() (frames []api.Frame) {
+	passes := p.passes[:min(len(p.passes), loopsAround(p.entry))]
+	for e := p.entry; e != nil && e.Scope.Owner != nil; e = e.Scope.Owner {
+		owner := e.Scope.Owner
+		frame := api.Frame{Owner: owner.ID(), Pass: -1, Branch: slices.Index(owner.Bodies, e.Scope)}
+		if last := len(passes) - 1; owner.Node.Is(ops.Loop) && last >= 0 {
 			frame.Pass, frame.Branch, passes = passes[last], -1, passes[:last]
 		}
 		frames = append(frames, frame)
@@ -74,54 +46,94 @@ func loopsAround(e *model.Entry) (count int) {
 	return count
 }
 
-func (s *Session) stop() Stop {
-	at, after := s.here(), s.hit != nil && s.hit.after
-	if after {
-		at = s.last
+func (s *Session) position() position {
+	p := position{s.here(), s.machine.Passes(), s.hit}
+	if p.after() {
+		p.site = s.last
 	}
-	return Stop{at.entry, after, at.fused, s.machine.Passes(), s.steps, s.furthest.steps, s.hit, s.revision}
+	return p
+}
+
+func (s *Session) stop() api.Stop {
+	p := s.position()
+	stop := api.Stop{
+		At: p.entry.ID(), After: p.after(), Fused: idsOf(p.fused), Passes: p.passes, Stack: p.stack(),
+		Steps: s.steps, Furthest: s.furthest.steps, Revision: s.revision,
+	}
+	if p.entry != nil {
+		stop.Op, stop.Inputs = p.entry.Node.Op, p.entry.Node.Inputs
+	}
+	if p.hit != nil {
+		stop.Hit = &p.hit.Hit
+	}
+	return stop
+}
+
+func idsOf(entries []*model.Entry) (ids []model.NodeID) {
+	for _, e := range entries {
+		ids = append(ids, e.ID())
+	}
+	return ids
 }
 
 // moving does a move, and says where it stopped, also when it fails.
-func (s *Session) moving(ctx context.Context, move func(context.Context) error) (stop Stop, err error) {
+func (s *Session) moving(ctx context.Context, move func(context.Context) error) (stop api.Stop, err error) {
 	err = s.locked(func() error {
 		defer func() {
 			s.pausing.Store(false)
 			s.keepBudget()
 			stop = s.stop()
 		}()
-		s.hit, s.cameFrom = nil, s.stop()
+		s.hit, s.cameFrom = nil, s.position()
 		return move(ctx)
 	})
 	return stop, err
 }
 
-// Move runs, and says where it stopped, also when it fails.
-func (s *Session) Move(ctx context.Context, move Move) (Stop, error) {
+// Move implements api.Client.
+func (s *Session) Move(ctx context.Context, move api.Move) (api.Stop, error) {
 	return s.moving(ctx, func(ctx context.Context) error {
-		from := depth(s.cameFrom.At)
+		from := depth(s.cameFrom.entry)
 		switch move {
-		case Stay:
-			s.hit, s.reported = s.cameFrom.Hit, true
+		case api.Stay:
+			s.hit, s.reported = s.cameFrom.hit, true
 			return nil
-		case Back:
+		case api.Back:
 			return s.seek(ctx, max(s.steps-1, 0))
-		case Reverse:
+		case api.Reverse:
 			return s.reverse(ctx)
 		}
 		return s.forward(ctx, func(e *model.Entry) bool {
-			return move == Into || move == Over && depth(e) <= from || move == Out && depth(e) < from
+			return move == api.Into || move == api.Over && depth(e) <= from || move == api.Out && depth(e) < from
 		})
 	})
 }
 
-// RunUntil continues to the next node that arrived accepts, or to a breakpoint on the way. It must not call the session.
-func (s *Session) RunUntil(ctx context.Context, arrived func(*model.Entry) bool) (Stop, error) {
-	return s.moving(ctx, func(ctx context.Context) error { return s.forward(ctx, arrived) })
+// RunUntil implements api.Client.
+func (s *Session) RunUntil(ctx context.Context, goal api.Goal) (api.Stop, error) {
+	only, except := s.entrySet(goal.Only), s.entrySet(goal.Except)
+	isOutside := func(*model.Entry) bool { return true }
+	if scope := s.checked.At(goal.Place); scope != nil && goal.Outside != "" {
+		isOutside = outside(scope, goal.Outside)
+	}
+	return s.moving(ctx, func(ctx context.Context) error {
+		from := depth(s.cameFrom.entry)
+		return s.forward(ctx, func(e *model.Entry) bool {
+			return (len(only) == 0 || only[e]) && !except[e] && (!goal.NoDeeper || depth(e) <= from) && isOutside(e)
+		})
+	})
 }
 
-// Outside returns a test for RunUntil that steps over or out of a group: a path in one body.
-func Outside(scope *model.Scope, group string) func(*model.Entry) bool {
+func (s *Session) entrySet(ids []model.NodeID) map[*model.Entry]bool {
+	set := make(map[*model.Entry]bool, len(ids))
+	for _, id := range ids {
+		set[s.checked.Entry(id)] = true
+	}
+	return set
+}
+
+// outside returns a test that steps over or out of a group: a path in one body.
+func outside(scope *model.Scope, group string) func(*model.Entry) bool {
 	// A variable or constant may run just before its first use, in the midst of a group that it is not part of.
 	inside := map[*ops.Node]bool{}
 	for _, e := range scope.Entries {
@@ -141,26 +153,20 @@ func Outside(scope *model.Scope, group string) func(*model.Entry) bool {
 	}
 }
 
-// ErrNotReached is the cause of Resume's error for a place that the run does not come to.
-var ErrNotReached = errors.New("the run no longer reaches")
-
-// Resume goes to where another session stopped, which may have run the graph before an edit. It passes
-// breakpoints by. If the run no longer reaches that node in that pass, it stays at the start with an error.
-func (s *Session) Resume(ctx context.Context, from Stop) (Stop, error) {
+// SeekNode implements api.Client.
+func (s *Session) SeekNode(ctx context.Context, node model.NodeID, passes []int64) (api.Stop, error) {
 	return s.moving(ctx, func(ctx context.Context) error {
-		var goal *model.Entry
-		if from.At != nil {
-			if goal = s.checked.Entry(from.At.ID()); goal == nil {
-				return fmt.Errorf("%w %q: the graph has no such node", ErrNotReached, from.At.Title())
-			}
+		goal := s.checked.Entry(node)
+		if goal == nil {
+			return fmt.Errorf("%w %q: the graph has no such node", api.ErrNotReached, node)
 		}
 		if err := s.seek(ctx, 0); err != nil {
 			return err
 		}
-		err := s.replay(ctx, func() bool { return s.here().serves(goal) && slices.Equal(s.machine.Passes(), from.Passes) })
-		if err == nil && goal != nil && s.ended() {
+		err := s.replay(ctx, func() bool { return s.here().serves(goal) && slices.Equal(s.machine.Passes(), passes) })
+		if err == nil && s.ended() {
 			if err = s.seek(ctx, 0); err == nil {
-				err = fmt.Errorf("%w %q%s", ErrNotReached, goal.Title(), PassText(from.Passes))
+				err = fmt.Errorf("%w %q%s", api.ErrNotReached, goal.Title(), api.PassText(passes))
 			}
 		}
 		return err
@@ -178,7 +184,7 @@ func depth(e *model.Entry) int {
 
 func (s *Session) forward(ctx context.Context, arrived func(*model.Entry) bool) (err error) {
 	// After a hit that follows its node, the run has yet to arrive before the next.
-	fresh, moved := !s.reported, s.cameFrom.After
+	fresh, moved := !s.reported, s.cameFrom.after()
 	s.reported = true
 	for ; !s.ended(); moved = true {
 		if at := s.here(); at.starts && (moved || fresh) {
@@ -186,7 +192,7 @@ func (s *Session) forward(ctx context.Context, arrived func(*model.Entry) bool) 
 				return nil
 			}
 		}
-		err := s.stride(ctx, func() (err error) {
+		err := s.tick(ctx, func() (err error) {
 			s.hit, err = s.hitAfter(true)
 			return err
 		})
@@ -197,9 +203,9 @@ func (s *Session) forward(ctx context.Context, arrived func(*model.Entry) bool) 
 	return nil
 }
 
-// stride is the one way in which the run goes forward. look, which may be nil, sees what the
-// stride computed: that is, before the values that the user set once it had run.
-func (s *Session) stride(ctx context.Context, look func() error) error {
+// tick is the one way in which the run goes forward. look, which may be nil, sees what the
+// tick computed: that is, before the values that the user set once it had run.
+func (s *Session) tick(ctx context.Context, look func() error) error {
 	at, began := s.here(), stopwatch.Now()
 	finished, err := s.machine.Stride(ctx)
 	if err != nil {
@@ -212,20 +218,20 @@ func (s *Session) stride(ctx context.Context, look func() error) error {
 	if s.sinceCheckpoint += took; s.sinceCheckpoint >= s.spacing && !s.away {
 		s.checkpoint()
 	}
-	if err := s.applyEdits(true); err != nil {
+	if err := s.applyAssignments(true); err != nil {
 		return err
 	}
 	if look != nil && s.finished {
 		err = look()
 	}
-	if failed := s.applyEdits(false); failed != nil {
+	if failed := s.applyAssignments(false); failed != nil {
 		return failed
 	}
 	return err
 }
 
 func (s *Session) count(at *site) {
-	s.strides++
+	s.ticks++
 	if at.starts {
 		s.steps++
 	}
@@ -240,7 +246,7 @@ func (s *Session) count(at *site) {
 func (s *Session) replay(ctx context.Context, arrived func() bool) error {
 	s.reported = true
 	for !s.ended() && (!s.resting() || !arrived() && !s.pausing.Load()) {
-		if err := s.stride(ctx, nil); err != nil {
+		if err := s.tick(ctx, nil); err != nil {
 			return err
 		}
 	}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -35,10 +35,33 @@ const nested = `
 const doubling = `x = constant = [1, -1]; n = int = 6; loop = while x
 	do; v = carry; i = iteration; goOn = lt i n; if goOn; next = add v v; out next; end; y = neg loop; out y`
 
+// rig drives a session through the wire, and can also look inside it.
 type rig struct {
-	*Session
+	api.Client
+	inside
 	t testing.TB
 }
+
+// inside puts the session's methods behind the client's.
+type inside struct{ *Session }
+
+func newRig(t testing.TB, s *Session) rig { return rig{wire{s, t}, inside{s}, t} }
+
+func (r rig) download(id api.ValueID) (*tensor.Tensor, error) {
+	return api.Download(r.t.Context(), api.RunValue{Client: r.Client, ID: id})
+}
+
+func (r rig) cause(id api.ValueID, index ...int) (*api.Cause, error) {
+	return r.Why(r.t.Context(), []api.ValueID{id}, index)
+}
+
+func (r rig) changes() []api.Change {
+	changes, err := r.Changes(r.t.Context())
+	testgraph.Must(r.t, err)
+	return changes.Nodes
+}
+
+func (r rig) id(id string) model.NodeID { return r.entry(id).ID() }
 
 // open takes breakpoints as "ID", "ID if CONDITION", "ID skip N" and "nan", with commas between.
 func open(t testing.TB, doc *model.Document, options Options, breakpoints string) rig {
@@ -47,17 +70,17 @@ func open(t testing.TB, doc *model.Document, options Options, breakpoints string
 	s, err := Open(doc.Check(model.Options{}), options)
 	testgraph.Must(t, err)
 	t.Cleanup(s.Close)
-	r, all := rig{s, t}, Breakpoints{}
+	r, all := newRig(t, s), api.Breakpoints{}
 	for text := range strings.FieldsFuncSeq(breakpoints, func(c rune) bool { return c == ',' }) {
 		text, skip, _ := strings.Cut(strings.TrimSpace(text), " skip ")
 		if id, condition, _ := strings.Cut(text, " if "); id == "nan" {
 			all.NaN = true
 		} else {
 			count, _ := strconv.Atoi(skip) // left out, it is 0
-			all.List = append(all.List, Breakpoint{Entry: r.entry(id), Condition: condition, Skip: count})
+			all.List = append(all.List, api.Breakpoint{Node: r.id(id), Condition: condition, Skip: count})
 		}
 	}
-	testgraph.Must(t, s.SetBreakpoints(all))
+	testgraph.Must(t, r.SetBreakpoints(t.Context(), all))
 	return r
 }
 
@@ -73,16 +96,16 @@ func (r rig) entry(id string) *model.Entry {
 	return target.Entry
 }
 
-func (r rig) v(id string) ops.Value { return r.entry(id).Output(0) }
+func (r rig) v(id string) api.ValueID { return api.ValueID{Node: r.id(id)} }
 
 func (r rig) read(id string) *tensor.Tensor {
 	r.t.Helper()
-	value, err := r.Value(r.t.Context(), r.v(id))
+	value, err := r.download(r.v(id))
 	testgraph.Must(r.t, err)
 	return value
 }
 
-func (r rig) move(move Move) Stop {
+func (r rig) move(move api.Move) api.Stop {
 	r.t.Helper()
 	stop, err := r.Move(r.t.Context(), move)
 	testgraph.Must(r.t, err)
@@ -90,27 +113,30 @@ func (r rig) move(move Move) Stop {
 }
 
 // where gives a node's id, the pass number of each loop around it, and + if it has just run.
-func (s Stop) where() string {
-	if s.At == nil {
+func where(s api.Stop) string {
+	if s.Ended() {
 		return "end"
 	}
-	return s.At.Node.ID + strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Passes), "[]"), " ", "") + map[bool]string{true: "+"}[s.After]
+	return s.At.Name + strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Passes), "[]"), " ", "") + map[bool]string{true: "+"}[s.After]
 }
 
 // play does steps of the form "COMMAND [ARGUMENTS] EXPECTED", with commas between.
 func (r rig) play(script string) {
 	r.t.Helper()
-	moves := map[string]Move{"continue": Continue, "over": Over, "into": Into, "out": Out, "back": Back, "reverse": Reverse, "stay": Stay}
+	moves := map[string]api.Move{
+		"continue": api.Continue, "over": api.Over, "into": api.Into, "out": api.Out,
+		"back": api.Back, "reverse": api.Reverse, "stay": api.Stay,
+	}
 	for step := range strings.SplitSeq(script, ", ") {
 		words, ctx := strings.Fields(step), r.t.Context()
 		want := words[len(words)-1]
 		number, _ := strconv.Atoi(words[max(len(words)-2, 0)]) // not every command has one
-		var stop Stop
+		var stop api.Stop
 		var err error
 		switch words[0] {
 		case "set":
 			var deferred bool
-			deferred, err = r.Set(ctx, r.v(words[1]), tensor.Scalar(float64(number)))
+			deferred, err = r.Set(ctx, r.v(words[1]), api.Pack(tensor.Scalar(float64(number))))
 			if err != nil || deferred != (want == "later") {
 				r.t.Fatalf("in %q, %q gave %v, %v", script, step, deferred, err)
 			}
@@ -123,14 +149,14 @@ func (r rig) play(script string) {
 		case "seek":
 			stop, err = r.Seek(ctx, number)
 		case "pass":
-			stop, err = r.SeekPass(ctx, r.entry(words[1]), int64(number))
+			stop, err = r.SeekPass(ctx, r.id(words[1]), int64(number))
 		case "restart":
-			stop, err = r.Restart(ctx, r.options.Run)
+			stop, err = r.Restart(ctx)
 		default:
 			stop, err = r.Move(ctx, moves[words[0]])
 		}
-		if err != nil || stop.where() != want {
-			r.t.Fatalf("in %q, %q stopped at %s: %v", script, step, stop.where(), err)
+		if err != nil || where(stop) != want {
+			r.t.Fatalf("in %q, %q stopped at %s: %v", script, step, where(stop), err)
 		}
 	}
 }
@@ -171,11 +197,13 @@ func TestMoves(t *testing.T) {
 func TestSetting(t *testing.T) {
 	for _, c := range []struct{ breakpoints, script string }{
 		{"next if iteration == 3", "continue next3+, print next 16, set next 1 now, continue end, print y -4"},
-		{"next if max > 10", "continue next3+, set next 1 now, continue end, reverse next3+, reverse x, continue next3+, print next 1, restart x, continue next3+, print next 16"},
+		{"next if max > 10", "continue next3+, set next 1 now, continue end, reverse next3+, reverse x, continue next3+, " +
+			"print next 1, restart x, continue next3+, print next 16"},
 		{"next skip 5", "continue next5, set v 3 now, print v 3, continue end, print y -6, back y, back goOn6, continue end, print y -6"},
 		{"i skip 6", "continue i6, set v 3 now, continue end, print y -3"},
 		{"goOn if iteration == 2", "continue goOn2+, set goOn 0 now, into y, print loop 4"},
-		{"next skip 5", "continue next5, set next 7 later, print next 7, continue end, print y -7, seek 0 x, continue next5, continue end, print y -7"},
+		{"next skip 5", "continue next5, set next 7 later, print next 7, continue end, print y -7, " +
+			"seek 0 x, continue next5, continue end, print y -7"},
 		{"y", "continue y, set loop 2 now, back goOn6, set v 5 now, continue y, print loop 5"},
 	} {
 		inEachWay(t, doctest.Parse(t, doubling), c.breakpoints, c.script)
@@ -185,17 +213,17 @@ func TestSetting(t *testing.T) {
 
 func TestSettingAnElementAndWhatCannotBeSet(t *testing.T) {
 	r := start(t, `x = constant = [[1, 2], [3, 4]]; size = int = [4]; same = identity size; flat = reshape x same {"shape": [4]}; y = neg flat`, "y")
-	r.move(Continue)
-	_, err := r.SetElement(t.Context(), r.v("flat"), []int{-1}, tensor.Scalar(9.0))
+	r.move(api.Continue)
+	_, err := r.SetElement(t.Context(), r.v("flat"), []int{-1}, api.Pack(tensor.Scalar(9.0)))
 	testgraph.Must(t, err)
-	r.move(Continue)
+	r.move(api.Continue)
 	testgraph.Want(t, r.read("y"), -1, -2, -3, -9)
 	testgraph.Want(t, r.read("x"), 1, 2, 3, 4)
-	_, err = r.Set(t.Context(), r.v("size"), tensor.Vector[int64](2))
+	_, err = r.Set(t.Context(), r.v("size"), api.Pack(tensor.Vector[int64](2)))
 	testgraph.WantError(t, err, `"size"`, "decides a shape")
-	_, err = r.Set(t.Context(), r.v("y"), tensor.Vector(1.0, 2))
+	_, err = r.Set(t.Context(), r.v("y"), api.Pack(tensor.Vector(1.0, 2)))
 	testgraph.WantError(t, err, `"y"`, "f32[4]")
-	_, err = r.SetElement(t.Context(), r.v("y"), []int{4}, tensor.Scalar(1.0))
+	_, err = r.SetElement(t.Context(), r.v("y"), []int{4}, api.Pack(tensor.Scalar(1.0)))
 	testgraph.WantError(t, err, "no element [4]")
 }
 
@@ -221,55 +249,60 @@ func TestGroupsAreSteppedOverAndTheStackNamesEachBody(t *testing.T) {
 	doc.Nodes[0].Group, doc.Nodes[1].Group, doc.Nodes[2].Group = "a/b", "a/bc", "a"
 	for group, want := range map[string]string{"a/b": "two", "a": "loss"} {
 		r := open(t, doc, Options{}, "")
-		if stop, err := r.RunUntil(t.Context(), Outside(r.checked.Top, group)); err != nil || stop.where() != want {
-			t.Errorf("leaving %s stopped at %s: %v", group, stop.where(), err)
+		if stop, err := r.RunUntil(t.Context(), api.Goal{Outside: group}); err != nil || where(stop) != want {
+			t.Errorf("leaving %s stopped at %s: %v", group, where(stop), err)
 		}
 	}
 	r := open(t, doc, Options{}, "b skip 1")
-	want := []Frame{{r.entry("outer"), 1, -1}, {r.entry("inner"), 1, -1}, {r.entry("pick"), -1, 1}}
-	if got := r.move(Continue).Stack(); fmt.Sprint(got) != fmt.Sprint(want) {
+	want := []api.Frame{
+		{Owner: r.id("outer"), Pass: 1, Branch: -1}, {Owner: r.id("inner"), Pass: 1, Branch: -1}, {Owner: r.id("pick"), Pass: -1, Branch: 1},
+	}
+	if got := r.move(api.Continue).Stack; fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("the stack is %v, want %v", got, want)
 	}
 }
 
 func TestResumingOnAnEditedGraph(t *testing.T) {
-	from := start(t, doubling, "next skip 3").move(Continue)
+	from := start(t, doubling, "next skip 3").move(api.Continue)
 	r := start(t, strings.Replace(doubling, "next = add v v", "twice = add v v; next = add twice v", 1), "v")
-	if stop, err := r.Resume(t.Context(), from); err != nil || stop.where() != "next3" {
-		t.Fatalf("it resumed at %s: %v", stop.where(), err)
+	if stop, err := r.SeekNode(t.Context(), from.At, from.Passes); err != nil || where(stop) != "next3" {
+		t.Fatalf("it resumed at %s: %v", where(stop), err)
 	}
 	testgraph.Want(t, r.read("v"), 27, -27)
-	_, err := start(t, strings.Replace(doubling, "= 6", "= 2", 1), "").Resume(t.Context(), from)
+	_, err := start(t, strings.Replace(doubling, "= 6", "= 2", 1), "").SeekNode(t.Context(), from.At, from.Passes)
 	testgraph.WantError(t, err, "no longer reaches", "pass 3")
 }
 
 func TestConditions(t *testing.T) {
 	for condition, want := range map[string]string{
-		"min <= -8": "next2+", "absmax>16": "next4+", "mean != 0": "end", "value == -4": "next1+", "value[0] < 0": "end", "value[-1] < -2": "next1+",
-		"nan or inf": "end", "max > 4 && iteration >= 4 || max == 1e9": "next4+",
+		"min <= -8": "next2+", "absmax>16": "next4+", "mean != 0": "end", "value == -4": "next1+", "value[0] < 0": "end",
+		"value[-1] < -2": "next1+",
+		"nan or inf":     "end", "max > 4 && iteration >= 4 || max == 1e9": "next4+",
 	} {
 		start(t, doubling, "next if "+condition).play("continue " + want)
 	}
 	r := start(t, doubling, "")
 	for condition, want := range map[string]string{
-		"maximum": "not a condition", "maxx > 1": `"max"`, "max > ten": "not a number", "iteration == 1": "in no loop", "nan and": "not a condition", "min[0] < 1": "no index",
+		"maximum": "not a condition", "maxx > 1": `"max"`, "max > ten": "not a number", "iteration == 1": "in no loop",
+		"nan and": "not a condition", "min[0] < 1": "no index",
 	} {
-		testgraph.WantError(t, r.SetBreakpoints(Breakpoints{List: []Breakpoint{{Entry: r.entry("y"), Condition: condition}}}), `"y"`, want)
+		all := api.Breakpoints{List: []api.Breakpoint{{Node: r.id("y"), Condition: condition}}}
+		testgraph.WantError(t, r.SetBreakpoints(t.Context(), all), `"y"`, want)
 	}
 }
 
 func TestChangesAreWhatHasRunSinceTheyWereLastAskedFor(t *testing.T) {
 	r := start(t, "x = constant = [1, 2]; y = neg x", "y")
-	r.move(Continue)
-	if _, err := r.Value(t.Context(), r.v("y")); !errors.Is(err, exec.ErrNotComputed) || len(r.Changes()) != 2 {
+	r.move(api.Continue)
+	if _, err := r.download(r.v("y")); !errors.Is(err, exec.ErrNotComputed) || len(r.changes()) != 2 {
 		t.Errorf("before y ran: %v", err)
 	}
-	r.move(Continue)
-	if got := r.Changes(); len(got) != 1 || fmt.Sprint(got[0].Preview, got[0].Calls) != "[-1 -2] 1" {
+	r.move(api.Continue)
+	if got := r.changes(); len(got) != 1 || fmt.Sprint(got[0].Preview, got[0].Calls) != "[-1 -2] 1" {
 		t.Errorf("after y ran: %+v", got)
 	}
-	r.move(Back)
-	if got := r.Changes(); len(got) != 2 || got[1].Entry != r.entry("y") || got[1].Preview != nil {
+	r.move(api.Back)
+	if got := r.changes(); len(got) != 2 || got[1].Node != r.id("y") || got[1].Preview != nil {
 		t.Errorf("after going back: %+v", got)
 	}
 }
@@ -278,9 +311,9 @@ func TestAFailureStopsAtItsNodeAndCanBeLeftBackwards(t *testing.T) {
 	r := start(t, `x = int = 6; l = while x
 		do; v = carry; i = iteration; if x; one = int = 1; d = sub one i; q = div v d; out q; end`, "")
 	for range 2 {
-		stop, err := r.Move(t.Context(), Continue)
-		if doctest.ExpectError(t, err, `"l › q"`); stop.where() != "q1" {
-			t.Errorf("stopped at %s", stop.where())
+		stop, err := r.Move(t.Context(), api.Continue)
+		if doctest.ExpectError(t, err, `"l › q"`); where(stop) != "q1" {
+			t.Errorf("stopped at %s", where(stop))
 		}
 	}
 	r.play("back d1, into q1, set d 2 now, into v2, print q 3")
@@ -289,17 +322,17 @@ func TestAFailureStopsAtItsNodeAndCanBeLeftBackwards(t *testing.T) {
 func TestAnEndlessLoopCanBePausedOrCancelled(t *testing.T) {
 	r := start(t, `x = constant = 1; l = while x {"maxIterations": 1e15}; do; v = carry; y = abs v; if x; out y; end`, "")
 	go r.Pause()
-	paused := r.move(Continue)
-	if next := r.move(Into); paused.At == nil || next.Steps != paused.Steps+1 {
+	paused := r.move(api.Continue)
+	if next := r.move(api.Into); paused.Ended() || next.Steps != paused.Steps+1 {
 		t.Errorf("paused at %+v, and then stepped to %+v", paused, next)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
-	if stop, err := r.Move(ctx, Continue); !errors.Is(err, context.Canceled) || stop.At == nil {
+	if stop, err := r.Move(ctx, api.Continue); !errors.Is(err, context.Canceled) || stop.Ended() {
 		t.Errorf("cancelling gave %+v, %v", stop, err)
 	}
 	r.Close()
-	if _, err := r.Move(t.Context(), Back); !errors.Is(err, ErrClosed) {
+	if _, err := r.Move(t.Context(), api.Back); !errors.Is(err, api.ErrClosed) {
 		t.Errorf("a closed session moved: %v", err)
 	}
 }

@@ -2,56 +2,43 @@ package debugger
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
 )
 
-// OptimizedFault is where the optimised plan first makes a NaN or an infinity.
-type OptimizedFault struct {
-	Stop
-	// Keep is for Options: the nodes at fault and their inputs. It is nil if the fault goes away when those are kept.
-	Keep []*model.Entry
-}
-
-// String words it, to follow other text.
-func (f OptimizedFault) String() string {
-	return fmt.Sprintf("the optimised plan, which an ordinary run uses, makes %s at %q%s", f.Hit.NonFinite, f.At.Title(), PassText(f.Passes))
-}
-
-// FaultWhenOptimized runs the optimised plan from the start, and returns its first fault or nil.
-// Fusing changes rounding, so it is worth asking when the plain plan has made none.
-func (s *Session) FaultWhenOptimized(ctx context.Context) (*OptimizedFault, error) {
+// FaultWhenOptimized implements api.Client.
+func (s *Session) FaultWhenOptimized(ctx context.Context) (*api.OptimizedFault, error) {
 	stop, err := s.searchOptimized(ctx, nil)
 	if stop.Hit == nil {
-		return nil, err
+		return nil, api.Locate(err, s.checked)
 	}
-	var keep []*model.Entry
-	for _, e := range append([]*model.Entry{stop.At}, stop.Fused...) {
-		keep = append(keep, e)
+	// A node may have other inputs in the optimised plan's graph than in the one that was written.
+	prepared, _ := prepare(s.subject.Checked, Options{Run: s.subject.Run})
+	var keep []model.NodeID
+	for _, id := range append([]model.NodeID{stop.At}, stop.Fused...) {
+		e := prepared.Entry(id)
+		keep = append(keep, id)
 		for _, input := range e.Node.Inputs {
 			if from := e.Scope.Resolve(input.Node); from != nil {
-				keep = append(keep, from)
+				keep = append(keep, from.ID())
 			}
 		}
 	}
 	if sharper, _ := s.searchOptimized(ctx, keep); sharper.Hit != nil { // if this fails, the first answer stands
-		return &OptimizedFault{sharper, keep}, nil
+		return &api.OptimizedFault{Stop: sharper, Keep: keep}, nil
 	}
-	return &OptimizedFault{Stop: stop}, nil
+	return &api.OptimizedFault{Stop: stop}, nil
 }
 
-func (s *Session) searchOptimized(ctx context.Context, keep []*model.Entry) (Stop, error) {
-	s.mutex.Lock()
-	run := s.run
-	s.mutex.Unlock()
-	other, err := Open(s.checked, Options{Device: s.options.Device, Run: run, Optimized: true, Keep: keep, Budget: 1})
+func (s *Session) searchOptimized(ctx context.Context, keep []model.NodeID) (api.Stop, error) {
+	other, err := Open(s.subject.Checked, Options{Device: s.options.Device, Run: s.subject.Run, Optimized: true, Keep: keep, Budget: 1})
 	if err != nil {
-		return Stop{}, err
+		return api.Stop{}, err
 	}
 	defer other.Close()
-	if err := other.SetBreakpoints(Breakpoints{NaN: true}); err != nil {
-		return Stop{}, err
+	if err := other.SetBreakpoints(ctx, api.Breakpoints{NaN: true}); err != nil {
+		return api.Stop{}, err
 	}
-	return other.Move(ctx, Continue)
+	return other.Move(ctx, api.Continue)
 }

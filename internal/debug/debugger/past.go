@@ -10,6 +10,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/base/stopwatch"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -32,19 +33,20 @@ type past struct {
 	away bool
 }
 
-// checkpoint is the state just after a stride, without the values that were set there.
+// checkpoint is the state just after a tick, without the values that were set there.
 type checkpoint struct {
 	cursor
 	passes []int64
 	state  *exec.Checkpoint
 }
 
-// SetBudget says how many bytes checkpoints may hold. With fewer, going back repeats more work.
-func (s *Session) SetBudget(bytes int64) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.budget = bytes
-	s.keepBudget()
+// SetBudget implements api.Client.
+func (s *Session) SetBudget(_ context.Context, bytes int64) error {
+	return s.locked(func() error {
+		s.budget = bytes
+		s.keepBudget()
+		return nil
+	})
 }
 
 func (s *Session) overhead() (bytes int64) {
@@ -54,15 +56,15 @@ func (s *Session) overhead() (bytes int64) {
 	return bytes
 }
 
-// checkpointsBefore counts those taken before a stride.
-func (s *Session) checkpointsBefore(strides int) int {
-	i, _ := slices.BinarySearchFunc(s.checkpoints, strides, func(c checkpoint, strides int) int { return cmp.Compare(c.strides, strides) })
+// checkpointsBefore counts those taken before a tick.
+func (s *Session) checkpointsBefore(ticks int) int {
+	i, _ := slices.BinarySearchFunc(s.checkpoints, ticks, func(c checkpoint, ticks int) int { return cmp.Compare(c.ticks, ticks) })
 	return i
 }
 
 func (s *Session) checkpoint() {
 	began, copying := stopwatch.Now(), time.Duration(0)
-	if i := s.checkpointsBefore(s.strides); i == len(s.checkpoints) || s.checkpoints[i].strides != s.strides {
+	if i := s.checkpointsBefore(s.ticks); i == len(s.checkpoints) || s.checkpoints[i].ticks != s.ticks {
 		state := s.machine.Checkpoint()
 		copying = time.Duration(state.Copies() / bytesPerNanosecond)
 		s.checkpoints = slices.Insert(s.checkpoints, i, checkpoint{s.cursor, s.machine.Passes(), state})
@@ -82,11 +84,11 @@ func (s *Session) keepBudget() {
 	for len(s.checkpoints) > 1 && (held > s.budget || len(s.checkpoints) > mostCheckpoints) {
 		cheapest, least := 0, math.Inf(1)
 		for i := 1; i < len(s.checkpoints); i++ {
-			next := max(s.furthest.strides, s.checkpoints[i].strides)
+			next := max(s.furthest.ticks, s.checkpoints[i].ticks)
 			if i+1 < len(s.checkpoints) {
-				next = s.checkpoints[i+1].strides
+				next = s.checkpoints[i+1].ticks
 			}
-			gap, distance := next-s.checkpoints[i-1].strides, math.Abs(float64(s.checkpoints[i].strides-s.strides))
+			gap, distance := next-s.checkpoints[i-1].ticks, math.Abs(float64(s.checkpoints[i].ticks-s.ticks))
 			if loss := float64(gap) / (distance + 1); loss < least {
 				cheapest, least = i, loss
 			}
@@ -110,7 +112,7 @@ func (s *Session) restore(c checkpoint) error {
 	s.machine.Restore(c.state)
 	s.cursor, s.last, s.finished, s.sinceCheckpoint = c.cursor, nil, false, 0
 	s.touchBetween(min(from, s.machine.Position()), max(from, s.machine.Position()))
-	return cmp.Or(s.applyEdits(true), s.applyEdits(false))
+	return cmp.Or(s.applyAssignments(true), s.applyAssignments(false))
 }
 
 // windTo restores the last checkpoint that early accepts, or the first, unless the run is itself early and further on.
@@ -119,17 +121,14 @@ func (s *Session) windTo(early func(at cursor, passes []int64) bool) error {
 	for i > 0 && !early(s.checkpoints[i].cursor, s.checkpoints[i].passes) {
 		i--
 	}
-	if early(s.cursor, s.machine.Passes()) && s.strides >= s.checkpoints[i].strides {
+	if early(s.cursor, s.machine.Passes()) && s.ticks >= s.checkpoints[i].ticks {
 		return nil
 	}
 	return s.restore(s.checkpoints[i])
 }
 
-// End is the step to Seek for the end of a run of any length.
-const End = math.MaxInt
-
-// Seek goes to where so many steps have run, earlier or later, past any breakpoint.
-func (s *Session) Seek(ctx context.Context, steps int) (Stop, error) {
+// Seek implements api.Client.
+func (s *Session) Seek(ctx context.Context, steps int) (api.Stop, error) {
 	return s.moving(ctx, func(ctx context.Context) error { return s.seek(ctx, max(steps, 0)) })
 }
 
@@ -140,33 +139,34 @@ func (s *Session) seek(ctx context.Context, steps int) error {
 	return s.replay(ctx, func() bool { return s.steps >= steps })
 }
 
-// SeekPass goes to the start of a pass of a loop around the stop, past any breakpoint. If the loop ends sooner, so does the move.
-func (s *Session) SeekPass(ctx context.Context, loop *model.Entry, pass int64) (Stop, error) {
+// SeekPass implements api.Client.
+func (s *Session) SeekPass(ctx context.Context, loop model.NodeID, pass int64) (api.Stop, error) {
 	return s.moving(ctx, func(ctx context.Context) error {
-		level := loopsAround(loop)
-		if !slices.ContainsFunc(s.cameFrom.Stack(), func(f Frame) bool { return f.Owner == loop && f.Pass >= 0 }) {
-			s.hit = s.cameFrom.Hit
-			return fmt.Errorf("the run is not inside the loop %q", loop.Title())
+		level := loopsAround(s.checked.Entry(loop))
+		if !slices.ContainsFunc(s.cameFrom.stack(), func(f api.Frame) bool { return f.Owner == loop && f.Pass >= 0 }) {
+			s.hit = s.cameFrom.hit
+			return fmt.Errorf("the run is not inside the loop %q", loop)
 		}
 		began := s.entered[level]
 		inside := func(at cursor) bool { return len(at.entered) > level && at.entered[level] == began }
-		if err := s.windTo(func(at cursor, passes []int64) bool { return at.steps < began || inside(at) && passes[level] < pass }); err != nil {
+		early := func(at cursor, passes []int64) bool { return at.steps < began || inside(at) && passes[level] < pass }
+		if err := s.windTo(early); err != nil {
 			return err
 		}
 		return s.replay(ctx, func() bool { return s.steps >= began && (!inside(s.cursor) || s.machine.Passes()[level] >= pass) })
 	})
 }
 
-// runTo goes forward to just after a stride.
-func (s *Session) runTo(ctx context.Context, strides int, look func() error) (err error) {
-	for err == nil && s.strides < strides && !s.ended() {
-		err = s.stride(ctx, look)
+// runTo goes forward to just after a tick.
+func (s *Session) runTo(ctx context.Context, ticks int, look func() error) (err error) {
+	for err == nil && s.ticks < ticks && !s.ended() {
+		err = s.tick(ctx, look)
 	}
 	return err
 }
 
 // backwards offers search each stretch between checkpoints, the latest first, with the run at
-// its start, until it is done. The last stretch ends at the stride end.
+// its start, until it is done. The last stretch ends at the tick end.
 func (s *Session) backwards(end int, search func(end int) (done bool, err error)) error {
 	for end > 0 {
 		from := s.checkpoints[s.checkpointsBefore(end)-1]
@@ -176,15 +176,15 @@ func (s *Session) backwards(end int, search func(end int) (done bool, err error)
 		if done, err := search(end); done || err != nil {
 			return err
 		}
-		end = from.strides
+		end = from.ticks
 	}
 	return nil
 }
 
 func (s *Session) reverse(ctx context.Context) error {
-	now := s.moment(s.cameFrom.After)
-	var latest *Hit
-	note := func(hit *Hit) {
+	now := s.moment(s.cameFrom.after())
+	var latest *hit
+	note := func(hit *hit) {
 		if hit != nil && hit.moment < now {
 			latest = hit
 		}
@@ -195,7 +195,7 @@ func (s *Session) reverse(ctx context.Context) error {
 		return err
 	}
 	goal := 0
-	err := s.backwards(s.strides, func(end int) (done bool, err error) {
+	err := s.backwards(s.ticks, func(end int) (done bool, err error) {
 		if s.breakpoints.Load().empty() {
 			return true, nil
 		}
@@ -204,9 +204,9 @@ func (s *Session) reverse(ctx context.Context) error {
 			goal = s.steps
 			return true, err
 		}
-		for err == nil && s.strides < end {
+		for err == nil && s.ticks < end {
 			note(s.hitBefore(false))
-			err = s.stride(ctx, look)
+			err = s.tick(ctx, look)
 		}
 		return latest != nil, err
 	})
@@ -218,7 +218,7 @@ func (s *Session) reverse(ctx context.Context) error {
 }
 
 // arriveAt goes to a hit, earlier or later.
-func (s *Session) arriveAt(ctx context.Context, hit *Hit) error {
+func (s *Session) arriveAt(ctx context.Context, hit *hit) error {
 	if err := s.redo(ctx, hit.moment/2, nil); err != nil {
 		return err
 	}
@@ -226,12 +226,12 @@ func (s *Session) arriveAt(ctx context.Context, hit *Hit) error {
 	return nil
 }
 
-// redo winds the run so that a stride has just been made. look, which may be nil, sees the strides on the way.
-func (s *Session) redo(ctx context.Context, strides int, look func() error) error {
-	if err := s.windTo(func(at cursor, _ []int64) bool { return at.strides < strides }); err != nil {
+// redo winds the run so that a tick has just been made. look, which may be nil, sees the ticks on the way.
+func (s *Session) redo(ctx context.Context, ticks int, look func() error) error {
+	if err := s.windTo(func(at cursor, _ []int64) bool { return at.ticks < ticks }); err != nil {
 		return err
 	}
-	return s.runTo(ctx, strides, look)
+	return s.runTo(ctx, ticks, look)
 }
 
 // excursion lets work wind the run to and fro, and then puts it back as it was, even if work fails.
@@ -248,7 +248,7 @@ func (s *Session) excursion(work func() error) error {
 
 // review runs again from the start to here, and calls look each time that a node has its results.
 func (s *Session) review(ctx context.Context, look func() error) error {
-	end := s.strides
+	end := s.ticks
 	return s.excursion(func() error {
 		if err := s.restore(s.checkpoints[0]); err != nil {
 			return err

@@ -53,7 +53,9 @@ func inStepOrder(checked *model.Checked) []*model.Entry {
 	var early, late []*model.Entry
 	for _, entry := range checked.Entries {
 		varies := func(v ops.Value) bool { return !fixed[v.Node()] }
-		if n := entry.Op; n != nil && entry.Scope == checked.Top && (entry.Node.Value != nil || len(n.Operands()) > 0 && !slices.ContainsFunc(n.Operands(), varies)) {
+		n := entry.Op
+		if n != nil && entry.Scope == checked.Top &&
+			(entry.Node.Value != nil || len(n.Operands()) > 0 && !slices.ContainsFunc(n.Operands(), varies)) {
 			fixed[n], late = true, append(late, entry)
 		} else {
 			early = append(early, entry)
@@ -79,8 +81,8 @@ func allFit(nodes []*ops.Node, device exec.Device) bool {
 // prepare returns the graph that an ordinary run compiles, as far as it has the nodes that the user is looking at, and the feeds for it.
 func prepare(written *model.Checked, options Options) (*model.Checked, exec.Feeds) {
 	kept := map[model.NodeID]bool{}
-	for _, e := range options.Keep {
-		kept[e.ID()] = true
+	for _, id := range options.Keep {
+		kept[id] = true
 	}
 	var named []string
 	for _, e := range written.Entries {
@@ -128,15 +130,15 @@ func keepList(written, checked *model.Checked, nodes []*ops.Node, options Option
 	for _, output := range checked.Outputs() {
 		used[output.Entry.Op] = false
 	}
-	for _, e := range options.Keep {
-		if e = checked.Entry(e.ID()); e != nil {
+	for _, id := range options.Keep {
+		if e := checked.Entry(id); e != nil {
 			used[e.Op] = false
 		}
 	}
 	for _, n := range nodes {
 		saved := checked.EntryOf(n).Node
 		conditional := saved.Breakpoint != nil && saved.Breakpoint.Condition != ""
-		// A lean run finds a node's value as the one result of its stride, and sets a loop's state through its carry.
+		// A lean run finds a node's value as the one result of its tick, and sets a loop's state through its carry.
 		needed := !options.Optimized && (len(n.Call().Outputs) > 1 || n.Op() == "carry")
 		if !used[n] || saved.Watched || conditional || needed {
 			keep = append(keep, n.Outputs()...)
@@ -151,11 +153,11 @@ type site struct {
 	entry *model.Entry
 	// fused lists the other nodes that an optimised step works for.
 	fused []*model.Entry
-	// starts says that a stride from here is a step, and direct that it is the node's own op and not its expansion.
+	// starts says that a tick from here is a step, and direct that it is the node's own op and not its expansion.
 	starts, direct bool
 	// supplies marks a variable or constant, and carries an op that cannot make a NaN or an infinity of its own.
 	supplies, carries bool
-	// continues says that a stride passes through here, and does not stop.
+	// continues says that a tick passes through here, and does not stop.
 	continues bool
 	index     int
 	// total is shared by the sites of one node. listed says that this one is in activity.touched.

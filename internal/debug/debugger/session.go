@@ -4,18 +4,20 @@
 // along the way, which are logged. So going back is restoring a checkpoint and
 // running on from there, and a value that was not kept can be computed again.
 //
-// Time is counted in the strides of an exec.Stepper. A step, as the user counts
-// them, is a stride that starts one of the document's nodes.
+// Time is counted in the ticks of an exec.Stepper. A step, as the user counts
+// them, is a tick that starts one of the document's nodes.
+//
+// A comparison runs two sessions side by side, so loops are compared pass by pass.
 package debugger
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -33,16 +35,21 @@ type Options struct {
 	// Optimized steps the plan that an ordinary run uses, in which a step may do the work of several nodes.
 	// Only its results, the nodes that the document watches or has conditions on, and those in Keep can be read.
 	Optimized bool
-	// Keep may be from any check of the graph.
-	Keep []*model.Entry
+	Keep      []model.NodeID
 	// Lean drops each value after its last use, and computes it again when it is asked for.
 	// A graph whose values do not all fit in memory is run so in any case.
 	Lean bool
+	// Devices and Earlier find what an api.Reference of their kind names. They may be nil, and are called from any goroutine.
+	Devices func(name string) (exec.Device, error)
+	Earlier func(name string) Subject
 }
 
-// Session is one run. It is safe for concurrent use. Calls wait for a move to
-// end, apart from Pause, SetBreakpoints, Breakpoints, Runs, Keeps, LeastSteps and Options.
+var _ api.Client = (*Session)(nil)
+
+// Session is one run in this process. Front ends know it only as an api.Client, whose comments describe its methods.
 type Session struct {
+	// subject is the run as it was asked for, and checked the graph that runs, which the optimised plan has prepared.
+	subject Subject
 	checked *model.Checked
 	options Options
 	// runs has the nodes of the run, and keeps those whose values the plan holds on to.
@@ -50,6 +57,7 @@ type Session struct {
 
 	pausing     atomic.Bool
 	breakpoints atomic.Pointer[armed]
+	recent      recentValues
 
 	mutex   sync.Mutex
 	closed  bool
@@ -57,55 +65,52 @@ type Session struct {
 	// sites describes each of the plan's steps, and then the end.
 	sites []site
 	cursor
-	// last is the site of the stride just run, and finished says that it gave its node results.
+	// last is the site of the tick just run, and finished says that it gave its node results.
 	last     *site
 	finished bool
 	// hit is why the run stopped, if at a breakpoint.
-	hit *Hit
+	hit *hit
 	// cameFrom is the stop at which the move in progress began.
-	cameFrom Stop
+	cameFrom position
 	// reported says that the user has seen this stop, so a breakpoint here is spent.
 	reported bool
 	// furthest is the latest point that the run has reached.
 	furthest cursor
 
 	past
-	run   exec.Run
-	edits []*edit
+	run         exec.Run
+	assignments []*assignment
 	activity
 }
 
 // cursor is a point in the run.
 type cursor struct {
-	strides, steps int
+	ticks, steps int
 	// entered has the step at which each loop being run began. It is copied when it grows.
 	entered []int
 }
 
-// ErrClosed is the error of a call on a session that has been closed.
-var ErrClosed = errors.New("the run has been closed")
-
 // Open compiles all of the graph that is Runnable, and stops before its first node.
-// The document's own breakpoints apply once they are given to SetBreakpoints: see Saved.
+// The document's own breakpoints apply once they are given to SetBreakpoints: see api.Saved.
 func Open(checked *model.Checked, options Options) (*Session, error) {
 	if options.Run.Feeds == nil {
 		options.Run.Feeds = checked.Feeds
 	}
-	written := checked
+	subject := Subject{checked, options.Device, options.Run}
 	if options.Optimized {
-		checked, options.Run.Feeds = prepare(written, options)
+		checked, options.Run.Feeds = prepare(checked, options)
 	}
 	nodes, err := Runnable(checked)
 	if err != nil {
 		return nil, err
 	}
 	options.Lean = options.Lean || !options.Optimized && !allFit(nodes, options.Device)
-	keep := keepList(written, checked, nodes, options)
+	keep := keepList(subject.Checked, checked, nodes, options)
 	plan, err := exec.Compile(options.Device, exec.Options{Keep: keep, Feeds: options.Run.Feeds, Plain: !options.Optimized})
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{checked: checked, options: options, machine: exec.NewStepper(plan), sites: sitesOf(checked, plan)}
+	s := &Session{subject: subject, checked: checked, options: options, machine: exec.NewStepper(plan), sites: sitesOf(checked, plan)}
 	s.runs, s.keeps = make(map[*ops.Node]bool, len(nodes)), make(map[*ops.Node]bool, len(keep))
 	for _, v := range keep {
 		s.keeps[v.Node()] = true
@@ -122,47 +127,41 @@ func Open(checked *model.Checked, options Options) (*Session, error) {
 	return s, nil
 }
 
-// Checked returns the graph that runs, which the session's entries, values and feeds belong to.
-// That of an optimised session is model.Checked.Prepare of the one that it was opened with.
-func (s *Session) Checked() *model.Checked { return s.checked }
-
-// Options returns those that the session was opened with, and whether it turned out Lean.
-func (s *Session) Options() Options { return s.options }
-
-// Runs reports whether a node of the session's graph is part of the run.
-func (s *Session) Runs(e *model.Entry) bool { return s.runs[e.Op] }
-
-// Keeps reports whether the plan holds on to a node's value. Any other is computed again, or in the optimised plan cannot be read.
-func (s *Session) Keeps(e *model.Entry) bool { return s.keeps[e.Op] }
-
-// LeastSteps counts the steps outside all loops and branches, which any whole run takes. more says that there are others.
-func (s *Session) LeastSteps() (steps int, more bool) {
-	for i := range s.sites {
-		if at := &s.sites[i]; depth(at.entry) > 0 {
-			more = true
-		} else if at.starts && !at.continues {
-			steps++
+// Info implements api.Client.
+func (s *Session) Info(context.Context) (api.Info, error) {
+	info := api.Info{Optimized: s.options.Optimized, Lean: s.options.Lean, Budget: s.options.Budget}
+	info.Nodes, info.Skipped = make(map[model.NodeID]bool, len(s.runs)), len(s.checked.Entries)-len(s.runs)
+	for _, e := range s.checked.Entries {
+		if s.runs[e.Op] {
+			info.Nodes[e.ID()] = s.keeps[e.Op]
 		}
 	}
-	return steps, more
+	for i := range s.sites {
+		if at := &s.sites[i]; depth(at.entry) > 0 {
+			info.MoreSteps = true
+		} else if at.starts && !at.continues {
+			info.LeastSteps++
+		}
+	}
+	return info, nil
 }
 
-// Pause ends the move in progress, or about to start, once its node has run.
+// Pause implements api.Client.
 func (s *Session) Pause() { s.pausing.Store(true) }
 
-// Close frees the run's buffers.
+// Close implements api.Client.
 func (s *Session) Close() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.dropCheckpoints(0)
 	s.machine.Close()
 	s.closed = true
+	s.recent.clear()
 }
 
-// Restart goes to the start of a run on the same plan, without the values that were set. The run's
-// feeds must have the sizes of the first's. Restart and then Continue asks whether a batch hits any breakpoint.
-func (s *Session) Restart(ctx context.Context, run exec.Run) (Stop, error) {
-	return s.moving(ctx, func(context.Context) error { return s.start(run) })
+// Restart implements api.Client.
+func (s *Session) Restart(ctx context.Context) (api.Stop, error) {
+	return s.moving(ctx, func(context.Context) error { return s.start(s.run) })
 }
 
 func (s *Session) start(run exec.Run) error {
@@ -173,22 +172,22 @@ func (s *Session) start(run exec.Run) error {
 		return err
 	}
 	s.dropCheckpoints(0)
-	s.run, s.edits, s.cursor, s.furthest = run, nil, cursor{}, cursor{}
-	s.last, s.finished, s.reported = nil, false, false
+	s.run, s.assignments, s.cursor, s.furthest = run, nil, cursor{}, cursor{}
+	s.last, s.finished, s.hit, s.reported = nil, false, nil, false
 	s.forgetTimes()
 	s.breakpoints.Load().forgetAfter(-1)
 	s.checkpoint()
 	return nil
 }
 
-// locked does work that needs the machine.
+// locked does work that needs the machine, and returns its error as an api.Error.
 func (s *Session) locked(work func() error) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.closed {
-		return ErrClosed
+		return api.Locate(api.ErrClosed, s.checked)
 	}
-	return work()
+	return api.Locate(work(), s.checked)
 }
 
 // here returns the site about to run.

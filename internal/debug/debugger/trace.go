@@ -5,48 +5,49 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/lineage"
-	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// Source is the elements that one value gives to an element of a node's result.
-type Source struct {
-	// Port is the node's input, or -1 for a value that a loop, case or stack hands on from elsewhere.
-	Port int
-	// From is the node and output that gave them: what to trace next.
-	From model.Target
-	// Data is that value as it was then, and Offsets are places in it, in row-major order.
-	Data    *tensor.Tensor
-	Offsets []int
-	// Step is 0 if From still holds Data. If it has run again since, Step is what Seek takes to go to where it did, in Passes.
-	Step   int
-	Passes []int64
+// source is an api.Source beside the whole of its value, as that was then.
+type source struct {
+	api.Source
+	data *tensor.Tensor
 }
 
-// Trace returns the elements behind one element of a value, in the pass that last computed it. A value
-// that the user set has none. For an op that has no rule, the cause of the error is lineage.ErrNoRule.
-func (s *Session) Trace(ctx context.Context, v ops.Value, index []int) (sources []Source, err error) {
-	err = s.locked(func() error {
-		result, err := s.value(ctx, v)
-		if err != nil {
-			return err
+// Trace implements api.Client.
+func (s *Session) Trace(ctx context.Context, id api.ValueID, index []int) (sources []api.Source, err error) {
+	err = s.withValue(id, func(v ops.Value) error {
+		found, err := s.trace(ctx, v, index)
+		for _, from := range found {
+			from.Take(from.data)
+			sources = append(sources, from.Source)
 		}
-		at, err := Offset(result.Shape(), index)
-		if err != nil {
-			return v.Node().Errorf("%w", err)
-		}
-		t := &tracing{s, ctx, v, result, at, s.strides}
-		return s.excursion(func() error {
-			sources, err = t.sources()
-			return err
-		})
+		return err
 	})
 	return sources, err
 }
 
-// tracing is a question about the element at an offset of v, whose value is data. It moves the run, which was at the stride now.
+func (s *Session) trace(ctx context.Context, v ops.Value, index []int) (sources []source, err error) {
+	result, err := s.value(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	at, err := api.Offset(result.Shape(), index)
+	if err != nil {
+		return nil, v.Node().Errorf("%w", err)
+	}
+	t := &tracing{s, ctx, v, result, at, s.ticks}
+	err = s.excursion(func() error {
+		sources, err = t.sources()
+		return err
+	})
+	return sources, err
+}
+
+// tracing is a question about the element at an offset of v, whose value is data. It moves the run, which was at the tick now.
 type tracing struct {
 	*Session
 	ctx     context.Context
@@ -55,19 +56,19 @@ type tracing struct {
 	at, now int
 }
 
-func (t *tracing) sources() ([]Source, error) {
+func (t *tracing) sources() ([]source, error) {
 	n := t.v.Node()
 	handed := n.Is(ops.Forwards)
 	// In a loop the inputs may have moved on, so the run returns to just after the node.
-	if handed || n.Parent() != nil || len(t.edits) > 0 {
+	if handed || n.Parent() != nil || len(t.assignments) > 0 {
 		made, err := t.lastMade(t.v, t.now, nil)
 		if err == nil {
 			err = t.redo(t.ctx, t.now, nil)
 		}
-		if err != nil || made.strides == 0 || t.wasSet(t.v, made.strides) {
+		if err != nil || made.ticks == 0 || t.wasSet(t.v, made.ticks) {
 			return nil, err
 		}
-		if err := t.redo(t.ctx, made.strides, nil); err != nil || t.replaced() {
+		if err := t.redo(t.ctx, made.ticks, nil); err != nil || t.replaced() {
 			return nil, err
 		}
 	}
@@ -87,19 +88,19 @@ func (t *tracing) sources() ([]Source, error) {
 	if err != nil {
 		return nil, n.Errorf("%w", err)
 	}
-	var sources []Source
-	end := t.strides
+	var sources []source
+	end := t.ticks
 	for port, offsets := range behind {
 		if len(offsets) > 0 && err == nil {
-			sources, err = t.add(sources, n.Inputs()[port], Source{Port: port, Data: inputs[port], Offsets: offsets}, end, nil)
+			sources, err = t.add(sources, n.Inputs()[port], source{api.Source{Port: port, Offsets: offsets}, inputs[port]}, end, nil)
 		}
 	}
 	return sources, err
 }
 
 // handedFrom finds the value that a node only hands on. The run is just after that node.
-func (t *tracing) handedFrom(n *ops.Node) ([]Source, error) {
-	same, end := Source{Port: -1, Data: t.data, Offsets: []int{t.at}}, t.strides
+func (t *tracing) handedFrom(n *ops.Node) ([]source, error) {
+	same, end := source{api.Source{Port: -1, Offsets: []int{t.at}}, t.data}, t.ticks
 	switch n.Op() {
 	case "carry":
 		body := n.Parent()
@@ -127,25 +128,25 @@ func (t *tracing) handedFrom(n *ops.Node) ([]Source, error) {
 }
 
 // carried finds what gave a carry of the innermost loop being run: its input, or an output of the pass before.
-func (t *tracing) carried(loop *ops.Node, carry int, same Source) ([]Source, error) {
+func (t *tracing) carried(loop *ops.Node, carry int, same source) ([]source, error) {
 	passes := t.machine.Passes()
 	level, body := len(passes)-1, loop.Bodies()[0]
 	if passes[level] == 0 {
-		return t.add(nil, loop.Inputs()[carry], same, t.strides, nil)
+		return t.add(nil, loop.Inputs()[carry], same, t.ticks, nil)
 	}
 	from := body.Outputs()[carry]
-	return t.add(nil, from, same, t.strides, func() bool {
+	return t.add(nil, from, same, t.ticks, func() bool {
 		return from.Node().Parent() != body || t.machine.Passes()[level] < passes[level]
 	})
 }
 
 // popped finds the value that was pushed, by the memory which the two share.
-func (t *tracing) popped(same Source) ([]Source, error) {
+func (t *tracing) popped(same source) ([]source, error) {
 	pushedAt, pushed := map[exec.Identity]int{}, 0
 	err := t.review(t.ctx, func() error {
 		if operands := t.machine.Operands(); t.last.entry.Op.Op() == "push" && len(operands) == 2 {
 			_, memory := operands[1].Identity()
-			pushedAt[memory] = t.strides
+			pushedAt[memory] = t.ticks
 		} else if held := t.result(t.v); held.Exists() {
 			_, memory := held.Identity()
 			pushed = pushedAt[memory]
@@ -168,13 +169,13 @@ func (t *tracing) popped(same Source) ([]Source, error) {
 	return nil, t.v.Node().Errorf("%w", lineage.ErrNoRule)
 }
 
-// add completes a source whose value was computed by the stride end, at a time that fits accepts if that is not nil.
-func (t *tracing) add(sources []Source, from ops.Value, source Source, end int, fits func() bool) ([]Source, error) {
+// add completes a source whose value was computed by the tick end, at a time that fits accepts if that is not nil.
+func (t *tracing) add(sources []source, from ops.Value, found source, end int, fits func() bool) ([]source, error) {
 	e := t.checked.EntryOf(from.Node())
 	if e == nil {
 		return sources, nil
 	}
-	source.From = model.Target{Name: e.Node.ID, Entry: e, Output: from.Index()}
+	found.From = api.ValueID{Node: e.ID(), Output: from.Index()}
 	if loopsAround(e) > 0 {
 		then, err := t.lastMade(from, end, fits)
 		if err != nil {
@@ -184,14 +185,14 @@ func (t *tracing) add(sources []Source, from ops.Value, source Source, end int, 
 		if err != nil {
 			return nil, err
 		}
-		if latest.strides != then.strides {
-			source.Step, source.Passes = then.steps, then.passes
+		if latest.ticks != then.ticks {
+			found.Step, found.Passes = then.steps, then.passes
 		}
 	}
-	return append(sources, source), nil
+	return append(sources, found), nil
 }
 
-// lastMade returns the latest point up to the stride end at which v had just been computed and fits, which may be nil, held.
+// lastMade returns the latest point up to the tick end at which v had just been computed and fits, which may be nil, held.
 // If there is none, that is the start.
 func (t *tracing) lastMade(v ops.Value, end int, fits func() bool) (made checkpoint, err error) {
 	err = t.backwards(end, func(end int) (bool, error) {
@@ -201,7 +202,7 @@ func (t *tracing) lastMade(v ops.Value, end int, fits func() bool) (made checkpo
 			}
 			return nil
 		})
-		return made.strides > 0, err
+		return made.ticks > 0, err
 	})
 	return made, err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -15,7 +16,7 @@ type link struct {
 	from  *link
 	// start is the link at which this flaw was made. Only that has a fault, and the links that follow from it.
 	start *link
-	fault *Fault
+	fault *api.Fault
 	later map[*model.Entry]*link
 }
 
@@ -29,25 +30,25 @@ func (l *link) through(e *model.Entry) *link {
 
 func (l *link) olderThan(other *link) bool { return l.start.fault.Step < other.start.fault.Step }
 
-func (l *link) cause() *Cause {
-	cause, seen := &Cause{}, map[*model.Entry]bool{}
+func (l *link) cause() *api.Cause {
+	cause, seen := &api.Cause{}, map[model.NodeID]bool{}
 	for ; l != nil; l = l.from {
 		if l.fault != nil {
 			cause.Faults = append(cause.Faults, *l.fault)
 		}
-		cause.Path = append(cause.Path, l.entry)
+		cause.Path = append(cause.Path, l.entry.ID())
 	}
 	slices.Reverse(cause.Faults)
 	slices.Reverse(cause.Path)
-	cause.Path = slices.DeleteFunc(cause.Path, func(e *model.Entry) (again bool) {
+	cause.Path = slices.DeleteFunc(cause.Path, func(e model.NodeID) (again bool) {
 		again, seen[e] = seen[e], true
 		return again
 	})
 	return cause
 }
 
-// stain is how each flaw came to be in some memory.
-type stain struct {
+// taint is how each flaw came to be in some memory.
+type taint struct {
 	made   *making
 	memory exec.Identity
 }
@@ -55,9 +56,9 @@ type stain struct {
 // tracker follows flaws through a run. Going by memory takes them through carries, branches and stacks.
 type tracker struct {
 	*Session
-	byPlace, byMemory map[exec.Identity]stain
-	// origins has each node that has been seen to make a flaw, and makings counts those that can be gone back through.
-	origins map[*model.Entry]bool
+	byPlace, byMemory map[exec.Identity]taint
+	// faulty has each node that has been seen to make a flaw, and makings counts those that can be gone back through.
+	faulty  map[*model.Entry]bool
 	makings int
 	// heirs remembers where each element that was searched for went, or has -1. searched is what that has cost.
 	heirs    map[passage]int
@@ -66,12 +67,12 @@ type tracker struct {
 
 func newTracker(s *Session) *tracker {
 	return &tracker{
-		Session: s, byPlace: map[exec.Identity]stain{}, byMemory: map[exec.Identity]stain{},
-		origins: map[*model.Entry]bool{}, heirs: map[passage]int{},
+		Session: s, byPlace: map[exec.Identity]taint{}, byMemory: map[exec.Identity]taint{},
+		faulty: map[*model.Entry]bool{}, heirs: map[passage]int{},
 	}
 }
 
-func (t *tracker) stainOf(h exec.Held) stain {
+func (t *tracker) taintOf(h exec.Held) taint {
 	place, memory := h.Identity()
 	if known := t.byPlace[place]; known.memory == memory {
 		return known
@@ -81,11 +82,11 @@ func (t *tracker) stainOf(h exec.Held) stain {
 
 func (t *tracker) look() error {
 	results := t.machine.Results()
-	stains := make([]stain, len(results))
+	taints := make([]taint, len(results))
 	for i, h := range results {
 		has, err := flawsIn(h)
-		if _, stains[i].memory = h.Identity(); has != [2]bool{} && err == nil {
-			stains[i].made, err = t.note(h, i, has)
+		if _, taints[i].memory = h.Identity(); has != [2]bool{} && err == nil {
+			taints[i].made, err = t.note(h, i, has)
 		}
 		if err != nil {
 			return t.last.entry.Op.Errorf("%w", err)
@@ -93,19 +94,19 @@ func (t *tracker) look() error {
 	}
 	for i, h := range results {
 		place, memory := h.Identity()
-		if stains[i].made == nil {
+		if taints[i].made == nil {
 			delete(t.byPlace, place)
 			delete(t.byMemory, memory)
 		} else {
-			t.byPlace[place], t.byMemory[memory] = stains[i], stains[i]
+			t.byPlace[place], t.byMemory[memory] = taints[i], taints[i]
 		}
 	}
 	return nil
 }
 
-// note works out how one of the last stride's results came by the flaws that it has.
+// note works out how one of the last tick's results came by the flaws that it has.
 func (t *tracker) note(h exec.Held, result int, has [2]bool) (m *making, err error) {
-	m = &making{entry: t.last.entry, strides: t.strides, result: result}
+	m = &making{entry: t.last.entry, ticks: t.ticks, result: result}
 	switch _, memory := h.Identity(); {
 	case t.last.supplies || t.replaced():
 	case m.entry.Op.Is(ops.Forwards):
@@ -124,7 +125,7 @@ func (t *tracker) note(h exec.Held, result int, has [2]bool) (m *making, err err
 	return m, err
 }
 
-// sourcesOf returns how each of the last stride's operands came by its flaws, or nil for one that has none.
+// sourcesOf returns how each of the last tick's operands came by its flaws, or nil for one that has none.
 func (t *tracker) sourcesOf(e *model.Entry) (sources []*making, err error) {
 	inputs := t.inputs()
 	byPort := inputs != nil
@@ -136,14 +137,14 @@ func (t *tracker) sourcesOf(e *model.Entry) (sources []*making, err error) {
 		if !input.Exists() || err != nil {
 			continue
 		}
-		if sources[port] = t.stainOf(input).made; sources[port] == nil && byPort && len(t.edits) > 0 {
+		if sources[port] = t.taintOf(input).made; sources[port] == nil && byPort && len(t.assignments) > 0 {
 			sources[port], err = t.noteSet(t.checked.EntryOf(e.Op.Inputs()[port].Node()), input)
 		}
 	}
 	return sources, err
 }
 
-// noteSet accounts for the flaws of a value that no stride has been seen to make: the user has set it.
+// noteSet accounts for the flaws of a value that no tick has been seen to make: the user has set it.
 func (t *tracker) noteSet(e *model.Entry, h exec.Held) (*making, error) {
 	has, err := flawsIn(h)
 	if has == [2]bool{} || e == nil {
@@ -157,10 +158,10 @@ func (t *tracker) noteSet(e *model.Entry, h exec.Held) (*making, error) {
 		if err := t.follow(m, h, f); err != nil {
 			return nil, err
 		}
-		m.links[f].fault.strides = 0
+		m.links[f].fault.Tick = 0
 	}
 	place, memory := h.Identity()
-	t.byPlace[place], t.byMemory[memory] = stain{m, memory}, stain{m, memory}
+	t.byPlace[place], t.byMemory[memory] = taint{m, memory}, taint{m, memory}
 	return m, nil
 }
 
@@ -175,7 +176,7 @@ func (t *tracker) follow(m *making, h exec.Held, f flaw) error {
 		result, err := h.Tensor()
 		if err == nil {
 			m.known[f] = firstElement(result, f.is)
-			m.links[f] = t.origin(m.entry, result, m.known[f], nil)
+			m.links[f] = t.newFault(m.entry, result, m.known[f], nil)
 			m.links[f].fault.Supplied = true
 		}
 		return err
@@ -187,17 +188,17 @@ func (t *tracker) follow(m *making, h exec.Held, f flaw) error {
 	at := firstElement(seen.data, f.is)
 	if heir := seen.heir(f); heir > at {
 		if earliest(seen.operands(at, f), m.sources, f) == nil {
-			t.origins[m.entry] = true // beside the flaw that it passes on, it has made one
+			t.faulty[m.entry] = true // beside the flaw that it passes on, it has made one
 		}
 		at = heir
 	}
 	m.known[f] = at
 	operands := seen.operands(at, f)
-	wayOf := func(o *Operand, kind flaw) *link {
+	wayOf := func(o *api.Operand, kind flaw) *link {
 		if o == nil {
 			return nil
 		}
-		if m.sources[o.Port].known[kind] != o.offset {
+		if m.sources[o.Port].known[kind] != o.Offset {
 			m.known[f] = -1
 		}
 		return m.sources[o.Port].links[kind]
@@ -211,7 +212,7 @@ func (t *tracker) follow(m *making, h exec.Held, f flaw) error {
 }
 
 // earliest returns the operand that brings the oldest flaw of a kind, or nil.
-func earliest(operands []Operand, sources []*making, f flaw) (found *Operand) {
+func earliest(operands []api.Operand, sources []*making, f flaw) (found *api.Operand) {
 	var oldest *link
 	for i, o := range operands {
 		if l := sources[o.Port].link(f); f.is(o.Value) && l != nil && (oldest == nil || l.olderThan(oldest)) {
@@ -221,15 +222,15 @@ func earliest(operands []Operand, sources []*making, f flaw) (found *Operand) {
 	return found
 }
 
-func (t *tracker) origin(e *model.Entry, result *tensor.Tensor, at int, from *link) *link {
-	made := &link{entry: e, from: from, fault: &Fault{
-		Entry: e, Forward: t.checked.Forward(e), Passes: t.machine.Passes(), Step: max(t.steps-1, 0),
-		Index: result.Shape().Index(at), Result: result.Float(at), strides: t.strides,
+func (t *tracker) newFault(e *model.Entry, result *tensor.Tensor, at int, from *link) *link {
+	made := &link{entry: e, from: from, fault: &api.Fault{
+		Node: e.ID(), Op: e.Node.Op, Passes: t.machine.Passes(), Step: max(t.steps-1, 0),
+		Index: result.Shape().Index(at), Result: result.Float(at), Tick: t.ticks,
 	}}
-	if fault := made.fault; fault.Forward != nil {
-		fault.ForwardPasses = t.forwardPasses(e, fault.Forward)
+	if forward := t.checked.Forward(e); forward != nil {
+		made.fault.Forward, made.fault.ForwardPasses = forward.ID(), t.forwardPasses(e, forward)
 	}
-	t.origins[e] = true
+	t.faulty[e] = true
 	made.start, made.later = made, map[*model.Entry]*link{}
 	return made
 }
@@ -257,7 +258,8 @@ func (t *tracker) passesUndone(loop *model.Entry) (count int64, reversed bool) {
 	}
 	limit := test.Inputs()[1]
 	held, _ := t.machine.Kept(limit)
-	if tape := t.checked.EntryOf(limit.Node()); tape == nil || !tape.Node.Is(ops.Loop) || t.checked.Forward(tape) != forward || !held.Exists() {
+	tape := t.checked.EntryOf(limit.Node())
+	if tape == nil || !tape.Node.Is(ops.Loop) || t.checked.Forward(tape) != forward || !held.Exists() {
 		return 0, false
 	}
 	data, err := held.Tensor()

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -14,16 +17,81 @@ import (
 
 var errFused = errors.New("is not kept by the optimised plan: watch it, or step the plain plan")
 
-// Value returns a value as it is now, which in a loop is from the latest pass that computed
-// it. The caller must not change it. The cause of the error for one that has not run is exec.ErrNotComputed.
-func (s *Session) Value(ctx context.Context, v ops.Value) (t *tensor.Tensor, err error) {
-	err = s.locked(func() error {
-		t, err = s.value(ctx, v)
-		return err
+// withValue is locked for work on one value.
+func (s *Session) withValue(id api.ValueID, work func(ops.Value) error) error {
+	return s.locked(func() error {
+		e := s.checked.Entry(id.Node)
+		if e == nil {
+			return fmt.Errorf("%s is not part of this run", id.Node)
+		}
+		v, err := model.Target{Entry: e, Output: id.Output}.Value()
+		if err != nil {
+			return err
+		}
+		return work(v)
 	})
-	return t, err
 }
 
+// recentValues has the host's copies of the values last inspected, which are a value and its gradient.
+// So a view can be scrolled without another copy from the device, and while the run moves on.
+type recentValues struct {
+	mutex  sync.Mutex
+	values [2]recentValue
+}
+
+type recentValue struct {
+	id       api.ValueID
+	revision int
+	data     *tensor.Tensor
+}
+
+func (r *recentValues) find(id api.ValueID, revision int) recentValue {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, v := range r.values {
+		if v.id == id && v.revision == revision {
+			return v
+		}
+	}
+	return recentValue{}
+}
+
+func (r *recentValues) add(v recentValue) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.values = [2]recentValue{v, r.values[0]}
+}
+
+func (r *recentValues) clear() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	clear(r.values[:])
+}
+
+// Inspect implements api.Client.
+func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) (api.Answer, error) {
+	found := s.recent.find(id, query.Revision)
+	if found.data == nil {
+		err := s.withValue(id, func(v ops.Value) error {
+			if query.Revision != 0 && query.Revision != s.revision {
+				return api.ErrMovedOn
+			}
+			data, err := s.value(ctx, v)
+			if found = (recentValue{id, s.revision, data}); err == nil && query.Revision != 0 {
+				s.recent.add(found)
+			}
+			return err
+		})
+		if err != nil {
+			return api.Answer{}, err
+		}
+	}
+	answer, err := scan.Tensor{Tensor: found.data}.Inspect(ctx, query)
+	answer.Revision = found.revision
+	return answer, api.Locate(err, s.checked)
+}
+
+// value returns v as it is now, which the caller must not change.
 func (s *Session) value(ctx context.Context, v ops.Value) (t *tensor.Tensor, err error) {
 	if err := v.Err(); err != nil {
 		return nil, err
@@ -65,12 +133,12 @@ func (s *Session) given(v ops.Value) *tensor.Tensor {
 
 // recompute finds the latest value of a node that a lean run has dropped, or nil if it has not run.
 func (s *Session) recompute(ctx context.Context, v ops.Value) (t *tensor.Tensor, err error) {
-	made, now := -1, s.strides
+	made, now := -1, s.ticks
 	err = s.excursion(func() error {
 		return s.backwards(now, func(end int) (bool, error) {
 			err := s.runTo(ctx, end, func() (err error) {
 				if held := s.result(v); held.Exists() {
-					made = s.strides
+					made = s.ticks
 					t, err = held.Tensor()
 				}
 				return err
@@ -78,7 +146,7 @@ func (s *Session) recompute(ctx context.Context, v ops.Value) (t *tensor.Tensor,
 			return t != nil, err
 		})
 	})
-	for _, e := range s.edits {
+	for _, e := range s.assignments {
 		if e.value == v && e.at >= made && e.at <= now {
 			t = e.data
 		}
@@ -86,7 +154,7 @@ func (s *Session) recompute(ctx context.Context, v ops.Value) (t *tensor.Tensor,
 	return t, err
 }
 
-// result returns v if the last stride computed it.
+// result returns v if the last tick computed it.
 func (s *Session) result(v ops.Value) exec.Held {
 	results := s.machine.Results()
 	if !s.finished || len(results) == 0 || !s.last.serves(s.checked.EntryOf(v.Node())) {
@@ -108,25 +176,21 @@ func samePlace(a, b exec.Held) bool {
 	return first == second
 }
 
-// Sample is a node's value in one pass.
-type Sample struct {
-	Passes []int64
-	// Step is what Seek takes to go to just after it was computed.
-	Step int
-	Summary
+// History implements api.Client.
+func (s *Session) History(ctx context.Context, id api.ValueID, most int) (samples []api.Sample, err error) {
+	err = s.withValue(id, func(v ops.Value) error {
+		samples, err = s.history(ctx, v, most)
+		return err
+	})
+	return samples, err
 }
 
-// History returns what a value has been in each pass so far. Of more passes than
-// most it returns evenly spaced ones, with the last, and the first that is not finite.
-func (s *Session) History(ctx context.Context, v ops.Value, most int) (samples []Sample, err error) {
-	if err := v.Err(); err != nil {
-		return nil, err
-	}
+func (s *Session) history(ctx context.Context, v ops.Value, most int) (samples []api.Sample, err error) {
 	if s.options.Optimized && !s.keeps[v.Node()] {
 		return nil, v.Node().Errorf("%w", errFused)
 	}
-	var last Sample
-	var firstBad []Sample
+	var last api.Sample
+	var firstBad []api.Sample
 	seen, every := 0, 1
 	look := func() error {
 		held := s.result(v)
@@ -137,8 +201,9 @@ func (s *Session) History(ctx context.Context, v ops.Value, most int) (samples [
 		if err != nil {
 			return v.Node().Errorf("%w", err)
 		}
-		if last = (Sample{s.machine.Passes(), s.steps, Summarize(t)}); firstBad == nil && last.NaNs+last.Infs > 0 {
-			firstBad = []Sample{last}
+		last = api.Sample{Passes: s.machine.Passes(), Step: s.steps, Summary: scan.Summarize(t)}
+		if firstBad == nil && last.NaNs+last.Infs > 0 {
+			firstBad = []api.Sample{last}
 		}
 		if seen%every == 0 {
 			samples = append(samples, last)
@@ -151,50 +216,10 @@ func (s *Session) History(ctx context.Context, v ops.Value, most int) (samples [
 		}
 		return nil
 	}
-	if err := s.locked(func() error { return s.review(ctx, look) }); err != nil || seen == 0 {
+	if err := s.review(ctx, look); err != nil || seen == 0 {
 		return nil, err
 	}
 	samples = append(append(samples, firstBad...), last)
-	slices.SortFunc(samples, func(a, b Sample) int { return a.Step - b.Step })
-	return slices.CompactFunc(samples, func(a, b Sample) bool { return a.Step == b.Step }), nil
-}
-
-// Result is what a node computed in one pass.
-type Result struct {
-	Entry  *model.Entry
-	Passes []int64
-	// Values has each output, or nil for a stack, and for one that is not wanted or not kept.
-	Values []*tensor.Tensor
-}
-
-// Alteration may change one of a result's Values in place. The run then goes on from that, but cannot be gone back through.
-type Alteration func(r *Result, output int) (changed bool)
-
-// NextResult runs, past any breakpoint, until a node has its results. At the end it returns nil. alter may be nil.
-func (s *Session) NextResult(ctx context.Context, wanted func(*model.Entry) bool, alter Alteration) (r *Result, err error) {
-	look := func() error {
-		e := s.last.entry
-		r = &Result{e, s.machine.Passes(), make([]*tensor.Tensor, len(e.Op.Call().Outputs))}
-		for i, v := range e.Op.Outputs() {
-			held := s.result(v)
-			if !held.Exists() || held.Type().Stack > 0 || !wanted(e) {
-				continue
-			}
-			var err error
-			if r.Values[i], err = held.Tensor(); err == nil && alter != nil && alter(r, i) {
-				err = s.machine.Set(held, r.Values[i])
-			}
-			if err != nil {
-				return fmt.Errorf("%v: %w", e.Op, err)
-			}
-		}
-		return nil
-	}
-	err = s.locked(func() (err error) {
-		for s.hit = nil; err == nil && r == nil && !s.ended(); {
-			err = s.stride(ctx, look)
-		}
-		return err
-	})
-	return r, err
+	slices.SortFunc(samples, func(a, b api.Sample) int { return a.Step - b.Step })
+	return slices.CompactFunc(samples, func(a, b api.Sample) bool { return a.Step == b.Step }), nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gradwire/gradwire/engine"
 	"github.com/gradwire/gradwire/exec"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/test/doctest"
 	"github.com/gradwire/gradwire/internal/test/testgraph"
 	"github.com/gradwire/gradwire/model"
@@ -39,13 +40,13 @@ func TestTheOptimizedPlanCanBeSearchedAndARunRestartedOnAnotherBatch(t *testing.
 	s, err := Open(checked, Options{Device: engine.Default()})
 	testgraph.Must(t, err)
 	defer s.Close()
-	testgraph.Must(t, s.SetBreakpoints(Breakpoints{NaN: true}))
-	r := rig{s, t}
+	testgraph.Must(t, s.SetBreakpoints(t.Context(), api.Breakpoints{NaN: true}))
+	r := newRig(t, s)
 	for first, want := range map[float32]string{3: "end", -3: "l+", 4: "end"} {
-		_, err := s.Restart(t.Context(), exec.Run{Feeds: exec.Feeds{r.v("x"): tensor.Vector(first, 1)}})
-		testgraph.Must(t, err)
+		s.subject.Run = exec.Run{Feeds: exec.Feeds{r.entry("x").Output(0): tensor.Vector(first, 1)}}
+		testgraph.Must(t, s.start(s.subject.Run))
 		r.play("continue " + want)
-		if stop, err := s.FaultWhenOptimized(t.Context()); err != nil || (stop == nil) != (want == "end") {
+		if stop, err := r.FaultWhenOptimized(t.Context()); err != nil || (stop == nil) != (want == "end") {
 			t.Errorf("for %v the optimised plan gave %+v, %v", first, stop, err)
 		}
 	}
@@ -53,14 +54,14 @@ func TestTheOptimizedPlanCanBeSearchedAndARunRestartedOnAnotherBatch(t *testing.
 
 func (r rig) why(id string) string {
 	r.t.Helper()
-	cause, err := r.Why(r.t.Context(), r.v(id))
+	cause, err := r.cause(r.v(id))
 	testgraph.Must(r.t, err)
 	var text strings.Builder
 	for _, f := range cause.Faults {
-		fmt.Fprintf(&text, "%s%s: %v; ", f.Entry.Node.ID, PassText(f.Passes), f)
+		fmt.Fprintf(&text, "%s%s: %v; ", f.Node.Name, api.PassText(f.Passes), f)
 	}
 	for _, e := range cause.Path {
-		text.WriteString(e.Node.ID + " ")
+		text.WriteString(e.Name + " ")
 	}
 	return strings.TrimSpace(text.String())
 }
@@ -68,45 +69,48 @@ func (r rig) why(id string) string {
 func TestWhy(t *testing.T) {
 	for source, want := range map[string]string{
 		`x = constant = [[1, 2], [3, -0.74]]; l = log x; e = exp l; y = sum e`: "l: log of -0.74 at [1, 1] gives NaN; l e y",
-		masked + "l = log p; y = mul l p":                                      "l: log of 0 at [1] gives -Inf; y: mul of -Inf and 0 at [1] gives NaN; l y",
-		masked + "y = sub scores mask":                                         "mask: it was given -Inf at [1]; y: sub of -Inf and -Inf at [1] gives NaN; mask scores y",
-		`x = constant = 1.0000001; y = asin x`:                                 "y: asin of 1.0000001 gives NaN; y",
+		masked + "l = log p; y = mul l p": "l: log of 0 at [1] gives -Inf; " +
+			"y: mul of -Inf and 0 at [1] gives NaN; l y",
+		masked + "y = sub scores mask": "mask: it was given -Inf at [1]; " +
+			"y: sub of -Inf and -Inf at [1] gives NaN; mask scores y",
+		`x = constant = 1.0000001; y = asin x`: "y: asin of 1.0000001 gives NaN; y",
 		// The first NaN of the run is not the one that reaches y.
-		`x = constant = [-1, 4]; a = sqrt x; c = constant = [0, 1]; safe = where c a x; b = asin x; y = add safe b`: "b: asin of 4 at [1] gives NaN; b y",
+		`x = constant = [-1, 4]; a = sqrt x; c = constant = [0, 1]; safe = where c a x
+			b = asin x; y = add safe b`: "b: asin of 4 at [1] gives NaN; b y",
 		`x = constant = 2.5; n = int = 9; one = constant = 1; y = while x x
 			do; v = carry; total = carry {"index": 1}; i = iteration; goOn = lt i n; if goOn
 			less = sub v one; root = sqrt less; more = add total root; out less more; end; z = neg y:1`: "root, pass 2: sqrt of -0.5 gives NaN; root more y z",
 	} {
 		for _, options := range []Options{{}, {Lean: true}} {
 			r := open(t, doctest.Parse(t, source), options, "")
-			r.move(Continue)
+			r.move(api.Continue)
 			if got := r.why(want[strings.LastIndexByte(want, ' ')+1:]); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		}
 	}
 	r := start(t, masked, "")
-	r.move(Continue)
-	_, err := r.Why(t.Context(), r.v("p"))
+	r.move(api.Continue)
+	_, err := r.cause(r.v("p"))
 	testgraph.WantError(t, err, `"p"`, "no NaN")
 }
 
 func TestWhyNamesTheForwardNodeOfAGradient(t *testing.T) {
 	r := open(t, derived(t, `x = weight = [4, 0]; n = int = 2; l = while x
 		do; v = carry; i = iteration; goOn = lt i n; if goOn; root = sqrt v; out root; end; loss = sum l`), Options{}, "")
-	r.move(Continue)
-	cause, err := r.Why(t.Context(), r.v("dloss/dx"))
+	r.move(api.Continue)
+	cause, err := r.cause(r.v("dloss/dx"))
 	testgraph.Must(t, err)
 	first := cause.Faults[0]
-	if first.Forward == nil || first.Forward.Node.ID != "root" || IndexText(first.Index) != "[1]" {
+	if first.Forward.Name != "root" || api.IndexText(first.Index) != "[1]" {
 		t.Fatalf("the cause is %+v", first)
 	}
 	// The gradient's first pass goes back through the loop's last.
 	if !strings.HasSuffix(first.Where(), "pass 0, in the gradient of l › root, pass 1") {
 		t.Errorf("it is at %s", first.Where())
 	}
-	if stop, err := r.Seek(t.Context(), first.Step); err != nil || stop.At != first.Entry {
-		t.Errorf("its step is at %s: %v", stop.where(), err)
+	if stop, err := r.Seek(t.Context(), first.Step); err != nil || stop.At != first.Node {
+		t.Errorf("its step is at %s: %v", where(stop), err)
 	}
 }
 
@@ -122,7 +126,7 @@ func TestWhyFollowsTheElementThatWasAskedAbout(t *testing.T) {
 	} {
 		for _, options := range []Options{{}, {Lean: true}} {
 			r := open(t, doctest.Parse(t, twoFaults+source), options, "")
-			r.move(Continue)
+			r.move(api.Continue)
 			if got := r.why("y"); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
@@ -130,18 +134,18 @@ func TestWhyFollowsTheElementThatWasAskedAbout(t *testing.T) {
 		}
 	}
 	r := start(t, twoFaults+"y = neg both", "")
-	r.move(Continue)
-	cause, err := r.Why(t.Context(), r.v("y"))
+	r.move(api.Continue)
+	cause, err := r.cause(r.v("y"))
 	testgraph.Must(t, err)
-	if cause.Faults[0].Entry != r.entry("a") || len(cause.Others) != 1 || cause.Others[0].Entry != r.entry("b") {
+	if cause.Faults[0].Node != r.id("a") || len(cause.Others) != 1 || cause.Others[0].Node != r.id("b") {
 		t.Errorf("the whole value gave %+v", cause)
 	}
-	cause, err = r.WhyAt(t.Context(), r.v("y"), []int{2})
+	cause, err = r.cause(r.v("y"), 2)
 	testgraph.Must(t, err)
-	if fault := cause.Faults[0]; fault.Entry != r.entry("b") || fault.Operands[0].From != r.entry("x") {
+	if fault := cause.Faults[0]; fault.Node != r.id("b") || fault.Operands[0].From != r.id("x") {
 		t.Errorf("element 2 gave %+v", cause)
 	}
-	_, err = r.WhyAt(t.Context(), r.v("y"), []int{1})
+	_, err = r.cause(r.v("y"), 1)
 	testgraph.WantError(t, err, "no NaN", "[1]")
 
 	_, err = r.SeekFault(t.Context(), cause.Faults[0])
@@ -151,13 +155,13 @@ func TestWhyFollowsTheElementThatWasAskedAbout(t *testing.T) {
 
 func TestWhyBlamesAValueThatWasSet(t *testing.T) {
 	r := start(t, `x = constant = [-1, 4]; a = sqrt x; y = neg a`, "y")
-	r.move(Continue)
-	_, err := r.Set(t.Context(), r.v("a"), tensor.Vector(1, float32(math.NaN())))
+	r.move(api.Continue)
+	_, err := r.Set(t.Context(), r.v("a"), api.Pack(tensor.Vector(1, float32(math.NaN()))))
 	testgraph.Must(t, err)
 	if got, want := r.why("a"), "a: it was given NaN at [1]; a"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	r.move(Continue)
+	r.move(api.Continue)
 	if got, want := r.why("y"), "a: it was given NaN at [1]; a y"; got != want {
 		t.Errorf("further on got %s, want %s", got, want)
 	}
@@ -169,8 +173,8 @@ func TestALongPathIsWordedByItsEnds(t *testing.T) {
 		source += fmt.Sprintf("; n%d = neg n%d", i, i-1)
 	}
 	r := start(t, source, "")
-	r.move(Continue)
-	cause, err := r.Why(t.Context(), r.v("n30"))
+	r.move(api.Continue)
+	cause, err := r.cause(r.v("n30"))
 	testgraph.Must(t, err)
 	if got, want := cause.PathText(), "n1 → n2 → n3 → n4 → n5 → (20 nodes) → n26 → n27 → n28 → n29 → n30"; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -184,14 +188,15 @@ func TestWhyFindsTheFirstPassThatWentWrong(t *testing.T) {
 		less = sub v one; root = sqrt less; back = mul root root; turned = transpose back; next = transpose turned; out next; end; `
 	for _, last := range []string{"y = sum l", "y = neg l", "u = transpose l; y = matmul u l", `y = slice l {"step": [-1, -1]}`} {
 		r := start(t, falling+last, "")
-		r.move(Continue)
+		r.move(api.Continue)
 		if got, want := r.why("y"), "root, pass 1: sqrt of -0.5 at [1, 1] gives NaN"; !strings.HasPrefix(got, want) {
 			t.Errorf("for %s got %s, want %s", last, got, want)
 		}
 	}
 }
 
-// blurred adds up whole numbers that cancel exactly. Winograd's transforms, which only the optimised plan uses, leave some sums a little below 0.
+// blurred adds up whole numbers that cancel exactly. Winograd's transforms,
+// which only the optimised plan uses, leave some sums a little below 0.
 const blurred = `dot = uniform {"shape": [1, 64, 1, 1]}; many = constant = 999; large = mul dot many; whole = floor large
 	x = broadcast whole {"shape": [1, 64, 28, 28]}; taps = weight = [3, -1, -2]; w = broadcast taps {"shape": [64, 64, 3, 3]}
 	c = convolution x w; root = sqrt c; y = sum root; out y`
@@ -213,10 +218,10 @@ func TestAFaultThatOnlyTheOptimizedPlanHas(t *testing.T) {
 
 	r = open(t, doc, Options{Optimized: true, Keep: fault.Keep}, "nan")
 	r.play("continue root+")
-	cause, err := r.Why(t.Context(), r.v("root"))
+	cause, err := r.cause(r.v("root"))
 	testgraph.Must(t, err)
 	first := cause.Faults[0]
-	at, err := Offset(r.read("c").Shape(), first.Index)
+	at, err := api.Offset(r.read("c").Shape(), first.Index)
 	if err != nil || r.read("c").Float(at) >= 0 || r.read("c").Float(at) != first.Operands[0].Value {
 		t.Errorf("the cause is %v: %v", first, err)
 	}

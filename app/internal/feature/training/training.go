@@ -18,7 +18,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/exec"
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/learn/dataset"
 	"github.com/gradwire/gradwire/internal/learn/layer"
@@ -255,7 +255,7 @@ func (t *training) fedNow() model.Options {
 
 // goUntil trains in intervals until that many steps have been made.
 func (t *training) goUntil(until int) {
-	run, interval := t.job, trainrun.Interval{Until: until, Time: t.interval, Breakpoints: debugger.Saved(t.doc.Checked())}
+	run, interval := t.job, trainrun.Interval{Until: until, Time: t.interval, Breakpoints: api.Saved(t.doc.Checked())}
 	t.until, t.weights.base = until, t.doc.Current()
 	t.work(func(ctx context.Context) error { return run.Advance(ctx, interval) }, func(err error) {
 		if t.takeReport(); err != nil || t.report.Step >= until {

@@ -1,0 +1,164 @@
+package api
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/model"
+)
+
+// titles names nodes in a row. One whose body is that of the node before goes by its id alone.
+func titles(nodes []model.NodeID, between string) string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		if names[i] = node.String(); i > 0 && node.Body == nodes[i-1].Body {
+			names[i] = node.Name
+		}
+	}
+	return strings.Join(names, between)
+}
+
+// PathText words the path, and of a long one only the ends.
+func (c *Cause) PathText() string {
+	const end, arrow = 5, " → "
+	if skipped := len(c.Path) - 2*end; skipped > 2 {
+		return titles(c.Path[:end], arrow) + arrow + "(" + humanize.Count(skipped, "node") + ")" + arrow + titles(c.Path[end+skipped:], arrow)
+	}
+	return titles(c.Path, arrow)
+}
+
+// PassText words pass numbers as ", pass 2 › 0", and none as nothing.
+func PassText(passes []int64) string {
+	if len(passes) == 0 {
+		return ""
+	}
+	return ", pass " + strings.ReplaceAll(strings.Trim(fmt.Sprint(passes), "[]"), " ", " › ")
+}
+
+// AtIndex words the place of an element as " at [3, 7]", and that of a scalar as nothing.
+func AtIndex(index []int) string {
+	if len(index) == 0 {
+		return ""
+	}
+	return " at " + IndexText(index)
+}
+
+// Where words a stop that is not the end, as "before next = add(h, x), pass 2".
+func (s Stop) Where() string {
+	var inputs []string
+	for _, ref := range s.Inputs {
+		inputs = append(inputs, ref.Node)
+	}
+	text := fmt.Sprintf("%s %s = %s(%s)%s", s.Side(), s.At, s.Op, strings.Join(inputs, ", "), PassText(s.Passes))
+	if len(s.Fused) > 0 {
+		text += ", fused with " + titles(s.Fused, ", ")
+	}
+	return text
+}
+
+// Side is "before" or "after".
+func (s Stop) Side() string {
+	if s.After {
+		return "after"
+	}
+	return "before"
+}
+
+// String words a frame as "loop, pass 3" or "choice, branch 1".
+func (f Frame) String() string {
+	if f.Pass < 0 {
+		return fmt.Sprintf("%s, branch %d", f.Owner, f.Branch)
+	}
+	return fmt.Sprintf("%s, pass %d", f.Owner, f.Pass)
+}
+
+// Where names the fault's node and pass, and for a part of a gradient the forward node and its pass.
+func (f Fault) Where() string {
+	text := f.Node.String() + PassText(f.Passes)
+	if !f.Forward.IsZero() {
+		text += ", " + f.InGradient()
+	}
+	return text
+}
+
+// InGradient words the fault of a part of a gradient as "in the gradient of root, pass 4".
+func (f Fault) InGradient() string {
+	return "in the gradient of " + f.Forward.String() + PassText(f.ForwardPasses)
+}
+
+// String words the fault as "log of -0.74 at [3, 7] gives NaN".
+func (f Fault) String() string {
+	place := AtIndex(f.Index)
+	if f.Supplied {
+		return fmt.Sprintf("it was given %v%s", f.Result, place)
+	}
+	var operands []string
+	for _, o := range f.Operands {
+		text := o.Text
+		switch {
+		case o.Among == 1:
+		case math.IsNaN(o.Value) || math.IsInf(o.Value, 0):
+			text += " among others"
+		case o.Value < 0:
+			text = "values down to " + text
+		default:
+			text = "values up to " + text
+		}
+		operands = append(operands, text)
+	}
+	of := ""
+	if len(operands) > 0 {
+		of = " of " + strings.Join(operands, " and ")
+	}
+	if len(f.Fused) > 0 {
+		place += ", fused with " + titles(f.Fused, ", ") + ","
+	}
+	return fmt.Sprintf("%s%s%s gives %v", f.Op, of, place, f.Result)
+}
+
+// String words a summary as "3 NaN  min -1  max 2  mean 0.5". The flaws lead, so that a narrow column shows them.
+func (s Summary) String() string {
+	if math.IsNaN(s.Min) {
+		return s.Flaws()
+	}
+	least, most, mean := humanize.Number(s.Min), humanize.Number(s.Max), humanize.Number(s.Mean)
+	return strings.TrimSpace(fmt.Sprintf("%s  min %s  max %s  mean %s", s.Flaws(), least, most, mean))
+}
+
+// Flaws counts what is not finite, as "3 NaN  1 Inf".
+func (s Summary) Flaws() string {
+	var counts []string
+	if s.NaNs > 0 {
+		counts = append(counts, humanize.Whole(s.NaNs)+" NaN")
+	}
+	if s.Infs > 0 {
+		counts = append(counts, humanize.Whole(s.Infs)+" Inf")
+	}
+	return strings.Join(counts, "  ")
+}
+
+// String says what the hit is, and what was seen.
+func (h Hit) String() string {
+	if h.Breakpoint == nil {
+		return "It made " + h.NonFinite
+	}
+	text := "Breakpoint"
+	if h.Breakpoint.Condition != "" {
+		text += " if " + h.Breakpoint.Condition
+	}
+	if h.Count > 0 {
+		text += ", hit " + humanize.Whole(h.Count)
+	}
+	if h.Seen != "" {
+		text += ": " + h.Seen
+	}
+	return text
+}
+
+// String words it, to follow other text.
+func (f OptimizedFault) String() string {
+	return fmt.Sprintf("the optimised plan, which an ordinary run uses, makes %s at %q%s",
+		f.Hit.NonFinite, f.At, PassText(f.Passes))
+}

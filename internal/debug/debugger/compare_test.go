@@ -1,0 +1,80 @@
+package debugger
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/test/doctest"
+	"github.com/gradwire/gradwire/internal/test/testgraph"
+)
+
+func compared(t *testing.T, source string, against api.Reference, earlier Subject) *api.Comparison {
+	r := open(t, doctest.Parse(t, source), Options{Earlier: func(string) Subject { return earlier }}, "")
+	report, err := r.Compare(t.Context(), against, api.UsualTolerance(""))
+	testgraph.Must(t, err)
+	return report
+}
+
+func inPrecision(t *testing.T, name, source string) *api.Comparison {
+	return compared(t, source, api.Reference{Kind: api.Precision, Name: name}, Subject{})
+}
+
+func whereIs(d *api.Difference) string {
+	if d == nil {
+		return "none"
+	}
+	return fmt.Sprint(d.Node.Name, d.Passes, d.Index)
+}
+
+func TestRoundingNamesTheFirstOverflow(t *testing.T) {
+	const source = `x = constant = [1, 4]; n = int = 20; l = while x
+		do; v = carry; i = iteration; goOn = lt i n; if goOn; next = add v v; out next; end`
+	for want, name := range map[string]string{"next[13] [1]": "float16", "none": "bfloat16"} {
+		report := inPrecision(t, name, source)
+		if whereIs(report.Overflow) != want || whereIs(report.First) != want {
+			t.Errorf("the overflow is %s and the first to differ %s, want %s", whereIs(report.Overflow), whereIs(report.First), want)
+		}
+	}
+}
+
+func TestBFloat16RoundsToTheNearestAndTiesToEven(t *testing.T) {
+	for x, want := range map[float32]float32{257: 256, 259: 260, 257.5: 258, -1.00390625: -1, math.MaxFloat32: float32(math.Inf(1))} {
+		if got := toBFloat16(x); got != want {
+			t.Errorf("%v became %v, want %v", x, got, want)
+		}
+	}
+}
+
+func TestRunsThatPartInALoopMeetAfterIt(t *testing.T) {
+	report := inPrecision(t, "float64", `one = constant = 1; half = constant = 0.5; l = while one
+		do; v = carry; sum = add one v; goOn = gt sum one; if goOn; next = mul v half; out next; end; y = log l`)
+	last := report.Nodes[len(report.Nodes)-1]
+	if whereIs(report.First) != "goOn[24] []" || report.Parted.Name != "l" ||
+		last.Node.Name != "y" || math.Abs(last.Error-29*math.Ln2) > 1e-4 {
+		t.Errorf("the first is %s, and the last %+v", whereIs(report.First), last)
+	}
+}
+
+func TestRandomOpsAndNonFiniteValuesAgreeInFloat64(t *testing.T) {
+	report := inPrecision(t, "float64", `a = normal {"shape": [99]}; b = uniform {"shape": [99]}; c = dropout a
+		d = sqrt c; e = constant = "Infinity"`)
+	if report.First != nil || len(report.Nodes) != 5 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestAnEarlierRunOfAnotherGraph(t *testing.T) {
+	earlier := start(t, "x = constant = [1, 2]; a = neg x; b = abs a; y = exp b", "").subject
+	for source, want := range map[string]string{
+		"x = constant = [1, 2]; a = neg x; extra = neg a; b = relu extra; y = exp b": "none",
+		"x = constant = [1, 2]; a = neg x; b = max a a; y = exp b":                   "b[] [1]",
+		"x = constant = [1, 2, 3]; a = neg x":                                        "x[] []",
+	} {
+		report := compared(t, source, api.Reference{Kind: api.EarlierRun}, earlier)
+		if whereIs(report.First) != want {
+			t.Errorf("%s: the first is %s, want %s", source, whereIs(report.First), want)
+		}
+	}
+}
