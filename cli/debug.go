@@ -49,7 +49,8 @@ func debugCommand() *cobra.Command {
 		defer func() { c.run.Close() }()
 		return c.converse()
 	})
-	command.Flags().Int64Var(&options.Budget, "budget", debugger.DefaultBudget>>20, "let the checkpoints for going back hold `MB` megabytes")
+	command.Flags().Int64Var(&options.Budget, "budget", debugger.DefaultBudget>>20,
+		"let the checkpoints for going back hold `MB` megabytes")
 	command.Flags().BoolVar(&options.Optimized, "optimize", false, "step the optimised plan, for a fault that shows only there")
 	return command
 }

@@ -13,7 +13,8 @@ import (
 func (c *console) lineReader() (read func() (string, error), interactive bool) {
 	in, _ := c.command.InOrStdin().(*os.File)
 	out, _ := c.command.OutOrStdout().(*os.File)
-	if asJSON, _ := c.command.Flags().GetBool("json"); asJSON || in == nil || out == nil || !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) {
+	if asJSON, _ := c.command.Flags().GetBool("json"); asJSON || in == nil || out == nil || !term.IsTerminal(int(in.Fd())) ||
+		!term.IsTerminal(int(out.Fd())) {
 		lines := bufio.NewReader(c.command.InOrStdin())
 		return func() (string, error) { return lines.ReadString('\n') }, false
 	}

@@ -94,7 +94,8 @@ func TestDebugCommands(t *testing.T) {
 
 func TestDebugEndsAtQuitAndRefusesWhatCannotRun(t *testing.T) {
 	workIn(t)
-	if got := debugging(t, "cubing.json", "odd\nstep\nquit\nstep\n"); got.status != 0 || got.stdout != "Step 1: before loop = while(x)\n" || !strings.Contains(got.stderr, `"odd"`) {
+	if got := debugging(t, "cubing.json", "odd\nstep\nquit\nstep\n"); got.status != 0 ||
+		got.stdout != "Step 1: before loop = while(x)\n" || !strings.Contains(got.stderr, `"odd"`) {
 		t.Errorf("got %+v", got)
 	}
 	expect(t, "debug linear.json", outcome{1, "", "--input"})
@@ -133,8 +134,10 @@ func TestCompare(t *testing.T) {
 	writeGraph(t, "edited.json", strings.Replace(cubing, "mul v x", "add v x", 1))
 	for line, want := range map[string]string{
 		"cancels.json --against float64": "gap", "cancels.json --against float64 --atol 2": "", "cancels.json --against float16": "big",
-		"cancels.json --against bfloat16": "", "cubing.json --against float64": "", "cubing.json --against cpu": "", "cubing.json --against optimized": "",
-		"linear.json --fill random --against float64": "", "cubing.json --against values.npz": "", "edited.json --against values.npz": "loop",
+		"cancels.json --against bfloat16": "", "cubing.json --against float64": "", "cubing.json --against cpu": "",
+		"cubing.json --against optimized":             "",
+		"linear.json --fill random --against float64": "", "cubing.json --against values.npz": "",
+		"edited.json --against values.npz": "loop",
 	} {
 		got := decoded[struct{ First *string }](t, "compare "+line, min(len(want), 1))
 		if (got.First == nil) != (want == "") || got.First != nil && *got.First != want {

@@ -100,7 +100,8 @@ func TestEveryKindOfTensorDrawsInEveryTabAtEverySize(t *testing.T) {
 				p.tabs.Select(tab)
 				_, shown := p.shown()
 				shown.Tapped(&fyne.PointEvent{Position: fyne.NewPos(140, 30)})
-				if written := strings.Join(texts(p), "|"); size.Width > 0 && strings.Count(written, "…") != strings.Count(written, "Save as…") {
+				if written := strings.Join(texts(p), "|"); size.Width > 0 &&
+					strings.Count(written, "…") != strings.Count(written, "Save as…") {
 					t.Errorf("%v in tab %d at %v has text cut short: %s", value, tab, size, written)
 				}
 			}

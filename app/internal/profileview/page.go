@@ -50,14 +50,17 @@ type Page struct {
 
 // NewPage returns a page that offers to profile.
 func NewPage(actions Actions) *Page {
-	p := &Page{table: newTable(actions.Pick), timeline: newTimeline(actions.Pick), start: ui.NewOutlinedButton("Profile now", actions.Profile)}
+	p := &Page{table: newTable(actions.Pick), timeline: newTimeline(actions.Pick),
+		start: ui.NewOutlinedButton("Profile now", actions.Profile)}
 	p.ExtendBaseWidget(p)
 	p.view = ui.NewSegments(func(int) { p.fill() }, "Nodes", "Ops", "Groups", "Timeline")
 	p.plan = ui.NewSegments(func(int) { actions.Profile() }, "Plain", "Optimised")
 	p.heat = ui.NewSwitch("Heat", func(bool) { actions.Heat() })
 	p.exports = []*ui.Button{
-		ui.NewLink("Trace", func() { actions.Export("trace", "-trace.json", p.report.WriteTrace) }).WithTip("Save the timeline as a Chrome trace, for Perfetto"),
-		ui.NewLink("pprof", func() { actions.Export("profile", ".pb.gz", p.report.WritePprof) }).WithTip("Save the times for go tool pprof"),
+		ui.NewLink("Trace", func() { actions.Export("trace", "-trace.json", p.report.WriteTrace) }).
+			WithTip("Save the timeline as a Chrome trace, for Perfetto"),
+		ui.NewLink("pprof", func() { actions.Export("profile", ".pb.gz", p.report.WritePprof) }).
+			WithTip("Save the times for go tool pprof"),
 		ui.NewLink("CSV", func() {
 			report, rows := p.report, p.table.all
 			actions.Export("table", "-profile.csv", func(w io.Writer) error { return report.WriteCSV(w, rows) })

@@ -28,7 +28,8 @@ type column struct {
 
 // byImportance is the order in which columns get room.
 var byImportance = []column{
-	{profiletable.Name, 170}, {profiletable.Median, 68}, {profiletable.Share, 100}, {profiletable.Fate, 190}, {profiletable.Op, 90}, {profiletable.Rate, 70},
+	{profiletable.Name, 170}, {profiletable.Median, 68}, {profiletable.Share, 100}, {profiletable.Fate, 190}, {profiletable.Op, 90},
+	{profiletable.Rate, 70},
 	{profiletable.Limit, 84}, {profiletable.Bytes, 76}, {profiletable.Calls, 56}, {profiletable.Spread, 64},
 }
 
@@ -171,7 +172,8 @@ func (t *table) arrange(room float32) {
 		return slices.Index(profiletable.Columns, a.Column) - slices.Index(profiletable.Columns, b.Column)
 	})
 	stretches := func(c column) bool {
-		return c.Column == profiletable.Name || c.Column == profiletable.Fate || c.Column == profiletable.Share || c.Column == profiletable.Op
+		return c.Column == profiletable.Name || c.Column == profiletable.Fate || c.Column == profiletable.Share ||
+			c.Column == profiletable.Op
 	}
 	var flexible float32
 	for _, c := range t.columns {

@@ -182,7 +182,8 @@ func (t *timeline) drawPeak(p *paint.Painter, box paint.Box) {
 	if at := end(peak) - float64(peak.Took)/2; at >= t.from && at <= t.from+t.length {
 		p.Fill(paint.Box{X: t.x(at), Y: box.Y}.Inset(-3, -3), 3, colors.Gradient)
 	}
-	p.TextRight(box.CutTop(min(box.H, 16)).Inset(4, 0), fmt.Sprintf("live memory, from %s to peak %s", humanize.Bytes(t.least), humanize.Bytes(peak.Live)), paint.Caption, colors.Text)
+	caption := fmt.Sprintf("live memory, from %s to peak %s", humanize.Bytes(t.least), humanize.Bytes(peak.Live))
+	p.TextRight(box.CutTop(min(box.H, 16)).Inset(4, 0), caption, paint.Caption, colors.Text)
 }
 
 // drawAxis marks round times about a hundred units apart.

@@ -24,7 +24,8 @@ func titles(nodes []model.NodeID, between string) string {
 func (c *Cause) PathText() string {
 	const end, arrow = 5, " → "
 	if skipped := len(c.Path) - 2*end; skipped > 2 {
-		return titles(c.Path[:end], arrow) + arrow + "(" + humanize.Count(skipped, "node") + ")" + arrow + titles(c.Path[end+skipped:], arrow)
+		gap := "(" + humanize.Count(skipped, "node") + ")"
+		return titles(c.Path[:end], arrow) + arrow + gap + arrow + titles(c.Path[end+skipped:], arrow)
 	}
 	return titles(c.Path, arrow)
 }

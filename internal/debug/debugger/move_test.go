@@ -212,7 +212,8 @@ func TestSetting(t *testing.T) {
 }
 
 func TestSettingAnElementAndWhatCannotBeSet(t *testing.T) {
-	r := start(t, `x = constant = [[1, 2], [3, 4]]; size = int = [4]; same = identity size; flat = reshape x same {"shape": [4]}; y = neg flat`, "y")
+	r := start(t, `x = constant = [[1, 2], [3, 4]]; size = int = [4]; same = identity size; flat = reshape x same {"shape": [4]}
+		y = neg flat`, "y")
 	r.move(api.Continue)
 	_, err := r.SetElement(t.Context(), r.v("flat"), []int{-1}, api.Pack(tensor.Scalar(9.0)))
 	testgraph.Must(t, err)
@@ -255,7 +256,8 @@ func TestGroupsAreSteppedOverAndTheStackNamesEachBody(t *testing.T) {
 	}
 	r := open(t, doc, Options{}, "b skip 1")
 	want := []api.Frame{
-		{Owner: r.id("outer"), Pass: 1, Branch: -1}, {Owner: r.id("inner"), Pass: 1, Branch: -1}, {Owner: r.id("pick"), Pass: -1, Branch: 1},
+		{Owner: r.id("outer"), Pass: 1, Branch: -1}, {Owner: r.id("inner"), Pass: 1, Branch: -1},
+		{Owner: r.id("pick"), Pass: -1, Branch: 1},
 	}
 	if got := r.move(api.Continue).Stack; fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("the stack is %v, want %v", got, want)

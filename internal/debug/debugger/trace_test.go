@@ -74,7 +74,8 @@ func TestTraceGoesThroughLoopsBranchesAndStacks(t *testing.T) {
 		`y = case one z; do; a = neg x; out a; end; do; b = add x x; out b; end`: "b=2 x=1",
 		`y = case two z; do; a = neg x; out a; end`:                              "z=5",
 		`e = emptyStack x; tape = while x e; do; v = carry; s = carry {"index": 1}; i = iteration; goOn = lt i two; if goOn
-			next = add v v; pushed = push s next; out next pushed; end; top = pop tape:1; under = pop top; y = neg under:1`: "under=2 next=2 v=1 x=1",
+			next = add v v; pushed = push s next; out next pushed; end; top = pop tape:1; under = pop top
+				y = neg under:1`: "under=2 next=2 v=1 x=1",
 	} {
 		for _, options := range []Options{{}, {Lean: true}} {
 			r := open(t, doctest.Parse(t, head+source), options, "")

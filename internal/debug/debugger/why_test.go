@@ -15,12 +15,14 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-const masked = `mask = constant = [0, "-Infinity"]; x = constant = [1, 2]; scores = add x mask; twice = add scores scores; p = softmax twice;`
+const masked = `mask = constant = [0, "-Infinity"]; x = constant = [1, 2]; scores = add x mask; twice = add scores scores
+	p = softmax twice;`
 
 func TestBreakingOnNaN(t *testing.T) {
 	for source, script := range map[string]string{
-		masked:                                                                      "continue end",
-		masked + "l = log p; y = mul l p":                                           "continue l+, continue y+, continue end, reverse y+, reverse l+",
+		masked: "continue end",
+		masked + "l = log p; y = mul l p": "continue l+, continue y+, continue end, " +
+			"reverse y+, reverse l+",
 		masked + "y = sub scores mask":                                              "continue y+",
 		`x = constant = ["NaN"]; y = exp x`:                                         "continue x+, continue end",
 		`x = constant = -1; y = log x; z = exp y`:                                   "continue y+, continue end",
@@ -79,7 +81,8 @@ func TestWhy(t *testing.T) {
 			b = asin x; y = add safe b`: "b: asin of 4 at [1] gives NaN; b y",
 		`x = constant = 2.5; n = int = 9; one = constant = 1; y = while x x
 			do; v = carry; total = carry {"index": 1}; i = iteration; goOn = lt i n; if goOn
-			less = sub v one; root = sqrt less; more = add total root; out less more; end; z = neg y:1`: "root, pass 2: sqrt of -0.5 gives NaN; root more y z",
+			less = sub v one; root = sqrt less; more = add total root; out less more; end
+				z = neg y:1`: "root, pass 2: sqrt of -0.5 gives NaN; root more y z",
 	} {
 		for _, options := range []Options{{}, {Lean: true}} {
 			r := open(t, doctest.Parse(t, source), options, "")

@@ -53,7 +53,8 @@ func (r Result) Summary() string {
 		if r.moved {
 			where = "with the values moved slightly, "
 		}
-		return fmt.Sprintf("disagrees: %sat %v it is %.6g, but finite differences give %.6g", where, tensor.Shape(r.Index), r.Derived, r.Numeric)
+		return fmt.Sprintf("disagrees: %sat %v it is %.6g, but finite differences give %.6g", where, tensor.Shape(r.Index), r.Derived,
+			r.Numeric)
 	case r.Kinks > 0:
 		return fmt.Sprintf("agrees at %s, %d of them at a kink or the edge of a domain", humanize.Count(r.Checked, "element"), r.Kinks)
 	}

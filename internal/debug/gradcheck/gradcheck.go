@@ -38,7 +38,8 @@ func (r *Report) Verdict() string {
 	case r.Agrees():
 		return "the gradients agree with finite differences"
 	case r.Culprit == nil:
-		return "the gradients disagree with finite differences, though each op's own rule agrees: look for a NaN or Inf on a side that is not chosen, or the square root of 0"
+		return "the gradients disagree with finite differences, though each op's own rule agrees: " +
+			"look for a NaN or Inf on a side that is not chosen, or the square root of 0"
 	}
 	return fmt.Sprintf("the gradient rule of %s disagrees with finite differences, at node %q", r.Culprit.Node.Op, r.Culprit.Title())
 }
@@ -117,7 +118,8 @@ func widen(checked *model.Checked, report *Report) *model.Document {
 		// Its value differs from pass to pass, so the differences cannot hold it constant.
 		if n.Op == "stopGradient" && e.Scope.Owner != nil {
 			n.Op = "identity"
-			report.Notes = append(report.Notes, fmt.Sprintf("the stopGradient at node %q is inside a loop or branch, so it is checked as an identity", e.Title()))
+			report.Notes = append(report.Notes, fmt.Sprintf("the stopGradient at node %q is inside a loop or branch, "+
+				"so it is checked as an identity", e.Title()))
 		}
 		if data := checked.Feeds[e.Op.Output(0)]; data != nil {
 			n.Value = model.TensorLiteral(data)

@@ -40,17 +40,21 @@ func run(t *testing.T, source string, wrt ...string) (*Report, error) {
 func TestAWrongRuleIsNamed(t *testing.T) {
 	const x = "x = weight = [0.5, 1.25];"
 	for name, c := range map[string]struct{ source, op, node string }{
-		"top level":        {x + "a = sin x; b = badSquare a; c = exp b; loss = sum c", "badSquare", "b"},
-		"in a loop":        {x + "l = while x;" + threePasses + "a = sin v; b = badSquare a; out b; end; loss = sum l", "badSquare", "l › b"},
-		"in a branch":      {x + "k = int = 1; c = case k; do; a = badRelu x; out a; end; do; b = badSquare x; out b; end; loss = sum c", "badSquare", "c › b"},
-		"in an early pass": {x + "l = while x;" + threePasses + "c = case i v; do; b = badSquare v; out b; end; out c; end; loss = sum l", "badSquare", "l › c › b"},
+		"top level": {x + "a = sin x; b = badSquare a; c = exp b; loss = sum c", "badSquare", "b"},
+		"in a loop": {x + "l = while x;" + threePasses + "a = sin v; b = badSquare a; out b; end; loss = sum l", "badSquare",
+			"l › b"},
+		"in a branch": {x + "k = int = 1; c = case k; do; a = badRelu x; out a; end; do; b = badSquare x; out b; end; " +
+			"loss = sum c", "badSquare", "c › b"},
+		"in an early pass": {x + "l = while x;" + threePasses +
+			"c = case i v; do; b = badSquare v; out b; end; out c; end; loss = sum l", "badSquare", "l › c › b"},
 		"at a kink":        {"x = weight = [0, 0]; b = badRelu x; loss = sum b", "badRelu", "b"},
 		"only at a kink":   {"x = weight = [0, 1]; b = badAtZero x; loss = sum b", "badAtZero", "b"},
 		"beside a jump":    {"x = weight = [1, 2]; b = badSquare x; f = floor x; s = add b f; loss = sum s", "badSquare", "b"},
 		"where it is flat": {"x = weight = [0, 0]; b = badSquare x; loss = sum b", "badSquare", "b"},
-		"domain's edge":    {"x = weight = [0, 0]; b = badRelu x; r = sqrt x; z = stopGradient r; s = add b z; loss = sum s", "badRelu", "b"},
-		"huge objective":   {x + "b = badSquare x; s = sum b; k = constant = 1e14; loss = add s k", "badSquare", "b"},
-		"tiny objective":   {x + "b = badSquare x; s = sum b; k = constant = 1e-12; loss = mul s k", "badSquare", "b"},
+		"domain's edge": {"x = weight = [0, 0]; b = badRelu x; r = sqrt x; z = stopGradient r; s = add b z; loss = sum s",
+			"badRelu", "b"},
+		"huge objective": {x + "b = badSquare x; s = sum b; k = constant = 1e14; loss = add s k", "badSquare", "b"},
+		"tiny objective": {x + "b = badSquare x; s = sum b; k = constant = 1e-12; loss = mul s k", "badSquare", "b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report, err := run(t, c.source)
@@ -90,11 +94,13 @@ func TestRightGradientsRaiseNoAlarm(t *testing.T) {
 		"stopGradient":           x + "s = stopGradient x; y = mul s x; loss = sum y",
 		"only a stopGradient":    x + "s = stopGradient x; loss = sum s",
 		"stopGradient in a loop": x + "l = while x;" + threePasses + "s = stopGradient v; y = mul s v; out y; end; loss = sum l",
-		"dropout in a loop":      `x = weight {"shape": [100]} = 1; l = while x;` + threePasses + "d = dropout v; y = tanh d; out y; end; loss = sum l",
-		"loop at its limit":      "x = weight = 2; k = constant = 16; loss = while x; do; v = carry; go = lt v k; y = mul v v; if go; out y; end",
-		"variable in a body":     "w = weight = 5; loss = while w;" + threePasses + "w = weight = 2; y = mul v w; out y; end",
-		"empty":                  `x = weight {"shape": [0]} = 0; loss = sum x`,
-		"casts":                  x + `a = cast x {"dtype": "float64"}; b = sin a; c = cast b; loss = sum c`,
+		"dropout in a loop": `x = weight {"shape": [100]} = 1; l = while x;` + threePasses +
+			"d = dropout v; y = tanh d; out y; end; loss = sum l",
+		"loop at its limit": "x = weight = 2; k = constant = 16; loss = while x; do; v = carry; go = lt v k; y = mul v v; if go; " +
+			"out y; end",
+		"variable in a body": "w = weight = 5; loss = while w;" + threePasses + "w = weight = 2; y = mul v w; out y; end",
+		"empty":              `x = weight {"shape": [0]} = 0; loss = sum x`,
+		"casts":              x + `a = cast x {"dtype": "float64"}; b = sin a; c = cast b; loss = sum c`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if report, err := run(t, source); err != nil || !report.Agrees() || report.Culprit != nil || len(report.Results) == 0 {

@@ -16,7 +16,8 @@ import (
 // A NaN put into one input element must reach just the results that are said to come from it.
 func TestElementsAreThoseThatTheKernelsRead(t *testing.T) {
 	type shapes = [][]int
-	window := ops.Attrs{"stride": ops.Ints{2, 1}, "padding": ops.Ints{1, 0}, "dilation": ops.Ints{1, 2}, "groups": ops.Int(2), "flip": ops.Bool(true)}
+	window := ops.Attrs{"stride": ops.Ints{2, 1}, "padding": ops.Ints{1, 0}, "dilation": ops.Ints{1, 2}, "groups": ops.Int(2),
+		"flip": ops.Bool(true)}
 	pooling := ops.Attrs{"dims": ops.Ints{3, 2}, "stride": ops.Ints{2, 1}, "padding": ops.Ints{1, 1}}
 	statistics := shapes{{2, 3, 2}, {3}, {3}, {3}, {3}}
 	scattered := tensor.Must(tensor.New([]int64{-1, 0, 0, 0, 2, 1}, 3, 2))
@@ -33,7 +34,8 @@ func TestElementsAreThoseThatTheKernelsRead(t *testing.T) {
 		{op: "sum", attrs: ops.Attrs{"axes": ops.Ints{0, -1}}, inputs: shapes{{2, 3, 2}}},
 		{op: "maxElement", inputs: shapes{{2, 3}}},
 		{op: "sumLike", inputs: shapes{{2, 3, 2}, {3, 1}}},
-		{op: "cumsum", attrs: ops.Attrs{"axis": ops.Int(1), "reverse": ops.Bool(true), "exclusive": ops.Bool(true)}, inputs: shapes{{2, 3}}},
+		{op: "cumsum", attrs: ops.Attrs{"axis": ops.Int(1), "reverse": ops.Bool(true), "exclusive": ops.Bool(true)},
+			inputs: shapes{{2, 3}}},
 		{op: "softmax", attrs: ops.Attrs{"axis": ops.Int(1)}, inputs: shapes{{2, 3, 2}}},
 		{op: "reshape", attrs: ops.Attrs{"shape": ops.Sizes(3, 2)}, inputs: shapes{{2, 3}}},
 		{op: "broadcast", attrs: ops.Attrs{"shape": ops.Sizes(2, 3, 2)}, inputs: shapes{{3, 1}}},
@@ -43,7 +45,8 @@ func TestElementsAreThoseThatTheKernelsRead(t *testing.T) {
 		{op: "pad", attrs: ops.Attrs{"after": ops.Ints{0, 2}}, inputs: shapes{{2, 3}}},
 		{op: "repeat", attrs: ops.Attrs{"repetitions": ops.Ints{2, 3}}, inputs: shapes{{2, 2}}},
 		{op: "concat", attrs: ops.Attrs{"axis": ops.Int(-1)}, inputs: shapes{{2, 1}, {2, 0}, {2, 3}}},
-		{op: "gather", attrs: ops.Attrs{"axis": ops.Int(1)}, inputs: shapes{{2, 3, 2}}, indices: tensor.Must(tensor.New([]int64{-1, 0, 0, 2}, 2, 2))},
+		{op: "gather", attrs: ops.Attrs{"axis": ops.Int(1)}, inputs: shapes{{2, 3, 2}},
+			indices: tensor.Must(tensor.New([]int64{-1, 0, 0, 2}, 2, 2))},
 		{op: "gatherElements", inputs: shapes{{3, 2}}, indices: tensor.Must(tensor.New([]int64{-1, 0, 1, 2}, 2, 2))},
 		{op: "matmul", inputs: shapes{{2, 1, 2, 3}, {3, 3, 2}}},
 		{op: "matmul", inputs: shapes{{3}, {2, 3, 2}}},
@@ -61,9 +64,11 @@ func TestElementsAreThoseThatTheKernelsRead(t *testing.T) {
 		{op: "appendRow", inputs: shapes{{2, 3}, {3}}},
 		{op: "appendRow", inputs: shapes{{0, 1}, {3}}},
 		{op: "scatterElements", inputs: shapes{{3, 3}, {3, 2}}, indices: scattered},
-		{op: "scatterElements", attrs: ops.Attrs{"axis": ops.Int(-1), "reduction": ops.Text("add")}, inputs: shapes{{4, 3}, {3, 2}}, indices: scattered},
+		{op: "scatterElements", attrs: ops.Attrs{"axis": ops.Int(-1), "reduction": ops.Text("add")}, inputs: shapes{{4, 3}, {3, 2}},
+			indices: scattered},
 		{op: "splitLike", attrs: ops.Attrs{"axis": ops.Int(-1)}, inputs: shapes{{2, 4}, {2, 1}, {2, 0}, {2, 3}}},
-		{op: "sliceGradient", attrs: ops.Attrs{"start": ops.Ints{1, -1}, "stop": ops.Ints{3, 0}, "step": ops.Ints{1, -2}}, inputs: shapes{{2, 2}, {4, 5}}},
+		{op: "sliceGradient", attrs: ops.Attrs{"start": ops.Ints{1, -1}, "stop": ops.Ints{3, 0}, "step": ops.Ints{1, -2}},
+			inputs: shapes{{2, 2}, {4, 5}}},
 		{op: "repeatGradient", attrs: ops.Attrs{"repetitions": ops.Ints{2, 2, 3}}, inputs: shapes{{2, 4, 6}, {2, 2}}},
 		{op: "gatherGradient", attrs: ops.Attrs{"axis": ops.Int(-2)}, inputs: shapes{{2, 3, 2, 2}, {2, 4, 2}}, indices: scattered},
 		{op: "indexAdd", attrs: ops.Attrs{"axis": ops.Int(-2)}, inputs: shapes{{2, 4, 2}, {2, 3, 2, 2}}, indices: scattered},
@@ -103,8 +108,10 @@ func TestElementsAreThoseThatTheKernelsRead(t *testing.T) {
 						// A kernel may multiply an element by the padding's zero, which is no element.
 						padded := c.op == "convolution" && port == 1 && offset/result.Shape()[2:].Size()%4 == at/12 ||
 							c.op == "filterGradient" && port == 0 && offset/12 == at/4%4
-						if said, reached := slices.Contains(behind[port], at), math.IsNaN(result.Float(offset)); said != reached && (said || !padded) {
-							t.Fatalf("%s: element %d of output %d is said to come from %v, but input %d at %d reaches it: %v", c.op, offset, output, behind, port, at, reached)
+						if said, reached := slices.Contains(behind[port], at), math.IsNaN(result.Float(offset)); said != reached &&
+							(said || !padded) {
+							t.Fatalf("%s: element %d of output %d is said to come from %v, but input %d at %d reaches it: %v", c.op,
+								offset, output, behind, port, at, reached)
 						}
 					}
 				}

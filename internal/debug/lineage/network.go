@@ -87,7 +87,8 @@ func (q query) pooled(image tensor.Shape, place []int) []int {
 		if axis < 2 {
 			return place[axis : axis+1]
 		}
-		for pixel := max(pixelUnder(w, axis-2, place[axis], 0), 0); pixel < min(pixelUnder(w, axis-2, place[axis], w.Size[axis-2]), image[axis]); pixel++ {
+		end := min(pixelUnder(w, axis-2, place[axis], w.Size[axis-2]), image[axis])
+		for pixel := max(pixelUnder(w, axis-2, place[axis], 0), 0); pixel < end; pixel++ {
 			pixels = append(pixels, pixel)
 		}
 		return pixels

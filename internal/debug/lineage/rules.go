@@ -14,11 +14,15 @@ func init() {
 	for names, r := range map[string]rule{
 		"identity stopGradient conceal reshape reshapeLike expandDims dropout": func(q query) [][]int { return [][]int{{q.offset}} },
 		"checkParts checkRank squeezeAll squeeze flatten":                      func(q query) [][]int { return [][]int{{q.offset}} },
-		"broadcast broadcastLike":                                              func(q query) [][]int { return [][]int{{Stretched(q.in(0), q.shape, q.offset)}} },
-		"zerosLike shapeOf sizeOf iota uniform normal emptyStack":              none,
-		"sum mean prod maxElement minElement logSumExp argmax argmin":          reduction,
-		"softmax logSoftmax argsort":                                           func(q query) [][]int { return [][]int{across(q.in(0), q.index, q.axis())} },
-		"crossEntropy squaredError predicate":                                  everything,
+		"broadcast broadcastLike": func(q query) [][]int {
+			return [][]int{{Stretched(q.in(0), q.shape, q.offset)}}
+		},
+		"zerosLike shapeOf sizeOf iota uniform normal emptyStack":     none,
+		"sum mean prod maxElement minElement logSumExp argmax argmin": reduction,
+		"softmax logSoftmax argsort": func(q query) [][]int {
+			return [][]int{across(q.in(0), q.index, q.axis())}
+		},
+		"crossEntropy squaredError predicate": everything,
 
 		"where": where, "cumsum": cumsum, "sumLike": sumLike,
 		"transpose": transpose, "slice": slice, "pad": pad, "repeat": repeat, "concat": concat, "appendRow": appendRow,
@@ -29,7 +33,8 @@ func init() {
 		"addBias batchNormInference": perChannel, "batchNormTrain": batchNormTrain, "layerNorm": layerNorm, "standardize": standardize,
 
 		"splitLike": splitLike, "sliceGradient": sliceGradient, "repeatGradient": repeatGradient, "gatherGradient": gatherGradient,
-		"filterGradient": filterGradient, "avgpoolGradient": avgpoolGradient, "maxpoolGradient": maxpoolGradient, "maxpoolSelect": maxpoolSelect,
+		"filterGradient": filterGradient, "avgpoolGradient": avgpoolGradient, "maxpoolGradient": maxpoolGradient,
+		"maxpoolSelect": maxpoolSelect,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			rules[name] = r

@@ -72,8 +72,11 @@ var (
 	Calls  = &Column{"calls", calls, func(_ report, r row) float64 { return float64(r.Calls) }}
 	Rate   = &Column{"GFLOP/s", func(_ report, r row) string { return humanize.Rate(r.Operations, r.Median) }, rate}
 	Bytes  = &Column{"bytes", bytes, func(_ report, r row) float64 { return float64(r.Bytes) }}
-	Limit  = &Column{"of limit", limit, func(p report, r row) float64 { arithmetic, memory := p.Limits.Used(r); return max(arithmetic, memory) }}
-	Fate   = &Column{Title: "plan", Text: fate}
+	Limit  = &Column{"of limit", limit, func(p report, r row) float64 {
+		arithmetic, memory := p.Limits.Used(r)
+		return max(arithmetic, memory)
+	}}
+	Fate = &Column{Title: "plan", Text: fate}
 
 	Columns = []*Column{Name, Op, Median, Spread, Share, Calls, Rate, Bytes, Limit, Fate}
 )

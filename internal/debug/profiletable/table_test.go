@@ -20,7 +20,10 @@ func TestGroupsSortUnderTheirParents(t *testing.T) {
 		by       *Column
 		reversed bool
 		want     string
-	}{{Median, false, "b b/z a a/y a/x"}, {Median, true, "a a/x a/y b b/z"}, {Name, false, "a a/x a/y b b/z"}, {Name, true, "b b/z a a/y a/x"}} {
+	}{
+		{Median, false, "b b/z a a/y a/x"}, {Median, true, "a a/x a/y b b/z"},
+		{Name, false, "a a/x a/y b b/z"}, {Name, true, "b b/z a a/y a/x"},
+	} {
 		var names []string
 		for _, row := range Sort(report, ByGroup.Rows(report), c.by, c.reversed) {
 			names = append(names, row.Name)
