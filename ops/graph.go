@@ -15,7 +15,7 @@ import (
 type Graph struct {
 	sizes map[string]int
 	open  *Body // where new nodes go; nil at the top level
-	// forward and derivation go into the origin of new nodes, and derived counts those that have a derivation.
+	// forward and derivation go into the provenance of new nodes, and derived counts those that have a derivation.
 	forward    *Node
 	derivation *Derivation
 	derived    memory.Meter
@@ -97,8 +97,8 @@ func (g *Graph) Add(spec Spec) *Node {
 	if spec.Op == "variable" && !spec.FromDocument {
 		n.parent = nil // one value for all passes, which a gradient can be taken for
 	}
-	if n.origin.forward, n.origin.derivation = g.forward, g.derivation; g.forward == nil && !spec.FromDocument {
-		n.origin.callers = callers()
+	if n.provenance.forward, n.provenance.derivation = g.forward, g.derivation; g.forward == nil && !spec.FromDocument {
+		n.provenance.callers = callers()
 	}
 	if n.name == "" {
 		n.name = g.freshName(spec.Op)

@@ -11,16 +11,16 @@ import (
 
 // Node is one checked use of an op. The slices that its methods return must not be changed.
 type Node struct {
-	graph  *Graph
-	serial int   // counts the nodes that the graph made before this one
-	parent *Body // nil at the top level
-	name   string
-	inputs []Value
-	attrs  Attrs // as given
-	bodies []*Body
-	call   Call
-	origin origin
-	err    error // set on a node that stands for a failure
+	graph      *Graph
+	serial     int   // counts the nodes that the graph made before this one
+	parent     *Body // nil at the top level
+	name       string
+	inputs     []Value
+	attrs      Attrs // as given
+	bodies     []*Body
+	call       Call
+	provenance provenance
+	err        error // set on a node that stands for a failure
 }
 
 // Name returns the node's name, which is unique in its graph or body.

@@ -148,7 +148,7 @@ func (g *Graph) stored(op, name string, value *tensor.Tensor, attrs Attrs) Value
 func (g *Graph) Scalar(dtype tensor.DType, value float64) Value {
 	t, err := tensor.Scalar(value).Convert(dtype)
 	if err != nil {
-		n := &Node{name: "constant", origin: origin{callers: callers(), forward: g.forward}}
+		n := &Node{name: "constant", provenance: provenance{callers: callers(), forward: g.forward}}
 		return Failed(n.Errorf("%v does not fit %v", value, dtype))
 	}
 	return g.Constant(t)

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// origin is where a node came from.
-type origin struct {
+// provenance is where a node came from.
+type provenance struct {
 	// callers is resolved to a file and line only when someone asks.
 	callers    []uintptr
 	forward    *Node
@@ -25,16 +25,16 @@ func callers() []uintptr {
 }
 
 // Forward returns the node whose gradient this one is part of, or nil.
-func (n *Node) Forward() *Node { return n.origin.forward }
+func (n *Node) Forward() *Node { return n.provenance.forward }
 
 // Position returns the Go file and line that made the node, or that made its
 // forward node. It is empty for a node from a document.
 func (n *Node) Position() string {
-	for n.origin.forward != nil {
-		n = n.origin.forward
+	for n.provenance.forward != nil {
+		n = n.provenance.forward
 	}
-	frames := runtime.CallersFrames(n.origin.callers)
-	for more := len(n.origin.callers) > 0; more; {
+	frames := runtime.CallersFrames(n.provenance.callers)
+	for more := len(n.provenance.callers) > 0; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
 		if !strings.HasPrefix(frame.Function, modulePrefix+"ops.") || strings.HasSuffix(frame.File, "_test.go") {
@@ -60,7 +60,7 @@ type Derivation struct {
 }
 
 // Derivation returns the gradient that the node is part of, or nil. The caller must not change it.
-func (n *Node) Derivation() *Derivation { return n.origin.derivation }
+func (n *Node) Derivation() *Derivation { return n.provenance.derivation }
 
 // Record runs build, and records d as the Derivation of the nodes that it adds.
 func (g *Graph) Record(d *Derivation, build func()) {
