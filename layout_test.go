@@ -10,6 +10,9 @@ import (
 
 const module = "github.com/gradwire/gradwire"
 
+// features is the folder of the window's features. Each folder in it counts as one of its floor, so none imports another.
+const features = "app/internal/feature"
+
 // floors ranks the folders from the bottom up. A package belongs to the longest folder here that holds it,
 // and may import from its own folder and from lower floors. Folders on one floor do not import one another.
 var floors = [][]string{
@@ -25,6 +28,14 @@ var floors = [][]string{
 	{"internal/feed", "internal/learn", "internal/draw"},
 	{"internal/debug", "internal/graphfile", "train", "internal/board"},
 	{"cli", "canvas"},
+	{"app/internal/panics", "app/internal/ondisk", "app/internal/prefs", "app/internal/locale", "app/internal/trainrun"},
+	{"app/internal/autosave", "app/internal/ui"},
+	{"app/internal/document", "app/internal/help", "app/internal/chart"},
+	{"app/internal/run", "app/internal/view"},
+	{"app/internal/host", "app/internal/inspect", "app/internal/timeline", "app/internal/profileview"},
+	{"app/internal/dialogs", "app/internal/edits", "app/internal/nodepage"},
+	{features, "app/internal/workspace"},
+	{"app/internal/shell"},
 	{"app"},
 	{"main", "bench", "internal/cmd", "internal/test"},
 }
@@ -40,6 +51,10 @@ func folderOf(path string) (found string, floor int) {
 				found, floor = folder, i
 			}
 		}
+	}
+	if found == features {
+		name, _, _ := strings.Cut(strings.TrimPrefix(path, module+"/"+features+"/"), "/")
+		found += "/" + name
 	}
 	return found, floor
 }
@@ -64,7 +79,7 @@ func TestNoImportRunsUpwards(t *testing.T) {
 		for _, line := range goCommand(t, "1", "list", "-e", "-tags="+tags, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 			paths := strings.Fields(line)
 			own, floor := folderOf(paths[0])
-			if floor < 0 {
+			if floor < 0 || own == "app" && paths[0] != module+"/app" {
 				t.Errorf("%s is on no floor", paths[0])
 				continue
 			}
@@ -81,9 +96,19 @@ func TestOnlyTheWindowKnowsFyne(t *testing.T) {
 	for _, line := range goCommand(t, "1", "list", "-e", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...") {
 		paths := strings.Fields(line)
 		folder, _ := folderOf(paths[0])
-		mayKnow := slices.Contains([]string{"internal/board", "canvas", "app", "main"}, folder)
+		isController := folder == "app/internal/document" || folder == "app/internal/run"
+		mayKnow := slices.Contains([]string{"internal/board", "canvas", "app", "main"}, folder) ||
+			strings.HasPrefix(folder, "app/") && !isController
 		if !mayKnow && slices.ContainsFunc(paths[1:], isFyne) {
 			t.Errorf("%s depends on Fyne", paths[0])
+		}
+	}
+}
+
+func TestOnlyTheListKnowsTheFeatures(t *testing.T) {
+	for _, line := range goCommand(t, "1", "list", "-e", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./app/internal/...") {
+		if own, imports, _ := strings.Cut(line, " "); !strings.Contains(own, features) && strings.Contains(imports, features) {
+			t.Errorf("%s imports a feature", own)
 		}
 	}
 }

@@ -79,8 +79,10 @@ func TestACaptureOpensFedRunAndCompared(t *testing.T) {
 	folder := t.TempDir()
 	_, err := graphfile.Write(r.doc.Checked(), filepath.Join(folder, "model.onnx"), graphfile.JSON{})
 	testgraph.Must(t, err)
-	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, "inputs.npz"), tensorfile.Named{Name: "x", Tensor: tensor.Vector[float32](4, 9)}))
-	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, "activations.npz"), tensorfile.Named{Name: "y", Tensor: tensor.Vector[float32](-2, -5)}))
+	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, "inputs.npz"),
+		tensorfile.Named{Name: "x", Tensor: tensor.Vector[float32](4, 9)}))
+	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, "activations.npz"),
+		tensorfile.Named{Name: "y", Tensor: tensor.Vector[float32](-2, -5)}))
 	r.open(filepath.Join(folder, "model.onnx"))
 	r.settle()
 	r.window.Resize(fyne.NewSize(1500, 900))

@@ -55,7 +55,8 @@ func TestWorkFromAWindowThatFailedIsReopenedOnce(t *testing.T) {
 
 	testgraph.Must(t, os.WriteFile(path, nil, 0o600))
 	waitForExit(t, u)
-	if output := u.Output(); !strings.Contains(output, "the window failed: the wire was tripped") || strings.Contains(output, "goroutine ") {
+	if output := u.Output(); !strings.Contains(output, "the window failed: the wire was tripped") ||
+		strings.Contains(output, "goroutine ") {
 		t.Errorf("after a second fault the program wrote %q", output)
 	}
 }

@@ -26,7 +26,8 @@ const workbench = `"nodes": [
 	{"id": "loose", "op": "relu"},
 	{"id": "w", "op": "variable", "value": [[1, 0, 0], [0, 1, 0]]},
 	{"id": "product", "op": "matmul", "inputs": ["x"]}],
-	"view": {"positions": {"x": [0, 0], "gain": [0, 130], "scaled": [230, 0], "total": [700, 0], "loose": [460, 170], "w": [0, 300], "product": [230, 300]}}`
+	"view": {"positions": {"x": [0, 0], "gain": [0, 130], "scaled": [230, 0], "total": [700, 0],
+		"loose": [460, 170], "w": [0, 300], "product": [230, 300]}}`
 
 func (r *rig) wantLive(id string, want float64) {
 	r.t.Helper()
@@ -54,12 +55,15 @@ func TestANodeGoesIntoAWireAndComesOutAgain(t *testing.T) {
 	r.oneStepFromMenu("Delete and rejoin")
 	r.wantWired("total", "scaled")
 	r.wantLive("total", 4)
-	r.oneStep(func() { r.palette().OnDrop(ui.Item{Name: "neg", Family: "Maths"}, r.view.Canvas.WindowAt(render.Point{X: 540, Y: 40})) })
+	r.oneStep(func() {
+		r.palette().OnDrop(ui.Item{Name: "neg", Family: "Maths"}, r.view.Canvas.WindowAt(render.Point{X: 540, Y: 40}))
+	})
 	r.wantLive("total", -4)
 }
 
 func TestAGroupGoesIntoAWireByItsUnwiredInput(t *testing.T) {
-	r := newRig(t, strings.Replace(workbench, `"op": "relu"}`, `"op": "relu", "group": "g"}, {"id": "last", "op": "neg", "inputs": ["loose"], "group": "g"}`, 1)).sized()
+	r := newRig(t, strings.Replace(workbench, `"op": "relu"}`,
+		`"op": "relu", "group": "g"}, {"id": "last", "op": "neg", "inputs": ["loose"], "group": "g"}`, 1)).sized()
 	r.fold("g")
 	id := diagram.GroupID("g")
 	r.oneStep(func() { r.dragAlong(r.headerOf(id), render.Point{X: 510, Y: 14}) })
@@ -78,7 +82,8 @@ func TestARefusedWireIsExplainedAndFixedByOneClick(t *testing.T) {
 		t.Error(err)
 	}
 	r.oneStep(func() { r.dragAlong(r.view.Scene().Node("w").OutputPos(0), r.view.Scene().Node("product").InputPos(1)) })
-	if fixes := r.view.Scene().Node("product").Fixes; !slices.ContainsFunc(fixes, func(label string) bool { return strings.Contains(label, "Transpose") }) {
+	if fixes := r.view.Scene().Node("product").
+		Fixes; !slices.ContainsFunc(fixes, func(label string) bool { return strings.Contains(label, "Transpose") }) {
 		t.Fatalf("the fixes are %q", fixes)
 	}
 	r.oneStep(func() { r.dragAlong(r.spotOf("product", render.FixButton)) })
@@ -288,7 +293,9 @@ func TestPartOfAGroupIsCutAndPastedBackIntoIt(t *testing.T) {
 
 func TestUndoPutsDashedBoxesBack(t *testing.T) {
 	r := newExampleRig(t, "newton")
-	r.view.Enter(model.Place{{ID: r.doc.Current().Nodes[slices.IndexFunc(r.doc.Current().Nodes, func(n *model.Node) bool { return n.Op == "while" })].ID}})
+	r.view.Enter(model.Place{
+		{ID: r.doc.Current().Nodes[slices.IndexFunc(r.doc.Current().Nodes, func(n *model.Node) bool { return n.Op == "while" })].ID},
+	})
 	at := func() render.Point { return r.view.Scene().Node(view.ResultsID).Pos }
 	first, by := at(), render.Point{X: 300, Y: 200}
 	r.moveNodes([]string{view.ResultsID}, by)

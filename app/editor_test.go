@@ -90,7 +90,8 @@ func TestAMoveKeepsTheRunAndAnEditEndsIt(t *testing.T) {
 
 func TestAFeedOutsideTheFolderWaitsToBeAllowed(t *testing.T) {
 	table := writeFile(t, "table.csv", "a,b\n1,2\n3,4\n5,6\n")
-	r := newRig(t, fmt.Sprintf(`"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": ["rows", 2]}}, {"id": "y", "op": "sum", "inputs": ["x"]}],
+	r := newRig(t,
+		fmt.Sprintf(`"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": ["rows", 2]}}, {"id": "y", "op": "sum", "inputs": ["x"]}],
 		"feeds": {"x": {"path": %q, "rows": "1:"}}`, table))
 	if x := observe(r.tab).Nodes["x"]; !x.Wrong || len(r.doc.Checked().Feeds) > 0 {
 		t.Fatalf("the feed was read unasked: %+v", x)
@@ -143,20 +144,24 @@ func TestExportInlinesWhatSaveKeepsBeside(t *testing.T) {
 	r.settle()
 	r.do("Export JSON…")
 	r.pressEnter()
-	for path, member := range map[string]string{r.doc.Path(): `"valueRef"`, filepath.Join(filepath.Dir(r.doc.Path()), "graph-export.json"): `"value"`} {
+	for path, member := range map[string]string{
+		r.doc.Path(): `"valueRef"`, filepath.Join(filepath.Dir(r.doc.Path()), "graph-export.json"): `"value"`,
+	} {
 		text, _ := os.ReadFile(path)
 		doc, err := model.Open(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := doc.Nodes[0].Value.Tensor(tensor.Float32); err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) || !bytes.Contains(text, []byte(member)) {
+		if got, err := doc.Nodes[0].Value.Tensor(tensor.Float32); err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) ||
+			!bytes.Contains(text, []byte(member)) {
 			t.Errorf("%s does not hold the value as %s: %v", path, member, err)
 		}
 	}
 }
 
 func TestBuildingACaseOnTheCanvas(t *testing.T) {
-	r := newRig(t, `"nodes": [{"id": "x", "op": "constant", "value": 3}, {"id": "i", "op": "constant", "attrs": {"dtype": "int32"}, "value": 1}]`)
+	r := newRig(t,
+		`"nodes": [{"id": "x", "op": "constant", "value": 3}, {"id": "i", "op": "constant", "attrs": {"dtype": "int32"}, "value": 1}]`)
 	r.addNode("case", render.Point{}, model.Ref{Node: "i"})
 	for branch, op := range []string{"exp", "neg"} {
 		r.view.Enter(model.Place{{ID: "case", Body: branch}})
@@ -202,15 +207,20 @@ func (r *rig) actAtRandom(random *rand.Rand) {
 	one := func(list ...string) string { return list[random.IntN(len(list))] }
 	nodes := r.view.Scene().Nodes()
 	if len(nodes) == 0 || random.IntN(8) == 0 {
-		r.addNode(one("add", "sum", "concat", "case", "while", "constant", "carry", "dropout", "pop", "reshape"), render.Point{}, model.Ref{})
+		r.addNode(one("add", "sum", "concat", "case", "while", "constant", "carry", "dropout", "pop", "reshape"),
+			render.Point{}, model.Ref{})
 		return
 	}
 	a, b := nodes[random.IntN(len(nodes))], nodes[random.IntN(len(nodes))]
-	from, to := render.Port{Node: a.ID, Index: random.IntN(max(len(a.Outputs), 1))}, render.Port{Node: b.ID, Index: random.IntN(max(len(b.Inputs), 1))}
+	from := render.Port{Node: a.ID, Index: random.IntN(max(len(a.Outputs), 1))}
+	to := render.Port{Node: b.ID, Index: random.IntN(max(len(b.Inputs), 1))}
 	r.view.Choose(a.ID, one(a.ID, a.ID, b.ID))
 	actions := []func(){
-		r.doc.Undo, r.doc.Redo, r.action("Delete"), r.action("Wrap selection in a loop"), r.action("Gradient…"), r.action("Derive gradients again"), r.action("Use a value from outside…"), r.run.End, r.action("Fold the selected node's group"), r.action("Fold or unfold the weights and shapes"),
-		r.action("Delete and rejoin"), r.action("Duplicate"), r.action("Cut"), r.action("Paste"), r.action("Group"), r.action("Ungroup"), r.action("Go to the next output"),
+		r.doc.Undo, r.doc.Redo, r.action("Delete"), r.action("Wrap selection in a loop"), r.action("Gradient…"),
+		r.action("Derive gradients again"), r.action("Use a value from outside…"), r.run.End, r.action("Fold the selected node's group"),
+		r.action("Fold or unfold the weights and shapes"),
+		r.action("Delete and rejoin"), r.action("Duplicate"), r.action("Cut"), r.action("Paste"), r.action("Group"), r.action("Ungroup"),
+		r.action("Go to the next output"),
 		func() {
 			if entries := r.doc.Scope().Entries; len(entries) > 0 {
 				r.view.GoTo(entries[random.IntN(len(entries))])

@@ -73,7 +73,8 @@ func TestEditingThroughAFoldedGroup(t *testing.T) {
 	r := newRig(t, layered)
 	r.view.Canvas.OnConnect(render.Port{Node: dense}, render.Port{Node: "loss"})
 	r.view.Canvas.OnDisconnect(render.Wire{To: render.Port{Node: dense}})
-	if loss, product := r.doc.Scope().Resolve("loss").Node, r.doc.Scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" || product.Inputs[0].Node != "" {
+	if loss, product := r.doc.Scope().Resolve("loss").Node, r.doc.Scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" ||
+		product.Inputs[0].Node != "" {
 		t.Errorf("wiring the box gave %s", r.doc.Current().Encode())
 	}
 	if box := r.view.Scene().Node(dense); box.State != render.Problem || box.Message != "input a is not wired" || !box.Inputs[0].Wrong {

@@ -18,7 +18,8 @@ const importedBlock = `"nodes": [
 	{"id": "onnx::Conv_7", "op": "variable", "attrs": {"shape": [3, 1, 2, 2]}, "value": 1},
 	{"id": "onnx::Conv_8", "op": "variable", "value": [1, 2, 3]},
 	{"id": "y/convolution", "op": "convolution", "inputs": ["x", "onnx::Conv_7"], "group": "Conv", "origin": {"operator": "Conv"}},
-	{"id": "y", "op": "addBias", "inputs": ["y/convolution", "onnx::Conv_8"], "group": "Conv", "origin": {"operator": "Conv", "elements": ["float32"]}},
+	{"id": "y", "op": "addBias", "inputs": ["y/convolution", "onnx::Conv_8"], "group": "Conv",
+		"origin": {"operator": "Conv", "elements": ["float32"]}},
 	{"id": "size", "op": "shapeOf", "inputs": ["y"], "origin": {"operator": "Shape"}},
 	{"id": "rows", "op": "slice", "inputs": ["size"], "attrs": {"start": [0], "stop": [1]}, "origin": {"operator": "Slice"}},
 	{"id": "rest", "op": "constant", "attrs": {"dtype": "int64"}, "value": [-1]},
@@ -65,7 +66,8 @@ func TestBookkeepingGoesWhereItsUserGoes(t *testing.T) {
 }
 
 func TestTheOutputFollowsAChangeOfHead(t *testing.T) {
-	r := newRig(t, strings.Replace(importedBlock, `"nodes": [`, `"outputs": ["flat"], "nodes": [{"id": "axes", "op": "constant", "value": [0]},`, 1)).sized()
+	r := newRig(t, strings.Replace(importedBlock, `"nodes": [`,
+		`"outputs": ["flat"], "nodes": [{"id": "axes", "op": "constant", "value": [0]},`, 1)).sized()
 	wantOutput := func(id string) {
 		t.Helper()
 		if got := r.doc.Checked().Outputs(); len(got) != 1 || got[0].Name != id {
@@ -96,7 +98,8 @@ func TestTheOutputPassesToALayerThatIsWiredByHand(t *testing.T) {
 }
 
 func TestCuttingAHeadFromItsRootLeavesTheStumpAsTheOnlyOutput(t *testing.T) {
-	const head = `"outputs": ["end"], "nodes": [{"id": "axes", "op": "constant", "value": [0]}, {"id": "end", "op": "neg", "inputs": ["flat"]},`
+	const head = `"outputs": ["end"], "nodes": [{"id": "axes", "op": "constant", "value": [0]},
+		{"id": "end", "op": "neg", "inputs": ["flat"]},`
 	r := newRig(t, strings.Replace(importedBlock, `"nodes": [`, head, 1)).sized()
 	for _, id := range []string{"flat", "end"} {
 		r.view.Choose(id)
@@ -108,7 +111,9 @@ func TestCuttingAHeadFromItsRootLeavesTheStumpAsTheOnlyOutput(t *testing.T) {
 }
 
 func TestGroupingInsideAModuleStaysInsideItWhereverTheWeightsAre(t *testing.T) {
-	r := newRig(t, strings.NewReplacer(`"group": "Conv"`, `"group": "block/Conv"`, `"inputs": ["y", "wanted"]`, `"inputs": ["y", "wanted"], "group": "block"`).Replace(importedBlock)).sized()
+	r := newRig(t, strings.NewReplacer(`"group": "Conv"`, `"group": "block/Conv"`,
+		`"inputs": ["y", "wanted"]`, `"inputs": ["y", "wanted"], "group": "block"`).
+		Replace(importedBlock)).sized()
 	r.view.Choose("y/convolution")
 	r.oneStep(r.action("Group"))
 	if got := r.doc.Scope().Resolve("y/convolution").Node.Group; got != "block/Conv/group" {
@@ -133,9 +138,12 @@ const importedStage = `"nodes": [
 	{"id": "w2", "op": "variable", "attrs": {"shape": [3, 2, 1, 1], "trainable": true}, "value": 1, "group": "stage/rest"},
 	{"id": "w3", "op": "variable", "attrs": {"shape": [4, 3, 1, 1], "trainable": true}, "value": 1, "group": "stage/rest"},
 	{"id": "a/convolution", "op": "convolution", "inputs": ["x", "w1"], "group": "stage/first/Conv", "origin": {"operator": "Conv"}},
-	{"id": "a", "op": "addBias", "inputs": ["a/convolution", "b1"], "group": "stage/first/Conv", "origin": {"operator": "Conv", "elements": ["float32"]}},
-	{"id": "b", "op": "convolution", "inputs": ["a", "w2"], "group": "stage/rest", "origin": {"operator": "Conv", "elements": ["float32"]}},
-	{"id": "c", "op": "convolution", "inputs": ["b", "w3"], "group": "stage/rest", "origin": {"operator": "Conv", "elements": ["float32"]}}],
+	{"id": "a", "op": "addBias", "inputs": ["a/convolution", "b1"], "group": "stage/first/Conv",
+		"origin": {"operator": "Conv", "elements": ["float32"]}},
+	{"id": "b", "op": "convolution", "inputs": ["a", "w2"], "group": "stage/rest",
+		"origin": {"operator": "Conv", "elements": ["float32"]}},
+	{"id": "c", "op": "convolution", "inputs": ["b", "w3"], "group": "stage/rest",
+		"origin": {"operator": "Conv", "elements": ["float32"]}}],
 	"view": {"foldWeights": true, "folded": ["stage", "stage/first/Conv"]}`
 
 // wantChanged does an action, and requires that it changes just those nodes.

@@ -82,7 +82,8 @@ func TestAPlainParameterGetsAnInitialiser(t *testing.T) {
 	r.view.Choose("w")
 	r.typeBeside("initScale", "0.1")
 	// Glorot's bound is 0.1 × √(6 / 24).
-	if values := storedIn(t, r.doc.Current(), "w"); len(values) != 80 || slices.Max(values) > 0.05 || slices.Max(values) < 0.04 || slices.Min(values) < -0.05 {
+	if values := storedIn(t, r.doc.Current(), "w"); len(values) != 80 || slices.Max(values) > 0.05 || slices.Max(values) < 0.04 ||
+		slices.Min(values) < -0.05 {
 		t.Errorf("w = %v", values)
 	}
 }
@@ -135,7 +136,8 @@ func TestInputsAreBoundToFiles(t *testing.T) {
 func TestAnMNISTExampleAsksForItsFolder(t *testing.T) {
 	folder := t.TempDir()
 	for name, content := range map[string]string{
-		"train-images-idx3-ubyte": "\x00\x00\x08\x03\x00\x00\x00\x02\x00\x00\x00\x1c\x00\x00\x00\x1c" + strings.Repeat("\x00", 784) + strings.Repeat("\xff", 784),
+		"train-images-idx3-ubyte": "\x00\x00\x08\x03\x00\x00\x00\x02\x00\x00\x00\x1c\x00\x00\x00\x1c" + strings.Repeat("\x00", 784) +
+			strings.Repeat("\xff", 784),
 		"train-labels-idx1-ubyte": "\x00\x00\x08\x01\x00\x00\x00\x02\x03\x07",
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
@@ -222,7 +224,9 @@ func TestADroppedWireOffersOnlyTheLayersThatFit(t *testing.T) {
 		source, value := r.tab.PaletteSources()[0], r.doc.Scope().Resolve(id).Output(0).Type()
 		offered := slices.DeleteFunc(slices.Clone(source.Items), func(item ui.Item) bool { return !source.Takes(item, value) })
 		for kind, want := range fits {
-			if got := slices.ContainsFunc(offered, func(item ui.Item) bool { return strings.Contains(strings.ToLower(item.Name), kind) }); got != want {
+			if got := slices.ContainsFunc(offered, func(item ui.Item) bool {
+				return strings.Contains(strings.ToLower(item.Name), kind)
+			}); got != want {
 				t.Errorf("%s is offered for %s: %v", kind, id, got)
 			}
 		}

@@ -131,7 +131,7 @@ func TestLoopFromASelection(t *testing.T) {
 	u.shoot("loop-7-gradcheck")
 	u.Key("Escape")
 
-	before := len(u.look().Nodes)
+	before := len(u.observe().Nodes)
 	u.Key("ctrl+o")
 	u.untilShown("Open a graph")
 	u.shoot("loop-8-open")
@@ -139,7 +139,7 @@ func TestLoopFromASelection(t *testing.T) {
 	u.untilShown("line 3")
 	u.Key("Return", "ctrl+q")
 	u.untilShown("Save your changes?")
-	if after := len(u.look().Nodes); after != before {
+	if after := len(u.observe().Nodes); after != before {
 		t.Errorf("%d nodes are left of %d after a file failed to open", after, before)
 	}
 	u.press("Discard")

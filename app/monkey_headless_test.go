@@ -166,7 +166,7 @@ func (h *headless) settle(patience time.Duration) bool {
 	}
 }
 
-func (h *headless) look(patient bool) (seen sight) {
+func (h *headless) observe(patient bool) (seen sight) {
 	if h.looks++; h.looks%20 == 0 {
 		h.deliver(h.shell.Tick)
 	}
@@ -180,7 +180,7 @@ func (h *headless) look(patient bool) (seen sight) {
 			}
 		}
 	})
-	h.deliver(func() { seen = h.watchedWindow.look() })
+	h.deliver(func() { seen = h.watchedWindow.observe() })
 	return seen
 }
 
@@ -278,7 +278,9 @@ func (h *headless) button(which desktop.MouseButton, down bool) {
 func (h *headless) scroll(notches int) {
 	h.deliver(func() {
 		if target := h.under(is[fyne.Scrollable]); target.object != nil {
-			target.object.(fyne.Scrollable).Scrolled(&fyne.ScrollEvent{PointEvent: h.pointIn(target), Scrolled: fyne.NewDelta(0, -25*float32(notches))})
+			target.object.(fyne.Scrollable).Scrolled(&fyne.ScrollEvent{
+				PointEvent: h.pointIn(target), Scrolled: fyne.NewDelta(0, -25*float32(notches)),
+			})
 		}
 	})
 }
@@ -301,7 +303,7 @@ func (h *headless) key(name fyne.KeyName, down bool) {
 		switch {
 		case !down || modifier >= 0:
 		case h.driver.held&^shift != 0:
-			h.shortcut(host.Key{h.driver.held, name})
+			h.shortcut(host.Key{Held: h.driver.held, Name: name})
 		case name == fyne.KeyTab && (tabbable == nil || !tabbable.AcceptsTab()):
 			c.FocusNext()
 		case c.Focused() != nil:

@@ -14,18 +14,23 @@ import (
 // The monkey types no dot, tilde or path separator, so that nothing it types leads out of its folder.
 var (
 	monkeyValues = []string{
-		"", "0", "1", "2", "3", "7", "-1", "1e-3", "1e30", "99999999999", "nan", "inf", "true", "2 3", "[2, 3]", "[1, 2", "[]", "[0]", "batch 3",
+		"", "0", "1", "2", "3", "7", "-1", "1e-3", "1e30", "99999999999", "nan", "inf", "true", "2 3", "[2, 3]",
+		"[1, 2", "[]", "[0]", "batch 3",
 		"loss", "x", "é\"<", "max > 1", "pass == 2", "sum(x * x)", "float64", "int32",
 	}
 	monkeySearches = []string{
-		"add", "mul", "div", "sum", "matmul", "log", "relu", "softmax", "concat", "reshape", "split", "where", "case", "while", "carry", "pop",
+		"add", "mul", "div", "sum", "matmul", "log", "relu", "softmax", "concat", "reshape", "split", "where",
+		"case", "while", "carry", "pop",
 		"constant", "variable", "parameter", "dropout", "linear", "conv", "lstm", "norm", "a", "e", "s",
 	}
 	monkeyKeys = []fyne.KeyName{
-		fyne.KeyReturn, fyne.KeyEscape, fyne.KeyTab, fyne.KeySpace, fyne.KeyBackspace, fyne.KeyDelete, fyne.KeyUp, fyne.KeyDown, fyne.KeyDown,
+		fyne.KeyReturn, fyne.KeyEscape, fyne.KeyTab, fyne.KeySpace, fyne.KeyBackspace, fyne.KeyDelete, fyne.KeyUp,
+		fyne.KeyDown, fyne.KeyDown,
 		fyne.KeyLeft, fyne.KeyRight, fyne.KeyHome, fyne.KeyEnd, fyne.KeyPageUp, fyne.KeyPageDown, fyne.KeyA, fyne.KeyF, fyne.KeyY,
 	}
-	modifierKeys = []host.Key{{ctrl, desktop.KeyControlLeft}, {alt, desktop.KeyAltLeft}, {shift, desktop.KeyShiftLeft}}
+	modifierKeys = []host.Key{
+		{Held: ctrl, Name: desktop.KeyControlLeft}, {Held: alt, Name: desktop.KeyAltLeft}, {Held: shift, Name: desktop.KeyShiftLeft},
+	}
 )
 
 const (
@@ -49,12 +54,14 @@ func (m *monkey) step() {
 	case seen.Tabs > mostTabs:
 		m.closeTab()
 	case len(seen.Nodes) == 0:
-		m.follow(habit{4, m.openExample}, habit{2, m.anyCommand}, habit{2, m.clickText}, habit{1, m.addNode}, habit{2, m.pressing(0, fyne.KeyHome)})
+		m.follow(habit{4, m.openExample}, habit{2, m.anyCommand}, habit{2, m.clickText}, habit{1, m.addNode},
+			habit{2, m.pressing(0, fyne.KeyHome)})
 	default:
 		m.follow(habit{20, m.anyCommand}, habit{14, m.runOrStep}, habit{2, m.openExample},
 			habit{16, m.clickText}, habit{12, m.useControl}, habit{6, m.fillField}, habit{4, m.anyKey},
 			habit{14, m.useNode}, habit{4, m.useWire}, habit{2, m.addNode}, habit{3, func() { m.usePointer(m.seen.Canvas) }},
-			habit{1, func() { m.usePointer(m.seen.Window) }}, habit{1, func() { m.drag(m.anyText().Centre, m.spot(m.seen.Canvas), leftButton) }})
+			habit{1, func() { m.usePointer(m.seen.Window) }},
+			habit{1, func() { m.drag(m.anyText().Centre, m.spot(m.seen.Canvas), leftButton) }})
 	}
 }
 
@@ -73,9 +80,12 @@ func (s *sight) inChooser() bool {
 
 // chooseFile is all that the monkey does in a file chooser: it never goes up, or edits a path.
 func (m *monkey) chooseFile() {
-	atHome := slices.ContainsFunc(m.seen.Texts, func(t shownText) bool { return strings.HasSuffix(t.Text, string(filepath.Separator)+playground) })
+	atHome := slices.ContainsFunc(m.seen.Texts, func(t shownText) bool {
+		return strings.HasSuffix(t.Text, string(filepath.Separator)+playground)
+	})
 	files := slices.DeleteFunc(slices.Clone(m.seen.Texts), func(t shownText) bool {
-		return !slices.ContainsFunc([]string{".json", ".onnx", ".csv", ".npy", ".safetensors"}, func(end string) bool { return strings.HasSuffix(t.Text, end) })
+		return !slices.ContainsFunc([]string{".json", ".onnx", ".csv", ".npy", ".safetensors"},
+			func(end string) bool { return strings.HasSuffix(t.Text, end) })
 	})
 	switch {
 	case !atHome || len(m.seen.Fields) == 0 || m.chance(25):
@@ -104,7 +114,9 @@ func (m *monkey) anyCommand() {
 
 func (m *monkey) commandLike(starts ...string) {
 	start := oneOf(m, starts...)
-	if like := slices.DeleteFunc(slices.Clone(m.seen.Commands), func(c command) bool { return !strings.HasPrefix(c.Name, start) }); len(like) > 0 {
+	if like := slices.DeleteFunc(slices.Clone(m.seen.Commands), func(c command) bool {
+		return !strings.HasPrefix(c.Name, start)
+	}); len(like) > 0 {
 		m.give(oneOf(m, like...))
 	}
 }
@@ -201,7 +213,8 @@ func (m *monkey) usePointer(in area) {
 	at, far := m.spot(in), m.spot(oneOf(m, in, in, m.seen.Canvas, m.seen.Window))
 	which := oneOf(m, leftButton, leftButton, leftButton, leftButton, leftButton, desktop.MouseButtonSecondary, desktop.MouseButtonTertiary)
 	m.holding(oneOf(m, 0, 0, 0, 0, 0, 0, shift, ctrl, alt), func() {
-		m.follow(habit{5, func() { m.click(at, which, 1) }}, habit{2, func() { m.click(at, leftButton, 2) }}, habit{3, func() { m.drag(at, far, which) }},
+		m.follow(habit{5, func() { m.click(at, which, 1) }}, habit{2, func() { m.click(at, leftButton, 2) }},
+			habit{3, func() { m.drag(at, far, which) }},
 			habit{2, func() {
 				notches := m.random.IntN(9) - 4
 				m.note("scroll %d at %v", notches, at)
@@ -234,7 +247,8 @@ func (m *monkey) drag(from, to fyne.Position, which desktop.MouseButton) {
 		m.move(from.AddXY((to.X-from.X)*step/3, (to.Y-from.Y)*step/3))
 		if step == 2 && m.chance(30) {
 			m.see()
-			k := oneOf(m, host.Plain(fyne.KeyF5), host.Plain(fyne.KeyF11), host.Ctrl(fyne.KeyZ), host.Plain(fyne.KeyDelete), host.Plain(fyne.KeyEscape),
+			k := oneOf(m, host.Plain(fyne.KeyF5), host.Plain(fyne.KeyF11), host.Ctrl(fyne.KeyZ), host.Plain(fyne.KeyDelete),
+				host.Plain(fyne.KeyEscape),
 				host.Plain(fyne.KeyPageUp), host.Plain(fyne.KeyF4), host.Ctrl(fyne.KeyW), host.Ctrl(fyne.KeyN))
 			m.press(k.Held, k.Name)
 			m.see()
@@ -261,7 +275,7 @@ func (m *monkey) modifiers(held fyne.KeyModifier, down bool) {
 }
 
 func (m *monkey) press(held fyne.KeyModifier, name fyne.KeyName) {
-	m.note("press %v", host.Key{held, name})
+	m.note("press %v", host.Key{Held: held, Name: name})
 	m.modifiers(held, true)
 	m.key(name, true)
 	m.key(name, false)

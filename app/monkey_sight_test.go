@@ -139,7 +139,7 @@ func (w *watchedWindow) noting(name string, do func()) func() {
 	}
 }
 
-func (w *watchedWindow) look() sight {
+func (w *watchedWindow) observe() sight {
 	size := w.Canvas().Size()
 	seen := sight{
 		Window: area{Max: fyne.NewPos(size.Width, size.Height)}, Covered: w.Canvas().Overlays().Top() != nil,
@@ -172,7 +172,9 @@ func (s *sight) addCanvas(e host.Host) {
 		return ports
 	}
 	for _, n := range e.View().Scene().Nodes() {
-		if box := (area{e.View().Canvas.WindowAt(n.Pos), e.View().Canvas.WindowAt(n.Pos.Add(view.SizeOf(n)))}).within(s.Canvas); !box.empty() {
+		if box := (area{
+			e.View().Canvas.WindowAt(n.Pos), e.View().Canvas.WindowAt(n.Pos.Add(view.SizeOf(n))),
+		}).within(s.Canvas); !box.empty() {
 			s.Nodes = append(s.Nodes, box)
 		}
 		for i := range n.Inputs {
@@ -188,7 +190,8 @@ func (s *sight) addCanvas(e host.Host) {
 func (s *sight) faults() []panics.Panic {
 	faults := s.Panics
 	for _, shown := range append([]shownText{{Text: s.Status}}, s.Texts...) {
-		if slices.ContainsFunc([]string{"panicked", "a fault in " + "Gradwire", "runtime error"}, func(sign string) bool { return strings.Contains(shown.Text, sign) }) {
+		if slices.ContainsFunc([]string{"panicked", "a fault in " + "Gradwire", "runtime error"},
+			func(sign string) bool { return strings.Contains(shown.Text, sign) }) {
 			faults = append(faults, panics.Panic{Cause: shown.Text})
 		}
 	}

@@ -36,8 +36,8 @@ type hands interface {
 	key(name fyne.KeyName, down bool)
 	write(text string)
 	fromMenuBar(c command)
-	// look returns once the window has taken all input so far. If patient, it gives background work a moment.
-	look(patient bool) sight
+	// observe returns once the window has taken all input so far. If patient, it gives background work a moment.
+	observe(patient bool) sight
 }
 
 // monkey uses a window at random, but aims at what it sees. The seed fixes its choices
@@ -88,7 +88,7 @@ func (m *monkey) play(steps int, check func()) {
 }
 
 func (m *monkey) see() {
-	m.seen = m.look(m.chance(60))
+	m.seen = m.observe(m.chance(60))
 	for _, c := range m.seen.Commands {
 		m.offered[c.Name] = true
 	}
@@ -150,7 +150,8 @@ func newPlayground(t *testing.T) string {
 		files[name+document.Extension] = text
 	}
 	const digits = 200
-	files["train-images-idx3-ubyte"] = append([]byte{0, 0, 8, 3, 0, 0, 0, digits, 0, 0, 0, 28, 0, 0, 0, 28}, bytes.Repeat([]byte{0, 90, 255, 7}, digits*28*7)...)
+	files["train-images-idx3-ubyte"] = append([]byte{0, 0, 8, 3, 0, 0, 0, digits, 0, 0, 0, 28, 0, 0, 0, 28},
+		bytes.Repeat([]byte{0, 90, 255, 7}, digits*28*7)...)
 	files["train-labels-idx1-ubyte"] = append([]byte{0, 0, 8, 1, 0, 0, 0, digits}, bytes.Repeat([]byte{3, 9}, digits/2)...)
 	for name, text := range files {
 		must(os.WriteFile(filepath.Join(folder, name), text, 0o600))

@@ -44,7 +44,7 @@ func serveMonkey(w *watchedWindow, questions, answers *os.File) {
 			return
 		}
 		var seen sight
-		unlessHung(func() { afterInput(func() { seen = w.look() }) }, nil)
+		unlessHung(func() { afterInput(func() { seen = w.observe() }) }, nil)
 		if json.NewEncoder(answers).Encode(seen) != nil {
 			return
 		}
@@ -105,7 +105,7 @@ func (h *realHands) fromMenuBar(c command) {
 	tap(fyne.KeyReturn, 1)
 }
 
-func (h *realHands) look(bool) (seen sight) {
+func (h *realHands) observe(bool) (seen sight) {
 	h.burst.Send()
 	h.user.ask(&seen)
 	return seen

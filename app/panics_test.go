@@ -96,7 +96,8 @@ func TestAPanicInARegisteredOpIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r.pickFromMenu("Save")
 			doc, err := model.Open(r.doc.Path())
 			testgraph.Must(t, err)
-			if !bytes.Equal(doc.Encode(), r.doc.Current().Encode()) || !slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.Op == "brittle" }) {
+			if !bytes.Equal(doc.Encode(), r.doc.Current().Encode()) ||
+				!slices.ContainsFunc(doc.Nodes, func(n *model.Node) bool { return n.Op == "brittle" }) {
 				t.Errorf("the file holds\n%s", doc.Encode())
 			}
 			r.run.End()

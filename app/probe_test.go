@@ -67,13 +67,13 @@ func serveProbe(s *shell.Shell, questions, answers *os.File) {
 	}
 }
 
-// afterInput calls look on the UI thread, once the window has handled all the input that has been sent to it.
-func afterInput(look func()) {
+// afterInput calls do on the UI thread, once the window has handled all the input that has been sent to it.
+func afterInput(do func()) {
 	awaitFrame()
 	awaitFrame() // the first may have read its input before the question came
 	fyne.DoAndWait(func() {
 		clickTime = clickTime.Add(time.Minute)
-		look()
+		do()
 	})
 }
 
@@ -161,7 +161,10 @@ func topTexts(window fyne.Window) []shownText {
 }
 
 func observe(e host.Host) screen {
-	seen := screen{Nodes: map[string]shownNode{}, Selected: e.View().Selection(), Status: statusOf(e).Message(), Canvas: e.View().Canvas.WindowAt(e.View().Canvas.Viewport().Origin)}
+	seen := screen{
+		Nodes: map[string]shownNode{}, Selected: e.View().Selection(), Status: statusOf(e).Message(),
+		Canvas: e.View().Canvas.WindowAt(e.View().Canvas.Viewport().Origin),
+	}
 	seen.Texts = topTexts(*windowOf(e.Shell().(*shell.Shell)))
 	for _, n := range e.View().Scene().Nodes() {
 		shown := shownNode{

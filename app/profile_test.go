@@ -92,7 +92,8 @@ func TestProfilingFillsInputsThatHaveNoData(t *testing.T) {
 func TestTheProfileIsSaved(t *testing.T) {
 	r := profileRig(t)
 	for link, want := range map[string][2]string{
-		"Trace": {"graph-trace.json", `"live memory"`}, "CSV": {"graph-profile.csv", "\nproduct,matmul,"}, "pprof": {"graph.pb.gz", "\x1f\x8b"},
+		"Trace": {"graph-trace.json", `"live memory"`}, "CSV": {"graph-profile.csv", "\nproduct,matmul,"},
+		"pprof": {"graph.pb.gz", "\x1f\x8b"},
 	} {
 		r.press(link)
 		r.pressEnter()

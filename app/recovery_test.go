@@ -71,7 +71,8 @@ func TestEveryKindOfTabIsRestored(t *testing.T) {
 	after.wantTabs("graph.json", "edited.json •", "external.onnx •", "graph-2.json •")
 	after.wantShown("Restored 4 tabs")
 	for i, e := range after.shell.Tabs() {
-		if was := r.shell.Tabs()[i]; !bytes.Equal(e.Document().Current().Encode(), was.Document().Current().Encode()) || e.Document().Path() != was.Document().Path() || e.Document().NeedsPath() != was.Document().NeedsPath() {
+		if was := r.shell.Tabs()[i]; !bytes.Equal(e.Document().Current().Encode(), was.Document().Current().Encode()) ||
+			e.Document().Path() != was.Document().Path() || e.Document().NeedsPath() != was.Document().NeedsPath() {
 			t.Errorf("%s came back as %.300s", was.Document().Title(), e.Document().Current().Encode())
 		}
 	}
@@ -118,7 +119,7 @@ func TestADamagedAutosaveIsReportedOnce(t *testing.T) {
 
 func TestAnAutosaveThatFailsSaysSoAndTriesAgain(t *testing.T) {
 	obstacle := writeFile(t, "state", "")
-	r := newEmptyRig(t, shell.Folders{t.TempDir(), obstacle})
+	r := newEmptyRig(t, shell.Folders{Settings: t.TempDir(), State: obstacle})
 	r.do("New")
 	r.settle()
 	r.addConstant()
@@ -245,7 +246,8 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r.pressEnter()
 			r.pickFromMenu("Save")
 			stack, _ := os.ReadFile(filepath.Join(r.folders.State, "last-fault.txt"))
-			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.run.Busy() || !bytes.Contains(stack, []byte("recovery_test.go")) {
+			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.run.Busy() ||
+				!bytes.Contains(stack, []byte("recovery_test.go")) {
 				t.Errorf("saved: %v, run: %q, log: %s", err, r.run.Summary(), stack)
 			}
 		})

@@ -43,7 +43,9 @@ func protectFolder(t *testing.T, folder string) (lift func()) {
 }
 
 func TestAFullDiskOrAReadOnlyFolderKeepsTheOldFileAndTheWork(t *testing.T) {
-	for cause, obstruct := range map[string]func(*testing.T, string) func(){"larger than the disk": limitFileSize, "permission to write": protectFolder} {
+	for cause, obstruct := range map[string]func(*testing.T, string) func(){
+		"larger than the disk": limitFileSize, "permission to write": protectFolder,
+	} {
 		t.Run(cause, func(t *testing.T) {
 			r := newRig(t, twoNodes)
 			old, err := os.ReadFile(r.doc.Path())

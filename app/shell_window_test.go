@@ -91,7 +91,7 @@ func TestExampleFromAStartPageAtDoubleScale(t *testing.T) {
 	u.untilStatus("Ran 8 steps")
 	u.pick("logits")
 	u.shoot("double-2-dark")
-	if shot := u.Screen(); color.NRGBA(shot.RGBAAt(2558, 1438)) != theme.Dark.Bar || u.look().Canvas.X != 200 {
+	if shot := u.Screen(); color.NRGBA(shot.RGBAAt(2558, 1438)) != theme.Dark.Bar || u.observe().Canvas.X != 200 {
 		t.Errorf("the window does not fill %v", shot.Bounds())
 	}
 	u.command("theme: light")

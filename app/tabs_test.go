@@ -146,7 +146,9 @@ func TestTheCommandPaletteListsEveryActionWithItsKey(t *testing.T) {
 func TestTooltips(t *testing.T) {
 	r := newRig(t, twoNodes)
 	def, _ := ops.Lookup("variable")
-	for text, tip := range map[string]string{"↓ Into": "Step into  (F11)", "constant": "A fixed value.", "variable": "Also known as " + def.Aliases[0]} {
+	for text, tip := range map[string]string{
+		"↓ Into": "Step into  (F11)", "constant": "A fixed value.", "variable": "Also known as " + def.Aliases[0],
+	} {
 		test.MoveMouse(r.window.Canvas(), r.find(text))
 		r.settle()
 		if shown := textsIn(test.WidgetRenderer(tipsOf(r.shell)).Objects()[2], fyne.Position{}); !(screen{Texts: shown}).shows(tip) {
@@ -251,7 +253,9 @@ func TestFeaturesHearOfChangesAndOnlyTheVisiblePageWorks(t *testing.T) {
 		}
 		heard = nil
 	}
-	r := newRigWith(t, host.Feature{Observer: document.Observer{Changed: hear("changed"), Closing: hear("closing")}, Refresh: hear("refresh")})
+	r := newRigWith(t, host.Feature{
+		Observer: document.Observer{Changed: hear("changed"), Closing: hear("closing")}, Refresh: hear("refresh"),
+	})
 	heard = nil
 	r.pages()[1].Refresh = hear("page")
 	r.doc.Recheck()
@@ -344,7 +348,9 @@ func TestTabsAreReordered(t *testing.T) {
 	corner := fyne.CurrentApp().Driver().AbsolutePositionForObject(only[*ui.Strip](r.window.Content()))
 	from := r.find("graph.json").Subtract(corner)
 	for _, x := range []float32{5, 900} {
-		only[*ui.Strip](r.window.Content()).Dragged(&fyne.DragEvent{PointEvent: fyne.PointEvent{Position: from.AddXY(x, 0)}, Dragged: fyne.NewDelta(5, 0)})
+		only[*ui.Strip](r.window.Content()).Dragged(&fyne.DragEvent{
+			PointEvent: fyne.PointEvent{Position: from.AddXY(x, 0)}, Dragged: fyne.NewDelta(5, 0),
+		})
 	}
 	only[*ui.Strip](r.window.Content()).DragEnd()
 	if r.wantTabs("graph-3.json", "graph-2.json", "graph.json"); r.shell.Front().Document().FileName() != "graph.json" {

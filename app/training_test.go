@@ -94,7 +94,8 @@ func (r *rig) typeBeside(caption, text string) {
 		if !ok {
 			continue
 		}
-		if corner := driver.AbsolutePositionForObject(field); corner.X > at.X && corner.X < at.X+150 && corner.Y < at.Y && at.Y < corner.Y+field.Size().Height {
+		if corner := driver.AbsolutePositionForObject(field); corner.X > at.X && corner.X < at.X+150 && corner.Y < at.Y &&
+			at.Y < corner.Y+field.Size().Height {
 			field.Entry.Text = text
 			field.Commit()
 			return
@@ -217,7 +218,8 @@ func (r *rig) typeSteps(steps string) {
 
 func TestTrainingStopsInTheDebuggerAtABreakpoint(t *testing.T) {
 	r := newTrainingRig(t, slope)
-	r.doc.ApplyToView("breakpoint", edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Breakpoint = &model.Breakpoint{Condition: "max > -0.3"} }, "miss"))
+	r.doc.ApplyToView("breakpoint",
+		edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Breakpoint = &model.Breakpoint{Condition: "max > -0.3"} }, "miss"))
 	r.press(trainText)
 	r.wantShown("Step 4 has reached a breakpoint")
 	r.wantStored("w", 2.75)
@@ -229,7 +231,8 @@ func TestTrainingStopsInTheDebuggerAtABreakpoint(t *testing.T) {
 }
 
 func TestTrainingStopsInTheDebuggerAtANaN(t *testing.T) {
-	const root = `"nodes": [{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 1}, {"id": "loss", "op": "sqrt", "inputs": ["w"]}],`
+	const root = `"nodes": [{"id": "w", "op": "variable", "attrs": {"trainable": true}, "value": 1},
+		{"id": "loss", "op": "sqrt", "inputs": ["w"]}],`
 	r := newTrainingRig(t, root+`"training": {"lr": 4, "steps": 6}`)
 	r.press(trainText)
 	r.wantShown(`at step 2 the loss "loss" is not`)
@@ -262,7 +265,8 @@ func TestARefusalIsAProblemUntilTheGraphChanges(t *testing.T) {
 	r.moveNodes([]string{"w"}, render.Point{X: 1})
 	r.press("Problems (1)")
 	r.wantShown("cannot train: ")
-	r.doc.Apply("mend", edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(tensor.Zeros(tensor.Float32)) }, "three"))
+	r.doc.Apply("mend", edit.Change(r.doc.Current(), nil,
+		func(n *model.Node) { n.Value = model.TensorLiteral(tensor.Zeros(tensor.Float32)) }, "three"))
 	if r.wantShown("No problems."); r.training().trouble != nil {
 		t.Errorf("it still says %v", r.training().trouble)
 	}
@@ -271,7 +275,8 @@ func TestARefusalIsAProblemUntilTheGraphChanges(t *testing.T) {
 func TestARefusalIsAProblemBeforeTrainIsPressed(t *testing.T) {
 	r := newTrainingRig(t, slope)
 	r.wantShown("No problems.")
-	r.doc.Apply("spoil", edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector("[3, 4]")) }, "three"))
+	r.doc.Apply("spoil",
+		edit.Change(r.doc.Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(parseVector("[3, 4]")) }, "three"))
 	for _, step := range []func(){func() {}, func() { r.doc.Undo(); r.settle(); r.wantShown("No problems."); r.doc.Redo() }} {
 		step()
 		r.settle()
@@ -286,8 +291,8 @@ func TestSavingDuringTrainingWritesTheLatestWeightsOnce(t *testing.T) {
 	r := newTrainingRig(t, slope)
 	r.trainTo(3)
 	r.do("Save")
-	versions := map[ondisk.Stamp]bool{ondisk.Look(r.doc.Path()): true}
-	for ; len(r.pending) > 0; versions[ondisk.Look(r.doc.Path())] = true {
+	versions := map[ondisk.Stamp]bool{ondisk.Stat(r.doc.Path()): true}
+	for ; len(r.pending) > 0; versions[ondisk.Stat(r.doc.Path())] = true {
 		work := r.pending[0]
 		r.pending = r.pending[1:]
 		work()()
@@ -371,6 +376,7 @@ func TestTrainingThatIsPausedBeforeItsTurnReadsNoData(t *testing.T) {
 	}
 	onUIThread := brittleJudged.Load()
 	if r.settle(); brittleJudged.Load() != onUIThread {
-		t.Errorf("abandoned runs were opened: the op was judged %d times, and then %d more", onUIThread-before, brittleJudged.Load()-onUIThread)
+		t.Errorf("abandoned runs were opened: the op was judged %d times, and then %d more", onUIThread-before,
+			brittleJudged.Load()-onUIThread)
 	}
 }

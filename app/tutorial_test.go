@@ -59,7 +59,7 @@ func TestTutorialFromAnEmptyCanvas(t *testing.T) {
 	u.untilType(layerBox("dense_3"), "f32[400,2]")
 	u.command("Frame all")
 	u.Settle()
-	last := u.node(layerBox("dense_3")).Header.Subtract(u.look().Canvas)
+	last := u.node(layerBox("dense_3")).Header.Subtract(u.observe().Canvas)
 	u.add("crossEntropy", "loss", last.X-60, last.Y+110)
 	u.wire(layerBox("dense_3"), "loss", 0)
 	u.wire("labels", "loss", 1)
@@ -105,7 +105,7 @@ func (u *user) dragFromPalette(name string, x, y float32) {
 func (u *user) reading(format string, index int) float64 {
 	u.t.Helper()
 	var numbers []float64
-	for _, shown := range u.look().Texts {
+	for _, shown := range u.observe().Texts {
 		var number float64
 		if _, err := fmt.Sscanf(shown.Text, format, &number); err == nil {
 			numbers = append(numbers, number)

@@ -62,7 +62,8 @@ func TestDamagedWeightsInAnAutosaveAreAProblem(t *testing.T) {
 	testgraph.Must(t, os.WriteFile(path, data, 0o600))
 	after := r.killed()
 	after.restore()
-	if problems := after.doc.Checked().Problems; len(problems) != 1 || !strings.Contains(problems[0].Message, filepath.Base(path)+" is damaged") {
+	if problems := after.doc.Checked().Problems; len(problems) != 1 ||
+		!strings.Contains(problems[0].Message, filepath.Base(path)+" is damaged") {
 		t.Errorf("the problems are %v", problems)
 	}
 }

@@ -66,7 +66,7 @@ func startUserWith(t *testing.T, options xtest.Options, args ...string) *user {
 	return u
 }
 
-func (u *user) look() (seen screen) {
+func (u *user) observe() (seen screen) {
 	u.t.Helper()
 	u.ask(&seen)
 	return seen
@@ -96,7 +96,7 @@ func (u *user) until(what string, holds func(screen) bool) (seen screen) {
 		}
 	}()
 	u.WaitFor(what, func() bool {
-		seen = u.look()
+		seen = u.observe()
 		return holds(seen)
 	})
 	return seen

@@ -18,7 +18,9 @@ import (
 // shown has two nodes that the document folds into one box, and a note.
 func shown(t *testing.T) *Canvas {
 	test.NewTempApp(t)
-	doc := &model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "x", Op: "variable", Group: "g"}, {ID: "y", Op: "neg", Inputs: []model.Ref{{Node: "x"}}, Group: "g"}}}}
+	doc := &model.Document{Body: model.Body{
+		Nodes: []*model.Node{{ID: "x", Op: "variable", Group: "g"}, {ID: "y", Op: "neg", Inputs: []model.Ref{{Node: "x"}}, Group: "g"}},
+	}}
 	doc.Folding = model.Folding{Groups: []string{"g"}}
 	doc.Notes = []model.Note{{Text: "a note", Position: model.Position{Y: 200}}}
 	c := New(doc)
@@ -39,7 +41,8 @@ func TestEveryNodeIsInViewAndOnlyNodesAreReported(t *testing.T) {
 	if c.board.TypedShortcut(&fyne.ShortcutSelectAll{}); !slices.Equal(told, []string{"x", "y"}) {
 		t.Errorf("was told of %q", told)
 	}
-	if c.SetDocument(&model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "y", Op: "variable"}}}}); !slices.Equal(c.Selection(), []string{"y"}) {
+	if c.SetDocument(&model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "y", Op: "variable"}}}}); !slices.Equal(c.Selection(),
+		[]string{"y"}) {
 		t.Errorf("%q are selected in the next document", c.Selection())
 	}
 	if c.SetDocument(nil); len(c.Selection()) > 0 {

@@ -132,7 +132,9 @@ func TestScrubbing(t *testing.T) {
 	r.up()
 	r.click(left, number)
 	r.want("scrub x 0.503 false", "scrub x 0.5 true", "select [x]")
-	for first, want := range map[render.Number]float64{{Value: float64(float32(0.01))}: 0.014, {}: 0.4, {Value: 3, Whole: true}: 8, {Value: -200}: -160} {
+	for first, want := range map[render.Number]float64{
+		{Value: float64(float32(0.01))}: 0.014, {}: 0.4, {Value: 3, Whole: true}: 8, {Value: -200}: -160,
+	} {
 		if got := scrubbed(first, 40); got != want {
 			t.Errorf("%v becomes %v, want %v", first, got, want)
 		}

@@ -32,7 +32,8 @@ func (s *systemFonts) holding(r rune, yield func(*sfnt.Font) bool) {
 	for _, plain := range []bool{true, false} {
 		for i := range s.index {
 			entry := &s.index[i]
-			if isPlain := entry.Aspect.Weight == font.WeightNormal && entry.Aspect.Style == font.StyleNormal; isPlain != plain || !entry.Runes.Contains(r) {
+			if isPlain := entry.Aspect.Weight == font.WeightNormal && entry.Aspect.Style == font.StyleNormal; isPlain != plain ||
+				!entry.Runes.Contains(r) {
 				continue
 			}
 			spare, tried := s.opened[entry.Location]

@@ -100,7 +100,9 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) event(button desktop.MouseButton) *desktop.MouseEvent {
 	at := fyne.NewPos(float32(r.at.X), float32(r.at.Y))
-	return &desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: at, AbsolutePosition: at.Add(corner)}, Button: button, Modifier: r.modifier}
+	return &desktop.MouseEvent{
+		PointEvent: fyne.PointEvent{Position: at, AbsolutePosition: at.Add(corner)}, Button: button, Modifier: r.modifier,
+	}
 }
 
 func (r *rig) moveTo(at render.Point) {

@@ -77,6 +77,7 @@ func withWeights(state autosave.State, run *trainrun.Run) (autosave.State, train
 	return state, taken, err
 }
 
+// Autosave writes a copy in the background, if one is due.
 func (c *Controller) Autosave() {
 	b, state, run := &c.backup, c.snapshot(), c.ahead()
 	due := state != b.written || b.step > 0

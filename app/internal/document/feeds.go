@@ -42,6 +42,7 @@ func newFeeds(c *Controller) *Feeds {
 	return &Feeds{owner: c, entries: map[string]*fedData{}, chosen: map[string]bool{}, filled: map[string]bool{}}
 }
 
+// Allow lets graphs read a file that the user has picked.
 func (fs *Feeds) Allow(path string) {
 	fs.chosen[path] = true
 	if err := feed.Allow(path); err != nil {
@@ -49,6 +50,7 @@ func (fs *Feeds) Allow(path string) {
 	}
 }
 
+// Permit returns why a graph from dir may not read a file, or nil.
 func (fs *Feeds) Permit(dir, path string) error {
 	if fs.chosen[path] {
 		return nil
@@ -197,6 +199,7 @@ func (fs *Feeds) withFilled() *model.Checked {
 	return fs.random
 }
 
+// Reading reports whether any file is still being read.
 func (fs *Feeds) Reading() bool {
 	for _, entry := range fs.entries {
 		if entry.reading {
@@ -220,6 +223,7 @@ func lacksData(checked *model.Checked, entry *model.Entry) bool {
 	return feed.Unfed(checked, entry) && entry.Node.Feed == nil
 }
 
+// IsAbout reports whether a note is on the feed's file.
 func IsAbout(note string, f *model.Feed) bool { return strings.HasPrefix(note, f.Path+": ") }
 
 // ShortenPath returns a message about the file at path, with only the file's name in it.

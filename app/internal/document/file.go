@@ -31,7 +31,7 @@ type File struct {
 
 // Read may take long. progress may be nil.
 func Read(ctx context.Context, path string, progress func(float64)) (File, error) {
-	file := File{Path: absolute(path), Stamp: ondisk.Look(path)}
+	file := File{Path: absolute(path), Stamp: ondisk.Stat(path)}
 	err := panics.Attempt(func() (err error) {
 		if file.Doc, file.Notes, err = graphfile.Open(ctx, path, progress); err == nil {
 			file.Doc = diagram.Placed(file.Doc)
@@ -135,10 +135,10 @@ func (c *Controller) SaveAs(path string, expected *ondisk.Stamp, done func(found
 	c.afterSave = []func(){}
 	c.Status.Tell("Saving…")
 	c.front.Background(func() func() {
-		stamp, err := ondisk.Look(path), ErrChangedOnDisk
+		stamp, err := ondisk.Stat(path), ErrChangedOnDisk
 		if expected == nil || stamp == *expected || stamp.Missing() {
 			err = panics.Attempt(func() error { return doc.Save(path) })
-			stamp = ondisk.Look(path)
+			stamp = ondisk.Stat(path)
 		}
 		return func() {
 			waiting := c.afterSave
@@ -171,7 +171,7 @@ func (c *Controller) CheckDisk(changed func(now ondisk.Stamp)) {
 	path, seen := c.path, c.disk.seen
 	c.disk.busy = true
 	c.front.Background(func() func() {
-		now := ondisk.Look(path)
+		now := ondisk.Stat(path)
 		return func() {
 			switch c.disk.busy = false; {
 			case c.closed || c.Saving() || path != c.path || seen != c.disk.seen || now == seen:

@@ -12,6 +12,7 @@ import (
 
 // The outputs that a graph lists follow its ends as a head is cut off and another is put on, since an export holds only what they need.
 
+// IsListedOutput reports whether the graph names a node among its outputs.
 func IsListedOutput(doc *model.Document, id string) bool {
 	return slices.ContainsFunc(doc.Outputs, func(ref model.Ref) bool { return ref.Node == id })
 }
@@ -66,7 +67,8 @@ func LeftOutNotes(doc *model.Document) (notes []string) {
 	loose := edit.SetOf(looseEnds(doc))
 	for _, n := range doc.Nodes {
 		if loose[n.ID] && (n.Origin == nil || n.Origin.Operator == "" && n.Origin.Part == "") {
-			notes = append(notes, fmt.Sprintf("%q was left out, since no output needs it. To keep it, tick Output of the graph in its Node panel", n.ID))
+			notes = append(notes,
+				fmt.Sprintf("%q was left out, since no output needs it. To keep it, tick Output of the graph in its Node panel", n.ID))
 		}
 	}
 	return notes

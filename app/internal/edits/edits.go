@@ -30,6 +30,7 @@ func AddNode(h host.Host, op string, at render.Point, from model.Ref, port int) 
 	}
 }
 
+// ShowAdded makes an edit that adds nodes, and selects them.
 func ShowAdded(h host.Host, label string, doc *model.Document, ids ...string) {
 	h.Document().ApplySelecting(label, doc, ids...)
 	h.SelectPage(host.NodePage)

@@ -15,10 +15,12 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
+// AskOp searches for an op to show.
 func AskOp(c fyne.Canvas) {
 	ui.ShowSearch(c, fyne.NewPos(c.Size().Width/2-160, 64), "Look up an op", OpItems(), func(item ui.Item) { ShowOp(c, item.Name) })
 }
 
+// ShowOp lists an op's inputs, attributes and outputs.
 func ShowOp(c fyne.Canvas, name string) {
 	const width, tallest = 600, 440
 	def, err := ops.Lookup(name)
@@ -52,7 +54,9 @@ func ShowOp(c fyne.Canvas, name string) {
 			column.Add(ui.Inset(0, 4, container.NewVBox(ui.NewMuted(list.title), ui.NewMono(strings.Join(list.names, ", ")).Wrapped())))
 		}
 	}
-	ui.Dialog{Title: def.Name + "  ·  " + cmp.Or(def.Family, "Other"), Width: width + 40, Content: ui.Scrolled(column, width, tallest)}.Show(c)
+	ui.Dialog{
+		Title: def.Name + "  ·  " + cmp.Or(def.Family, "Other"), Width: width + 40, Content: ui.Scrolled(column, width, tallest),
+	}.Show(c)
 }
 
 func describePort(port ops.Port, setsAttr bool) string {
@@ -79,6 +83,7 @@ func describeAttr(attr ops.AttrDef) string {
 	return strings.TrimSpace(text + "\n" + attr.Help)
 }
 
+// ShowGestures lists what the mouse and the keys do on the canvas.
 func ShowGestures(c fyne.Canvas) {
 	var rows []fyne.CanvasObject
 	for _, row := range [][2]string{
@@ -103,6 +108,7 @@ func ShowGestures(c fyne.Canvas) {
 	)}.Show(c)
 }
 
+// OpItems returns every op, for a search or the palette.
 func OpItems() (items []ui.Item) {
 	for _, def := range ops.Defs() {
 		items = append(items, ui.Item{Name: def.Name, Family: def.Family, Help: def.Help, Aliases: def.Aliases})

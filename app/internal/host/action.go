@@ -67,6 +67,7 @@ func CtrlShift(name fyne.KeyName) Key {
 	return Key{fyne.KeyModifierShortcutDefault | fyne.KeyModifierShift, name}
 }
 
+// Tip is the label and the key, for a tooltip.
 func (a Action) Tip() string {
 	label := strings.TrimSuffix(a.Label, "…")
 	if a.Key.Name == "" {

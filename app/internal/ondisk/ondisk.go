@@ -13,8 +13,8 @@ type Stamp struct {
 	Modified int64 `json:"modified"` // in nanoseconds
 }
 
-// Look returns the stamp of the file at path. Take it before reading the file, and after writing it.
-func Look(path string) Stamp {
+// Stat returns the stamp of the file at path. Take it before reading the file, and after writing it.
+func Stat(path string) Stamp {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return Stamp{}

@@ -58,7 +58,8 @@ func (s *Shell) setTheme(choice prefs.Theme) {
 // applyTheme is also called whenever the system's settings change.
 func (s *Shell) applyTheme() {
 	wanted := theme.Dark
-	if choice := s.prefs.Theme; choice == prefs.Light || choice == prefs.System && fyne.CurrentApp().Settings().ThemeVariant() == fynetheme.VariantLight {
+	systemIsLight := fyne.CurrentApp().Settings().ThemeVariant() == fynetheme.VariantLight
+	if choice := s.prefs.Theme; choice == prefs.Light || choice == prefs.System && systemIsLight {
 		wanted = theme.Light
 	}
 	if wanted == s.colors {
@@ -76,6 +77,7 @@ func (s *Shell) applyTheme() {
 	}
 }
 
+// ChangePanel implements workspace.Shell.
 func (s *Shell) ChangePanel(which workspace.Panel, change func(*prefs.Panel)) {
 	s.remember(func(all *prefs.Prefs) { change(which.In(all)) })
 	for _, tab := range s.tabs {

@@ -44,7 +44,8 @@ func (s *Shell) refreshMenus() {
 		for i, a := range m.Actions {
 			items[i].Checked = a.Do != nil && a.Label == m.Ticked
 			// Keys without Ctrl or Alt never fire as a menu's shortcuts, though the menu shows them. Shift+A and . are the canvas's own.
-			if a.Key.Name != "" && a.Key.Held&^fyne.KeyModifierShift == 0 && a.Key != host.Shift(fyne.KeyA) && a.Key != host.Plain(fyne.KeyPeriod) {
+			if a.Key.Name != "" && a.Key.Held&^fyne.KeyModifierShift == 0 && a.Key != host.Shift(fyne.KeyA) &&
+				a.Key != host.Plain(fyne.KeyPeriod) {
 				s.plainKeys[a.Key] = s.guarded(a.Do)
 			}
 		}
@@ -65,6 +66,7 @@ func (s *Shell) refreshMenus() {
 	s.window.SetMainMenu(bar)
 }
 
+// MenuItems implements workspace.Shell.
 func (s *Shell) MenuItems(actions []host.Action) (items []*fyne.MenuItem) {
 	for _, a := range actions {
 		if a.Do == nil {
@@ -92,7 +94,8 @@ func (s *Shell) inFieldElse(shortcut fyne.Shortcut, do func()) func() {
 	return func() {
 		if field := ui.FocusedEntry(s.window.Canvas()); field != nil && (field.Editing() || name != "Undo" && name != "Redo") {
 			field.TypedShortcut(shortcut)
-		} else if other, takes := s.window.Canvas().Focused().(fyne.Shortcutable); takes && name == "Copy" && s.active != nil && other != s.active.View().Canvas {
+		} else if other, takes := s.window.Canvas().Focused().(fyne.Shortcutable); takes && name == "Copy" && s.active != nil &&
+			other != s.active.View().Canvas {
 			other.TypedShortcut(shortcut)
 		} else {
 			do()
@@ -100,6 +103,7 @@ func (s *Shell) inFieldElse(shortcut fyne.Shortcut, do func()) func() {
 	}
 }
 
+// TypedKey does the action of a key that Fyne does not treat as a shortcut.
 func (s *Shell) TypedKey(event *fyne.KeyEvent, held fyne.KeyModifier) {
 	pressed := host.Key{Held: held, Name: event.Name}
 	if pressed == host.Plain(fyne.KeyBackspace) {
@@ -136,7 +140,9 @@ func (s *Shell) connectKeys() {
 		s.TypedKey(event, held)
 	})
 	c.SetOnTypedRune(func(r rune) { toCanvas(func(tab *workspace.Tab) { tab.View().Canvas.TypedRune(r) }) })
-	c.AddShortcut(&fyne.ShortcutSelectAll{}, func(all fyne.Shortcut) { toCanvas(func(tab *workspace.Tab) { tab.View().Canvas.TypedShortcut(all) }) })
+	c.AddShortcut(&fyne.ShortcutSelectAll{}, func(all fyne.Shortcut) {
+		toCanvas(func(tab *workspace.Tab) { tab.View().Canvas.TypedShortcut(all) })
+	})
 }
 
 const commandsText = "Search every action…"
@@ -184,5 +190,6 @@ func (s *Shell) opHelpMenu() host.Menu {
 			help.AskOp(s.window.Canvas())
 		}
 	}
-	return host.Menu{Title: "Help", Actions: []host.Action{{Label: "Help for the selected node's op", Key: host.Shift(fyne.KeyF1), Do: show}}}
+	action := host.Action{Label: "Help for the selected node's op", Key: host.Shift(fyne.KeyF1), Do: show}
+	return host.Menu{Title: "Help", Actions: []host.Action{action}}
 }

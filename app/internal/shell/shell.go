@@ -50,7 +50,10 @@ type Shell struct {
 
 // New fills window with no tabs. Call Activate or open a tab next.
 func New(window fyne.Window, where Folders, features []host.NewFeature) *Shell {
-	s := &Shell{window: window, folders: where, features: features, prefs: prefs.Open(where.Settings), strip: ui.NewStrip(), reported: map[string]bool{}}
+	s := &Shell{
+		window: window, folders: where, features: features, prefs: prefs.Open(where.Settings), strip: ui.NewStrip(),
+		reported: map[string]bool{},
+	}
 	s.spawn = func(work func() func()) { go func() { s.onUIThread(work()) }() }
 	panics.Report, panics.OnUIThread = s.reportPanic, fyne.Do
 	s.applyTheme()
@@ -162,6 +165,7 @@ func (s *Shell) moveTab(to int) {
 
 func (s *Shell) shiftTab(step int) { s.moveTab(slices.Index(s.tabs, s.active) + step) }
 
+// RefreshTabs brings the row of tabs and the window's title up to date.
 func (s *Shell) RefreshTabs() {
 	tabs := make([]ui.StripTab, len(s.tabs))
 	for i, tab := range s.tabs {

@@ -44,7 +44,8 @@ func newStartPage(s *Shell) *startPage {
 			ui.NewOutlinedButton(open.Label, s.guarded(open.Do)).WithTip(open.Tip()))),
 		ui.NewHeading("Recent files"),
 	)
-	left := container.New(layout.NewCustomPaddedLayout(16, 0, 24, 24), container.NewBorder(head, nil, nil, nil, container.NewVScroll(p.recent)))
+	left := container.New(layout.NewCustomPaddedLayout(16, 0, 24, 24),
+		container.NewBorder(head, nil, nil, nil, container.NewVScroll(p.recent)))
 	right := container.NewBorder(ui.Inset(0, 8, ui.NewHeading("Examples")), nil, nil, nil, container.NewVScroll(grid))
 	p.content = ui.NewPage(container.NewBorder(nil, p.status, left, nil, container.New(layout.NewCustomPaddedLayout(4, 0, 0, 0), right)))
 	p.status.SetRight(assets.Version)

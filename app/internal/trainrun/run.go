@@ -1,4 +1,5 @@
-// Package trainrun is a run of training as the window sees it: made in short intervals, with curves of bounded size, and stopped by breakpoints.
+// Package trainrun is a run of training as the window sees it: made in short intervals, with curves of bounded size,
+// and stopped by breakpoints.
 //
 // It knows no widgets. A Run is safe for concurrent use: a call waits for the interval in progress, so cancel that first.
 package trainrun
@@ -6,6 +7,8 @@ package trainrun
 import (
 	"context"
 	"errors"
+	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -262,4 +265,12 @@ func (r *Run) tryBreakpoints(ctx context.Context, breakpoints api.Breakpoints) e
 	}
 	r.excused = r.made() + 1
 	return &Halt{Replay: replay}
+}
+
+// Same reports whether two documents train alike: they differ at most in how they are shown and where they stop.
+func Same(a, b *model.Document) bool {
+	// Training sets the mode for itself.
+	const aspects = ^(model.AspectView | model.AspectMode | model.AspectValue)
+	return a == b || maps.Equal(a.Dims, b.Dims) && reflect.DeepEqual(a.Training, b.Training) &&
+		model.BodyDifferences(&a.Body, &b.Body, aspects) == 0
 }

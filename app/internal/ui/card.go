@@ -122,8 +122,8 @@ func (l *FileLink) CreateRenderer() fyne.WidgetRenderer {
 	}, fixedSize(200, 38))
 }
 
-// Page is content that fills the window in place of an editor. It can have the
-// keyboard, so that keys do not go to the editor that it hides.
+// Page is content that fills the window in place of a document. It can have the
+// keyboard, so that keys do not go to the tab that it hides.
 type Page struct {
 	widget.BaseWidget
 	content fyne.CanvasObject

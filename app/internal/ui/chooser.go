@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -29,8 +30,6 @@ type FileChooser struct {
 	Extensions []string
 	// OnChosen receives an absolute path after the dialog has closed.
 	OnChosen func(path string)
-	// OnCancel, if set, is called if no path is chosen.
-	OnCancel func()
 }
 
 // ShowOpen asks for a file that exists.
@@ -53,7 +52,7 @@ func (f FileChooser) show(c fyne.Canvas, verb string, accept func(*browser, stri
 	b.field.intercept = b.typedKey
 	b.modal = Dialog{
 		Title: cmp.Or(f.Title, verb), Content: b, Width: 620, Focus: b.field,
-		OK: verb, OnOK: b.submit, OnCancel: f.OnCancel,
+		OK: verb, OnOK: b.submit,
 	}.show(c)
 	b.field.OnChanged = func(string) { b.modal.setProblem("") }
 	for _, start := range []string{f.Folder, ".", "~"} {
@@ -236,4 +235,75 @@ func (b *browser) drawRow(p *paint.Painter, row int, box paint.Box) {
 		p.TextRight(box.CutRight(80), humanize.Bytes(entry.size), paint.SmallMono, colors.Muted)
 	}
 	p.Text(box, entry.name, paint.Body, colors.Text)
+}
+
+type folderEntry struct {
+	name     string
+	isFolder bool
+	size     int64
+}
+
+// readFolder lists the folders and then the files with one of extensions,
+// leaving out hidden ones.
+func readFolder(folder string, extensions []string) ([]folderEntry, error) {
+	all, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, pathProblem(folder, err)
+	}
+	var folders, files []folderEntry
+	for _, entry := range all {
+		name := entry.Name()
+		if strings.HasPrefix(name, ".") || entry.Type().IsRegular() && !hasExtension(name, extensions) {
+			continue
+		}
+		info, err := os.Stat(filepath.Join(folder, name)) // follows links
+		switch {
+		case err != nil: // a dangling link, or gone since the listing
+		case info.IsDir():
+			folders = append(folders, folderEntry{name: name, isFolder: true})
+		case hasExtension(name, extensions):
+			files = append(files, folderEntry{name: name, size: info.Size()})
+		}
+	}
+	byName := func(a, b folderEntry) int { return cmp.Compare(strings.ToLower(a.name), strings.ToLower(b.name)) }
+	slices.SortStableFunc(folders, byName)
+	slices.SortStableFunc(files, byName)
+	return append(folders, files...), nil
+}
+
+func hasExtension(name string, extensions []string) bool {
+	return len(extensions) == 0 || slices.ContainsFunc(extensions, func(extension string) bool {
+		return strings.HasSuffix(strings.ToLower(name), strings.ToLower(extension))
+	})
+}
+
+// resolvePath returns the absolute path that typed means in folder.
+func resolvePath(folder, typed string) (string, error) {
+	if typed == "~" || strings.HasPrefix(filepath.ToSlash(typed), "~/") {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("cannot find the home folder: %w", err)
+		}
+		return filepath.Join(home, typed[1:]), nil
+	}
+	if !filepath.IsAbs(typed) {
+		typed = filepath.Join(folder, typed)
+	}
+	return filepath.Abs(typed)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// pathProblem words err without the name of the system call that met it.
+func pathProblem(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist", path)
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
 }

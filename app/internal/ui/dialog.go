@@ -102,9 +102,7 @@ func (m *modal) confirm() {
 }
 
 func (m *modal) answer(act func() error) {
-	if field := FocusedEntry(m.canvas); field != nil {
-		field.Commit()
-	}
+	CommitField(m.canvas)
 	var err error
 	if act != nil {
 		panics.Guard(func() { err = act() })
@@ -224,4 +222,40 @@ func ShowNotes(c fyne.Canvas, title string, notes []string) {
 	if len(notes) > 0 {
 		Alert(c, title, "• "+strings.Join(notes, "\n• "))
 	}
+}
+
+func addOverlay(c fyne.Canvas, overlay fyne.CanvasObject) {
+	HideTip(c)
+	origin, size := c.InteractiveArea()
+	overlay.Resize(size.Add(origin).Max(c.Size()))
+	c.Overlays().Add(overlay)
+}
+
+// removeOverlay removes only the one overlay. Fyne's Remove also drops all
+// above it, such as the next dialog that a dialog's OK has just opened.
+func removeOverlay(c fyne.Canvas, overlay fyne.CanvasObject) {
+	stack := c.Overlays()
+	index := slices.Index(stack.List(), overlay)
+	if index < 0 {
+		return
+	}
+	above, focused := slices.Clone(stack.List()[index+1:]), c.Focused()
+	stack.Remove(overlay)
+	for _, other := range above {
+		stack.Add(other)
+	}
+	if len(above) > 0 && focused != nil {
+		c.Focus(focused)
+	}
+}
+
+// drawCard paints the background of something that floats over the window.
+func drawCard(p *paint.Painter, card paint.Box) {
+	const radius = 8
+	for spread := float32(2); spread <= 8; spread += 3 {
+		under := card.Inset(-spread, -spread)
+		under.Y += 2
+		p.Fill(under, radius+spread, shadow(0x40))
+	}
+	p.Frame(card, radius, colors.Panel, colors.Border)
 }

@@ -96,7 +96,8 @@ func TestALongTextIsShownShortAndKeptWhole(t *testing.T) {
 		check := func(stage, want string) {
 			t.Helper()
 			if field.Text() != want || changed != want || len(field.Entry.Text) > 200 {
-				t.Errorf("%d lines, %s: it holds %d bytes of %d, and shows %.200q", lines, stage, len(field.Text()), len(want), field.Entry.Text)
+				t.Errorf("%d lines, %s: it holds %d bytes of %d, and shows %.200q", lines, stage, len(field.Text()),
+					len(want), field.Entry.Text)
 			}
 		}
 		typeText(c, "[")

@@ -85,3 +85,21 @@ func (l *Label) draw(p *paint.Painter, box paint.Box) {
 		p.Text(box.CutTop(l.font.LineHeight()), line, l.font, *l.ink)
 	}
 }
+
+type caption struct {
+	hoverWidget
+	text string
+}
+
+// NewCaption returns muted text for a form, with a tooltip.
+func NewCaption(text, tip string) fyne.CanvasObject {
+	c := &caption{text: text}
+	c.extend(c, nil)
+	c.onHover = tipBelow(c, tip)
+	return c
+}
+
+func (c *caption) CreateRenderer() fyne.WidgetRenderer {
+	draw := func(p *paint.Painter, box paint.Box) { p.Text(box, c.text, paint.Small, colors.Muted) }
+	return paint.NewRenderer(c, draw, fixedSize(paint.Small.Width(c.text), paint.Small.LineHeight()))
+}

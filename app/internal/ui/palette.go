@@ -30,7 +30,7 @@ type Palette struct {
 	rows      []Item // a row with no Name is its family's heading
 	field     *Entry
 	list      *list
-	ghost     *ghost
+	chip      *dragChip
 }
 
 // NewPalette returns a palette of items with every family open.
@@ -164,22 +164,22 @@ func (p *Palette) dragged(row int, at fyne.Position) {
 	if !p.isItem(row) {
 		return
 	}
-	if p.ghost == nil {
-		p.ghost = showGhost(p.canvas(), p.rows[row])
+	if p.chip == nil {
+		p.chip = showDragChip(p.canvas(), p.rows[row])
 	}
-	p.ghost.follow(at)
+	p.chip.follow(at)
 	if p.OnDrag != nil {
 		p.OnDrag(p.rows[row], at)
 	}
 }
 
 func (p *Palette) dropped(_ int, at fyne.Position) {
-	if p.ghost == nil {
+	if p.chip == nil {
 		return
 	}
-	item := p.ghost.item
-	removeOverlay(p.ghost.canvas, p.ghost)
-	p.ghost = nil
+	item := p.chip.item
+	removeOverlay(p.chip.canvas, p.chip)
+	p.chip = nil
 	p.finish()
 	if p.OnDrop != nil {
 		p.OnDrop(item, at)
@@ -231,4 +231,33 @@ func drawMatch(p *paint.Painter, item Item, box paint.Box) {
 	if rest := drawItem(p, item, box); paint.Caption.Width(item.Family) <= rest.W {
 		p.TextRight(rest, item.Family, paint.Caption, colors.Muted)
 	}
+}
+
+// dragChip is the chip that follows the pointer while an item is dragged. Being
+// an overlay, it also keeps the drop's MouseUp from whatever lies below.
+type dragChip struct {
+	widget.BaseWidget
+	canvas fyne.Canvas
+	item   Item
+	at     fyne.Position
+}
+
+func showDragChip(c fyne.Canvas, item Item) *dragChip {
+	g := &dragChip{canvas: c, item: item}
+	g.ExtendBaseWidget(g)
+	addOverlay(c, g)
+	return g
+}
+
+func (g *dragChip) follow(at fyne.Position) {
+	g.at = at
+	g.Refresh()
+}
+
+func (g *dragChip) CreateRenderer() fyne.WidgetRenderer {
+	return paint.NewRenderer(g, func(p *paint.Painter, _ paint.Box) {
+		chip := paint.Box{X: g.at.X + 10, Y: g.at.Y + 6, W: paint.Body.Width(g.item.Name) + 38, H: controlHeight}
+		p.Frame(chip, controlRadius, colors.Card, colors.Accent)
+		drawItem(p, g.item, chip.Inset(10, 0))
+	}, fixedSize(0, 0))
 }

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"image/color"
-	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -20,7 +19,7 @@ const (
 type Column struct {
 	Title string
 	// Width is the room for the column. With none, it takes what the others
-	// leave and is set as prose; otherwise the bars take that.
+	// leave and is set as prose.
 	Width float32
 }
 
@@ -35,7 +34,6 @@ func (c Column) font() paint.Font {
 type Row struct {
 	Cells []string
 	Color color.NRGBA // of the text; the zero value is the ordinary colour
-	Bar   float64     // the length of a bar after the last column, from 0 to 1
 }
 
 // RowList is a table of text that draws only the rows in view. It has its own margins.
@@ -45,7 +43,6 @@ type RowList struct {
 
 	columns []Column
 	rows    []Row
-	hasBars bool
 	list    *list
 }
 
@@ -71,7 +68,6 @@ func (r *RowList) Rows() []Row { return r.rows }
 // SetRows replaces the rows, keeping the scroll position.
 func (r *RowList) SetRows(rows []Row) {
 	r.rows = rows
-	r.hasBars = slices.ContainsFunc(rows, func(row Row) bool { return row.Bar > 0 })
 	r.list.setCount(len(rows))
 	r.Refresh()
 }
@@ -85,15 +81,12 @@ func (r *RowList) CreateRenderer() fyne.WidgetRenderer {
 }
 
 // cells divides a line among the columns, narrowing them all if they do not fit.
-func (r *RowList) cells(line paint.Box) (cells []paint.Box, rest paint.Box) {
+func (r *RowList) cells(line paint.Box) (cells []paint.Box) {
 	var fixed, flexible float32
 	for _, column := range r.columns {
 		if fixed += column.Width; column.Width == 0 {
 			flexible++
 		}
-	}
-	if r.hasBars {
-		flexible++
 	}
 	room, scale := line.W, float32(1)
 	if flexible > 0 {
@@ -112,12 +105,12 @@ func (r *RowList) cells(line paint.Box) (cells []paint.Box, rest paint.Box) {
 		cell.CutRight(columnGap)
 		cells = append(cells, cell)
 	}
-	return cells, line
+	return cells
 }
 
 func (r *RowList) draw(p *paint.Painter, box paint.Box) {
 	if len(r.rows) > 0 {
-		cells, _ := r.cells(box.CutTop(rowHeight).Inset(Margin, 0))
+		cells := r.cells(box.CutTop(rowHeight).Inset(Margin, 0))
 		for i, cell := range cells {
 			p.Text(cell, r.columns[i].Title, paint.SmallMono, colors.Muted)
 		}
@@ -130,7 +123,7 @@ func (r *RowList) showCutText(index int) {
 	var cut []string
 	var at fyne.Position
 	if index >= 0 && index < len(r.rows) {
-		cells, _ := r.cells(paint.Whole(r.list.Size()).Inset(Margin, 0))
+		cells := r.cells(paint.Whole(r.list.Size()).Inset(Margin, 0))
 		for i, text := range r.rows[index].Cells[:min(len(cells), len(r.rows[index].Cells))] {
 			if r.columns[i].font().Elide(text, cells[i].W) != text {
 				cut, at.X = append(cut, text), cells[i].X
@@ -147,12 +140,8 @@ func (r *RowList) drawRow(p *paint.Painter, index int, line paint.Box) {
 	if ink.A == 0 {
 		ink = colors.Text
 	}
-	cells, bar := r.cells(line)
+	cells := r.cells(line)
 	for i := range min(len(cells), len(row.Cells)) {
 		p.Text(cells[i], row.Cells[i], r.columns[i].font(), ink)
-	}
-	if row.Bar > 0 {
-		bar.W = max(bar.W*float32(min(row.Bar, 1)), 2)
-		p.Fill(bar.Inset(0, 7), 2, colors.Time)
 	}
 }

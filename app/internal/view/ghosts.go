@@ -22,8 +22,10 @@ const (
 	ResultsID = ghostMark
 )
 
+// GhostOf returns the id of the ghost that stands for a node outside.
 func GhostOf(id string) string { return ghostMark + id }
 
+// IsGhost reports whether an id on the canvas is a ghost's.
 func IsGhost(id string) bool { return strings.HasPrefix(id, ghostMark) }
 
 // NodeBehind returns the id of the node that something on the canvas is or stands for.
@@ -169,4 +171,5 @@ func (v *View) InputsAt(port render.Port) (inputs []edit.Input) {
 	return inputs
 }
 
+// ErrSharedPort is for a port of a folded group that cannot take a wire.
 var ErrSharedPort = errors.New("that port stands for several: double-click the group to unfold it")

@@ -15,7 +15,7 @@ type Marks struct {
 	Checked *model.Checked
 	Scope   *model.Scope
 	Diagram *diagram.Diagram
-	// Decor is for a feature's Flagged, Path, Legend and Banner, which know boxes by id. For its Node, use eachBox.
+	// Decor is for a feature's Flagged, Path, Legend and Banner, which know boxes by id. For its Node, use EachBox.
 	Decor render.Decor
 	// Preview, if set, gives the numbers to draw on the ghost of a node.
 	Preview func(*model.Entry) []float64
@@ -93,7 +93,7 @@ func (b *Marks) BoxOf(entry *model.Entry) *diagram.Box {
 	return b.Diagram.Showing(entry.Node.ID)
 }
 
-// BoxAround is boxOf that also gives the loop or case which holds the node.
+// BoxAround is BoxOf that also gives the loop or case which holds the node.
 func (b *Marks) BoxAround(entry *model.Entry) *diagram.Box {
 	for entry != nil && len(entry.Scope.Place) > len(b.Scope.Place) {
 		entry = entry.Scope.Owner

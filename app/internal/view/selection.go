@@ -7,10 +7,15 @@ import (
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
+	"github.com/gradwire/gradwire/internal/draw/layout"
+	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
+	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
+// SelectionChanged tells the owner of any change, and redraws.
 func (v *View) SelectionChanged() {
 	now := append(v.Canvas.Selection(), fmt.Sprint(v.doc.Place()), v.peek)
 	if !slices.Equal(now, v.announced) {
@@ -87,9 +92,10 @@ func OperatorOf(n *model.Node, among []*model.Node) []*model.Node {
 	return []*model.Node{n}
 }
 
+// IsImported reports whether a node came from an ONNX operator.
 func IsImported(n *model.Node) bool { return n.Origin != nil && n.Origin.Operator != "" }
 
-// InFocus is selection for an action on "the selected node": one that was picked out of a folded group stands for itself alone.
+// InFocus is Selection for an action on "the selected node": one that was picked out of a folded group stands for itself alone.
 func (v *View) InFocus() []string {
 	if v.PickedOut() != nil {
 		return []string{v.peek}
@@ -180,7 +186,7 @@ func Subject(ids []string) string {
 	return humanize.Count(len(ids), "node")
 }
 
-// SubjectOf is subject for a selection that may hold notes alone.
+// SubjectOf is Subject for a selection that may hold notes alone.
 func SubjectOf(chosen edit.Selection) string {
 	if len(chosen.Nodes) == 0 {
 		return humanize.Count(len(chosen.Notes), "note")
@@ -188,4 +194,78 @@ func SubjectOf(chosen edit.Selection) string {
 	return Subject(chosen.Nodes)
 }
 
+// IsEmpty reports whether a selection has neither nodes nor notes.
 func IsEmpty(chosen edit.Selection) bool { return len(chosen.Nodes)+len(chosen.Notes) == 0 }
+
+// The parts of the form that lead to nodes with no box of their own.
+
+// Folding is what folding has to do with one node.
+// Folding says how a node of the body on the canvas is folded.
+type Folding struct {
+	IsHeld bool
+	Group  string
+	// Whole says that the group was selected, and the node only stands for it.
+	Whole bool
+	Holds []diagram.Holding
+}
+
+func (v *View) Folding(entry *model.Entry) Folding {
+	if entry.Scope != v.doc.Scope() {
+		return Folding{}
+	}
+	box := v.doc.Diagram().Box(entry.Node.ID)
+	if box == nil {
+		return Folding{IsHeld: true, Holds: v.doc.Diagram().Holdings([]*model.Node{entry.Node}, "")}
+	}
+	if nodes := v.PickedOut(); nodes != nil {
+		return Folding{Group: box.Group, Holds: v.doc.Diagram().Holdings(nodes, entry.Node.Group)}
+	}
+	whole := box.Group != "" && v.peek == "" && v.OperatorBox(entry) == nil
+	return Folding{Group: box.Group, Whole: whole, Holds: v.doc.Diagram().Holdings(box.Members, box.Group)}
+}
+
+// OperatorBox returns the folded box of the imported operator that entry is a part of, or nil.
+func (v *View) OperatorBox(entry *model.Entry) *diagram.Box {
+	box := v.doc.Diagram().Box(entry.Node.ID)
+	if entry.Scope != v.doc.Scope() || box == nil || box.Group == "" || box.Group != entry.Node.Group || !IsImported(entry.Node) {
+		return nil
+	}
+	return box
+}
+
+// Unfold keeps the group's first node where the box was on the screen, though the graph may be arranged again.
+func (v *View) Unfold(box *diagram.Box, groups ...string) {
+	before, view := v.Scene().Node(box.ID).Pos, v.Canvas.Viewport()
+	v.doc.ApplyToView("unfold "+box.Group, diagram.Unfold(v.doc.Current(), v.doc.Place(), groups...))
+	var ids []string
+	for _, n := range box.Members {
+		ids = append(ids, v.doc.Diagram().Showing(n.ID).ID)
+	}
+	v.Choose(ids...)
+	after, _ := v.Scene().Bounds(ids...)
+	view.Origin = view.Origin.Add(after.Min.Sub(before))
+	v.Canvas.SetViewport(view)
+}
+
+// ShowHeld gives a held node a box of its own, beside the node that uses it.
+func (v *View) ShowHeld(id string) {
+	size := render.NodeSize(0, 1)
+	user := v.Scene().Node(v.doc.Diagram().Showing(id).ID)
+	at := model.Position(v.FreeSpot(user.Pos.Add(render.Point{X: -size.X - layout.ColumnGap, Y: size.Y}), size))
+	v.doc.ApplyToView("show "+id, edit.Change(v.doc.Current(), v.doc.Place(), func(n *model.Node) { n.Position = &at }, id))
+	v.Choose(id)
+}
+
+// layerEndingIn returns the layer whose result n is.
+func (v *View) layerEndingIn(n *model.Node) (layer.Layer, bool) {
+	l, found := layer.Holding(v.doc.Current(), n.ID)
+	return l, found && l.Result == n
+}
+
+// EnterText labels the action that enters a body.
+func EnterText(body *model.Scope) string {
+	if body.Owner.Node.Is(ops.Branch) {
+		return fmt.Sprintf("Enter branch %d", body.Place[len(body.Place)-1].Body)
+	}
+	return "Enter the body"
+}

@@ -172,7 +172,7 @@ func countVisible(c *fyne.Container) (count int) {
 }
 
 func (t *Tab) refreshStatus() {
-	parts, failed := []string{t.doc.TaskSummary(), t.Status.Text}, t.Status.Text != "" && t.Status.IsError
+	parts, failed := []string{t.doc.TaskSummary(), t.doc.Status.Text}, t.doc.Status.Text != "" && t.doc.Status.IsError
 	for _, f := range t.features {
 		if f.Status != nil {
 			text, itFailed := f.Status()

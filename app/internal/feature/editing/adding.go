@@ -101,7 +101,9 @@ func (e *editing) askExpression() {
 // expressionItems returns one row, which says what the text would add, or what is wrong with it.
 func (e *editing) expressionItems(text string) []ui.Item {
 	if strings.TrimSpace(text) == "" {
-		return []ui.Item{{Name: "Type an expression", Help: "The syntax is Python's. A name is a node in sight, or else becomes an input.", Inert: true}}
+		return []ui.Item{
+			{Name: "Type an expression", Help: "The syntax is Python's. A name is a node in sight, or else becomes an input.", Inert: true},
+		}
 	}
 	result, err := expression.Add(e.doc.Checked(), e.doc.Place(), text, model.Position{})
 	if err != nil {
@@ -142,7 +144,8 @@ func (e *editing) addNoteAtPointer() {
 func (e *editing) askNewNote(at render.Point) {
 	e.askNote("Add a note", "", func(text string) {
 		box := render.Note{Text: text}.Box()
-		doc, index := edit.AddNote(e.doc.Current(), e.doc.Place(), model.Note{Text: text, Position: model.Position(e.view.FreeSpot(at, box.Max.Sub(box.Min)))})
+		doc, index := edit.AddNote(e.doc.Current(), e.doc.Place(),
+			model.Note{Text: text, Position: model.Position(e.view.FreeSpot(at, box.Max.Sub(box.Min)))})
 		e.doc.ApplyToViewSelecting("add a note", doc, diagram.NoteID(index))
 		e.view.RevealSelection()
 	})

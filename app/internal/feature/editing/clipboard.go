@@ -83,7 +83,8 @@ func (e *editing) duplicate() {
 		bounds.Min.Y, bounds.Max.Y = bounds.Min.Y-layout.FrameTop, bounds.Max.Y+layout.FrameBottom
 	}
 	by := e.view.FreeSpot(render.Point{X: bounds.Min.X, Y: bounds.Max.Y + layout.RowGap}, bounds.Max.Sub(bounds.Min)).Sub(bounds.Min)
-	doc, added := edit.Duplicate(e.doc.Current(), e.doc.Place(), e.view.WithAllHeld(chosen), model.Position{X: math.Round(by.X), Y: math.Round(by.Y)})
+	doc, added := edit.Duplicate(e.doc.Current(), e.doc.Place(), e.view.WithAllHeld(chosen),
+		model.Position{X: math.Round(by.X), Y: math.Round(by.Y)})
 	e.showCopies("duplicate", doc, added)
 }
 
@@ -92,7 +93,7 @@ func (e *editing) showCopies(verb string, doc *model.Document, added edit.Select
 	e.view.RevealSelection()
 }
 
-// canvasIDs is the reverse of contentsOf, for what an edit has added. It leaves out weights that have no box.
+// canvasIDs is the reverse of the view's ContentsOf, for what an edit has added. It leaves out weights that have no box.
 func canvasIDs(doc *model.Document, place model.Place, added edit.Selection) (ids []string) {
 	isAdded := edit.SetOf(added.Nodes)
 	for _, n := range doc.At(place).Nodes {

@@ -2,6 +2,8 @@
 package editing
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/document"
@@ -10,6 +12,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/view"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
 )
@@ -30,6 +33,7 @@ func newEditing(h host.Host) *editing { return &editing{Host: h, doc: h.Document
 // New adds the Edit menu and the context menus, and answers the canvas's gestures.
 func New(h host.Host) host.Feature {
 	e, hideTip := newEditing(h), func() { ui.HideTip(h.Window()) }
+	ungroupKey := host.Key{Held: fyne.KeyModifierShortcutDefault | fyne.KeyModifierAlt, Name: fyne.KeyG}
 	e.connectCanvas()
 	return host.Feature{
 		Menus: []host.Menu{
@@ -51,7 +55,7 @@ func New(h host.Host) host.Feature {
 				{Label: "Delete and rejoin", Key: host.Ctrl(fyne.KeyDelete), Do: e.deleteAndRejoin},
 				{},
 				{Label: "Group", Key: host.Ctrl(fyne.KeyG), Do: e.groupSelection},
-				{Label: "Ungroup", Key: host.Key{Held: fyne.KeyModifierShortcutDefault | fyne.KeyModifierAlt, Name: fyne.KeyG}, Do: e.ungroupSelection},
+				{Label: "Ungroup", Key: ungroupKey, Do: e.ungroupSelection},
 				{Label: extractText, Do: e.extract},
 			}},
 			{Title: "Edit", Submenu: "Line up", Actions: e.alignActions()},
@@ -65,12 +69,12 @@ func New(h host.Host) host.Feature {
 
 // NewNavigation adds framing, arranging and folding to the View menu.
 func NewNavigation(h host.Host) host.Feature {
-	e := newEditing(h)
+	e, c := newEditing(h), h.View().Canvas
 	arrange := host.Action{Label: "Arrange", Key: host.Ctrl(fyne.KeyL), Do: e.arrange}
 	return host.Feature{
 		Menus: []host.Menu{{Title: "View", Actions: []host.Action{
-			{Label: "Frame all", Key: host.Plain(fyne.KeyHome), Do: e.view.Canvas.FrameAll},
-			{Label: "Frame the selection", Key: host.Plain(fyne.KeyPeriod), Do: func() { e.view.Canvas.Frame(e.view.Canvas.Selection()...) }},
+			{Label: "Frame all", Key: host.Plain(fyne.KeyHome), Do: c.FrameAll},
+			{Label: "Frame the selection", Key: host.Plain(fyne.KeyPeriod), Do: func() { c.Frame(c.Selection()...) }},
 			{Label: "Go to the next output", Key: host.Plain(fyne.KeyEnd), Do: e.goToNextOutput},
 			arrange,
 			{Label: "Arrange the selection", Do: e.arrangeSelection},
@@ -101,4 +105,62 @@ func NewOps(h host.Host) host.Feature {
 		Add:       func(item ui.Item, at render.Point, from model.Ref) { edits.AddNode(h, item.Name, at, from, 0) },
 		AddOnWire: newEditing(h).addOnWire,
 	}}}
+}
+
+// canvasActions is the context menu of a frame or a note, or else of the canvas.
+func (e *editing) canvasActions(id string, world render.Point, window fyne.Position) []host.Action {
+	if group, isGroup := diagram.GroupOf(id); isGroup {
+		return append([]host.Action{
+			{Label: "Fold", Do: func() { e.fold(group) }},
+			{Label: "Ungroup", Do: func() { e.ungroup(group) }},
+			{Label: "Arrange the selection", Do: e.arrangeSelection},
+		}, e.selectionActions()...)
+	}
+	if note, isNote := diagram.NoteOf(id); isNote {
+		return []host.Action{
+			{Label: "Edit the note…", Do: func() { e.askNoteText(note) }},
+			{Label: "Duplicate", Do: e.duplicate},
+			{Label: "Delete", Do: e.deleteSelection},
+		}
+	}
+	actions := []host.Action{
+		{Label: "Add a node…", Do: func() { e.search(world, window, model.Ref{}) }},
+		{Label: "Add a note…", Do: func() { e.askNewNote(world) }},
+		{Label: "Paste", Do: func() { e.paste(world) }},
+		{Label: "Arrange", Do: e.arrange},
+		{Label: "Frame all", Do: e.view.Canvas.FrameAll},
+	}
+	if len(e.doc.Place()) > 0 {
+		actions = append(actions, host.Action{Label: captureText, Do: e.askCapture})
+	}
+	return actions
+}
+
+func (e *editing) boxActions(box *diagram.Box, entry *model.Entry) []host.Action {
+	opening := []host.Action{{Label: "Show value", Do: func() { e.view.GoTo(entry); e.SelectPage(host.ValuePage) }}}
+	for _, body := range entry.Bodies {
+		opening = append(opening, host.Action{Label: view.EnterText(body), Do: func() { e.view.Enter(body.Place) }})
+	}
+	var folding []host.Action
+	if box.Group != "" {
+		folding = []host.Action{{Label: "Unfold", Do: func() { e.view.Unfold(box, box.Group) }}, {Label: "Ungroup", Do: e.ungroupSelection}}
+	}
+	for _, group := range enclosingGroups(box) {
+		folding = append(folding, host.Action{Label: "Fold " + group, Do: func() { e.fold(group) }})
+	}
+	return slices.Concat(host.Opening.Holds(opening...), host.Folding.Holds(folding...), host.Editing.Holds(e.selectionActions()...))
+}
+
+func (e *editing) selectionActions() []host.Action {
+	return []host.Action{
+		{},
+		{Label: "Rename", Do: e.rename},
+		{Label: "Copy", Do: e.copySelection},
+		{Label: "Duplicate", Do: e.duplicate},
+		{Label: "Group", Do: e.groupSelection},
+		{Label: "Wrap selection in a loop", Do: e.wrapInLoop},
+		{Label: extractText, Do: e.extract},
+		{Label: "Delete and rejoin", Do: e.deleteAndRejoin},
+		{Label: "Delete", Do: e.deleteSelection},
+	}
 }

@@ -19,7 +19,10 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-const notCarriedText = "is not carried"
+const (
+	notCarriedText = "is not carried"
+	carriedHelp    = "A result that is carried replaces one of the inputs in the next pass. The other inputs stay the same."
+)
 
 // wrapInLoop asks which results of the selection are carried, and for how many passes.
 func (e *editing) wrapInLoop() {
@@ -40,7 +43,7 @@ func (e *editing) wrapInLoop() {
 		Title: "Wrap " + view.Subject(ids) + " in a loop", OK: "Wrap", Focus: passes,
 		Content: container.NewVBox(
 			ui.NewForm(ui.NewMuted("passes"), passes),
-			ui.Inset(0, 6, ui.NewMuted("A result that is carried replaces one of the inputs in the next pass. The other inputs stay the same.").Wrapped()),
+			ui.Inset(0, 6, ui.NewMuted(carriedHelp).Wrapped()),
 			results,
 		),
 		OnOK: func() error {
@@ -107,7 +110,9 @@ func (e *editing) askCapture() {
 	}
 	var items []ui.Item
 	for _, entry := range e.view.InSight() {
-		items = append(items, ui.Item{Name: entry.Node.ID, Family: diagram.Outline(entry.Node).Family, Help: entry.Node.Op + "  " + diagram.Outputs(entry)[0].Type})
+		items = append(items, ui.Item{
+			Name: entry.Node.ID, Family: diagram.Outline(entry.Node).Family, Help: entry.Node.Op + "  " + diagram.Outputs(entry)[0].Type,
+		})
 	}
 	at, _ := e.view.Canvas.Pointer()
 	ui.ShowSearch(e.Window(), e.view.Canvas.WindowAt(at), "Use a value from outside", items, func(item ui.Item) {

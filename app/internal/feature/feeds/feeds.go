@@ -90,7 +90,9 @@ func (s *feeds) feedNotesSection(entry *model.Entry, _ string) host.FormSection 
 		if ambiguity == nil {
 			return noteLabels(notes, entry.Node.Feed.Path)
 		}
-		return []fyne.CanvasObject{container.NewHBox(f.Button(settleText, func() { dialogs.AskAboutSaved(s, f.Entry.Scope.Place, ambiguity, nil) }))}
+		return []fyne.CanvasObject{
+			container.NewHBox(f.Button(settleText, func() { dialogs.AskAboutSaved(s, f.Entry.Scope.Place, ambiguity, nil) })),
+		}
 	}}
 }
 

@@ -28,16 +28,19 @@ type files struct {
 // New adds saving and exporting to the File menu.
 func New(h host.Host) host.Feature {
 	f := &files{Host: h, doc: h.Document()}
+	exportJSON := f.exporting("Export as one JSON file, with every value and type", ".json")
 	return host.Feature{
 		Menus: []host.Menu{{Title: "File", Actions: []host.Action{
 			{Label: "Save", Key: host.Ctrl(fyne.KeyS), Do: func() { f.save(nil) }},
 			{Label: "Save as…", Key: host.CtrlShift(fyne.KeyS), Do: func() { f.askSave(nil) }},
-			{Label: "Export JSON…", Key: host.Ctrl(fyne.KeyE), Do: f.exporting("Export as one JSON file, with every value and type", ".json")},
+			{Label: "Export JSON…", Key: host.Ctrl(fyne.KeyE), Do: exportJSON},
 			{Label: "Export ONNX…", Key: host.CtrlShift(fyne.KeyE), Do: f.exporting("Export as an ONNX model", ".onnx")},
 			{Label: "Export a picture…", Do: f.exporting("Export as SVG, PNG or DOT", ".svg", ".png", ".dot")},
 			{Label: cleanText, Do: f.askClean},
 		}}},
-		Offers:     []host.Offer{{Text: cleanText, Applies: func() bool { return f.leftWeights == f.doc.Current() }, Do: f.askClean, Minor: true}},
+		Offers: []host.Offer{
+			{Text: cleanText, Applies: func() bool { return f.leftWeights == f.doc.Current() }, Do: f.askClean, Minor: true},
+		},
 		Tick:       func() { f.doc.CheckDisk(f.fileChanged) },
 		AskToClose: f.keepingWork,
 	}

@@ -58,7 +58,8 @@ func (f *files) askClean() {
 			return
 		}
 		about := fmt.Sprintf("The folder %s has %s that no graph there names and no open tab needs. "+
-			"Gradwire cannot see the graphs that are kept elsewhere, as in version control.", filepath.Base(folder), graphfile.DescribeWeights(unused))
+			"Gradwire cannot see the graphs that are kept elsewhere, as in version control.", filepath.Base(folder),
+			graphfile.DescribeWeights(unused))
 		ui.Dialog{
 			Title: "Remove the unused weights files?", Content: ui.NewLabel(about).Wrapped(),
 			OK: "Remove", OnOK: func() error { return f.clean(folder, unused) },

@@ -43,7 +43,8 @@ func New(h host.Host) host.Feature {
 	f := &finder{Host: h, doc: h.Document(), view: h.View()}
 	tracing := func(*diagram.Box, *model.Entry) []host.Action {
 		return host.Tracing.Holds(host.Action{},
-			host.Action{Label: "Trace upstream", Do: func() { f.trace(false) }}, host.Action{Label: "Trace downstream", Do: func() { f.trace(true) }})
+			host.Action{Label: "Trace upstream", Do: func() { f.trace(false) }},
+			host.Action{Label: "Trace downstream", Do: func() { f.trace(true) }})
 	}
 	return host.Feature{Decorate: f.decorate, NodeMenu: tracing, Menus: []host.Menu{{Title: "View", Actions: []host.Action{
 		{Label: "Find a node…", Key: host.Ctrl(fyne.KeyF), Do: f.ask},
@@ -148,7 +149,8 @@ func (f *finder) decorate(b *view.Marks) {
 		if f.traced.downstream {
 			direction = "Downstream"
 		}
-		b.Decor.Path, b.Decor.Banner = path, fmt.Sprintf("%s of %s: %d lit. Esc ends the trace", direction, view.Subject(f.traced.from), len(path))
+		b.Decor.Path, b.Decor.Banner = path, fmt.Sprintf("%s of %s: %d lit. Esc ends the trace",
+			direction, view.Subject(f.traced.from), len(path))
 	}
 }
 

@@ -115,7 +115,8 @@ func (g *gradients) askObjective(title, verb string, do func(of string, wrt []st
 	const mostRowsInView, rowHeight = 7, 32
 	objectives := g.objectives()
 	if len(objectives) == 0 {
-		g.Alert("There is no objective yet", "A gradient is taken of one float, such as a loss. Add a sum, a mean or a crossEntropy, and mend any problem above it.")
+		g.Alert("There is no objective yet",
+			"A gradient is taken of one float, such as a loss. Add a sum, a mean or a crossEntropy, and mend any problem above it.")
 		return
 	}
 	var candidates []candidate

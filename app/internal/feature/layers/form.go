@@ -56,7 +56,8 @@ func (ls *layers) layerSection(entry *model.Entry, group string) host.FormSectio
 		f := layerForm{ls, form}
 		if l.Def != nil {
 			parts = []fyne.CanvasObject{
-				ui.NewHeading(l.Def.Name + layerSuffix), ui.NewMuted(l.Def.Help).Wrapped(), f.layerSettings(l.Def, l.Result.ID), f.misfitNotice(l.Result.ID),
+				ui.NewHeading(l.Def.Name + layerSuffix), ui.NewMuted(l.Def.Help).Wrapped(), f.layerSettings(l.Def, l.Result.ID),
+				f.misfitNotice(l.Result.ID),
 			}
 		}
 		if count > 0 {
@@ -82,7 +83,8 @@ func (ls *layers) parametersInPanel(entry *model.Entry, group string) (layer.Lay
 		}
 	}
 	switch {
-	case picked != nil, entry != nil && entry.Scope == ls.doc.Scope() && view.IsImported(entry.Node) && len(ls.view.Selection()) == len(ls.operatorAt(entry.Node.ID)):
+	case picked != nil, entry != nil && entry.Scope == ls.doc.Scope() && view.IsImported(entry.Node) &&
+		len(ls.view.Selection()) == len(ls.operatorAt(entry.Node.ID)):
 		return layer.Layer{}, ls.operatorParameters(entry.Node.ID)
 	case group != "":
 		return layer.Layer{}, ls.groupParameters(group)
@@ -91,7 +93,9 @@ func (ls *layers) parametersInPanel(entry *model.Entry, group string) (layer.Lay
 }
 
 // settingsForm has a field for each setting. written returns them as they stand.
-func (f layerForm) settingsForm(defs setting.Defs, written func() map[string]json.RawMessage, set func(name string, value ops.Attr) error) fyne.CanvasObject {
+func (f layerForm) settingsForm(
+	defs setting.Defs, written func() map[string]json.RawMessage, set func(name string, value ops.Attr) error,
+) fyne.CanvasObject {
 	newText := func(get func() string, set func(string) error) *ui.Entry {
 		return f.Field(func(*model.Entry) string { return get() }, set)
 	}
@@ -199,7 +203,8 @@ func (f layerForm) initializerSection() []fyne.CanvasObject {
 	draw := func(changes ops.Attrs) error {
 		n, err := layer.Initialize(f.Entry.Node, changes, f.doc.Checked().Sizes)
 		if err == nil {
-			f.doc.Apply("initialise "+n.ID, edit.Change(f.doc.Current(), f.Entry.Scope.Place, func(own *model.Node) { own.Init, own.Value = n.Init, n.Value }, n.ID))
+			f.doc.Apply("initialise "+n.ID,
+				edit.Change(f.doc.Current(), f.Entry.Scope.Place, func(own *model.Node) { own.Init, own.Value = n.Init, n.Value }, n.ID))
 		}
 		return err
 	}
@@ -215,4 +220,49 @@ func (f layerForm) initializerSection() []fyne.CanvasObject {
 		}
 	})
 	return []fyne.CanvasObject{form, container.NewHBox(again)}
+}
+
+func (ls *layers) layerParameters(id string) edits.ParameterOwner {
+	return edits.ParameterOwner{Name: id, Choice: func() layer.Choice {
+		l, _ := layer.Holding(ls.doc.Current(), id)
+		return layer.Among(l.Members)
+	}}
+}
+
+// groupParameters is for a group of the body on the canvas. Another body may have one of the same name.
+func (ls *layers) groupParameters(group string) edits.ParameterOwner {
+	return edits.ParameterOwner{Name: group, Choice: func() layer.Choice {
+		return layer.Among(slices.DeleteFunc(slices.Clone(ls.doc.Scope().Body.Nodes),
+			func(n *model.Node) bool { return !view.InGroup(n.Group, group) }))
+	}}
+}
+
+// operatorParameters are the variables that a node reads, or that the imported operator reads which it is a part of.
+func (ls *layers) operatorParameters(id string) edits.ParameterOwner {
+	return edits.ParameterOwner{Name: id, Choice: func() layer.Choice {
+		nodes := ls.operatorAt(id)
+		for _, ref := range edit.Captures(&model.Body{Nodes: nodes}) {
+			source := ls.doc.Scope().Resolve(ref.Node)
+			// An exporter gives a weight that several operators share another name for each.
+			if source != nil && source.Node.Op == "identity" && view.IsImported(source.Node) && len(source.Node.Inputs) == 1 {
+				source = source.Scope.Resolve(source.Node.Inputs[0].Node)
+			}
+			if source != nil && source.Node.Op == "variable" {
+				nodes = append(nodes, source.Node)
+			}
+		}
+		return layer.Among(nodes)
+	}}
+}
+
+func (ls *layers) operatorAt(id string) []*model.Node {
+	return view.OperatorOf(ls.doc.Scope().Resolve(id).Node, ls.doc.Scope().Body.Nodes)
+}
+
+func (ls *layers) freeze(owner edits.ParameterOwner, frozen bool) {
+	verb := "thaw "
+	if frozen {
+		verb = "freeze "
+	}
+	ls.doc.Apply(verb+owner.Name, owner.Choice().Freeze(ls.doc.Current(), frozen))
 }

@@ -55,8 +55,9 @@ func New(h host.Host) host.Feature {
 	for _, s := range dataset.Samples() {
 		samples.Items = append(samples.Items, ui.Item{Name: s.Name, Family: samplesFamily, Help: s.Help, Aliases: []string{"dataset"}})
 	}
+	add := host.Action{Label: addLayerText, Key: host.CtrlShift(fyne.KeyN), Do: func() { ls.askLayer(ls.view.SelectedBox()) }}
 	return host.Feature{
-		Menus:          []host.Menu{{Title: "Train", Actions: []host.Action{{Label: addLayerText, Key: host.CtrlShift(fyne.KeyN), Do: func() { ls.askLayer(ls.view.SelectedBox()) }}}}},
+		Menus:          []host.Menu{{Title: "Train", Actions: []host.Action{add}}},
 		PaletteSources: []host.PaletteSource{source, samples},
 		Observer:       document.Observer{Amend: ls.refitted}, FormSection: ls.layerSection, NodeMenu: ls.layerActions,
 	}

@@ -32,8 +32,9 @@ type fixer struct {
 func NewFixes(h host.Host) host.Feature {
 	f := &fixer{Host: h, doc: h.Document(), view: h.View()}
 	f.view.Canvas.OnFix = func(_ string, index int) { f.take(index) }
+	first := host.Action{Label: "Take the first fix", Key: host.Ctrl(fyne.KeyPeriod), Do: func() { f.take(0) }}
 	return host.Feature{
-		Menus:    []host.Menu{{Title: "Graph", Actions: []host.Action{{Label: "Take the first fix", Key: host.Ctrl(fyne.KeyPeriod), Do: func() { f.take(0) }}}}},
+		Menus:    []host.Menu{{Title: "Graph", Actions: []host.Action{first}}},
 		Selected: f.seek, Refresh: f.seek, Decorate: f.decorate, NodeMenu: f.menu, Tip: f.caveat,
 	}
 }

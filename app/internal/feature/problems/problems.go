@@ -2,6 +2,7 @@
 package problems
 
 import (
+	"image/color"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -22,7 +23,8 @@ type problems struct {
 // New adds the Problems page.
 func New(h host.Host) host.Feature {
 	const fewRows = 3
-	p, list := &problems{Host: h, doc: h.Document(), view: h.View()}, host.NewNodeList(h, "No problems.", host.NodeColumn, ui.Column{Title: "message"})
+	p := &problems{Host: h, doc: h.Document(), view: h.View()}
+	list := host.NewNodeList(h, "No problems.", host.NodeColumn, ui.Column{Title: "message"})
 	list.OnNode = p.goToProblem
 	list.OnNoNode = func(row host.NodeRow) {
 		for _, problem := range h.Problems() {
@@ -47,31 +49,29 @@ func (p *problems) count() int {
 	return len(p.doc.Checked().Problems) + len(p.doc.Checked().Warnings) + len(p.doc.Unfed()) + len(p.Problems())
 }
 
+// rowFor has the title of the entry, or else the one given.
+func rowFor(entry *model.Entry, title, message string, ink color.NRGBA) host.NodeRow {
+	if entry != nil {
+		title = entry.Title()
+	}
+	return host.NodeRow{Entry: entry, Row: ui.Row{Cells: []string{title, message}, Color: ink}}
+}
+
 // problemRows lists the first of each kind. Making a row of every one would slow each edit of a large graph.
 func (p *problems) problemRows() (rows []host.NodeRow) {
 	const mostOfAKind = 500
 	for _, problem := range p.Problems() {
-		if problem.Entry != nil {
-			problem.Title = problem.Entry.Title()
-		}
-		row := ui.Row{Cells: []string{problem.Title, problem.Message}, Color: ui.Colors.Problem}
-		rows = append(rows, host.NodeRow{Entry: problem.Entry, Row: row})
+		rows = append(rows, rowFor(problem.Entry, problem.Title, problem.Message, ui.Colors.Problem))
 	}
 	for kind, problems := range [][]*model.Problem{p.doc.Checked().Problems, p.doc.Checked().Warnings} {
+		ink := [...]color.NRGBA{ui.Colors.Problem, ui.Colors.Paused}[kind]
 		for _, problem := range problems[:min(len(problems), mostOfAKind)] {
-			row := ui.Row{Cells: []string{"output " + problem.ID, problem.Message}, Color: ui.Colors.Problem}
-			if problem.Entry != nil {
-				row.Cells[0] = problem.Entry.Title()
-			}
-			if kind > 0 {
-				row.Color = ui.Colors.Paused
-			}
-			rows = append(rows, host.NodeRow{Entry: problem.Entry, Row: row})
+			rows = append(rows, rowFor(problem.Entry, "output "+problem.ID, problem.Message, ink))
 		}
 	}
 	unfed := p.doc.Unfed()
 	for _, entry := range unfed[:min(len(unfed), mostOfAKind)] {
-		rows = append(rows, host.NodeRow{Entry: entry, Row: ui.Row{Cells: []string{entry.Title(), "has no data yet: give it a value or feed it a file"}, Color: ui.Colors.Paused}})
+		rows = append(rows, rowFor(entry, "", "has no data yet: give it a value or feed it a file", ui.Colors.Paused))
 	}
 	return rows
 }
@@ -85,7 +85,7 @@ func (p *problems) noteRows() (rows []host.NodeRow) {
 			for _, note := range notes {
 				if f != nil && document.IsAbout(note, f) && !shown[note] {
 					shown[note] = true
-					rows = append(rows, host.NodeRow{Entry: entry, Row: ui.Row{Cells: []string{entry.Title(), document.ShortenPath(note, f.Path)}, Color: ui.Colors.Muted}})
+					rows = append(rows, rowFor(entry, "", document.ShortenPath(note, f.Path), ui.Colors.Muted))
 				}
 			}
 		}
@@ -124,7 +124,8 @@ func (p *problems) askDropLostOutputs() {
 		OnOK: func() error {
 			p.doc.Apply("remove faulty outputs", p.doc.Current().Edit(nil, func(top *model.Body) {
 				top.Outputs = slices.DeleteFunc(top.Outputs, func(r model.Ref) bool {
-					return slices.ContainsFunc(p.doc.Checked().Problems, func(found *model.Problem) bool { return found.Entry == nil && found.ID == r.Label() })
+					return slices.ContainsFunc(p.doc.Checked().Problems,
+						func(found *model.Problem) bool { return found.Entry == nil && found.ID == r.Label() })
 				})
 			}))
 			return nil

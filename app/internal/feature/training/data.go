@@ -59,7 +59,8 @@ func newDataForm(t *training) *dataForm {
 func (t *training) inputs() (nodes []*model.Node) {
 	for _, n := range t.doc.Current().Nodes {
 		_, dims := n.Declared()
-		if dataset.IsInput(n) && (n.Value == nil || n.TrainingData != nil || n.ValidationData != nil || len(dims) > 0 && dims[0].Name != "") {
+		if dataset.IsInput(n) &&
+			(n.Value == nil || n.TrainingData != nil || n.ValidationData != nil || len(dims) > 0 && dims[0].Name != "") {
 			nodes = append(nodes, n)
 		}
 	}
@@ -85,7 +86,8 @@ func (f *dataForm) refresh() {
 			f.doc.Recheck()
 		})).WithTip(strings.Join(files, "\n")))
 	}
-	f.column.Objects = []fyne.CanvasObject{grid, links, ui.NewMuted("With no files, an input's own value or feed is its rows, if its first axis is named batch. The holdout then validates.").Wrapped()}
+	const about = "With no files, an input's own value or feed is its rows, if its first axis is named batch. The holdout then validates."
+	f.column.Objects = []fyne.CanvasObject{grid, links, ui.NewMuted(about).Wrapped()}
 	f.content.Refresh()
 }
 
@@ -134,13 +136,15 @@ func (t *training) askRows(n *model.Node, role dataRole, f model.Feed) {
 		entry.PlaceHolder = hint
 		return entry
 	}
-	array, rows, scale := field(f.Key, n.ID+", if the file holds several"), field(f.Rows, "all, or as in 0:1000"), field("", "none, or as in 1/255")
+	array, rows := field(f.Key, n.ID+", if the file holds several"), field(f.Rows, "all, or as in 0:1000")
+	scale := field("", "none, or as in 1/255")
 	if f.Scale != 0 {
 		scale.SetText(fmt.Sprint(f.Scale))
 	}
+	file := []fyne.CanvasObject{ui.NewMuted("file"), ui.NewLabel(filepath.Base(f.Path))}
 	d := ui.Dialog{
 		Title: fmt.Sprintf("The %s rows of %s", role.name, n.ID), Focus: rows, OK: "Bind",
-		Content: ui.NewForm(slices.Concat([]fyne.CanvasObject{ui.NewMuted("file"), ui.NewLabel(filepath.Base(f.Path))}, dialogs.TableFields(&f, nil),
+		Content: ui.NewForm(slices.Concat(file, dialogs.TableFields(&f, nil),
 			[]fyne.CanvasObject{ui.NewMuted("array"), array, ui.NewMuted("rows"), rows, ui.NewMuted("scale"), scale})...),
 		OnOK: func() (err error) {
 			f.Key, f.Rows = strings.TrimSpace(array.Text()), strings.TrimSpace(rows.Text())
@@ -187,7 +191,8 @@ func (t *training) bindRows(n *model.Node, role dataRole, f model.Feed) {
 				t.Alert("The file cannot be bound", err.Error())
 				return
 			}
-			t.doc.Feeds.RowNotes = append(slices.DeleteFunc(t.doc.Feeds.RowNotes, func(note string) bool { return document.IsAbout(note, &f) }), read.Notes...)
+			t.doc.Feeds.RowNotes = append(
+				slices.DeleteFunc(t.doc.Feeds.RowNotes, func(note string) bool { return document.IsAbout(note, &f) }), read.Notes...)
 			t.allowFiles([]string{f.Path})
 			t.doc.Apply("bind "+n.ID, doc)
 			t.Tell("%s has %d %s rows", n.ID, read.Tensor.Shape()[0], role.name)
@@ -224,7 +229,8 @@ func (t *training) askFolder(then func()) {
 		about += " Fashion-MNIST is installed on this computer."
 	}
 	browse := ui.NewOutlinedButton("Browse…", func() {
-		dialogs.Chooser(t, "Choose any file in the folder", "", nil, func(path string) { folder.SetText(filepath.Dir(path)) }).ShowOpen(t.Window())
+		dialogs.Chooser(t, "Choose any file in the folder", "", nil, func(path string) { folder.SetText(filepath.Dir(path)) }).
+			ShowOpen(t.Window())
 	})
 	ui.Dialog{
 		Title: "A folder in MNIST's format", Focus: folder, OK: "Use this folder",

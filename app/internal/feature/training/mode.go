@@ -42,7 +42,8 @@ func (m *modeSwitch) toggle() {
 		m.h.Tell("The modes differ only in a graph with a dropout or batchNorm layer")
 		return
 	}
-	m.h.Document().Apply("switch the mode", edit.Change(m.h.Document().Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(tensor.Scalar(!training)) }, id))
+	m.h.Document().Apply("switch the mode",
+		edit.Change(m.h.Document().Current(), nil, func(n *model.Node) { n.Value = model.TensorLiteral(tensor.Scalar(!training)) }, id))
 }
 
 func (m *modeSwitch) refresh() {

@@ -129,6 +129,7 @@ func (t *training) keepChoice(l *parameterList) {
 	}
 	if changed {
 		t.Pause()
-		t.doc.Apply("choose what is trained", layer.FreezeEach(t.doc.Current(), func(place model.Place, n *model.Node) bool { return l.frozen[place.NodeID(n.ID)] }))
+		t.doc.Apply("choose what is trained",
+			layer.FreezeEach(t.doc.Current(), func(place model.Place, n *model.Node) bool { return l.frozen[place.NodeID(n.ID)] }))
 	}
 }

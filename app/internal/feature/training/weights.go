@@ -101,7 +101,9 @@ func (t *training) follow() {
 func (t *training) keepWeightsThroughEdit() {
 	base, trained := t.weights.base, t.trained()
 	if t.weights.shared = nil; trained != nil {
-		t.doc.Interpose(trainLabel, base, trained, func() *model.Document { return layer.Carry(setting.Started(t.doc.Current()), base, trained) })
+		t.doc.Interpose(trainLabel, base, trained, func() *model.Document {
+			return layer.Carry(setting.Started(t.doc.Current()), base, trained)
+		})
 	}
 }
 
@@ -134,6 +136,7 @@ func (t *training) reset() {
 func (t *training) askExportWeights() {
 	t.Pause()
 	checked := t.doc.Checked()
-	dialogs.AskExport(t, "Export the weights", t.doc.Stem()+"-weights.safetensors", []string{".safetensors", ".npz"}, "The weights were not exported",
+	dialogs.AskExport(t, "Export the weights", t.doc.Stem()+"-weights.safetensors", []string{".safetensors", ".npz"},
+		"The weights were not exported",
 		func(path string) error { return layer.ExportWeights(checked, path) })
 }

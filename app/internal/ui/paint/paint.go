@@ -14,6 +14,7 @@ import (
 	"fyne.io/fyne/v2/canvas"
 
 	"github.com/gradwire/gradwire/app/internal/panics"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 // Box is a rectangle in a widget's own coordinates.
@@ -205,4 +206,17 @@ func (r *renderer) redraw() {
 		r.theme, p.restyled = themeNumber, map[fyne.Widget]bool{}
 	}
 	panics.Guard(func() { r.draw(p, Whole(r.owner.Size())) })
+}
+
+// Colors is the theme in use. SetColors changes what it points to, so a pointer
+// to one of its fields follows the theme, and a copy of one does not.
+var Colors = new(*theme.Dark)
+
+// themeNumber counts the changes of theme. Fyne redraws only what is in the window at the time.
+var themeNumber int
+
+// SetColors changes the theme. Each widget takes it up when it is next drawn.
+func SetColors(colors *theme.Colors) {
+	*Colors = *colors
+	themeNumber++
 }

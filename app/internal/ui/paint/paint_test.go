@@ -57,7 +57,8 @@ func TestTheTailOfANameFitsAndTellsItApart(t *testing.T) {
 func TestWrappingPagesOfTextKeepsItsTwoEnds(t *testing.T) {
 	test.NewTempApp(t)
 	lines := Small.Wrap("open "+strings.Repeat("é€ ", 300_000)+"name too long", 400)
-	if whole := strings.Join(lines, " "); len(lines) > 200 || !strings.HasPrefix(whole, "open é€") || !strings.HasSuffix(whole, "name too long") || !utf8.ValidString(whole) {
+	if whole := strings.Join(lines, " "); len(lines) > 200 || !strings.HasPrefix(whole, "open é€") ||
+		!strings.HasSuffix(whole, "name too long") || !utf8.ValidString(whole) {
 		t.Errorf("there are %d lines, from %q to %q", len(lines), lines[0], lines[len(lines)-1])
 	}
 }
