@@ -5,6 +5,7 @@ linters:
   enable:
     - copyloopvar
     - errorlint
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -17,6 +18,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -24,6 +28,11 @@ linters:
       rules:
         - name: exported
         - name: package-comments
+  exclusions:
+    rules:
+      # An example's output is compared line by line.
+      - linters: [lll]
+        source: "// Output: "
 
 issues:
   max-issues-per-linter: 0

@@ -61,9 +61,11 @@ test-install: ## Install the last commit from a clone, remove that, and use the 
 	@scripts/system-packages test
 	scripts/test-install $(ARGS)
 
-lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy
+lint: ## Check with gofmt, go vet, golangci-lint, ruff and mypy, and that go.mod is tidy
 	@scripts/system-packages build
 	@scripts/check-format
+	go mod tidy -diff
+	go mod tidy -C exec/cpu/internal/gen -diff
 	scripts/check-python
 	go vet ./...
 	go vet -C exec/cpu/internal/gen ./...

@@ -27,7 +27,7 @@ func cleanCommand() *cobra.Command {
 		Use: "clean FOLDER", Short: "Remove the weights files that no graph in a folder names",
 		Long: "Remove the weights files that no graph in a folder names, which earlier saves have left. A graph in place of FOLDER\n" +
 			"stands for its folder. A graph that is kept elsewhere, as in version control, may still name one of those files.",
-		Example: "  gradwire clean models --dry-run",
+		Example: "  gradwire clean . --dry-run",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("clean takes one FOLDER, such as . for this one, not %d", len(args))
