@@ -24,26 +24,39 @@ type job[T any] struct {
 // start drops any scan in progress and begins another. A small one is done on
 // return. A large one keeps the old result until it is done, and then calls arrived.
 func (j *job[T]) start(elements int, scan func(context.Context) *T, arrived func()) {
-	j.stop()
-	if elements <= smallScan {
+	if j.stop(); elements <= smallScan {
 		j.result = scan(context.Background())
-		return
+	} else {
+		j.startIn(aside, scan, arrived)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	j.cancel = cancel
+}
+
+// aside is the Background for a value in this process.
+func aside(work func() (done func())) {
 	post := onUIThread
 	go func() {
-		var result *T
-		caught := panics.Catch(func() { result = scan(ctx) })
-		post(func() {
-			if caught != nil {
-				caught.Raise()
-			} else if ctx.Err() == nil {
-				j.result = result
-				panics.Guard(arrived)
-			}
-		})
+		var done func()
+		if caught := panics.Catch(func() { done = work() }); caught != nil {
+			post(caught.Raise)
+		} else {
+			post(func() { panics.Guard(done) })
+		}
 	}()
+}
+
+func (j *job[T]) startIn(background Background, scan func(context.Context) *T, arrived func()) {
+	j.stop()
+	ctx, cancel := context.WithCancel(context.Background())
+	j.cancel = cancel
+	background(func() func() {
+		result := scan(ctx)
+		return func() {
+			if ctx.Err() == nil && result != nil {
+				j.result = result
+				arrived()
+			}
+		}
+	})
 }
 
 // ask is start for a query that scans so many elements of a value. take picks the result from the answer.
@@ -57,20 +70,9 @@ func (j *job[T]) ask(v *Value, elements int, query api.Query, take func(api.Answ
 	}
 	if v.background == nil {
 		j.start(elements, scan, arrived)
-		return
+	} else {
+		j.startIn(v.background, scan, arrived)
 	}
-	j.stop()
-	ctx, cancel := context.WithCancel(context.Background())
-	j.cancel = cancel
-	v.background(func() func() {
-		result := scan(ctx)
-		return func() {
-			if ctx.Err() == nil && result != nil {
-				j.result = result
-				arrived()
-			}
-		}
-	})
 }
 
 // outdate drops the scan in progress. The result stays if a small view like its own has taken that one's place,

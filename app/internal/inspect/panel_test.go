@@ -230,4 +230,8 @@ func TestOnlyWhatShowsIsReadFromADistantValue(t *testing.T) {
 	if settle(); slices.Contains(texts(p.table), pending) || len(p.value.drawn) <= mostBlocks {
 		t.Errorf("of %d blocks it shows %q", len(p.value.drawn), texts(p.table))
 	}
+	p.tabs.Select(slices.Index(p.titles, heatMapTab))
+	expectShown(t, p, "Drawing…")
+	settle()
+	expectShown(t, p, "2000 × 15 · largest magnitudes shown")
 }

@@ -74,7 +74,8 @@ type Client interface {
 type Info struct {
 	// Optimized says that a step may do the work of several nodes, and Lean that values are computed again when they are asked for.
 	Optimized, Lean bool
-	Budget          int64
+	// Budget is what the run was opened with.
+	Budget int64
 	// LeastSteps counts the steps outside all loops and branches, which any whole run takes. MoreSteps says that there are others.
 	LeastSteps int
 	MoreSteps  bool

@@ -57,7 +57,9 @@ type Session struct {
 
 	pausing     atomic.Bool
 	breakpoints atomic.Pointer[armed]
-	recent      recentValues
+	// recent has the values last inspected, which are one on show and its gradient. So
+	// a view can be scrolled without another copy from the device, and while the run moves on.
+	recent [2]atomic.Pointer[recentValue]
 
 	mutex   sync.Mutex
 	closed  bool
@@ -156,7 +158,8 @@ func (s *Session) Close() {
 	s.dropCheckpoints(0)
 	s.machine.Close()
 	s.closed = true
-	s.recent.clear()
+	s.recent[0].Store(nil)
+	s.recent[1].Store(nil)
 }
 
 // Restart implements api.Client.

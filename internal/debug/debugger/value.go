@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debug/api"
@@ -32,45 +31,21 @@ func (s *Session) withValue(id api.ValueID, work func(ops.Value) error) error {
 	})
 }
 
-// recentValues has the host's copies of the values last inspected, which are a value and its gradient.
-// So a view can be scrolled without another copy from the device, and while the run moves on.
-type recentValues struct {
-	mutex  sync.Mutex
-	values [2]recentValue
-}
-
+// recentValue is the host's copy of a value that has been inspected.
 type recentValue struct {
 	id       api.ValueID
 	revision int
 	data     *tensor.Tensor
 }
 
-func (r *recentValues) find(id api.ValueID, revision int) recentValue {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	for _, v := range r.values {
-		if v.id == id && v.revision == revision {
-			return v
-		}
-	}
-	return recentValue{}
-}
-
-func (r *recentValues) add(v recentValue) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.values = [2]recentValue{v, r.values[0]}
-}
-
-func (r *recentValues) clear() {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	clear(r.values[:])
-}
-
 // Inspect implements api.Client.
 func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) (api.Answer, error) {
-	found := s.recent.find(id, query.Revision)
+	var found recentValue
+	for i := range s.recent {
+		if v := s.recent[i].Load(); v != nil && v.id == id && v.revision == query.Revision {
+			found = *v
+		}
+	}
 	if found.data == nil {
 		err := s.withValue(id, func(v ops.Value) error {
 			if query.Revision != 0 && query.Revision != s.revision {
@@ -78,7 +53,7 @@ func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) 
 			}
 			data, err := s.value(ctx, v)
 			if found = (recentValue{id, s.revision, data}); err == nil && query.Revision != 0 {
-				s.recent.add(found)
+				s.recent[1].Store(s.recent[0].Swap(new(found)))
 			}
 			return err
 		})

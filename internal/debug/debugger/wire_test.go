@@ -151,6 +151,8 @@ func TestEveryViewOfAValueCrossesTheWire(t *testing.T) {
 	}
 	_, err = r.Inspect(t.Context(), r.v("y"), api.Query{Slice: lastRow[:1]})
 	testgraph.WantError(t, err, "does not fit the shape [2,3]")
+	_, err = r.Inspect(t.Context(), r.v("y"), api.Query{Slice: lastRow, Shrink: api.Shrink{Planes: api.Run{Count: 1}}})
+	testgraph.WantError(t, err, "cannot be shown")
 	_, err = r.Inspect(t.Context(), api.ValueID{Node: model.NodeID{Name: "z"}}, api.Query{})
 	testgraph.WantError(t, err, "z is not part of this run")
 }

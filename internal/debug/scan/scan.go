@@ -57,7 +57,12 @@ func viewFor(shape tensor.Shape, q api.Query) (*View, error) {
 	if !slices.EqualFunc(spans, shape, within) {
 		return nil, fmt.Errorf("the slice %v does not fit the shape %v", spans, shape)
 	}
-	return NewView(shape, spans), nil
+	v, from, to := NewView(shape, spans), q.Shrink.Source, q.Shrink.Target
+	if to.Rows > from.Rows || to.Cols > from.Cols || min(to.Rows, to.Cols, q.From) < 0 || q.Stretches > v.Len() ||
+		q.Shrink.Planes.Count > 0 && (len(v.Kept) < 2 || v.Len() == 0) || (to.Rows == 0) != (to.Cols == 0) {
+		return nil, fmt.Errorf("the slice %v cannot be shown as %+v", spans, q)
+	}
+	return v, nil
 }
 
 func elements(t *tensor.Tensor, v *View, runs []api.Run) api.Tensor {
