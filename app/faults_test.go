@@ -166,7 +166,8 @@ func TestAFaultInALoopsGradientLeadsToItsForwardPass(t *testing.T) {
 	}
 }
 
-// blurred adds up whole numbers that cancel exactly. Winograd's transforms, which only the optimised plan uses, leave some sums a little below 0.
+// blurred adds up whole numbers that cancel exactly. Winograd's transforms, which only the optimised plan uses,
+// leave some sums a little below 0.
 const blurred = `"nodes": [
 	{"id": "dot", "op": "uniform", "attrs": {"shape": [1, 64, 1, 1]}},
 	{"id": "many", "op": "constant", "value": 999},

@@ -131,7 +131,8 @@ func TestTheGradientShowsBesideItsValue(t *testing.T) {
 func TestPassesShowAHistoryThatTheRunCanReturnTo(t *testing.T) {
 	r := inspectorRig(t, `"nodes": [{"id": "one", "op": "constant", "value": 1}, {"id": "most", "op": "constant", "value": 30},
 		{"id": "loop", "op": "while", "inputs": ["one"], "body": {"condition": "go", "outputs": ["twice"], "nodes": [
-			{"id": "v", "op": "carry"}, {"id": "go", "op": "lt", "inputs": ["v", "most"]}, {"id": "twice", "op": "add", "inputs": ["v", "v"]}]}}]`)
+			{"id": "v", "op": "carry"}, {"id": "go", "op": "lt", "inputs": ["v", "most"]},
+		{"id": "twice", "op": "add", "inputs": ["v", "v"]}]}}]`)
 	r.runToEnd()
 	r.view.GoTo(r.doc.Scope().Resolve("loop").Bodies[0].Resolve("twice"))
 	r.valueOf("twice")
