@@ -104,14 +104,14 @@ func addInputs(doc *model.Document, checked *model.Checked, scope *model.Scope) 
 					dims[axis] = ops.Dim{Name: fmt.Sprintf("%s_%d", input.ID, axis)}
 				}
 			}
-			input.Attrs = attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": dims})
+			input.Attrs = Attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": dims})
 		}
 		if input.Position = nil; source.Scope == scope && ref.Output == 0 {
 			input.Position = source.Node.Position
 		}
 		inputs = append(inputs, input)
 	}
-	Redirect(&doc.Body, replacing(renamed))
+	Redirect(&doc.Body, Replacing(renamed))
 	doc.Nodes = append(inputs, doc.Nodes...)
 	return nil
 }

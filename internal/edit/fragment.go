@@ -23,10 +23,7 @@ func fragmentOf(doc *model.Document, place model.Place, chosen Selection) *model
 	body := doc.At(place)
 	ids := slices.Clone(chosen.Nodes)
 	if body.Folding.Weights {
-		used := map[string]bool{}
-		for _, ref := range Captures(&model.Body{Nodes: chosenNodes(body, ids)}) {
-			used[ref.Node] = true
-		}
+		used := Used(&model.Body{Nodes: chosenNodes(body, ids)})
 		for _, n := range body.Nodes {
 			if used[n.ID] && n.Value != nil && n.Position == nil {
 				ids = append(ids, n.ID)
@@ -169,7 +166,7 @@ func unrelatedGroups(b *model.Body, coming []*model.Node) map[string]bool {
 }
 
 func (m *merging) group(path string) string {
-	for group := path; group != ""; group = parentGroup(group) {
+	for group := path; group != ""; group = ParentGroup(group) {
 		if renamed, ok := m.groups[group]; ok {
 			return rebased(path, group, renamed)
 		}

@@ -20,7 +20,7 @@ func Group(doc *model.Document, place model.Place, ids ...string) (*model.Docume
 	}
 	sizes, parent := groupSizes(body.Nodes), commonGroup(members)
 	for parent != "" && sizes[parent] == len(members) {
-		parent = parentGroup(parent)
+		parent = ParentGroup(parent)
 	}
 	path, chosen := freeGroup(joinGroups(parent, "group"), sizes), SetOf(ids)
 	return regroup(doc, place, parent, path, func(n *model.Node) bool { return chosen[n.ID] }), path, nil
@@ -35,10 +35,10 @@ func Ungroup(doc *model.Document, place model.Place, path string) *model.Documen
 		return doc
 	}
 	// An inner group must not merge with one of the same name out there.
-	sizes, parent := groupSizes(doc.At(place).Nodes), parentGroup(path)
+	sizes, parent := groupSizes(doc.At(place).Nodes), ParentGroup(path)
 	var inner []string
 	for group := range sizes {
-		if parentGroup(group) == path {
+		if ParentGroup(group) == path {
 			inner = append(inner, group)
 		}
 	}
@@ -57,7 +57,7 @@ func Ungroup(doc *model.Document, place model.Place, path string) *model.Documen
 // RenameGroup changes the last part of a group's path, and returns the new path.
 func RenameGroup(doc *model.Document, place model.Place, path, name string) (*model.Document, string, error) {
 	name = strings.TrimSpace(name)
-	renamed, sizes := joinGroups(parentGroup(path), name), groupSizes(doc.At(place).Nodes)
+	renamed, sizes := joinGroups(ParentGroup(path), name), groupSizes(doc.At(place).Nodes)
 	switch {
 	case sizes[path] == 0:
 		return nil, "", fmt.Errorf("there is no group %q", path)
@@ -112,7 +112,7 @@ func commonGroup(nodes []*model.Node) (common string) {
 			common = n.Group
 		}
 		for !inGroup(n.Group, common) {
-			common = parentGroup(common)
+			common = ParentGroup(common)
 		}
 	}
 	return common
@@ -122,7 +122,7 @@ func commonGroup(nodes []*model.Node) (common string) {
 func groupSizes(nodes []*model.Node) map[string]int {
 	sizes := map[string]int{}
 	for _, n := range nodes {
-		for group := n.Group; group != ""; group = parentGroup(group) {
+		for group := n.Group; group != ""; group = ParentGroup(group) {
 			sizes[group]++
 		}
 	}
@@ -143,7 +143,8 @@ func inGroup(path, group string) bool {
 	return group == "" || found && (rest == "" || rest[0] == '/')
 }
 
-func parentGroup(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+// ParentGroup returns the path of the group round a group, or "".
+func ParentGroup(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
 // rebased returns a path that lies in from, as it would be in to.
 func rebased(path, from, to string) string {

@@ -14,8 +14,6 @@ type State struct {
 	Document  *model.Document
 	Place     model.Place
 	Selection []string
-	// Notes has the indices of the selected notes.
-	Notes []int
 	// Ghosts has the places of the boxes that stand for a body's outside, which no document holds.
 	Ghosts map[model.NodeID]model.Position
 }

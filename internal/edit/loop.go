@@ -14,13 +14,14 @@ import (
 func countedBody(free func(string) string, passes int) *model.Body {
 	pass := &model.Node{ID: free("pass"), Op: "iteration"}
 	limit := &model.Node{
-		ID: free("passes"), Op: "constant", Value: number(passes), Attrs: attrs(ops.Attrs{"dtype": ops.DType(tensor.Int64)}),
+		ID: free("passes"), Op: "constant", Value: number(passes), Attrs: Attrs(ops.Attrs{"dtype": ops.DType(tensor.Int64)}),
 	}
 	test := &model.Node{ID: free("goOn"), Op: "lt", Inputs: []model.Ref{{Node: pass.ID}, {Node: limit.ID}}}
 	return &model.Body{Nodes: []*model.Node{pass, limit, test}, Condition: model.Ref{Node: test.ID}}
 }
 
-func attrs(values ops.Attrs) map[string]json.RawMessage {
+// Attrs returns attributes as a node holds them.
+func Attrs(values ops.Attrs) map[string]json.RawMessage {
 	written := map[string]json.RawMessage{}
 	for name, value := range values {
 		written[name] = notation.FormatAttr(value)
@@ -30,7 +31,7 @@ func attrs(values ops.Attrs) map[string]json.RawMessage {
 
 // addCarry gives a loop, which must be the caller's own copy, an unwired input that its body passes on unchanged.
 func addCarry(loop *model.Node, free func(string) string) model.Ref {
-	carry := &model.Node{ID: free("carry"), Op: "carry", Attrs: attrs(ops.Attrs{"index": ops.Int(len(loop.Inputs))})}
+	carry := &model.Node{ID: free("carry"), Op: "carry", Attrs: Attrs(ops.Attrs{"index": ops.Int(len(loop.Inputs))})}
 	body := loop.Bodies[0].Clone()
 	body.Nodes, body.Outputs = append(body.Nodes, carry), append(body.Outputs, model.Ref{Node: carry.ID})
 	loop.Bodies[0], loop.Inputs = body, append(loop.Inputs, model.Ref{})

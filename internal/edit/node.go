@@ -114,12 +114,7 @@ func Rename(doc *model.Document, place model.Place, old, id string) (*model.Docu
 	if taken {
 		return nil, fmt.Errorf("another node is called %q", id)
 	}
-	follow := func(r model.Ref) model.Ref {
-		if r.Node == old {
-			r.Node = id
-		}
-		return r
-	}
+	follow := Renaming(old, id)
 	renamed := Change(doc, place, func(n *model.Node) { *n = *n.Renamed(id) }, old).Edit(place, func(b *model.Body) { Redirect(b, follow) })
 	renamed = renamed.Edit(nil, func(top *model.Body) { renameOrigins(top, place, old, id) })
 	if len(place) > 0 {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -105,10 +106,7 @@ func extent(spans []span) span {
 
 // inOrder returns the indices of spans by where they start.
 func inOrder(spans []span) []int {
-	order := make([]int, len(spans))
-	for i := range order {
-		order[i] = i
-	}
+	order := geom.Count(len(spans))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(spans[a].start, spans[b].start) })
 	return order
 }

@@ -80,6 +80,26 @@ func Redirect(b *model.Body, to func(model.Ref) model.Ref) {
 	b.Condition = to(b.Condition)
 }
 
+// Replacing is for Redirect. It swaps each value in table for another, and keeps an output's name.
+func Replacing(table map[model.Ref]model.Ref) func(model.Ref) model.Ref {
+	return func(r model.Ref) model.Ref {
+		if to, ok := table[model.Ref{Node: r.Node, Output: r.Output}]; ok {
+			r.Node, r.Output = to.Node, to.Output
+		}
+		return r
+	}
+}
+
+// Renaming is for Redirect. It follows a node to another id.
+func Renaming(old, id string) func(model.Ref) model.Ref {
+	return func(r model.Ref) model.Ref {
+		if r.Node == old {
+			r.Node = id
+		}
+		return r
+	}
+}
+
 // redirected returns n itself if nothing in it changes.
 func redirected(n *model.Node, to func(model.Ref) model.Ref) *model.Node {
 	if len(n.Bodies) == 0 && !slices.ContainsFunc(n.Inputs, func(r model.Ref) bool { return to(r) != r }) {
@@ -131,6 +151,20 @@ func Captures(bodies ...*model.Body) []model.Ref {
 		note(b.Outputs...)
 	}
 	return captures
+}
+
+// Used returns the ids that the nodes, outputs or condition of b read.
+func Used(b *model.Body) map[string]bool {
+	used := map[string]bool{b.Condition.Node: true}
+	for _, ref := range b.Outputs {
+		used[ref.Node] = true
+	}
+	for _, n := range b.Nodes {
+		for _, ref := range slices.Concat(n.Inputs, Captures(n.Bodies...)) {
+			used[ref.Node] = true
+		}
+	}
+	return used
 }
 
 // Recapture makes the bodies of a loop or case use another value, which may be

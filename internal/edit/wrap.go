@@ -107,7 +107,7 @@ func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, e
 		}
 		start := &model.Node{
 			ID: free("start"), Op: "constant", Value: number(0),
-			Attrs: attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)}),
+			Attrs: Attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)}),
 		}
 		loop.Inputs[i], added = model.Ref{Node: start.ID}, append(added, start)
 	}
@@ -119,7 +119,7 @@ func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, e
 		}
 	}
 	for _, n := range moved {
-		n = redirected(n, replacing(intoBody)).Clone()
+		n = redirected(n, Replacing(intoBody)).Clone()
 		n.Position = nil
 		loop.Bodies[0].Nodes = append(loop.Bodies[0].Nodes, n)
 	}
@@ -129,27 +129,18 @@ func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, e
 				b.Outputs = unused(b.Nodes) // outputs by default, which would lose their names
 			}
 			for i, ref := range b.Outputs {
-				b.Outputs[i] = keepingLabel(ref, replacing(outOfLoop))
+				b.Outputs[i] = keepingLabel(ref, Replacing(outOfLoop))
 			}
 		}
 		inside := ownIDs(&model.Body{Nodes: moved})
 		b.Nodes = slices.DeleteFunc(b.Nodes, func(n *model.Node) bool { return inside[n.ID] })
-		Redirect(b, replacing(outOfLoop))
+		Redirect(b, Replacing(outOfLoop))
 		b.Nodes = append(b.Nodes, added...)
 	})
 	if scope.Owner == nil {
-		wrapped.Gradients = redirectGradients(doc.Gradients, replacing(outOfLoop))
+		wrapped.Gradients = redirectGradients(doc.Gradients, Replacing(outOfLoop))
 	}
 	return wrapped, loop.ID, nil
-}
-
-func replacing(table map[model.Ref]model.Ref) func(model.Ref) model.Ref {
-	return func(r model.Ref) model.Ref {
-		if to, ok := table[model.Ref{Node: r.Node, Output: r.Output}]; ok {
-			r.Node, r.Output = to.Node, to.Output
-		}
-		return r
-	}
 }
 
 // NewWrapping takes the nodes with those ids, or says why they cannot be a loop's body.
@@ -216,12 +207,7 @@ func verifyMovable(e *model.Entry, inLoop bool) error {
 
 // unused returns the nodes that none of the others reads.
 func unused(nodes []*model.Node) (refs []model.Ref) {
-	used := map[string]bool{}
-	for _, n := range nodes {
-		for _, ref := range slices.Concat(n.Inputs, Captures(n.Bodies...)) {
-			used[ref.Node] = true
-		}
-	}
+	used := Used(&model.Body{Nodes: nodes})
 	for _, n := range nodes {
 		if !used[n.ID] {
 			refs = append(refs, model.Ref{Node: n.ID})

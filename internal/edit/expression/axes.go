@@ -1,23 +1,18 @@
 package expression
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
-	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
 func (b *builder) applyWith(at *term, op string, attrs ops.Attrs, inputs ...*value) *value {
-	written := map[string]json.RawMessage{}
-	for name, attr := range attrs {
-		written[name] = notation.FormatAttr(attr)
-	}
-	return b.apply(at, op, written, inputs...)
+	return b.apply(at, op, edit.Attrs(attrs), inputs...)
 }
 
 // whole returns the whole number that a term, or a keyword's value, is.

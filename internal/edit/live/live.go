@@ -25,16 +25,13 @@ import (
 // Options says how to compute. Each zero has a default.
 type Options struct {
 	Device exec.Device
-	Seed   uint64
 	// Memory is how many bytes of values are kept: 256 MiB. Previews outlast the values that must go.
 	Memory int64
 	// Patience is how long one update may take before live values turn off: 1 s.
 	Patience time.Duration
-	// OnChange is called, on another goroutine, when an update has ended without being replaced.
-	OnChange func()
 }
 
-// Values holds the results for the latest check. It is safe for concurrent use, and only Wait and Close block.
+// Values holds the results for the latest check. It is safe for concurrent use, and only Wait blocks.
 type Values struct {
 	options Options
 
@@ -53,8 +50,6 @@ type Values struct {
 type Status struct {
 	// Off says why nothing is being computed, or is empty.
 	Off string
-	// Busy says that an update is under way.
-	Busy bool
 	// Computed counts the top-level nodes that the last update ran.
 	Computed int
 }
@@ -103,12 +98,6 @@ func (v *Values) TurnOff(reason string) {
 	v.stop(reason)
 }
 
-// Close turns off, and waits for the work to stop.
-func (v *Values) Close() {
-	v.TurnOff("closed")
-	v.Wait()
-}
-
 // Wait returns once the latest update has ended.
 func (v *Values) Wait() {
 	v.mutex.Lock()
@@ -128,22 +117,21 @@ func (v *Values) start() {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	u, earlier, ended := &update{Values: v, checked: v.checked, current: ctx}, v.ended, make(chan struct{})
-	v.cancel, v.ended, v.status.Busy = cancel, ended, true
+	v.cancel, v.ended = cancel, ended
 	go func() {
 		defer close(ended)
-		if <-earlier; ctx.Err() == nil && u.finish(u.run()) && v.options.OnChange != nil {
-			v.options.OnChange()
+		if <-earlier; ctx.Err() == nil {
+			u.finish(u.run())
 		}
 	}()
 }
 
-// finish records how an update ended, and reports whether it was still the latest.
-func (u *update) finish(err error) bool {
+// finish records how an update ended, if it was still the latest.
+func (u *update) finish(err error) {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
 	switch {
 	case u.current.Err() != nil:
-		return false
 	case errors.Is(err, context.DeadlineExceeded):
 		u.stop(fmt.Sprintf("the graph takes more than %s to run", humanize.Duration(u.options.Patience)))
 	case err != nil:
@@ -151,7 +139,6 @@ func (u *update) finish(err error) bool {
 	default:
 		u.status = Status{Computed: u.computed}
 	}
-	return true
 }
 
 // Status returns the state of the latest update.

@@ -2,14 +2,12 @@ package live
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/edit"
-	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -166,7 +164,7 @@ func (u *update) compute(ctx context.Context, batch []*model.Entry) error {
 	}
 	machine := exec.NewMachine(plan)
 	defer machine.Close()
-	if err := machine.Run(ctx, exec.Run{Feeds: part.Feeds, Seed: u.options.Seed}); err != nil {
+	if err := machine.Run(ctx, exec.Run{Feeds: part.Feeds}); err != nil {
 		return err
 	}
 	for i, e := range batch {
@@ -228,26 +226,19 @@ func (u *update) cut(batch []*model.Entry) *model.Checked {
 		doc.Nodes = append(doc.Nodes, e.Node)
 		walk(e, e, func(e, _ *model.Entry) { data[e.Node] = u.checked.Feeds[e.Op.Output(0)] })
 	}
-	renamed := map[model.Ref]string{}
+	renamed := map[model.Ref]model.Ref{}
 	for _, v := range entering {
 		if inside[v.Node()] {
 			continue // another of its outputs could not be fed
 		}
-		variable := &model.Node{
-			ID: v.Node().Name(), Op: "variable", Attrs: map[string]json.RawMessage{"dtype": notation.FormatAttr(ops.DType(v.Type().DType))},
-		}
+		variable := &model.Node{ID: v.Node().Name(), Op: "variable", Attrs: edit.Attrs(ops.Attrs{"dtype": ops.DType(v.Type().DType)})}
 		if v.Index() > 0 {
 			variable.ID = fmt.Sprintf("%s\x00%d", variable.ID, v.Index())
-			renamed[model.Ref{Node: v.Node().Name(), Output: v.Index()}] = variable.ID
+			renamed[model.Ref{Node: v.Node().Name(), Output: v.Index()}] = model.Ref{Node: variable.ID}
 		}
 		doc.Nodes, data[variable] = append(doc.Nodes, variable), held[v]
 	}
-	edit.Redirect(&doc.Body, func(r model.Ref) model.Ref {
-		if id, ok := renamed[model.Ref{Node: r.Node, Output: r.Output}]; ok {
-			return model.Ref{Node: id}
-		}
-		return r
-	})
+	edit.Redirect(&doc.Body, edit.Replacing(renamed))
 	return doc.Check(model.Options{Dims: u.checked.Sizes, Data: func(n *model.Node) (*tensor.Tensor, error) { return data[n], nil }})
 }
 

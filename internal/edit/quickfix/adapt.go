@@ -1,14 +1,12 @@
 package quickfix
 
 import (
-	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/edit/wirecheck"
-	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/internal/geom"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
@@ -120,10 +118,7 @@ func wiresOf(checked *model.Checked, problem *model.Problem) (wires []wire) {
 
 // inserting returns the way that puts a new node on the wire, if that node is valid.
 func (w wire) inserting(kind, label, op string, attrs ops.Attrs) []adaptation {
-	n := &model.Node{Op: op, Attrs: map[string]json.RawMessage{}, Group: w.group}
-	for name, value := range attrs {
-		n.Attrs[name] = notation.FormatAttr(value)
-	}
+	n := &model.Node{Op: op, Attrs: edit.Attrs(attrs), Group: w.group}
 	q, err := wirecheck.About(n, w.checked.Sizes)
 	if err != nil {
 		return nil

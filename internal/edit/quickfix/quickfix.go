@@ -146,45 +146,30 @@ func respeltAttrs(doc *model.Document, e *model.Entry) (fixes []Fix) {
 	return fixes
 }
 
-func respeltInputs(doc *model.Document, e *model.Entry) (fixes []Fix) {
+func respeltInputs(doc *model.Document, e *model.Entry) []Fix {
 	for _, site := range sitesOf(e) {
-		ref := site.source()
-		if ref.Node == "" || site.scope.Resolve(ref.Node) != nil {
-			continue
+		if ref := site.source(); ref.Node != "" && site.scope.Resolve(ref.Node) == nil {
+			return respeltID(doc, site.scope, ref.Node, e.Node.ID)
 		}
-		for _, id := range nearestIDs(site.scope, ref.Node, e.Node.ID) {
-			fixes = append(fixes, Fix{
-				Label: fmt.Sprintf("Use %s for %s", id, ref.Node), kind: ref.Node,
-				Document: doc.Edit(site.scope.Place, func(b *model.Body) { edit.Redirect(b, respelling(ref.Node, id)) }),
-			})
-		}
-		break
 	}
-	return fixes
+	return nil
 }
 
 func respeltOutputs(checked *model.Checked, problem *model.Problem) (fixes []Fix) {
 	for _, ref := range checked.Document.Outputs {
-		if ref.Label() != problem.ID || checked.Top.Resolve(ref.Node) != nil {
-			continue
-		}
-		for _, id := range nearestIDs(checked.Top, ref.Node, "") {
-			fixes = append(fixes, Fix{
-				Label: fmt.Sprintf("Use %s for %s", id, ref.Node), kind: ref.Node,
-				Document: checked.Document.Edit(nil, func(b *model.Body) { edit.Redirect(b, respelling(ref.Node, id)) }),
-			})
+		if ref.Label() == problem.ID && checked.Top.Resolve(ref.Node) == nil {
+			fixes = append(fixes, respeltID(checked.Document, checked.Top, ref.Node, "")...)
 		}
 	}
 	return fixes
 }
 
-func respelling(wrong, right string) func(model.Ref) model.Ref {
-	return func(r model.Ref) model.Ref {
-		if r.Node == wrong {
-			r.Node = right
-		}
-		return r
+func respeltID(doc *model.Document, scope *model.Scope, typed, except string) (fixes []Fix) {
+	for _, id := range nearestIDs(scope, typed, except) {
+		respelt := doc.Edit(scope.Place, func(b *model.Body) { edit.Redirect(b, edit.Renaming(typed, id)) })
+		fixes = append(fixes, Fix{Label: fmt.Sprintf("Use %s for %s", id, typed), kind: typed, Document: respelt})
 	}
+	return fixes
 }
 
 func nearestIDs(scope *model.Scope, typed, except string) []string {

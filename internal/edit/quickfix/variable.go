@@ -12,14 +12,10 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-func (w wire) isFromSource() bool {
-	return w.from.Node.Is(ops.Source)
-}
-
 // retypings change the element type of a variable or constant. A check refuses a value that would not survive it.
 func (w wire) retypings() (ways []adaptation) {
 	for _, dtype := range w.dtypes() {
-		if w.isFromSource() && (dtype.IsFloat() || !w.value.DType.IsFloat() || w.from.Node.Op == "constant") {
+		if w.from.Node.Is(ops.Source) && (dtype.IsFloat() || !w.value.DType.IsFloat() || w.from.Node.Op == "constant") {
 			fix := Fix{Label: fmt.Sprintf("Change %s to %v", w.from.Node.ID, dtype), kind: "dtype"}
 			ways = append(ways, adaptation{fix, wirecheck.Tensor(dtype, w.value.Shape...), func() *model.Document {
 				return changed(w.checked.Document, w.from, func(n *model.Node) { n.Attrs["dtype"] = notation.FormatAttr(ops.DType(dtype)) })

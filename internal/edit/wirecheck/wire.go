@@ -13,39 +13,27 @@ import (
 )
 
 // FromOutput returns a function that says why an input of the body at place would not accept from, or
-// nil if it would. Make one when a drag starts, and ask it about each port in view. It remembers its answers.
+// nil if it would. Make one when a drag starts, and ask it about each port in view.
 func FromOutput(checked *model.Checked, place model.Place, from model.Ref) func(to edit.Input) error {
 	scope := checked.At(place)
 	upstream := edit.SetOf(find.Upstream(scope, from.Node))
-	return remembered(func(to edit.Input) error {
+	return func(to edit.Input) error {
 		if upstream[to.Node] {
 			return cycle(from.Node, to.Node)
 		}
 		return refusal(checked, scope, from, to)
-	})
+	}
 }
 
 // FromInput is FromOutput for a wire that is dragged from an input.
 func FromInput(checked *model.Checked, place model.Place, to edit.Input) func(from model.Ref) error {
 	scope := checked.At(place)
 	downstream := edit.SetOf(find.Downstream(scope, to.Node))
-	return remembered(func(from model.Ref) error {
+	return func(from model.Ref) error {
 		if downstream[from.Node] {
 			return cycle(from.Node, to.Node)
 		}
 		return refusal(checked, scope, from, to)
-	})
-}
-
-func remembered[K comparable](ask func(K) error) func(K) error {
-	answers := map[K]error{}
-	return func(key K) error {
-		answer, known := answers[key]
-		if !known {
-			answer = ask(key)
-			answers[key] = answer
-		}
-		return answer
 	}
 }
 
