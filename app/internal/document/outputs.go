@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
@@ -19,7 +18,7 @@ func IsListedOutput(doc *model.Document, id string) bool {
 
 // looseEnds returns the top level's operations that nothing reads and that are not listed as outputs.
 func looseEnds(doc *model.Document) (ids []string) {
-	used := diagram.Used(&doc.Body)
+	used := edit.Used(&doc.Body)
 	for _, n := range doc.Nodes {
 		if !used[n.ID] && len(n.Inputs) > 0 && n.Position != nil && (n.Origin == nil || n.Origin.Gradient == "") {
 			ids = append(ids, n.ID)

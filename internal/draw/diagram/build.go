@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -131,11 +132,8 @@ func (d *Diagram) addSources(refs []model.Ref) {
 
 // assignBoxes gives each node that is not held a box, and returns the nodes of each box.
 func (d *Diagram) assignBoxes() (members [][]int) {
-	b, folded := d.body, map[string]bool{}
+	b, folded := d.body, edit.SetOf(d.body.Folding.Groups)
 	d.hosts = d.findHosts()
-	for _, group := range b.Folding.Groups {
-		folded[group] = true
-	}
 	// hiddenBy has, for a node's group, the id of the box that it is folded into, or "".
 	hiddenBy := map[string]string{"": ""}
 	d.boxOf, members = make([]int, len(b.Nodes)), make([][]int, 0, len(b.Nodes))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/draw/layout"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -40,10 +41,7 @@ func FoldAndArrange(doc *model.Document, place model.Place, groups ...string) *m
 // its neighbours give way. If several do not, the body is arranged again.
 func Unfold(doc *model.Document, place model.Place, groups ...string) *model.Document {
 	return doc.Edit(place, func(b *model.Body) {
-		opened := map[string]bool{}
-		for _, group := range groups {
-			opened[group] = true
-		}
+		opened := edit.SetOf(groups)
 		b.Folding.Groups = slices.DeleteFunc(b.Folding.Groups, func(g string) bool { return opened[g] })
 		d := New(b.Clone())
 		drawing, chosen := d.drawing(), make([]bool, len(d.Boxes))
@@ -126,26 +124,12 @@ func joinAliases(b *model.Body) {
 	}
 }
 
-// Used returns the ids that the nodes, outputs or condition of b read.
-func Used(b *model.Body) map[string]bool {
-	read := map[string]bool{b.Condition.Node: true}
-	for _, ref := range b.Outputs {
-		read[ref.Node] = true
-	}
-	for _, n := range b.Nodes {
-		for _, ref := range PortsOf(n).Refs {
-			read[ref.Node] = true
-		}
-	}
-	return read
-}
-
 const unusedGroup = "unused"
 
 // gatherUnused moves the weights that nothing reads into one group, which it returns if there are any.
 // Exporters give axes and shapes as constants, which are left over once they have become attributes.
 func gatherUnused(b *model.Body) (groups []string) {
-	read := Used(b)
+	read := edit.Used(b)
 	for i, n := range b.Nodes {
 		if isWeight(n) && !read[n.ID] {
 			b.Nodes[i] = n.Clone()

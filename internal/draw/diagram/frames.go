@@ -1,26 +1,22 @@
 package diagram
 
 import (
-	"strings"
-
 	"github.com/gradwire/gradwire/internal/draw/layout"
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/edit"
 )
-
-// parentGroup returns the path of the group round a group, or "".
-func parentGroup(group string) string { return group[:max(strings.LastIndexByte(group, '/'), 0)] }
 
 // frames returns the unfolded groups, outer ones first. One that holds a single box or group gets no frame.
 func (d *Diagram) frames() (frames []render.Group) {
 	around := func(box *Box) string {
 		if box.Group != "" {
-			return parentGroup(box.Group)
+			return edit.ParentGroup(box.Group)
 		}
 		return box.Members[0].Group
 	}
 	children := map[string]int{}
 	for _, box := range d.Boxes {
-		for group := around(box); group != ""; group = parentGroup(group) {
+		for group := around(box); group != ""; group = edit.ParentGroup(group) {
 			if children[group]++; children[group] > 1 {
 				break
 			}
@@ -36,7 +32,7 @@ func (d *Diagram) frames() (frames []render.Group) {
 		group := around(box)
 		frame, known := frameOf[group]
 		for ; !known; frame, known = frameOf[group] {
-			unseen, group = append(unseen, group), parentGroup(group)
+			unseen, group = append(unseen, group), edit.ParentGroup(group)
 		}
 		for ; len(unseen) > 0; unseen = unseen[:len(unseen)-1] {
 			if group = unseen[len(unseen)-1]; children[group] > 1 {

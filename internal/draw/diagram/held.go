@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 )
@@ -171,7 +172,7 @@ func (d *Diagram) heldName(member, port int, group string) string {
 	n := d.body.Nodes[source]
 	if strings.HasPrefix(n.ID, madeUp) || !d.isParameter(source) && n.Origin != nil && n.Origin.Operator != "" {
 		if inner, deeper := strings.CutPrefix(d.body.Nodes[member].Group, group+"/"); deeper {
-			return ShortName(cmp.Or(parentGroup(inner), inner)) + " " + d.portName(member, port)
+			return ShortName(cmp.Or(edit.ParentGroup(inner), inner)) + " " + d.portName(member, port)
 		}
 		return d.portName(member, port)
 	}

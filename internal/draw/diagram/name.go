@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/edit"
 )
 
 // moduleOf removes what PyTorch's exporter adds to a module's path: the operator, which a box shows anyway.
@@ -49,7 +50,7 @@ func (d *Diagram) modules() map[string]int {
 	for _, box := range d.Boxes {
 		result := box.Result().Node
 		if module, exported := moduleOf(result); exported {
-			for ; module != ""; module = parentGroup(module) {
+			for ; module != ""; module = edit.ParentGroup(module) {
 				counts[module]++
 			}
 		}

@@ -1,7 +1,6 @@
 package diagram
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -33,19 +32,4 @@ func Notes(b *model.Body) (notes []render.Note) {
 		})
 	}
 	return notes
-}
-
-// ChangeNotes returns doc with change applied to those of ids that are notes of the body at place, or doc itself if none is.
-func ChangeNotes(doc *model.Document, place model.Place, change func(*model.Note), ids ...string) *model.Document {
-	notes, changed := slices.Clone(doc.At(place).Notes), false
-	for _, id := range ids {
-		if i, ok := NoteOf(id); ok && i < len(notes) {
-			change(&notes[i])
-			changed = true
-		}
-	}
-	if !changed {
-		return doc
-	}
-	return doc.Edit(place, func(b *model.Body) { b.Notes = notes })
 }

@@ -31,11 +31,11 @@ func (b bands) after(y float64) int {
 	return sort.Search(len(b), func(i int) bool { return b[i].bottom > y })
 }
 
-// with takes heights that are free. Bands less than slack apart become one, which keeps a full column short.
-func (b bands) with(taken band, slack float64) bands {
-	from := b.after(taken.top - slack)
+// with takes heights that are free. Bands less than RowGap apart become one, which keeps a full column short.
+func (b bands) with(taken band) bands {
+	from := b.after(taken.top - RowGap)
 	to := from
-	for ; to < len(b) && b[to].top < taken.bottom+slack; to++ {
+	for ; to < len(b) && b[to].top < taken.bottom+RowGap; to++ {
 		taken = band{min(taken.top, b[to].top), max(taken.bottom, b[to].bottom)}
 	}
 	return slices.Replace(b, from, to, taken)

@@ -99,7 +99,7 @@ func spread(items []item, columns []bands, move func(item, float64)) item {
 			y = above
 		}
 		for c := range own {
-			own[c] = own[c].with(band{y, y + height}, RowGap)
+			own[c] = own[c].with(band{y, y + height})
 		}
 		move(it, y-it.top)
 		all.first, all.last = min(all.first, it.first), max(all.last, it.last)

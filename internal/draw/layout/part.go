@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/gradwire/gradwire/internal/geom"
 )
 
 // Part returns the graph of the chosen nodes alone, and the index in g of each.
@@ -137,10 +139,7 @@ func (d Drawing) CloseUp(shrunk int, edge float64) {
 
 // Crowded reports whether any of the chosen nodes lies on another of them, or else on one that is not chosen.
 func (d Drawing) Crowded(chosen []bool) (among, others bool) {
-	order := make([]int, len(d.Positions))
-	for n := range order {
-		order[n] = n
-	}
+	order := geom.Count(len(d.Positions))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(d.Positions[a].X, d.Positions[b].X) })
 	for i, a := range order {
 		for _, b := range order[i+1:] {

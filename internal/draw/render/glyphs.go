@@ -4,10 +4,12 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
-	"golang.org/x/image/vector"
 )
 
 const (
@@ -19,17 +21,17 @@ const (
 
 type glyphKey struct {
 	font        *sfnt.Font
-	glyph       sfnt.GlyphIndex
-	phase, size uint16
-	_           uint16 // without padding the key hashes as plain memory
+	char        rune
+	phase, size uint16 // with no padding, the key hashes as plain memory
 }
 
 // glyphCache holds rasterised glyphs, each placed relative to its pen position.
 type glyphCache struct {
-	masks  map[glyphKey]*image.Alpha
-	bytes  int
-	buffer sfnt.Buffer
-	raster vector.Rasterizer
+	masks map[glyphKey]*image.Alpha
+	bytes int
+	// face is kept for the next glyph, which is mostly of the same font and size.
+	face   font.Face
+	faceOf glyphKey
 }
 
 // draw writes a label from the left end of its middle line, at so many pixels
@@ -43,7 +45,7 @@ func (g *glyphCache) draw(s *surface, l label, at Point, pixels float64, c color
 	for _, r := range l.text {
 		letter, x := face.letter(r), math.Floor(pen)
 		mask := g.mask(glyphKey{
-			font: letter.font, glyph: letter.glyph, phase: uint16((pen - x) * phases), size: uint16(round(size * sizeSteps)),
+			font: letter.font, char: letter.char, phase: uint16((pen - x) * phases), size: uint16(round(size * sizeSteps)),
 		})
 		s.stamp(mask, image.Pt(int(x), baseline), k)
 		pen += letter.advance * size
@@ -64,32 +66,16 @@ func (g *glyphCache) mask(key glyphKey) *image.Alpha {
 }
 
 func (g *glyphCache) rasterise(key glyphKey) *image.Alpha {
-	segments, err := key.font.LoadGlyph(&g.buffer, key.glyph, fixed.Int26_6(key.size)*64/sizeSteps, nil)
-	if err != nil || len(segments) == 0 {
+	if key.font != g.faceOf.font || key.size != g.faceOf.size {
+		g.face, _ = opentype.NewFace(key.font, &opentype.FaceOptions{Size: float64(key.size) / sizeSteps, DPI: 72}) // it cannot fail
+		g.faceOf = key
+	}
+	place, drawn, _, _, _ := g.face.Glyph(fixed.Point26_6{X: fixed.I(int(key.phase)) / phases}, key.char)
+	mask, ok := drawn.(*image.Alpha)
+	if !ok {
 		return &image.Alpha{}
 	}
-	b := segments.Bounds()
-	box := image.Rect(b.Min.X.Floor(), b.Min.Y.Floor(), b.Max.X.Ceil()+1, b.Max.Y.Ceil())
-	g.raster.Reset(box.Dx(), box.Dy())
-	for _, segment := range segments {
-		var x, y [3]float32
-		for i, p := range segment.Args {
-			x[i] = float32(p.X)/64 - float32(box.Min.X) + float32(key.phase)/phases
-			y[i] = float32(p.Y)/64 - float32(box.Min.Y)
-		}
-		switch segment.Op {
-		case sfnt.SegmentOpMoveTo:
-			g.raster.MoveTo(x[0], y[0])
-		case sfnt.SegmentOpLineTo:
-			g.raster.LineTo(x[0], y[0])
-		case sfnt.SegmentOpQuadTo:
-			g.raster.QuadTo(x[0], y[0], x[1], y[1])
-		case sfnt.SegmentOpCubeTo:
-			g.raster.CubeTo(x[0], y[0], x[1], y[1], x[2], y[2])
-		}
-	}
-	mask := image.NewAlpha(box)
-	g.raster.Draw(mask, box, image.Opaque, image.Point{})
+	mask = &image.Alpha{Pix: slices.Clone(mask.Pix), Stride: mask.Stride, Rect: place} // the face draws over its own
 	// Blending in sRGB starves thin light strokes, so lift partial cover.
 	for i, a := range mask.Pix {
 		mask.Pix[i] = a + uint8(int(a)*int(255-a)/600)

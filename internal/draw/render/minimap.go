@@ -3,6 +3,7 @@ package render
 import (
 	"image"
 	"image/color"
+	"image/draw"
 	"math"
 	"slices"
 )
@@ -121,7 +122,7 @@ func (f *frame) drawMinimap() {
 		*o = overview{f.scene.structure, area, image.NewRGBA(image.Rectangle{Max: area.Size()})}
 		f.drawOverview(newSurface(o.image), func(world Rect) image.Rectangle { return snap(onMap(world)).Sub(area.Min) })
 	}
-	f.paste(f.overview.image, area.Min)
+	draw.Draw(f.image, area.Add(f.image.Rect.Min), f.overview.image, image.Point{}, draw.Src)
 	for _, id := range f.scene.decor.Flagged {
 		if i, ok := f.scene.Index(id); ok {
 			if c, alert := f.alert(f.scene.node(i)); alert {
@@ -158,12 +159,4 @@ func (f *frame) outlineColor(o *Outline) color.NRGBA {
 		return f.colors.Gradient
 	}
 	return f.colors.Family(o.Family)
-}
-
-// paste copies an image to a pixel, as far as it fits.
-func (s *surface) paste(img *image.RGBA, at image.Point) {
-	area := img.Rect.Add(at).Intersect(image.Rect(0, 0, s.width, s.height))
-	for y := area.Min.Y; y < area.Max.Y; y++ {
-		copy(s.pix[y*s.stride+4*area.Min.X:][:4*area.Dx()], img.Pix[img.PixOffset(area.Min.X-at.X, y-at.Y):])
-	}
 }

@@ -86,6 +86,7 @@ type frame struct {
 	*Painter
 	surface
 	Overlay
+	image  *image.RGBA // that of the surface
 	scene  *Scene
 	boxes  []Rect // the scene's, or else as dragged
 	view   Viewport
@@ -103,7 +104,8 @@ func (p *Painter) Draw(img *image.RGBA, scene *Scene, view Viewport, scale float
 	if scale <= 0 || math.IsNaN(scale) {
 		scale = 1
 	}
-	f := frame{Painter: p, surface: newSurface(img), Overlay: overlay, scene: scene, view: view.Clamped(), scale: clamp(scale, 0.1, 16)}
+	f := frame{Painter: p, surface: newSurface(img), Overlay: overlay, image: img, scene: scene}
+	f.view, f.scale = view.Clamped(), clamp(scale, 0.1, 16)
 	f.pixels, f.detail = f.view.Zoom*f.scale, detailAt(f.view.Zoom)
 	f.window = Rect{f.view.Origin, f.view.ToWorld(f.screen())}
 

@@ -68,11 +68,11 @@ func TestWiresAvoidNodesInAnArrangedGraph(t *testing.T) {
 // Each layout is a process of its own, so there are few.
 func TestWiresAvoidNodesInGraphvizsLayouts(t *testing.T) {
 	byGraphviz := func(g layout.Graph) []layout.Point {
-		result, err := graphviz.Arrange(t.Context(), g)
+		positions, err := graphviz.Arrange(t.Context(), g)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return result.Positions
+		return positions
 	}
 	for _, graph := range graphKinds {
 		for seed := range 4 {

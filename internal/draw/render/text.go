@@ -22,10 +22,10 @@ type typeface struct {
 	others map[rune]letter
 }
 
-// letter is the glyph that stands for a rune, and its advance in ems.
+// letter is the character of a font that stands for a rune, and its advance in ems.
 type letter struct {
 	font    *sfnt.Font
-	glyph   sfnt.GlyphIndex
+	char    rune
 	advance float64
 }
 
@@ -98,7 +98,7 @@ func letterIn(f *sfnt.Font, r rune) (letter, bool) {
 		return letter{}, false
 	}
 	advance, err := f.GlyphAdvance(nil, glyph, em, font.HintingNone)
-	return letter{f, glyph, float64(advance) / float64(em)}, err == nil
+	return letter{f, r, float64(advance) / float64(em)}, err == nil
 }
 
 // style is a typeface at a size. Text is measured in the unit of that size and

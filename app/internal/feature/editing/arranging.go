@@ -146,7 +146,7 @@ func (e *editing) arrangeBoxes(ids ...string) {
 		return
 	}
 	e.doc.StartTask("Arranging", func(ctx context.Context) (func(), error) {
-		positions, err := boxes.Arrange(ctx, graphviz.Positions, ids...)
+		positions, err := boxes.Arrange(ctx, graphviz.Arrange, ids...)
 		if err != nil {
 			return nil, err
 		}

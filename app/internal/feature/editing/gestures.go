@@ -150,7 +150,8 @@ func (e *editing) connectCanvas() {
 	}
 	c.OnResize = func(id string, size render.Point) {
 		resize := func(n *model.Note) { n.Width, n.Height = size.X, size.Y }
-		e.doc.ApplyToView("resize a note", diagram.ChangeNotes(e.doc.Current(), e.doc.Place(), resize, id))
+		index, _ := diagram.NoteOf(id) // only a note has a grip
+		e.doc.ApplyToView("resize a note", edit.ChangeNote(e.doc.Current(), e.doc.Place(), index, resize))
 	}
 	c.OnShortcut = func(shortcut fyne.Shortcut) {
 		if _, isRedo := shortcut.(*fyne.ShortcutRedo); isRedo {

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,31 +28,13 @@ const (
 // patience is how long dot may take. It is a variable so that tests need not depend on the machine's speed.
 var patience = 5 * time.Second
 
-// Result is an arrangement, and how it was made.
-type Result struct {
-	Positions []layout.Point
-	// Fallback says why layout.Layered was used. It is nil if dot was.
-	Fallback error
-}
-
 // Arrange lays g out with dot, or with layout.Layered if g is large or dot is
 // slow or fails. Its only error is that of ctx.
-func Arrange(ctx context.Context, g layout.Graph) (Result, error) {
-	positions, err := byDot(ctx, g)
-	if ctx.Err() != nil {
-		return Result{}, ctx.Err()
+func Arrange(ctx context.Context, g layout.Graph) ([]layout.Point, error) {
+	if positions, err := byDot(ctx, g); err == nil && ctx.Err() == nil {
+		return positions, nil
 	}
-	if err != nil {
-		positions, cancelled := layout.LayeredContext(ctx, g)
-		return Result{positions, err}, cancelled
-	}
-	return Result{Positions: positions}, nil
-}
-
-// Positions is Arrange for a caller who does not mind how it was done.
-func Positions(ctx context.Context, g layout.Graph) ([]layout.Point, error) {
-	result, err := Arrange(ctx, g)
-	return result.Positions, err
+	return layout.LayeredContext(ctx, g)
 }
 
 func byDot(ctx context.Context, g layout.Graph) ([]layout.Point, error) {
@@ -60,10 +43,7 @@ func byDot(ctx context.Context, g layout.Graph) ([]layout.Point, error) {
 		return nil, fmt.Errorf("dot is slow beyond %d nodes or %d wires", maxNodes, maxEdges)
 	}
 	// Dot would stack isolated nodes in one tall column, so they are packed afterwards.
-	isolated := make([]bool, len(g.Sizes))
-	for n := range isolated {
-		isolated[n] = true
-	}
+	isolated := slices.Repeat([]bool{true}, len(g.Sizes))
 	for _, e := range links {
 		isolated[e.From], isolated[e.To] = false, false
 	}

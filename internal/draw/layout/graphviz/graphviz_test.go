@@ -46,11 +46,13 @@ func network(nodes int) layout.Graph {
 func TestDotArranges(t *testing.T) {
 	for _, nodes := range []int{0, 1, 4, maxNodes} {
 		g := network(nodes)
-		result, err := Arrange(t.Context(), g)
-		if err != nil || result.Fallback != nil || len(result.Positions) != nodes {
-			t.Fatalf("%d nodes: %v, %v", nodes, err, result.Fallback)
+		at, err := byDot(t.Context(), g)
+		if err != nil || len(at) != nodes {
+			t.Fatalf("%d nodes: %v", nodes, err)
 		}
-		at := result.Positions
+		if arranged, err := Arrange(t.Context(), g); err != nil || !slices.Equal(arranged, at) {
+			t.Fatalf("%d nodes were not arranged by dot: %v", nodes, err)
+		}
 		for _, e := range g.Edges {
 			if gap := at[e.To].X - at[e.From].X - 160; math.Abs(gap-layout.ColumnGap) > 8 {
 				t.Fatalf("%v runs from %v to %v", e, at[e.From], at[e.To])
@@ -72,8 +74,17 @@ func TestDotArranges(t *testing.T) {
 func TestDotTakesCycles(t *testing.T) {
 	g := network(5)
 	g.Edges = append(g.Edges, layout.Edge{From: 4, To: 0}, layout.Edge{From: 2, To: 2}, layout.Edge{From: 0, To: 2})
-	if result, err := Arrange(t.Context(), g); err != nil || result.Fallback != nil {
-		t.Error(err, result.Fallback)
+	if _, err := byDot(t.Context(), g); err != nil {
+		t.Error(err)
+	}
+}
+
+func wantFallback(t *testing.T, g layout.Graph, reason string) {
+	t.Helper()
+	_, why := byDot(t.Context(), g)
+	at, err := Arrange(t.Context(), g)
+	if err != nil || !strings.Contains(fmt.Sprint(why), reason) || !slices.Equal(at, layout.Layered(g)) {
+		t.Errorf("want a fallback for %q, got %v, %v", reason, why, err)
 	}
 }
 
@@ -83,11 +94,7 @@ func TestFallback(t *testing.T) {
 		nodes         int
 	}{{"", "slow beyond", maxNodes + 1}, {"crash", "out of order", 3}, {"say nothing", "did not place", 3}} {
 		t.Setenv(faultVariable, c.fault)
-		g := network(c.nodes)
-		result, err := Arrange(t.Context(), g)
-		if err != nil || !strings.Contains(fmt.Sprint(result.Fallback), c.reason) || !slices.Equal(result.Positions, layout.Layered(g)) {
-			t.Errorf("want a fallback for %q, got %v, %v", c.reason, result.Fallback, err)
-		}
+		wantFallback(t, network(c.nodes), c.reason)
 	}
 }
 
@@ -95,12 +102,7 @@ func TestASlowDotIsGivenUp(t *testing.T) {
 	defer func(usual time.Duration) { patience = usual }(patience)
 	patience = 50 * time.Millisecond
 	t.Setenv(faultVariable, "hang")
-	g := network(3)
-	result, err := Arrange(t.Context(), g)
-	if err != nil || !strings.Contains(fmt.Sprint(result.Fallback), "took more than") ||
-		!slices.Equal(result.Positions, layout.Layered(g)) {
-		t.Errorf("got %v, %v", result.Fallback, err)
-	}
+	wantFallback(t, network(3), "took more than")
 }
 
 func TestCancellingKillsTheChild(t *testing.T) {
