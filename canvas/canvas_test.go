@@ -54,7 +54,12 @@ func TestADragOnANodeOrAPortPans(t *testing.T) {
 	c := shown(t)
 	for _, grip := range []func() (fyne.Position, bool){
 		func() (fyne.Position, bool) { return c.board.NodePosition("x") },
-		func() (fyne.Position, bool) { return c.board.OutputPosition(render.Port{Node: "x"}) },
+		func() (fyne.Position, bool) {
+			middle, exists := c.board.NodePosition("x")
+			var source render.Node
+			toPort := source.OutputPos(0).Sub(source.Box().Centre()).Mul(c.board.Viewport().Zoom)
+			return middle.AddXY(float32(toPort.X), float32(toPort.Y)), exists
+		},
 	} {
 		event := func(at fyne.Position) *desktop.MouseEvent {
 			corner := c.board.WindowAt(c.board.Viewport().Origin)

@@ -56,12 +56,9 @@ type Board struct {
 	OnDisconnect func(render.Wire)
 	// OnDropWire reports a new wire from an output, dropped on empty space.
 	OnDropWire func(from render.Port, world render.Point, window fyne.Position)
-	// Accepts says why a wire may not be made. It is asked at most once in a
-	// drag about each port, and only about those in view.
+	// Accepts says what is wrong with a wire, which is reported as any other if it is dropped all the same.
+	// It is asked at most once in a drag about each port, and only about those in view.
 	Accepts func(from, to render.Port) error
-	// OnRefuse reports, instead of OnConnect or OnRewire, what Accepts said
-	// against the port that a wire was dropped on. If it is nil, the wire is reported as any other.
-	OnRefuse func(error)
 	// OnOpen reports a double click, or Enter, on a node or a note.
 	OnOpen func(id string)
 	// OnSearch reports a double click on empty space, or Shift+A.

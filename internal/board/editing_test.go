@@ -197,7 +197,7 @@ func TestWiringByKeyboard(t *testing.T) {
 	r.want("connect {y 0} {sum 1}", "connect {y 0} {sum 0}", "disconnect {x 0} {sum 0}", "drop {y 0} {264 242} {314 272}")
 	r.Accepts = func(_, _ render.Port) error { return errors.New("no") }
 	r.keysDown(fyne.KeyW, fyne.KeyRight, fyne.KeyReturn)
-	r.want("refuse no")
+	r.want("connect {y 0} {sum 1}")
 }
 
 func TestClipboardShortcutsReachTheOwner(t *testing.T) {

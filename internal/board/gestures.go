@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/edit"
 )
 
 // gesture is the meaning of one press. It reads the pointer from the canvas.
@@ -85,12 +86,7 @@ func (b *box) drag() {
 	}
 }
 
-func (b *box) show(o *render.Overlay) {
-	o.Box, o.Selected = &b.area, make(map[string]bool, len(b.caught))
-	for _, id := range b.caught {
-		o.Selected[id] = true
-	}
-}
+func (b *box) show(o *render.Overlay) { o.Box, o.Selected = &b.area, edit.SetOf(b.caught) }
 
 func (b *box) drop() { b.choose(b.caught...) }
 

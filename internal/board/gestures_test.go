@@ -103,7 +103,7 @@ func TestAcceptsIsAskedOnceAboutVisiblePorts(t *testing.T) {
 		t.Error("the reason is not shown")
 	}
 	r.up()
-	r.want("refuse no")
+	r.want("connect {y 0} {sum 1}")
 	if !maps.Equal(asked, map[render.Port]int{{Node: "sum"}: 1, {Node: "sum", Index: 1}: 1}) {
 		t.Errorf("asked %v", asked)
 	}

@@ -88,7 +88,6 @@ func newRig(t *testing.T) *rig {
 	r.OnRewire = func(old render.Wire, to render.Port) { note(fmt.Sprint("rewire ", old.To, to)) }
 	r.OnDisconnect = func(w render.Wire) { note(fmt.Sprint("disconnect ", w.From, w.To)) }
 	r.OnDropWire = func(from render.Port, at render.Point, p fyne.Position) { note(fmt.Sprint("drop ", from, at, p)) }
-	r.OnRefuse = func(err error) { note("refuse " + err.Error()) }
 	r.OnOpen = func(id string) { note("open " + id) }
 	r.OnSearch = func(at render.Point, p fyne.Position) { note(fmt.Sprint("search ", at, p)) }
 	r.OnMenu = func(id string, at render.Point, p fyne.Position) { note(fmt.Sprintf("menu %q %v %v", id, at, p)) }

@@ -126,22 +126,6 @@ func (c *Board) NodePosition(id string) (fyne.Position, bool) {
 	return fyne.Position{}, false
 }
 
-// InputPosition returns the window position of an input, and whether it exists.
-func (c *Board) InputPosition(port render.Port) (fyne.Position, bool) {
-	if exists(c.scene, render.Hit{Part: render.InputPort, Port: port}) {
-		return c.WindowAt(c.scene.Node(port.Node).InputPos(port.Index)), true
-	}
-	return fyne.Position{}, false
-}
-
-// OutputPosition returns the window position of an output, and whether it exists.
-func (c *Board) OutputPosition(port render.Port) (fyne.Position, bool) {
-	if exists(c.scene, render.Hit{Part: render.OutputPort, Port: port}) {
-		return c.WindowAt(c.scene.Node(port.Node).OutputPos(port.Index)), true
-	}
-	return fyne.Position{}, false
-}
-
 // pin puts a world position at a screen position.
 func (c *Board) pin(world, screen render.Point, zoom float64) {
 	c.SetViewport(render.Viewport{Origin: world.Sub(screen.Mul(1 / zoom)), Zoom: zoom})

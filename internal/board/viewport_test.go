@@ -109,12 +109,11 @@ func TestPositions(t *testing.T) {
 	r := newRig(t)
 	r.SetViewport(render.Viewport{Origin: xy(20, 10), Zoom: 2})
 	node, _ := r.NodePosition("x")
-	input, _ := r.InputPosition(render.Port{Node: "sum", Index: 1})
-	output, _ := r.OutputPosition(render.Port{Node: "x"})
+	input, output := r.WindowAt(r.scene.Node("sum").InputPos(1)), r.WindowAt(r.scene.Node("x").OutputPos(0))
 	if node != fyne.NewPos(250, 170) || input != fyne.NewPos(690, 174) || output != fyne.NewPos(410, 174) {
 		t.Errorf("got %v, %v and %v", node, input, output)
 	}
-	if _, ok := r.InputPosition(render.Port{Node: "x"}); ok {
+	if exists(r.scene, render.Hit{Part: render.InputPort, Port: render.Port{Node: "x"}}) {
 		t.Error("found an input on a source")
 	}
 	if _, inside := r.WorldAt(fyne.NewPos(49, 100)); inside {

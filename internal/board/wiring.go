@@ -109,10 +109,8 @@ func (p *pull) drop() {
 func (p *pull) join(port render.Port) {
 	from, to := p.ends(port)
 	present, _ := p.scene.WireInto(to)
-	switch refusal := p.refusal(port); {
+	switch {
 	case to == p.Lifted.To, !p.lifted() && present.From == from:
-	case refusal != nil && p.OnRefuse != nil:
-		p.OnRefuse(refusal)
 	case p.lifted():
 		if p.OnRewire != nil {
 			p.OnRewire(p.Lifted, to)
