@@ -13,11 +13,10 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-func init() { commands = append(commands, versionCommand, opsCommand) }
-
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Example: "  gradwire version --json",
 		RunE: doing(func(_ context.Context, command *cobra.Command, _ []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			document := map[string]string{"version": assets.Version, "go": runtime.Version(), "platform": platform}
@@ -92,7 +91,7 @@ func (a attrReport) note() string {
 func opsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "ops [NAME]", Short: "List the registered ops, or describe one", Args: cobra.MaximumNArgs(1),
-		Example: "  gradwire ops convolution",
+		Example: "  gradwire ops convolution\n  gradwire ops --json",
 		RunE: doing(func(_ context.Context, command *cobra.Command, args []string) error {
 			defs := ops.Defs()
 			if len(args) == 1 {

@@ -10,8 +10,6 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-func init() { commands = append(commands, checkCommand) }
-
 type checkReport struct {
 	Nodes    []checkedNode `json:"nodes"`
 	Problems []problem     `json:"problems"`
@@ -42,7 +40,7 @@ type problem struct {
 func checkCommand() *cobra.Command {
 	return graphCommand(&cobra.Command{
 		Use: "check FILE", Short: "List each node's types, and the graph's problems",
-		Example: "  gradwire check graph.json --dim batch=32",
+		Example: "  gradwire check graph.json --dim batch=32\n  gradwire check model.onnx --inputs batch.npz --json",
 	}, func(s *session) error {
 		found := checkReport{[]checkedNode{}, problemsOf(s.Problems), problemsOf(s.Warnings)}
 		var rows [][]string

@@ -14,8 +14,6 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-func init() { commands = append(commands, cleanCommand) }
-
 type cleanReport struct {
 	Unused  []model.WeightsFile `json:"unused"`
 	Removed []model.WeightsFile `json:"removed"`

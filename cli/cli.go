@@ -96,15 +96,18 @@ func doing(work func(ctx context.Context, command *cobra.Command, args []string)
 	}
 }
 
-// commands makes each subcommand. A file adds its own as it loads.
-var commands []func() *cobra.Command
-
 func rootCommand(window Window) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gradwire [FILE]",
 		Short: "Edit, differentiate, run and debug tensor graphs",
 		Long: "Gradwire edits, differentiates, runs and debugs tensor graphs.\n\n" +
-			"With no command it opens the editor, on FILE or on its start page. The commands need no display.",
+			"With no command it opens the editor, on FILE or on its start page. The commands need no display.\n\n" +
+			filesHelp + " The exit status is 0, or 1 for a problem in the graph\nor its data, or 2 for wrong usage.",
+		Example: `  gradwire model.onnx                                  # open it in the editor
+  gradwire check model.onnx                            # list its types and problems
+  gradwire run model.onnx --inputs batch.npz           # compute its outputs
+  gradwire debug model.onnx --inputs batch.npz         # find where a NaN starts
+  gradwire profile model.onnx --fill random            # find the slowest layer`,
 		Version:       assets.Version,
 		SilenceErrors: true, SilenceUsage: true,
 		Args: func(root *cobra.Command, args []string) error {
@@ -130,8 +133,8 @@ func rootCommand(window Window) *cobra.Command {
 		},
 	}
 	root.PersistentFlags().Bool("json", false, "print one JSON document")
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		checkCommand(), runCommand(), convertCommand(), cleanCommand(), gradCommand(), gradcheckCommand(), trainCommand(), debugCommand(),
+		compareCommand(), benchCommand(), profileCommand(), devicesCommand(), opsCommand(), schemaCommand(), versionCommand())
 	return root
 }

@@ -17,8 +17,6 @@ import (
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 )
 
-func init() { commands = append(commands, compareCommand) }
-
 func compareCommand() *cobra.Command {
 	var against string
 	var tolerance api.Tolerance
@@ -97,9 +95,7 @@ func (s *session) compareWith(against string, tolerance api.Tolerance) (*api.Com
 	}
 	defer run.Close()
 	found, err := run.Compare(s.ctx, reference, tolerance)
-	for _, note := range found.Notes {
-		say(s.command, note)
-	}
+	say(s.command, found.Notes...)
 	return found, err
 }
 

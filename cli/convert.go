@@ -19,13 +19,12 @@ import (
 	"github.com/gradwire/gradwire/model"
 )
 
-func init() { commands = append(commands, convertCommand, schemaCommand) }
-
 func convertCommand() *cobra.Command {
 	var options graphfile.JSON
 	command := graphCommand(&cobra.Command{
 		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors or .npz",
-		Example: "  gradwire convert model.onnx model.json --inline --types",
+		Example: "  gradwire convert model.onnx model.json --inline --types\n" +
+			"  gradwire convert graph.json model.onnx\n  gradwire convert model.onnx picture.svg",
 		Args: func(_ *cobra.Command, args []string) error {
 			switch {
 			case len(args) != 2:
@@ -98,6 +97,7 @@ func (s *session) write(doc *model.Document, path string, options graphfile.JSON
 func schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "schema", Short: "Print the graph file's JSON Schema", Args: cobra.NoArgs,
+		Example: "  gradwire schema > gradwire.schema.json",
 		RunE: doing(func(_ context.Context, command *cobra.Command, _ []string) error {
 			text, err := schema.JSON()
 			if err == nil {

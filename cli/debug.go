@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/base/humanize"
@@ -18,8 +20,6 @@ import (
 	"github.com/gradwire/gradwire/internal/debug/debugger"
 	"github.com/gradwire/gradwire/model"
 )
-
-func init() { commands = append(commands, debugCommand) }
 
 func debugCommand() *cobra.Command {
 	var options debugger.Options
@@ -106,8 +106,11 @@ func (c *console) open(options debugger.Options) error {
 
 func (c *console) converse() error {
 	read, interactive := c.lineReader()
-	if err := c.greet(interactive); err != nil {
-		return err
+	if interactive {
+		const greeting = "Type help for the commands. Enter repeats a step, and Ctrl+C interrupts a run.\n"
+		if _, err := io.WriteString(c.command.OutOrStdout(), greeting+c.stopText(c.at)); err != nil {
+			return err
+		}
 	}
 	for previous := ""; ; {
 		line, err := read()
@@ -129,15 +132,6 @@ func (c *console) converse() error {
 			return err
 		}
 	}
-}
-
-func (c *console) greet(interactive bool) error {
-	if !interactive {
-		return nil
-	}
-	const greeting = "Type help for the commands. Enter repeats a step, and Ctrl+C interrupts a run.\n"
-	_, err := io.WriteString(c.command.OutOrStdout(), greeting+c.stopText(c.at))
-	return err
 }
 
 // obey does one command. Ctrl+C ends that, and not the debugger.
@@ -176,4 +170,44 @@ func (c *console) reply(reply answer, failure error) error {
 		}
 	}
 	return report(c.command, reply.document, func() string { return reply.text })
+}
+
+// lineReader gives a terminal a prompt, line editing and history.
+func (c *console) lineReader() (read func() (string, error), interactive bool) {
+	in, _ := c.command.InOrStdin().(*os.File)
+	out, _ := c.command.OutOrStdout().(*os.File)
+	if asJSON, _ := c.command.Flags().GetBool("json"); asJSON || in == nil || out == nil || !term.IsTerminal(int(in.Fd())) ||
+		!term.IsTerminal(int(out.Fd())) {
+		lines := bufio.NewReader(c.command.InOrStdin())
+		return func() (string, error) { return lines.ReadString('\n') }, false
+	}
+	editor := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{clearingOnInterrupt{in}, out}, "(gradwire) ")
+	return func() (string, error) {
+		state, err := term.MakeRaw(int(in.Fd()))
+		if err != nil {
+			return "", err
+		}
+		if width, height, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
+			_ = editor.SetSize(width, height) // it only redraws
+		}
+		line, err := editor.ReadLine()
+		return line, errors.Join(term.Restore(int(in.Fd()), state), err)
+	}, true
+}
+
+// clearingOnInterrupt makes Ctrl+C clear the line, as in a shell. Package term would take it for the end of input.
+type clearingOnInterrupt struct{ keys io.Reader }
+
+func (r clearingOnInterrupt) Read(into []byte) (int, error) {
+	const ctrlC, ctrlU = 3, 21
+	n, err := r.keys.Read(into)
+	for i, key := range into[:n] {
+		if key == ctrlC {
+			into[i] = ctrlU
+		}
+	}
+	return n, err
 }

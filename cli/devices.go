@@ -15,8 +15,6 @@ import (
 	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
-func init() { commands = append(commands, devicesCommand) }
-
 func chooseDevice(name string, threads int) (exec.Device, error) {
 	switch {
 	case threads < 0:
@@ -50,6 +48,7 @@ type frameworkReport struct {
 func devicesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "devices", Short: "List the hardware that --device can choose", Args: cobra.NoArgs,
+		Example: "  gradwire devices\n  gradwire devices --json",
 		RunE: doing(func(_ context.Context, command *cobra.Command, _ []string) error {
 			var reports []frameworkReport
 			rows, notes := [][]string{{"device", "framework", "kind", "name", "compute units", "memory"}}, ""

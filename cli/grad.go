@@ -16,8 +16,6 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-func init() { commands = append(commands, gradCommand, gradcheckCommand) }
-
 type gradientFlags struct {
 	of  string
 	wrt []string
@@ -35,7 +33,8 @@ func gradCommand() *cobra.Command {
 	var out string
 	command := graphCommand(&cobra.Command{
 		Use: "grad FILE --of ID -o OUT", Short: "Add the gradient to the graph, as nodes and outputs named dOF/dWRT",
-		Example: "  gradwire grad graph.json --of loss -o with-gradient.json",
+		Example: "  gradwire grad graph.json --of loss -o with-gradient.json\n" +
+			"  gradwire grad graph.json --of loss --wrt x -o saliency.json",
 	}, func(s *session) error {
 		if hasExtension(out, arrayExtensions...) {
 			return usagef("grad writes a graph, which %s cannot hold: write .json, and then use run --save for the values", out)
@@ -104,7 +103,8 @@ func gradcheckCommand() *cobra.Command {
 	var f gradientFlags
 	command := graphCommand(&cobra.Command{
 		Use: "gradcheck FILE --of ID", Short: "Compare gradients with float64 finite differences",
-		Example: "  gradwire gradcheck graph.json --of loss --fill random",
+		Example: "  gradwire gradcheck graph.json --of loss --fill random\n" +
+			"  gradwire gradcheck graph.json --of loss --wrt logits --inputs batch.npz",
 	}, func(s *session) error {
 		found, err := gradcheck.Check(s.ctx, s.device, s.seed, s.Checked, f.of, f.wrt...)
 		if err != nil {

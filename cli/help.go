@@ -1,42 +1,103 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gradwire/gradwire/internal/base/humanize"
 )
 
-// moreExamples follow the one that a command gives itself, by its name.
-var moreExamples = map[string][]string{
-	"gradwire": {
-		"gradwire model.onnx                                  # open it in the editor",
-		"gradwire check model.onnx                            # list its types and problems",
-		"gradwire run model.onnx --inputs batch.npz           # compute its outputs",
-		"gradwire debug model.onnx --inputs batch.npz         # find where a NaN starts",
-		"gradwire profile model.onnx --fill random            # find the slowest layer",
-	},
-	"check":     {"gradwire check model.onnx --inputs batch.npz --json"},
-	"run":       {"gradwire run model.onnx --fill random --dim batch=8 --json"},
-	"grad":      {"gradwire grad graph.json --of loss --wrt x -o saliency.json"},
-	"gradcheck": {"gradwire gradcheck graph.json --of loss --wrt logits --inputs batch.npz"},
-	"convert":   {"gradwire convert graph.json model.onnx", "gradwire convert model.onnx picture.svg"},
-	"bench":     {"gradwire bench model.onnx --fill random --dim batch=32 --threads 1 --json"},
-	"devices":   {"gradwire devices", "gradwire devices --json"},
-	"ops":       {"gradwire ops --json"},
-	"help":      {"gradwire help train"},
-	"schema":    {"gradwire schema > gradwire.schema.json"},
-	"version":   {"gradwire version --json"},
-	"completion": {
-		"gradwire completion bash > ~/.local/share/bash-completion/completions/gradwire",
-		"gradwire completion fish > ~/.config/fish/completions/gradwire.fish",
-	},
+// The headings that a flag can have in --help. A command's own flags come first, under none.
+const (
+	headingKey       = "heading"
+	optimizerHeading = "Optimiser"
+	graphHeading     = "Inputs and device"
+)
+
+// fileUnder gives a heading to the flags that declare adds.
+func fileUnder(command *cobra.Command, heading string, declare func(*pflag.FlagSet)) {
+	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+	declare(flags)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{headingKey: {heading}} })
+	command.Flags().AddFlagSet(flags)
+}
+
+// printUsage is cobra's usage with the flags under their headings.
+func printUsage(command *cobra.Command) error {
+	text := fmt.Sprintf("Usage:\n  %s\n\nExamples:\n%s\n", command.UseLine(), command.Example)
+	for _, heading := range []string{"", optimizerHeading, graphHeading} {
+		flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
+		add := func(flag *pflag.Flag) {
+			if strings.Join(flag.Annotations[headingKey], "") == heading {
+				flags.AddFlag(flag)
+			}
+		}
+		command.LocalFlags().VisitAll(add)
+		command.InheritedFlags().VisitAll(add)
+		if flags.HasAvailableFlags() {
+			text += fmt.Sprintf("\n%s:\n%s", cmp.Or(heading, "Flags"), flags.FlagUsages())
+		}
+	}
+	_, err := fmt.Fprint(command.OutOrStderr(), text)
+	return err
+}
+
+// explainFlag rewords pflag's errors, which speak of Go.
+func explainFlag(command *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if !command.HasParent() {
+			return fmt.Errorf("%w; a command comes first, as in 'gradwire run FILE'", err)
+		}
+		var names []string
+		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		return fmt.Errorf("%w%s", err, humanize.Suggest("--"+unknown.GetSpecifiedName(), names))
+	}
+	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(err, strconv.ErrRange):
+		return fmt.Errorf("%s is too large for --%s", invalid.GetValue(), invalid.GetFlag().Name)
+	}
+	kinds := map[string]string{"int": "a whole number", "int64": "a whole number", "float64": "a number", "bool": "true or false"}
+	if kind := kinds[invalid.GetFlag().Value.Type()]; kind != "" {
+		return fmt.Errorf("--%s takes %s, not %q", invalid.GetFlag().Name, kind, invalid.GetValue())
+	}
+	return err
+}
+
+// needsFlags names the required flags that are missing as they are typed.
+func needsFlags(command *cobra.Command, _ []string) error {
+	var missing []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if value, _ := pflag.UnquoteUsage(flag); flag.Annotations[cobra.BashCompOneRequiredFlag] != nil && !flag.Changed {
+			missing = append(missing, "--"+flag.Name+" "+value)
+		}
+	})
+	if len(missing) > 0 {
+		return fmt.Errorf("%s needs %s", command.Name(), strings.Join(missing, " and "))
+	}
+	return nil
+}
+
+// unknownCommand is the error for a word that names none of parent's commands.
+func unknownCommand(parent *cobra.Command, what, word string) error {
+	var names []string
+	for _, command := range parent.Commands() {
+		names = append(names, command.Name())
+	}
+	return fmt.Errorf("unknown %s %q%s", what, word, humanize.Suggest(word, names))
 }
 
 const (
 	filesHelp = "FILE is a graph file or an ONNX model."
 	idHelp    = `An ID is a node's id, an output's name, or a path into a body such as ["loop","next"].`
-	rootHelp  = "\n\n" + filesHelp + " The exit status is 0, or 1 for a problem in the graph\nor its data, or 2 for wrong usage."
 )
 
 // guided adds help and completion to every command. It comes after SetOut, since the completion command keeps the stream that it finds.
@@ -56,15 +117,12 @@ func guided(root *cobra.Command) *cobra.Command {
 
 // addHelp completes what --help says of a command.
 func addHelp(command *cobra.Command) {
-	for _, line := range moreExamples[command.Name()] {
-		command.Example = strings.TrimPrefix(command.Example+"\n  "+line, "\n")
-	}
 	switch {
-	case !command.HasParent():
-		command.Long += rootHelp
 	case command.Name() == "completion":
 		command.Short = "Print the script that completes commands, files, ops and ids in a shell"
 		command.Long = command.Short + "."
+		command.Example = "  gradwire completion bash > ~/.local/share/bash-completion/completions/gradwire\n" +
+			"  gradwire completion fish > ~/.config/fish/completions/gradwire.fish"
 		command.RunE = func(command *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return unknownCommand(command, "shell", args[0])
@@ -73,6 +131,7 @@ func addHelp(command *cobra.Command) {
 		}
 		command.Args = cobra.ArbitraryArgs
 	case command.Name() == "help":
+		command.Example = "  gradwire help train"
 		command.Args = func(help *cobra.Command, args []string) error {
 			if found, _, _ := help.Root().Find(args); len(args) > 0 && !found.HasParent() {
 				return unknownCommand(found, "command", args[0])

@@ -113,9 +113,7 @@ func (s *session) load(f graphFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, note := range notes {
-		say(s.command, note)
-	}
+	say(s.command, notes...)
 	s.options.Data = func(n *model.Node) (*tensor.Tensor, error) { return s.data[n].data, s.data[n].err }
 	s.Checked = doc.Check(s.options)
 	for _, name := range slices.Sorted(maps.Keys(s.options.Dims)) {

@@ -11,15 +11,14 @@ import (
 	"github.com/gradwire/gradwire/internal/files/tensorfile"
 )
 
-func init() { commands = append(commands, runCommand) }
-
 func runCommand() *cobra.Command {
 	var ids []string
 	var save string
 	var plain bool
 	command := graphCommand(&cobra.Command{
 		Use: "run FILE", Short: "Compute the graph's outputs, or the nodes named",
-		Example: "  gradwire run graph.json --input x=images.npy --output logits --save results.npz",
+		Example: "  gradwire run graph.json --input x=images.npy --output logits --save results.npz\n" +
+			"  gradwire run model.onnx --fill random --dim batch=8 --json",
 	}, func(s *session) error {
 		if save != "" {
 			if err := cmp.Or(needsExtension(save, resultExtensions...), needsFolder(save)); err != nil {

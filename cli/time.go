@@ -14,8 +14,6 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-func init() { commands = append(commands, benchCommand, profileCommand) }
-
 // timingCommand completes a command that runs the graph's outputs many times.
 func timingCommand(command *cobra.Command, work func(s *session, values []ops.Value, runs int) error) *cobra.Command {
 	const mostRuns = 1_000_000
@@ -38,7 +36,8 @@ func timingCommand(command *cobra.Command, work func(s *session, values []ops.Va
 func benchCommand() *cobra.Command {
 	return timingCommand(&cobra.Command{
 		Use: "bench FILE", Short: "Time the optimised plan",
-		Example: "  gradwire bench graph.json --fill random --runs 100",
+		Example: "  gradwire bench graph.json --fill random --runs 100\n" +
+			"  gradwire bench model.onnx --fill random --dim batch=32 --threads 1 --json",
 	}, func(s *session, values []ops.Value, runs int) error {
 		plan, run, err := s.compile(values, false)
 		if err != nil {

@@ -18,8 +18,6 @@ import (
 	"github.com/gradwire/gradwire/train"
 )
 
-func init() { commands = append(commands, trainCommand) }
-
 func trainCommand() *cobra.Command {
 	var f trainFlags
 	command := graphCommand(&cobra.Command{
@@ -45,7 +43,6 @@ func trainCommand() *cobra.Command {
 		return s.train(trainer, &f)
 	})
 	f.declare(command)
-	declareInterval(command)
 	return command
 }
 

@@ -18,13 +18,6 @@ import (
 	"github.com/gradwire/gradwire/train"
 )
 
-const intervalFlag = "checkpoint-every"
-
-func declareInterval(command *cobra.Command) {
-	command.Flags().Duration(intervalFlag, 0,
-		"write a checkpoint every `TIME`, such as 10m, or never if that is 0 (default: often, in under 2% of the time)")
-}
-
 // beside returns OUT with another ending.
 func (f *trainFlags) beside(ending string) string {
 	return strings.TrimSuffix(f.out, filepath.Ext(f.out)) + ending
@@ -51,8 +44,8 @@ func newCheckpoints(command *cobra.Command, trainer *train.Trainer, f *trainFlag
 	c := &checkpoints{
 		trainer: trainer, flags: f, path: f.checkpointPath(), due: trainer.CheckpointDue, say: say, own: f.resume, tried: time.Now(),
 	}
-	if interval, _ := command.Flags().GetDuration(intervalFlag); command.Flags().Changed(intervalFlag) {
-		c.due = func() bool { return interval > 0 && time.Since(c.tried) >= interval }
+	if command.Flags().Changed("checkpoint-every") {
+		c.due = func() bool { return f.interval > 0 && time.Since(c.tried) >= f.interval }
 	}
 	if info, err := os.Stat(c.path); err == nil && !info.Mode().IsRegular() {
 		c.due = func() bool { return false } // a pipe takes only one

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,7 @@ type trainFlags struct {
 	data, validation, scale, freeze []string
 	watch                           []string
 	resume                          bool
+	interval                        time.Duration
 
 	// parse fills these.
 	settings ops.Attrs
@@ -71,6 +73,8 @@ func (f *trainFlags) declare(command *cobra.Command) {
 	flags.StringArrayVar(&f.watch, "watch", nil, "also report the scalar `ID` (repeatable)")
 	flags.StringVar(&f.checkpoint, "checkpoint", "",
 		"keep the checkpoint at `PATH`, and write it at the end too (default: beside OUT, until the run has ended)")
+	flags.DurationVar(&f.interval, "checkpoint-every", 0,
+		"write a checkpoint every `TIME`, such as 10m, or never if that is 0 (default: often, in under 2% of the time)")
 	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoint")
 	declareSettings(flags, setting.Basics)
 	fileUnder(command, optimizerHeading, func(flags *pflag.FlagSet) { declareSettings(flags, setting.Optimizer) })

@@ -151,3 +151,6 @@ func (p *Program) WaitFor(description string, condition func() bool) {
 		}
 	}
 }
+
+// Signal sends the program a signal, and does not wait for its answer.
+func (p *Program) Signal(signal os.Signal) error { return p.process.command.Process.Signal(signal) }
