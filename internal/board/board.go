@@ -78,8 +78,8 @@ type Board struct {
 	view     render.Viewport
 	selected map[string]bool // replaced, never changed, so that it can be shared
 	inOrder  []string        // the same ids
-	ghost    *render.Node
-	splice   render.Wire // the wire under the ghost
+	preview  *render.Node
+	splice   render.Wire // the wire under the preview
 	onSized  func()      // a move of the viewport that must wait for a size
 
 	pointer   render.Point // in screen units
@@ -177,13 +177,13 @@ func (c *Board) choose(ids ...string) {
 	}
 }
 
-// ShowDrop draws a ghost of a node, at its Pos, while it is dragged in from
-// outside. Nil hides the ghost. It lights and returns the wire that the node
+// ShowDrop draws a preview of a node, at its Pos, while it is dragged in from
+// outside. Nil hides the preview. It lights and returns the wire that the node
 // would go into, if there is one.
 func (c *Board) ShowDrop(node *render.Node) (into render.Wire, onWire bool) {
-	if node != nil || c.ghost != nil {
+	if node != nil || c.preview != nil {
 		c.onSized = nil // what is dropped must stay where it lands
-		c.ghost, c.splice = node, c.wireUnder(node, render.Point{})
+		c.preview, c.splice = node, c.wireUnder(node, render.Point{})
 		c.Refresh()
 	}
 	return c.splice, c.splice != render.Wire{}
@@ -193,7 +193,7 @@ func (c *Board) draw(width, height int) image.Image {
 	if area := image.Rect(0, 0, width, height); c.image == nil || c.image.Rect != area {
 		c.image = image.NewRGBA(area)
 	}
-	overlay := render.Overlay{Selected: c.selected, Hover: c.hover, Drop: c.ghost, Splice: c.splice, Minimap: true}
+	overlay := render.Overlay{Selected: c.selected, Hover: c.hover, Drop: c.preview, Splice: c.splice, Minimap: true}
 	if c.press != nil && c.press.dragged {
 		c.press.gesture.show(&overlay)
 	} else if c.keyed != nil {

@@ -19,7 +19,7 @@ const (
 func (c *Board) edgeSpeed(p *press) render.Point {
 	switch p.gesture.(type) {
 	case *pull, *box, *stretch:
-	case *carry:
+	case *nodeDrag:
 		if c.OnMove == nil {
 			return render.Point{}
 		}

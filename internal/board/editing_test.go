@@ -58,13 +58,13 @@ func TestANodeIsDroppedOnAWire(t *testing.T) {
 	r.drag(left, bodySum, xy(280, 60))
 	r.want("move [free] {0 100}", "select [sum]", "move [sum] {-140 20}")
 
-	ghost := *r.scene.Node("free")
-	if _, found := r.ShowDrop(&ghost); found {
-		t.Error("a ghost on empty space found a wire")
+	preview := *r.scene.Node("free")
+	if _, found := r.ShowDrop(&preview); found {
+		t.Error("a preview on empty space found a wire")
 	}
-	ghost.Pos = xy(220, 40)
-	if into, _ := r.ShowDrop(&ghost); into.To != (render.Port{Node: "sum"}) {
-		t.Errorf("the ghost would go into %v", into)
+	preview.Pos = xy(220, 40)
+	if into, _ := r.ShowDrop(&preview); into.To != (render.Port{Node: "sum"}) {
+		t.Errorf("the preview would go into %v", into)
 	}
 }
 

@@ -64,7 +64,7 @@ func (s *scrub) show(o *render.Overlay) { o.Scrub = &s.Scrub }
 func (s *scrub) drop() { s.OnScrub(s.Node, s.Value, true) }
 
 func (s *scrub) click() {
-	(&carry{Board: s.Board, held: render.Hit{Part: render.Body, Port: render.Port{Node: s.Node}}, ids: []string{s.Node}}).click()
+	(&nodeDrag{Board: s.Board, held: render.Hit{Part: render.Body, Port: render.Port{Node: s.Node}}, ids: []string{s.Node}}).click()
 }
 
 func (s *scrub) fits(scene *render.Scene) bool { return scene.Node(s.Node) != nil }

@@ -133,9 +133,9 @@ func TestDropGhost(t *testing.T) {
 	r := newRig(t)
 	within := empty.Add(xy(50, 50))
 	if r.ShowDrop(&render.Node{Pos: empty}); r.colourAt(within) == theme.Dark.Canvas {
-		t.Error("the ghost is not shown")
+		t.Error("the preview is not shown")
 	}
 	if r.ShowDrop(nil); r.colourAt(within) != theme.Dark.Canvas {
-		t.Error("the ghost is not hidden")
+		t.Error("the preview is not hidden")
 	}
 }

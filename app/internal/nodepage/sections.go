@@ -110,8 +110,7 @@ func (f *Page) randomize() {
 		return
 	}
 	data, err := feed.Random(checked, entry, f.Run().NextRun().Number)
-	if err != nil {
-		f.Complain(err)
+	if f.Report(err) {
 		return
 	}
 	f.Edit("set the value", func(n *model.Node) { n.Value = model.TensorLiteral(data) })

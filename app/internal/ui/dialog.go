@@ -226,8 +226,8 @@ func ShowNotes(c fyne.Canvas, title string, notes []string) {
 
 func addOverlay(c fyne.Canvas, overlay fyne.CanvasObject) {
 	HideTip(c)
-	origin, size := c.InteractiveArea()
-	overlay.Resize(size.Add(origin).Max(c.Size()))
+	corner, size := c.InteractiveArea()
+	overlay.Resize(size.Add(corner).Max(c.Size()))
 	c.Overlays().Add(overlay)
 }
 

@@ -145,9 +145,7 @@ func (f *files) export(path string) {
 
 func (f *files) wrote(verb, path string) {
 	f.Tell("%s %s", verb, filepath.Base(path))
-	if err := feed.KeepAllowed(f.doc.Current(), path); err != nil {
-		f.Complain(err)
-	}
+	f.Report(feed.KeepAllowed(f.doc.Current(), path))
 }
 
 // askOverwrite is for a save that found another version of the file than the tab's own.

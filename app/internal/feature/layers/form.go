@@ -215,9 +215,7 @@ func (f layerForm) initializerSection() []fyne.CanvasObject {
 		if init := f.Entry.Node.Init; init != nil {
 			changes["seed"] = ops.Int(max(init.Seed+1, 0))
 		}
-		if err := draw(changes); err != nil {
-			f.Complain(err)
-		}
+		f.Report(draw(changes))
 	})
 	return []fyne.CanvasObject{form, container.NewHBox(again)}
 }

@@ -150,8 +150,7 @@ func (ls *layers) addLayerOnWire(item ui.Item, at render.Point, wire render.Wire
 // addSample also gives a graph with no settings of training some that validate.
 func (ls *layers) addSample(item ui.Item, at render.Point, _ model.Ref) {
 	sample, err := dataset.Find(item.Name)
-	if err != nil {
-		ls.Complain(err)
+	if ls.Report(err) {
 		return
 	}
 	size := render.NodeSize(0, 1)
@@ -167,14 +166,10 @@ func (ls *layers) added(id string, doc *model.Document, err error) {
 	if len(ls.doc.Place()) > 0 {
 		err = errNotAtTop
 	}
-	if err != nil {
-		ls.Complain(err)
-		return
+	if !ls.Report(err) {
+		edits.ShowAdded(ls, "add "+id, doc, id)
+		ls.view.Reveal(id)
 	}
-	ls.doc.ApplySelecting("add "+id, doc, id)
-	ls.view.Reveal(id)
-	ls.SelectPage(host.NodePage)
-	ls.view.Focus()
 }
 
 func (ls *layers) layerActions(box *diagram.Box, _ *model.Entry) (actions []host.Action) {

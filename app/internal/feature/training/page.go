@@ -279,9 +279,7 @@ func (t *training) set(name string, value ops.Attr) (err error) {
 }
 
 func (t *training) setLoss(id string) {
-	if err := t.set("loss", ops.Text(id)); err != nil {
-		t.Complain(err)
-	}
+	t.Report(t.set("loss", ops.Text(id)))
 }
 
 // togglePlot changes the node's watch, which serves the debugger too.

@@ -10,8 +10,8 @@ import (
 	"github.com/gradwire/gradwire/internal/draw/render"
 )
 
-// carry drags the selection by one of its nodes or notes, or by the title of a frame.
-type carry struct {
+// nodeDrag drags the selection by one of its nodes or notes, or by the title of a frame.
+type nodeDrag struct {
 	*Board
 	held render.Hit
 	// ids is what the held thing stands for: itself, or the nodes in a frame.
@@ -23,7 +23,7 @@ type carry struct {
 }
 
 func (c *Board) beginMove(held render.Hit, start render.Point, adding bool) gesture {
-	m := &carry{Board: c, held: held, ids: []string{held.Node}, start: start, adding: adding}
+	m := &nodeDrag{Board: c, held: held, ids: []string{held.Node}, start: start, adding: adding}
 	if held.Part == render.GroupTitle {
 		m.ids = c.scene.GroupNodes(held.Node)
 	}
@@ -50,7 +50,7 @@ func (c *Board) include(adding bool, ids ...string) {
 	}
 }
 
-func (m *carry) drag() {
+func (m *nodeDrag) drag() {
 	if m.OnMove == nil {
 		m.pin(m.start, m.pointer, m.view.Zoom)
 		return
@@ -82,9 +82,9 @@ func (c *Board) wireUnder(node *render.Node, by render.Point) render.Wire {
 	return wire
 }
 
-func (m *carry) show(o *render.Overlay) { o.Moved, o.Splice = m.by, m.into }
+func (m *nodeDrag) show(o *render.Overlay) { o.Moved, o.Splice = m.by, m.into }
 
-func (m *carry) drop() {
+func (m *nodeDrag) drop() {
 	switch {
 	case m.into != render.Wire{}:
 		m.OnInsert(m.held.Node, m.by, m.into)
@@ -93,7 +93,7 @@ func (m *carry) drop() {
 	}
 }
 
-func (m *carry) click() {
+func (m *nodeDrag) click() {
 	id := m.held.Node
 	switch {
 	case m.held.Part == render.Corner:
@@ -118,7 +118,7 @@ func (m *carry) click() {
 	}
 }
 
-func (m *carry) fits(scene *render.Scene) bool {
+func (m *nodeDrag) fits(scene *render.Scene) bool {
 	_, exists := scene.Rank(m.ids[0])
 	return exists
 }
