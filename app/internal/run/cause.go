@@ -117,7 +117,7 @@ func (c *Controller) explain(values []api.ValueID, index []int, found func(api.F
 
 // SeekFault goes to one of the cause's faults, and then calls show.
 func (c *Controller) SeekFault(fault api.Fault, show func()) {
-	if c.Busy() {
+	if !c.Active() || c.Busy() {
 		return
 	}
 	seek := func(ctx context.Context, client api.Client) (api.Stop, error) { return client.SeekFault(ctx, fault) }
@@ -150,6 +150,9 @@ func (s *state) OnlyOptimized() *api.OptimizedFault { return s.onlyOptimized }
 // StepOptimized repeats the run on the optimised plan, up to that fault. The next run is on the usual plan again.
 func (c *Controller) StepOptimized() {
 	plain := c.state
+	if plain.onlyOptimized == nil {
+		return
+	}
 	c.Drop()
 	c.borrowed, c.breakOnNaN, c.chased = plain.borrowed, true, plain.onlyOptimized
 	c.open(plain.subject.Checked, plain.subject.Run, func() { c.advance(api.Continue) })

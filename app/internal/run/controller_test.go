@@ -140,3 +140,18 @@ func TestACauseIsFoundWithNoRunToStartFrom(t *testing.T) {
 		t.Errorf("the fault is %v", found)
 	}
 }
+
+// A click first commits the field that is being typed in, so what it asks for may find the run gone.
+func TestWhatNeedsARunDoesNothingOnceAnEditHasEndedIt(t *testing.T) {
+	r := newRig(t, doubling)
+	r.Move(api.Continue)
+	r.want("Ran ")
+	r.change("y", func(n *model.Node) { n.Op = "abs" })
+	r.SeekFault(api.Fault{Tick: 1}, func() { t.Error("it showed a fault") })
+	r.SeekAfter(r.id("next"), []int64{1}, func(err error) { testgraph.Must(t, err) })
+	r.SeekPass(r.id("loop"), 1)
+	r.StepOptimized()
+	if r.Busy() || r.Active() {
+		t.Errorf("it began %q", r.Summary())
+	}
+}

@@ -190,7 +190,7 @@ func (c *Controller) SeekPass(loop model.NodeID, pass int64) {
 
 // SeekAfter takes the run to just after a node in one pass, if the node is in a loop, and then calls done.
 func (c *Controller) SeekAfter(node model.NodeID, passes []int64, done func(error)) {
-	if len(passes) == 0 || c.Busy() {
+	if len(passes) == 0 || !c.Active() || c.Busy() {
 		done(nil)
 		return
 	}

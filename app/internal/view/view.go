@@ -128,6 +128,13 @@ func (v *View) GoTo(entry *model.Entry) {
 	v.Reveal(entry.Node.ID)
 }
 
+// GoToID is GoTo for the node at an address, if the document still has it.
+func (v *View) GoToID(id model.NodeID) {
+	if entry := v.doc.Checked().Entry(id); entry != nil {
+		v.GoTo(entry)
+	}
+}
+
 // Reveal also zooms in, if the view is from too far to make the node out.
 func (v *View) Reveal(id string) {
 	const leastReadableZoom = 0.25

@@ -76,7 +76,7 @@ func (t *timelineBar) addFrame(level int, frame api.Frame) {
 	if len(name) > longestName {
 		name = append([]rune("…"), name[len(name)-longestName:]...)
 	}
-	link := ui.NewLink(string(name), t.Guarded(func() { t.view.GoTo(t.run.Entry(frame.Owner)) })).WithTip("Show " + frame.Owner.String())
+	link := ui.NewLink(string(name), t.Guarded(func() { t.view.GoToID(frame.Owner) })).WithTip("Show " + frame.Owner.String())
 	t.stack.Objects = append(t.stack.Objects, ui.Inset(6, 0, link))
 	if frame.Pass < 0 {
 		t.passes = append(t.passes, nil)
@@ -94,7 +94,11 @@ func (t *timelineBar) addFrame(level int, frame api.Frame) {
 		}
 	}
 	by := func(text, tip string, passes int64) fyne.CanvasObject {
-		return ui.NewLink(text, t.Guarded(func() { t.run.SeekPass(frame.Owner, max(t.frames[level].Pass+passes, 0)) })).WithTip(tip)
+		return ui.NewLink(text, t.Guarded(func() {
+			if level < len(t.frames) { // the click may have committed an edit, which ends the run
+				t.run.SeekPass(frame.Owner, max(t.frames[level].Pass+passes, 0))
+			}
+		})).WithTip(tip)
 	}
 	t.passes = append(t.passes, field)
 	t.stack.Objects = append(t.stack.Objects, container.NewCenter(ui.NewMuted("pass")), by(" − ", "The pass before", -1),

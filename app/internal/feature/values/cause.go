@@ -92,7 +92,7 @@ func (p *sidePanel) causeRows() (rows []ui.Row, clicks []func()) {
 			}
 		}
 	}
-	add(ui.Row{Cells: []string{"path", cause.PathText()}, Color: ui.Colors.Muted}, func() { p.view.GoTo(p.run.Entry(cause.Asked)) })
+	add(ui.Row{Cells: []string{"path", cause.PathText()}, Color: ui.Colors.Muted}, func() { p.view.GoToID(cause.Asked) })
 	for _, fault := range cause.Others {
 		addFault(fault, "behind other elements: ")
 	}
@@ -167,7 +167,7 @@ func (p *sidePanel) showElement(entry *model.Entry, index []int) {
 // showForward goes to the forward node of a part of a gradient, in the pass that the fault belongs to.
 func (p *sidePanel) showForward(fault api.Fault) {
 	p.run.SeekAfter(fault.Forward, fault.ForwardPasses, func(err error) {
-		p.view.GoTo(p.run.Entry(fault.Forward))
+		p.view.GoToID(fault.Forward)
 		p.Report(err)
 	})
 }
