@@ -12,7 +12,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/storage"
 
-	"github.com/gradwire/gradwire/internal/debug/debugger"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/model"
@@ -73,7 +73,8 @@ func TestEditingThroughAFoldedGroup(t *testing.T) {
 	r := newRig(t, layered)
 	r.view.Canvas.OnConnect(render.Port{Node: dense}, render.Port{Node: "loss"})
 	r.view.Canvas.OnDisconnect(render.Wire{To: render.Port{Node: dense}})
-	if loss, product := r.doc.Scope().Resolve("loss").Node, r.doc.Scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" || product.Inputs[0].Node != "" {
+	if loss, product := r.doc.Scope().Resolve("loss").Node, r.doc.Scope().Resolve("product").Node; loss.Inputs[0].Node != "shifted" ||
+		product.Inputs[0].Node != "" {
 		t.Errorf("wiring the box gave %s", r.doc.Current().Encode())
 	}
 	if box := r.view.Scene().Node(dense); box.State != render.Problem || box.Message != "input a is not wired" || !box.Inputs[0].Wrong {
@@ -100,10 +101,10 @@ func TestAStepGoesFromBoxToBox(t *testing.T) {
 		t.Error("made-up data changed the document")
 	}
 	for _, want := range []string{"x", dense, "y", "loss"} {
-		r.move(debugger.Over)
+		r.run.Move(api.Over)
 		r.settle()
 		if !r.view.Scene().Node(want).Paused {
-			t.Fatalf("want %q to be next: %s", want, r.run.summary())
+			t.Fatalf("want %q to be next: %s", want, r.run.Summary())
 		}
 	}
 }
@@ -138,7 +139,7 @@ func TestDroppingFiles(t *testing.T) {
 	r.runToEnd()
 	r.do("Save")
 	r.wantShown("softmax-opset13.json")
-	if r.run.session == nil || r.run.failure != nil || len(r.doc.Checked().Problems) > 0 {
+	if !r.run.Active() || r.run.Failure() != nil || len(r.doc.Checked().Problems) > 0 {
 		t.Errorf("the model did not run: %s", statusOf(r.tab).Message())
 	}
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -70,7 +71,8 @@ func TestEveryKindOfTabIsRestored(t *testing.T) {
 	after.wantTabs("graph.json", "edited.json •", "external.onnx •", "graph-2.json •")
 	after.wantShown("Restored 4 tabs")
 	for i, e := range after.shell.Tabs() {
-		if was := r.shell.Tabs()[i]; !bytes.Equal(e.Document().Current().Encode(), was.Document().Current().Encode()) || e.Document().Path() != was.Document().Path() || e.Document().NeedsPath() != was.Document().NeedsPath() {
+		if was := r.shell.Tabs()[i]; !bytes.Equal(e.Document().Current().Encode(), was.Document().Current().Encode()) ||
+			e.Document().Path() != was.Document().Path() || e.Document().NeedsPath() != was.Document().NeedsPath() {
 			t.Errorf("%s came back as %.300s", was.Document().Title(), e.Document().Current().Encode())
 		}
 	}
@@ -117,7 +119,7 @@ func TestADamagedAutosaveIsReportedOnce(t *testing.T) {
 
 func TestAnAutosaveThatFailsSaysSoAndTriesAgain(t *testing.T) {
 	obstacle := writeFile(t, "state", "")
-	r := newEmptyRig(t, shell.Folders{t.TempDir(), obstacle})
+	r := newEmptyRig(t, shell.Folders{Settings: t.TempDir(), State: obstacle})
 	r.do("New")
 	r.settle()
 	r.addConstant()
@@ -224,7 +226,8 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			*boxes = kept
 		},
 		"background work": func(r *rig, fail func()) {
-			r.run.activity = "Running…"
+			r.run.Occupy("Running…", func(context.Context) func() { return func() {} })
+			r.pending = nil
 			r.Background(func() func() { fail(); return nil })
 		},
 		"drawing the graph": func(r *rig, _ func()) {
@@ -243,8 +246,9 @@ func TestAPanicIsReportedAndTheDocumentSurvives(t *testing.T) {
 			r.pressEnter()
 			r.pickFromMenu("Save")
 			stack, _ := os.ReadFile(filepath.Join(r.folders.State, "last-fault.txt"))
-			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.run.busy() || !bytes.Contains(stack, []byte("recovery_test.go")) {
-				t.Errorf("saved: %v, run: %q, log: %s", err, r.run.summary(), stack)
+			if doc, err := model.Open(r.doc.Path()); err != nil || len(doc.Nodes) != 3 || r.run.Busy() ||
+				!bytes.Contains(stack, []byte("recovery_test.go")) {
+				t.Errorf("saved: %v, run: %q, log: %s", err, r.run.Summary(), stack)
 			}
 		})
 	}

@@ -18,7 +18,9 @@ import (
 // shown has two nodes that the document folds into one box, and a note.
 func shown(t *testing.T) *Canvas {
 	test.NewTempApp(t)
-	doc := &model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "x", Op: "variable", Group: "g"}, {ID: "y", Op: "neg", Inputs: []model.Ref{{Node: "x"}}, Group: "g"}}}}
+	doc := &model.Document{Body: model.Body{
+		Nodes: []*model.Node{{ID: "x", Op: "variable", Group: "g"}, {ID: "y", Op: "neg", Inputs: []model.Ref{{Node: "x"}}, Group: "g"}},
+	}}
 	doc.Folding = model.Folding{Groups: []string{"g"}}
 	doc.Notes = []model.Note{{Text: "a note", Position: model.Position{Y: 200}}}
 	c := New(doc)
@@ -39,7 +41,8 @@ func TestEveryNodeIsInViewAndOnlyNodesAreReported(t *testing.T) {
 	if c.board.TypedShortcut(&fyne.ShortcutSelectAll{}); !slices.Equal(told, []string{"x", "y"}) {
 		t.Errorf("was told of %q", told)
 	}
-	if c.SetDocument(&model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "y", Op: "variable"}}}}); !slices.Equal(c.Selection(), []string{"y"}) {
+	if c.SetDocument(&model.Document{Body: model.Body{Nodes: []*model.Node{{ID: "y", Op: "variable"}}}}); !slices.Equal(c.Selection(),
+		[]string{"y"}) {
 		t.Errorf("%q are selected in the next document", c.Selection())
 	}
 	if c.SetDocument(nil); len(c.Selection()) > 0 {
@@ -51,7 +54,12 @@ func TestADragOnANodeOrAPortPans(t *testing.T) {
 	c := shown(t)
 	for _, grip := range []func() (fyne.Position, bool){
 		func() (fyne.Position, bool) { return c.board.NodePosition("x") },
-		func() (fyne.Position, bool) { return c.board.OutputPosition(render.Port{Node: "x"}) },
+		func() (fyne.Position, bool) {
+			middle, exists := c.board.NodePosition("x")
+			var source render.Node
+			toPort := source.OutputPos(0).Sub(source.Box().Centre()).Mul(c.board.Viewport().Zoom)
+			return middle.AddXY(float32(toPort.X), float32(toPort.Y)), exists
+		},
 	} {
 		event := func(at fyne.Position) *desktop.MouseEvent {
 			corner := c.board.WindowAt(c.board.Viewport().Origin)

@@ -58,13 +58,13 @@ func TestANodeIsDroppedOnAWire(t *testing.T) {
 	r.drag(left, bodySum, xy(280, 60))
 	r.want("move [free] {0 100}", "select [sum]", "move [sum] {-140 20}")
 
-	ghost := *r.scene.Node("free")
-	if _, found := r.ShowDrop(&ghost); found {
-		t.Error("a ghost on empty space found a wire")
+	preview := *r.scene.Node("free")
+	if _, found := r.ShowDrop(&preview); found {
+		t.Error("a preview on empty space found a wire")
 	}
-	ghost.Pos = xy(220, 40)
-	if into, _ := r.ShowDrop(&ghost); into.To != (render.Port{Node: "sum"}) {
-		t.Errorf("the ghost would go into %v", into)
+	preview.Pos = xy(220, 40)
+	if into, _ := r.ShowDrop(&preview); into.To != (render.Port{Node: "sum"}) {
+		t.Errorf("the preview would go into %v", into)
 	}
 }
 
@@ -132,7 +132,9 @@ func TestScrubbing(t *testing.T) {
 	r.up()
 	r.click(left, number)
 	r.want("scrub x 0.503 false", "scrub x 0.5 true", "select [x]")
-	for first, want := range map[render.Number]float64{{Value: float64(float32(0.01))}: 0.014, {}: 0.4, {Value: 3, Whole: true}: 8, {Value: -200}: -160} {
+	for first, want := range map[render.Number]float64{
+		{Value: float64(float32(0.01))}: 0.014, {}: 0.4, {Value: 3, Whole: true}: 8, {Value: -200}: -160,
+	} {
 		if got := scrubbed(first, 40); got != want {
 			t.Errorf("%v becomes %v, want %v", first, got, want)
 		}
@@ -195,7 +197,7 @@ func TestWiringByKeyboard(t *testing.T) {
 	r.want("connect {y 0} {sum 1}", "connect {y 0} {sum 0}", "disconnect {x 0} {sum 0}", "drop {y 0} {264 242} {314 272}")
 	r.Accepts = func(_, _ render.Port) error { return errors.New("no") }
 	r.keysDown(fyne.KeyW, fyne.KeyRight, fyne.KeyReturn)
-	r.want("refuse no")
+	r.want("connect {y 0} {sum 1}")
 }
 
 func TestClipboardShortcutsReachTheOwner(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
@@ -12,13 +11,14 @@ import (
 
 // The outputs that a graph lists follow its ends as a head is cut off and another is put on, since an export holds only what they need.
 
+// IsListedOutput reports whether the graph names a node among its outputs.
 func IsListedOutput(doc *model.Document, id string) bool {
 	return slices.ContainsFunc(doc.Outputs, func(ref model.Ref) bool { return ref.Node == id })
 }
 
 // looseEnds returns the top level's operations that nothing reads and that are not listed as outputs.
 func looseEnds(doc *model.Document) (ids []string) {
-	used := diagram.Used(&doc.Body)
+	used := edit.Used(&doc.Body)
 	for _, n := range doc.Nodes {
 		if !used[n.ID] && len(n.Inputs) > 0 && n.Position != nil && (n.Origin == nil || n.Origin.Gradient == "") {
 			ids = append(ids, n.ID)
@@ -66,7 +66,8 @@ func LeftOutNotes(doc *model.Document) (notes []string) {
 	loose := edit.SetOf(looseEnds(doc))
 	for _, n := range doc.Nodes {
 		if loose[n.ID] && (n.Origin == nil || n.Origin.Operator == "" && n.Origin.Part == "") {
-			notes = append(notes, fmt.Sprintf("%q was left out, since no output needs it. To keep it, tick Output of the graph in its Node panel", n.ID))
+			notes = append(notes,
+				fmt.Sprintf("%q was left out, since no output needs it. To keep it, tick Output of the graph in its Node panel", n.ID))
 		}
 	}
 	return notes

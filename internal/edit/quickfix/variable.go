@@ -12,14 +12,10 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-func (w wire) isFromSource() bool {
-	return w.from.Node.Is(ops.Source)
-}
-
 // retypings change the element type of a variable or constant. A check refuses a value that would not survive it.
 func (w wire) retypings() (ways []adaptation) {
 	for _, dtype := range w.dtypes() {
-		if w.isFromSource() && (dtype.IsFloat() || !w.value.DType.IsFloat() || w.from.Node.Op == "constant") {
+		if w.from.Node.Is(ops.Source) && (dtype.IsFloat() || !w.value.DType.IsFloat() || w.from.Node.Op == "constant") {
 			fix := Fix{Label: fmt.Sprintf("Change %s to %v", w.from.Node.ID, dtype), kind: "dtype"}
 			if stored := w.from.Op.Stored(); stored != nil && vanishes(stored, dtype) {
 				fix.Caveat = fmt.Sprintf("Some of its value is too small for %v, and becomes 0.", dtype)

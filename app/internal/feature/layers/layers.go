@@ -55,8 +55,9 @@ func New(h host.Host) host.Feature {
 	for _, s := range dataset.Samples() {
 		samples.Items = append(samples.Items, ui.Item{Name: s.Name, Family: samplesFamily, Help: s.Help, Aliases: []string{"dataset"}})
 	}
+	add := host.Action{Label: addLayerText, Key: host.CtrlShift(fyne.KeyN), Do: func() { ls.askLayer(ls.view.SelectedBox()) }}
 	return host.Feature{
-		Menus:          []host.Menu{{Title: "Train", Actions: []host.Action{{Label: addLayerText, Key: host.CtrlShift(fyne.KeyN), Do: func() { ls.askLayer(ls.view.SelectedBox()) }}}}},
+		Menus:          []host.Menu{{Title: "Train", Actions: []host.Action{add}}},
 		PaletteSources: []host.PaletteSource{source, samples},
 		Observer:       document.Observer{Amend: ls.refitted}, FormSection: ls.layerSection, NodeMenu: ls.layerActions,
 	}
@@ -149,8 +150,7 @@ func (ls *layers) addLayerOnWire(item ui.Item, at render.Point, wire render.Wire
 // addSample also gives a graph with no settings of training some that validate.
 func (ls *layers) addSample(item ui.Item, at render.Point, _ model.Ref) {
 	sample, err := dataset.Find(item.Name)
-	if err != nil {
-		ls.Complain(err)
+	if ls.Report(err) {
 		return
 	}
 	size := render.NodeSize(0, 1)
@@ -166,14 +166,10 @@ func (ls *layers) added(id string, doc *model.Document, err error) {
 	if len(ls.doc.Place()) > 0 {
 		err = errNotAtTop
 	}
-	if err != nil {
-		ls.Complain(err)
-		return
+	if !ls.Report(err) {
+		edits.ShowAdded(ls, "add "+id, doc, id)
+		ls.view.Reveal(id)
 	}
-	ls.doc.ApplySelecting("add "+id, doc, id)
-	ls.view.Reveal(id)
-	ls.SelectPage(host.NodePage)
-	ls.view.Focus()
 }
 
 func (ls *layers) layerActions(box *diagram.Box, _ *model.Entry) (actions []host.Action) {
