@@ -37,6 +37,8 @@ var (
 		span:    dotsWithColumns.span,
 		grain:   dotsWithColumns.grain,
 		piece:   piece{cols: dotRows},
+
+		applyHalves: applyDotsToHalves,
 	}
 )
 

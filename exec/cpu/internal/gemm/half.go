@@ -61,6 +61,14 @@ func (o Operand[T]) widened(space *[]T) Matrix[T] {
 
 // applyToHalves is method.apply for operands of which some are halves. It widens a piece at a time, which then stays in the cache.
 func (m *method[T]) applyToHalves(w *workspace[T], c Matrix[T], a, b Operand[T], add bool) {
+	if b.format != nil && m.applyHalves != nil {
+		a = Operand[T]{Matrix: a.widened(&w.left)}
+		done := m.applyHalves(c, a.Matrix, b, add)
+		if done == c.Cols {
+			return
+		}
+		c, b = c.block(0, done, c.Rows, c.Cols-done), b.block(0, done, b.Rows, b.Cols-done)
+	}
 	rows, depth, cols := c.Rows, a.Cols, c.Cols
 	if a.format != nil && m.piece.rows > 0 {
 		rows = m.piece.rows

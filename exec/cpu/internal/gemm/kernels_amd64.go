@@ -42,3 +42,23 @@ func scatterAVX2(dst *float32, dstStride int, src *float32, runs int, ahead int)
 //
 //go:noescape
 func transposeAVX2(dst *float32, dstStride int, src *float32, srcStride int, squares int)
+
+// dotsFloat16AVX2 is dotsAVX2 for 4 rows, and a depth that is a multiple of 16. It prefetches the next 4.
+//
+//go:noescape
+func dotsFloat16AVX2(c *float32, cStride int, a *uint16, aStride int, x *float32, depth int, add bool)
+
+// rowFloat16AVX2 is rowAVX2 for consecutive groups of 64 columns. It prefetches what lies 8 rows further.
+//
+//go:noescape
+func rowFloat16AVX2(c *float32, a *float32, b *uint16, bStride int, depth int, groups int, add bool)
+
+// dotsBfloat16AVX2 is dotsAVX2 for 4 rows, and a depth that is a multiple of 16. It prefetches the next 4.
+//
+//go:noescape
+func dotsBfloat16AVX2(c *float32, cStride int, a *uint16, aStride int, x *float32, depth int, add bool)
+
+// rowBfloat16AVX2 is rowAVX2 for consecutive groups of 64 columns. It prefetches what lies 8 rows further.
+//
+//go:noescape
+func rowBfloat16AVX2(c *float32, a *float32, b *uint16, bStride int, depth int, groups int, add bool)

@@ -5413,3 +5413,401 @@ square:
 square_done:
 	VZEROUPPER
 	RET
+
+// func dotsFloat16AVX2(c *float32, cStride int, a *uint16, aStride int, x *float32, depth int, add bool)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·dotsFloat16AVX2(SB), NOSPLIT, $0-49
+	MOVQ   aStride+24(FP), AX
+	ADDQ   AX, AX
+	MOVQ   a+16(FP), CX
+	LEAQ   (CX)(AX*2), DX
+	ADDQ   AX, DX
+	MOVQ   a+16(FP), BX
+	MOVQ   x+32(FP), SI
+	LEAQ   (BX)(AX*4), BX
+	LEAQ   (BX)(AX*2), DI
+	ADDQ   AX, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   depth+40(FP), R8
+	CMPQ   R8, $0x10
+	JL     terms_done
+
+terms:
+	PREFETCHT0  (BX)
+	PREFETCHT0  (BX)(AX*1)
+	PREFETCHT0  (BX)(AX*2)
+	PREFETCHT0  (DI)
+	VMOVUPS     (SI), Y8
+	VCVTPH2PS   (CX), Y9
+	VFMADD231PS Y9, Y8, Y0
+	VCVTPH2PS   (CX)(AX*1), Y9
+	VFMADD231PS Y9, Y8, Y1
+	VCVTPH2PS   (CX)(AX*2), Y9
+	VFMADD231PS Y9, Y8, Y2
+	VCVTPH2PS   (DX), Y9
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     32(SI), Y8
+	VCVTPH2PS   16(CX), Y9
+	VFMADD231PS Y9, Y8, Y4
+	VCVTPH2PS   16(CX)(AX*1), Y9
+	VFMADD231PS Y9, Y8, Y5
+	VCVTPH2PS   16(CX)(AX*2), Y9
+	VFMADD231PS Y9, Y8, Y6
+	VCVTPH2PS   16(DX), Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $0x20, CX
+	ADDQ        $0x20, DX
+	ADDQ        $0x20, BX
+	ADDQ        $0x20, DI
+	ADDQ        $0x40, SI
+	SUBQ        $0x10, R8
+	CMPQ        R8, $0x10
+	JGE         terms
+
+terms_done:
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VMOVHLPS     X0, X0, X4
+	VADDPS       X4, X0, X0
+	VMOVSHDUP    X0, X4
+	VADDSS       X4, X0, X0
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPS       X4, X1, X1
+	VMOVHLPS     X1, X1, X4
+	VADDPS       X4, X1, X1
+	VMOVSHDUP    X1, X4
+	VADDSS       X4, X1, X1
+	VEXTRACTF128 $0x01, Y2, X4
+	VADDPS       X4, X2, X2
+	VMOVHLPS     X2, X2, X4
+	VADDPS       X4, X2, X2
+	VMOVSHDUP    X2, X4
+	VADDSS       X4, X2, X2
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPS       X4, X3, X3
+	VMOVHLPS     X3, X3, X4
+	VADDPS       X4, X3, X3
+	VMOVSHDUP    X3, X4
+	VADDSS       X4, X3, X3
+	MOVQ         c+0(FP), AX
+	MOVQ         cStride+8(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (AX)(CX*2), DX
+	ADDQ         CX, DX
+	MOVB         add+48(FP), BL
+	TESTB        BL, BL
+	JZ           dots_store
+	VADDSS       (AX), X0, X0
+	VADDSS       (AX)(CX*1), X1, X1
+	VADDSS       (AX)(CX*2), X2, X2
+	VADDSS       (DX), X3, X3
+
+dots_store:
+	VMOVSS X0, (AX)
+	VMOVSS X1, (AX)(CX*1)
+	VMOVSS X2, (AX)(CX*2)
+	VMOVSS X3, (DX)
+	VZEROUPPER
+	RET
+
+// func rowFloat16AVX2(c *float32, a *float32, b *uint16, bStride int, depth int, groups int, add bool)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·rowFloat16AVX2(SB), NOSPLIT, $0-49
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ bStride+24(FP), DX
+	ADDQ DX, DX
+	MOVQ groups+40(FP), BX
+	CMPQ BX, $0x01
+	JL   group_done
+
+group:
+	MOVQ   a+8(FP), SI
+	MOVQ   CX, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $0x01
+	JL     term_done
+
+term:
+	PREFETCHT1   (DI)(DX*8)
+	PREFETCHT1   64(DI)(DX*8)
+	VBROADCASTSS (SI), Y8
+	VCVTPH2PS    (DI), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VCVTPH2PS    16(DI), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VCVTPH2PS    32(DI), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VCVTPH2PS    48(DI), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VCVTPH2PS    64(DI), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VCVTPH2PS    80(DI), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VCVTPH2PS    96(DI), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VCVTPH2PS    112(DI), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $0x04, SI
+	ADDQ         DX, DI
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          term
+
+term_done:
+	MOVB   add+48(FP), SI
+	TESTB  SI, SI
+	JZ     store
+	VADDPS (AX), Y0, Y0
+	VADDPS 32(AX), Y1, Y1
+	VADDPS 64(AX), Y2, Y2
+	VADDPS 96(AX), Y3, Y3
+	VADDPS 128(AX), Y4, Y4
+	VADDPS 160(AX), Y5, Y5
+	VADDPS 192(AX), Y6, Y6
+	VADDPS 224(AX), Y7, Y7
+
+store:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x01, BX
+	CMPQ    BX, $0x01
+	JGE     group
+
+group_done:
+	VZEROUPPER
+	RET
+
+// func dotsBfloat16AVX2(c *float32, cStride int, a *uint16, aStride int, x *float32, depth int, add bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotsBfloat16AVX2(SB), NOSPLIT, $0-49
+	MOVQ   aStride+24(FP), AX
+	ADDQ   AX, AX
+	MOVQ   a+16(FP), CX
+	LEAQ   (CX)(AX*2), DX
+	ADDQ   AX, DX
+	MOVQ   a+16(FP), BX
+	MOVQ   x+32(FP), SI
+	LEAQ   (BX)(AX*4), BX
+	LEAQ   (BX)(AX*2), DI
+	ADDQ   AX, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   depth+40(FP), R8
+	CMPQ   R8, $0x10
+	JL     terms_done
+
+terms:
+	PREFETCHT0  (BX)
+	PREFETCHT0  (BX)(AX*1)
+	PREFETCHT0  (BX)(AX*2)
+	PREFETCHT0  (DI)
+	VMOVUPS     (SI), Y8
+	VPMOVZXWD   (CX), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y0
+	VPMOVZXWD   (CX)(AX*1), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y1
+	VPMOVZXWD   (CX)(AX*2), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VPMOVZXWD   (DX), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     32(SI), Y8
+	VPMOVZXWD   16(CX), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y4
+	VPMOVZXWD   16(CX)(AX*1), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y5
+	VPMOVZXWD   16(CX)(AX*2), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VPMOVZXWD   16(DX), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $0x20, CX
+	ADDQ        $0x20, DX
+	ADDQ        $0x20, BX
+	ADDQ        $0x20, DI
+	ADDQ        $0x40, SI
+	SUBQ        $0x10, R8
+	CMPQ        R8, $0x10
+	JGE         terms
+
+terms_done:
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VMOVHLPS     X0, X0, X4
+	VADDPS       X4, X0, X0
+	VMOVSHDUP    X0, X4
+	VADDSS       X4, X0, X0
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPS       X4, X1, X1
+	VMOVHLPS     X1, X1, X4
+	VADDPS       X4, X1, X1
+	VMOVSHDUP    X1, X4
+	VADDSS       X4, X1, X1
+	VEXTRACTF128 $0x01, Y2, X4
+	VADDPS       X4, X2, X2
+	VMOVHLPS     X2, X2, X4
+	VADDPS       X4, X2, X2
+	VMOVSHDUP    X2, X4
+	VADDSS       X4, X2, X2
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPS       X4, X3, X3
+	VMOVHLPS     X3, X3, X4
+	VADDPS       X4, X3, X3
+	VMOVSHDUP    X3, X4
+	VADDSS       X4, X3, X3
+	MOVQ         c+0(FP), AX
+	MOVQ         cStride+8(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (AX)(CX*2), DX
+	ADDQ         CX, DX
+	MOVB         add+48(FP), BL
+	TESTB        BL, BL
+	JZ           dots_store
+	VADDSS       (AX), X0, X0
+	VADDSS       (AX)(CX*1), X1, X1
+	VADDSS       (AX)(CX*2), X2, X2
+	VADDSS       (DX), X3, X3
+
+dots_store:
+	VMOVSS X0, (AX)
+	VMOVSS X1, (AX)(CX*1)
+	VMOVSS X2, (AX)(CX*2)
+	VMOVSS X3, (DX)
+	VZEROUPPER
+	RET
+
+// func rowBfloat16AVX2(c *float32, a *float32, b *uint16, bStride int, depth int, groups int, add bool)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·rowBfloat16AVX2(SB), NOSPLIT, $0-49
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ bStride+24(FP), DX
+	ADDQ DX, DX
+	MOVQ groups+40(FP), BX
+	CMPQ BX, $0x01
+	JL   group_done
+
+group:
+	MOVQ   a+8(FP), SI
+	MOVQ   CX, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $0x01
+	JL     term_done
+
+term:
+	PREFETCHT1   (DI)(DX*8)
+	PREFETCHT1   64(DI)(DX*8)
+	VBROADCASTSS (SI), Y8
+	VPMOVZXWD    (DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VPMOVZXWD    16(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VPMOVZXWD    32(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VPMOVZXWD    48(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VPMOVZXWD    64(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VPMOVZXWD    80(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VPMOVZXWD    96(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VPMOVZXWD    112(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $0x04, SI
+	ADDQ         DX, DI
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          term
+
+term_done:
+	MOVB   add+48(FP), SI
+	TESTB  SI, SI
+	JZ     store
+	VADDPS (AX), Y0, Y0
+	VADDPS 32(AX), Y1, Y1
+	VADDPS 64(AX), Y2, Y2
+	VADDPS 96(AX), Y3, Y3
+	VADDPS 128(AX), Y4, Y4
+	VADDPS 160(AX), Y5, Y5
+	VADDPS 192(AX), Y6, Y6
+	VADDPS 224(AX), Y7, Y7
+
+store:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x01, BX
+	CMPQ    BX, $0x01
+	JGE     group
+
+group_done:
+	VZEROUPPER
+	RET

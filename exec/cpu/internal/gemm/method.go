@@ -19,6 +19,8 @@ type method[T float] struct {
 	piece piece
 	// packHalves, if set, widens a piece of b straight into the layout that apply reads best.
 	packHalves func(w *workspace[T], b Operand[T]) Matrix[T]
+	// applyHalves, if set, is apply for as many of the first columns of a b of halves as it can read in place. It returns how many.
+	applyHalves func(c, a Matrix[T], b Operand[T], add bool) int
 }
 
 type piece struct{ rows, depth, cols int }

@@ -55,6 +55,8 @@ var streamedTiles = method[float32]{
 	span:    8 * blockDepth,
 	grain:   1 << 18,
 	piece:   piece{depth: streamedDepth, cols: 512},
+
+	applyHalves: applyRowToHalves,
 }
 
 func applyPackedTiles(scratch []float32, c, a, b Matrix[float32], add bool) {

@@ -7,8 +7,9 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+const dotRows = 4
+
 func gemmDots() {
-	const dotRows = 4
 	function("dotsAVX2",
 		"func(c *float32, cStride int, a *float32, aStride int, x *float32, rows, depth int, add bool)",
 		"dotsAVX2 stores in c, or adds to it, the dot products of 1 to 4 rows of a with x.")

@@ -18,7 +18,7 @@ import (
 var asm *build.Context
 
 func main() {
-	generate("gemm", nil, gemmTile, gemmColumn, gemmWideTile, gemmRow, gemmDots, gemmScatter, gemmTranspose)
+	generate("gemm", nil, gemmTile, gemmColumn, gemmWideTile, gemmRow, gemmDots, gemmScatter, gemmTranspose, gemmHalves)
 	generate("vector", nil, arithmetic, approximations, boolKernels, reductions, halves)
 	// These kernels take a pointer to a struct, and go_asm.h has the offsets of its fields.
 	generate("conv", []string{"go_asm.h"}, convTiles, transforms, measurePeaks, nextSuspect, pools)

@@ -6,11 +6,22 @@ import (
 
 const halfBytes = 2
 
+// halfFormat says how to widen vectors of 8 halves in memory.
+type halfFormat struct {
+	name  string
+	widen func(x vec) vec
+}
+
+var halfFormats = []halfFormat{
+	{"Float16", func(x vec) vec { return x.unary(asm.VCVTPH2PS) }},
+	{"Bfloat16", func(x vec) vec { return x.unary(asm.VPMOVZXWD).shifted(asm.VPSLLD, 16) }},
+}
+
 // halves emits the conversions of float16 and bfloat16. Memory bounds them, so wider vectors would gain nothing.
 func halves() {
-	widen("Float16", func(x vec) vec { return x.unary(asm.VCVTPH2PS) })
-	widen("Bfloat16", func(x vec) vec { return x.unary(asm.VPMOVZXWD).shifted(asm.VPSLLD, 16) })
-
+	for _, format := range halfFormats {
+		widen(format.name, format.widen)
+	}
 	narrow("Float16", func(x vec, out operand.Mem) {
 		const toNearestEven = 0
 		for i, part := range x {

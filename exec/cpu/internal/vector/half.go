@@ -10,8 +10,8 @@ import (
 // Half converts between float32 and a float of 16 bits, with the same result on every processor.
 // It rounds as tensor.DType.Cast does, but a NaN keeps its sign and the top of its payload.
 type Half struct {
-	// brain is set for bfloat16.
-	brain     bool
+	// Brain is set for bfloat16.
+	Brain     bool
 	widenAsm  func(out *float32, stride int, x *uint16, runs, ahead int)
 	narrowAsm func(out *uint16, x *float32, runs int)
 }
@@ -49,7 +49,7 @@ func (h *Half) Scatter(out []float32, stride int, x []uint16, ahead int) {
 	}
 	for ; len(x) > 0; at += stride {
 		n := min(len(x), Run)
-		if to := out[at:][:n]; h.brain {
+		if to := out[at:][:n]; h.Brain {
 			for i, v := range x[:n] {
 				to[i] = math.Float32frombits(uint32(v) << 16)
 			}
@@ -69,7 +69,7 @@ func (h *Half) Narrow(out []uint16, x []float32) {
 		h.narrowAsm(&out[0], &x[0], runs)
 		out, x = out[runs*Run:], x[runs*Run:]
 	}
-	if h.brain {
+	if h.Brain {
 		for i, v := range x {
 			out[i] = narrowBfloat16(v)
 		}
