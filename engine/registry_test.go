@@ -17,6 +17,7 @@ import (
 var builtIn = ops.Defs()
 
 func TestEveryOp(t *testing.T) {
+	records := readTypeRecords(t)
 	for _, def := range builtIn {
 		t.Run(def.Name, func(t *testing.T) {
 			_, hasRule := grad.Lookup(def.Name)
@@ -33,7 +34,7 @@ func TestEveryOp(t *testing.T) {
 			example := def.Example(ops.NewGraph(), def.Name)
 			testgraph.Must(t, example.Err())
 			t.Run("saves", func(t *testing.T) { checkSaves(t, def, example) })
-			t.Run("types", func(t *testing.T) { checkTypes(t, def, example) })
+			t.Run("types", func(t *testing.T) { checkTypes(t, def, records) })
 			t.Run("derivatives", func(t *testing.T) { checkDerivatives(t, def, example) })
 		})
 	}
@@ -49,68 +50,6 @@ func checkSaves(t *testing.T, def *ops.Def, example ops.Value) {
 	}
 	reopened := testgraph.Find(t, testgraph.Reopen(t, doc).Check(model.Options{}), doc.Outputs[0].Label())
 	testgraph.Must(t, testgraph.Near(testgraph.Run(t, nil, reopened...)[0], testgraph.Run(t, nil, example)[0]))
-}
-
-// checkTypes runs the example's last node on small whole numbers, which every
-// type holds, and expects each type to give what float64 does.
-func checkTypes(t *testing.T, def *ops.Def, example ops.Value) {
-	n := example.Node()
-	if n.Op() != def.Name || len(n.Bodies()) > 0 || len(n.Operands()) == 0 || n.Inputs()[0].Type().Stack > 0 {
-		// Sources, loops and stacks have no tensor port to vary, so the whole example changes its floats.
-		narrow, wide := testgraph.Run(t, nil, example)[0], testgraph.Run(t, nil, widened(t, example))[0]
-		if narrow.DType() != tensor.Float32 || wide.DType() != tensor.Float64 || !def.Random && testgraph.Near(narrow, wide) != nil {
-			t.Errorf("float32 gives %v and float64 gives %v", narrow, wide)
-		}
-		return
-	}
-	for _, dtype := range tensor.DTypes() {
-		accepted := !slices.ContainsFunc(floatPorts(n), func(p ops.Port) bool { return !p.Accepts.Has(ops.Type{DType: dtype}) })
-		typed := onWholeNumbers(n, dtype, dtype)
-		if err := typed[0].Err(); (err == nil) != accepted {
-			t.Errorf("its ports accept %v: %v, but building gives the error %v", dtype, accepted, err)
-		}
-		if !accepted {
-			continue
-		}
-		reference := onWholeNumbers(n, dtype, tensor.Float64)
-		for i, got := range testgraph.Run(t, nil, typed...) {
-			want := testgraph.Run(t, nil, reference[i].Cast(got.DType()))[0]
-			if err := testgraph.Near(got, want); err != nil && !def.Random {
-				t.Errorf("in %v: %v", dtype, err)
-			}
-		}
-	}
-}
-
-func floatPorts(n *ops.Node) (ports []ops.Port) {
-	for i, input := range n.Inputs() {
-		if port, _ := n.Call().Def.Port(i); input.Wired() && input.Type().DType.IsFloat() {
-			ports = append(ports, port)
-		}
-	}
-	return ports
-}
-
-// onWholeNumbers repeats n in dtype, with floats replaced by numbers that limit can hold.
-func onWholeNumbers(n *ops.Node, limit, dtype tensor.DType) []ops.Value {
-	spec := n.Spec()
-	if spec.Op == "clip" {
-		spec.Attrs = ops.Attrs{"min": ops.Float(2), "max": ops.Float(3)}
-	}
-	for i, input := range spec.Inputs {
-		if input.Wired() && input.Type().DType.IsFloat() {
-			whole := input.Abs().MulScalar(4).Ceil()
-			if limit == tensor.Bool {
-				whole = input.GtScalar(0.5)
-			}
-			spec.Inputs[i] = whole.Cast(dtype)
-		}
-	}
-	made := n.Graph().Add(spec)
-	if made.Err() != nil {
-		return []ops.Value{made.Output(0)}
-	}
-	return made.Outputs()
 }
 
 // widened returns v in a copy of its graph whose float32 sources are float64.
