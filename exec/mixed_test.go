@@ -5,6 +5,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -59,6 +61,36 @@ func TestEveryPlanAgreesOnMixedGraphs(t *testing.T) {
 			t.Errorf("no graph has a %s", op)
 		}
 	}
+}
+
+func TestTheOptimisedPlanOverflowsAndWrapsWhereThePlainOneDoes(t *testing.T) {
+	device, overflows := cpu.New(2), map[tensor.DType]uint64{}
+	for seed := *firstMixed; seed < *firstMixed+*mixedCount/3; seed++ {
+		for _, dtype := range testgraph.NarrowTypes {
+			graph := testgraph.NewNarrow(seed, dtype)
+			want, err := testgraph.Try(t, engine.Options{Device: device, Plain: true}, graph.Feeds, graph.Outputs...)
+			testgraph.Must(t, err)
+			got, err := testgraph.Try(t, engine.Options{Device: device}, graph.Feeds, graph.Outputs...)
+			for i := 0; i < len(want) && err == nil; i++ {
+				err = testgraph.Equal(got[i], want[i])
+			}
+			if err != nil {
+				t.Errorf("seed %d, %v: %v", seed, dtype, err)
+			}
+			if slices.ContainsFunc(want, holdsInfinity) {
+				overflows[dtype]++
+			}
+		}
+	}
+	for _, dtype := range []tensor.DType{tensor.Float16, tensor.Bfloat16} {
+		if *mixedCount >= 600 && overflows[dtype] < *mixedCount/3/10 {
+			t.Errorf("only %d graphs in %v end with an infinity", overflows[dtype], dtype)
+		}
+	}
+}
+
+func holdsInfinity(t *tensor.Tensor) bool {
+	return slices.ContainsFunc(tensor.Data[float64](t.Cast(tensor.Float64)), func(x float64) bool { return math.IsInf(x, 0) })
 }
 
 // builtInKernels is taken before any test registers an op of its own.

@@ -8,7 +8,7 @@ import (
 )
 
 func TestCastsGiveTheReferenceForEveryPairOfTypes(t *testing.T) {
-	testgraph.CheckCasts(t, engine.Default(), true)
+	testgraph.CheckCasts(t, engine.Default())
 }
 
 func TestNonFiniteFindsEachCodeOfEveryFloat(t *testing.T) {

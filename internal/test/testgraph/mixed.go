@@ -33,6 +33,8 @@ type mixer struct {
 	// poisoned graphs have NaN and infinities.
 	poisoned bool
 	nesting  int
+	// narrow graphs are those of NewNarrow, whose main type is in float though it may be an integer.
+	narrow bool
 }
 
 // The product of two values up to mostWhole is exact in float32. rough is the bound of one that may not be whole.
@@ -43,7 +45,15 @@ const (
 
 // NewMixed gives one graph for each seed, whatever its float type.
 func NewMixed(seed uint64, float tensor.DType) Mixed {
-	m := &mixer{Rand: rand.New(rand.NewPCG(seed, 3)), graph: ops.NewGraph(), float: float, bounds: map[ops.Value]float64{}}
+	return newMixer(seed, float).build()
+}
+
+func newMixer(seed uint64, float tensor.DType) *mixer {
+	return &mixer{Rand: rand.New(rand.NewPCG(seed, 3)), graph: ops.NewGraph(), float: float, bounds: map[ops.Value]float64{}}
+}
+
+func (m *mixer) build() Mixed {
+	float := m.float
 	m.Feeds, m.poisoned = engine.Feeds{}, m.chance(4)
 	shape := []int{oneOf(m, 1, 2, 3), oneOf(m, 1, 2, 3, 8, 9, 16), oneOf(m, 1, 4, 5, 7), oneOf(m, 1, 3, 8, 33)}
 	shape = oneOf(m, shape, shape, shape[:3], shape[1:], shape[2:])
@@ -83,6 +93,9 @@ func (m *mixer) whole(low, high int, shape ...int) *tensor.Tensor {
 
 // source returns an input, a weight or a constant.
 func (m *mixer) source(dtype tensor.DType, shape ...int) ops.Value {
+	if m.narrow {
+		return m.holding(m.nearLimits(dtype, shape...))
+	}
 	data := m.whole(-2, 3, shape...)
 	if dtype == tensor.Bool {
 		data = m.whole(0, 2, shape...)
@@ -135,6 +148,9 @@ func (m *mixer) partner(x ops.Value) ops.Value {
 
 // op adds a node. At times it hides the sizes of its first input until the run.
 func (m *mixer) op(name string, attrs ops.Attrs, in ...ops.Value) ops.Value {
+	if m.narrow {
+		in = m.summable(name, in)
+	}
 	y := m.graph.Op(name, attrs, in...)
 	if !m.chance(25) || y.Err() != nil || len(in) == 0 || !y.Type().Shape.Known() {
 		return y
@@ -171,6 +187,8 @@ func (m *mixer) grow(count int) {
 // tamed makes a value small and whole again.
 func (m *mixer) tamed(y ops.Value, bound float64) ops.Value {
 	switch dtype := y.Type().DType; {
+	case m.narrow:
+		y = m.revived(y)
 	case dtype == tensor.Bool:
 		bound = 1
 	case bound == rough && dtype.IsFloat():
@@ -187,7 +205,7 @@ func (m *mixer) tamed(y ops.Value, bound float64) ops.Value {
 
 // gradient goes back a few values. No rough op is on its way, since none passes through floor.
 func (m *mixer) gradient(y ops.Value) (ops.Value, float64) {
-	if m.nesting > 0 || !y.Type().DType.IsFloat() {
+	if m.narrow || m.nesting > 0 || !y.Type().DType.IsFloat() {
 		return ops.Value{}, 0
 	}
 	x := m.values[max(slices.Index(m.values, y)-1-m.IntN(3), 0)]

@@ -85,6 +85,8 @@ func (m *mixer) attrs(op string, x ops.Value) ops.Attrs {
 			attrs[name] = ops.Ints{m.axis(x), m.axis(x)}[:1+m.IntN(2)]
 		case name == "dtype" && def.Random:
 			attrs[name] = ops.DType(m.float)
+		case name == "dtype" && m.narrow:
+			attrs[name] = ops.DType(oneOf(m, m.float, tensor.Float32, oneOf(m, NarrowTypes...), oneOf(m, NumberTypes()...)))
 		case name == "dtype":
 			attrs[name] = ops.DType(oneOf(m, m.float, m.float, tensor.Int32, tensor.Int64, tensor.Bool))
 		case name == "dims":
@@ -123,7 +125,11 @@ func (m *mixer) anyOp(x ops.Value) (ops.Value, float64) {
 		case i == 0:
 			in = append(in, x)
 		case !x.Type().DType.IsFloat() && slices.Contains([]string{"div", "mod", "fmod"}, def.Name):
-			in = append(in, m.partner(x).Abs().AddScalar(1))
+			divisor := m.partner(x).Abs().AddScalar(1)
+			if m.narrow {
+				divisor = divisor.Max(divisor.Scalar(1)) // it may have wrapped
+			}
+			in = append(in, divisor)
 		case len(def.Inputs) > 2 && x.Type().Rank() > 1 && def.Name != "where", def.Name == "addBias" && x.Type().Rank() > 1:
 			in = append(in, m.source(x.Type().DType, x.Type().Shape[oneOf(m, 1, x.Type().Rank()-1)]).Abs())
 		default:

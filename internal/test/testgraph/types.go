@@ -31,6 +31,22 @@ func Exact(got, want *tensor.Tensor) error {
 	return nil
 }
 
+// Equal is Exact but for the signs of zeros, which the order of a sum decides.
+func Equal(got, want *tensor.Tensor) error {
+	if got.DType() != want.DType() {
+		return Exact(got, want)
+	}
+	return within(got, want, 0, 0)
+}
+
+// NearInType is Near, but lets a float16 or bfloat16 be one place off, since any error in float32 may tip its rounding.
+func NearInType(got, want *tensor.Tensor) error {
+	if dtype := want.DType(); dtype == tensor.Float16 || dtype == tensor.Bfloat16 {
+		return within(got, want, 1e-5, dtype.Epsilon())
+	}
+	return Near(got, want)
+}
+
 func fromBits(dtype tensor.DType, all []uint64) *tensor.Tensor {
 	t := tensor.Zeros(dtype, len(all))
 	for i, bits := range all {
@@ -82,18 +98,33 @@ func Boundaries(from, to tensor.DType) *tensor.Tensor {
 	return fromBits(from, all)
 }
 
-// CheckCasts compares a device's casts with those of package tensor: between every pair of types, or else to and from each one's wide type.
-func CheckCasts(t *testing.T, device exec.Device, everyPair bool) {
+// CheckCasts compares a device's casts between every pair of types with those of package tensor.
+func CheckCasts(t *testing.T, device exec.Device) {
+	halves := []tensor.DType{tensor.Float16, tensor.Bfloat16}
+	others := slices.DeleteFunc(NumberTypes(), func(d tensor.DType) bool { return slices.Contains(halves, d) })
 	for _, from := range NumberTypes() {
-		for _, to := range NumberTypes() {
-			if !everyPair && (from == to || from.Wide() != to && to.Wide() != from) {
-				continue
+		// The casts of one value are one kernel on a GPU, which is much less to compile. The halves have many more boundaries.
+		for _, targets := range [][]tensor.DType{halves, others} {
+			var all []uint64
+			for _, to := range targets {
+				values := Boundaries(from, to)
+				for i := range values.Len() {
+					all = append(all, values.Bits(i))
+				}
 			}
-			data := Boundaries(from, to)
-			got, err := Try(t, engine.Options{Device: device}, nil, ops.NewGraph().Variable("", data).Cast(to))
+			slices.Sort(all)
+			data := fromBits(from, slices.Compact(all))
+			x := ops.NewGraph().Variable("", data).Conceal()
+			var casts []ops.Value
+			for _, to := range targets {
+				casts = append(casts, x.Cast(to))
+			}
+			got, err := Try(t, engine.Options{Device: device}, nil, casts...)
 			Must(t, err)
-			if err := Exact(got[0], data.Cast(to)); err != nil {
-				t.Errorf("from %v to %v: %v", from, to, err)
+			for i, to := range targets {
+				if err := Exact(got[i], data.Cast(to)); err != nil {
+					t.Errorf("from %v to %v: %v", from, to, err)
+				}
 			}
 		}
 	}
