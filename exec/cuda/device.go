@@ -41,6 +41,7 @@ var _ interface {
 	exec.NonFiniteScanner
 	exec.InPlaceScatterer
 	exec.Timer
+	exec.TypedDevice
 	flow.Optimizer
 } = (*device)(nil)
 
@@ -183,7 +184,7 @@ func (d *device) NonFinite(b exec.Buffer, dtype tensor.DType, count int) (nan, i
 	if !dtype.IsFloat() || count == 0 {
 		return false, false, nil
 	}
-	f, err := d.functions.get(nonFiniteSource.with(alias("T", dtype)))
+	f, err := d.functions.get(nonFiniteSource.with(alias("T", dtype), macro("VALUE", valueCode("element", dtype))))
 	if err != nil {
 		return false, false, err
 	}

@@ -43,12 +43,16 @@ func single(c *ops.Call) *formula {
 	return f
 }
 
-func (t term) code() string {
+// code takes the types of the values before the term.
+func (t term) code(dtypes []tensor.DType) string {
 	expression := expressions[t.op]
+	if t.op == "cast" {
+		expression = castCode(expression, dtypes[t.operands[0]], t.dtype)
+	}
 	if !t.dtype.IsFloat() && slices.Contains(roundings, t.op) {
 		expression = "$0"
 	}
-	pairs := []string{"$T", cTypes[t.dtype]}
+	pairs := []string{"$T", cType(t.dtype)}
 	for i, operand := range t.operands {
 		pairs = append(pairs, fmt.Sprint("$", i), fmt.Sprint("v", operand))
 	}
@@ -181,7 +185,7 @@ func (p *program) launchFormula(f *formula, at formulaPlaces, accesses []access,
 			continue
 		}
 		a.places(at.loads[i].plus(l.view.Start * l.dtype.Size()))
-		fmt.Fprintf(&members, "\tconst %s *in%d;\n", cTypes[l.dtype], i)
+		fmt.Fprintf(&members, "\tconst %s *in%d;\n", cType(l.dtype), i)
 		if accesses[i].packed {
 			fmt.Fprintf(&before, "\tauto x%d = load<width>(a.in%[1]d + %s);\n", i, accesses[i].offset)
 			fmt.Fprintf(&each, "\t\tauto v%d = x%[1]d[j];\n", i)
@@ -190,13 +194,13 @@ func (p *program) launchFormula(f *formula, at formulaPlaces, accesses []access,
 		}
 	}
 	for _, t := range f.terms {
-		fmt.Fprintf(&each, "\t\t%s v%d = %s;\n", cTypes[t.dtype], len(dtypes), t.code())
+		fmt.Fprintf(&each, "\t\t%s v%d = %s;\n", cType(t.dtype), len(dtypes), t.code(dtypes))
 		dtypes = append(dtypes, t.dtype)
 	}
 	for i, result := range f.results {
 		a.places(at.results[i])
-		fmt.Fprintf(&members, "\t%s *out%d;\n", cTypes[dtypes[result]], i)
-		fmt.Fprintf(&before, "\tPack<%s, width> y%d;\n", cTypes[dtypes[result]], i)
+		fmt.Fprintf(&members, "\t%s *out%d;\n", cType(dtypes[result]), i)
+		fmt.Fprintf(&before, "\tPack<%s, width> y%d;\n", cType(dtypes[result]), i)
 		fmt.Fprintf(&each, "\t\ty%d[j] = v%d;\n", i, result)
 		fmt.Fprintf(&after, "\tstore(a.out%d + at, y%[1]d);\n", i)
 	}

@@ -92,7 +92,7 @@ func compare(t *testing.T, device exec.Device, values ...ops.Value) {
 			t.Fatalf("plain %v: the error is %v, want %v", plain, err, wantErr)
 		}
 		for i := range got {
-			if err := testgraph.Near(got[i], want[i]); err != nil || got[i].DType() != want[i].DType() {
+			if err := testgraph.NearInType(got[i], want[i]); err != nil || got[i].DType() != want[i].DType() {
 				t.Errorf("plain %v: value %d, %v of type %v: %v", plain, i, values[i].Node(), values[i].Type(), err)
 			}
 		}

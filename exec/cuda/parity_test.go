@@ -25,6 +25,8 @@ var casesFolder = flag.String("cases", "../../testdata/cases", "the folder of re
 // These are taken before any test registers an op of its own.
 var builtIn, cpuKernels = ops.Defs(), cpu.Kernels()
 
+var basicTypes = []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int32, tensor.Int64, tensor.Bool}
+
 // noHost hides a device's way back to the CPU.
 type noHost struct{ exec.Device }
 
@@ -43,14 +45,15 @@ func TestEveryOp(t *testing.T) {
 	compareAll(t, trials)
 }
 
-// inEveryType repeats an example's last node in each other type that its ports accept, on small whole numbers.
+// inEveryType repeats an example's last node on small whole numbers, in each other type that has kernels of its own,
+// and in one of each kind that is widened or left to the host.
 func inEveryType(def *ops.Def, n *ops.Node) (values []ops.Value) {
 	if n.Op() != def.Name || len(n.Bodies()) > 0 || len(n.Operands()) == 0 || n.Inputs()[0].Type().Stack > 0 {
 		return nil
 	}
 	m := newMaker(1)
 	m.Graph = n.Graph()
-	for _, dtype := range tensor.DTypes()[1:] {
+	for _, dtype := range slices.Concat(basicTypes[1:], []tensor.DType{tensor.Float16, tensor.Uint8, tensor.Uint64}) {
 		spec := n.Spec()
 		for i, input := range spec.Inputs {
 			switch {
@@ -87,7 +90,7 @@ func TestExtremeNumbers(t *testing.T) {
 			continue
 		}
 		trials = append(trials, building(def.Name, func(m maker) (values []ops.Value) {
-			for _, dtype := range tensor.DTypes()[:4] {
+			for _, dtype := range basicTypes[:4] {
 				x := m.Variable("", numbers[dtype])
 				size := x.Type().Shape[0]
 				pairs := x.Reshape(size, 1, 1).Broadcast(size, size, 1).Concat(2, x.Reshape(1, size, 1).Broadcast(size, size, 1))
@@ -95,7 +98,7 @@ func TestExtremeNumbers(t *testing.T) {
 				if def.Family == "Reduce" || def.Name == "softmax" || def.Name == "logSoftmax" {
 					tries = list(pairs.Op(def.Name, ops.Attrs{"axis": ops.Int(2)}), pairs.Op(def.Name, ops.Attrs{"axes": ops.Ints{2}}))
 				}
-				for _, to := range tensor.DTypes() {
+				for _, to := range basicTypes {
 					tries = append(tries, x.Op(def.Name, ops.Attrs{"dtype": ops.DType(to)}))
 				}
 				values = append(values, slices.DeleteFunc(tries, func(v ops.Value) bool { return v.Err() != nil })...)

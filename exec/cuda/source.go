@@ -33,10 +33,10 @@ var (
 	generateSource  = source{entry: "generate", files: "generate.cu"}
 	matmulSource    = source{entry: "matmul", files: "matmul.cu"}
 	mergeSource     = source{entry: "merge", files: "merge.cu"}
-	nonFiniteSource = source{entry: "nonFinite", files: "nonfinite.cu"}
+	nonFiniteSource = source{entry: "nonFinite", files: "cast.cuh nonfinite.cu"}
 	normalizeSource = source{entry: "normalize", files: "team.cuh normalize.cu"}
 	patchesSource   = source{entry: "patches", files: "window.cuh patches.cu"}
-	pointwiseSource = source{entry: "pointwise", files: "functions.cuh"}
+	pointwiseSource = source{entry: "pointwise", files: "cast.cuh functions.cuh"}
 	poolSource      = source{entry: "pool", files: "window.cuh pool.cu"}
 	reduceSource    = source{entry: "reduce", files: "team.cuh reduce.cu"}
 	scatterSource   = source{entry: "scatter", files: "scatter.cu"}
@@ -49,16 +49,8 @@ func (s source) with(definitions ...string) source {
 	return s
 }
 
-// cTypes is in the order of tensor.DTypes.
-var cTypes = [...]string{"f32", "f64", "i32", "i64", "u8"}
-
 func alias(name string, dtype tensor.DType) string {
-	return "typedef " + cTypes[dtype] + " " + name + ";\n"
-}
-
-// bitsOf returns a type of dtype's size, so that one kernel moves both.
-func bitsOf(dtype tensor.DType) tensor.DType {
-	return map[int]tensor.DType{1: tensor.Bool, 4: tensor.Int32, 8: tensor.Int64}[dtype.Size()]
+	return "typedef " + cType(dtype) + " " + name + ";\n"
 }
 
 func constant(name string, value int) string {

@@ -2,8 +2,11 @@
 // made of 8-byte words. The host puts types and ranks before the source; sizes always come as arguments.
 
 typedef unsigned char u8;
+typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
+typedef signed char i8;
+typedef short i16;
 typedef int i32;
 typedef long long i64;
 typedef float f32;

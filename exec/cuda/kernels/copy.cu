@@ -14,5 +14,6 @@ KERNEL(copyBox, 256) {
 	if (i >= a.count) return;
 	auto where = a.walk.at(i);
 	if constexpr (Bytes == 1) a.to[where[0]] = a.from[where[1]];
+	else if constexpr (Bytes == 2) reinterpret_cast<u16 *>(a.to)[where[0]] = reinterpret_cast<const u16 *>(a.from)[where[1]];
 	else reinterpret_cast<Words *>(a.to)[where[0]] = reinterpret_cast<const Words *>(a.from)[where[1]];
 }

@@ -54,18 +54,6 @@ template <class T> DEVICE T gelu(T x) { return x * T(0.5) * erfc(x * T(-0.707106
 
 template <class T> DEVICE T softplus(T x) { return greater(x, T(0)) + log1p(exp(-fabs(x))); }
 
-// Floats become integers by truncation, held to the type's range, with NaN as 0.
-template <class To, class From> DEVICE To converted(From x) {
-	if constexpr (sizeof(To) == 1) {
-		return x != 0;
-	} else if constexpr (isFloat<From> && !isFloat<To>) {
-		From limit = -From(lowest<To>());
-		return x >= limit ? highest<To>() : x <= -limit ? lowest<To>() : x != x ? 0 : To(x);
-	} else {
-		return To(x);
-	}
-}
-
 template <int N, class T> DEVICE Pack<T, N> load(const T *from) { return *reinterpret_cast<const Pack<T, N> *>(from); }
 
 template <int N, class T> DEVICE void store(T *to, const Pack<T, N> &pack) { *reinterpret_cast<Pack<T, N> *>(to) = pack; }

@@ -1,4 +1,5 @@
-// Sets found[0] if there is a NaN, and found[1] if there is an infinity. Given: T.
+// Sets found[0] if there is a NaN, and found[1] if there is an infinity.
+// Given: T, and the macro VALUE, the number that an element stands for.
 
 struct Args {
 	u32 *found;
@@ -9,9 +10,10 @@ struct Args {
 KERNEL(nonFinite, 256) {
 	bool nan = false, inf = false;
 	for (i64 i = threadNumber(); i < a.count; i += i64(gridDim.x) * blockDim.x) {
-		T x = a.x[i];
+		T element = a.x[i];
+		auto x = VALUE;
 		nan |= x != x;
-		inf |= fabs(x) == highest<T>();
+		inf |= fabs(x) == highest<decltype(x)>();
 	}
 	if (nan) atomicOr(a.found, 1u);
 	if (inf) atomicOr(a.found + 1, 1u);
