@@ -20,6 +20,7 @@ type Accelerator interface {
 // For a call whose types a device lacks, the compiler casts the inputs to tensor.DType.Wide and casts each result back.
 type TypedDevice interface {
 	// SupportsTypes reports whether the kernel for an op that the device Supports takes the call's element types.
+	// It is also asked about a matmul that gives float32 from float16 or bfloat16 weights, which spares a copy of them.
 	SupportsTypes(call *ops.Call) bool
 }
 

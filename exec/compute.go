@@ -131,7 +131,7 @@ func (m *Machine) kernelFor(in *instruction, call *ops.Call) (Kernel, error) {
 	case in.onHost:
 		return m.onHost(in, call)
 	}
-	return m.plan.device.Prepare(call)
+	return m.plan.device.Prepare(in.asRead(call))
 }
 
 func sameOperand(a, b ops.Operand) bool {

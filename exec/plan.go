@@ -100,6 +100,7 @@ var passes = []struct {
 	{false, requireInputs},
 	{true, merge},
 	{true, fold},
+	{true, readHalves},
 	{true, optimize},
 	{true, prune},
 	{true, fold},

@@ -30,6 +30,15 @@ var productForms = map[string]func(x, w ops.Value) ops.Value{
 	"transposed and then cast": func(x, w ops.Value) ops.Value {
 		return x.Cast(tensor.Float32).MatMul(w.Transpose().Cast(tensor.Float32)).Cast(x.Type().DType)
 	},
+	"cast, with sizes that only a run can tell": func(x, w ops.Value) ops.Value {
+		return x.Op("reshape", nil, x.ShapeOf().Conceal()).Cast(tensor.Float32).MatMul(w.Cast(tensor.Float32)).Cast(x.Type().DType)
+	},
+	"cast outside a loop": func(x, w ops.Value) ops.Value {
+		wide := w.Cast(tensor.Float32)
+		return x.Node().Graph().For(1, []ops.Value{x}, func(_ ops.Value, carries []ops.Value) []ops.Value {
+			return []ops.Value{carries[0].Cast(tensor.Float32).MatMul(wide).Cast(x.Type().DType)}
+		})[0]
+	},
 	"tied to an embedding": func(x, w ops.Value) ops.Value {
 		return x.Add(w.Gather(x.Argmax(1).Cast(tensor.Uint8).Reshape(-1), 0)).MatMul(w.Transpose())
 	},

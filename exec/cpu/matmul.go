@@ -67,7 +67,7 @@ func newBatchMatmul(c *ops.Call, a, b geom.View) (*batchMatmul, bool) {
 	var fitsA, fitsB bool
 	p.a, fitsA = newMatrixLayout(a)
 	p.b, fitsB = newMatrixLayout(b)
-	p.a.half, p.b.half = vector.HalfOf(p.dtype), vector.HalfOf(p.dtype)
+	p.a.half, p.b.half = vector.HalfOf(c.Inputs[0].DType), vector.HalfOf(c.Inputs[1].DType)
 	return p, fitsA && fitsB
 }
 
