@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -69,7 +70,7 @@ func tensorText(t *tensor.Tensor) string {
 	var write func(axis, offset int) string
 	write = func(axis, offset int) string {
 		if axis == len(shape) {
-			return t.Text(offset)
+			return elementText(t, offset)
 		}
 		var parts []string
 		for i := 0; i < shape[axis]; i++ {
@@ -85,4 +86,12 @@ func tensorText(t *tensor.Tensor) string {
 		return "[" + strings.Join(parts, separator) + "]"
 	}
 	return write(0, 0)
+}
+
+// elementText quotes a text, which keeps it from acting on the terminal.
+func elementText(t *tensor.Tensor, i int) string {
+	if t.DType() == tensor.String {
+		return strconv.Quote(t.Text(i))
+	}
+	return t.Text(i)
 }

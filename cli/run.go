@@ -50,6 +50,7 @@ func runCommand() *cobra.Command {
 			if err := tensorfile.Write(save, results...); err != nil {
 				return err
 			}
+			say(s.command, tensorfile.WriteNotes(save, results...)...)
 		}
 		return printResults(s.command, results)
 	})

@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -21,8 +22,12 @@ func (t *Tensor) Convert(dtype DType) (*Tensor, error) {
 		from := t.Bits(i)
 		to := t.dtype.Cast(from, dtype)
 		if out.SetBits(i, to); !fits(from, to) {
-			return nil, fmt.Errorf("the value %s at %v does not fit %v", t.Text(i), t.shape.Index(i), dtype)
+			misfit := fmt.Errorf("the value %s at %v does not fit %v", t.Text(i), t.shape.Index(i), dtype)
+			return nil, cmp.Or(t.Verify(), misfit)
 		}
+	}
+	if err := t.Verify(); err != nil {
+		return nil, err
 	}
 	return out, nil
 }
@@ -65,5 +70,5 @@ func (t *Tensor) Cast(dtype DType) *Tensor {
 	for i := range t.Len() {
 		out.SetBits(i, t.dtype.Cast(t.Bits(i), dtype))
 	}
-	return out
+	return out.copiedFrom(t)
 }

@@ -6,15 +6,31 @@ import (
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"github.com/gradwire/gradwire/internal/base/mapped"
 )
 
 // Tensor is a dense row-major array in host memory.
 type Tensor struct {
 	dtype DType
 	shape Shape
-	data  []byte // aligned for dtype
+	data  []byte // aligned for dtype, unless it is mapped: files are mapped only on processors that do not mind
 	// version counts the calls to Changed.
 	version uint64
+	// file is the one that data lies in, or that had a fault when data was copied from it.
+	file *mapped.File
+}
+
+// Verify returns an error if t's elements lie in a file that has been cut, rewritten or damaged. Call it after reading them. Only
+// the commands and the window map files, and such elements must not be written. A copy made from a faulty file has that fault.
+func (t *Tensor) Verify() error { return t.file.Verify() }
+
+// copiedFrom returns t, which has just been filled from source.
+func (t *Tensor) copiedFrom(source *Tensor) *Tensor {
+	if source.Verify() != nil {
+		t.file = source.file
+	}
+	return t
 }
 
 // Changed records that t's elements were written. Call it on a tensor that a
@@ -33,17 +49,17 @@ func Zeros(dtype DType, shape ...int) *Tensor {
 	}
 	size := Shape(shape).Size() * dtype.Size()
 	words := make([]int64, (size+7)/8)
-	return &Tensor{dtype, slices.Clone(shape), asBytes(words)[:size], 0}
+	return &Tensor{dtype, slices.Clone(shape), asBytes(words)[:size], 0, nil}
 }
 
 // Scalar returns a tensor with no axes that holds value.
 func Scalar[T Element](value T) *Tensor {
-	return &Tensor{DTypeOf[T](), nil, asBytes([]T{value}), 0}
+	return &Tensor{DTypeOf[T](), nil, asBytes([]T{value}), 0, nil}
 }
 
 // Vector returns a tensor with one axis that shares values.
 func Vector[T Element](values ...T) *Tensor {
-	return &Tensor{DTypeOf[T](), Shape{len(values)}, asBytes(values), 0}
+	return &Tensor{DTypeOf[T](), Shape{len(values)}, asBytes(values), 0, nil}
 }
 
 // New returns a tensor of the given shape that shares values.
@@ -70,8 +86,8 @@ func FromBytes(dtype DType, data []byte, shape ...int) (*Tensor, error) {
 	if want := Shape(shape).Size(); len(data) != want*dtype.Size() {
 		return nil, fmt.Errorf("shape %v holds %d elements, not %d", Shape(shape), want, len(data)/dtype.Size())
 	}
-	t := &Tensor{dtype, slices.Clone(shape), data, 0}
-	if uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(dtype.Size()) != 0 {
+	t := &Tensor{dtype, slices.Clone(shape), data, 0, mapped.Of(data)}
+	if t.file == nil && uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(dtype.Size()) != 0 {
 		return t.Clone(), nil
 	}
 	return t, nil
@@ -112,7 +128,7 @@ func (t *Tensor) Bytes() []byte { return t.data }
 func (t *Tensor) Clone() *Tensor {
 	clone := Zeros(t.dtype, t.shape...)
 	copy(clone.data, t.data)
-	return clone
+	return clone.copiedFrom(t)
 }
 
 // Reshape returns t's elements, shared, under another shape. One size may be
@@ -130,6 +146,7 @@ func (t *Tensor) Reshape(shape ...int) (*Tensor, error) {
 		return nil, fmt.Errorf("the %d elements of shape %v do not fill shape %v", t.Len(), t.shape,
 			strings.ReplaceAll(fmt.Sprint(shape), " ", ","))
 	}
+	reshaped.file = t.file
 	return reshaped, nil
 }
 
@@ -139,7 +156,7 @@ func (t *Tensor) Rows(start, stop int) (*Tensor, error) {
 		return nil, fmt.Errorf("shape %v has no rows %d:%d", t.shape, start, stop)
 	}
 	row := t.shape[1:].Size() * t.dtype.Size()
-	return &Tensor{t.dtype, append(Shape{stop - start}, t.shape[1:]...), t.data[start*row : stop*row], 0}, nil
+	return &Tensor{t.dtype, append(Shape{stop - start}, t.shape[1:]...), t.data[start*row : stop*row], 0, t.file}, nil
 }
 
 // String writes the type and the first elements, as in "f32[2,2] [1 2 3 4]".

@@ -32,7 +32,11 @@ func Given(variable *model.Node, data *tensor.Tensor, err error) Input {
 
 // Read returns what f gives a variable, selected and fitted. Settle or SettleRows then picks the reading.
 func Read(variable *model.Node, f *model.Feed) Input {
-	return ReadWhole(variable, f).Selected(f)
+	in, rest := read(variable, f, f.Rows), *f
+	if in.Readings[0].HasRows {
+		rest.Rows = ""
+	}
+	return in.Selected(&rest)
 }
 
 // Selected takes f's rows, shape and scale from the whole of its file, and fits them to the variable.
@@ -67,7 +71,9 @@ func Extensions() []string {
 }
 
 // ReadWhole leaves out f's rows, shape and scale.
-func ReadWhole(variable *model.Node, f *model.Feed) Input {
+func ReadWhole(variable *model.Node, f *model.Feed) Input { return read(variable, f, "") }
+
+func read(variable *model.Node, f *model.Feed, rows string) Input {
 	var r tensorfile.Reading
 	switch {
 	case strings.EqualFold(filepath.Ext(f.Path), tensorProto):
@@ -75,7 +81,7 @@ func ReadWhole(variable *model.Node, f *model.Feed) Input {
 	case imagefile.Is(f.Path):
 		r.Tensor, r.Notes, r.Err = readImage(variable, f)
 	default:
-		options := tensorfile.Options{Key: cmp.Or(f.Key, variable.ID), Table: tensorfile.Table(f.Table)}
+		options := tensorfile.Options{Key: cmp.Or(f.Key, variable.ID), Table: tensorfile.Table(f.Table), Rows: rows}
 		return Input{variable, tensorfile.ReadEveryWay(f.Path, options)}
 	}
 	return Input{variable, tensorfile.Readings{r}}

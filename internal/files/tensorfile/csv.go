@@ -35,6 +35,9 @@ func encodeCSV(w io.Writer, t *tensor.Tensor) error {
 }
 
 func appendCell(cell []byte, t *tensor.Tensor, i int) []byte {
+	if t.DType() == tensor.String {
+		return fmt.Appendf(cell, `"%s"`, strings.ReplaceAll(t.Text(i), `"`, `""`))
+	}
 	if !t.DType().IsFloat() {
 		return append(cell, strings.ToUpper(t.Text(i))...)
 	}

@@ -4,12 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/x448/float16"
-
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -18,43 +16,33 @@ var errElementType = errors.New("a tensor cannot hold")
 
 var hostIsBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
-// element is a type of number as the binary formats store it.
+// element has a type's name in each binary format. A format that lacks the type has none.
 type element struct {
+	dtype              tensor.DType
 	numpy, safetensors string
 	idx                byte
-	size               int
-	dtype              tensor.DType
-	// widen fills a tensor from elements in the host's byte order. It is nil
-	// where the tensor can take the bytes as they are.
-	widen func(to *tensor.Tensor, from []byte)
 }
 
-// The first element of each dtype is the one that is written.
 var elements = []element{
-	{"f4", "F32", 0x0d, 4, tensor.Float32, nil},
-	{"f8", "F64", 0x0e, 8, tensor.Float64, nil},
-	{"i4", "I32", 0x0c, 4, tensor.Int32, nil},
-	{"i8", "I64", 0, 8, tensor.Int64, nil},
-	{"b1", "BOOL", 0, 1, tensor.Bool, nil},
-	{"u8", "U64", 0, 8, tensor.Int64, nil},
-	{"f2", "F16", 0, 2, tensor.Float32, widenBy(2, func(b []byte) float32 { return float16.Frombits(uint16At(b)).Float32() })},
-	{"", "BF16", 0, 2, tensor.Float32, widenBy(2, func(b []byte) float32 { return math.Float32frombits(uint32(uint16At(b)) << 16) })},
-	{"i1", "I8", 0x09, 1, tensor.Int32, widenBy(1, func(b []byte) int32 { return int32(int8(b[0])) })},
-	{"u1", "U8", 0x08, 1, tensor.Int32, widenBy(1, func(b []byte) int32 { return int32(b[0]) })},
-	{"i2", "I16", 0x0b, 2, tensor.Int32, widenBy(2, func(b []byte) int32 { return int32(int16(uint16At(b))) })},
-	{"u2", "U16", 0, 2, tensor.Int32, widenBy(2, func(b []byte) int32 { return int32(uint16At(b)) })},
-	{"u4", "U32", 0, 4, tensor.Int64, widenBy(4, func(b []byte) int64 { return int64(binary.NativeEndian.Uint32(b)) })},
-}
-
-func uint16At(b []byte) uint16 { return binary.NativeEndian.Uint16(b) }
-
-func widenBy[T tensor.Element](size int, value func([]byte) T) func(*tensor.Tensor, []byte) {
-	return func(to *tensor.Tensor, from []byte) {
-		values := tensor.Data[T](to)
-		for i := range values {
-			values[i] = value(from[i*size:])
-		}
-	}
+	{tensor.Float32, "f4", "F32", 0x0d},
+	{tensor.Float64, "f8", "F64", 0x0e},
+	{tensor.Float16, "f2", "F16", 0},
+	{tensor.Bfloat16, "", "BF16", 0},
+	{tensor.Bool, "b1", "BOOL", 0},
+	{tensor.Int8, "i1", "I8", 0x09},
+	{tensor.Int16, "i2", "I16", 0x0b},
+	{tensor.Int32, "i4", "I32", 0x0c},
+	{tensor.Int64, "i8", "I64", 0},
+	{tensor.Uint8, "u1", "U8", 0x08},
+	{tensor.Uint16, "u2", "U16", 0},
+	{tensor.Uint32, "u4", "U32", 0},
+	{tensor.Uint64, "u8", "U64", 0},
+	{tensor.Float8E4M3FN, "", "F8_E4M3", 0},
+	{tensor.Float8E4M3FNUZ, "", "F8_E4M3FNUZ", 0},
+	{tensor.Float8E5M2, "", "F8_E5M2", 0},
+	{tensor.Float8E5M2FNUZ, "", "F8_E5M2FNUZ", 0},
+	{tensor.Float8E8M0, "", "F8_E8M0", 0},
+	{tensor.Float4E2M1, "", "F4", 0},
 }
 
 func findElement(wanted func(element) bool) (element, bool) {
@@ -70,78 +58,142 @@ func elementOf(dtype tensor.DType) element {
 	return e
 }
 
-// layout is what a header says of the elements that follow it.
-type layout struct {
-	element
-	shape     tensor.Shape
-	bigEndian bool
+// widened returns the type that holds dtype's values in a format that lacks it.
+func widened(dtype tensor.DType) tensor.DType {
+	switch {
+	case dtype.IsUnsigned():
+		return tensor.Uint8
+	case dtype.IsInteger():
+		return tensor.Int8
+	}
+	return dtype.Wide()
 }
 
-// byteCount returns the length of the stored elements.
-func (l layout) byteCount() (int, error) {
-	if !l.shape.Known() {
-		return 0, errors.New("the header is damaged: its shape has a negative size")
-	}
-	if err := l.shape.Validate(); err != nil {
-		return 0, fmt.Errorf("the header cannot be used: %w", err)
-	}
-	return l.shape.Size() * l.size, nil
+// array is what a header says of some elements, and their bytes, which have not been looked at.
+type array struct {
+	dtype tensor.DType
+	shape tensor.Shape
+	// size is the bytes of one element, and word those of each number in it. They differ for NumPy's texts.
+	size, word         int
+	bigEndian, fortran bool
+	data               []byte
+	// restore, if not nil, makes the array that was saved from the one that stands for it in the file.
+	restore func(*tensor.Tensor) (*tensor.Tensor, error)
 }
 
-// decode returns the tensor at the start of data, which it may change and share.
-func (l layout) decode(data []byte, log *notebook) (*tensor.Tensor, error) {
-	length, err := l.byteCount()
-	if err != nil {
-		return nil, err
+func arrayOf(dtype tensor.DType, shape tensor.Shape) array {
+	return array{dtype: dtype, shape: shape, size: dtype.Size(), word: dtype.Size()}
+}
+
+func checkHeaderShape(shape tensor.Shape) error {
+	if !shape.Known() {
+		return errors.New("the header is damaged: its shape has a negative size")
 	}
-	if len(data) < length {
-		return nil, cutOff(fmt.Sprintf("after %d of the %d bytes that shape %v needs", len(data), length, l.shape))
+	if err := shape.Validate(); err != nil {
+		return fmt.Errorf("the header cannot be used: %w", err)
 	}
+	return nil
+}
+
+// at returns the array with its bytes, which are at the start of data.
+func (a array) at(data []byte, log *notebook) (array, error) {
+	if err := checkHeaderShape(a.shape); err != nil {
+		return a, err
+	}
+	if a.size > 0 && len(data)/a.size < a.shape.Size() {
+		return a, cutOff(fmt.Sprintf("after %d of the %.0f bytes that shape %v needs",
+			len(data), float64(a.shape.Size())*float64(a.size), a.shape))
+	}
+	length := a.shape.Size() * a.size
 	if len(data) > length {
 		log.add(fmt.Sprintf("ignored %s after the end of the array", humanize.Count(len(data)-length, "byte")))
 	}
-	data = data[:length:length]
-	if l.bigEndian != hostIsBigEndian {
-		swapBytes(data, l.size)
-	}
-	if l.widen != nil {
-		t, err := allocate(l.dtype, l.shape)
-		if err == nil {
-			l.widen(t, data)
-		}
-		return t, err
-	}
-	return l.share(data)
+	a.data = data[:length:length]
+	return a, nil
 }
 
-func (l layout) share(data []byte) (*tensor.Tensor, error) {
-	if l.dtype == tensor.Bool {
-		for i, b := range data {
-			data[i] = min(b, 1)
+// decode returns some rows, as in a Selection, and looks at no others. It may share the bytes, and change them unless they are mapped.
+func (a array) decode(rows string) (t *tensor.Tensor, err error) {
+	if restore := a.restore; restore != nil {
+		a.restore = nil
+		if t, err = a.decode(""); err == nil {
+			t, err = restore(t)
 		}
+		if err != nil {
+			return nil, err
+		}
+		return Selection{Rows: rows}.Apply(t)
 	}
-	if !isAligned(data, l.size) {
-		// FromBytes is about to copy.
-		if err := checkMemory(l.dtype, l.shape); err != nil {
+	if a, err = a.rows(rows); err != nil {
+		return nil, err
+	}
+	swapped, isMapped := a.bigEndian != hostIsBigEndian && a.word > 1, mapped.Of(a.data) != nil
+	odd := a.dtype == tensor.Bool && slices.ContainsFunc(a.data, func(b byte) bool { return b > 1 })
+	// FromBytes would copy what is not aligned, without asking whether there is room.
+	if isMapped && (swapped || odd) || !isMapped && !isAligned(a.data, a.word) {
+		if a.data, err = copyOf(a.data); err != nil {
 			return nil, err
 		}
 	}
-	t, err := tensor.FromBytes(l.dtype, data, l.shape...)
-	if err == nil && l.numpy == "u8" {
-		values := tensor.Data[int64](t)
-		if at := slices.IndexFunc(values, func(v int64) bool { return v < 0 }); at >= 0 {
-			return nil, fmt.Errorf("%w the uint64 value %d at %v, which is beyond int64; save the array as float64",
-				errElementType, uint64(values[at]), l.shape.Index(at))
+	if swapped {
+		swapBytes(a.data, a.word)
+	}
+	for i := 0; odd && i < len(a.data); i++ {
+		a.data[i] = min(a.data[i], 1)
+	}
+	if a.dtype == tensor.String {
+		return a.numpyTexts()
+	}
+	return tensor.FromBytes(a.dtype, a.data, a.shape...)
+}
+
+// rows returns those rows, in row-major order. A run of rows that are in that order already is not copied.
+func (a array) rows(rows string) (array, error) {
+	first, step, count, err := findRows(rows, a.shape)
+	if err != nil || len(a.shape) == 0 {
+		return a, err
+	}
+	all, from, length := a.shape[0], a.data, a.shape[1:].Size()*a.size
+	a.shape = append(tensor.Shape{count}, a.shape[1:]...)
+	transposed := a.fortran && len(a.shape) > 1
+	if count*length == 0 {
+		a.data = nil
+		return a, nil
+	} else if step == 1 && !transposed {
+		a.data = from[first*length : (first+count)*length]
+		return a, nil
+	}
+	if a.data, err = allocateBytes(count * length); err != nil {
+		return a, err
+	}
+	if !transposed {
+		for i := range count {
+			copy(a.data[i*length:][:length], from[(first+i*step)*length:])
+		}
+		return a, nil
+	}
+	// In Fortran's order the first axis is the fastest, so the file is a series of columns.
+	row := a.shape[1:]
+	strides, index, at := row.Strides(), make([]int, len(row)), 0
+	for column := range slices.Chunk(from, all*a.size) {
+		for i := range count {
+			copy(a.data[i*length+at*a.size:][:a.size], column[(first+i*step)*a.size:])
+		}
+		for axis := range row {
+			at += strides[axis]
+			if index[axis]++; index[axis] < row[axis] {
+				break
+			}
+			at -= row[axis] * strides[axis]
+			index[axis] = 0
 		}
 	}
-	return t, err
+	return a, nil
 }
 
 func swapBytes(data []byte, size int) {
-	if size > 1 {
-		for element := range slices.Chunk(data, size) {
-			slices.Reverse(element)
-		}
+	for element := range slices.Chunk(data, size) {
+		slices.Reverse(element)
 	}
 }
 

@@ -10,16 +10,15 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/files/userfile"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 // format is a kind of file. A binary one has decode if it holds one array, and list if
-// it holds named ones. Both may change and keep the bytes that they are given.
+// it holds named ones. Both may keep the bytes that they are given.
 type format struct {
 	name      string
 	extension string
 	matches   func(data []byte) bool
-	decode    func(data []byte, log *notebook) (*tensor.Tensor, error)
+	decode    func(data []byte, log *notebook) (array, error)
 	list      func(data []byte) ([]entry, error)
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+
+	"github.com/gradwire/gradwire/internal/base/mapped"
 )
 
 // Holds reports which of arrays a safetensors file has under the same name, bit for bit, and how many bytes those are.
@@ -28,11 +30,12 @@ func Holds(file io.ReaderAt, arrays []Named) (held []bool, size int64) {
 	}
 	held, buffer := make([]bool, len(arrays)), make([]byte, 256<<10)
 	for i, array := range arrays {
-		record, t := byName[array.Name], array.Tensor
-		held[i] = record.DType == elementOf(t.DType()).safetensors && t.Shape().Equal(record.Shape) &&
-			hasBytesAt(file, int64(safetensorsLengthSize+len(header)+record.Offsets[0]), littleEndianBytes(t), buffer)
-		if held[i] {
-			size += int64(len(t.Bytes()))
+		record := byName[array.Name]
+		want, data := toSafetensors(array)
+		held[i] = record.DType == want.DType && record.trueType == want.trueType && slices.Equal(record.Shape, want.Shape) &&
+			hasBytesAt(file, int64(safetensorsLengthSize+len(header)+record.Offsets[0]), data, buffer)
+		if mapped.Evict(data); held[i] {
+			size += int64(len(data))
 			delete(byName, array.Name)
 		}
 	}

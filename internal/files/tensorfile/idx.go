@@ -3,8 +3,6 @@ package tensorfile
 import (
 	"encoding/binary"
 	"slices"
-
-	"github.com/gradwire/gradwire/tensor"
 )
 
 // An IDX file holds two zero bytes, an element code, the number of axes, their
@@ -23,15 +21,16 @@ func isIDX(data []byte) bool {
 	return ok
 }
 
-func decodeIDX(data []byte, log *notebook) (*tensor.Tensor, error) {
+func decodeIDX(data []byte, log *notebook) (array, error) {
 	bodyAt := idxSizesAt + 4*int(data[3])
 	if len(data) < bodyAt {
-		return nil, cutOff("in its header")
+		return array{}, cutOff("in its header")
 	}
-	stored := layout{bigEndian: true}
-	stored.element, _ = idxElement(data)
+	e, _ := idxElement(data)
+	stored := arrayOf(e.dtype, nil)
+	stored.bigEndian = true
 	for size := range slices.Chunk(data[idxSizesAt:bodyAt], 4) {
 		stored.shape = append(stored.shape, int(binary.BigEndian.Uint32(size)))
 	}
-	return stored.decode(data[bodyAt:], log)
+	return stored.at(data[bodyAt:], log)
 }

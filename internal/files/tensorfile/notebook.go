@@ -8,6 +8,8 @@ import (
 // notebook collects what the user should know about how a file was read.
 type notebook struct {
 	notes []note
+	// hasRows says that Options.Rows has been applied.
+	hasRows bool
 }
 
 type note struct {

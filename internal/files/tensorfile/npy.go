@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -29,8 +28,7 @@ var errNPYHeader = errors.New("the .npy header is damaged; save the array again 
 // npyRefusals says what to do about each kind of dtype that is not read.
 var npyRefusals = map[byte]string{
 	'c': "complex numbers; save the real and imaginary parts as arrays of their own",
-	'U': "strings; turn them into numbers first",
-	'S': "strings; turn them into numbers first",
+	'V': "raw bytes, which is how NumPy saves bfloat16 and the 8-bit floats; save the array as .safetensors",
 	'O': "pickled Python objects; save a regular array of numbers, as numpy.stack or astype(\"float32\") gives",
 	'M': "dates; convert them with astype(\"int64\")",
 	'm': "time spans; convert them with astype(\"int64\")",
@@ -39,20 +37,16 @@ var npyRefusals = map[byte]string{
 
 func isNPY(data []byte) bool { return bytes.HasPrefix(data, []byte(npyMagic)) }
 
-func decodeNPY(data []byte, log *notebook) (*tensor.Tensor, error) {
+func decodeNPY(data []byte, log *notebook) (array, error) {
 	header, body, err := splitNPY(data)
 	if err != nil {
-		return nil, err
+		return array{}, err
 	}
-	stored, fortranOrder, err := parseNPYHeader(header)
+	stored, err := parseNPYHeader(header)
 	if err != nil {
-		return nil, err
+		return array{}, err
 	}
-	t, err := stored.decode(body, log)
-	if err != nil || !fortranOrder {
-		return t, err
-	}
-	return fromFortranOrder(t)
+	return stored.at(body, log)
 }
 
 func splitNPY(data []byte) (header string, body []byte, err error) {
@@ -75,83 +69,95 @@ func splitNPY(data []byte) (header string, body []byte, err error) {
 	return string(data[:length]), data[length:], nil
 }
 
-func parseNPYHeader(header string) (stored layout, fortranOrder bool, err error) {
+func parseNPYHeader(header string) (stored array, err error) {
 	descr := npyDescr.FindStringSubmatch(header)
 	order := npyFortran.FindStringSubmatch(header)
 	shape := npyShape.FindStringSubmatch(header)
 	if descr == nil || order == nil || shape == nil {
-		return layout{}, false, errNPYHeader
+		return array{}, errNPYHeader
 	}
-	if stored.element, err = npyElement(descr[2]); err != nil {
-		return layout{}, false, err
+	if stored, err = npyArray(descr[2]); err != nil {
+		return array{}, err
 	}
 	stored.bigEndian = descr[1] == ">" || descr[1] != "<" && hostIsBigEndian
 	for text := range strings.FieldsSeq(strings.ReplaceAll(shape[1], ",", " ")) {
 		// Python 2 wrote sizes as "3L".
 		size, err := strconv.Atoi(strings.TrimSuffix(text, "L"))
 		if err != nil {
-			return layout{}, false, errNPYHeader
+			return array{}, errNPYHeader
 		}
 		if stored.shape = append(stored.shape, size); len(stored.shape) > limits.Rank {
-			return layout{}, false, fmt.Errorf("the header cannot be used: a tensor has at most %d axes", limits.Rank)
+			return array{}, fmt.Errorf("the header cannot be used: a tensor has at most %d axes", limits.Rank)
 		}
 	}
-	return stored, order[1] == "True", nil
+	stored.fortran = order[1] == "True"
+	return stored, nil
 }
 
-// npyElement takes a code such as "f4", or "" for a list of fields.
-func npyElement(code string) (element, error) {
+// npyArray takes a code such as "f4", or "" for a list of fields.
+func npyArray(code string) (array, error) {
 	if code == "" {
-		return element{}, fmt.Errorf("%w the records of a structured array; save each field as an array of its own", errElementType)
+		return array{}, fmt.Errorf("%w the records of a structured array; save each field as an array of its own", errElementType)
 	}
 	if e, ok := findElement(func(e element) bool { return e.numpy == code }); ok {
-		return e, nil
+		return arrayOf(e.dtype, nil), nil
+	}
+	word := map[byte]int{'U': runeSize, 'S': 1}[code[0]]
+	if characters, err := strconv.ParseUint(code[1:], 10, 28); err == nil && word > 0 {
+		return array{dtype: tensor.String, size: int(characters) * word, word: word}, nil
+	}
+	if code == "f1" {
+		code = "V1" // the package ml_dtypes saves one of its 8-bit floats so
 	}
 	if refusal, ok := npyRefusals[code[0]]; ok {
-		return element{}, fmt.Errorf("%w %s", errElementType, refusal)
+		return array{}, fmt.Errorf("%w %s", errElementType, refusal)
 	}
-	return element{}, fmt.Errorf("%w the NumPy type %s; convert it with astype(\"float32\")", errElementType, excerpt(code))
+	return array{}, fmt.Errorf("%w the NumPy type %s; convert it with astype(\"float32\")", errElementType, excerpt(code))
 }
 
-// fromFortranOrder rearranges elements that lie with the first axis fastest.
-func fromFortranOrder(t *tensor.Tensor) (*tensor.Tensor, error) {
-	shape, size := t.Shape(), t.DType().Size()
-	out, err := allocate(t.DType(), shape)
-	if err != nil {
-		return nil, err
+// numpyType returns the type that dtype is saved in.
+func numpyType(dtype tensor.DType) tensor.DType {
+	if elementOf(dtype).numpy == "" {
+		return widened(dtype)
 	}
-	strides, index, at := shape.Strides(), make([]int, len(shape)), 0
-	for element := range slices.Chunk(t.Bytes(), size) {
-		copy(out.Bytes()[at*size:], element)
-		for axis := range shape {
-			at += strides[axis]
-			if index[axis]++; index[axis] < shape[axis] {
-				break
-			}
-			at -= shape[axis] * strides[axis]
-			index[axis] = 0
+	return dtype
+}
+
+// toNumPy returns the code of the type that t is saved in, and its bytes.
+func toNumPy(t *tensor.Tensor) (code string, data []byte, err error) {
+	dtype := numpyType(t.DType())
+	if dtype == tensor.String {
+		return toNumPyTexts(t)
+	}
+	if dtype != t.DType() {
+		if err := checkMemory(dtype, t.Shape()); err != nil {
+			return "", nil, err
 		}
 	}
-	return out, nil
+	return elementOf(dtype).numpy, littleEndianBytes(t.Cast(dtype)), nil
 }
 
 // encodeNPY writes version 1, whose header has room for any tensor's shape.
 func encodeNPY(w io.Writer, t *tensor.Tensor) error {
+	code, data, err := toNumPy(t)
+	if err != nil {
+		return err
+	}
 	order := "<"
-	if t.DType() == tensor.Bool {
+	if numpyType(t.DType()).Size() == 1 {
 		order = "|"
 	}
 	sizes := strings.ReplaceAll(strings.Trim(t.Shape().String(), "[]"), ",", ", ")
 	if len(t.Shape()) == 1 {
 		sizes += ","
 	}
-	header := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, elementOf(t.DType()).numpy, sizes)
+	header := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, code, sizes)
 	const start, alignment = npyMagic + "\x01\x00", 64
 	header += padding(len(start)+2+len(header)+1, alignment) + "\n"
 	if _, err := w.Write(append(binary.LittleEndian.AppendUint16([]byte(start), uint16(len(header))), header...)); err != nil {
 		return err
 	}
-	_, err := w.Write(littleEndianBytes(t))
+	_, err = w.Write(data)
 	return err
 }
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/base/memory"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 func isZip(data []byte) bool {
@@ -34,13 +34,13 @@ func listNPZ(data []byte) ([]entry, error) {
 				return nil, limits.UnpackedError(len(data))
 			}
 			left -= min(member.UncompressedSize64, left)
-			entries = append(entries, entry{name, func(log *notebook) (*tensor.Tensor, error) {
+			entries = append(entries, entry{name, func(log *notebook) (array, error) {
 				contents, err := unzip(member, len(data))
-				if err != nil {
-					return nil, err
+				if mapped.Evict(data); err != nil {
+					return array{}, err
 				}
 				if !isNPY(contents) {
-					return nil, errNPYHeader
+					return array{}, errNPYHeader
 				}
 				return decodeNPY(contents, log)
 			}})

@@ -2,8 +2,8 @@
 // use: NumPy's .npy and .npz, safetensors, IDX and text tables.
 //
 // No file can make a reader panic, or allocate by a size that has not been
-// checked against both the file's length and the memory that is left. Widening
-// an element type never changes a value. Whatever a reader skips it reports in a
+// checked against both the file's length and the memory that is left. Arrays keep their
+// element types, and those of a large file may be mapped: see Tensor.Verify. Whatever a reader skips it reports in a
 // note, and a table that has two readings is a Question. Notes and errors begin with the
 // path. Writing is atomic, and the same arrays always give the same bytes.
 package tensorfile
@@ -33,6 +33,8 @@ type Options struct {
 	Key string
 	// Table settles what a text table leaves in doubt.
 	Table Table
+	// Rows, as in a Selection, are the only ones that are read from a binary file. See Reading.HasRows.
+	Rows string
 }
 
 // Extensions lists the extensions of the files that Read takes, each with its
@@ -50,11 +52,14 @@ func Read(path string, options Options) (t *tensor.Tensor, notes []string, err e
 
 // ReadEveryWay is Read for a caller that may be able to tell which reading of an ambiguous table is meant.
 func ReadEveryWay(path string, options Options) Readings {
-	data, err := userfile.Read(path)
-	if err != nil {
+	var readings Readings
+	if err := userfile.View(path, func(data []byte) error {
+		readings = decodeEveryWay(data, path, options, nil)
+		return nil
+	}); err != nil {
 		return Readings{{Err: err}}
 	}
-	return decodeEveryWay(data, path, options, nil)
+	return readings
 }
 
 // decodeEveryWay follows both answers to each question that it meets, after those in answered.
@@ -72,21 +77,23 @@ func decodeEveryWay(data []byte, path string, options Options, answered []turn) 
 	if err != nil {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
-	return Readings{{Tensor: t, Notes: log.about(path), Err: err, Table: options.Table, turns: answered}}
+	return Readings{{Tensor: t, Notes: log.about(path), Err: err, Table: options.Table, HasRows: log.hasRows, turns: answered}}
 }
 
 // ReadAll returns the arrays of an .npz or .safetensors file in the file's
-// order. An array of a type that no tensor holds, such as class names, is
+// order. An array of a type that no tensor holds, such as dates, is
 // skipped with a note, unless the file has nothing else.
 func ReadAll(path string) (arrays []Named, notes []string, err error) {
-	data, err := userfile.Read(path)
-	if err != nil {
+	if err := userfile.View(path, func(data []byte) (err error) {
+		arrays, notes, err = DecodeAll(data, path)
+		return err
+	}); err != nil {
 		return nil, nil, err
 	}
-	return DecodeAll(data, path)
+	return arrays, notes, nil
 }
 
-// DecodeAll is ReadAll for the contents of the file at path, which it may change and keep.
+// DecodeAll is ReadAll for the contents of the file at path, as userfile.View gives them.
 func DecodeAll(data []byte, path string) (arrays []Named, notes []string, err error) {
 	var log notebook
 	if arrays, err = decodeAll(data, extension(path), &log); err != nil {
@@ -97,8 +104,16 @@ func DecodeAll(data []byte, path string) (arrays []Named, notes []string, err er
 
 // entry is an array that is decoded only if it is wanted.
 type entry struct {
-	name   string
-	decode func(*notebook) (*tensor.Tensor, error)
+	name string
+	find func(*notebook) (array, error)
+}
+
+func (e entry) decode(rows string, log *notebook) (*tensor.Tensor, error) {
+	stored, err := e.find(log)
+	if err != nil {
+		return nil, err
+	}
+	return stored.decode(rows)
 }
 
 func decodeOne(data []byte, extension string, options Options, log *notebook) (*tensor.Tensor, error) {
@@ -106,11 +121,15 @@ func decodeOne(data []byte, extension string, options Options, log *notebook) (*
 	if err != nil {
 		return nil, err
 	}
-	if format.decode != nil {
-		return format.decode(data, log)
-	}
-	if format.list == nil {
+	if format.decode == nil && format.list == nil {
 		return decodeTable(data, options.Table, log)
+	}
+	if log.hasRows = true; format.decode != nil {
+		t, err := entry{find: func(log *notebook) (array, error) { return format.decode(data, log) }}.decode(options.Rows, log)
+		if err != nil {
+			return nil, err
+		}
+		return detach(t, len(data))
 	}
 	entries, err := format.list(data)
 	if err != nil {
@@ -120,7 +139,7 @@ func decodeOne(data []byte, extension string, options Options, log *notebook) (*
 	if err != nil {
 		return nil, err
 	}
-	t, err := chosen.decode(log)
+	t, err := chosen.decode(options.Rows, log)
 	if err != nil {
 		return nil, fmt.Errorf("array %q: %w", chosen.name, err)
 	}
@@ -173,7 +192,7 @@ func decodeAll(data []byte, extension string, log *notebook) ([]Named, error) {
 	var arrays []Named
 	var refusal error
 	for _, e := range entries {
-		t, err := e.decode(log)
+		t, err := e.decode("", log)
 		switch {
 		case err == nil:
 			arrays = append(arrays, Named{e.name, t})

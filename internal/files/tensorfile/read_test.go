@@ -32,9 +32,10 @@ func TestSampleFilesPlainAndGzipped(t *testing.T) {
 
 // The files in testdata were saved by NumPy and by the safetensors library.
 func TestEveryNumericType(t *testing.T) {
-	widened := map[string]string{
-		"f32": "f2 f4 float16 bfloat16 float32", "f64": "f8 float64",
-		"i32": "i1 i2 i4 u1 u2 int8 int16 int32 uint8 uint16", "i64": "i8 u4 u8 int64 uint32 uint64",
+	names := map[string]string{
+		"f16": "f2 float16", "bf16": "bfloat16", "f32": "f4 float32", "f64": "f8 float64",
+		"i8": "i1 int8", "i16": "i2 int16", "i32": "i4 int32", "i64": "i8 int64",
+		"u8": "u1 uint8", "u16": "u2 uint16", "u32": "u4 uint32", "u64": "u8 uint64",
 	}
 	for path, count := range map[string]int{"testdata/types.npz": 20, "testdata/types.safetensors": 12} {
 		arrays, notes, err := ReadAll(path)
@@ -44,7 +45,7 @@ func TestEveryNumericType(t *testing.T) {
 		for _, array := range arrays {
 			short := array.Tensor.DType().Short()
 			if array.Tensor.String() != short+"[2,3] [0 1 2 3 4 127]" ||
-				!slices.Contains(strings.Fields(widened[short]), strings.TrimPrefix(array.Name, "big-")) {
+				!slices.Contains(strings.Fields(names[short]), strings.TrimPrefix(array.Name, "big-")) {
 				t.Errorf("%s: %s is %v", path, array.Name, array.Tensor)
 			}
 		}
@@ -58,16 +59,16 @@ func TestBinaryFiles(t *testing.T) {
 		{string(load(t, "testdata/version-3.npy")), "f32[2,3] [0 1 2 3 4 127]"},
 		{string(load(t, "testdata/fortran-3d.npy")), "i32[2,3,4] [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23]"},
 		{npyOf("{'shape': (2L,), 'fortran_order': False, 'descr': '|b1'}", "\x00\xff"), "bool[2] [false true]"},
-		{npyOf("{'descr': '<u4', 'fortran_order': True, 'shape': ()}", "\xff\xff\xff\xff"), "i64[] [4294967295]"},
-		{npyOf("{'descr': '<f2', 'fortran_order': True, 'shape': (0, 3)}", ""), "f32[0,3] []"},
-		{"\x00\x00\x08" + two + "\x01\xff", "i32[2] [1 255]"},
-		{"\x00\x00\x09" + two + "\x01\xff", "i32[2] [1 -1]"},
-		{"\x00\x00\x0b" + two + "\x01\x00\xff\xfe", "i32[2] [256 -2]"},
+		{npyOf("{'descr': '<u4', 'fortran_order': True, 'shape': ()}", "\xff\xff\xff\xff"), "u32[] [4294967295]"},
+		{npyOf("{'descr': '<f2', 'fortran_order': True, 'shape': (0, 3)}", ""), "f16[0,3] []"},
+		{"\x00\x00\x08" + two + "\x01\xff", "u8[2] [1 255]"},
+		{"\x00\x00\x09" + two + "\x01\xff", "i8[2] [1 -1]"},
+		{"\x00\x00\x0b" + two + "\x01\x00\xff\xfe", "i16[2] [256 -2]"},
 		{"\x00\x00\x0c" + two + "\x00\x00\x01\x00\xff\xff\xff\xfe", "i32[2] [256 -2]"},
 		{"\x00\x00\x0d" + two + "\x3f\xc0\x00\x00\xc0\x00\x00\x00", "f32[2] [1.5 -2]"},
 		{"\x00\x00\x0e\x00\x3f\xf8\x00\x00\x00\x00\x00\x00", "f64[] [1.5]"},
 		// A header of 640 bytes makes the file begin as a pickle does.
-		{safetensorsOf(`{"x":{"dtype":"I8","shape":[],"data_offsets":[0,1]}}`+strings.Repeat(" ", 588), "\x07"), "i32[] [7]"},
+		{safetensorsOf(`{"x":{"dtype":"I8","shape":[],"data_offsets":[0,1]}}`+strings.Repeat(" ", 588), "\x07"), "i8[] [7]"},
 	} {
 		got, notes, err := Read(save(t, "misnamed.csv", c.contents), Options{})
 		if err != nil || len(notes) > 0 || got.String() != c.want {
@@ -79,14 +80,14 @@ func TestBinaryFiles(t *testing.T) {
 func TestRefusedTypesAndKeys(t *testing.T) {
 	const path = "testdata/refused.npz"
 	for key, words := range map[string]string{
-		"complex": "complex numbers", "strings": "hold strings", "structured": "structured array", "objects": "pickled",
-		"huge": "9223372036854775808 at [1]", "dates": "hold dates", "": "holds 7 arrays", "god": `did you mean "good"`,
+		"complex": "complex numbers", "structured": "structured array", "objects": "pickled",
+		"dates": "hold dates", "": "holds 7 arrays", "god": `did you mean "good"`,
 	} {
 		_, _, err := Read(path, Options{Key: key})
 		wantError(t, err, path, words)
 	}
 	arrays, notes, err := ReadAll(path)
-	if err != nil || len(arrays) != 1 || arrays[0].Name != "good" || len(notes) != 6 {
+	if err != nil || len(arrays) != 3 || len(notes) != 4 {
 		t.Errorf("got %v, notes %q, error %v", arrays, notes, err)
 	}
 	_, _, err = ReadAll("testdata/version-2.npy")

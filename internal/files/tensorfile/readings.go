@@ -34,6 +34,8 @@ type Reading struct {
 	Err    error
 	// Table has the options that were given, and the answers that lead to this reading.
 	Table Table
+	// HasRows says that Tensor has only the rows that the options named. A text table has all of its rows.
+	HasRows bool
 
 	turns []turn
 }

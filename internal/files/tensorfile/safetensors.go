@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -23,10 +24,12 @@ const (
 
 // safetensorsRecord is one entry of the JSON header.
 type safetensorsRecord struct {
-	name    string
-	DType   string `json:"dtype"`
-	Shape   []int  `json:"shape"`
-	Offsets [2]int `json:"data_offsets"`
+	name string
+	// trueType is what the metadata has under trueTypeKey.
+	trueType string
+	DType    string `json:"dtype"`
+	Shape    []int  `json:"shape"`
+	Offsets  [2]int `json:"data_offsets"`
 }
 
 func isSafetensors(data []byte) bool {
@@ -53,8 +56,8 @@ func listSafetensors(data []byte) ([]entry, error) {
 		if record.Offsets[1] > len(body) {
 			return nil, cutOff(fmt.Sprintf("before the end of array %q", record.name))
 		}
-		entries[i] = entry{record.name, func(log *notebook) (*tensor.Tensor, error) {
-			return record.decode(body[record.Offsets[0]:record.Offsets[1]], log)
+		entries[i] = entry{record.name, func(log *notebook) (array, error) {
+			return record.array(body[record.Offsets[0]:record.Offsets[1]], log)
 		}}
 	}
 	return entries, nil
@@ -67,6 +70,7 @@ func parseSafetensorsHeader(header []byte) ([]safetensorsRecord, error) {
 		return nil, err
 	}
 	var records []safetensorsRecord
+	var metadata map[string]string
 	seen := map[string]bool{}
 	for decoder.More() {
 		key, err := decoder.Token()
@@ -79,7 +83,9 @@ func parseSafetensorsHeader(header []byte) ([]safetensorsRecord, error) {
 		}
 		seen[name] = true
 		if name == safetensorsMetadataKey {
-			err = decoder.Decode(new(json.RawMessage))
+			var raw json.RawMessage
+			err = decoder.Decode(&raw)
+			_ = json.Unmarshal(raw, &metadata) // what is not text is not ours
 		} else {
 			records = append(records, safetensorsRecord{name: name})
 			err = decoder.Decode(&records[len(records)-1])
@@ -90,6 +96,9 @@ func parseSafetensorsHeader(header []byte) ([]safetensorsRecord, error) {
 	}
 	if _, err := decoder.Token(); err != nil {
 		return nil, err
+	}
+	for i, record := range records {
+		records[i].trueType = metadata[trueTypeKey+record.name]
 	}
 	return records, checkDisjoint(records)
 }
@@ -108,19 +117,28 @@ func checkDisjoint(records []safetensorsRecord) error {
 	return nil
 }
 
-func (r safetensorsRecord) decode(data []byte, log *notebook) (*tensor.Tensor, error) {
+func (r safetensorsRecord) array(data []byte, log *notebook) (array, error) {
 	if r.DType == "" || r.Shape == nil {
-		return nil, errors.New("the header is damaged: it gives no dtype or no shape")
+		return array{}, errors.New("the header is damaged: it gives no dtype or no shape")
 	}
 	e, ok := findElement(func(e element) bool { return e.safetensors == r.DType })
 	if !ok {
-		return nil, fmt.Errorf("%w the type %s; convert it to float32 before saving", errElementType, excerpt(r.DType))
+		return array{}, fmt.Errorf("%w the type %s; convert it to float32 before saving", errElementType, excerpt(r.DType))
 	}
-	stored := layout{element: e, shape: r.Shape}
-	if length, err := stored.byteCount(); err == nil && length != len(data) {
-		return nil, fmt.Errorf("the header is damaged: shape %v of %s needs %d bytes, not %d", stored.shape, r.DType, length, len(data))
+	stored := arrayOf(e.dtype, r.Shape)
+	if err := checkHeaderShape(r.Shape); err != nil {
+		return array{}, err
 	}
-	return stored.decode(data, log)
+	if length := (stored.shape.Size()*e.dtype.Bits() + 7) / 8; length != len(data) {
+		return array{}, fmt.Errorf("the header is damaged: shape %v of %s needs %d bytes, not %d", stored.shape, r.DType, length, len(data))
+	}
+	if e.dtype == tensor.Float4E2M1 {
+		stored = arrayOf(tensor.Uint8, tensor.Shape{len(data)})
+		stored.restore = func(packed *tensor.Tensor) (*tensor.Tensor, error) { return unpackFloat4(packed.Bytes(), r.Shape) }
+	} else if r.trueType != "" {
+		stored.restore = r.inTrueType
+	}
+	return stored.at(data, log)
 }
 
 // EncodeSafetensors writes arrays in the safetensors format. The header keeps
@@ -133,42 +151,53 @@ func EncodeSafetensors(w io.Writer, arrays []Named) error {
 	if names[safetensorsMetadataKey] {
 		return fmt.Errorf("safetensors keeps the name %q for itself; use .npz", safetensorsMetadataKey)
 	}
-	widestFirst := slices.SortedStableFunc(slices.Values(arrays), func(a, b Named) int {
-		return cmp.Compare(b.Tensor.DType().Size(), a.Tensor.DType().Size())
-	})
-	offsets, end := map[string][2]int{}, 0
-	for _, array := range widestFirst {
-		start := end
-		end += len(array.Tensor.Bytes())
-		offsets[array.Name] = [2]int{start, end}
+	records, bodies, order := make([]safetensorsRecord, len(arrays)), make([][]byte, len(arrays)), make([]int, len(arrays))
+	for i, array := range arrays {
+		records[i], bodies[i] = toSafetensors(array)
+		order[i] = i
 	}
-	header, err := safetensorsHeader(arrays, offsets)
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(safetensorsType(arrays[b].Tensor).Size(), safetensorsType(arrays[a].Tensor).Size())
+	})
+	end := 0
+	for _, i := range order {
+		records[i].Offsets = [2]int{end, end + len(bodies[i])}
+		end += len(bodies[i])
+	}
+	header, err := safetensorsHeader(records)
 	if err != nil {
 		return err
 	}
 	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)); err != nil {
 		return err
 	}
-	for _, array := range widestFirst {
-		if _, err := w.Write(littleEndianBytes(array.Tensor)); err != nil {
-			return err
+	for _, i := range order {
+		_, err := w.Write(bodies[i])
+		if mapped.Evict(bodies[i]); err != nil {
+			return cmp.Or(verify(arrays), err)
 		}
 	}
-	return nil
+	return verify(arrays)
 }
 
-func safetensorsHeader(arrays []Named, offsets map[string][2]int) ([]byte, error) {
-	members := make([][]byte, len(arrays))
-	for i, array := range arrays {
-		member, err := json.Marshal(map[string]safetensorsRecord{array.Name: {
-			DType:   elementOf(array.Tensor.DType()).safetensors,
-			Shape:   append([]int{}, array.Tensor.Shape()...), // a scalar's must be [], not null
-			Offsets: offsets[array.Name],
-		}})
+func safetensorsHeader(records []safetensorsRecord) ([]byte, error) {
+	var members [][]byte
+	metadata := map[string]string{}
+	for _, record := range records {
+		member, err := json.Marshal(map[string]safetensorsRecord{record.name: record})
 		if err != nil {
 			return nil, err
 		}
-		members[i] = member[1 : len(member)-1]
+		if members = append(members, member[1:len(member)-1]); record.trueType != "" {
+			metadata[trueTypeKey+record.name] = record.trueType
+		}
+	}
+	if len(metadata) > 0 {
+		member, err := json.Marshal(metadata)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, fmt.Appendf(nil, "%q:%s", safetensorsMetadataKey, member))
 	}
 	header := fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
 	return append(header, padding(len(header), 8)...), nil

@@ -1,6 +1,8 @@
 package tensorfile
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,17 +20,17 @@ type Selection struct {
 	Rows string
 	// Reshape may hold one -1, for whatever is left. Empty means none.
 	Reshape []int
-	// Scale multiplies every element. Zero means none. Floats keep their type,
-	// and the other types give float64.
+	// Scale multiplies every element. Zero means none. float32 and the narrower floats
+	// give float32, and the other types give float64.
 	Scale float64
 }
 
 // Apply never changes t. The result shares t's elements only if it holds at
-// least half of them.
+// least half of them, or they are mapped.
 func (s Selection) Apply(t *tensor.Tensor) (*tensor.Tensor, error) {
 	var err error
-	if rows := strings.TrimSpace(s.Rows); rows != "" {
-		if t, err = selectRows(t, rows); err != nil {
+	if strings.TrimSpace(s.Rows) != "" {
+		if t, err = selectRows(t, s.Rows); err != nil {
 			return nil, err
 		}
 	}
@@ -44,32 +46,36 @@ func (s Selection) Apply(t *tensor.Tensor) (*tensor.Tensor, error) {
 }
 
 func selectRows(t *tensor.Tensor, rows string) (*tensor.Tensor, error) {
-	shape := t.Shape()
-	if len(shape) == 0 {
-		return nil, fmt.Errorf("rows %q cannot be taken from a single number", rows)
+	whole := arrayOf(t.DType(), t.Shape())
+	whole.data = t.Bytes()
+	part, err := whole.rows(rows)
+	if err != nil {
+		return nil, err
+	}
+	out, err := tensor.FromBytes(part.dtype, part.data, part.shape...)
+	if err == nil {
+		out, err = detach(out, len(whole.data))
+	}
+	return out, cmp.Or(t.Verify(), err)
+}
+
+// findRows takes empty rows for all of them.
+func findRows(rows string, shape tensor.Shape) (first, step, count int, err error) {
+	switch rows = strings.TrimSpace(rows); {
+	case rows == "" && len(shape) == 0:
+		return 0, 1, 1, nil
+	case rows == "":
+		return 0, 1, shape[0], nil
+	case len(shape) == 0:
+		return 0, 0, 0, fmt.Errorf("rows %q cannot be taken from a single number", rows)
 	}
 	first, step, count, ok := parseRows(rows, shape[0])
-	switch {
-	case !ok:
-		return nil, fmt.Errorf("rows %q is not a row number or a slice such as 5, 0:100, -10: or ::2", rows)
-	case count == 0 && (shape[0] > 0 || !strings.Contains(rows, ":")):
-		return nil, fmt.Errorf("rows %q selects nothing: the data has %s", rows, humanize.Count(shape[0], "row"))
-	case step == 1:
-		part, err := t.Rows(first, first+count)
-		if err != nil {
-			return nil, err
-		}
-		return detach(part, len(t.Bytes()))
+	if !ok {
+		err = fmt.Errorf("rows %q is not a row number or a slice such as 5, 0:100, -10: or ::2", rows)
+	} else if count == 0 && (shape[0] > 0 || !strings.Contains(rows, ":")) {
+		err = fmt.Errorf("rows %q selects nothing: the data has %s", rows, humanize.Count(shape[0], "row"))
 	}
-	out, err := allocate(t.DType(), append(tensor.Shape{count}, shape[1:]...))
-	if err != nil || out.Len() == 0 {
-		return out, err
-	}
-	size := len(out.Bytes()) / count
-	for i := range count {
-		copy(out.Bytes()[i*size:][:size], t.Bytes()[(first+i*step)*size:])
-	}
-	return out, nil
+	return first, step, count, err
 }
 
 // parseRows follows Python's slice.indices for an axis of the given length.
@@ -125,8 +131,10 @@ func scale(t *tensor.Tensor, factor float64) (*tensor.Tensor, error) {
 	if math.IsNaN(factor) || math.IsInf(factor, 0) {
 		return nil, fmt.Errorf("the scale must be a finite number, not %v", factor)
 	}
-	dtype := t.DType()
-	if !dtype.IsFloat() {
+	dtype := t.DType().Wide()
+	if dtype == tensor.String {
+		return nil, errors.New("texts cannot be scaled")
+	} else if !dtype.IsFloat() {
 		dtype = tensor.Float64
 	}
 	out, err := allocate(dtype, t.Shape())
@@ -138,7 +146,7 @@ func scale(t *tensor.Tensor, factor float64) (*tensor.Tensor, error) {
 	} else {
 		multiply(tensor.Data[float64](out), t, factor)
 	}
-	return out, nil
+	return out, t.Verify()
 }
 
 func multiply[T float32 | float64](products []T, t *tensor.Tensor, factor float64) {

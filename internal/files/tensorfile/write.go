@@ -1,6 +1,7 @@
 package tensorfile
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 )
 
 // Write saves arrays atomically in the format that path's extension names:
-// .npz or .safetensors, or for one array, whose name is not kept, .npy or .csv.
+// .npz or .safetensors, or for one array, whose name is not kept, .npy or .csv. See also WriteNotes.
 func Write(path string, arrays ...Named) error {
 	var encode func(io.Writer, []Named) error
 	switch strings.ToLower(filepath.Ext(path)) {
@@ -27,7 +28,38 @@ func Write(path string, arrays ...Named) error {
 	default:
 		return fmt.Errorf("%s: the extension chooses the format; end the name with .npy, .npz, .safetensors or .csv", path)
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return encode(w, arrays) })
+	return atomicfile.Write(path, func(w io.Writer) error {
+		err := encode(w, arrays)
+		return cmp.Or(verify(arrays), err)
+	})
+}
+
+// verify is for after the arrays have been read.
+func verify(arrays []Named) error {
+	for _, array := range arrays {
+		if array.Tensor == nil {
+			continue
+		}
+		if err := array.Tensor.Verify(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteNotes returns what to tell the user after Write: which arrays are of a type that the format lacks.
+func WriteNotes(path string, arrays ...Named) (notes []string) {
+	for _, array := range arrays {
+		switch own, suffix := array.Tensor.DType(), extension(path); {
+		case suffix == ".safetensors" && safetensorsType(array.Tensor) != own:
+			notes = append(notes, fmt.Sprintf("%s: safetensors cannot hold %q as %v, so other tools will read it as %v",
+				path, array.Name, own, safetensorsType(array.Tensor)))
+		case (suffix == ".npy" || suffix == ".npz") && numpyType(own) != own:
+			notes = append(notes, fmt.Sprintf("%s: NumPy has no %v, so %q is saved as %v, with the same values",
+				path, own, array.Name, numpyType(own)))
+		}
+	}
+	return notes
 }
 
 func onlyOne(encode func(io.Writer, *tensor.Tensor) error) func(io.Writer, []Named) error {
