@@ -191,10 +191,11 @@ func (p *sidePanel) knownValue(entry *model.Entry, output int) (data *tensor.Ten
 // givenData returns a variable's or constant's tensor, or nil.
 func givenData(checked *model.Checked, entry *model.Entry) *tensor.Tensor {
 	v := entry.Op.Output(0)
-	if data := checked.Feeds[v]; data != nil {
+	if data := checked.Feeds[v]; data != nil && data.Verify() == nil {
 		return data
 	}
-	if stored := entry.Op.Stored(); stored != nil && entry.Node.Feed == nil && stored.Shape().Equal(v.Type().Shape) {
+	if stored := entry.Op.Stored(); stored != nil && entry.Node.Feed == nil && stored.Shape().Equal(v.Type().Shape) &&
+		stored.Verify() == nil {
 		return stored
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/assets"
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/base/memory"
 )
 
@@ -41,6 +42,7 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func run(args []string, stdout, stderr io.Writer, window Window) int {
+	mapped.Enable()
 	root := rootCommand(window)
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -58,6 +59,8 @@ type heap struct {
 	device           Device
 	bins             map[int]*bin
 	entries, uploads bin
+	// files are the mapped ones that the run reads.
+	files mapped.Set
 	// live counts the bytes in cells that are referred to.
 	live int64
 	// unasked counts the bytes allocated since the device was last asked what it has left.
@@ -102,6 +105,10 @@ func (h *heap) take(b *bin) (*cell, error) {
 
 // upload returns a cell with one reference that holds data.
 func (h *heap) upload(data *tensor.Tensor) (*cell, error) {
+	if err := data.Verify(); err != nil {
+		return nil, err
+	}
+	h.files = h.files.With(mapped.Of(data.Bytes()))
 	c, err := h.take(&h.uploads)
 	if err != nil {
 		return nil, err

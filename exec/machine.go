@@ -124,6 +124,8 @@ func (m *Machine) advance(ctx context.Context, rests func() bool) (err error) {
 		if m.tracer != nil {
 			err = cmp.Or(err, m.tracer.flush())
 		}
+		// A file that changed while it was read explains any other error.
+		err = cmp.Or(m.heap.files.Verify(), err)
 	}()
 	m.launch.Context = ctx
 	if err := m.mark(idle); err != nil {

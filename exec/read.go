@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -76,7 +77,7 @@ func (m *Machine) ValuesInto(dst []*tensor.Tensor, values []ops.Value) error {
 		}
 		dst[i].Changed()
 	}
-	return nil
+	return m.heap.files.Verify()
 }
 
 // Sample returns up to most elements of a kept tensor, evenly spaced, without copying
@@ -122,7 +123,7 @@ func (m *Machine) download(d datum, dtype tensor.DType) (*tensor.Tensor, error) 
 	if err != nil {
 		return nil, err
 	}
-	return t, m.plan.device.Read(t.Bytes(), d.buffer)
+	return t, cmp.Or(m.plan.device.Read(t.Bytes(), d.buffer), m.heap.files.Verify())
 }
 
 func (m *Machine) downloadStack(stack *cell, t ops.Type) (*tensor.Tensor, error) {
@@ -149,5 +150,5 @@ func (m *Machine) downloadStack(stack *cell, t ops.Type) (*tensor.Tensor, error)
 		}
 		err = m.plan.device.Read(whole.Bytes()[i*size:(i+1)*size], entries[i].buffer)
 	}
-	return whole, err
+	return whole, cmp.Or(err, m.heap.files.Verify())
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -16,6 +17,8 @@ type Update struct {
 // weight is a tensor that a node stores and that the plan reads without its being fed.
 type weight struct {
 	data *tensor.Tensor
+	// file is the mapped file that data lies in, or nil.
+	file *mapped.File
 	// fixed says that the plan computes things from it once, and keeps those.
 	fixed bool
 	// next holds its Update, or is nil.
@@ -36,7 +39,7 @@ func (c *compiler) weightFor(n *ops.Node) int {
 	index, known := c.weightOf[n]
 	if !known {
 		index, c.weightOf[n] = len(c.weights), len(c.weights)
-		c.weights = append(c.weights, weight{data: n.Stored()})
+		c.weights = append(c.weights, weight{data: n.Stored(), file: mapped.Of(n.Stored().Bytes())})
 	}
 	return index
 }
@@ -71,7 +74,9 @@ func (c *compiler) findWeights(top *block) error {
 
 // refresh drops the copies of weights that have changed, and all that was computed from them.
 func (m *Machine) refresh() {
+	m.heap.files = m.heap.files[:0]
 	for i, w := range m.plan.weights {
+		m.heap.files = m.heap.files.With(w.file)
 		if held := &m.residents[i]; held.version != w.data.Version() {
 			m.heap.release(held.cell)
 			*held = resident{version: w.data.Version()}

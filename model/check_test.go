@@ -41,7 +41,7 @@ func TestEachFaultIsOneProblemThatBlocksWhatIsBelow(t *testing.T) {
 		{"bad = constant = [[1], [2, 3]]", "bad", "ragged"},
 		{"bad = int = 1.5", "bad", "1.5 is not a value that int64 can hold"},
 		{`bad = constant {"shape": [2, 2]} = [1, 2, 3]`, "bad", "3 elements"},
-		{`bad = variable {"dtype": "float16"}`, "bad", "float16"},
+		{`bad = variable {"dtype": "float17"}`, "bad", "float16"},
 		{`bad = variable {"shape": [-1]}`, "bad", "negative size"},
 		{"bad = carry", "bad", "inside the body of a while loop"},
 		{"bad = while x", "bad", "has no body"},

@@ -17,10 +17,7 @@ import (
 	"github.com/gradwire/gradwire/ops"
 )
 
-const (
-	formatName    = "gradwire"
-	formatVersion = 1
-)
+const formatName = "gradwire"
 
 // Open reads a graph file; for a model, see package onnx. Faults in the graph itself, a missing
 // weights file among them, are left for Check: only what cannot be a Document is an error.
@@ -81,11 +78,11 @@ func (r *reader) header() (fields, error) {
 	}
 	var version float64
 	switch err := json.Unmarshal(top["version"], &version); {
-	case err == nil && version > formatVersion:
+	case err == nil && version > newestVersion:
 		return nil, fmt.Errorf("the file is of version %v, and this Gradwire reads up to version %d: open it with a newer one",
-			version, formatVersion)
-	case version != formatVersion:
-		return nil, fmt.Errorf(`the file must have "version": %d`, formatVersion)
+			version, newestVersion)
+	case version != 1 && version != 2:
+		return nil, errors.New(`the file must have "version": 1 or 2`)
 	}
 	delete(top, "format")
 	delete(top, "version")
@@ -203,7 +200,8 @@ func (r *reader) literal(object fields) (l *Literal) {
 		l = &Literal{text: object["value"]}
 	case !isAbsent(object["valueRef"]):
 		l = &Literal{ref: object["valueRef"]}
-		l.data, l.err = r.readWeights(l.source())
+		t, err := r.readWeights(l.source())
+		l.hold(t).err = err
 		delete(object, "valueRef")
 	}
 	delete(object, "value")

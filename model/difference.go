@@ -126,5 +126,6 @@ func sameValue(a, b *Node) bool {
 		return t
 	}
 	x, y := read(a), read(b)
-	return x != nil && y != nil && x.DType() == y.DType() && x.Shape().Equal(y.Shape()) && bytes.Equal(x.Bytes(), y.Bytes())
+	return x != nil && y != nil && x.DType() == y.DType() && x.Shape().Equal(y.Shape()) && bytes.Equal(x.Bytes(), y.Bytes()) &&
+		x.Verify() == nil && y.Verify() == nil
 }

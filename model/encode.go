@@ -3,6 +3,7 @@ package model
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -42,6 +43,9 @@ func (d *Document) write(path string, inline bool) (err error) {
 	if w.dir, err = Folder(path); err != nil {
 		return err
 	}
+	if err := verifyValues(d); err != nil {
+		return err
+	}
 	if inline || isStream(path) {
 		err = verifyRoomToInline(d)
 	} else if values := largeValues(d); len(values) > 0 {
@@ -51,7 +55,13 @@ func (d *Document) write(path string, inline bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(file io.Writer) error { return w.document(file, d) })
+	err = atomicfile.Write(path, func(file io.Writer) error {
+		return cmp.Or(w.document(file, d), verifyValues(d))
+	})
+	if err == nil {
+		keepCopies(w.refs, w.dir)
+	}
+	return err
 }
 
 // verifyRoomToInline looks at the largest value, since one node at a time is held as text.
@@ -79,7 +89,7 @@ type writer struct {
 }
 
 func (w *writer) document(file io.Writer, d *Document) error {
-	m := newMembers().text("format", formatName).add("version", strconv.AppendInt(nil, formatVersion, 10))
+	m := newMembers().text("format", formatName).add("version", strconv.AppendInt(nil, d.version(), 10))
 	if len(d.Dims) > 0 {
 		dims := newMembers()
 		for _, name := range slices.Sorted(maps.Keys(d.Dims)) {
@@ -152,10 +162,12 @@ func (w *writer) node(n *Node, indent string) []byte {
 	case n.Value == nil:
 	case w.refs[n] != nil:
 		m.add("valueRef", w.refs[n])
-	case n.Value.err != nil:
-		m.add("valueRef", notation.OneLine(n.Value.ref))
 	default:
-		m.add("value", n.Value.JSON(math.MaxInt))
+		if text := n.Value.JSON(math.MaxInt); text != nil {
+			m.add("value", text)
+		} else {
+			m.add("valueRef", n.Value.unreadRef())
+		}
 	}
 	m.add("outputNames", listOf(n.OutputNames, notation.Quote)).add("types", listOf(n.Types, writeType)).text("group", n.Group)
 	n.writeTraining(m)

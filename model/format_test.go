@@ -127,7 +127,7 @@ func TestBrokenFilesNameTheLineAndCause(t *testing.T) {
 		"\x08\x07\x12\x07pytorch":         "a binary file",
 		"\x93NUMPY\x01\x00":               "binary file",
 		"[1]":                             "not a Gradwire graph",
-		`{"format": "gradwire", "version": 2, "nodes": 5}`:                        "version 2, and this Gradwire reads up to version 1",
+		`{"format": "gradwire", "version": 3, "nodes": 5}`:                        "version 3, and this Gradwire reads up to version 2",
 		`{"format": "gradwire", "nodes": []}`:                                     `must have "version": 1`,
 		header + `"outputs": []}`:                                                 `no "nodes"`,
 		header + "\n\"nodes\": [\n{\"id\": \"a\"},\n]}":                           "line 4: not valid JSON",

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
@@ -25,6 +27,13 @@ type Literal struct {
 	ref json.RawMessage
 	err error
 
+	// file is the mapped file that data lies in, or nil. reported says that Tensor has told of its loss.
+	file     *mapped.File
+	reported atomic.Bool
+	saved    atomic.Pointer[savedCopy]
+	// sought is the Location at which the value was not found.
+	sought json.RawMessage
+
 	mutex sync.Mutex
 	read  *tensor.Tensor // in the dtype last asked for
 }
@@ -38,15 +47,25 @@ func TextLiteral(text []byte) (*Literal, error) {
 }
 
 // TensorLiteral returns the value t, which must not change afterwards.
-func TensorLiteral(t *tensor.Tensor) *Literal { return &Literal{data: t} }
+func TensorLiteral(t *tensor.Tensor) *Literal { return (&Literal{}).hold(t) }
+
+// hold gives a new literal its tensor, which may be nil.
+func (l *Literal) hold(t *tensor.Tensor) *Literal {
+	if t != nil {
+		l.data, l.file = t, mapped.Of(t.Bytes())
+	}
+	return l
+}
 
 // Tensor returns the value in an element type, shaped as it is nested. The caller must not change it.
 func (l *Literal) Tensor(dtype tensor.DType) (t *tensor.Tensor, err error) {
+	l = l.current()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	switch {
-	case l.err != nil:
-		return nil, l.err
+	switch fault := l.fault(); {
+	case fault != nil:
+		l.reported.Store(true)
+		return nil, fault
 	case l.read != nil && l.read.DType() == dtype:
 		return l.read, nil
 	}
@@ -81,13 +100,16 @@ func isVastAndEmpty(t *tensor.Tensor) bool {
 	return axis >= 0 && t.Shape()[:axis].Size() > mostInline
 }
 
-// JSON returns the value as one line of JSON, or nil if that would take more than about limit bytes.
+// JSON returns the value as one line of JSON, or nil if that would take more than about limit bytes or it cannot be read.
 func (l *Literal) JSON(limit int) []byte {
-	switch {
+	switch l = l.current(); {
+	case l.fault() != nil:
 	case l.data != nil && isVastAndEmpty(l.data):
 		return []byte("[]")
 	case l.data != nil && l.data.Len() <= limit/8:
-		return notation.AppendTensor(nil, l.data, l.data.Shape())
+		if text := notation.AppendTensor(nil, l.data, l.data.Shape()); l.data.Verify() == nil {
+			return text
+		}
 	case l.text != nil && len(l.text) <= limit:
 		return notation.OneLine(l.text)
 	}

@@ -43,7 +43,7 @@ func withoutUnread(names []string, docs []*Document) []string {
 			break
 		}
 		d.Walk(func(n *Node) {
-			if l := n.Value; l != nil && l.err != nil && !seen[l] {
+			if l := n.Value; l != nil && !seen[l] && l.fault() != nil {
 				needed := filepath.Base(l.source().File)
 				names, seen[l] = slices.DeleteFunc(names, func(name string) bool { return name == needed }), true
 			}

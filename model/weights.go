@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/internal/files/userfile"
@@ -27,11 +29,17 @@ type weightsFile struct {
 }
 
 // weightsRef is what a "valueRef" says.
-type weightsRef struct{ File, Key, CRC32C string }
+type weightsRef struct {
+	File, Key, CRC32C string
+	// Lost marks a value that was in a model's file, which changed before the graph was saved.
+	Lost bool
+}
 
 // source returns where the value was read from, or the zero weightsRef.
-func (l *Literal) source() (ref weightsRef) {
-	if json.Unmarshal(l.ref, &ref) != nil {
+func (l *Literal) source() weightsRef { return parseRef(l.ref) }
+
+func parseRef(text []byte) (ref weightsRef) {
+	if json.Unmarshal(text, &ref) != nil {
 		return weightsRef{}
 	}
 	return ref
@@ -41,6 +49,9 @@ func (l *Literal) source() (ref weightsRef) {
 func (r *reader) readWeights(ref weightsRef) (*tensor.Tensor, error) {
 	if ref.File == "" {
 		return nil, errors.New(`its valueRef must be {"file": NAME, "key": NAME}`)
+	}
+	if ref.Lost {
+		return nil, fmt.Errorf("its value was lost when %s changed on disk: give it a value again", ref.File)
 	}
 	file, read := r.weights[ref.File]
 	if !read {
@@ -81,7 +92,7 @@ func largeValues(d *Document) (values []largeValue) {
 	freeKey("__metadata__") // the format keeps this key for itself
 	d.Walk(func(n *Node) {
 		if t := n.largeValue(); t != nil {
-			values = append(values, largeValue{tensorfile.Named{Name: freeKey(n.ID), Tensor: t}, n, n.Value.source()})
+			values = append(values, largeValue{tensorfile.Named{Name: freeKey(n.ID), Tensor: t}, n, n.Value.current().source()})
 		}
 	})
 	return values
@@ -127,11 +138,30 @@ func writeWeights(values []largeValue, path, dir string) (map[*Node][]byte, erro
 	return refs, err
 }
 
+// keepCopies has each mapped value remember where a save has put it.
+func keepCopies(refs map[*Node][]byte, dir string) {
+	for n, written := range refs {
+		ref := parseRef(written)
+		if ref.File = resolvePath(dir, ref.File); n.Value.file != nil && n.Value.file.Path != ref.File {
+			n.Value.keepCopy(ref)
+		}
+	}
+}
+
 // largeValue returns the node's value if it belongs in the weights file.
 func (n *Node) largeValue() *tensor.Tensor {
-	switch l := n.Value; {
-	case l == nil:
-	case l.data != nil && (l.ref != nil || l.data.Len() > mostInline || isVastAndEmpty(l.data)):
+	if n.Value == nil {
+		return nil
+	}
+	switch l := n.Value.current(); {
+	case l.fault() != nil:
+	case l.data != nil && (l.ref != nil || l.data.Len() > mostInline || isVastAndEmpty(l.data) || losesBitsAsText(l.data)):
+		// A graph of version 1 has none of the newer types in its weights file either.
+		if dtype, _ := n.Declared(); needsVersion2(l.data.DType()) && !needsVersion2(dtype) && n.Is(ops.Source) {
+			if t, err := l.Tensor(dtype); err == nil {
+				return t
+			}
+		}
 		return l.data
 	case l.text != nil && l.count() > mostAsText && n.Is(ops.Source):
 		dtype, _ := n.Declared()
@@ -139,4 +169,15 @@ func (n *Node) largeValue() *tensor.Tensor {
 		return t
 	}
 	return nil
+}
+
+// keepCopy takes a ref whose file's path is absolute. That file is not opened until it is needed.
+func (l *Literal) keepCopy(ref weightsRef) {
+	l.saved.Store(&savedCopy{ref, sync.OnceValue(func() *Literal {
+		dir, name := filepath.Split(ref.File)
+		other := &Literal{ref: newMembers().text("file", name).text("key", ref.Key).text("crc32c", ref.CRC32C).line()}
+		t, err := (&reader{dir: dir, weights: map[string]weightsFile{}}).readWeights(other.source())
+		other.hold(t).err = err
+		return other
+	})})
 }

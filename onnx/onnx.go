@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/files/userfile"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
@@ -39,20 +40,22 @@ func Open(ctx context.Context, path string, options *OpenOptions) (doc *model.Do
 		progress = options.Progress
 	}
 	progress(0)
-	data, err := userfile.Read(path)
+	err = userfile.View(path, func(data []byte) error {
+		home, err := homeOf(path)
+		if err != nil {
+			return err
+		}
+		progress(readShare)
+		if err = otherFormat(path, data); err == nil {
+			doc, notes, err = decode(ctx, data, home, func(fraction float64) { progress(readShare + (1-readShare)*fraction) })
+		}
+		if mapped.Evict(data); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, nil, err
-	}
-	home, err := homeOf(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	progress(readShare)
-	if err = otherFormat(path, data); err == nil {
-		doc, notes, err = decode(ctx, data, home, func(fraction float64) { progress(readShare + (1-readShare)*fraction) })
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	progress(1)
 	return doc, notes, nil
@@ -83,7 +86,7 @@ func otherFormat(path string, data []byte) error {
 	return nil
 }
 
-// decode imports a model's bytes, which it keeps and may change.
+// decode imports a model's bytes, which it keeps, and may change unless they are mapped.
 func decode(ctx context.Context, data []byte, home proto.Home, progress func(float64)) (*model.Document, []string, error) {
 	const versionTag = 0x08 // how every exporter's file begins
 	m, err := proto.ReadModel(ctx, data)

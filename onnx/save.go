@@ -24,6 +24,14 @@ func Save(ctx context.Context, checked *model.Checked, path string, options *Sav
 	if err != nil {
 		return nil, err
 	}
+	// What was computed from a mapped file is checked here, and what is written straight from one as it is written.
+	for _, e := range checked.Entries {
+		if e.Op != nil && e.Op.Stored() != nil {
+			if err := e.Op.Stored().Verify(); err != nil {
+				return nil, err
+			}
+		}
+	}
 	external, err := translated.Write(ctx, path, options != nil && options.ExternalData)
 	if err != nil {
 		return nil, err

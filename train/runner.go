@@ -124,6 +124,9 @@ func (c column) take(batch *tensor.Tensor, rows []int) {
 func (r *runner) run(ctx context.Context, rows []int, seed uint64) (Metrics, error) {
 	for _, c := range r.columns {
 		c.take(c.batch, rows)
+		if err := c.all.Verify(); err != nil {
+			return Metrics{}, err
+		}
 	}
 	err := r.machine.Run(ctx, exec.Run{Feeds: r.feeds, Seed: seed})
 	if err == nil {

@@ -52,6 +52,8 @@ type header struct {
 	State
 	Dir     string   `json:"dir"`
 	Batches []string `json:"batches"`
+	// Locations has those of the values that lie in the user's own files.
+	Locations []json.RawMessage `json:"locations,omitempty"`
 }
 
 // Slot is where one document is kept. Its methods may be called from any goroutine.
@@ -92,11 +94,11 @@ func (s *Slot) write(state State, last bool) error {
 	}
 	head, graph := header{State: state}, []byte(nil)
 	if state.Doc != nil {
-		light, batches, err := s.storeValues(state.Doc)
+		light, err := s.storeValues(state.Doc, &head)
 		if err != nil {
 			return err
 		}
-		head.Dir, head.Batches, graph = state.Doc.Dir, batches, light.Encode()
+		head.Dir, graph = state.Doc.Dir, light.Encode()
 	}
 	err := atomicfile.Write(filepath.Join(s.folder, stateFile), func(w io.Writer) error {
 		if err := json.NewEncoder(w).Encode(head); err != nil {
@@ -192,7 +194,7 @@ func (s *Slot) decode(text []byte) (State, error) {
 	}
 	doc, err := model.Decode(graph, head.Dir)
 	if err == nil {
-		err = s.loadValues(doc, head.Batches)
+		err = s.loadValues(doc, head)
 	}
 	if err != nil {
 		return State{}, fmt.Errorf("the copy of %s is damaged: %w", head.Name, err)

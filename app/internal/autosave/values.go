@@ -16,6 +16,7 @@ import (
 // Large values are kept apart from the graph, in batches. A batch is a folder
 // with an ordinary graph file, whose nodes are those that had a new value at one
 // Write. Documents share their values, so a value's address says that it is unchanged.
+// A value that lies in a mapped file is in no batch: the state file has its location.
 
 const (
 	batchFile = "values.json"
@@ -32,9 +33,16 @@ type place struct {
 // mark is the JSON that stands for the value in the state file.
 func (p place) mark() string { return strconv.Quote(fmt.Sprint("autosaved ", p.batch, " ", p.index)) }
 
+func locationMark(index int) string { return strconv.Quote(fmt.Sprint("autosaved at ", index)) }
+
+func markLiteral(mark string) *model.Literal {
+	l, _ := model.TextLiteral([]byte(mark)) // it is valid JSON
+	return l
+}
+
 // storeValues writes the large values that the slot lacks. It returns doc with
-// a mark in place of each large value, and the batches that those name.
-func (s *Slot) storeValues(doc *model.Document) (*model.Document, []string, error) {
+// a mark in place of each large value, and puts in head what those marks name.
+func (s *Slot) storeValues(doc *model.Document, head *header) (*model.Document, error) {
 	name, batch, added := rand.Text(), &model.Document{}, map[*model.Literal]place{}
 	used := map[string]bool{}
 	light := *doc
@@ -44,6 +52,10 @@ func (s *Slot) storeValues(doc *model.Document) (*model.Document, []string, erro
 			at, stored = added[n.Value]
 		}
 		if !stored {
+			if location := n.Value.Location(); location != nil {
+				head.Locations = append(head.Locations, location)
+				return markLiteral(locationMark(len(head.Locations) - 1))
+			}
 			if n.Value.JSON(largestInline) != nil {
 				return n.Value
 			}
@@ -52,8 +64,7 @@ func (s *Slot) storeValues(doc *model.Document) (*model.Document, []string, erro
 			batch.Nodes = append(batch.Nodes, &model.Node{ID: strconv.Itoa(at.index), Op: n.Op, Attrs: n.Attrs, Value: n.Value})
 		}
 		used[at.batch] = true
-		mark, _ := model.TextLiteral([]byte(at.mark())) // it is valid JSON
-		return mark
+		return markLiteral(at.mark())
 	})
 	if len(added) > 0 {
 		folder := filepath.Join(s.folder, name)
@@ -63,11 +74,12 @@ func (s *Slot) storeValues(doc *model.Document) (*model.Document, []string, erro
 		}
 		if err != nil {
 			_ = os.RemoveAll(folder)
-			return nil, nil, err
+			return nil, err
 		}
 		maps.Copy(s.values, added)
 	}
-	return &light, slices.Sorted(maps.Keys(used)), nil
+	head.Batches = slices.Sorted(maps.Keys(used))
+	return &light, nil
 }
 
 // withValues returns a copy of body in which each node that has a value has the one that replace gives.
@@ -90,9 +102,12 @@ func withValues(body *model.Body, replace func(*model.Node) *model.Literal) *mod
 }
 
 // loadValues puts the values back into a document that has just been decoded.
-func (s *Slot) loadValues(doc *model.Document, batches []string) error {
+func (s *Slot) loadValues(doc *model.Document, head header) error {
 	byMark := map[string]*model.Literal{}
-	for _, name := range batches {
+	for i, location := range head.Locations {
+		byMark[locationMark(i)] = model.LiteralAt(location)
+	}
+	for _, name := range head.Batches {
 		if !filepath.IsLocal(name) {
 			return errors.New("it names values outside its folder")
 		}

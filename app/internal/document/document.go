@@ -87,6 +87,7 @@ type Controller struct {
 	// afterSave is not nil while a save is being written, and holds what must wait for it.
 	afterSave []func()
 	backup    backupState
+	mapped    mappedState
 }
 
 // New returns a controller that can be observed, and needs Load before any other use.
@@ -164,6 +165,7 @@ func (c *Controller) Recheck() {
 func (c *Controller) check() {
 	changed := c.checked == nil || c.checked.Document != c.doc
 	c.checked = c.Feeds.check(c.doc)
+	c.mapped.follow(c.checked)
 	for c.checked.At(c.place) == nil {
 		c.place = c.place[:len(c.place)-1]
 	}

@@ -121,7 +121,11 @@ func (p *Panel) SetValue(title string, value *tensor.Tensor, device string, fact
 	p.pin.SetOn(facts.Pinned)
 	if same {
 		if facts != known {
-			p.table.show(p.table.view, p.summary.result)
+			if err := value.Verify(); err != nil {
+			p.Clear(err.Error())
+			return
+		}
+		p.table.show(p.table.view, p.summary.result)
 			p.offerTabs()
 			p.refreshDisplay()
 		}

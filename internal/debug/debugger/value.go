@@ -44,6 +44,8 @@ func (s *Session) value(ctx context.Context, v ops.Value) (t *tensor.Tensor, err
 	if t == nil && err == nil {
 		if t = s.given(v); t == nil {
 			err = exec.ErrNotComputed
+		} else {
+			err = t.Verify()
 		}
 	}
 	if err != nil {

@@ -126,9 +126,9 @@ func widen(checked *model.Checked, report *Report) *model.Document {
 			report.Notes = append(report.Notes, fmt.Sprintf("the stopGradient at node %q is inside a loop or branch, so it is checked as an identity", e.Title()))
 		}
 		if data := checked.Feeds[e.Op.Output(0)]; data != nil {
-			n.Value = model.TensorLiteral(data)
+			n.Value = model.TensorLiteral(data.Clone()) // the differences write to it
 		} else if stored := e.Op.Stored(); stored != nil {
-			n.Value = model.TensorLiteral(stored)
+			n.Value = model.TensorLiteral(stored.Clone())
 		}
 	})
 	return &model.Document{Body: *body}

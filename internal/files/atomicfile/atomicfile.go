@@ -8,12 +8,15 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/gradwire/gradwire/internal/base/mapped"
 )
 
 // Write replaces the file at path with what write produces, keeping its
@@ -173,10 +176,24 @@ func Target(path string) (string, error) {
 
 func fill(file *os.File, write func(io.Writer) error) error {
 	buffered := bufio.NewWriterSize(plainWriter{file}, 64<<10)
-	if err := write(buffered); err != nil {
-		return err
+	watched := &watchingWriter{to: buffered}
+	err := write(watched)
+	if err == nil {
+		err = buffered.Flush()
 	}
-	return buffered.Flush()
+	return cmp.Or(watched.sources.Verify(), err)
+}
+
+// watchingWriter notes the mapped files that it is given parts of, so that nothing is saved from one that has changed.
+type watchingWriter struct {
+	to      io.Writer
+	sources mapped.Set
+}
+
+func (w *watchingWriter) Write(data []byte) (int, error) {
+	w.sources = w.sources.With(mapped.Of(data))
+	defer mapped.Evict(data)
+	return w.to.Write(data)
 }
 
 // syncFolder makes the rename durable where it can. Windows and some file

@@ -10,11 +10,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"io/fs"
 	"os"
-	"sync"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/base/limits"
@@ -24,22 +22,13 @@ import (
 // Read returns the contents of the file or pipe at path, unzipped if they are
 // gzipped. A file that is blank or a Git LFS pointer is an error. errors.Is
 // finds fs.ErrNotExist and fs.ErrPermission in the errors for those causes.
-func Read(path string) ([]byte, error) { return ReadHashing(path, nil) }
-
-// IsGzip reports whether data begins as a gzipped file does.
-func IsGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b\x08")) }
-
-// ReadHashing is Read that also gives sum, which may be nil, the contents. It hashes one part while it reads the next.
-func ReadHashing(path string, sum hash.Hash) ([]byte, error) {
+func Read(path string) ([]byte, error) {
 	if path == "" {
 		return nil, humanize.Reword("no file name was given", fs.ErrNotExist)
 	}
-	data, err := load(path, sum)
+	data, err := load(path)
 	if err == nil && IsGzip(data) {
-		if data, err = gunzip(data); sum != nil {
-			sum.Reset()
-			sum.Write(data)
-		}
+		data, err = gunzip(data)
 	}
 	if err == nil {
 		err = checkContents(data)
@@ -50,7 +39,10 @@ func ReadHashing(path string, sum hash.Hash) ([]byte, error) {
 	return data, nil
 }
 
-func load(path string, sum hash.Hash) ([]byte, error) {
+// IsGzip reports whether data begins as a gzipped file does.
+func IsGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b\x08")) }
+
+func load(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -63,32 +55,7 @@ func load(path string, sum hash.Hash) ([]byte, error) {
 	if info.IsDir() {
 		return nil, errors.New("this is a folder, not a file")
 	}
-	if sum == nil {
-		return readAll(file, info.Size())
-	}
-	var hashing sync.WaitGroup
-	parts := make(chan []byte, 1024)
-	hashing.Go(func() {
-		for part := range parts {
-			sum.Write(part)
-		}
-	})
-	defer hashing.Wait()
-	defer close(parts)
-	return readAll(sharingReader{file, parts}, info.Size())
-}
-
-// sharingReader sends on each part that it has read, uncopied, so its caller must not use a buffer twice.
-type sharingReader struct {
-	source io.Reader
-	parts  chan<- []byte
-}
-
-func (r sharingReader) Read(into []byte) (int, error) {
-	const partSize = 1 << 20
-	n, err := r.source.Read(into[:min(len(into), partSize)])
-	r.parts <- into[:n]
-	return n, err
+	return readAll(file, info.Size())
 }
 
 func gunzip(zipped []byte) ([]byte, error) {

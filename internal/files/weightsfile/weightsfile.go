@@ -5,6 +5,8 @@
 package weightsfile
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -14,13 +16,18 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/files/atomicfile"
 	"github.com/gradwire/gradwire/internal/files/tensorfile"
 	"github.com/gradwire/gradwire/internal/files/userfile"
 )
 
 var ownName = regexp.MustCompile(`^weights-[0-9a-f]{16}\.safetensors$`)
+
+// large is the size from which checking a file takes long enough to matter.
+const large = 8 << 20
 
 // File is what a graph records of a weights file.
 type File struct {
@@ -47,7 +54,6 @@ func (d *digest) Write(data []byte) (int, error) {
 }
 
 func (d *digest) file() File {
-	const large = 8 << 20
 	f := File{Name: nameFor(d.sha.Sum(nil))}
 	if d.size >= large {
 		f.CRC = hex.EncodeToString(d.crc.Sum(nil))
@@ -55,35 +61,57 @@ func (d *digest) file() File {
 	return f
 }
 
-// Read returns the arrays of the file at path, whose CRC may be known. One that the user named has no hash to be checked against.
-func Read(path, crc string) ([]tensorfile.Named, error) {
-	name := filepath.Base(path)
-	if !ownName.MatchString(name) {
-		arrays, _, err := tensorfile.ReadAll(path)
-		return arrays, err
-	}
-	sum := sha256.New()
-	if crc != "" {
-		sum = newCRC()
-	}
-	data, err := userfile.ReadHashing(path, sum)
+// Read returns the arrays of the file at path, whose CRC may be known. One that the user named has no hash to be
+// checked against. A large one that is mapped is checked later, by the first Verify of one of its tensors.
+func Read(path, crc string) (arrays []tensorfile.Named, err error) {
+	err = userfile.View(path, func(data []byte) (err error) {
+		file := mapped.Of(data)
+		if file == nil && ownName.MatchString(filepath.Base(path)) {
+			err = check(path, crc, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+		} else if file != nil && Expect(file, crc) && len(data) < large {
+			err = file.Verify()
+		}
+		if err != nil {
+			return err
+		}
+		if arrays, _, err = tensorfile.DecodeAll(data, path); err != nil || slices.ContainsFunc(arrays, isCopy) {
+			return cmp.Or(file.Verify(), err)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	sound := hex.EncodeToString(sum.Sum(nil)) == crc
-	if crc == "" {
-		sound = nameFor(sum.Sum(nil)) == name
-	} else if !sound {
-		// The name has the last word, since a tool that knows nothing of the CRC may have left an old one in the graph.
-		sha := sha256.Sum256(data)
-		sound = nameFor(sha[:]) == name
+	return arrays, nil
+}
+
+// isCopy reports an array that no later Verify would tie to its file, as one that had to be unpacked.
+func isCopy(array tensorfile.Named) bool {
+	return array.Tensor.Len() > 0 && mapped.Of(array.Tensor.Bytes()) == nil
+}
+
+// Expect has a mapped file checked before it is used, if it is named by its hash, and reports whether it is.
+func Expect(file *mapped.File, crc string) bool {
+	path := file.Path
+	own := ownName.MatchString(filepath.Base(path))
+	if own {
+		file.Expect(func(contents *io.SectionReader) error { return check(path, crc, contents) })
 	}
-	if !sound {
-		return nil, fmt.Errorf("%s is damaged: its contents no longer match the hash in its name. Restore it from a copy; "+
-			"or if you changed it on purpose, give it another name, there and in the graph", path)
+	return own
+}
+
+// check returns an error unless the contents are those that the name stands for.
+func check(path, crc string, contents *io.SectionReader) error {
+	sum := func(h hash.Hash) []byte {
+		_, _ = io.CopyBuffer(h, io.NewSectionReader(contents, 0, contents.Size()), make([]byte, 256<<10)) // a short read differs
+		return h.Sum(nil)
 	}
-	arrays, _, err := tensorfile.DecodeAll(data, path)
-	return arrays, err
+	// The name has the last word, since a tool that knows nothing of the CRC may have left an old one in the graph.
+	if crc != "" && hex.EncodeToString(sum(newCRC())) == crc || nameFor(sum(sha256.New())) == filepath.Base(path) {
+		return nil
+	}
+	return fmt.Errorf("%s is damaged: its contents no longer match the hash in its name. Restore it from a copy; "+
+		"or if you changed it on purpose, give it another name, there and in the graph", path)
 }
 
 // Write puts arrays in a file in dir, unless a sound one is there already.
@@ -109,7 +137,7 @@ func Reusable(dir, name string, arrays []tensorfile.Named) (f File, held []bool)
 		return File{}, nil
 	}
 	defer func() { _ = file.Close() }()
-	if held, bytes := tensorfile.Holds(file, arrays); bytes >= size/leastShare {
+	if held, used := tensorfile.Holds(file, arrays); used >= size/leastShare {
 		if f, sound := verify(dir, name); sound {
 			return f, held
 		}

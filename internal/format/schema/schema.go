@@ -8,6 +8,7 @@ import (
 
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 //go:embed base.json
@@ -40,7 +41,14 @@ func JSON() ([]byte, error) {
 	for _, def := range ops.Defs() {
 		rules = append(rules, ruleFor(def))
 	}
+	var names []string
+	for _, dtype := range tensor.DTypes() {
+		names = append(names, dtype.String())
+	}
 	var err error
+	if defs["dtype"], err = json.Marshal(map[string][]string{"enum": names}); err != nil {
+		return nil, err
+	}
 	if defs["attrsByOp"], err = json.Marshal(map[string][]rule{"allOf": rules}); err != nil {
 		return nil, err
 	}

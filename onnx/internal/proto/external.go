@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/files/userfile"
 )
 
@@ -62,6 +63,9 @@ func readPart(path string, offset int64, size int) ([]byte, error) {
 	}
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("it is not an ordinary file")
+	}
+	if file := mapped.Open(path); file != nil && int64(size) <= file.Size-offset {
+		return file.Bytes()[offset:][:size:size], nil
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 )
@@ -28,8 +29,9 @@ var (
 	errNesting   = fmt.Errorf("its graphs are nested more than %d deep, which is the limit", limits.ModelNesting)
 )
 
-// large is the size in bytes from which a field is not left to the library.
-const large = 4096
+// large is the size in bytes from which a field is not left to the library. It is
+// low enough for biases to stay in a mapped file too, which spares an autosave writing them.
+const large = 512
 
 // unmarshal reads data into m, which lies depth messages deep.
 func unmarshal(ctx context.Context, data []byte, m protoreflect.Message, depth int) error {
@@ -107,9 +109,11 @@ func unmarshalField(ctx context.Context, data []byte, length int, m protoreflect
 }
 
 // aligned returns the last length bytes of data, which it moves back over some that have been read, so that a tensor can share them.
+// It shares those of a mapped file wherever they lie.
 func aligned(data []byte, length, size int) []byte {
 	start := len(data) - length
-	if excess := int(uintptr(unsafe.Pointer(&data[start])) % uintptr(max(size, 1))); excess > 0 && excess <= start {
+	excess := int(uintptr(unsafe.Pointer(&data[start])) % uintptr(max(size, 1)))
+	if excess > 0 && excess <= start && mapped.Of(data) == nil {
 		copy(data[start-excess:], data[start:])
 		start -= excess
 	}

@@ -1,6 +1,7 @@
 package proto
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/gradwire/gradwire/internal/base/limits"
+	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/base/memory"
 	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 	"github.com/gradwire/gradwire/tensor"
@@ -110,7 +112,8 @@ func (t *Tensor) load(home Home) (*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fromRaw(dtype, data, t.Shape)
+	loaded, err := fromRaw(dtype, data, t.Shape)
+	return loaded, cmp.Or(mapped.Of(data).Err(), err) // it may have made a copy
 }
 
 func (t *Tensor) bytes(home Home, size int) ([]byte, error) {

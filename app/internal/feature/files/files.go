@@ -38,7 +38,7 @@ func New(h host.Host) host.Feature {
 			{Label: cleanText, Do: f.askClean},
 		}}},
 		Offers:     []host.Offer{{Text: cleanText, Applies: func() bool { return f.leftWeights == f.doc.Current() }, Do: f.askClean, Minor: true}},
-		Tick:       func() { f.doc.CheckDisk(f.fileChanged) },
+		Tick:       f.checkFiles,
 		AskToClose: f.keepingWork,
 	}
 }
@@ -94,6 +94,11 @@ func (f *files) saved(then func()) func(ondisk.Stamp, error) {
 			}
 		}
 	}
+}
+
+func (f *files) checkFiles() {
+	f.doc.CheckMapped()
+	f.doc.CheckDisk(f.fileChanged)
 }
 
 func (f *files) fileChanged(now ondisk.Stamp) {
