@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -60,7 +61,9 @@ func (t jsonTensor) MarshalJSON() ([]byte, error) {
 }
 
 // tensorText lays out a tensor a row to a line, with the middle of long axes left out.
-func tensorText(t *tensor.Tensor) string { return elementsText(t.Shape(), t.Text) }
+func tensorText(t *tensor.Tensor) string {
+	return elementsText(t.Shape(), func(i int) string { return elementText(t, i) })
+}
 
 // elementsText is tensorText for a tensor that is not at hand. It asks text for each offset that it shows, in order.
 func elementsText(shape tensor.Shape, text func(offset int) string) string {
@@ -88,4 +91,12 @@ func elementsText(shape tensor.Shape, text func(offset int) string) string {
 		return "[" + strings.Join(parts, separator) + "]"
 	}
 	return write(0, 0)
+}
+
+// elementText quotes a text, which keeps it from acting on the terminal.
+func elementText(t *tensor.Tensor, i int) string {
+	if t.DType() == tensor.String {
+		return strconv.Quote(t.Text(i))
+	}
+	return t.Text(i)
 }

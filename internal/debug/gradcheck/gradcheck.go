@@ -128,9 +128,9 @@ func widen(checked *model.Checked, report *Report) *model.Document {
 				"so it is checked as an identity", e.Title()))
 		}
 		if data := checked.Feeds[e.Op.Output(0)]; data != nil {
-			n.Value = model.TensorLiteral(data)
+			n.Value = model.TensorLiteral(data.Clone()) // the differences write to it
 		} else if stored := e.Op.Stored(); stored != nil {
-			n.Value = model.TensorLiteral(stored)
+			n.Value = model.TensorLiteral(stored.Clone())
 		}
 	})
 	return &model.Document{Body: *body}
