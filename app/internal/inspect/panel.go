@@ -123,11 +123,7 @@ func (p *Panel) SetValue(title string, value *Value, device string, facts Facts)
 	p.pin.SetOn(facts.Pinned)
 	if same {
 		if facts != known {
-			if err := value.Verify(); err != nil {
-			p.Clear(err.Error())
-			return
-		}
-		p.table.show(p.table.view, p.summary.result)
+			p.table.show(p.table.view, p.summary.result)
 			p.offerTabs()
 			p.refreshDisplay()
 		}

@@ -4,6 +4,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,7 +42,8 @@ func (t Tensor) Inspect(ctx context.Context, q api.Query) (api.Answer, error) {
 	if q.FindFault {
 		a.Fault = findFault(ctx, t.Tensor, v, q.From)
 	}
-	return a, ctx.Err()
+	// A mapped file may have changed while it was read.
+	return a, cmp.Or(ctx.Err(), t.Verify())
 }
 
 // viewFor refuses a query that reaches outside the shape, as one made for another value may.
