@@ -1,10 +1,8 @@
 package gemm
 
 import (
-	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/gradwire/gradwire/exec/cpu/internal/parallel"
 	"github.com/gradwire/gradwire/exec/cpu/internal/vector"
@@ -43,29 +41,6 @@ func TestHalvesGiveTheBitsOfTheirCopiesInFloat32(t *testing.T) {
 				!slices.Equal(resultOf(t, m, pool, p, left, whole(prepacked(b))), result(t, m, nil, p, a, prepacked(b))) {
 				t.Errorf("%+v differs with a packed right side", p)
 			}
-		}
-	}
-}
-
-// BenchmarkHalves reports the least time with float16 on the right over the least with packed float32, on one thread.
-func BenchmarkHalves(b *testing.B) {
-	const depth, cols = 2048, 5632
-	for _, rows := range []int{1, 4, 16, 128} {
-		for _, transposed := range []bool{false, true} {
-			b.Run(fmt.Sprintf("%d rows, transposed %v", rows, transposed), func(b *testing.B) {
-				left, right := operands(problem{rows: rows, depth: depth, cols: cols, bTransposed: transposed}, uniform[float32](1))
-				sides := []Operand[float32]{halved(right, vector.HalfOf(tensor.Float16)), whole(prepacked(right))}
-				c, least := dense(make([]float32, rows*cols), rows, cols), []time.Duration{time.Hour, time.Hour}
-				for b.Loop() {
-					for i, side := range sides {
-						start := time.Now()
-						_ = MultiplyThen(b.Context(), nil, c, whole(left), side, nil) // nothing cancels it
-						least[i] = min(least[i], time.Since(start))
-					}
-				}
-				b.ReportMetric(least[0].Seconds()/least[1].Seconds(), "float16/float32")
-				b.ReportMetric(least[1].Seconds()*1000, "float32-ms")
-			})
 		}
 	}
 }
