@@ -38,22 +38,6 @@ func Example() {
 	// Output: [f32[] [14] f32[3] [2 4 6]] <nil>
 }
 
-// Each node rounds or wraps its own result, so an overflow shows where it would in any other program.
-func Example_elementTypes() {
-	g := ops.NewGraph()
-	half, err := tensor.Vector[float32](0.1, 300).Convert(tensor.Float16) // Go has no float16
-	check(err)
-	x, pixels := g.Variable("x", half), g.Variable("pixels", tensor.Vector[uint8](3, 200))
-	wide := x.Cast(tensor.Float32)
-	results, err := engine.Evaluate(ctx, nil, x.Mul(x), wide.Mul(wide), pixels.SubScalar(9))
-	check(err)
-	fmt.Println(results)
-	fmt.Println(results[0].Float(1), tensor.Data[uint8](results[2]))
-	// Output:
-	// [f16[2] [0.009995 +Inf] f32[2] [0.009995118 90000] u8[2] [250 191]]
-	// +Inf [250 191]
-}
-
 // Compile once and run many times, on batches of any size.
 func ExampleCompile() {
 	x := ops.NewGraph().Input("x", tensor.Float32, tensor.Unknown)
@@ -205,4 +189,20 @@ func Example_saving() {
 	check(err)
 	fmt.Println(engine.Evaluate(ctx, nil, root))
 	// Output: [f64[2] [2 3]] <nil>
+}
+
+// Each node rounds or wraps its own result, so an overflow shows where it would in any other program.
+func Example_elementTypes() {
+	g := ops.NewGraph()
+	half, err := tensor.Vector[float32](0.1, 300).Convert(tensor.Float16) // Go has no float16
+	check(err)
+	x, pixels := g.Variable("x", half), g.Variable("pixels", tensor.Vector[uint8](3, 200))
+	wide := x.Cast(tensor.Float32)
+	results, err := engine.Evaluate(ctx, nil, x.Mul(x), wide.Mul(wide), pixels.SubScalar(9))
+	check(err)
+	fmt.Println(results)
+	fmt.Println(results[0].Float(1), tensor.Data[uint8](results[2])[0])
+	// Output:
+	// [f16[2] [0.009995 +Inf] f32[2] [0.009995118 90000] u8[2] [250 191]]
+	// +Inf 250
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// typeRecords is what testdata/record.py wrote, which explains the fields.
+// typeRecords is what testdata/record_types.py wrote. testdata/recording.py explains the fields.
 type typeRecords struct {
 	Pools map[string]string
 	Cases []typeCase
@@ -67,14 +67,14 @@ func checkTypes(t *testing.T, def *ops.Def, records typeRecords) {
 		}
 	}
 	if len(covered) == 0 {
-		t.Fatal("it has no record: add it to testdata/record.py, or to unrecorded with the reason")
+		t.Fatal("it has no record: add it to testdata/record_types.py, or to unrecorded with the reason")
 	}
 	for i, port := range def.Inputs {
 		for _, dtype := range tensor.DTypes() {
 			// The elements at these ports never reach a kernel, and cast itself refuses strings.
 			exempt := i > 0 && (port.TypeOnly || def.SetsAttr(i)) || def.Name == "cast" && dtype == tensor.String
 			if port.Accepts.Has(ops.Type{DType: dtype}) && !exempt && !covered[port.Name+" "+dtype.String()] {
-				t.Errorf("its port %s takes %v, for which testdata/record.py has no record", port.Name, dtype)
+				t.Errorf("its port %s takes %v, for which testdata/record_types.py has no record", port.Name, dtype)
 			}
 		}
 	}

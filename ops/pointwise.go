@@ -64,8 +64,9 @@ func init() {
 		comparison("eq", "a = b", []int{0}, "equal", "=="),
 		comparison("neq", "a ≠ b", []int{-1, 1}, "ne", "!="),
 		Def{
-			Name: "where", Traits: Moves | KeepsFinite, Help: "a where the condition is not zero, and b elsewhere.", Aliases: []string{"select"},
-			Inputs: []Port{{Name: "condition"}, matchedPort("a"), matchedPort("b")},
+			Name: "where", Traits: Moves | KeepsFinite, Help: "a where the condition is not zero, and b elsewhere.",
+			Aliases: []string{"select"},
+			Inputs:  []Port{{Name: "condition"}, matchedPort("a"), matchedPort("b")},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := broadcastInputs(c)
 				return c.Inputs[1].shaped(shape), err

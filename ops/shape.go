@@ -101,8 +101,9 @@ func init() {
 			Example: example(Attrs{"shape": Sizes(2, 2, 3)}, dims{2, 1}),
 		},
 		Def{
-			Name: "concat", Traits: Moves | KeepsFinite, Help: "Joins tensors along an axis.", Aliases: []string{"cat", "concatenate", "join"},
-			Inputs: []Port{{Name: "x", Accepts: AnyElements, Matched: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
+			Name: "concat", Traits: Moves | KeepsFinite, Help: "Joins tensors along an axis.",
+			Aliases: []string{"cat", "concatenate", "join"},
+			Inputs:  []Port{{Name: "x", Accepts: AnyElements, Matched: true, Variadic: true}}, Attrs: []AttrDef{axisAttr(0)},
 			Judge: func(c *Call) ([]Type, error) {
 				shape, err := joinedShape(c, 0)
 				return c.Inputs[0].shaped(shape), err

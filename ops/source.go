@@ -128,7 +128,8 @@ func (g *Graph) Variable(name string, value *tensor.Tensor) Value {
 
 // Zeros adds a trainable variable that holds zeros unless it is fed.
 func (g *Graph) Zeros(name string, dtype tensor.DType, shape ...int) Value {
-	return g.stored("variable", name, tensor.Zeros(dtype), Attrs{"trainable": Bool(Floats.Has(Type{DType: dtype})), "shape": Sizes(shape...)})
+	return g.stored("variable", name, tensor.Zeros(dtype),
+		Attrs{"trainable": Bool(Floats.Has(Type{DType: dtype})), "shape": Sizes(shape...)})
 }
 
 // Constant adds a fixed value. The tensor must not change afterwards.
