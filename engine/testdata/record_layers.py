@@ -138,7 +138,7 @@ def network() -> None:
             lambda w: functional.conv1d(torch.from_numpy(x), w), w, dy
         ),
     )
-    window = {"dims": [2], "stride": [1]}
+    window: dict[str, Any] = {"dims": [2], "stride": [1]}
     case("maxpool", NUMBERS, [image], lambda x: windows(x).max(-1), **window)
     case(
         "avgpool",
@@ -175,6 +175,7 @@ def scattered(
     x: Array,
     indices: Array,
     updates: Array,
+    *,
     combine: Callable[[Any, Any], Any] = lambda _, update: update,
 ) -> Array:
     """Return x with each update put in turn at its index."""
@@ -285,7 +286,7 @@ def moves() -> None:
             "indexAdd",
             floats,
             [table, indices, updates],
-            lambda *given: scattered(*given, np.add),
+            lambda *given: scattered(*given, combine=np.add),
             gives=dtype,
             axis=0,
         )
@@ -293,7 +294,7 @@ def moves() -> None:
             "gatherGradient",
             floats,
             [updates, indices, table],
-            lambda dy, at, x: scattered(0 * x, at, dy, np.add),
+            lambda dy, at, x: scattered(0 * x, at, dy, combine=np.add),
             gives=dtype,
             axis=0,
         )
@@ -311,7 +312,7 @@ def moves() -> None:
                 Input([4], "index", 0, "int32"),
                 Input([4], "whole", 3),
             ],
-            lambda *given, combine=combine: scattered(*given, combine),
+            lambda *given, combine=combine: scattered(*given, combine=combine),
             axis=0,
             reduction=reduction,
         )

@@ -8,7 +8,7 @@ rounded once, and an integer wraps.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import ml_dtypes
 import numpy as np
@@ -37,7 +37,7 @@ DTYPES = {
 }
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
-Array = np.ndarray
+Array: TypeAlias = np.ndarray
 
 
 def pool(kind: str, name: str) -> Array:
@@ -69,19 +69,19 @@ def pool(kind: str, name: str) -> Array:
             np.int64 if low else np.uint64,
         ).astype(dtype)
     info = ml_dtypes.finfo(dtype)
-    high, tiny = float(info.max), float(info.smallest_subnormal)
-    numbers = {
+    top, tiny = float(info.max), float(info.smallest_subnormal)
+    floats: dict[str, list[float]] = {
         # The limits of the type, and what lies beyond them.
         "edge": [
-            high,
-            0.75 * high,
+            top,
+            0.75 * top,
             0.3,
             -2.5,
             3 * tiny,
             1.5,
             -0.7,
             12,
-            -high,
+            -top,
             1 + float(info.eps),
             math.inf,
             math.nan,
@@ -91,8 +91,10 @@ def pool(kind: str, name: str) -> Array:
         "whole": [255, 251, -3, 129, 247, 7, -201, 253, 1, 233, -90],
         "mild": [0.3, -1.7, 0.9, 2.2, -0.4, 1.1, 0.05, -2.6, 1.6, -0.8, 0.6],
         "positive": [0.3, 1.7, 0.9, 2.2, 5.1, 1.1, 0.7],
-    }["positive" if name in ("float8e8m0", "float4e2m1") else kind]
-    return np.array(numbers).astype(dtype)
+    }
+    return np.array(
+        floats["positive" if name in ("float8e8m0", "float4e2m1") else kind]
+    ).astype(dtype)
 
 
 @dataclass
