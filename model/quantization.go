@@ -135,7 +135,8 @@ func (c *Checked) unscaled(e *Entry) (y, zero ops.Value) {
 
 func (c *Checked) quantizedBy(e *Entry) *Quantization {
 	operator := operatorOf(e)
-	if !slices.Contains([]string{"QuantizeLinear", "DynamicQuantizeLinear", "QLinearConv", "QLinearMatMul"}, operator) || e.Node.Op != "cast" {
+	if !slices.Contains([]string{"QuantizeLinear", "DynamicQuantizeLinear", "QLinearConv", "QLinearMatMul"}, operator) ||
+		e.Node.Op != "cast" {
 		return nil
 	}
 	y, zero := c.unscaled(e)

@@ -58,14 +58,24 @@ func init() {
 		"Gelu": func(c *call) ops.Value {
 			return choose(c, "approximate", "none", map[string]func(ops.Value) ops.Value{"none": ops.Value.Gelu, "tanh": tanhGelu})(c.in(0))
 		},
-		"Shrink": func(c *call) ops.Value {
-			x, limit := c.in(0), c.float("lambd", 0.5)
-			return x.Abs().GtScalar(limit).Where(x.Sub(x.Sgn().MulScalar(c.float("bias", 0))), x.Scalar(0))
-		},
+		"Shrink":     shrink,
 		"Hardmax":    func(c *call) ops.Value { return c.alongRows(c.hardmax) },
 		"Softmax":    func(c *call) ops.Value { return softmax(c, "softmax") },
 		"LogSoftmax": func(c *call) ops.Value { return softmax(c, "logSoftmax") },
 	})
+}
+
+// shrink takes integers as floats, since its attributes may be fractions.
+func shrink(c *call) ops.Value {
+	x, limit, bias := c.in(0), c.float("lambd", 0.5), c.float("bias", 0)
+	if !dtype(x).IsFloat() {
+		x = x.Cast(tensor.Float64)
+	}
+	y := x.LtScalar(-limit).Where(x.AddScalar(bias), x.GtScalar(limit).Where(x.SubScalar(bias), x.Scalar(0)))
+	if dtype(y) == dtype(c.in(0)) {
+		return y
+	}
+	return c.cast(y, dtype(c.in(0)))
 }
 
 // times leaves out a product by 1.

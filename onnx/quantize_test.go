@@ -19,7 +19,8 @@ func TestAQuantisedValueCanBeReadAsItsNumbers(t *testing.T) {
 	rows := slices.Concat(stored("rs", tensor.Float16, tensor.Shape{2}, 2, 10), stored("rz", i8, tensor.Shape{2}, 1, 4))
 	product := slices.Concat(whole, rows, q, stored("w", i8, tensor.Shape{3, 2}, 2, 5, 1, 4, 1, 6),
 		graphNode("QLinearMatMul", "q s z w rs rz s z", "y"))
-	convolution := slices.Concat(whole, rows, stored("image", i8, tensor.Shape{1, 1, 2}, 2, 3), stored("w", i8, tensor.Shape{2, 1, 1}, 3, 5),
+	convolution := slices.Concat(whole, rows, stored("image", i8, tensor.Shape{1, 1, 2}, 2, 3),
+		stored("w", i8, tensor.Shape{2, 1, 1}, 3, 5),
 		stored("bias", tensor.Int32, tensor.Shape{2}, 1, 0), graphNode("QLinearConv", "image s z w rs rz s z bias", "y"))
 	for name, c := range map[string]struct {
 		model wire
@@ -37,7 +38,8 @@ func TestAQuantisedValueCanBeReadAsItsNumbers(t *testing.T) {
 		},
 		"made": {slices.Concat(floats, whole, graphNode("QuantizeLinear", "x s z", "y")), "y", []float64{0, 2, 4, 6, 8, 252}},
 		"made by row": {
-			slices.Concat(floats, rows, graphNode("QuantizeLinear", "x rs rz", "y", intAttr("axis", -2))), "y", []float64{0, 2, 4, 10, 10, 510},
+			slices.Concat(floats, rows, graphNode("QuantizeLinear", "x rs rz", "y", intAttr("axis", -2))), "y",
+			[]float64{0, 2, 4, 10, 10, 510},
 		},
 		"float8": {
 			slices.Concat(floats, whole, graphNode("QuantizeLinear", "x s", "y", intAttr("output_dtype", int(proto.Float8E4M3FN)))),

@@ -82,7 +82,9 @@ func (c *call) roundsOnTheWay(outputs values) bool {
 		}
 	}
 	rounded := map[*ops.Node]bool{}
-	for _, n := range ops.SortWithin(used, func(n *ops.Node) bool { return c.labels[n] == nil && !slices.Contains(c.inputs, n.Output(0)) }) {
+	for _, n := range ops.SortWithin(used, func(n *ops.Node) bool {
+		return c.labels[n] == nil && !slices.Contains(c.inputs, n.Output(0))
+	}) {
 		reads := slices.ContainsFunc(n.Operands(), func(v ops.Value) bool { return rounded[v.Node()] && isNarrow(v) })
 		switch {
 		case n.Is(ops.Moves | ops.Reshape | ops.Identity):

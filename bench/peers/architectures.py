@@ -73,7 +73,8 @@ class Decoder(nn.Module):
 
         def turn(part: Tensor) -> Tensor:
             first, second = part.chunk(2, -1)
-            return part * angles.cos() + torch.cat([-second, first], -1) * angles.sin()
+            turned = torch.cat([-second, first], -1)
+            return (part * angles.cos() + turned * angles.sin()).to(part.dtype)
 
         read = functional.scaled_dot_product_attention(
             turn(query), turn(key), value, is_causal=True

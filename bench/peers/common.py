@@ -28,8 +28,17 @@ def load_arrays(path: Path) -> Arrays:
         return dict(arrays)
 
 
-def run_onnx_runtime(path: Path, inputs: Arrays) -> Arrays:
-    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+def run_onnx_runtime(
+    model: Path | bytes, inputs: Arrays, optimised: bool = True
+) -> Arrays:
+    options = onnxruntime.SessionOptions()
+    if not optimised:
+        options.graph_optimization_level = (
+            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        )
+    session = onnxruntime.InferenceSession(
+        model, options, providers=["CPUExecutionProvider"]
+    )
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(names, inputs), strict=True))
 

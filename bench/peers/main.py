@@ -23,6 +23,7 @@ from models import (
     check_light_models,
     check_pytorch_exports,
 )
+from narrow import check_networks, check_newer_cases
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -30,13 +31,15 @@ PARTS: dict[str, Callable[[Gradwire], Iterable[Row]]] = {
     "exports": lambda gradwire: check_exports(REPOSITORY, gradwire.folder),
     "pytorch": check_pytorch_exports,
     "architectures": check_architectures,
+    "narrow": check_networks,
+    "standard": lambda _: check_newer_cases(REPOSITORY),
     "edges": check_edges,
     "light": check_light_models,
 }
 
 
 def print_line(subject: str, check: str, result: str, verdict: str) -> None:
-    print(f"{subject:<32}{check:<26}{result:<12}{verdict}".rstrip(), flush=True)
+    print(f"{subject:<32}{check:<26}{result:<14}{verdict}".rstrip(), flush=True)
 
 
 def main() -> int:

@@ -80,6 +80,7 @@ def measure(
     check: str,
     compute: Callable[[], Arrays],
     want: Arrays,
+    tolerance: float = TOLERANCE,
 ) -> Row:
     row = Row(subject, check)
     try:
@@ -91,8 +92,8 @@ def measure(
             errors.append(largest_error(got[name], right))
         worst = np.max(errors)
         row.result = f"{worst:.1e}"
-        if not worst <= TOLERANCE:
-            row.faults.append(f"the error {row.result} is above {TOLERANCE}")
+        if not worst <= tolerance:
+            row.faults.append(f"the error {row.result} is above {tolerance}")
     except Exception as error:  # noqa: BLE001 - the peers' errors share no other base
         row.faults.append(describe(error))
     return row

@@ -78,7 +78,9 @@ func stored(c *call) *value {
 		top := c.model.graph
 		top.initializers = append(top.initializers, weight{name, data})
 		if kind := c.kindOf(data); kind != "" {
-			top.marks = append(top.marks, mark{declaration{&value{name: name}, elementOf(held.Type), ops.Sizes(data.Shape()...), true}, kind})
+			top.marks = append(top.marks, mark{
+				declaration{&value{name: name}, elementOf(held.Type), ops.Sizes(data.Shape()...), true}, kind,
+			})
 		}
 	} else {
 		held = c.constant(weight{data: data})
@@ -117,7 +119,8 @@ func (x *exporter) declareOutputs(roots []ops.Value, trials []*typing) {
 			out = x.identity(out)
 		}
 		out.name, out.temporary = target.Name, false
-		x.graph.outputs = append(x.graph.outputs, declaration{out, x.declaredElement(roots[i]), x.outputDims(roots[i], trials), out.Stack == 0})
+		x.graph.outputs = append(x.graph.outputs,
+			declaration{out, x.declaredElement(roots[i]), x.outputDims(roots[i], trials), out.Stack == 0})
 		x.graph.records = slices.DeleteFunc(x.graph.records, func(d declaration) bool { return d.value == out })
 	}
 }

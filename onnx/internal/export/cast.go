@@ -23,12 +23,18 @@ func (x *exporter) cast(v *value, dtype tensor.DType) *value {
 	if dtype.IsFloat() && dtype.Bits() == 8 {
 		attributes = append(attributes, flagAttr("saturate", false))
 	}
-	switch least, _ := dtype.Range(); {
+	switch least, greatest := dtype.Range(); {
 	case dtype == tensor.Float8E8M0:
 		// The type has no sign and no zero, for which Cast would give NaN.
 		size := x.op("Abs", x.cast(v, tensor.Float32))
 		source = x.op("Where", x.op("Less", size, size.scalar(least)), size.scalar(least), size)
 		attributes = append(attributes, textAttr("round_mode", "nearest"))
+	case dtype == tensor.Float4E2M1 && v.DType.IsFloat() && !x.imported():
+		// The standard's text gives the greatest number for NaN, as the op does, but its reference gives 0.
+		wide := x.widened(v)
+		source = x.op("Where", x.op("IsNaN", wide), wide.scalar(greatest), wide)
+	case dtype.IsFloat() && !dtype.HasArithmetic() && !v.DType.HasArithmetic():
+		source = x.cast(v, tensor.Float32) // ONNX Runtime gives zeros for a packed integer
 	case dtype.IsInteger() && !dtype.HasArithmetic():
 		source = x.cast(v, tensor.Int32) // ONNX Runtime would round a float, and not truncate it
 	}

@@ -30,7 +30,8 @@ var narrowOps = map[tensor.DType][]string{
 	tensor.Uint8:    strings.Fields(copyingOps + fillingOps + integerOps + "pad where"),
 	tensor.Int16:    strings.Fields(copyingOps + fillingOps + integerOps),
 	tensor.Uint16:   strings.Fields(copyingOps + fillingOps + integerOps),
-	tensor.Uint32:   strings.Fields(copyingOps + fillingOps + integerOps),
+	// ONNX Runtime 1.24 finds the wrong extreme of int64 numbers between 2³¹ and 2³².
+	tensor.Uint32: strings.Fields(copyingOps + fillingOps + integerOps + "max min relu maxElement minElement"),
 }
 
 // anyTypeOps are the ops, besides sources, loops and branches, whose rules work in every type.

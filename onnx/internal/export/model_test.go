@@ -183,7 +183,9 @@ func TestLargeWeightsGoBesideTheModel(t *testing.T) {
 }
 
 func TestEachTypeIsStoredAsItIsInAnOpsetThatHasIt(t *testing.T) {
-	later := map[tensor.DType]int{tensor.Int4: 21, tensor.Uint4: 21, tensor.Float4E2M1: 23, tensor.Float8E8M0: 24, tensor.Int2: 25, tensor.Uint2: 25}
+	later := map[tensor.DType]int{
+		tensor.Int4: 21, tensor.Uint4: 21, tensor.Float4E2M1: 23, tensor.Float8E8M0: 24, tensor.Int2: 25, tensor.Uint2: 25,
+	}
 	for _, dtype := range tensor.DTypes() {
 		g, odd := ops.NewGraph(), tensor.Must(tensor.Must(awkward(dtype).Reshape(-1)).Rows(0, 15))
 		stack := g.Constant(odd).EmptyStack().Push(g.Constant(odd))
@@ -200,6 +202,16 @@ func TestEachTypeIsStoredAsItIsInAnOpsetThatHasIt(t *testing.T) {
 		if got := m.Graph.Initializers[0].Element.String(); got != dtype.String() || m.Opset != max(later[dtype], 20) {
 			t.Errorf("%v is written as %s in opset %d", dtype, got, m.Opset)
 		}
+	}
+}
+
+func TestALoopsTapeHoldsHalves(t *testing.T) {
+	for _, dtype := range []tensor.DType{tensor.Float16, tensor.Bfloat16} {
+		g := ops.NewGraph()
+		x := g.Variable("x", tensor.Vector[float32](0.5, -1.25, 2).Cast(dtype))
+		y := g.For(2, []ops.Value{x}, func(_ ops.Value, carries []ops.Value) []ops.Value { return []ops.Value{carries[0].Mul(x)} })[0]
+		doc := document(t, append(testgraph.Gradients(t, y.Sum(), x), y)...)
+		t.Run(dtype.String(), func(t *testing.T) { roundTrip(t, doc, nil) })
 	}
 }
 

@@ -61,7 +61,11 @@ func (x *exporter) anyFlag(flags *value, axes []int, keep bool) *value {
 func extreme(operator string) func(*call) *value {
 	return func(c *call) *value {
 		x, axes, keep := c.in[0], c.axes(), c.Bool("keepDims")
-		found := c.cast(c.reduce(operator, c.numeric(x), axes, keep), x.DType)
+		keys := c.numeric(x)
+		if x.DType == tensor.Uint32 {
+			keys = c.cast(x, tensor.Float64)
+		}
+		found := c.cast(c.reduce(operator, keys, axes, keep), x.DType)
 		if !x.DType.IsFloat() || c.imported() {
 			return found
 		}
