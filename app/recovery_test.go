@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/shell"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/model"
@@ -70,9 +71,10 @@ func TestEveryKindOfTabIsRestored(t *testing.T) {
 	after.restore()
 	after.wantTabs("graph.json", "edited.json •", "external.onnx •", "graph-2.json •")
 	after.wantShown("Restored 4 tabs")
+	imported := func(tab host.Host) bool { return *private[bool](tab.Document(), "imported") }
 	for i, e := range after.shell.Tabs() {
 		if was := r.shell.Tabs()[i]; !bytes.Equal(e.Document().Current().Encode(), was.Document().Current().Encode()) ||
-			e.Document().Path() != was.Document().Path() || e.Document().NeedsPath() != was.Document().NeedsPath() {
+			e.Document().Path() != was.Document().Path() || imported(e) != imported(was) {
 			t.Errorf("%s came back as %.300s", was.Document().Title(), e.Document().Current().Encode())
 		}
 	}
