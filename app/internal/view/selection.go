@@ -197,10 +197,7 @@ func SubjectOf(chosen edit.Selection) string {
 // IsEmpty reports whether a selection has neither nodes nor notes.
 func IsEmpty(chosen edit.Selection) bool { return len(chosen.Nodes)+len(chosen.Notes) == 0 }
 
-// The parts of the form that lead to nodes with no box of their own.
-
 // Folding is what folding has to do with one node.
-// Folding says how a node of the body on the canvas is folded.
 type Folding struct {
 	IsHeld bool
 	Group  string
@@ -209,6 +206,7 @@ type Folding struct {
 	Holds []diagram.Holding
 }
 
+// Folding says how a node of the body on the canvas is folded.
 func (v *View) Folding(entry *model.Entry) Folding {
 	if entry.Scope != v.doc.Scope() {
 		return Folding{}
