@@ -20,7 +20,8 @@ func TestTheGoAPIKeepsItsPromises(t *testing.T) {
 		words := strings.SplitN(line, " ", 3)
 		path := words[0]
 		compiled[path] = words[len(words)-1]
-		importable := !strings.Contains(path+"/", "/internal/") && words[1] != "main" && compiled[path] != "" // tests alone compile to nothing
+		// A package of tests alone compiles to nothing.
+		importable := !strings.Contains(path+"/", "/internal/") && words[1] != "main" && compiled[path] != ""
 		if strings.HasPrefix(path, module+"/") && importable {
 			public = append(public, path)
 		}
