@@ -56,3 +56,15 @@ func TestAModelsTensorsAreShownBeforeTheFirstStep(t *testing.T) {
 		t.Error("the tensor was not thawed")
 	}
 }
+
+// The gradient is 4, which float16 holds only once the scale has fallen from 32,768 to 8,192.
+func TestStepsSkippedByLossScalingAreCounted(t *testing.T) {
+	r := newRig(t, `"nodes": [
+		{"id": "w", "op": "variable", "attrs": {"trainable": true, "dtype": "float16"}, "value": 2},
+		{"id": "loss", "op": "mul", "inputs": ["w", "w"]}], "training": {"lr": 0.25, "steps": 3}`)
+	r.press(trainText)
+	r.wantShown("step 3 of 3 · 2 steps skipped")
+	if got := storedIn(t, r.doc.Current(), "w"); got[0] != 1 {
+		t.Errorf("one update gave %v", got)
+	}
+}

@@ -31,7 +31,7 @@ func checksum(t *Tensor) uint32 {
 	return crc32.ChecksumIEEE(wide.Bytes())
 }
 
-// testdata/record.py writes the checksums.
+// testdata/record_floats.py writes the checksums.
 func TestNarrowFloatsAreNumPys(t *testing.T) {
 	var records map[string]struct{ Values, Rounded uint32 }
 	text, err := os.ReadFile("testdata/floats.json")

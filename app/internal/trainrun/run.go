@@ -40,6 +40,8 @@ type Run struct {
 // Report is a copy of where a run stands. Its Steps are those at which training will next end.
 type Report struct {
 	train.Progress
+	// Skipped counts the steps that made no update, because the loss scale was too high.
+	Skipped    int
 	Measures   []Measure
 	Parameters []Parameter
 }
@@ -141,6 +143,7 @@ func (r *Run) Report() Report {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	report := Report{Progress: r.trainer.Progress(), Parameters: r.parameters}
+	_, report.Skipped = r.trainer.LossScale()
 	if planned := report.Steps; planned > 0 && report.Step > planned {
 		report.Steps = (report.Step + planned - 1) / planned * planned
 	}

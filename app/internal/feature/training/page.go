@@ -16,6 +16,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/trainrun"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/format/notation"
@@ -155,6 +156,9 @@ func (t *training) progressText() string {
 	text := fmt.Sprintf("step %d of %d", r.Step, r.Steps)
 	if epochs := func(steps int) int { return (steps + r.StepsPerEpoch - 1) / r.StepsPerEpoch }; r.StepsPerEpoch > 1 {
 		text = fmt.Sprintf("epoch %d of %d", epochs(r.Step), epochs(r.Steps))
+	}
+	if r.Skipped > 0 {
+		text += fmt.Sprintf(" · %s skipped to lower the loss scale", humanize.Count(r.Skipped, "step"))
 	}
 	if t.running() && r.Left > 0 {
 		text += fmt.Sprintf(" · %v left", (r.Left + time.Second - 1).Truncate(time.Second))

@@ -1,4 +1,4 @@
-"""Records PyTorch's gradients in half types and in float64: scripts/peers-python grad/testdata/record.py"""
+"""Records PyTorch's gradients in half types and in float64: scripts/peers-python grad/testdata/record_halves.py"""
 
 import json
 from collections.abc import Callable
