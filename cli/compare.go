@@ -29,12 +29,12 @@ func compareCommand() *cobra.Command {
 		if !tolerance.Valid() {
 			return usagef("--rtol and --atol take numbers of 0 or more")
 		}
-		usual := api.UsualTolerance(against)
+		usual := api.UsualTolerance(s.Checked, against)
 		if !s.command.Flags().Changed("rtol") {
 			tolerance.Relative = usual.Relative
 		}
 		if !s.command.Flags().Changed("atol") {
-			tolerance.Absolute = usual.Absolute
+			tolerance.Absolute, tolerance.Scaled = usual.Absolute, usual.Scaled
 		}
 		if err := s.requireOutputs(); err != nil {
 			return err
@@ -48,12 +48,13 @@ func compareCommand() *cobra.Command {
 		}
 		return s.printComparison(found, against, all)
 	})
-	flags, usual := command.Flags(), api.UsualTolerance("")
+	flags, usual := command.Flags(), api.DefaultTolerance
 	flags.StringVar(&against, "against", "",
 		"the `REFERENCE`: float64, float16, bfloat16, "+strings.Join(engine.DeviceNames(), ", ")+
 			", optimized, or a .npz or .safetensors file")
-	flags.Float64Var(&tolerance.Relative, "rtol", usual.Relative, "the relative tolerance; for float16 0.01, and for bfloat16 0.05")
-	flags.Float64Var(&tolerance.Absolute, "atol", usual.Absolute, "the absolute tolerance; for float16 0.01, and for bfloat16 0.05")
+	const narrow = "; 0.01 if either run computes in float16, and 0.05 in bfloat16"
+	flags.Float64Var(&tolerance.Relative, "rtol", usual.Relative, "the relative tolerance"+narrow)
+	flags.Float64Var(&tolerance.Absolute, "atol", usual.Absolute, "the absolute tolerance"+narrow)
 	flags.BoolVar(&all, "all", false, "list every node, and not only the first few that differ")
 	_ = command.MarkFlagRequired("against") // the flag exists
 	return command
@@ -156,7 +157,7 @@ func (s *session) comparisonText(found *api.Comparison, against string, all bool
 			rows = append(rows, []string{d.Title(), s.Entry(d.Node).Node.Op, fmt.Sprintf("%.3g", d.Error), fmt.Sprint(d.Beyond)})
 		}
 	}
-	lines := append([]string{found.Tally(against)}, found.Findings(against)...)
+	lines := append([]string{found.Tally(against)}, found.Findings()...)
 	if len(rows) == 1 {
 		return printableLines(lines)
 	}

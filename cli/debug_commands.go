@@ -43,9 +43,11 @@ func debugCommands() []consoleCommand {
 		{"break [ID [if CONDITION] [skip N] | nan]", "add a breakpoint, or list them", []string{"b"}, (*console).addBreakpoint, false},
 		{"delete [ID | nan]", "remove a node's breakpoints, or all", []string{"d"}, (*console).deleteBreakpoint, false},
 		{"print ID[INDEX]", "show a value, or one element as in x[3, 7]", []string{"p"}, (*console).print, false},
+		{"numbers ID[INDEX]", "print the numbers that a quantised value stands for", nil, (*console).numbers, false},
+		{"stats ID", "show how near a value is to its type's limits, and what the type lost", nil, (*console).stats, false},
 		{"set ID[INDEX] VALUE", "change a value, or one element", nil, (*console).set, false},
 		{"history ID", "show a value's range in each pass so far", nil, (*console).history, false},
-		{"why [ID[INDEX]]", "find where a value's NaN or Inf started", nil, (*console).why, false},
+		{"why [ID[INDEX]]", "find where a value's NaN, Inf or zeros started", nil, (*console).why, false},
 		{"trace ID[INDEX]", "list the input elements behind one element", nil, (*console).trace, false},
 		{"plan plain | optimized", "start again on that plan", nil, (*console).plan, false},
 		{"help", "show this list", []string{"h", "?"}, func(*console, context.Context, string) (answer, error) {
@@ -61,7 +63,7 @@ func debugHelp() string {
 		rows = append(rows, []string{"  " + command.usage, strings.Join(command.aliases, " "), command.help})
 	}
 	return table(rows) + "\nA CONDITION is nan or inf, or compares min, max, mean, absmax, value, value[INDEX] or iteration\n" +
-		"with a number, as in max > 10. Join several with and or or.\n"
+		"with a number, as in max > 10, or value with a string in quotes. Join several with and or or.\n"
 }
 
 func moveBy(move api.Move) consoleAction {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 
@@ -48,11 +49,19 @@ func (c *console) element(text string) (target model.Target, index []int, err er
 }
 
 func (c *console) print(ctx context.Context, text string) (answer, error) {
+	return c.show(ctx, text, false)
+}
+
+func (c *console) numbers(ctx context.Context, text string) (answer, error) {
+	return c.show(ctx, text, true)
+}
+
+func (c *console) show(ctx context.Context, text string, dequantized bool) (answer, error) {
 	target, index, err := c.element(text)
 	if err != nil {
 		return answer{}, err
 	}
-	value := api.RunValue{Client: c.run, ID: api.ValueOf(target)}
+	value := api.RunValue{Client: c.run, ID: api.ValueOf(target), Dequantized: dequantized}
 	head, err := value.Inspect(ctx, api.Query{Summary: index == nil})
 	if err != nil {
 		return answer{}, err
@@ -77,7 +86,82 @@ func (c *console) print(ctx context.Context, text string) (answer, error) {
 	if shape.Size() > 1 {
 		about += "  " + head.Summary.String()
 	}
+	if index == nil {
+		limits, err := limitsText(ctx, value)
+		if about += limits; err != nil {
+			return answer{}, err
+		}
+	}
 	return answer{jsonTensor{elements}, about + "\n" + shown + "\n"}, nil
+}
+
+// limitsText gives the lines that follow a value's heading, if its type's limits are worth a mention.
+func limitsText(ctx context.Context, value api.Inspector) (string, error) {
+	read, err := value.Inspect(ctx, api.Query{StatisticsUpTo: math.MaxInt})
+	limits := api.Limits{DType: read.DType, Statistics: read.Statistics}
+	if err != nil || !limits.Notable() {
+		return "", err
+	}
+	read, err = value.Inspect(ctx, api.Query{Losses: true})
+	limits.Losses = read.Losses
+	return "\n" + strings.Join(limitLines(limits, read.Scale), "\n"), err
+}
+
+func limitLines(limits api.Limits, scale string) (lines []string) {
+	if limits.Apply() {
+		lines = append(lines, strings.TrimSuffix(limits.Reach()+": "+limits.Shares(), ": "))
+	}
+	if scale != "" {
+		lines = append(lines, "Quantised with "+scale+" (type numbers for what it stands for)")
+	}
+	return lines
+}
+
+func (c *console) stats(ctx context.Context, id string) (answer, error) {
+	target, err := c.target(id)
+	if err != nil {
+		return answer{}, err
+	}
+	read, err := c.run.Inspect(ctx, api.ValueOf(target), api.Query{Summary: true, StatisticsUpTo: math.MaxInt, Losses: true})
+	if err != nil {
+		return answer{}, err
+	}
+	type losses struct {
+		Overflowed  int `json:"overflowed"`
+		Underflowed int `json:"underflowed"`
+		Saturated   int `json:"saturated"`
+		Wrapped     int `json:"wrapped"`
+	}
+	type figures struct {
+		Min       jsonNumber `json:"min"`
+		Max       jsonNumber `json:"max"`
+		Mean      jsonNumber `json:"mean"`
+		NaN       int        `json:"nan"`
+		Inf       int        `json:"inf"`
+		Zeros     int        `json:"zeros"`
+		Subnormal int        `json:"subnormal"`
+		AtLowest  int        `json:"atLowest"`
+		AtHighest int        `json:"atHighest"`
+		Nearness  float64    `json:"nearness"`
+	}
+	document := struct {
+		DType    string `json:"dtype"`
+		Elements int    `json:"elements"`
+		*figures
+		Lost *losses `json:"lost,omitempty"`
+	}{DType: read.DType.String(), Elements: read.Shape.Size()}
+	limits := api.Limits{DType: read.DType, Statistics: read.Statistics, Losses: read.Losses}
+	if s := read.Summary; limits.Apply() {
+		document.figures = &figures{
+			jsonNumber(s.Min), jsonNumber(s.Max), jsonNumber(s.Mean), s.NaNs, s.Infs,
+			limits.Zeros, limits.Subnormal, limits.AtLowest, limits.AtHighest, limits.Nearness(),
+		}
+	}
+	if lost := read.Losses; lost != nil {
+		document.Lost = &losses{lost.Overflowed, lost.Underflowed, lost.Saturated, lost.Wrapped}
+	}
+	heading := strings.TrimSpace(fmt.Sprintf("%s  %s%v  %v", id, read.DType.Short(), read.Shape, read.Summary))
+	return answer{document, printableLines(append([]string{heading}, limitLines(limits, read.Scale)...))}, nil
 }
 
 // readShown lays out the elements of a shape that begin at an offset of a value. It reads only those that show, and returns them too.
@@ -99,7 +183,7 @@ func readShown(ctx context.Context, value api.Inspector, shape tensor.Shape, fir
 	if err != nil {
 		return "", nil, err
 	}
-	return elementsText(shape, func(offset int) string { return elements.Text(places[offset]) }), elements, nil
+	return elementsText(shape, func(offset int) string { return api.ElementText(elements, places[offset]) }), elements, nil
 }
 
 func (c *console) set(ctx context.Context, arguments string) (answer, error) {
@@ -194,6 +278,7 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 		Faults  []fault  `json:"faults"`
 		Through []string `json:"through"`
 		Others  []fault  `json:"others,omitempty"`
+		Zeros   []fault  `json:"zeros,omitempty"`
 	}
 	var lines []string
 	describe := func(lead string, f api.Fault) fault {
@@ -211,6 +296,9 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 	}
 	if len(cause.Path) > 1 {
 		lines = append(lines, "Path: "+cause.PathText())
+	}
+	for _, f := range cause.Zeros {
+		document.Zeros = append(document.Zeros, describe("A zero comes from ", f))
 	}
 	for _, f := range cause.Others {
 		document.Others = append(document.Others, describe("Other elements start at ", f))
@@ -239,7 +327,7 @@ func (c *console) causeOf(ctx context.Context, id string) (*api.Cause, error) {
 	}
 	cause, err := c.run.Why(ctx, values, nil)
 	if errors.Is(err, api.ErrFinite) {
-		err = errors.New("there is no NaN or Inf here: give the ID of a node that has one")
+		err = errors.New("there is no NaN or Inf here, and no zero that an overflow made: give the ID of a node that has one")
 	}
 	return cause, err
 }
@@ -276,7 +364,7 @@ func (c *console) trace(ctx context.Context, text string) (answer, error) {
 		lines = append(lines, heading)
 		for i, offset := range source.Offsets {
 			if in.Indices = append(in.Indices, append([]int{}, source.Shape.Index(offset)...)); i < mostShown {
-				lines = append(lines, fmt.Sprintf("  %s = %s", api.IndexText(in.Indices[i]), elements.Text(i)))
+				lines = append(lines, fmt.Sprintf("  %s = %s", api.IndexText(in.Indices[i]), api.ElementText(elements, i)))
 			} else if i == mostShown {
 				lines = append(lines, "  ...")
 			}

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
@@ -62,7 +62,7 @@ func (t jsonTensor) MarshalJSON() ([]byte, error) {
 
 // tensorText lays out a tensor a row to a line, with the middle of long axes left out.
 func tensorText(t *tensor.Tensor) string {
-	return elementsText(t.Shape(), func(i int) string { return elementText(t, i) })
+	return elementsText(t.Shape(), func(i int) string { return api.ElementText(t, i) })
 }
 
 // elementsText is tensorText for a tensor that is not at hand. It asks text for each offset that it shows, in order.
@@ -91,12 +91,4 @@ func elementsText(shape tensor.Shape, text func(offset int) string) string {
 		return "[" + strings.Join(parts, separator) + "]"
 	}
 	return write(0, 0)
-}
-
-// elementText quotes a text, which keeps it from acting on the terminal.
-func elementText(t *tensor.Tensor, i int) string {
-	if t.DType() == tensor.String {
-		return strconv.Quote(t.Text(i))
-	}
-	return t.Text(i)
 }

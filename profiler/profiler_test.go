@@ -195,3 +195,12 @@ func TestErrors(t *testing.T) {
 	_, err = Profile(t.Context(), engine.Default(), options, Options{Runs: -1})
 	doctest.ExpectError(t, err, "-1 runs")
 }
+
+func TestBytesAreCountedInANodesOwnType(t *testing.T) {
+	for dtype, size := range map[string]int64{"float64": 8, "float32": 4, "float16": 2, "bfloat16": 2, "uint8": 1, "int16": 2} {
+		report := profiled(t, `x = variable {"shape": [50], "dtype": "`+dtype+`"} = 3; y = mul x x; z = concat y x {"axis": 0}`, true, nil)
+		if y, z := named(t, report.Nodes, "y"), named(t, report.Nodes, "z"); y.Bytes != 150*size || z.Bytes != 200*size {
+			t.Errorf("in %s, mul moves %d bytes and concat %d", dtype, y.Bytes, z.Bytes)
+		}
+	}
+}

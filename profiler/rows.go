@@ -156,7 +156,7 @@ func (b *builder) total(nodes []*ops.Node) Row {
 	row := Row{Nodes: nodes}
 	times, sharers := make([]float64, len(b.recorded.samples)), map[int]int{}
 	for _, n := range nodes {
-		counted := false
+		counted, calls, bytes := false, 0, int64(0)
 		for _, s := range b.shares[n] {
 			step := &b.Steps[s.step]
 			if step.Calls == 0 {
@@ -164,22 +164,40 @@ func (b *builder) total(nodes []*ops.Node) Row {
 			}
 			// A node's other steps are the rest of its expansion, or the joints of its loop.
 			if !counted {
-				row.Calls, counted = row.Calls+step.Calls, true
+				calls, counted = step.Calls, true
 			}
 			row.Median += time.Duration(s.fraction * float64(step.Median))
-			row.Bytes += int64(s.fraction * float64(step.Bytes))
+			bytes += int64(s.fraction * float64(step.Bytes))
 			row.Operations += s.operations
 			sharers[s.step]++
 			for run, sample := range b.recorded.samples {
 				times[run] += s.fraction * float64(sample.took[s.step])
 			}
 		}
+		// A node of a narrow type is charged for its own types, and not for the wide copies that it may be computed in.
+		if own, known := bytesOf(n.Call()); known && n.Call().IsNarrow() {
+			bytes = min(bytes, own*int64(calls))
+		}
+		row.Calls, row.Bytes = row.Calls+calls, row.Bytes+bytes
 	}
 	for step, count := range sharers {
 		row.Estimated = row.Estimated || count < len(b.Steps[step].Nodes)
 	}
 	_, row.Spread = durations(times)
 	return row
+}
+
+// bytesOf adds up the sizes of a call's inputs and results.
+func bytesOf(call *ops.Call) (bytes int64, known bool) {
+	for _, o := range slices.Concat(call.Inputs, call.Outputs) {
+		if !o.Shape.Known() {
+			return 0, false
+		}
+		if o.Wired {
+			bytes += int64(o.Shape.Size()) * int64(o.DType.Size())
+		}
+	}
+	return bytes, true
 }
 
 func (b *builder) addOverheads(compiling time.Duration) {

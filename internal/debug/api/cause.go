@@ -5,22 +5,30 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// Cause is where a NaN or an infinity came from.
+// Cause is where a NaN, an infinity or a zero came from.
+//
+// It names only what the user's model has. An imported operator that became several nodes goes by the one that is its output.
 type Cause struct {
 	// Faults has the node at which it started. Before a NaN that was made of an infinity comes the node that made that.
 	Faults []Fault
 	// Path has each node once, from the first fault to the value that was asked about.
 	Path []model.NodeID
-	// Asked is that value's node, and Flaw is "NaN" or "Inf".
+	// Asked is that value's node, and Flaw is "NaN", "Inf" or Zero.
 	Asked model.NodeID
 	Flaw  string
 	// Others has the nodes at which other flawed elements of the value started.
 	Others []Fault
+	// Zeros has the nodes at which a type lost a number that a fault then met as 0, such as an epsilon.
+	Zeros []Fault
 }
 
-// Fault is a node making a NaN or an infinity.
+// Zero is the flaw of a value that is 0 only because some type could not hold a number.
+const Zero = "zero"
+
+// Fault is a node making a NaN, an infinity or a zero.
 type Fault struct {
-	Node   model.NodeID
+	Node model.NodeID
+	// Op is the type of the ONNX operator, for a node that was imported.
 	Op     string
 	Passes []int64
 	// Forward is the node that a part of a gradient differentiates, or zero. ForwardPasses are that node's.
@@ -33,6 +41,11 @@ type Fault struct {
 	// Index is the element at fault, and Result what it holds. Index is nil where the optimised plan lays the elements out its own way.
 	Index  []int
 	Result float64
+	// Exact is the number that DType could not hold, being too large or too small. It is 0 if there was none, or it is not known.
+	Exact float64
+	DType tensor.DType
+	// Inside says that Result is from the midst of an imported operator, and that Index is nil unless its output shows the flaw too.
+	Inside bool
 	// Operands has an element of each input behind it: one that is not finite, or else the largest.
 	Operands []Operand
 	// Supplied says that the value was not computed, but stored, fed or set.
@@ -80,9 +93,8 @@ type Source struct {
 
 // Take sets the Shape and the Elements from the whole of the value.
 func (s *Source) Take(data *tensor.Tensor) {
-	size := data.DType().Size()
-	s.Shape, s.Elements = data.Shape(), Tensor{DType: data.DType(), Shape: tensor.Shape{len(s.Offsets)}}
+	s.Shape, s.Elements = data.Shape(), Pick(data)
 	for _, offset := range s.Offsets {
-		s.Elements.Bytes = append(s.Elements.Bytes, data.Bytes()[offset*size:][:size]...)
+		s.Elements.Append(data, offset, offset+1)
 	}
 }

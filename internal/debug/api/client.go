@@ -61,7 +61,8 @@ type Client interface {
 	// A value that the user set has none. For an op that has no rule, the error is lineage.ErrNoRule.
 	Trace(ctx context.Context, value ValueID, index []int) ([]Source, error)
 	// Why finds where the NaN or infinity at an index started, in the first of the values that has one. With no index that
-	// is the value's oldest NaN, or else its oldest infinity. It runs again from the start, and leaves the run where it was.
+	// is the value's oldest NaN, or else its oldest infinity. If they are all finite, it looks for a zero that an overflow or an underflow
+	// made. It runs again from the start, and leaves the run where it was.
 	Why(ctx context.Context, values []ValueID, index []int) (*Cause, error)
 	// FaultWhenOptimized runs the optimised plan from the start, and returns its first fault or nil.
 	// Fusing changes rounding, so it is worth asking when the plain plan has made none.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -32,21 +33,39 @@ const (
 var Precisions = []string{"float64", "float16", "bfloat16"}
 
 // Tolerance lets an element be Absolute + Relative × |reference| from its reference.
-type Tolerance struct{ Relative, Absolute float64 }
+type Tolerance struct {
+	Relative, Absolute float64
+	// Scaled multiplies Absolute by the reference's greatest finite magnitude, if that is above 1. In a narrow
+	// type, a small element of a sum of large terms has the error of those terms.
+	Scaled bool
+}
 
 // Valid reports whether both are numbers of 0 or more.
 func (t Tolerance) Valid() bool { return t.Relative >= 0 && t.Absolute >= 0 }
 
-// UsualTolerance suits a reference by its name. Rounding to a narrow type alone goes beyond that for the others.
-func UsualTolerance(against string) Tolerance {
-	switch against {
-	case "float16":
-		return Tolerance{1e-2, 1e-2}
-	case "bfloat16":
-		return Tolerance{5e-2, 5e-2}
+// UsualTolerance suits a graph and the name of a reference. It goes by the coarsest type that
+// either computes in, since rounding to that alone goes beyond what suits the others.
+func UsualTolerance(checked *model.Checked, against string) Tolerance {
+	computes := map[tensor.DType]bool{}
+	for _, e := range checked.Entries {
+		// Weights that are only stored in a narrow type are the same numbers in both runs.
+		if e.Op != nil && !e.Op.Is(ops.Source) && !e.Op.Is(ops.KeepsFinite) {
+			for _, output := range e.Op.Call().Outputs {
+				computes[output.DType] = true
+			}
+		}
 	}
-	return Tolerance{1e-4, 1e-5}
+	switch narrow := computes[tensor.Bfloat16] || computes[tensor.Float16]; {
+	case computes[tensor.Bfloat16] || against == "bfloat16":
+		return Tolerance{5e-2, 5e-2, narrow}
+	case computes[tensor.Float16] || against == "float16":
+		return Tolerance{1e-2, 1e-2, narrow}
+	}
+	return DefaultTolerance
 }
+
+// DefaultTolerance suits float32.
+var DefaultTolerance = Tolerance{Relative: 1e-4, Absolute: 1e-5}
 
 // Comparison is the outcome of comparing a run with a Reference.
 type Comparison struct {
@@ -73,6 +92,9 @@ type Difference struct {
 	// Index is the element with the greatest Excess, which holds Value and Reference.
 	Index            []int
 	Value, Reference float64
+	// Texts has those two exactly, unless both are floats. DType is the type that Value was rounded to.
+	Texts []string
+	DType tensor.DType
 	// Shapes has the value's and the reference's, if they differ.
 	Shapes []tensor.Shape
 }
@@ -95,6 +117,8 @@ func (d Difference) String() string {
 		return fmt.Sprintf("has the shape %v, and the reference %v", d.Shapes[0], d.Shapes[1])
 	case d.Error == 0:
 		return "is the same"
+	case d.Texts != nil:
+		return fmt.Sprintf("has %s%s, and the reference %s", d.Texts[0], AtIndex(d.Index), d.Texts[1])
 	}
 	return fmt.Sprintf("has %.7g%s, and the reference %.7g", d.Value, AtIndex(d.Index), d.Reference)
 }
@@ -115,13 +139,13 @@ func (c *Comparison) Tally(against string) string {
 }
 
 // Findings words the first difference, the first overflow and where the runs parted, a line each.
-func (c *Comparison) Findings(against string) (lines []string) {
+func (c *Comparison) Findings() (lines []string) {
 	if d := c.First; d != nil {
 		lines = append(lines, fmt.Sprintf("First: %s %v", d.Title(), d))
 	}
 	if d := c.Overflow; d != nil {
-		lines = append(lines, fmt.Sprintf("First overflow: %s has %.7g%s, which %s cannot hold",
-			d.Title(), d.Reference, AtIndex(d.Index), against))
+		lines = append(lines, fmt.Sprintf("First overflow: %s has %.7g%s, which %v cannot hold",
+			d.Title(), d.Reference, AtIndex(d.Index), d.DType))
 	}
 	if !c.Parted.IsZero() {
 		lines = append(lines, "The two runs go different ways in "+c.Parted.String())

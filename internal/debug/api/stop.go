@@ -59,7 +59,7 @@ type Stop struct {
 // Ended reports whether the run is at its end.
 func (s Stop) Ended() bool { return s.At.IsZero() }
 
-// NonFinite is "NaN" or "Inf" if the run has stopped because a node made that, and is otherwise empty.
+// NonFinite is "NaN", "Inf" or Zero if the run has stopped because a node made that, and is otherwise empty.
 func (s Stop) NonFinite() string {
 	if s.Hit == nil {
 		return ""

@@ -25,18 +25,45 @@ func OutputsOf(e *model.Entry) (values []ValueID) {
 	return values
 }
 
-// Tensor is some elements, in the byte order of tensor.FromBytes.
+// Tensor is some elements. Numbers are Bytes, in the order of tensor.FromBytes. Strings are Texts, since their bytes mean nothing elsewhere.
 type Tensor struct {
 	DType tensor.DType
 	Shape tensor.Shape
 	Bytes []byte
+	Texts []string
 }
 
-// Pack returns a tensor as plain data, which shares its memory.
-func Pack(t *tensor.Tensor) Tensor { return Tensor{t.DType(), t.Shape(), t.Bytes()} }
+// Pack returns a tensor as plain data, which may share its memory.
+func Pack(t *tensor.Tensor) Tensor {
+	if t.DType() != tensor.String {
+		return Tensor{DType: t.DType(), Shape: t.Shape(), Bytes: t.Bytes()}
+	}
+	texts := make([]string, t.Len())
+	for i := range texts {
+		texts[i] = t.Text(i)
+	}
+	return Tensor{DType: tensor.String, Shape: t.Shape(), Texts: texts}
+}
+
+// Pick returns an empty vector of a tensor's type, to Append its elements to.
+func Pick(from *tensor.Tensor) Tensor { return Tensor{DType: from.DType(), Shape: tensor.Shape{0}} }
+
+// Append adds the elements of from that lie at the offsets from start up to stop.
+func (t *Tensor) Append(from *tensor.Tensor, start, stop int) {
+	if t.Shape[0] += stop - start; t.DType != tensor.String {
+		t.Bytes = append(t.Bytes, from.Bytes()[start*t.DType.Size():stop*t.DType.Size()]...)
+		return
+	}
+	for i := start; i < stop; i++ {
+		t.Texts = append(t.Texts, from.Text(i))
+	}
+}
 
 // Unpack undoes Pack.
 func (t Tensor) Unpack() (*tensor.Tensor, error) {
+	if t.DType == tensor.String {
+		return tensor.Strings(t.Texts, t.Shape...)
+	}
 	return tensor.FromBytes(t.DType, t.Bytes, t.Shape...)
 }
 
@@ -47,6 +74,10 @@ type Query struct {
 	// Summary asks for that of the whole value. So does StatisticsUpTo, if the value has no more elements than that.
 	Summary        bool
 	StatisticsUpTo int
+	// Losses asks what the value's type did to its node's result. Only a run can say, and it may have to compute the node again.
+	Losses bool
+	// Dequantized makes the whole query one about the numbers that a quantised value stands for, as float64.
+	Dequantized bool
 
 	// Slice has a span for each axis, or none for the whole value. All that follows is about the slice, whose
 	// elements have positions, counted in row-major order.
@@ -70,6 +101,9 @@ type Answer struct {
 
 	Summary    Summary
 	Statistics *Statistics
+	// Losses is nil if they cannot be known. Scale comes with them, and words how the value is quantised, if it is.
+	Losses *Losses
+	Scale  string
 	// Elements has those of all the runs, as a vector.
 	Elements Tensor
 	Grids    []Grid
@@ -87,11 +121,13 @@ type RunValue struct {
 	Client   Client
 	ID       ValueID
 	Revision int
+	// Dequantized reads the numbers that the value stands for.
+	Dequantized bool
 }
 
 // Inspect implements Inspector.
 func (v RunValue) Inspect(ctx context.Context, query Query) (Answer, error) {
-	query.Revision = v.Revision
+	query.Revision, query.Dequantized = v.Revision, v.Dequantized
 	return v.Client.Inspect(ctx, v.ID, query)
 }
 
@@ -104,10 +140,14 @@ func Download(ctx context.Context, from Inspector) (*tensor.Tensor, error) {
 		if err != nil {
 			return nil, err
 		}
+		elements, err := answer.Elements.Unpack()
+		if err != nil {
+			return nil, err
+		}
 		if whole == nil {
 			whole = tensor.Zeros(answer.DType, answer.Shape...)
 		}
-		copy(whole.Bytes()[start*whole.DType().Size():], answer.Elements.Bytes)
+		copy(whole.Bytes()[start*whole.DType().Size():], elements.Bytes())
 	}
 	return whole, nil
 }
@@ -126,6 +166,8 @@ type Summary struct {
 	// Min, Max and Mean leave NaNs out, and are NaN if nothing is left.
 	Min, Max, Mean float64
 	NaNs, Infs     int
+	// Texts counts the different strings in a tensor of them, which has no numbers.
+	Texts int
 }
 
 // Sample is a node's value in one pass.
@@ -144,6 +186,11 @@ type Statistics struct {
 	MinText, MaxText string
 	Mean, Std        float64 // Std is that of the population, as in NumPy
 	Histogram        []int   // equal bins from Min to Max
+	// Subnormal counts the floats that are too small to have their type's full precision, and
+	// AtLowest and AtHighest the elements at the ends of its range.
+	Zeros, Subnormal, AtLowest, AtHighest int
+	// Texts counts the different strings in a tensor of them, and Longest the characters of the longest. All else is then 0.
+	Texts, Longest int
 }
 
 // Limit returns the greatest finite magnitude.

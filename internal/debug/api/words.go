@@ -3,10 +3,12 @@ package api
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // titles names nodes in a row. One whose body is that of the node before goes by its id alone.
@@ -89,10 +91,15 @@ func (f Fault) InGradient() string {
 	return "in the gradient of " + f.Forward.String() + PassText(f.ForwardPasses)
 }
 
-// String words the fault as "log of -0.74 at [3, 7] gives NaN".
+// String words the fault as "log of -0.74 at [3, 7] gives NaN", or "exp of 12 gives 162,755, and float16 ends at 65,504".
 func (f Fault) String() string {
 	place := AtIndex(f.Index)
-	if f.Supplied {
+	switch {
+	case f.Supplied && f.Exact != 0:
+		return fmt.Sprintf("its %s%s became 0, since %s", Amount(f.Exact), place, f.limit())
+	case f.Supplied && f.Result == 0:
+		return fmt.Sprintf("it is 0, as is any epsilon too small for its type: %s", f.limit())
+	case f.Supplied:
 		return fmt.Sprintf("it was given %v%s", f.Result, place)
 	}
 	var operands []string
@@ -116,11 +123,38 @@ func (f Fault) String() string {
 	if len(f.Fused) > 0 {
 		place += ", fused with " + titles(f.Fused, ", ") + ","
 	}
-	return fmt.Sprintf("%s%s%s gives %v", f.Op, of, place, f.Result)
+	result := fmt.Sprint(f.Result)
+	if f.Exact != 0 {
+		result = Amount(f.Exact)
+	}
+	outcome := "gives " + result
+	if f.Inside {
+		outcome = "reaches " + result + " on the way"
+	}
+	if f.Exact != 0 {
+		outcome += ", and " + f.limit()
+	}
+	return fmt.Sprintf("%s%s%s %s", f.Op, of, place, outcome)
+}
+
+// limit words the end of the type's range that the fault has gone beyond.
+func (f Fault) limit() string {
+	if f.Result == 0 {
+		least, _ := f.DType.Smallest()
+		return fmt.Sprintf("%v has nothing between 0 and %s", f.DType, Amount(least))
+	}
+	end, highest := f.DType.Range()
+	if f.Exact > 0 {
+		end = highest
+	}
+	return fmt.Sprintf("%v ends at %s", f.DType, Amount(end))
 }
 
 // String words a summary as "3 NaN  min -1  max 2  mean 0.5". The flaws lead, so that a narrow column shows them.
 func (s Summary) String() string {
+	if s.Texts > 0 {
+		return humanize.Count(s.Texts, "different text")
+	}
 	if math.IsNaN(s.Min) {
 		return s.Flaws()
 	}
@@ -162,4 +196,12 @@ func (h Hit) String() string {
 func (f OptimizedFault) String() string {
 	return fmt.Sprintf("the optimised plan, which an ordinary run uses, makes %s at %q%s",
 		f.Hit.NonFinite, f.At, PassText(f.Passes))
+}
+
+// ElementText writes an element exactly. A string is quoted, which shows where it ends and keeps it from acting on a terminal.
+func ElementText(t *tensor.Tensor, i int) string {
+	if t.DType() == tensor.String {
+		return strconv.Quote(t.Text(i))
+	}
+	return t.Text(i)
 }

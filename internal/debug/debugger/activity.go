@@ -7,6 +7,7 @@ import (
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // previewLength is how many elements of each value a Change shows.
@@ -47,10 +48,11 @@ func (s *Session) changed() []api.Change {
 		if !seen[at.entry] {
 			seen[at.entry] = true
 			has := s.flawsOf(at.entry)
-			changes = append(changes, api.Change{
-				Node: at.entry.ID(), Preview: s.machine.Sample(at.entry.Output(0), previewLength),
-				NaN: has[flawNaN], Inf: has[flawInf], Time: at.total.took, Calls: at.total.calls,
-			})
+			change := api.Change{Node: at.entry.ID(), NaN: has[flawNaN], Inf: has[flawInf], Time: at.total.took, Calls: at.total.calls}
+			if v := at.entry.Output(0); v.Type().DType != tensor.String {
+				change.Preview = s.machine.Sample(v, previewLength)
+			}
+			changes = append(changes, change)
 		}
 	}
 	s.touched, s.everything = nil, false

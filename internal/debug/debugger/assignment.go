@@ -79,7 +79,7 @@ func fit(given api.Tensor, dtype tensor.DType, shape tensor.Shape) (*tensor.Tens
 		}
 		return filled, nil
 	case len(shape) == 0:
-		return nil, errors.New("takes one number")
+		return nil, errors.New("takes one element")
 	case shape.Known() && len(data.Shape()) == 1 && data.Len() == shape.Size():
 		return data.Clone().Reshape(shape...)
 	}

@@ -13,7 +13,10 @@ import (
 
 // CheckCondition says what is wrong with a condition for a breakpoint at a node, or returns nil.
 func CheckCondition(at *model.Entry, text string) error {
-	_, err := parseCondition(text, loopsAround(at))
+	test, err := parseCondition(text, loopsAround(at))
+	if test != nil && at.Op != nil && len(at.Op.Outputs()) == 1 {
+		return test.suits(at.Output(0).Type().DType)
+	}
 	return err
 }
 
@@ -64,6 +67,8 @@ func (s *Session) SetBreakpoints(_ context.Context, given api.Breakpoints) error
 		if err == nil && test != nil && test.readsValue && s.runs[e.Op] {
 			if err = e.Output(b.Output).Err(); err == nil && s.options.Optimized && !s.keeps[e.Op] {
 				err = errFused
+			} else if err == nil {
+				err = test.suits(e.Output(b.Output).Type().DType)
 			}
 		}
 		if err != nil {

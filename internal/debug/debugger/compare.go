@@ -8,6 +8,7 @@ import (
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -35,8 +36,9 @@ func (s *Session) Compare(ctx context.Context, against api.Reference, tolerance 
 	switch kind, name := against.Kind, against.Name; {
 	case kind == api.Precision && name == "float64":
 		err = c.withFloat64(ctx)
-	case kind == api.Precision && roundings[name] != nil:
-		err = c.rounded(ctx, roundings[name])
+	case kind == api.Precision && slices.Contains(api.Precisions, name):
+		narrow, _ := tensor.ParseDType(name) // the list has only types
+		err = c.rounded(ctx, narrow)
 	case kind == api.OptimizedPlan:
 		err = c.withOptimized(ctx)
 	case kind == api.File:
@@ -55,17 +57,26 @@ func (s *Session) Compare(ctx context.Context, against api.Reference, tolerance 
 }
 
 func (c *comparer) measure(r *nodeResult, output int, reference *tensor.Tensor) api.Difference {
-	d, value := api.Difference{ValueID: r.id(output), Passes: r.Passes}, r.Values[output]
+	d, value := api.Difference{ValueID: r.id(output), Passes: r.Passes, DType: r.Values[output].DType()}, r.Values[output]
 	if !squeezed(value.Shape()).Equal(squeezed(reference.Shape())) {
 		d.Error, d.Excess, d.Shapes = math.Inf(1), math.Inf(1), []tensor.Shape{value.Shape(), reference.Shape()}
 		return d
 	}
 	worst, whole := -1, !value.DType().IsFloat() && !reference.DType().IsFloat()
+	texts := value.DType() == tensor.String || reference.DType() == tensor.String
+	scale := 1.0
+	for i := 0; c.Scaled && i < reference.Len(); i++ {
+		if size := math.Abs(reference.Float(i)); scan.IsFinite(size) {
+			scale = max(scale, size)
+		}
+	}
 	for i := range value.Len() {
 		a, b := value.Float(i), reference.Float(i)
-		distance, tolerance := math.Abs(a-b), c.Absolute+c.Relative*math.Abs(b)
+		distance, tolerance := math.Abs(a-b), c.Absolute*scale+c.Relative*math.Abs(b)
 		switch {
-		case whole && value.Int(i) != reference.Int(i):
+		case texts && (value.DType() != reference.DType() || a != b):
+			distance, tolerance = 1, 0
+		case whole && (value.Int(i) != reference.Int(i) || a != b):
 			distance, tolerance = max(distance, 1), 0
 		case a == b || math.IsNaN(a) && math.IsNaN(b):
 			continue
@@ -81,6 +92,12 @@ func (c *comparer) measure(r *nodeResult, output int, reference *tensor.Tensor) 
 	}
 	if worst >= 0 {
 		d.Index, d.Value, d.Reference = value.Shape().Index(worst), value.Float(worst), reference.Float(worst)
+		if whole || texts {
+			d.Texts = []string{api.ElementText(value, worst), api.ElementText(reference, worst)}
+		}
+		if texts {
+			d.Value, d.Reference = 0, 0
+		}
 	}
 	return d
 }
@@ -94,6 +111,10 @@ func (c *comparer) add(d api.Difference) {
 	r := &c.report
 	if r.First == nil && d.Differs() {
 		r.First = &d
+	}
+	if lowest, highest := d.DType.Range(); r.Overflow == nil && !scan.IsFinite(d.Value) && scan.IsFinite(d.Reference) &&
+		(d.Reference > highest || d.Reference < lowest) {
+		r.Overflow = &d
 	}
 	if row, known := c.rows[d.ValueID]; !known {
 		c.rows[d.ValueID], r.Nodes = len(r.Nodes), append(r.Nodes, d)

@@ -4,15 +4,13 @@ import (
 	"context"
 	"math"
 
-	"github.com/x448/float16"
-
 	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// withFloat64 compares the run with one that starts from the same numbers and has float64 for float32.
+// withFloat64 compares the run with one that starts from the same numbers and has float64 for every float that it computes in.
 func (c *comparer) withFloat64(ctx context.Context) error {
 	fed := map[*model.Node]*tensor.Tensor{}
 	doc, wide := *c.Checked.Document, c.Subject
@@ -28,47 +26,26 @@ func (c *comparer) withFloat64(ctx context.Context) error {
 	return c.beside(ctx, wide, nil)
 }
 
-// rounding is a 16-bit type, as the function that rounds to its nearest number.
-type rounding func(float32) float32
-
-// roundings has each by its name.
-var roundings = map[string]rounding{"float16": toFloat16, "bfloat16": toBFloat16}
-
-// toFloat16 rounds to IEEE half precision.
-func toFloat16(x float32) float32 { return float16.Fromfloat32(x).Float32() }
-
-// toBFloat16 rounds to the top half of a float32, with ties to even.
-func toBFloat16(x float32) float32 {
-	if math.IsNaN(float64(x)) {
-		return x
-	}
-	bits := math.Float32bits(x)
-	return math.Float32frombits((bits + 0x7fff + bits>>16&1) &^ 0xffff)
-}
-
-// rounded compares a run that rounds each node's result with the run as it is, which is then the reference.
-func (c *comparer) rounded(ctx context.Context, round rounding) error {
+// rounded compares a run that rounds each node's result to a type with the run as it is, which is then the reference.
+func (c *comparer) rounded(ctx context.Context, to tensor.DType) error {
 	return c.beside(ctx, c.Subject, func(r *nodeResult, output int) (changed bool) {
 		t := r.Values[output]
-		if !t.DType().IsFloat() {
+		if !t.DType().IsFloat() || !t.DType().HasArithmetic() {
 			return false
 		}
 		for i := range t.Len() {
 			x := t.Float(i)
-			rounded := round(float32(x))
-			if float64(rounded) == x || math.IsNaN(x) {
+			rounded := to.Float(to.FromFloat(x))
+			if rounded == x || math.IsNaN(x) {
 				continue
 			}
-			if c.report.Overflow == nil && math.IsInf(float64(rounded), 0) {
+			if c.report.Overflow == nil && isInf(rounded) {
 				c.report.Overflow = &api.Difference{
-					ValueID: r.id(output), Passes: r.Passes, Index: t.Shape().Index(i), Value: float64(rounded), Reference: x,
+					ValueID: r.id(output), Passes: r.Passes, Index: t.Shape().Index(i), Value: rounded, Reference: x, DType: to,
 				}
 			}
-			if changed = true; t.DType() == tensor.Float32 {
-				tensor.Data[float32](t)[i] = rounded
-			} else {
-				tensor.Data[float64](t)[i] = float64(rounded)
-			}
+			t.SetBits(i, t.DType().FromFloat(rounded))
+			changed = true
 		}
 		return changed
 	})

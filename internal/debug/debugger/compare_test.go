@@ -12,7 +12,7 @@ import (
 
 func compared(t *testing.T, source string, against api.Reference, earlier Subject) *api.Comparison {
 	r := open(t, doctest.Parse(t, source), Options{Earlier: func(string) Subject { return earlier }}, "")
-	report, err := r.Compare(t.Context(), against, api.UsualTolerance(""))
+	report, err := r.Compare(t.Context(), against, api.DefaultTolerance)
 	testgraph.Must(t, err)
 	return report
 }
@@ -35,14 +35,6 @@ func TestRoundingNamesTheFirstOverflow(t *testing.T) {
 		report := inPrecision(t, name, source)
 		if whereIs(report.Overflow) != want || whereIs(report.First) != want {
 			t.Errorf("the overflow is %s and the first to differ %s, want %s", whereIs(report.Overflow), whereIs(report.First), want)
-		}
-	}
-}
-
-func TestBFloat16RoundsToTheNearestAndTiesToEven(t *testing.T) {
-	for x, want := range map[float32]float32{257: 256, 259: 260, 257.5: 258, -1.00390625: -1, math.MaxFloat32: float32(math.Inf(1))} {
-		if got := toBFloat16(x); got != want {
-			t.Errorf("%v became %v, want %v", x, got, want)
 		}
 	}
 }

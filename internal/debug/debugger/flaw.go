@@ -94,8 +94,37 @@ func (s *Session) inputs() []exec.Held {
 	for i, v := range n.Inputs() {
 		var kept bool
 		if inputs[i], kept = s.machine.Kept(v); !kept && v != (ops.Value{}) || s.last.fused != nil {
+			return s.widenedInputs()
+		}
+	}
+	return inputs
+}
+
+// widenedInputs is inputs for a node that the plain plan computes in wider types. That
+// reads each different input once, and those of one type in the order of their ports.
+func (s *Session) widenedInputs() []exec.Held {
+	n := s.last.entry.Op
+	if s.options.Optimized || !n.Call().IsNarrow() || n.Call().Def.Expand != nil {
+		return nil
+	}
+	var read []exec.Held
+	for _, h := range s.machine.Operands() {
+		if h.Exists() && !slices.ContainsFunc(read, func(other exec.Held) bool { return samePlace(h, other) }) {
+			read = append(read, h)
+		}
+	}
+	inputs := make([]exec.Held, len(n.Inputs()))
+	for i, v := range n.Inputs() {
+		if first := slices.Index(n.Inputs(), v); first < i || !v.Wired() {
+			inputs[i] = inputs[first]
+			continue
+		}
+		next := slices.IndexFunc(read, func(h exec.Held) bool { return h.Type().DType == v.Type().DType })
+		if next < 0 || !read[next].Type().Fits(v.Type()) {
 			return nil
 		}
+		inputs[i] = read[next]
+		read = slices.Delete(read, next, next+1)
 	}
 	return inputs
 }

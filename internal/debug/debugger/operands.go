@@ -1,6 +1,7 @@
 package debugger
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -58,7 +59,7 @@ func (s *tickValues) operands(at int, f flaw) (operands []api.Operand) {
 		behind = s.tracer.Behind(s.output, s.data.Shape(), at)
 	}
 	for port, input := range s.inputs {
-		if input == nil {
+		if input == nil || input.DType() == tensor.String {
 			continue
 		}
 		offsets, oldest := lineage.All(input), -1
@@ -68,15 +69,8 @@ func (s *tickValues) operands(at int, f flaw) (operands []api.Operand) {
 		if source := s.made.sources[port]; source.link(f) != nil {
 			oldest = source.known[f]
 		}
-		best, among := -1, 0
-		for offset := range offsets {
-			x := input.Float(offset)
-			if among++; best < 0 || offset == oldest && f.is(x) || f.tellsMore(x, input.Float(best)) {
-				best = offset
-			}
-		}
-		if best >= 0 {
-			o := api.Operand{Port: port, Index: input.Shape().Index(best), Value: input.Float(best), Among: among, Offset: best}
+		if o, found := mostTelling(input, offsets, f, oldest); found {
+			o.Port = port
 			if s.output >= 0 {
 				o.From = s.checked.EntryOf(s.made.entry.Op.Inputs()[port].Node()).ID()
 			}
@@ -84,6 +78,20 @@ func (s *tickValues) operands(at int, f flaw) (operands []api.Operand) {
 		}
 	}
 	return operands
+}
+
+// mostTelling chooses among some elements of an input. oldest is the offset of one that is to win if it has the flaw, or -1.
+func mostTelling(input *tensor.Tensor, offsets iter.Seq[int], f flaw, oldest int) (o api.Operand, found bool) {
+	for offset := range offsets {
+		x := input.Float(offset)
+		if o.Among++; o.Among == 1 || offset == oldest && f.is(x) || f.tellsMore(x, o.Value) {
+			o.Offset, o.Value = offset, x
+		}
+	}
+	if o.Among > 0 {
+		o.Index = input.Shape().Index(o.Offset)
+	}
+	return o, o.Among > 0
 }
 
 // fault returns the link for an element whose flaw the tick made of operands. from is the way of an infinity among those, or nil.

@@ -54,6 +54,8 @@ type Session struct {
 	options Options
 	// runs has the nodes of the run, and keeps those whose values the plan holds on to.
 	runs, keeps map[*ops.Node]bool
+	// operators has the output of the imported operator that each inner node is part of. It is made when first needed.
+	operators map[*model.Entry]*model.Entry
 
 	pausing     atomic.Bool
 	breakpoints atomic.Pointer[armed]

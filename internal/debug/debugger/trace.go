@@ -58,31 +58,15 @@ type tracing struct {
 
 func (t *tracing) sources() ([]source, error) {
 	n := t.v.Node()
-	handed := n.Is(ops.Forwards)
-	// In a loop the inputs may have moved on, so the run returns to just after the node.
-	if handed || n.Parent() != nil || len(t.assignments) > 0 {
-		made, err := t.lastMade(t.v, t.now, nil)
-		if err == nil {
-			err = t.redo(t.ctx, t.now, nil)
-		}
-		if err != nil || made.ticks == 0 || t.wasSet(t.v, made.ticks) {
-			return nil, err
-		}
-		if err := t.redo(t.ctx, made.ticks, nil); err != nil || t.replaced() {
-			return nil, err
-		}
+	if computed, err := t.findInputs(); !computed {
+		return nil, err
 	}
-	if handed {
+	if n.Is(ops.Forwards) {
 		return t.handedFrom(n)
 	}
-	inputs := make([]*tensor.Tensor, len(n.Inputs()))
-	for i, input := range n.Inputs() {
-		if input.Wired() && input.Type().Stack == 0 {
-			var err error
-			if inputs[i], err = t.value(t.ctx, input); err != nil {
-				return nil, err
-			}
-		}
+	inputs, err := t.inputsOf(t.ctx, n)
+	if err != nil {
+		return nil, err
 	}
 	behind, err := lineage.Behind(n, inputs, t.v.Index(), t.data.Shape(), t.at)
 	if err != nil {
@@ -96,6 +80,38 @@ func (t *tracing) sources() ([]source, error) {
 		}
 	}
 	return sources, err
+}
+
+// findInputs is rewind for where the inputs may have moved on, as in a loop.
+func (t *tracing) findInputs() (computed bool, err error) {
+	if n := t.v.Node(); n.Is(ops.Forwards) || n.Parent() != nil || len(t.assignments) > 0 {
+		return t.rewind()
+	}
+	return true, nil
+}
+
+// rewind returns the run to just after the node, and reports whether that computed the value. Otherwise the user set it.
+func (t *tracing) rewind() (computed bool, err error) {
+	made, err := t.lastMade(t.v, t.now, nil)
+	if err == nil {
+		err = t.redo(t.ctx, t.now, nil)
+	}
+	if err != nil || made.ticks == 0 || t.wasSet(t.v, made.ticks) {
+		return false, err
+	}
+	err = t.redo(t.ctx, made.ticks, nil)
+	return err == nil && !t.replaced(), err
+}
+
+// inputsOf returns a node's inputs as they are now, with nil for a stack and for one that is unwired.
+func (s *Session) inputsOf(ctx context.Context, n *ops.Node) (inputs []*tensor.Tensor, err error) {
+	inputs = make([]*tensor.Tensor, len(n.Inputs()))
+	for i, input := range n.Inputs() {
+		if err == nil && input.Wired() && input.Type().Stack == 0 {
+			inputs[i], err = s.value(ctx, input)
+		}
+	}
+	return inputs, err
 }
 
 // handedFrom finds the value that a node only hands on. The run is just after that node.

@@ -223,26 +223,32 @@ func earliest(operands []api.Operand, sources []*making, f flaw) (found *api.Ope
 }
 
 func (t *tracker) newFault(e *model.Entry, result *tensor.Tensor, at int, from *link) *link {
-	made := &link{entry: e, from: from, fault: &api.Fault{
-		Node: e.ID(), Op: e.Node.Op, Passes: t.machine.Passes(), Step: max(t.steps-1, 0),
-		Index: result.Shape().Index(at), Result: result.Float(at), Tick: t.ticks,
-	}}
-	if forward := t.checked.Forward(e); forward != nil {
-		made.fault.Forward, made.fault.ForwardPasses = forward.ID(), t.forwardPasses(e, forward)
-	}
+	made := &link{entry: e, from: from, fault: new(t.faultAt(e, result, at))}
 	t.faulty[e] = true
 	made.start, made.later = made, map[*model.Entry]*link{}
 	return made
 }
 
+// faultAt describes an element of the last tick's result.
+func (s *Session) faultAt(e *model.Entry, result *tensor.Tensor, at int) api.Fault {
+	f := api.Fault{
+		Node: e.ID(), Op: e.Node.Op, Passes: s.machine.Passes(), Step: max(s.steps-1, 0),
+		Index: result.Shape().Index(at), Result: result.Float(at), DType: result.DType(), Tick: s.ticks,
+	}
+	if forward := s.checked.Forward(e); forward != nil {
+		f.Forward, f.ForwardPasses = forward.ID(), s.forwardPasses(e, forward)
+	}
+	return f
+}
+
 // forwardPasses turns the passes around a part of a gradient into those of its forward node.
 // A loop's gradient goes through the passes from the last to the first.
-func (t *tracker) forwardPasses(e, forward *model.Entry) []int64 {
-	passes := t.machine.Passes()
+func (s *Session) forwardPasses(e, forward *model.Entry) []int64 {
+	passes := s.machine.Passes()
 	for level := loopsAround(e); e.Scope.Owner != nil; e = e.Scope.Owner {
 		if loop := e.Scope.Owner; loop.Node.Is(ops.Loop) {
 			level--
-			if count, reversed := t.passesUndone(loop); reversed && level < len(passes) {
+			if count, reversed := s.passesUndone(loop); reversed && level < len(passes) {
 				passes[level] = count - 1 - passes[level]
 			}
 		}
@@ -251,15 +257,15 @@ func (t *tracker) forwardPasses(e, forward *model.Entry) []int64 {
 }
 
 // passesUndone recognises the loop that goes back through another: it runs for as many passes as that one's tape has.
-func (t *tracker) passesUndone(loop *model.Entry) (count int64, reversed bool) {
-	test, forward := loop.Op.Bodies()[0].Condition().Node(), t.checked.Forward(loop)
+func (s *Session) passesUndone(loop *model.Entry) (count int64, reversed bool) {
+	test, forward := loop.Op.Bodies()[0].Condition().Node(), s.checked.Forward(loop)
 	if forward == nil || test.Op() != "lt" || test.Inputs()[0].Node().Op() != "iteration" {
 		return 0, false
 	}
 	limit := test.Inputs()[1]
-	held, _ := t.machine.Kept(limit)
-	tape := t.checked.EntryOf(limit.Node())
-	if tape == nil || !tape.Node.Is(ops.Loop) || t.checked.Forward(tape) != forward || !held.Exists() {
+	held, _ := s.machine.Kept(limit)
+	tape := s.checked.EntryOf(limit.Node())
+	if tape == nil || !tape.Node.Is(ops.Loop) || s.checked.Forward(tape) != forward || !held.Exists() {
 		return 0, false
 	}
 	data, err := held.Tensor()

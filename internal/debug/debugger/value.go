@@ -35,24 +35,34 @@ func (s *Session) withValue(id api.ValueID, work func(ops.Value) error) error {
 type recentValue struct {
 	id       api.ValueID
 	revision int
-	data     *tensor.Tensor
+	// dequantized says that data has the numbers which the value stands for.
+	dequantized bool
+	data        *tensor.Tensor
 }
 
 // Inspect implements api.Client.
 func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) (api.Answer, error) {
 	var found recentValue
 	for i := range s.recent {
-		if v := s.recent[i].Load(); v != nil && v.id == id && v.revision == query.Revision {
+		if v := s.recent[i].Load(); v != nil && v.id == id && v.revision == query.Revision && v.dequantized == query.Dequantized {
 			found = *v
 		}
 	}
-	if found.data == nil {
+	var losses *api.Losses
+	var scale string
+	if found.data == nil || query.Losses {
 		err := s.withValue(id, func(v ops.Value) error {
 			if query.Revision != 0 && query.Revision != s.revision {
 				return api.ErrMovedOn
 			}
 			data, err := s.value(ctx, v)
-			if found = (recentValue{id, s.revision, data}); err == nil && query.Revision != 0 {
+			if err == nil && query.Dequantized {
+				data, err = s.dequantize(ctx, v, data)
+			} else if err == nil && query.Losses {
+				losses, scale = s.losses(ctx, v, data), s.scaleText(ctx, v)
+			}
+			known := found.data != nil
+			if found = (recentValue{id, s.revision, query.Dequantized, data}); err == nil && query.Revision != 0 && !known {
 				s.recent[1].Store(s.recent[0].Swap(new(found)))
 			}
 			return err
@@ -62,7 +72,7 @@ func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) 
 		}
 	}
 	answer, err := scan.Tensor{Tensor: found.data}.Inspect(ctx, query)
-	answer.Revision = found.revision
+	answer.Revision, answer.Losses, answer.Scale = found.revision, losses, scale
 	return answer, api.Locate(err, s.checked)
 }
 
@@ -163,6 +173,9 @@ func (s *Session) History(ctx context.Context, id api.ValueID, most int) (sample
 }
 
 func (s *Session) history(ctx context.Context, v ops.Value, most int) (samples []api.Sample, err error) {
+	if v.Type().DType == tensor.String {
+		return nil, v.Node().Errorf("holds strings, which have no range to follow")
+	}
 	if s.options.Optimized && !s.keeps[v.Node()] {
 		return nil, v.Node().Errorf("%w", errFused)
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -16,63 +18,126 @@ import (
 // Why implements api.Client.
 func (s *Session) Why(ctx context.Context, values []api.ValueID, index []int) (*api.Cause, error) {
 	var unreadable, finite error
-	for _, id := range values {
-		cause, err := s.why(ctx, id, index)
-		switch {
-		case err == nil || ctx.Err() != nil:
-			return cause, err
-		case errors.Is(err, api.ErrFinite):
-			finite = err
-		default:
-			unreadable = cmp.Or(unreadable, err)
+	for _, ask := range []func(context.Context, ops.Value, []int) (*api.Cause, error){s.whyNonFinite, s.whyZero} {
+		for _, id := range values {
+			var cause *api.Cause
+			err := s.withValue(id, func(v ops.Value) (err error) {
+				if cause, err = ask(ctx, v, index); err == nil {
+					cause.Asked = id.Node
+					err = s.complete(ctx, cause)
+				}
+				return err
+			})
+			switch {
+			case err == nil || ctx.Err() != nil:
+				return cause, err
+			case errors.Is(err, api.ErrFinite):
+				finite = err
+			default:
+				unreadable = cmp.Or(unreadable, err)
+			}
+		}
+		if unreadable != nil { // it may hold a NaN
+			break
 		}
 	}
 	return nil, api.Locate(cmp.Or(unreadable, finite, api.ErrFinite), s.checked)
 }
 
-// why runs again from the start, following each flaw forwards.
-func (s *Session) why(ctx context.Context, id api.ValueID, index []int) (cause *api.Cause, err error) {
-	err = s.withValue(id, func(v ops.Value) error {
-		value, err := s.value(ctx, v)
-		result := func() exec.Held { return s.result(v) }
-		if errors.Is(err, errFused) && index == nil && s.hit != nil && s.hit.NonFinite != "" && s.last.serves(s.checked.EntryOf(v.Node())) {
-			// The value cannot be read, but what its step has just made can.
-			result = s.flawedResult
-			if held := result(); held.Exists() {
-				value, err = held.Tensor()
-			}
+// whyNonFinite runs again from the start, following each flaw forwards.
+func (s *Session) whyNonFinite(ctx context.Context, v ops.Value, index []int) (cause *api.Cause, err error) {
+	value, err := s.value(ctx, v)
+	result := func() exec.Held { return s.result(v) }
+	if errors.Is(err, errFused) && index == nil && s.hit != nil && s.hit.NonFinite != "" && s.last.serves(s.checked.EntryOf(v.Node())) {
+		// The value cannot be read, but what its step has just made can.
+		result = s.flawedResult
+		if held := result(); held.Exists() {
+			value, err = held.Tensor()
 		}
-		if err != nil {
-			return err
+	}
+	if err != nil {
+		return nil, err
+	}
+	at, kind, err := flawedElement(value, index)
+	if err != nil {
+		return nil, v.Node().Errorf("%w", err)
+	}
+	t := newTracker(s)
+	var made *making
+	err = s.review(ctx, func() error {
+		err := t.look()
+		if held := result(); held.Exists() {
+			made = t.taintOf(held).made
 		}
-		at, kind, err := flawedElement(value, index)
-		if err != nil {
-			return v.Node().Errorf("%w", err)
-		}
-		t := newTracker(s)
-		var made *making
-		err = s.review(ctx, func() error {
-			err := t.look()
-			if held := result(); held.Exists() {
-				made = t.taintOf(held).made
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		asked := s.checked.EntryOf(v.Node())
-		if made.link(kind) == nil || s.wasSet(v, made.ticks) {
-			given := t.newFault(asked, value, at, nil)
-			given.fault.Supplied, given.fault.Tick = true, 0
-			cause = given.cause()
-		} else if cause, err = t.explain(ctx, made, value, at, kind, index == nil); err != nil {
-			return err
-		}
-		cause.Asked, cause.Flaw = id.Node, kind.String()
-		return nil
+		return err
 	})
-	return cause, err
+	if err != nil {
+		return nil, err
+	}
+	if made.link(kind) == nil || s.wasSet(v, made.ticks) {
+		given := t.newFault(s.checked.EntryOf(v.Node()), value, at, nil)
+		given.fault.Supplied, given.fault.Tick = true, 0
+		cause = given.cause()
+	} else if cause, err = t.explain(ctx, made, value, at, kind, index == nil); err != nil {
+		return nil, err
+	}
+	cause.Flaw = kind.String()
+	return cause, nil
+}
+
+// complete goes back to each fault to see what its type has to do with it, and then puts the cause in the terms of the user's model.
+func (s *Session) complete(ctx context.Context, cause *api.Cause) error {
+	end := s.ticks
+	each := func(faults []api.Fault, work func(*api.Fault) error) error {
+		for i := range faults {
+			err := s.excursion(func() error {
+				if faults[i].Tick > 0 {
+					if err := s.redo(ctx, faults[i].Tick, nil); err != nil {
+						return err
+					}
+				}
+				return work(&faults[i])
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	report := func(f *api.Fault) error { return s.atOperator(ctx, f, end) }
+	measure := func(f *api.Fault) error {
+		s.findOverflow(ctx, f)
+		return report(f)
+	}
+	zeros := newZeroSearch(ctx, s)
+	err := each(cause.Faults, func(f *api.Fault) error {
+		zeros.behindFault(*f)
+		return measure(f)
+	})
+	cause.Zeros = append(cause.Zeros, zeros.lost...)
+	err = cmp.Or(err, each(cause.Others, measure), each(cause.Zeros, report), ctx.Err())
+	cause.Faults = slices.CompactFunc(cause.Faults, func(a, b api.Fault) bool { return a.Where() == b.Where() && a.String() == b.String() })
+	cause.Path, cause.Asked = s.reportedIDs(cause.Path), s.reportedID(cause.Asked)
+	return err
+}
+
+// findOverflow gives a fault its Exact result, if that is beyond the range of its type. The run is just after the fault's tick.
+func (s *Session) findOverflow(ctx context.Context, f *api.Fault) {
+	if f.Supplied || f.Tick == 0 || f.Result == 0 || s.last.fused != nil {
+		return
+	}
+	inputs, err := tensorsOf(s.inputs())
+	v := s.last.entry.Output(0)
+	if err != nil || len(inputs) == 0 || len(v.Node().Outputs()) > 1 && !s.result(v).Exists() {
+		return
+	}
+	if exact := s.unrounded(ctx, v, inputs); exact != nil {
+		lowest, highest := f.DType.Range()
+		if at, err := api.Offset(exact.Shape(), f.Index); err == nil && scan.IsFinite(exact.Float(at)) &&
+			(exact.Float(at) > highest || exact.Float(at) < lowest) {
+			f.Exact = exact.Float(at)
+		}
+	}
 }
 
 // flawedResult returns the last of the last tick's results that is not finite, if there is one.
@@ -125,10 +190,12 @@ func (s *Session) SeekFault(ctx context.Context, f api.Fault) (api.Stop, error) 
 			s.hit = s.cameFrom.hit
 			return nil
 		}
-		kind := flawInf
+		kind := flawInf.String()
 		if math.IsNaN(f.Result) {
-			kind = flawNaN
+			kind = flawNaN.String()
+		} else if f.Result == 0 {
+			kind = api.Zero
 		}
-		return s.arriveAt(ctx, &hit{api.Hit{NonFinite: kind.String()}, true, 2 * f.Tick})
+		return s.arriveAt(ctx, &hit{api.Hit{NonFinite: kind}, true, 2 * f.Tick})
 	})
 }

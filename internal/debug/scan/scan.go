@@ -6,6 +6,7 @@ package scan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,9 @@ func (t Tensor) Inspect(ctx context.Context, q api.Query) (api.Answer, error) {
 	v, err := viewFor(t.Shape(), q)
 	if err != nil {
 		return api.Answer{}, err
+	}
+	if t.DType() == tensor.String && (q.Shrink != api.Shrink{} || q.Stretches > 0) {
+		return api.Answer{}, errors.New("strings cannot be drawn")
 	}
 	a := api.Answer{DType: t.DType(), Shape: t.Shape(), Elements: elements(t.Tensor, v, q.Runs)}
 	if q.Summary {
@@ -68,17 +72,17 @@ func viewFor(shape tensor.Shape, q api.Query) (*View, error) {
 }
 
 func elements(t *tensor.Tensor, v *View, runs []api.Run) api.Tensor {
-	var picked []byte
-	size, whole := t.DType().Size(), slices.Equal(v.Spans, WholeSpans(t.Shape()))
+	picked, whole := api.Pick(t), slices.Equal(v.Spans, WholeSpans(t.Shape()))
 	for _, run := range runs {
 		start, stop := max(run.Start, 0), min(run.Start+run.Count, v.Len())
 		if whole && start < stop {
-			picked = append(picked, t.Bytes()[start*size:stop*size]...)
+			picked.Append(t, start, stop)
 			continue
 		}
 		for position := start; position < stop; position++ {
-			picked = append(picked, t.Bytes()[v.Offset(position)*size:][:size]...)
+			offset := v.Offset(position)
+			picked.Append(t, offset, offset+1)
 		}
 	}
-	return api.Tensor{DType: t.DType(), Shape: tensor.Shape{len(picked) / size}, Bytes: picked}
+	return picked
 }

@@ -186,7 +186,7 @@ func read(machine *exec.Machine, n *ops.Node) (r result) {
 			r.bytes += int64(len(t.Bytes()))
 		}
 	}
-	if r.outputs[0] != nil {
+	if r.outputs[0] != nil && r.outputs[0].DType() != tensor.String {
 		r.preview = sample(r.outputs[0])
 	}
 	return r
