@@ -123,7 +123,11 @@ func (p *Panel) copySlice() {
 			default:
 				text.WriteByte('\t')
 			}
-			text.WriteString(elements.Text(position))
+			if cell := elements.Text(position); strings.ContainsAny(cell, "\t\r\n\"") {
+				text.WriteString(`"` + strings.ReplaceAll(cell, `"`, `""`) + `"`) // as a spreadsheet reads it
+			} else {
+				text.WriteString(cell)
+			}
 		}
 		p.actions.Copy(text.String(), v.Len(), err)
 	})

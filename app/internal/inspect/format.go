@@ -43,6 +43,11 @@ type cellFormat struct {
 func newCellFormat(t *Value, s *api.Statistics) cellFormat {
 	f := cellFormat{value: t, decimals: -1, width: len("-1.23e-308")}
 	switch dtype := t.DType(); {
+	case dtype == tensor.String:
+		const fewest, most = 4, 28
+		if f.width = most / 2; s != nil {
+			f.width = min(max(s.Longest, fewest), most)
+		}
 	case dtype == tensor.Bool:
 		f.width = len("false")
 	case dtype.IsInteger() && (s == nil || s.Finite == 0):
@@ -52,7 +57,7 @@ func newCellFormat(t *Value, s *api.Statistics) cellFormat {
 	case s != nil && (s.Limit() == 0 || s.Limit() >= 0.01 && s.Limit() < 1e5):
 		f.decimals = decimalsFor(s.Limit())
 		f.width = max(len(strconv.FormatFloat(-s.Limit(), 'f', f.decimals, 64)), len("-1e-10"))
-	case dtype == tensor.Float32:
+	case dtype != tensor.Float64:
 		f.width = len("-1.23e-38")
 	}
 	return f
@@ -75,7 +80,7 @@ func decimalsFor(limit float64) int {
 // text writes element i. A float that is not zero never reads as zero.
 func (f cellFormat) text(i int) string {
 	if !f.value.DType().IsFloat() || f.value.block(i) == nil {
-		return f.value.text(i)
+		return f.value.shown(i)
 	}
 	x := f.value.float(i)
 	switch {

@@ -1,11 +1,10 @@
 package inspect
 
 import (
-	"fmt"
-
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/ui/paint"
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/scan"
 )
 
@@ -19,17 +18,23 @@ func (p *Panel) draw(painter *paint.Painter, box paint.Box) {
 	}
 	defer p.table.readMissing(p.value)
 	p.drawTitle(painter, &box)
+	p.drawReading(painter, &box)
 	if p.value.Len() <= 1 {
 		p.drawLoneValue(painter, box)
 		return
 	}
-	drawFigures(painter, box.CutTop(figuresHeight), p.value, p.summary.result)
+	if !p.value.isText() {
+		drawFigures(painter, box.CutTop(figuresHeight), p.value, p.summary.result)
+	} else if row := box.CutTop(18); p.summary.result != nil {
+		painter.Text(row, api.Summary{Texts: p.summary.result.Texts}.String(), paint.Small, colors.Muted)
+	}
+	p.drawLimits(painter, &box)
 	p.drawFaults(painter, &box)
 	if p.inputs.open {
 		p.inputs.draw(painter, box.CutBottom(min(p.inputs.height(), box.H*0.42)))
 	}
 	// In a short panel the histogram gives way to the elements.
-	if height := min(box.H-330, histogramHeight); height >= 24 {
+	if height := min(box.H-330, histogramHeight); height >= 24 && !p.value.isText() {
 		box.CutTop(8)
 		drawHistogram(painter, box.CutTop(height), p.summary.result)
 	}
@@ -63,6 +68,7 @@ func (p *Panel) drawLoneValue(painter *paint.Painter, box paint.Box) {
 	} else {
 		p.drawCard(painter, box.CutTop(72))
 	}
+	p.drawLimits(painter, &box)
 	p.drawFaults(painter, &box)
 	p.drawElement(painter, box.CutTop(34))
 	if p.inputs.open {
@@ -82,20 +88,23 @@ func (p *Panel) drawCard(painter *paint.Painter, card paint.Box) {
 	if value := p.value.float(0); !scan.IsFinite(value) {
 		ink = colors.Heat(value, 0)
 	}
-	if font.Width(p.value.text(0)) > card.W-ui.Margin {
+	if font.Width(p.value.shown(0)) > card.W-ui.Margin {
 		font.Size = 15
 	}
 	if partner := p.partnerText(0); partner != "" {
 		card.CutBottom(6)
 		painter.TextCentre(card.CutBottom(18), partner, paint.Mono, colors.Gradient)
 	}
-	painter.TextCentre(card, p.value.text(0), font, ink)
+	painter.TextCentre(card, p.value.shown(0), font, ink)
 }
 
 // drawTitle puts the description beside the title if both fit, and otherwise below it.
 func (p *Panel) drawTitle(painter *paint.Painter, box *paint.Box) {
 	dtype := p.value.DType()
-	about := fmt.Sprintf("%s%v · %s", dtype.Short(), p.value.Shape(), humanize.Bytes(int64(p.value.Len()*dtype.Size())))
+	about := dtype.Short() + p.value.Shape().String()
+	if !p.value.isText() && !p.facts.Dequantized {
+		about += " · " + humanize.Bytes(int64(p.value.Len()*dtype.Size()))
+	}
 	if p.device != "" {
 		about += " · " + p.device
 	}
@@ -113,12 +122,16 @@ func (p *Panel) drawTitle(painter *paint.Painter, box *paint.Box) {
 
 func (p *Panel) drawFaults(painter *paint.Painter, box *paint.Box) {
 	s := p.summary.result
-	if s == nil || s.NaNs+s.Infs == 0 {
+	var fault string
+	switch {
+	case p.isZeroed():
+		fault = api.Zero
+	case s == nil || s.NaNs+s.Infs == 0:
 		return
-	}
-	fault := "NaN"
-	if s.NaNs == 0 {
+	case s.NaNs == 0:
 		fault = "Inf"
+	default:
+		fault = "NaN"
 	}
 	if text := "Where did this " + fault + " start?"; text != p.cause.Text() {
 		p.cause.SetText(text)
@@ -126,7 +139,7 @@ func (p *Panel) drawFaults(painter *paint.Painter, box *paint.Box) {
 	}
 	row := box.CutTop(linkRow)
 	placeLeft(painter, &row, p.cause)
-	if p.value.Len() > 1 {
+	if p.value.Len() > 1 && fault != api.Zero {
 		placeRight(painter, &row, p.next)
 	}
 }

@@ -45,6 +45,8 @@ type Actions struct {
 	Seek       func(step int)
 	SetElement func(index []int, text string)
 	Replace    func()
+	// Dequantize asks for a quantised value as the numbers that it stands for, or as it is stored.
+	Dequantize func(numbers bool)
 }
 
 // Facts is what the panel needs to know besides the tensor.
@@ -53,6 +55,9 @@ type Facts struct {
 	// Partner is the value's gradient or, if IsGradient, the value that this is the gradient of. It may be nil.
 	Partner    *Value
 	IsGradient bool
+	// Scale words how the value is quantised, or is empty. Dequantized says that it is given as the numbers that it stands for.
+	Scale       string
+	Dequantized bool
 }
 
 // Panel is the Value panel. It has its own margins, and belongs to the UI thread.
@@ -64,6 +69,7 @@ type Panel struct {
 	facts                      Facts
 	view                       *view
 	summary                    job[api.Statistics]
+	losses                     job[api.Answer]
 	search                     job[api.Element]
 	sliceProblem               string
 
@@ -84,7 +90,7 @@ type Panel struct {
 	cell    *ui.Entry
 	editing []int
 
-	pin                                    *ui.Segments
+	pin, reading                           *ui.Segments
 	save, copy, replace, next, cause, from *ui.Button
 }
 
@@ -99,6 +105,7 @@ func NewPanel(placeholder string, actions Actions) *Panel {
 	p.cell = ui.NewEntry("", func(text string) { actions.SetElement(p.editing, text) })
 	p.slice.TextStyle.Monospace, p.cell.TextStyle.Monospace = true, true
 	p.pin = ui.NewSwitch("Watch", actions.Pin)
+	p.reading = ui.NewSegments(func(index int) { actions.Dequantize(index == 1) }, readings...)
 	p.save = ui.NewLink("Save as…", func() { actions.Save(p.title, p.value) })
 	p.copy = ui.NewLink("Copy", p.copySlice).WithTip("Copy the slice, with tabs between its columns")
 	p.replace = ui.NewLink("Replace…", actions.Replace).WithTip("Give the run another value here, from text or a file")
@@ -121,6 +128,7 @@ func (p *Panel) SetValue(title string, value *Value, device string, facts Facts)
 	same, known := title == p.title && value == p.value, p.facts
 	p.facts, p.device, p.table.partner, p.table.isGradient = facts, device, facts.Partner, facts.IsGradient
 	p.pin.SetOn(facts.Pinned)
+	p.reading.Select(map[bool]int{true: 1}[facts.Dequantized])
 	if same {
 		if facts != known {
 			p.table.show(p.table.view, p.summary.result)
@@ -137,13 +145,16 @@ func (p *Panel) SetValue(title string, value *Value, device string, facts Facts)
 	p.slice.SetPlaceHolder(wholeSliceText(len(value.Shape())))
 	p.passes.forget()
 	p.summary.clear()
+	p.losses.clear()
 	if p.summary.result = value.statistics; value.statistics == nil {
 		take := func(answer api.Answer) *api.Statistics { return answer.Statistics }
 		p.summary.ask(value, value.Len(), api.Query{StatisticsUpTo: math.MaxInt}, take, func() {
 			p.table.show(p.table.view, p.summary.result)
+			p.askLosses()
 			p.Refresh()
 		})
 	}
+	p.askLosses()
 	p.applySlice()
 }
 
@@ -151,6 +162,7 @@ func (p *Panel) SetValue(title string, value *Value, device string, facts Facts)
 func (p *Panel) Clear(placeholder string) {
 	p.placeholder, p.value, p.view, p.facts, p.table.partner = placeholder, nil, nil, Facts{}, nil
 	p.summary.clear()
+	p.losses.clear()
 	p.showView(nil)
 	p.refreshDisplay()
 }
@@ -196,10 +208,12 @@ func (p *Panel) offerTabs() {
 	titles := []string{tableTab, heatMapTab, plotTab}
 	if p.value.Len() <= 1 {
 		titles = []string{loneTab}
+	} else if p.value.isText() {
+		titles = []string{tableTab}
 	} else if hasImages(p.view) {
 		titles = slices.Insert(titles, 2, imagesTab)
 	}
-	if p.facts.InLoop && p.value.Len() > 0 {
+	if p.facts.InLoop && p.value.Len() > 0 && !p.value.isText() {
 		titles = append(titles, passesTab)
 	}
 	if slices.Equal(titles, p.titles) {

@@ -233,5 +233,9 @@ func (t *table) drawCell(p *paint.Painter, position int, cell paint.Box) {
 		cell.CutBottom(3)
 		p.TextRight(cell.CutBottom(partnerHeight).Inset(cellPadding-1, 0), t.partner.brief(flat), partnerFont, theme.Mix(ink, fill, 0.3))
 	}
+	if t.view.value.isText() {
+		p.Text(cell.Inset(cellPadding-1, 0), t.format.text(flat), paint.SmallMono, ink)
+		return
+	}
 	p.TextRight(cell.Inset(cellPadding-1, 0), t.format.text(flat), paint.SmallMono, ink)
 }

@@ -136,8 +136,8 @@ func (o *traceList) drawRow(p *paint.Painter, row int, line paint.Box) {
 	if value := source.elements.Float(i); !scan.IsFinite(value) {
 		ink = colors.Heat(value, 0)
 	}
-	text := source.elements.Text(i)
-	p.TextRight(line.CutRight(monoWidth(max(len(text), 12))), text, paint.SmallMono, ink)
+	text := api.ElementText(source.elements, i)
+	p.TextRight(line.CutRight(monoWidth(min(max(len(text), 12), 26))), text, paint.SmallMono, ink)
 	index := ""
 	if len(source.Shape) > 0 {
 		index = " [" + joinInts(source.Shape.Index(source.Offsets[i]), ", ") + "]"

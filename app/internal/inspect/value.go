@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/debug/scan"
@@ -160,20 +161,29 @@ func (v *Value) ask(query api.Query, answered func(api.Answer, error)) {
 	})
 }
 
-// float returns the element at an offset, or 0 until that has been read.
+// float returns the element at an offset, or 0 until that has been read. For a string it is always 0.
 func (v *Value) float(offset int) float64 {
-	if block := v.block(offset); block != nil {
+	if block := v.block(offset); block != nil && !v.isText() {
 		return block.Float(offset % blockSize)
 	}
 	return 0
 }
 
-// text returns the element at an offset exactly, and brief to about three figures.
+// text returns the element at an offset exactly and as it is typed, and brief to about three figures.
 func (v *Value) text(offset int) string {
 	if block := v.block(offset); block != nil {
-		return block.Text(offset % blockSize)
+		return api.ElementText(block, offset%blockSize)
 	}
 	return pending
+}
+
+// shown is text without the quotes around a string, unless that is empty.
+func (v *Value) shown(offset int) string {
+	text := v.text(offset)
+	if v.isText() && text != pending && text != `""` {
+		return strings.ReplaceAll(text[1:len(text)-1], `\"`, `"`)
+	}
+	return text
 }
 
 func (v *Value) brief(offset int) string {

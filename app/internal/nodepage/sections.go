@@ -197,13 +197,31 @@ func (f *Page) attrField(def ops.AttrDef) fyne.CanvasObject {
 	return field
 }
 
+// choosableTypes lists the types that ops compute in before those that are only stored. Each kind stays together.
+func choosableTypes() []tensor.DType {
+	rank := func(dtype tensor.DType) int {
+		return slices.Index([]bool{
+			dtype.HasArithmetic() && dtype.IsFloat(), dtype.HasArithmetic() && dtype.IsInteger() && !dtype.IsUnsigned(),
+			dtype.HasArithmetic() && dtype.IsUnsigned(), dtype == tensor.Bool, dtype == tensor.String, true,
+		}, true)
+	}
+	all := tensor.DTypes()
+	slices.SortStableFunc(all, func(a, b tensor.DType) int {
+		if a.IsInteger() && rank(a) == rank(b) && a.HasArithmetic() {
+			return b.Bits() - a.Bits()
+		}
+		return rank(a) - rank(b)
+	})
+	return all
+}
+
 func (f *Page) dtypeField(def ops.AttrDef, current func(*model.Entry) ops.Attr, set func(json.RawMessage)) fyne.CanvasObject {
 	const unset = "as the operands"
 	var options []string
 	if def.Default == nil {
 		options = []string{unset}
 	}
-	for _, dtype := range tensor.DTypes() {
+	for _, dtype := range choosableTypes() {
 		options = append(options, dtype.String())
 	}
 	chooser := ui.NewSelect(options, options[0], func(option string) {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gradwire/gradwire/exec"
 	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // Cause returns the last explanation of a NaN or an infinity, and the fault of it that is on show. Both are nil if there is none.
@@ -33,6 +35,9 @@ func (s *state) SuspectFlaw() string {
 	if s.suspect.IsZero() || s.cause != nil || s.Busy() {
 		return ""
 	}
+	if s.at.Ended() {
+		return cmp.Or(s.nodes[s.suspect].Flaw(), api.Zero)
+	}
 	return cmp.Or(s.at.NonFinite(), s.nodes[s.suspect].Flaw())
 }
 
@@ -51,7 +56,29 @@ func (s *state) findSuspect() (suspect model.NodeID) {
 			suspect = result.Entry.ID()
 		}
 	}
+	if suspect.IsZero() {
+		return s.findZeroed()
+	}
 	return suspect
+}
+
+// findZeroed returns a result that looks all zeros, if some node has computed an infinity that may have made it so.
+func (s *state) findZeroed() model.NodeID {
+	checked := s.subject.Checked
+	for _, result := range checked.Outputs() {
+		preview := s.nodes[result.Entry.ID()].Preview
+		if len(preview) > 0 && !slices.ContainsFunc(preview, func(x float64) bool { return x != 0 }) &&
+			result.Entry.Output(0).Type().DType.IsFloat() && slices.ContainsFunc(checked.Entries, s.madeInf) {
+			return result.Entry.ID()
+		}
+	}
+	return model.NodeID{}
+}
+
+// madeInf reports whether a node holds an infinity that none of its inputs has. A mask is given its own.
+func (s *state) madeInf(e *model.Entry) bool {
+	brings := func(v ops.Value) bool { return s.nodes[s.subject.Checked.EntryOf(v.Node()).ID()].Inf }
+	return s.nodes[e.ID()].Inf && !e.Op.Is(ops.Source) && !e.Op.Is(ops.KeepsFinite) && !slices.ContainsFunc(e.Op.Inputs(), brings)
 }
 
 // FindCause answers "where did this NaN start?" as api.Client's Why does, for values of one node. It starts a run if there
@@ -87,7 +114,7 @@ func (c *Controller) FindAnyCause(selected func() *model.Entry, found func(api.F
 		c.FindCauseIn(chosen, found)
 	case !c.suspect.IsZero():
 		c.FindCauseIn(c.suspect, found)
-	case !chosen.IsZero() && c.Paused():
+	case !chosen.IsZero() && (c.Paused() || slices.Contains(c.nodes[chosen].Preview, 0)):
 		c.FindCauseIn(chosen, found)
 	default:
 		c.doc.Status.Tell("No result holds a NaN or Inf. To ask about another node, select it")

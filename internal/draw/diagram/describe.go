@@ -7,8 +7,8 @@ import (
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 	"github.com/gradwire/gradwire/model"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 // Outline returns what a node looks like on its own, before it is checked.
@@ -64,7 +64,7 @@ func Outputs(entry *model.Entry) []render.Output {
 	call := entry.Op.Call()
 	outputs := make([]render.Output, len(call.Outputs))
 	for i, out := range call.Outputs {
-		if outputs[i].Type = out.String(); i < len(call.Def.Outputs) {
+		if outputs[i].Type, outputs[i].Kind = out.String(), theme.KindOf(out.DType); i < len(call.Def.Outputs) {
 			outputs[i].Name = call.Def.Outputs[i]
 		}
 	}
@@ -86,7 +86,7 @@ func (d *Diagram) describe(box *Box, scope *model.Scope, outputs int) render.Nod
 			}
 			if source != nil && source.Op != nil && len(in.From) == 1 {
 				if types := source.Op.Call().Outputs; ref.Output >= 0 && ref.Output < len(types) {
-					n.Inputs[i].Type = types[ref.Output].String()
+					n.Inputs[i].Type, n.Inputs[i].Kind = types[ref.Output].String(), theme.KindOf(types[ref.Output].DType)
 				}
 			}
 		}
@@ -114,7 +114,7 @@ func number(entry *model.Entry) *render.Number {
 		return nil
 	}
 	stored := entry.Op.Stored()
-	if stored == nil || stored.Len() != 1 || stored.DType() == tensor.Bool {
+	if stored == nil || stored.Len() != 1 || !stored.DType().IsFloat() && !stored.DType().IsInteger() {
 		return nil
 	}
 	return &render.Number{Value: stored.Float(0), Whole: !stored.DType().IsFloat()}
@@ -129,7 +129,7 @@ func (b *Box) describeOutputs(scope *model.Scope) (outputs []render.Output) {
 		if all := Outputs(scope.Resolve(refs[0].Node)); len(refs) > 1 {
 			out.Type = fmt.Sprintf("%d more", len(refs))
 		} else if refs[0].Output < len(all) {
-			out.Type = all[refs[0].Output].Type
+			out.Type, out.Kind = all[refs[0].Output].Type, all[refs[0].Output].Kind
 		}
 		outputs = append(outputs, out)
 	}

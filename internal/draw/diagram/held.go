@@ -10,6 +10,7 @@ import (
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // While a body folds its weights, some nodes with no position have no box, and are held on the inputs
@@ -208,7 +209,12 @@ func describeHeld(entry *model.Entry, output int) string {
 	case !shape.Known() || shape.Size() > mostWritten || shape.Size() == 0 || entry.Node.Op == "variable":
 	case entry.Node.Op == "constant":
 		for i := range shape.Size() {
-			text += fmt.Sprintf(" %.4g", entry.Op.Stored().Float(min(i, entry.Op.Stored().Len()-1)))
+			stored := entry.Op.Stored()
+			if at := min(i, stored.Len()-1); stored.DType() == tensor.String {
+				text += fmt.Sprintf(" %q", stored.Text(at))
+			} else {
+				text += fmt.Sprintf(" %.4g", stored.Float(at))
+			}
 		}
 		return text
 	case known != nil:
@@ -220,7 +226,11 @@ func describeHeld(entry *model.Entry, output int) string {
 	if shape.Size() == 1 {
 		return " " + outputs[output].String() // a lone 1 would read as its value
 	}
-	return " " + strings.ReplaceAll(strings.Trim(shape.String(), "[]"), ",", "×")
+	sizes := " " + strings.ReplaceAll(strings.Trim(shape.String(), "[]"), ",", "×")
+	if dtype := outputs[output].DType; dtype != tensor.Float32 {
+		return " " + dtype.Short() + sizes
+	}
+	return sizes
 }
 
 // describeHolding puts a held value, or its fault, on an input.

@@ -149,12 +149,9 @@ func (f *frame) drawCard(n *Node, card image.Rectangle, selected bool) {
 
 func (f *frame) drawPorts(n *Node, box Rect) {
 	for i, in := range n.Inputs {
-		c, form := f.tint(n, f.colors.Wire), disc
+		c, form := f.tint(n, f.colors.Port(in.Kind)), disc
 		if in.Captured {
-			c, form = f.tint(n, f.colors.Family("Control")), diamond
-		}
-		if in.Held {
-			c = f.tint(n, f.colors.Family("Sources"))
+			form = diamond
 		}
 		if in.Wrong {
 			c = f.colors.Problem
@@ -165,8 +162,8 @@ func (f *frame) drawPorts(n *Node, box Rect) {
 		}
 		f.drawPort(Hit{InputPort, Port{n.ID, i}}, inputPos(box, i), form, c, in.Optional)
 	}
-	for i := range n.Outputs {
-		f.drawPort(Hit{OutputPort, Port{n.ID, i}}, outputPos(box, i), disc, f.accent(n), false)
+	for i, out := range n.Outputs {
+		f.drawPort(Hit{OutputPort, Port{n.ID, i}}, outputPos(box, i), disc, f.tint(n, f.colors.Port(out.Kind)), false)
 	}
 }
 

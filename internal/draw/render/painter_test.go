@@ -131,7 +131,7 @@ func TestAnythingDrawsWithinTheImage(t *testing.T) {
 			words, flag := text.Draw(t, "words"), rapid.Bool().Draw(t, "flag")
 			nodes = append(nodes, Node{
 				ID: fmt.Sprint(i), Title: words, Op: words, Time: words, Message: words, Pos: point(),
-				Inputs: []Input{{Name: words}, {Captured: true}}, Outputs: []Output{{words, words}},
+				Inputs: []Input{{Name: words}, {Captured: true}}, Outputs: []Output{{Name: words, Type: words}},
 				Fixes: []string{words}, Badge: words, Heat: number.Draw(t, "heat"), Number: &Number{number.Draw(t, "number"), flag},
 				State: State(rapid.IntRange(0, 3).Draw(t, "state")), Preview: rapid.SliceOf(number).Draw(t, "preview"),
 				Ghost: flag, Lit: flag, Paused: flag, Stale: flag, Breakpoint: flag,

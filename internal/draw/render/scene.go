@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/draw/layout"
+	"github.com/gradwire/gradwire/internal/draw/theme"
 )
 
 // State is the verdict of checking a node.
@@ -32,17 +33,19 @@ const (
 // Input is a port on the left of a node.
 type Input struct {
 	Name     string
-	Type     string // of what is wired to it, shown on hover
-	Optional bool   // hollow
-	Captured bool   // a diamond
-	Wrong    bool   // red, and so is its wire
-	Held     bool   // a square: it holds a weight, which Name describes, in place of a wire
+	Type     string     // of what is wired to it, shown on hover
+	Kind     theme.Kind // of that type, which colours the port
+	Optional bool       // hollow
+	Captured bool       // a diamond
+	Wrong    bool       // red, and so is its wire
+	Held     bool       // a square: it holds a weight, which Name describes, in place of a wire
 }
 
 // Output is a port on the right of a node.
 type Output struct {
 	Name string
 	Type string // such as "f32[100,10]"; "?" is drawn red
+	Kind theme.Kind
 }
 
 // Node is one box in a scene.

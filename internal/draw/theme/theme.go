@@ -9,6 +9,8 @@ import (
 	"codeberg.org/go-fonts/dejavu/dejavusans"
 	"codeberg.org/go-fonts/dejavu/dejavusansbold"
 	"codeberg.org/go-fonts/dejavu/dejavusansmono"
+
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // The fonts, as TrueType files.
@@ -25,10 +27,11 @@ type Colors struct {
 	Accent, Problem, Paused, Time, Gradient              color.NRGBA
 	Negative, Positive, NaN, Inf                         color.NRGBA
 	families                                             map[string]color.NRGBA
+	kinds                                                map[Kind]color.NRGBA
 }
 
 // Dark is light text on dark ground. No theme tells two states apart by red
-// against green: signs are blue against orange, and green only marks a family.
+// against green: signs are blue against orange, and green only marks a family or a type.
 var Dark = &Colors{
 	Canvas: rgb(0x16181d), Grid: rgb(0x2a2e37), Panel: rgb(0x1e2128), Bar: rgb(0x121418),
 	Field: rgb(0x14161a), Card: rgb(0x272b34), Border: rgb(0x3a404c), Hover: rgb(0x2f3440),
@@ -38,6 +41,10 @@ var Dark = &Colors{
 	families: map[string]color.NRGBA{
 		"Sources": rgb(0x4cb782), "Maths": rgb(0x5b9df5), "Trigonometry": rgb(0x5b9df5), "Compare": rgb(0x8fa7d6), "Reduce": rgb(0xeb9649),
 		"Network": rgb(0x3ab7c6), "Control": rgb(0xa786f0), "Shape": rgb(0xd6b85a),
+	},
+	kinds: map[Kind]color.NRGBA{
+		WideFloat: rgb(0x5b9df5), HalfFloat: rgb(0x45d6d0), TinyFloat: rgb(0xb99af7), WideInteger: rgb(0x5cb860), NarrowInteger: rgb(0xf0a04b),
+		Truth: rgb(0xd9dde5), Text: rgb(0xf09bbd),
 	},
 }
 
@@ -52,6 +59,10 @@ var Light = &Colors{
 		"Sources": rgb(0x17794a), "Maths": rgb(0x1a5fc8), "Trigonometry": rgb(0x1a5fc8), "Compare": rgb(0x4c6499), "Reduce": rgb(0xa34f06),
 		"Network": rgb(0x08737f), "Control": rgb(0x6f42d0), "Shape": rgb(0x7f6709),
 	},
+	kinds: map[Kind]color.NRGBA{
+		WideFloat: rgb(0x1a5fc8), HalfFloat: rgb(0x00969c), TinyFloat: rgb(0x8a4fe0), WideInteger: rgb(0x2f7d20), NarrowInteger: rgb(0xc96a00),
+		Truth: rgb(0x2b303a), Text: rgb(0xc7508a),
+	},
 }
 
 // IsDark reports whether the theme's ground is darker than its text.
@@ -63,6 +74,47 @@ func (c *Colors) Family(name string) color.NRGBA {
 		return known
 	}
 	return c.Muted
+}
+
+// Kind is a set of element types that share a colour. The zero value is for a type that is not known.
+type Kind uint8
+
+// The kinds of element type. A wide one has 32 bits or 64.
+const (
+	WideFloat Kind = iota + 1
+	HalfFloat
+	TinyFloat
+	WideInteger
+	NarrowInteger
+	Truth
+	Text
+)
+
+// KindOf returns the kind of an element type.
+func KindOf(dtype tensor.DType) Kind {
+	switch bits := dtype.Bits(); {
+	case dtype == tensor.String:
+		return Text
+	case dtype == tensor.Bool:
+		return Truth
+	case dtype.IsInteger() && bits >= 32:
+		return WideInteger
+	case dtype.IsInteger():
+		return NarrowInteger
+	case bits >= 32:
+		return WideFloat
+	case bits == 16:
+		return HalfFloat
+	}
+	return TinyFloat
+}
+
+// Port returns the colour of a port that has a kind of element type.
+func (c *Colors) Port(kind Kind) color.NRGBA {
+	if known, ok := c.kinds[kind]; ok {
+		return known
+	}
+	return c.Wire
 }
 
 // Heat returns the colour of value on a scale from -limit to limit. NaN and

@@ -4,6 +4,8 @@ import (
 	"image/color"
 	"math"
 	"testing"
+
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // contrast is the ratio that WCAG 2 defines.
@@ -42,6 +44,25 @@ func TestTextIsReadableOnEveryGround(t *testing.T) {
 		}
 		if ratio := contrast(c.Wire, c.Canvas); ratio < 3 {
 			t.Errorf("%s: wires have a contrast of %.2f, want 3", theme, ratio)
+		}
+	}
+}
+
+func TestEachKindOfTypeHasAPortColourOfItsOwn(t *testing.T) {
+	for theme, c := range map[string]*Colors{"dark": Dark, "light": Light} {
+		kinds := map[color.NRGBA]Kind{c.Wire: 0, c.Problem: 0}
+		for _, dtype := range tensor.DTypes() {
+			kind := KindOf(dtype)
+			ink := c.Port(kind)
+			if other, taken := kinds[ink]; taken && other != kind {
+				t.Errorf("%s: the colour of %v means something else too", theme, dtype)
+			}
+			if kinds[ink] = kind; min(contrast(ink, c.Canvas), contrast(ink, c.Card)) < 3 {
+				t.Errorf("%s: a port of %v has a contrast below 3", theme, dtype)
+			}
+		}
+		if len(kinds) != 2+int(Text) {
+			t.Errorf("%s: there are %d colours", theme, len(kinds)-2)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (c *captureOpener) lookOnce() {
 				c.Complain(fmt.Errorf("the captured batch: %w", err))
 			default:
 				c.feed(inputs, arrays)
-				c.compareWith(savedValues(activations), api.UsualTolerance(""))
+				c.compareWith(savedValues(activations), api.UsualTolerance(c.doc.Checked(), ""))
 			}
 		}
 	})

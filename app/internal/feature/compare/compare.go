@@ -157,7 +157,7 @@ func (e *tab) decorateComparison(b *view.Marks) {
 		}
 	})
 	if first := c.Culprit(); first != nil {
-		findings := c.Findings(c.Against)
+		findings := c.Findings()
 		if c.First != nil && c.Overflow != nil && c.First.Title() == c.Overflow.Title() {
 			findings = findings[1:] // the overflow explains the difference
 		}

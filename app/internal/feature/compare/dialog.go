@@ -62,7 +62,7 @@ func (e *tab) askCompare() {
 	relative, absolute, about := ui.NewEntry("", nil), ui.NewEntry("", nil), ui.NewMuted("").Wrapped()
 	choose := func(name string) {
 		chosen = references[slices.Index(names, name)]
-		usual := api.UsualTolerance(name)
+		usual := api.UsualTolerance(e.doc.Checked(), name)
 		relative.SetText(fmt.Sprint(usual.Relative))
 		absolute.SetText(fmt.Sprint(usual.Absolute))
 		about.SetText(chosen.about)
@@ -75,6 +75,8 @@ func (e *tab) askCompare() {
 			ui.NewMuted("relative tolerance"), relative, ui.NewMuted("absolute tolerance"), absolute)),
 		OnOK: func() error {
 			tolerance := api.Tolerance{Relative: readTolerance(relative.Text()), Absolute: readTolerance(absolute.Text())}
+			usual := api.UsualTolerance(e.doc.Checked(), chosen.name)
+			tolerance.Scaled = usual.Scaled && tolerance.Absolute == usual.Absolute
 			switch {
 			case !tolerance.Valid():
 				return errors.New("a tolerance is a number of 0 or more")

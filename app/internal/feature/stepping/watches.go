@@ -132,7 +132,7 @@ func readWatch(client api.Client, id api.ValueID) watchReading {
 	if answer.Shape.Size() <= mostWrittenOut {
 		elements := make([]string, value.Len())
 		for i := range elements {
-			if elements[i] = value.Text(i); value.DType().IsFloat() {
+			if elements[i] = api.ElementText(value, i); value.DType().IsFloat() {
 				elements[i] = humanize.Number(value.Float(i))
 			}
 		}

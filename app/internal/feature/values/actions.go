@@ -69,8 +69,12 @@ func (p *sidePanel) setElement(index []int, text string) {
 func (p *sidePanel) askReplacement() {
 	target, old := p.subject, p.value.Value()
 	text := ui.NewMultiLineEntry("", 6, nil)
-	about := fmt.Sprintf("Type or paste %s, or one number for them all. "+
-		"The run goes on from the new value, and the graph's file stays as it is.", humanize.Count(old.Len(), "number"))
+	noun := "number"
+	if old.DType() == tensor.String {
+		noun = "quoted string"
+	}
+	about := fmt.Sprintf("Type or paste %s, or one for them all. "+
+		"The run goes on from the new value, and the graph's file stays as it is.", humanize.Count(old.Len(), noun))
 	ui.Dialog{
 		Title: "Replace " + target.Name, Content: container.NewVBox(ui.NewMuted(about).Wrapped(), text), Focus: text, OK: "Replace",
 		OnOK: func() error {
@@ -79,7 +83,7 @@ func (p *sidePanel) askReplacement() {
 				return err
 			}
 			if data.Len() != 1 && data.Len() != old.Len() {
-				return fmt.Errorf("there are %s, and %s has %d", humanize.Count(data.Len(), "number"), target.Name, old.Len())
+				return fmt.Errorf("there are %s, and %s has %d", humanize.Count(data.Len(), noun), target.Name, old.Len())
 			}
 			p.set(target, nil, data)
 			return nil

@@ -21,7 +21,7 @@ const (
 )
 
 func (p *sidePanel) causeFeature() host.Feature {
-	list := ui.NewRowList("Select a node that holds a NaN or Inf, and press F12 to find where that started.",
+	list := ui.NewRowList("Select a node that holds a NaN, an Inf or zeros from an overflow, and press F12 to find where that started.",
 		ui.Column{Title: "node", Width: 180}, ui.Column{Title: "what happened"})
 	var clicks []func()
 	list.OnTapped = func(row int) { p.Guarded(clicks[row])() }
@@ -48,6 +48,7 @@ func (p *sidePanel) causeFeature() host.Feature {
 		Offers: []host.Offer{
 			{Text: findText("NaN"), Applies: func() bool { return p.run.SuspectFlaw() == "NaN" }, Do: findSuspect},
 			{Text: findText("Inf"), Applies: func() bool { return p.run.SuspectFlaw() == "Inf" }, Do: findSuspect},
+			{Text: findText(api.Zero), Applies: func() bool { return p.run.SuspectFlaw() == api.Zero }, Do: findSuspect},
 			{Text: hidePathText, Applies: explained, Do: p.run.HideCause},
 		},
 		Pages:    []host.Page{{Title: causeTab, Content: list, Rows: height, AboveFooters: true, Refresh: refresh}},
@@ -83,6 +84,9 @@ func (p *sidePanel) causeRows() (rows []ui.Row, clicks []func()) {
 	for _, fault := range cause.Faults {
 		addFault(fault, "")
 	}
+	for _, fault := range cause.Zeros {
+		addFault(fault, "behind a zero: ")
+	}
 	for _, fault := range cause.Faults {
 		for _, operand := range fault.Operands {
 			if from := p.run.Entry(operand.From); from != nil {
@@ -109,7 +113,9 @@ func placeOf(fault api.Fault) string {
 
 func (p *sidePanel) decorateCause(b *view.Marks) {
 	run := p.run
-	if flaw := run.SuspectFlaw(); flaw != "" && run.Stop().Ended() {
+	if flaw := run.SuspectFlaw(); flaw == api.Zero && run.Stop().Ended() {
+		b.Decor.Banner = fmt.Sprintf("%s holds zeros, and an earlier node Inf. Press F12 to find where that started", run.Suspect())
+	} else if flaw != "" && run.Stop().Ended() {
 		b.Decor.Banner = fmt.Sprintf("%s holds %s. Press F12 to find where that started", run.Suspect(), flaw)
 	}
 	cause, fault := run.Cause()

@@ -49,6 +49,8 @@ type sidePanel struct {
 	// arriving is an element to select once its value shows, and trail has those that led to it.
 	arriving *element
 	trail    []waypoint
+
+	quantized quantized
 }
 
 // valueRequest identifies a value and its partner at one moment of one run.
@@ -68,7 +70,7 @@ func New(h host.Host) host.Feature {
 	p := &sidePanel{Host: h, doc: h.Document(), view: h.View(), run: h.Run()}
 	p.value = inspect.NewPanel("", inspect.Actions{
 		Save: p.askSaveValue, Copy: p.copyValue, Pin: p.pin, Trace: p.trace, History: p.fetchPasses, Seek: p.seekPass,
-		SetElement: p.setElement, Replace: p.askReplacement,
+		SetElement: p.setElement, Replace: p.askReplacement, Dequantize: p.readAsNumbers,
 		FindCause: func(index []int) { p.run.FindCause([]api.ValueID{api.ValueOf(p.subject)}, index, p.showCause) },
 	})
 	p.output = ui.NewSelect(nil, "", func(string) { p.refresh() })
@@ -254,6 +256,10 @@ func (p *sidePanel) showFetched(target model.Target, facts inspect.Facts) {
 }
 
 func (p *sidePanel) present(target model.Target, data *inspect.Value, source string, facts inspect.Facts) {
+	data, err := p.reading(target, data, &facts)
+	if p.Report(err); data == nil {
+		return
+	}
 	arriving := p.arriving
 	if arriving != nil && arriving.Node != target.Entry.ID() {
 		arriving = nil
