@@ -87,10 +87,10 @@ func TestWhatIsValid(t *testing.T) {
 	}
 }
 
-func TestVersion1FilesAreValid(t *testing.T) {
+func TestTheFilesOfEachVersionAreValid(t *testing.T) {
 	validate := compiled(t)
-	for _, name := range []string{"graph.json", "network.json", "problems.json"} {
-		text, err := os.ReadFile(filepath.Join("..", "..", "..", "testdata", "v1", name))
+	for _, name := range []string{"v1/graph.json", "v1/network.json", "v1/problems.json", "v2/graph.json"} {
+		text, err := os.ReadFile(filepath.Join("..", "..", "..", "testdata", name))
 		if err == nil {
 			err = validate(text)
 		}
