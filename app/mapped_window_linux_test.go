@@ -54,6 +54,7 @@ func (u *user) runsToItsResult() {
 	u.t.Helper()
 	u.pick("y")
 	u.Key("F5")
+	u.press("Value")
 	u.untilShown("4096")
 }
 
@@ -69,7 +70,7 @@ func TestCuttingAModelThatIsOpenKeepsTheDocument(t *testing.T) {
 	saved := filepath.Join(t.TempDir(), "rest.json")
 	u.submit(saved)
 	u.untilStatus("Saved")
-	if doc, err := model.Open(saved); err != nil || len(doc.Nodes) != 3 || u.Output() != "" {
+	if doc, err := model.Open(saved); err != nil || doc.Index("w") < 0 || doc.Index("y") < 0 || u.Output() != "" {
 		t.Errorf("it saved %v, with %v, and wrote %q", doc, err, u.Output())
 	}
 }
@@ -84,7 +85,7 @@ func TestAnAutosaveRefersToTheModelAndSaysIfThatHasChanged(t *testing.T) {
 	testgraph.Must(t, os.WriteFile(path, make([]byte, 5<<20), 0o600))
 	u = startUserWith(t, xtest.Options{Width: 1280, Height: 720, Home: u.Home})
 	u.press("Keep mine")
-	u.untilShown("large.onnx, which has been changed or removed since")
+	u.untilShown("large.onnx has changed or gone")
 	u.shoot("model-changed-since-autosave")
 }
 

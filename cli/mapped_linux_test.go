@@ -160,7 +160,7 @@ func TestALargeDamagedWeightsFileIsRefusedBeforeItIsUsed(t *testing.T) {
 	decoded[checkReport](t, "check large.json", 0) // it reads no weight
 	for _, line := range []string{
 		"run large.json", "convert large.json out.json", "convert large.json out.json --inline", "convert large.json out.onnx",
-		"train large.json --steps 1 -o out.json",
+		"train large.json --loss y --steps 1 -o out.json",
 	} {
 		got := gradwire(line + " --input x=x.npy")
 		if written, _ := filepath.Glob("out.*"); got.status != 1 || !strings.Contains(got.stderr, file+" is damaged") || len(written) > 0 {
@@ -178,7 +178,7 @@ func TestCommandsNeverWriteIntoAMappedFileAndMaySaveOverIt(t *testing.T) {
 	files := workWithLargeWeights(t)
 	for graph, file := range files {
 		before := readFile(t, file)
-		decoded[struct{}](t, "train "+graph+" --input x=x.npy --steps 2 -o trained.json", 0)
+		decoded[struct{}](t, "train "+graph+" --input x=x.npy --loss y --steps 2 -o trained.json", 0)
 		if readFile(t, file) != before {
 			t.Errorf("training %s changed %s", graph, file)
 		}

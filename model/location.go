@@ -128,7 +128,7 @@ func (at location) read() (*tensor.Tensor, error) {
 	file, crc := mapped.Open(at.Path), parseRef(at.Ref).CRC32C
 	// The hash in a weights file's name shows whether a copy of it is the same.
 	if file == nil || file.Size != at.Size || !weightsfile.Expect(file, crc) && file.Modified != at.Modified {
-		return nil, fmt.Errorf("it was in %s, which has been changed or removed since", at.Path)
+		return nil, fmt.Errorf("%s has changed or gone since the graph last used it, in %s", filepath.Base(at.Path), filepath.Dir(at.Path))
 	}
 	dtype, err := tensor.ParseDType(at.DType)
 	size := int64(at.Shape.Size() * dtype.Size())

@@ -70,7 +70,7 @@ func command(b *testing.B, program string, args ...string) (took time.Duration, 
 	return time.Since(began), 1024 * float64(state.SysUsage().(*syscall.Rusage).Maxrss)
 }
 
-// window opens a model, moves a node, and waits for the autosave.
+// window opens a model, moves a node, and waits for the autosave. The time includes starting the X server.
 func window(b *testing.B, program, model string) (took time.Duration, peak, autosaved float64) {
 	process := exec.Command(program, model)
 	began := time.Now()

@@ -43,12 +43,6 @@ func (c *Controller) Recovered(tab autosave.Recovered) {
 		c.saved = nil
 	}
 	c.backup.written = c.snapshot()
-	for _, e := range c.checked.Entries {
-		if l := e.Node.Value; l != nil && e.Cause != nil && l.MappedBytes() == nil && l.Location() != nil {
-			c.Status.Complain(fmt.Errorf("your edits were restored, but not all weights: %w", e.Cause))
-			break
-		}
-	}
 }
 
 // backupState is a document's autosave.

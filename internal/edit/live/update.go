@@ -41,7 +41,12 @@ func (u *update) run() (err error) {
 	u.forgetOthers()
 	var batch []*model.Entry
 	var size int64
-	for _, n := range u.lacking() {
+	lacking := u.lacking()
+	unread := u.unread(lacking)
+	for _, n := range lacking {
+		if unread[n] {
+			continue
+		}
 		e := u.checked.EntryOf(n)
 		if n.Is(ops.Source) {
 			if r, settled := u.given(n); settled {
@@ -88,7 +93,11 @@ func (u *update) given(n *ops.Node) (result, bool) {
 	if data == nil {
 		return result{err: n.Errorf("%w", exec.ErrUnfed)}, true
 	}
-	return result{outputs: []*tensor.Tensor{data}, preview: sample(data)}, data.Shape().Equal(n.Output(0).Type().Shape)
+	preview := sample(data)
+	if err := data.Verify(); err != nil {
+		return result{err: n.Errorf("%w", err)}, true
+	}
+	return result{outputs: []*tensor.Tensor{data}, preview: preview}, data.Shape().Equal(n.Output(0).Type().Shape)
 }
 
 // bytesOf adds up the outputs of known size, of a node and of all in its bodies.

@@ -76,7 +76,7 @@ func TestWhatIsValid(t *testing.T) {
 		`{"id": "a", "op": "sum", "inputs": [null], "attrs": {"axes": [0]}}`:              true,
 		`{"id": "a", "op": "sum", "attrs": {"axes": "all"}}`:                              false,
 		`{"id": "a", "op": "cast", "attrs": {"dtype": "float8"}}`:                         false,
-		`{"id": "a", "op": "constant", "value": [1, "one"]}`:                              false,
+		`{"id": "a", "op": "constant", "value": [1, {}]}`:                                 false,
 		`{"id": "a", "op": "while", "body": {"nodes": [{"op": "carry"}], "outputs": []}}`: false,
 		`{"id": "", "op": "neg"}`:                                                         false,
 	} {
