@@ -192,3 +192,30 @@ func TestCommandsNeverWriteIntoAMappedFileAndMaySaveOverIt(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+// A model's weight begins wherever the names before it end.
+func TestAWeightGivesTheSameResultAtAnyAddress(t *testing.T) {
+	workIn(t)
+	const width = 600
+	weight, offsets := tensor.Zeros(tensor.Float32, width, width), map[int64]bool{}
+	for i := range weight.Len() {
+		tensor.Data[float32](weight)[i] = float32(i % 3)
+	}
+	for _, name := range []string{"y", "yy", "yyy", "yyyy"} {
+		doc := doctest.Parse(t, `w = weight = 0; p = matmul w w; q = add p w; y = slice q {"start": [0, 2], "stop": [1, 3]}; out y`)
+		doc.Nodes[0].Value, doc.Outputs[0].Name = model.TensorLiteral(weight), name
+		_, err := onnx.Save(t.Context(), doc.Check(model.Options{}), "a.onnx", nil)
+		succeed(t, err)
+		// Each column of w is all 0, all 1 or all 2, so a row adds up to its length.
+		if got := gradwire("run a.onnx"); !strings.Contains(got.stdout, "[[1202]]") {
+			t.Errorf("%+v", got)
+		}
+		doc, _, err = graphfile.Open(t.Context(), "a.onnx", nil)
+		succeed(t, err)
+		data := doc.Nodes[doc.Index("w")].Value.MappedBytes()
+		offsets[mapped.Of(data).Offset(data)%4] = true
+	}
+	if len(offsets) < 4 {
+		t.Errorf("only the offsets %v were tried", offsets)
+	}
+}

@@ -27,7 +27,7 @@ func (t *Tensor) Verify() error { return t.file.Verify() }
 
 // copiedFrom returns t, which has just been filled from source.
 func (t *Tensor) copiedFrom(source *Tensor) *Tensor {
-	if source.Verify() != nil {
+	if t.file = nil; source.Verify() != nil {
 		t.file = source.file
 	}
 	return t
@@ -129,6 +129,12 @@ func (t *Tensor) Clone() *Tensor {
 	clone := Zeros(t.dtype, t.shape...)
 	copy(clone.data, t.data)
 	return clone.copiedFrom(t)
+}
+
+// CopyFrom overwrites t's elements with those of source, which has the same type and length.
+func (t *Tensor) CopyFrom(source *Tensor) {
+	copy(t.data, source.data)
+	t.copiedFrom(source)
 }
 
 // Reshape returns t's elements, shared, under another shape. One size may be

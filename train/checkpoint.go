@@ -10,6 +10,7 @@ import (
 
 	"github.com/gradwire/gradwire/internal/files/atomicfile"
 	"github.com/gradwire/gradwire/internal/files/tensorfile"
+	"github.com/gradwire/gradwire/internal/files/userfile"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -90,7 +91,11 @@ func (t *Trainer) Checkpoint(path string) error {
 // Resume goes on from a checkpoint of the same graph, data, batches, seed and kind of optimiser.
 // A holdout takes the rows that it took then. After an error nothing has changed.
 func (t *Trainer) Resume(path string) error {
-	arrays, _, err := tensorfile.ReadAll(path)
+	data, err := userfile.Read(path) // all of it is copied, so mapping would spare nothing
+	if err != nil {
+		return err
+	}
+	arrays, _, err := tensorfile.DecodeAll(data, path)
 	if err != nil {
 		return err
 	}

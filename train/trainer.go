@@ -268,7 +268,7 @@ func (t *Trainer) Reset() {
 	for _, h := range t.held() {
 		clear(h.value.Bytes())
 		if h.first != nil {
-			copy(h.value.Bytes(), h.first.Bytes())
+			h.value.CopyFrom(h.first)
 		}
 		h.value.Changed()
 	}

@@ -85,6 +85,9 @@ func (c *comparer) withFile(ctx context.Context, path string) error {
 		}
 	}
 	err = c.against(ctx, values)
+	for _, array := range arrays {
+		err = cmp.Or(array.Tensor.Verify(), err)
+	}
 	if err == nil && len(c.rows) == 0 {
 		return fmt.Errorf("%s: none of its %s is named after a node or output that ran", path, humanize.Count(len(arrays), "array"))
 	}

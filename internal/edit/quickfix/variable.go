@@ -85,7 +85,10 @@ func (w wire) resizings() (ways []adaptation) {
 			}
 			return changed(w.checked.Document, w.from, func(n *model.Node) {
 				if n.Attrs["shape"] = notation.FormatAttr(dims); !fills {
-					n.Value = model.TensorLiteral(resized(stored, shape))
+					// A value whose file has changed stays, and becomes the node's problem.
+					if value := resized(stored, shape); stored.Verify() == nil {
+						n.Value = model.TensorLiteral(value)
+					}
 				}
 			})
 		}})
