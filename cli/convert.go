@@ -78,7 +78,11 @@ func (s *session) write(doc *model.Document, path string, options graphfile.JSON
 		checked = doc.Check(s.options)
 	}
 	if hasExtension(path, arrayExtensions...) {
-		return layer.ExportWeights(checked, path)
+		notes, err := layer.ExportWeights(checked, path)
+		if err == nil {
+			say(s.command, notes...)
+		}
+		return err
 	}
 	notes, err := graphfile.Write(checked, path, options)
 	if err != nil {

@@ -29,7 +29,8 @@ func filled(value float32, shape ...int) *tensor.Tensor {
 	return tensor.Must(tensor.New(slices.Repeat([]float32{value}, tensor.Shape(shape).Size()), shape...))
 }
 
-// workWithLargeWeights saves one graph, whose output is the mean of x times 3072, in each form. It returns the file of each that has the weight.
+// workWithLargeWeights saves one graph, whose output is the mean of x times 3072, in each form.
+// It returns the file of each that has the weight.
 func workWithLargeWeights(t *testing.T) map[string]string {
 	workIn(t)
 	mapped.Enable()

@@ -105,7 +105,8 @@ func TestSavingATypeThatTheFormatLacksGivesANote(t *testing.T) {
 		"--output rounds --save a.safetensors": "",
 		"--output string --save a.npy":         "",
 	} {
-		if got := gradwire("run graph.json " + line); got.status != 0 || !strings.Contains(got.stderr, note) || note == "" && got.stderr != "" {
+		got := gradwire("run graph.json " + line)
+		if got.status != 0 || !strings.Contains(got.stderr, note) || note == "" && got.stderr != "" {
 			t.Errorf("%s: %+v", line, got)
 		}
 	}

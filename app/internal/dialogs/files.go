@@ -33,17 +33,18 @@ func Chooser(h host.Host, title, name string, extensions []string, chosen func(p
 }
 
 // AskExport asks for a path, and calls write in the background. failure is the title for its error.
-func AskExport(h host.Host, title, name string, extensions []string, failure string, write func(path string) error) {
+func AskExport(h host.Host, title, name string, extensions []string, failure string, write func(path string) (notes []string, err error)) {
 	Chooser(h, title, name, extensions, func(path string) {
 		h.Tell("Saving…")
 		h.Background(func() func() {
-			err := write(path)
+			notes, err := write(path)
 			return func() {
 				if h.Tell(""); err != nil {
 					h.Alert(failure, err.Error())
 					return
 				}
 				h.Tell("Saved %s", filepath.Base(path))
+				ui.ShowNotes(h.Window(), "Notes on "+filepath.Base(path), notes)
 			}
 		})
 	}).ShowSave(h.Window())

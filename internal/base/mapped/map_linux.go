@@ -17,7 +17,7 @@ import (
 // What the handler reads: the newest region, and the handler that gets every signal which is not about one.
 var (
 	regions     atomic.Pointer[region]
-	nextHandler uintptr
+	nextHandler uintptr //nolint:unused // the assembly reads it
 )
 
 // For the handler's assembly, which makes the same call as blank.
@@ -29,7 +29,7 @@ const (
 
 // onBusError is in assembly because the kernel calls it, on any thread. Go's own way to
 // survive a fault, debug.SetPanicOnFault, holds for one goroutine only, and not in a GPU's driver.
-func onBusError()
+func onBusError() //nolint:unused // handlerAddress refers to it
 
 func handlerAddress() uintptr
 

@@ -107,7 +107,8 @@ func TestTheChecksumWaitsForVerify(t *testing.T) {
 	if f.Err() != nil || calls != 0 {
 		t.Error("Err read the file")
 	}
-	if !errors.Is(f.Verify(), damage) || !errors.Is(f.Verify(), damage) || !errors.Is(f.Err(), damage) || calls != 1 {
+	first := f.Verify()
+	if !errors.Is(first, damage) || !errors.Is(f.Verify(), damage) || !errors.Is(f.Err(), damage) || calls != 1 {
 		t.Errorf("after %d calls the error is %v", calls, f.Err())
 	}
 }

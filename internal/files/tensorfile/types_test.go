@@ -54,7 +54,8 @@ func TestTextsAndPackedFloats(t *testing.T) {
 		}
 	}
 	marked := func(trueType, body string) string {
-		return safetensorsOf(`{"x":{"dtype":"U8","shape":[4],"data_offsets":[0,4]},"__metadata__":{"gradwire.type.x":"`+trueType+`"}}`, body)
+		const record = `"x":{"dtype":"U8","shape":[4],"data_offsets":[0,4]}`
+		return safetensorsOf(`{`+record+`,"__metadata__":{"gradwire.type.x":"`+trueType+`"}}`, body)
 	}
 	for contents, words := range map[string]string{
 		npy("<U1", "\xff\xff\xff\xff\x00\x00\x00\x00"): "not valid Unicode",

@@ -28,7 +28,7 @@ func WholeValue(e *model.Entry) (*tensor.Tensor, error) {
 
 // ExportWeights writes the parameters, frozen or not, and the running statistics to a .safetensors or .npz file.
 // Each is named by an ID that feeds it again.
-func ExportWeights(checked *model.Checked, path string) error {
+func ExportWeights(checked *model.Checked, path string) (notes []string, err error) {
 	statistics := map[*model.Entry]bool{}
 	for _, e := range checked.Entries {
 		inputs := e.Node.Inputs
@@ -52,12 +52,12 @@ func ExportWeights(checked *model.Checked, path string) error {
 		}
 		value, err := WholeValue(e)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		arrays = append(arrays, tensorfile.Named{Name: name, Tensor: value})
 	}
 	if len(arrays) == 0 {
-		return fmt.Errorf("%s: the graph has no weights to write", path)
+		return nil, fmt.Errorf("%s: the graph has no weights to write", path)
 	}
-	return tensorfile.Write(path, arrays...)
+	return tensorfile.WriteNotes(path, arrays...), tensorfile.Write(path, arrays...)
 }

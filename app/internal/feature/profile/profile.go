@@ -222,5 +222,5 @@ func (p *profilePage) highlight() {
 func (p *profilePage) export(what, suffix string, write func(io.Writer) error) {
 	name := p.doc.Stem() + suffix
 	dialogs.AskExport(p, "Save the "+what, name, []string{suffix[strings.IndexByte(suffix, '.'):]}, "The "+what+" was not saved",
-		func(path string) error { return atomicfile.Write(path, write) })
+		func(path string) ([]string, error) { return nil, atomicfile.Write(path, write) })
 }

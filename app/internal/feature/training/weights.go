@@ -138,5 +138,5 @@ func (t *training) askExportWeights() {
 	checked := t.doc.Checked()
 	dialogs.AskExport(t, "Export the weights", t.doc.Stem()+"-weights.safetensors", []string{".safetensors", ".npz"},
 		"The weights were not exported",
-		func(path string) error { return layer.ExportWeights(checked, path) })
+		func(path string) ([]string, error) { return layer.ExportWeights(checked, path) })
 }

@@ -122,11 +122,12 @@ func (p *sidePanel) replaceFromFile(target model.Target, shape tensor.Shape, pat
 func (p *sidePanel) askSaveValue(title string, value *inspect.Value) {
 	name := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(title) + ".npy"
 	dialogs.AskExport(p, "Save the value of "+title, name, []string{".npy", ".npz", ".safetensors", ".csv"}, "The value was not saved",
-		func(path string) error {
+		func(path string) ([]string, error) {
 			whole, err := api.Download(context.Background(), value.Source())
 			if err != nil {
-				return err
+				return nil, err
 			}
-			return tensorfile.Write(path, tensorfile.Named{Name: title, Tensor: whole})
+			array := tensorfile.Named{Name: title, Tensor: whole}
+			return tensorfile.WriteNotes(path, array), tensorfile.Write(path, array)
 		})
 }
