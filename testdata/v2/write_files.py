@@ -1,4 +1,4 @@
-"""Wrote the files here, once: python record.py GRADWIRE. It needs NumPy, ml_dtypes, PyTorch and safetensors."""
+"""Wrote the files here, once: python write_files.py GRADWIRE. It needs NumPy, ml_dtypes, PyTorch and safetensors."""
 
 import json
 import subprocess
