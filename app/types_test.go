@@ -133,3 +133,11 @@ func TestAnOverflowFromAnOutputOfZeros(t *testing.T) {
 	u.untilShown("38% overflowed")
 	u.shoot("docs-float16")
 }
+
+func TestADraggedNumberStopsAtTheEndOfItsType(t *testing.T) {
+	r := inspectorRig(t, `"nodes": [{"id": "n", "op": "constant", "attrs": {"dtype": "uint8"}, "value": 250}]`)
+	r.view.Canvas.OnScrub("n", 300, true)
+	if r.settle(); r.valueOf("n") != "u8[] [255]" {
+		t.Errorf("n is %s", r.valueOf("n"))
+	}
+}

@@ -29,7 +29,8 @@ func TestZerosFromAFloat16OverflowLeadToIt(t *testing.T) {
 	const overflow = "block1.square: Pow of -564 and 2 at [0, 2] gives 318,096, and float16 ends at 65,504"
 	wantParts(t, debugging(t, model, "break nan\ncontinue\nwhy\nprint block1.square").stdout,
 		"Inf: after block1.square", overflow, "Needs 561,750, and float16 ends at 65,504: 38% overflowed")
-	wantParts(t, debugging(t, model, "continue\nwhy").stdout, overflow, "block1.out: Div of -174.1 and +Inf at [0, 0] gives 0", "→ block2.out")
+	wantParts(t, debugging(t, model, "continue\nwhy").stdout, overflow,
+		"block1.out: Div of -174.1 and +Inf at [0, 0] gives 0", "→ block2.out")
 	got := gradwire("compare " + model + " --against float64")
 	wantParts(t, got.stdout, "First: block1.square has +Inf", "which float16 cannot hold")
 }

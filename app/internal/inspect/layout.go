@@ -102,7 +102,9 @@ func (p *Panel) drawCard(painter *paint.Painter, card paint.Box) {
 func (p *Panel) drawTitle(painter *paint.Painter, box *paint.Box) {
 	dtype := p.value.DType()
 	about := dtype.Short() + p.value.Shape().String()
-	if !p.value.isText() && !p.facts.Dequantized {
+	if p.facts.Dequantized {
+		about = p.value.Shape().String() + " as numbers"
+	} else if !p.value.isText() {
 		about += " · " + humanize.Bytes(int64(p.value.Len()*dtype.Size()))
 	}
 	if p.device != "" {

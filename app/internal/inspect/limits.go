@@ -54,7 +54,9 @@ func (p *Panel) drawLimits(painter *paint.Painter, box *paint.Box) {
 		}
 	}
 	box.CutTop(3)
-	painter.Text(box.CutTop(paint.Small.LineHeight()), limits.Reach(), paint.Small, ink)
+	for _, line := range paint.Small.Wrap(limits.Reach(), box.W) {
+		painter.Text(box.CutTop(paint.Small.LineHeight()), line, paint.Small, ink)
+	}
 	// The line is kept while it is empty, so that the table does not jump when the run answers.
 	lines := paint.Small.Wrap(limits.Shares(), box.W)
 	for _, line := range lines {

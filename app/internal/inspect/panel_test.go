@@ -92,6 +92,13 @@ func TestEveryKindOfTensorDrawsInEveryTabAtEverySize(t *testing.T) {
 		tensor.Vector(math.NaN(), math.NaN()), tensor.Vector(math.Inf(1), -math.MaxFloat64, math.MaxFloat64),
 		tensor.Vector(5e-324, 1e-323), tensor.Vector[int64](math.MaxInt64, math.MaxInt64-1),
 	}
+	for _, dtype := range tensor.DTypes() {
+		value := tensor.Must(tensor.Strings([]string{"", "a\tb", "c", "d", "e", "f", "g", "h"}, 2, 2, 2))
+		if dtype != tensor.String {
+			value = tensor.Must(tensor.New([]float64{0, 1, -1, 0.01, 300, 1e30, -1e30, math.NaN()}, 2, 2, 2)).Cast(dtype)
+		}
+		values = append(values, value, tensor.Zeros(dtype), tensor.Zeros(dtype, 0))
+	}
 	for _, size := range []fyne.Size{{}, p.MinSize(), fyne.NewSize(360, 800)} {
 		p.Resize(size)
 		for _, value := range values {

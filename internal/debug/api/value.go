@@ -25,7 +25,8 @@ func OutputsOf(e *model.Entry) (values []ValueID) {
 	return values
 }
 
-// Tensor is some elements. Numbers are Bytes, in the order of tensor.FromBytes. Strings are Texts, since their bytes mean nothing elsewhere.
+// Tensor is some elements. Numbers are Bytes, in the order of tensor.FromBytes.
+// Strings are Texts, since their bytes mean nothing in another process.
 type Tensor struct {
 	DType tensor.DType
 	Shape tensor.Shape

@@ -88,3 +88,45 @@ func (r rig) followNaN(id api.ValueID, v ops.Value) {
 		r.t.Errorf("the NaN in %v is traced to %+v", v.Node(), sources)
 	}
 }
+
+// What a type is said to have lost must show in the value, and each cause must give a number that its type cannot hold.
+func TestLossesAndCausesHoldInRandomNarrowGraphs(t *testing.T) {
+	explained := map[string]int{}
+	for seed := range *graphs {
+		dtype := []tensor.DType{tensor.Float16, tensor.Bfloat16, tensor.Float16, tensor.Uint8}[seed%4]
+		doc, err := model.FromGraph(testgraph.NewNarrow(seed, dtype).Outputs...)
+		testgraph.Must(t, err)
+		r := open(t, doc, Options{Lean: seed%3 == 0}, "")
+		end, err := r.Move(t.Context(), api.Continue)
+		if err != nil {
+			t.Logf("seed %d: an overflow has ended the run early: %v", seed, err)
+		}
+		for _, e := range r.checked.Entries {
+			id := api.ValueID{Node: e.ID()}
+			a, err := r.Inspect(t.Context(), id, api.Query{StatisticsUpTo: math.MaxInt, Losses: true})
+			if err != nil || a.Statistics == nil || e.Output(0).Type().Stack > 0 {
+				continue
+			}
+			if s, lost := a.Statistics, a.Losses; lost != nil && (lost.Overflowed > s.Infs+s.NaNs || lost.Underflowed > s.Zeros) {
+				t.Errorf("seed %d: %v has %+v, and lost %+v", seed, e.Op, s, lost)
+			}
+			cause, err := r.cause(id)
+			if errors.Is(err, api.ErrFinite) {
+				continue
+			}
+			testgraph.Must(t, err)
+			explained[cause.Flaw]++
+			for _, f := range slices.Concat(cause.Faults, cause.Zeros) {
+				if held := f.DType.Float(f.DType.FromFloat(f.Exact)); f.Exact != 0 && held != f.Result {
+					t.Errorf("seed %d: %s: %v, but that rounds to %v", seed, f.Where(), f, held)
+				}
+			}
+		}
+		if stop := r.move(api.Stay); stop.Steps != end.Steps || stop.Furthest != end.Furthest {
+			t.Errorf("seed %d: the questions moved the run from %+v to %+v", seed, end, stop)
+		}
+	}
+	if explained["Inf"] == 0 || explained[api.Zero] == 0 {
+		t.Errorf("the graphs had too few flaws: %v", explained)
+	}
+}

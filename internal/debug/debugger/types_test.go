@@ -53,7 +53,8 @@ func TestEveryTypeIsReadSetTestedTracedAndCompared(t *testing.T) {
 		testgraph.Must(t, err)
 		r.play("continue end")
 		z := r.read("z")
-		got := fmt.Sprint(z.DType(), api.ElementText(z, 0), " ", api.ElementText(z, 1), " ", api.ElementText(z, 2), " ", api.ElementText(z, 3))
+		got := fmt.Sprint(z.DType(), api.ElementText(z, 0), " ", api.ElementText(z, 1), " ", api.ElementText(z, 2),
+			" ", api.ElementText(z, 3))
 		if want := fmt.Sprint(dtype, low, " ", high, " ", low, " ", high); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -67,7 +68,8 @@ func TestEveryTypeIsReadSetTestedTracedAndCompared(t *testing.T) {
 			t.Errorf("%v: z was set to %v", dtype, r.read("z"))
 		}
 		for _, against := range []api.Reference{{Name: "float64"}, {Name: "bfloat16"}, {Kind: api.OptimizedPlan}} {
-			if report, err := r.Compare(t.Context(), against, api.Tolerance{}); err != nil || report.First != nil || len(report.Nodes) == 0 {
+			if report, err := r.Compare(t.Context(), against, api.Tolerance{}); err != nil || report.First != nil ||
+				len(report.Nodes) == 0 {
 				t.Errorf("%v against %v: %+v, %v", dtype, against, report, err)
 			}
 		}
@@ -107,7 +109,8 @@ func TestLimitsSayWhatATypeLost(t *testing.T) {
 	for source, want := range map[string]string{
 		`x = constant:f16 = [312.5, 2, 0.0001, "Infinity", 0]; y = mul x x`: "Needs 97,656, and float16 ends at 65,504: " +
 			"20% overflowed, 20% underflowed to zero, 20% infinite, 20% zero",
-		`x = constant:f16 = [-8, 0.002]; y = mul x x`:                "Reaches 64, and float16 ends at 65,504: nothing lost here, 50% subnormal",
+		`x = constant:f16 = [-8, 0.002]; y = mul x x`: "Reaches 64, and float16 ends at 65,504: " +
+			"nothing lost here, 50% subnormal",
 		`x = constant:bf16 = [1, 1e30]; y = mul x x`:                 "Needs 1.001e60, and bfloat16 ends at 3.39e38: 50% overflowed",
 		`a = constant:u8 = [3, 9]; b = constant:u8 = 9; y = sub a b`: "Needs -6, and uint8 ends at 0: 50% wrapped",
 		`x = constant = [1, 300, 127, -2]; y = cast x to:i8;`:        "Needs 300, and int8 ends at 127: 25% saturated",
@@ -115,7 +118,8 @@ func TestLimitsSayWhatATypeLost(t *testing.T) {
 		`y = constant:f16 = [1, 1e-8]`:                               "Reaches 1, and float16 ends at 65,504: 50% underflowed to zero",
 		`x = constant:i4 = [7, -1]; y = identity x`:                  "Reaches 7, and int4 ends at 7: 50% at the limit",
 		`x = constant:f16 = 100; n = int = 1; l = while x
-			do; v = carry; i = iteration; goOn = lte i n; if goOn; y = mul v v; out y; end`: "Needs 100,000,000, and float16 ends at 65,504: 100% overflowed",
+			do; v = carry; i = iteration; goOn = lte i n; if goOn; y = mul v v; out y; end`: "Needs 100,000,000, " +
+			"and float16 ends at 65,504: 100% overflowed",
 	} {
 		for _, options := range []Options{{}, {Lean: true}} {
 			r := finished(t, doctest.Parse(t, typed(source)), options)
@@ -152,12 +156,13 @@ func TestWhySpeaksInTheTypesTerms(t *testing.T) {
 			" | eps: its 1e-8 became 0, since " + least,
 		`x = constant:f16 = [0, 1]; eps = constant:f16 = 0; safe = add x eps; y = log safe`: "y: log of 0 at [0] gives -Inf; y" +
 			" | eps: it is 0, as is any epsilon too small for its type: " + least,
-		`x = constant:f16 = [0, 1]; wide = constant = 1e-12; eps = cast wide to:f16; safe = max x eps; y = log safe`: "y: log of 0 at [0] " +
+		`x = constant:f16 = [0, 1]; wide = constant = 1e-12; eps = cast wide to:f16;
+			safe = max x eps; y = log safe`: "y: log of 0 at [0] " +
 			"gives -Inf; y | eps: cast of 1e-12 gives 1e-12, and " + least,
 		`x = constant:f16 = 20; n = int = 4; l = while x x
 			do; v = carry; w = carry {"index": 1}; i = iteration; goOn = lt i n; if goOn; s = mul v v; q = div w s; out s q; end
-			y = neg l:1`: "s, pass 1: mul of 400 and 400 gives 160,000, and float16 ends at 65,504; q, pass 1: div of 0.04999 and +Inf gives 0; " +
-			"s q w l y",
+			y = neg l:1`: "s, pass 1: mul of 400 and 400 gives 160,000, and float16 ends at 65,504; " +
+			"q, pass 1: div of 0.04999 and +Inf gives 0; s q w l y",
 	} {
 		for _, options := range []Options{{}, {Lean: true}, {Budget: 1}} {
 			r := finished(t, doctest.Parse(t, typed(source)), options)
@@ -167,6 +172,12 @@ func TestWhySpeaksInTheTypesTerms(t *testing.T) {
 			r.play("stay end")
 		}
 	}
+}
+
+func TestTheOptimizedPlanSaysThatItCannotFollowZeros(t *testing.T) {
+	r := finished(t, doctest.Parse(t, typed(`x = variable {"dtype": "float16"} = 300; s = mul x x; y = div x s`)), Options{Optimized: true})
+	_, err := r.cause(r.v("y"))
+	testgraph.WantError(t, err, "step the plain plan")
 }
 
 func TestOrdinaryZerosHaveNoCause(t *testing.T) {
@@ -196,10 +207,14 @@ func imported(t *testing.T, operator, source string) *model.Document {
 
 func TestWhyReportsAtTheImportedOperator(t *testing.T) {
 	const gemm = `x = constant:f16 = [[1, 2], [3, 300]]; w = constant:f16 = [[1], [250]]; b = constant:f16 = [7]
-		y/x = cast x to:f32; y/w = cast w to:f32; y/b = cast b to:f32; y/p = matmul y/x y/w; y/add = add y/p y/b; y = cast y/add to:f16; z = neg y`
+		y/x = cast x to:f32; y/w = cast w to:f32; y/b = cast b to:f32;
+		y/p = matmul y/x y/w; y/add = add y/p y/b; y = cast y/add to:f16; z = neg y`
 	const norm = `x = constant = [1, 2e19]; y/mul = mul x x; y/sum = sum y/mul; y = sqrt y/sum; z = neg y`
 	for _, c := range []struct{ operator, source, want, inputs string }{
-		{"Gemm", gemm, "y: Gemm of values up to 300 and values up to 250 and 7 at [1, 0] gives 75,010, and float16 ends at 65,504; y z", "x w b"},
+		{
+			"Gemm", gemm, "y: Gemm of values up to 300 and values up to 250 and 7 at [1, 0] gives 75,010, and float16 ends at 65,504; y z",
+			"x w b",
+		},
 		{"ReduceL2", norm, "y: ReduceL2 of 2e19 reaches 4e38 on the way, and float32 ends at 3.403e38; y z", "x"},
 	} {
 		for _, options := range []Options{{}, {Lean: true}} {

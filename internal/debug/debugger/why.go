@@ -128,7 +128,7 @@ func (s *Session) findOverflow(ctx context.Context, f *api.Fault) {
 	}
 	inputs, err := tensorsOf(s.inputs())
 	v := s.last.entry.Output(0)
-	if err != nil || len(inputs) == 0 || len(v.Node().Outputs()) > 1 && !s.result(v).Exists() {
+	if err != nil || len(inputs) == 0 || v.Type().DType != f.DType {
 		return
 	}
 	if exact := s.unrounded(ctx, v, inputs); exact != nil {

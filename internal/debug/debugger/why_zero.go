@@ -56,7 +56,7 @@ func (s *Session) whyZero(ctx context.Context, v ops.Value, index []int) (*api.C
 	// A few underflows among other numbers are what rounding always does, so they are no answer unless one was pointed at.
 	wanted := index != nil || firstElement(value, func(x float64) bool { return x != 0 }) < 0
 	for _, at := range suspects {
-		if z.overflow == nil && !(wanted && z.found()) && value.DType().IsFloat() && isZero(value.Float(at)) {
+		if z.overflow == nil && (!wanted || !z.found()) && value.DType().IsFloat() && isZero(value.Float(at)) {
 			z.follow(v, value, at, false)
 		}
 	}
@@ -66,6 +66,8 @@ func (s *Session) whyZero(ctx context.Context, v ops.Value, index []int) (*api.C
 		return z.overflow, nil
 	case wanted && z.found():
 		return &api.Cause{Flaw: api.Zero, Faults: z.lost, Path: z.lostWay}, nil
+	case wanted && len(z.seen) > 0 && s.options.Optimized:
+		return nil, v.Node().Errorf("holds zeros, which the optimised plan keeps too few values to follow: step the plain plan")
 	}
 	return nil, v.Node().Errorf("%w%s", cmp.Or(ctx.Err(), api.ErrFinite), api.AtIndex(index))
 }
@@ -162,7 +164,8 @@ func (z *zeroSearch) lostConstant(t *tracing, isTerm bool) bool {
 func (z *zeroSearch) madeHere(t *tracing, sources []source) bool {
 	var operands []api.Operand
 	for _, from := range sources {
-		if o, found := mostTelling(from.data, slices.Values(from.Offsets), flawInf, -1); found && from.Port >= 0 && from.data.DType().IsFloat() {
+		if o, found := mostTelling(from.data, slices.Values(from.Offsets), flawInf, -1); found && from.Port >= 0 &&
+			from.data.DType().IsFloat() {
 			o.Port, o.From, o.Text = from.Port, from.From.Node, humanize.Number(o.Value)
 			operands = append(operands, o)
 		}

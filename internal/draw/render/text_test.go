@@ -18,3 +18,13 @@ func TestARuneThatAFontLacksComesFromASpareOne(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAWireGivesItsElementTypeWhereThereIsRoom(t *testing.T) {
+	for valueType, want := range map[string]string{
+		"f32[4,32]": "4×32", "f16[4,32]": "f16 4×32", "u8[]": "u8", "i8[3]": "i8 [3]", "bf16[1,8,12,12]": "1×8×12×12", "f32[]": "", "?": "",
+	} {
+		if label, fits := wireLabel(valueType, 56); fits != (want != "") || fits && label.text != want {
+			t.Errorf("%s is labelled %q, want %q", valueType, label.text, want)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gradwire/gradwire/internal/draw/theme"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 // Limits on the length of wire in a frame, in screen units. Past the first,
@@ -124,7 +125,7 @@ const shapeZoom = 0.7
 
 var shapeStyle = style{regular, 8.5}
 
-// drawShape writes the shape of a wire's value above it: half way, or for a long wire where it ends.
+// drawShape writes the type and shape of a wire's value above it: half way, or for a long wire where it ends.
 func (f *frame) drawShape(w *visibleWire) {
 	r := w.route
 	at, room := r.from.Add(r.to).Mul(0.5), r.to.X-r.from.X-4
@@ -141,16 +142,8 @@ func (f *frame) drawShape(w *visibleWire) {
 	if !within(w.link.Output, len(source.Outputs)) {
 		return
 	}
-	_, sizes, _ := strings.Cut(source.Outputs[w.link.Output].Type, "[")
-	text := strings.ReplaceAll(strings.TrimSuffix(sizes, "]"), ",", "×")
-	if text != "" && !strings.Contains(text, "×") {
-		text = "[" + text + "]" // or it would read as a value
-	}
-	shape := shapeStyle.fit(text, room)
-	if shape.text != text {
-		shape = style{regular, 7}.fit(text, room)
-	}
-	if text == "" || shape.text != text {
+	shape, fits := wireLabel(source.Outputs[w.link.Output].Type, room)
+	if !fits {
 		return
 	}
 	at.X -= shape.width / 2
@@ -161,6 +154,27 @@ func (f *frame) drawShape(w *visibleWire) {
 		f.roundRect(f.toPixels(sized(at.Sub(Point{2, 6}), shape.width+4, 12)), 3*f.pixels, faded(f.colors.Canvas, 0.85))
 	}
 	f.write(shape, at, f.tint(source, f.colors.Muted))
+}
+
+// wireLabel writes a type as "f16 4×32". It leaves out the element type if that is float32, or if only the shape fits.
+func wireLabel(valueType string, room float64) (written label, fits bool) {
+	dtype, sizes, _ := strings.Cut(valueType, "[")
+	shape := strings.ReplaceAll(strings.TrimSuffix(sizes, "]"), ",", "×")
+	if shape != "" && !strings.Contains(shape, "×") {
+		shape = "[" + shape + "]" // or it would read as a value
+	}
+	texts := []string{shape}
+	if sizes != "" && dtype != tensor.Float32.Short() {
+		texts = []string{strings.TrimSpace(dtype + " " + shape), shape}
+	}
+	for _, text := range texts {
+		for _, font := range []style{shapeStyle, {regular, 7}} {
+			if written = font.fit(text, room); text != "" && written.text == text {
+				return written, true
+			}
+		}
+	}
+	return written, false
 }
 
 // scatter gives a wire a number that does not change as the view moves, so

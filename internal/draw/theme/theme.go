@@ -43,8 +43,8 @@ var Dark = &Colors{
 		"Network": rgb(0x3ab7c6), "Control": rgb(0xa786f0), "Shape": rgb(0xd6b85a),
 	},
 	kinds: map[Kind]color.NRGBA{
-		WideFloat: rgb(0x5b9df5), HalfFloat: rgb(0x45d6d0), TinyFloat: rgb(0xb99af7), WideInteger: rgb(0x5cb860), NarrowInteger: rgb(0xf0a04b),
-		Truth: rgb(0xd9dde5), Text: rgb(0xf09bbd),
+		WideFloat: rgb(0x5b9df5), HalfFloat: rgb(0x45d6d0), TinyFloat: rgb(0xb99af7), WideInteger: rgb(0x5cb860),
+		NarrowInteger: rgb(0xf0a04b), Truth: rgb(0xd9dde5), Text: rgb(0xf09bbd),
 	},
 }
 
@@ -60,8 +60,8 @@ var Light = &Colors{
 		"Network": rgb(0x08737f), "Control": rgb(0x6f42d0), "Shape": rgb(0x7f6709),
 	},
 	kinds: map[Kind]color.NRGBA{
-		WideFloat: rgb(0x1a5fc8), HalfFloat: rgb(0x00969c), TinyFloat: rgb(0x8a4fe0), WideInteger: rgb(0x2f7d20), NarrowInteger: rgb(0xc96a00),
-		Truth: rgb(0x2b303a), Text: rgb(0xc7508a),
+		WideFloat: rgb(0x1a5fc8), HalfFloat: rgb(0x00969c), TinyFloat: rgb(0x8a4fe0), WideInteger: rgb(0x2f7d20),
+		NarrowInteger: rgb(0xc96a00), Truth: rgb(0x2b303a), Text: rgb(0xc7508a),
 	},
 }
 

@@ -251,7 +251,7 @@ func (d *feedDialog) feedData(data *tensor.Tensor) error {
 }
 
 // declare gives a variable the shape of data. An input's first axis is named,
-// so that it can be fed other rows later, and labels keep their integer type.
+// so that it can be fed other rows later, and labels keep their integer or string type.
 func (d *feedDialog) declare(n *model.Node, data *tensor.Tensor) {
 	const batch = "batch"
 	dims := ops.Sizes(data.Shape()...)
@@ -259,7 +259,7 @@ func (d *feedDialog) declare(n *model.Node, data *tensor.Tensor) {
 		dims[0] = ops.Dim{Name: batch}
 	}
 	edit.SetAttr(n, "shape", notation.FormatAttr(dims))
-	if n.Attrs["dtype"] == nil && n.Value == nil && len(dims) == 1 && data.DType().IsInteger() {
+	if n.Attrs["dtype"] == nil && n.Value == nil && (len(dims) == 1 && data.DType().IsInteger() || data.DType() == tensor.String) {
 		edit.SetAttr(n, "dtype", notation.FormatAttr(ops.DType(data.DType())))
 	}
 }

@@ -116,6 +116,12 @@ func (l *liveValues) scrubTo(id string, value float64, final bool) {
 		l.scrub = &scrubbing{before: l.doc.Current(), first: node.Number.Value}
 	}
 	scrub, doc := l.scrub, l.scrub.before
+	if entry := l.doc.Scope().Resolve(id); entry != nil && entry.Op != nil {
+		lowest, highest := entry.Output(0).Type().DType.Range()
+		if !math.IsInf(value, 0) {
+			value = min(max(value, lowest), highest)
+		}
+	}
 	if cmp.Compare(value, scrub.first) != 0 {
 		literal, err := model.TextLiteral(notation.FormatAttr(ops.Float(value)))
 		if value == math.Trunc(value) && math.Abs(value) < 1<<62 {

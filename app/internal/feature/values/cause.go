@@ -114,7 +114,7 @@ func placeOf(fault api.Fault) string {
 func (p *sidePanel) decorateCause(b *view.Marks) {
 	run := p.run
 	if flaw := run.SuspectFlaw(); flaw == api.Zero && run.Stop().Ended() {
-		b.Decor.Banner = fmt.Sprintf("%s holds zeros, and an earlier node Inf. Press F12 to find where that started", run.Suspect())
+		b.Decor.Banner = fmt.Sprintf("%s holds zeros, perhaps from an overflow. Press F12 to find out", run.Suspect())
 	} else if flaw != "" && run.Stop().Ended() {
 		b.Decor.Banner = fmt.Sprintf("%s holds %s. Press F12 to find where that started", run.Suspect(), flaw)
 	}
