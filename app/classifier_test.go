@@ -33,7 +33,7 @@ func TestClassifierFromAnEmptyCanvas(t *testing.T) {
 	u.press(feedText)
 	u.untilShown("Feed images")
 	u.submit(fashionImages)
-	u.untilShown("i32[10000,28,28]")
+	u.untilShown("u8[10000,28,28]")
 	u.fill("rows", "200:300")
 	u.fill("reshape", "-1, 784")
 	u.fill("scale", "1/255")
@@ -45,9 +45,9 @@ func TestClassifierFromAnEmptyCanvas(t *testing.T) {
 	u.press(feedText)
 	u.untilShown("Feed labels")
 	u.submit(fashionLabels)
-	u.untilShown("i32[10000]")
+	u.untilShown("u8[10000]")
 	u.submit("200:300")
-	u.untilType("labels", "i32[100]")
+	u.untilType("labels", "u8[100]")
 
 	parameter := func(name, shape string, x, y float32) {
 		u.add("variable", name, x, y)

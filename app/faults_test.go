@@ -47,7 +47,7 @@ func TestCureFromANaNLoss(t *testing.T) {
 
 	u.Key("shift+F5", "Home")
 	u.until("the run to end", func(s screen) bool { return !strings.Contains(s.Status, "Paused") })
-	u.add("logSoftmax", "steady", 260, 290)
+	u.add("logSoftmax", "steady", 260, 230)
 	u.wire("logits", "steady", 0)
 	u.wire("steady", "picked", 1)
 	u.Key("F5")

@@ -21,7 +21,7 @@ const (
 )
 
 func (p *sidePanel) causeFeature() host.Feature {
-	list := ui.NewRowList("Select a node that holds a NaN, an Inf or zeros from an overflow, and press F12 to find where that started.",
+	list := ui.NewRowList("Select a node that holds a NaN, an Inf or stray zeros, and press F12 to find where that started.",
 		ui.Column{Title: "node", Width: 180}, ui.Column{Title: "what happened"})
 	var clicks []func()
 	list.OnTapped = func(row int) { p.Guarded(clicks[row])() }
