@@ -101,6 +101,11 @@ func (m *Machine) prepare(in *instruction, state *prepared) error {
 		}
 		binOf = m.heap.unforeseen
 	}
+	work := in.smallWork()
+	if alike, found := m.alike[work]; found {
+		*state = alike
+		return m.mark(Prepare)
+	}
 	next := prepared{call: call}
 	for i, out := range call.Outputs {
 		if !out.Shape.Known() {
@@ -120,7 +125,9 @@ func (m *Machine) prepare(in *instruction, state *prepared) error {
 		}
 	}
 	next.patches = m.patches(in, &next)
-	*state = next
+	if *state = next; work != "" && !next.patches {
+		m.alike[work] = next
+	}
 	return m.mark(Prepare)
 }
 

@@ -50,6 +50,8 @@ type bin struct {
 const (
 	// cellCost is about what the host spends on a cell besides its buffer.
 	cellCost = 128
+	// cellsAtOnce are made together, so that a plan of many small steps finds them in the cache.
+	cellsAtOnce = 64
 	// askEvery is how much may be allocated between looks at the memory left, and how much must stay free.
 	askEvery = 32 << 20
 )
@@ -68,6 +70,8 @@ type heap struct {
 	// sinceTrim counts the bytes allocated for sizes that a plan could not foresee.
 	sinceTrim int
 	dying     []*cell
+	// fresh has the cells that have never been used.
+	fresh []cell
 }
 
 func (h *heap) bin(size int) *bin {
@@ -100,7 +104,12 @@ func (h *heap) take(b *bin) (*cell, error) {
 		}
 	}
 	h.live += int64(b.size)
-	return &cell{refs: 1, buffer: buffer, home: b, size: b.size}, nil
+	if len(h.fresh) == 0 {
+		h.fresh = make([]cell, cellsAtOnce)
+	}
+	c := &h.fresh[0]
+	h.fresh, *c = h.fresh[1:], cell{refs: 1, buffer: buffer, home: b, size: b.size}
+	return c, nil
 }
 
 // upload returns a cell with one reference that holds data.
@@ -155,6 +164,7 @@ func (h *heap) trim() {
 	for _, b := range h.bins {
 		for _, c := range b.idle {
 			h.device.Free(c.buffer)
+			c.buffer = Buffer{} // the cells made with it keep it in memory
 		}
 		b.idle = nil
 	}

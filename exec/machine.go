@@ -23,6 +23,8 @@ type Machine struct {
 	heap     heap
 	slots    []datum
 	prepared []prepared
+	// alike has what was prepared for the first step of each smallWork.
+	alike    map[string]prepared
 	run      Run
 	position int
 	// passes has the pass number of each loop being run, outermost first.
@@ -46,6 +48,7 @@ func NewMachine(plan *Plan) *Machine {
 		heap:      heap{device: plan.device, bins: map[int]*bin{}},
 		slots:     make([]datum, len(plan.slots)),
 		prepared:  make([]prepared, len(plan.code)),
+		alike:     map[string]prepared{},
 		position:  len(plan.code),
 		helpers:   map[string]Kernel{},
 		residents: make([]resident, len(plan.weights)),
@@ -78,6 +81,7 @@ func (m *Machine) Close() {
 	m.drop(m.plan.slots)
 	m.heap.trim()
 	clear(m.prepared)
+	clear(m.alike)
 	m.position = len(m.plan.code)
 }
 

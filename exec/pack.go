@@ -1,6 +1,11 @@
 package exec
 
-import "github.com/gradwire/gradwire/ops"
+import (
+	"slices"
+
+	"github.com/gradwire/gradwire/exec/internal/flow"
+	"github.com/gradwire/gradwire/ops"
+)
 
 // A plan of many small steps outgrows the processor's caches, and then each pointer that a step
 // follows costs more than its arithmetic. So what a run reads is laid out in the order of the run.
@@ -45,4 +50,20 @@ func (p *Plan) pack() {
 	for i, s := range p.slots {
 		p.constant[i] = s.constant
 	}
+}
+
+// smallWork is the same for small steps that can share one kernel, which then stays in the cache. It is empty for any other step.
+func (in *instruction) smallWork() string {
+	const mostBytes = 256
+	if in.dynamic || in.onHost || slices.ContainsFunc(in.out, func(s *slot) bool { return byteSize(s.DType, s.Shape) > mostBytes }) {
+		return ""
+	}
+	call := in.asRead(in.call)
+	if in.recipe == nil {
+		return call.Signature()
+	}
+	if signed, ok := in.recipe.(flow.Signed); ok {
+		return signed.Signature() + call.Signature()
+	}
+	return ""
 }

@@ -21,8 +21,9 @@ type weight struct {
 	file *mapped.File
 	// fixed says that the plan computes things from it once, and keeps those.
 	fixed bool
-	// next holds its Update, or is nil.
-	next *slot
+	// next holds its Update, or is nil. nextAt is that slot's index.
+	next   *slot
+	nextAt int
 }
 
 // resident is a machine's copy of a weight on the device.
@@ -57,7 +58,8 @@ func (c *compiler) findWeights(top *block) error {
 		case expected != nil && expected.decisive:
 			return n.Errorf("cannot be updated: a shape or a lazy case depends on its value")
 		}
-		c.weights[c.weightFor(n)].next = next
+		w := c.weightFor(n)
+		c.weights[w].next, c.weights[w].nextAt = next, next.index
 	}
 	top.walk(func(s *step) {
 		if s.action != doLoad || s.node.Stored() == nil || c.options.Feeds[s.node.Output(0)] != nil {
@@ -118,7 +120,7 @@ func (m *Machine) load(in *instruction) error {
 // follow. That stays on the device: the stored tensors change only at Store.
 func (m *Machine) Commit() error {
 	for _, w := range m.plan.weights {
-		if w.next != nil && (m.position < len(m.plan.code) || m.get(w.next).cell == nil) {
+		if w.next != nil && (m.position < len(m.plan.code) || m.slots[w.nextAt].cell == nil) {
 			return errors.New("the updates cannot be committed before the run has ended")
 		}
 	}
@@ -126,7 +128,7 @@ func (m *Machine) Commit() error {
 		if w.next == nil {
 			continue
 		}
-		next, err := m.owned(m.get(w.next), w.next.DType)
+		next, err := m.owned(m.slots[w.nextAt], w.next)
 		if err != nil {
 			return err
 		}
@@ -139,11 +141,11 @@ func (m *Machine) Commit() error {
 }
 
 // owned returns a reference to d's elements in memory of the machine's own: an upload may share the caller's.
-func (m *Machine) owned(d datum, dtype tensor.DType) (datum, error) {
+func (m *Machine) owned(d datum, of *slot) (datum, error) {
 	if !cmp.Or(d.rest, d.cell).uploaded {
 		return d.retained(), nil
 	}
-	data, err := m.download(d, dtype)
+	data, err := m.download(d, of.DType)
 	if err != nil {
 		return datum{}, err
 	}

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/tensor"
@@ -135,6 +137,21 @@ func (c *Call) Shape(name string) (tensor.Shape, error) {
 // Pending reports whether some attribute comes from an input that is known
 // only at run time. Such an attribute has the right length and no meaning.
 func (c *Call) Pending() bool { return len(c.pending) > 0 }
+
+// Signature is the same for two calls only if they have the same op, attributes, types and Known elements.
+func (c *Call) Signature() string {
+	text := []byte(c.Def.Name)
+	for _, o := range slices.Concat(c.Inputs, c.Outputs) {
+		text = strconv.AppendBool(append(text, ';', byte(o.DType), byte(o.Stack)), o.Wired)
+		for _, n := range slices.Concat(o.Shape, []int{math.MinInt}, o.Known) {
+			text = strconv.AppendInt(append(text, ' '), int64(n), 36)
+		}
+	}
+	for _, value := range c.attrs {
+		text = fmt.Appendf(text, ";%#v", value)
+	}
+	return string(text)
+}
 
 // Blame marks err as the fault of input i, so that the editor can show which wire is wrong.
 func (c *Call) Blame(i int, err error) error {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gradwire/gradwire/exec"
@@ -50,8 +51,24 @@ func (d *device) chainStep(s *flow.Step, c *flow.Chain, moved placements) *flow.
 		in[i], views[i], replaced = from.base, from.Stretched(c.Shape), append(replaced, from.moves...)
 	}
 	compiled := compileChain(c, views)
-	return flow.Replace(d.recipe(c.Label(), func(d *device) exec.Kernel { return d.chainKernel(compiled) }), in, c.Out, replaced...)
+	built := &builtRecipe{d, c.Label(), func(d *device) exec.Kernel { return d.chainKernel(compiled) }}
+	if compiled.count > smallChain {
+		return flow.Replace(built, in, c.Out, replaced...)
+	}
+	signature := fmt.Append(nil, views, compiled.outputSizes)
+	for i, op := range compiled.code {
+		signature = fmt.Append(signature, c.Steps[i].Call.Signature(), op.in, op.out)
+	}
+	return flow.Replace(signedRecipe{built, string(signature)}, in, c.Out, replaced...)
 }
+
+// signedRecipe is a flow.Signed.
+type signedRecipe struct {
+	*builtRecipe
+	signature string
+}
+
+func (r signedRecipe) Signature() string { return r.signature }
 
 func compileChain(from *flow.Chain, views []geom.View) *chain {
 	c := &chain{count: from.Shape.Size()}

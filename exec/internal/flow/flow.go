@@ -135,3 +135,9 @@ func Prune(steps []*Step) []*Step {
 	slices.Reverse(needed)
 	return needed
 }
+
+// Signed is a Recipe that can tell when another's kernel would do the same to operands of the same types.
+type Signed interface {
+	// Signature is the same for two recipes only in that case.
+	Signature() string
+}
