@@ -183,7 +183,9 @@ func TestManySharesAreAddedUpBeforeTheyAreRounded(t *testing.T) {
 			})[0]
 		},
 		"read in parts": func(w v) v {
-			return repeated(2*count, zero(w), func(pass, total v) v { return plus(total, w.Gather(pass.Op("mod", nil, pass.Scalar(2)), 0)) })
+			return repeated(2*count, zero(w), func(pass, total v) v {
+				return plus(total, w.Gather(pass.Op("mod", nil, pass.Scalar(2)), 0))
+			})
 		},
 		"read in a branch": func(w v) v {
 			return repeated(2*count, zero(w), func(pass, total v) v {
@@ -196,7 +198,8 @@ func TestManySharesAreAddedUpBeforeTheyAreRounded(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			eachHalf(t, func(t *testing.T, dtype tensor.DType) {
 				w := ops.NewGraph().Variable("w", vector(dtype, 0.5, 2))
-				wantWithin(t, dtype, 0, testgraph.Run(t, nil, testgraph.Gradients(t, build(w), w)...)[0], tensor.Vector[float64](count, count))
+				wantWithin(t, dtype, 0, testgraph.Run(t, nil, testgraph.Gradients(t, build(w), w)...)[0],
+					tensor.Vector[float64](count, count))
 			})
 		})
 	}

@@ -57,7 +57,8 @@ func (u *update) keepStatistics(updates []exec.Update, statistics []held) {
 		spec := n.Single().Spec()
 		masters := make([]ops.Value, len(narrow[n]))
 		for i, each := range narrow[n] {
-			masters[i] = u.addMaster(statistics[slices.IndexFunc(statistics, func(h held) bool { return h.id == each.Variable.Node().Name() })])
+			masters[i] = u.addMaster(
+				statistics[slices.IndexFunc(statistics, func(h held) bool { return h.id == each.Variable.Node().Name() })])
 			spec.Inputs[slices.Index(n.Inputs(), each.Variable)] = masters[i]
 		}
 		wide := u.graph.Add(spec)

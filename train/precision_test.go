@@ -246,7 +246,8 @@ func TestLabelsOfAnyWidthGiveTheSameMetrics(t *testing.T) {
 	const classes = 300
 	step := func(dtype tensor.DType) (train.Metrics, error) {
 		g := ops.NewGraph()
-		logits := g.InputDims("x", tensor.Float16, ops.Dim{Name: "batch"}, ops.Dim{Size: classes}).Add(g.Zeros("w", tensor.Float16, classes))
+		logits := g.InputDims("x", tensor.Float16, ops.Dim{Name: "batch"}, ops.Dim{Size: classes}).
+			Add(g.Zeros("w", tensor.Float16, classes))
 		doc := must(model.FromGraph(logits.CrossEntropy(g.InputDims("labels", dtype, ops.Dim{Name: "batch"})).Named("loss")))
 		// The second row's best class is 257, which a uint8 would take for its label.
 		x := tensor.Zeros(tensor.Uint8, 2, classes)

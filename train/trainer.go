@@ -229,7 +229,8 @@ func (t *Trainer) diagnose(ctx context.Context, rows []int) (skip bool, err erro
 		if next, err := t.active.machine.Value(m.rounded); err == nil && countNotFinite(next) > countNotFinite(m.first) {
 			dtype := next.DType()
 			_, highest := dtype.Range()
-			return false, fmt.Errorf("at step %d the next value of %q %w: %v ends at %.5g", t.step+1, m.of.name, ErrNotFinite, dtype, highest)
+			return false, fmt.Errorf("at step %d the next value of %q %w: %v ends at %.5g", t.step+1, m.of.name,
+				ErrNotFinite, dtype, highest)
 		}
 	}
 	return false, nil

@@ -207,7 +207,8 @@ func (u *update) carry(p ops.Value, what string, advance func(old ops.Value) ops
 }
 
 func (u *update) variable(h held) ops.Value {
-	return u.graph.Add(ops.Spec{Op: "variable", Name: h.id, Value: h.value, Attrs: ops.Attrs{"dtype": ops.DType(h.value.DType())}}).Output(0)
+	return u.graph.Add(ops.Spec{Op: "variable", Name: h.id, Value: h.value, Attrs: ops.Attrs{"dtype": ops.DType(h.value.DType())}}).
+		Output(0)
 }
 
 func (u *update) assign(variable, next ops.Value) ops.Value {

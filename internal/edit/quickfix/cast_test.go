@@ -19,7 +19,8 @@ func pair(a, b string) string {
 func TestTwoTypesMeetInOneThatHoldsBoth(t *testing.T) {
 	for types, want := range map[string]string{
 		"float16 float32": "a to float32", "float64 float32": "b to float64", "float16 bfloat16": "a and b to float32",
-		"uint8 int8": "a and b to int16", "uint8 int32": "a to int32", "uint32 int16": "a and b to int64", "uint64 int8": "a and b to float64",
+		"uint8 int8": "a and b to int16", "uint8 int32": "a to int32", "uint32 int16": "a and b to int64",
+		"uint64 int8":   "a and b to float64",
 		"uint8 float16": "a to float16", "bfloat16 int64": "b to bfloat16", "bool uint8": "a to uint8", "int4 int8": "a to int8",
 		"float8e4m3fn float16": "a to float16", "float8e5m2 float8e5m2": "a and b to float32", "int4 uint8": "a and b to int16",
 	} {
@@ -43,7 +44,8 @@ func TestEveryPairOfNumericTypesHasACast(t *testing.T) {
 				continue
 			}
 			fixes := fixesFor(t, pair(a.String(), b.String()))
-			casts := len(fixes) > 0 && strings.HasPrefix(fixes[0].Label, "Cast ") && len(fixes[0].Document.Check(model.Options{}).Problems) == 0
+			casts := len(fixes) > 0 && strings.HasPrefix(fixes[0].Label, "Cast ") &&
+				len(fixes[0].Document.Check(model.Options{}).Problems) == 0
 			if casts != (a != tensor.String && b != tensor.String) {
 				t.Errorf("%v and %v have the fixes %v", a, b, fixes)
 			}
