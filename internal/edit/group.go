@@ -29,6 +29,15 @@ func Group(doc *model.Document, place model.Place, ids ...string) (*model.Docume
 // GroupOf returns the path of the innermost group that holds all the nodes, or "".
 func GroupOf(b *model.Body, ids ...string) string { return commonGroup(chosenNodes(b, ids)) }
 
+// Join moves a node into a group, unless it is in there already. A part of a layer or a gradient stays with the rest.
+func Join(doc *model.Document, place model.Place, id, group string) *model.Document {
+	return Change(doc, place, func(n *model.Node) {
+		if !inGroup(n.Group, group) && !inGradient(n) && (n.Origin == nil || n.Origin.Layer == "") {
+			n.Group = group
+		}
+	}, id)
+}
+
 // Ungroup dissolves one group. What was in it, inner groups too, goes to the group around it.
 func Ungroup(doc *model.Document, place model.Place, path string) *model.Document {
 	if path == "" {

@@ -8,6 +8,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/learn/layer"
@@ -17,17 +18,26 @@ import (
 // AddNode adds a node near a position, with from, if that is not zero, on one of its ports.
 func AddNode(h host.Host, op string, at render.Point, from model.Ref, port int) {
 	ui.CommitField(h.Window())
-	spot := h.View().FreeSpot(at, view.SizeOf(view.NewNodeOutline(op)))
+	size := view.SizeOf(view.NewNodeOutline(op))
+	spot := h.View().FreeSpot(at, size)
 	doc, id := edit.Add(h.Document().Current(), h.Document().Place(), op, model.Position(spot))
 	if from.Node != "" {
 		doc = edit.Connect(doc, h.Document().Place(), from, id, port)
 	}
-	ShowAdded(h, "add "+id, doc, id)
+	ShowAdded(h, "add "+id, Dropped(h, doc, id, at.Add(size.Mul(0.5))), id)
 	if _, inSight := h.View().Canvas.WorldAt(h.View().Canvas.WindowAt(spot)); !inSight || spot.Sub(at).Len() > 1 {
 		h.View().Reveal(id)
 	} else {
 		h.View().Canvas.Reveal(id)
 	}
+}
+
+// Dropped returns doc with a node in the group whose frame on the canvas is round the place where its middle was dropped.
+func Dropped(h host.Host, doc *model.Document, id string, middle render.Point) *model.Document {
+	if group, inFrame := diagram.GroupOf(h.View().Scene().GroupAt(middle)); inFrame {
+		return edit.Join(doc, h.Document().Place(), id, group)
+	}
+	return doc
 }
 
 // ShowAdded makes an edit that adds nodes, and selects them.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"image/color"
+	"math"
 	"slices"
 
 	"github.com/gradwire/gradwire/internal/draw/layout"
@@ -44,6 +45,17 @@ func framesRound(groups []Group, boxes []Rect) []Rect {
 		frames[i].Min.X, frames[i].Max.X = frames[i].Min.X-margin, frames[i].Max.X+margin
 	}
 	return frames
+}
+
+// GroupAt returns the id of the innermost frame round a world position, or "". Of frames that overlap, it takes the smallest.
+func (s *Scene) GroupAt(at Point) (id string) {
+	least := math.Inf(1)
+	for i, frame := range s.frames {
+		if area := frame.size().X * frame.size().Y; frame.Contains(at) && area <= least {
+			id, least = s.Groups[i].ID, area
+		}
+	}
+	return id
 }
 
 // GroupNodes returns the ids of the nodes in a group, at any depth.

@@ -14,6 +14,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/help"
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
@@ -81,6 +82,7 @@ func looksLikeExpression(text string) bool {
 func (e *editing) addOnWire(item ui.Item, at render.Point, wire render.Wire) {
 	op := item.Name
 	doc, id := edit.Add(e.doc.Current(), e.doc.Place(), op, model.Position{X: math.Round(at.X), Y: math.Round(at.Y)})
+	doc = edits.Dropped(e, doc, id, at.Add(view.SizeOf(view.NewNodeOutline(op)).Mul(0.5)))
 	doc, err := e.insertedOn(wire, doc, &diagram.Box{ID: id, Members: []*model.Node{{ID: id}}})
 	if err != nil {
 		edits.AddNode(e, op, at, model.Ref{}, 0)

@@ -9,6 +9,7 @@ import (
 	"fyne.io/fyne/v2"
 
 	"github.com/gradwire/gradwire/app/internal/document"
+	"github.com/gradwire/gradwire/app/internal/edits"
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/view"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
@@ -21,7 +22,7 @@ import (
 
 func (e *editing) moveNodes(ids []string, by render.Point) {
 	if moved := e.view.ContentsOf(ids...); !view.IsEmpty(moved) {
-		e.doc.ApplyToView("move "+view.SubjectOf(moved), edit.Move(e.doc.Current(), e.doc.Place(), moved, model.Position(by)))
+		e.doc.ApplyToView("move "+view.SubjectOf(moved), e.moved(ids, by))
 	} else if len(ids) > 0 {
 		e.doc.ApplyToView("move a dashed box", e.doc.Current())
 	}
@@ -33,6 +34,15 @@ func (e *editing) moveNodes(ids []string, by render.Point) {
 		}
 		e.view.Redraw()
 	}
+}
+
+// moved returns the document with some boxes shifted. A node that is moved alone joins the group that it is dropped in.
+func (e *editing) moved(ids []string, by render.Point) *model.Document {
+	doc := edit.Move(e.doc.Current(), e.doc.Place(), e.view.ContentsOf(ids...), model.Position(by))
+	if box, shown := e.view.Scene().Place(ids[0]); shown && len(ids) == 1 {
+		return edits.Dropped(e, doc, ids[0], box.Centre().Add(by))
+	}
+	return doc
 }
 
 // tipFor returns the tooltip for something on the canvas. Ports show their own.
@@ -263,8 +273,7 @@ func (e *editing) rewire(label string, changes ...wiring) {
 // dropOnWire moves a box that has no wires, and puts it into one if it fits there.
 func (e *editing) dropOnWire(id string, by render.Point, into render.Wire) {
 	box := e.doc.Diagram().Box(id)
-	doc := edit.Move(e.doc.Current(), e.doc.Place(), e.view.ContentsOf(id), model.Position(by))
-	doc, err := e.insertedOn(into, doc, box)
+	doc, err := e.insertedOn(into, e.moved([]string{id}, by), box)
 	if err != nil {
 		e.moveNodes([]string{id}, by)
 		e.Complain(fmt.Errorf("it does not fit on that wire: %w", err))
