@@ -13,6 +13,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/feature/problems"
 	"github.com/gradwire/gradwire/app/internal/feature/profile"
 	"github.com/gradwire/gradwire/app/internal/feature/stepping"
+	"github.com/gradwire/gradwire/app/internal/feature/surgery"
 	"github.com/gradwire/gradwire/app/internal/feature/training"
 	"github.com/gradwire/gradwire/app/internal/feature/values"
 	"github.com/gradwire/gradwire/app/internal/host"
@@ -29,6 +30,7 @@ var features = []host.NewFeature{
 	live.New,
 	gradient.New,
 	editing.NewLoops,
+	surgery.New,
 	feeds.New,
 	feeds.NewTables,
 	problems.NewFixes,

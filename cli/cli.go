@@ -136,7 +136,8 @@ func rootCommand(window Window) *cobra.Command {
 	}
 	root.PersistentFlags().Bool("json", false, "print one JSON document")
 	root.AddCommand(
-		checkCommand(), runCommand(), convertCommand(), cleanCommand(), gradCommand(), gradcheckCommand(), trainCommand(), debugCommand(),
-		compareCommand(), benchCommand(), profileCommand(), devicesCommand(), opsCommand(), schemaCommand(), versionCommand())
+		checkCommand(), runCommand(), convertCommand(), extractCommand(), cleanCommand(), gradCommand(), gradcheckCommand(),
+		trainCommand(), debugCommand(), compareCommand(), benchCommand(), profileCommand(), devicesCommand(), opsCommand(), schemaCommand(),
+		versionCommand())
 	return root
 }

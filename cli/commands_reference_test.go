@@ -17,7 +17,7 @@ var explainedIn = map[string]string{
 	"debug": "[Debugger](debugger.md)", "compare": "[Debugger](debugger.md)", "train": "[Training](training.md)",
 	"profile": "[Profiler](profiler.md)", "bench": "[Profiler](profiler.md)", "devices": "[CUDA](cuda.md)",
 	"convert": "[ONNX export](onnx-export.md)", "ops": "[Operations](operations.md)", "schema": "[Graph file](file-format.md)",
-	"grad": "[Gradients](#gradients)", "gradcheck": "[Gradients](#gradients)",
+	"grad": "[Gradients](#gradients)", "gradcheck": "[Gradients](#gradients)", "extract": "[Surgery](surgery.md)",
 }
 
 func TestCommandsReferenceIsUpToDate(t *testing.T) {

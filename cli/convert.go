@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
+	"github.com/gradwire/gradwire/internal/edit/surgery"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/format/schema"
 	"github.com/gradwire/gradwire/internal/graphfile"
@@ -21,6 +22,7 @@ import (
 
 func convertCommand() *cobra.Command {
 	var options graphfile.JSON
+	var fold, prune bool
 	command := graphCommand(&cobra.Command{
 		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors or .npz",
 		Example: "  gradwire convert model.onnx model.json --inline --types\n" +
@@ -36,6 +38,9 @@ func convertCommand() *cobra.Command {
 		},
 	}, func(s *session) error {
 		out := s.command.Flags().Arg(1)
+		if err := s.simplify(fold, prune); err != nil {
+			return err
+		}
 		if hasExtension(out, ".onnx") {
 			if err := s.renewGradients(); err != nil {
 				return err
@@ -49,7 +54,30 @@ func convertCommand() *cobra.Command {
 	})
 	command.Flags().BoolVar(&options.Inline, "inline", false, "keep large values in the JSON, with no weights file")
 	command.Flags().BoolVar(&options.Types, "types", false, "add each node's types to the JSON")
+	command.Flags().BoolVar(&fold, "fold-constants", false, "store the values that are computed from constants alone")
+	command.Flags().BoolVar(&prune, "remove-unused", false, "leave out the nodes that no output needs")
 	return command
+}
+
+// simplify removes before it folds, so that no unused node is computed.
+func (s *session) simplify(fold, prune bool) error {
+	if prune {
+		doc, count, err := surgery.RemoveUnused(s.Checked)
+		if err != nil {
+			return err
+		}
+		s.Checked = doc.Check(s.options)
+		say(s.command, "removed "+humanize.Count(count, "unused node"))
+	}
+	if fold {
+		doc, count, err := surgery.Fold(s.ctx, s.Checked)
+		if err != nil {
+			return err
+		}
+		s.Checked = doc.Check(s.options)
+		say(s.command, "folded "+humanize.Count(count, "operation"))
+	}
+	return nil
 }
 
 func hasExtension(path string, extensions ...string) bool {

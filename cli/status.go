@@ -15,7 +15,7 @@ import (
 // activities says what each command is doing once its graph is open. The others talk to the terminal themselves.
 var activities = map[string]string{
 	"run": "running", "grad": "deriving", "gradcheck": "checking gradients", "convert": "writing",
-	"bench": "timing", "profile": "profiling", "compare": "comparing",
+	"bench": "timing", "profile": "profiling", "compare": "comparing", "extract": "extracting",
 }
 
 // statusLine is one line of a terminal that says what is taking so long. It has no

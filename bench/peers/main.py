@@ -24,6 +24,7 @@ from models import (
     check_pytorch_exports,
 )
 from narrow import check_networks, check_newer_cases
+from surgery import check_surgery
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -34,6 +35,7 @@ PARTS: dict[str, Callable[[Gradwire], Iterable[Row]]] = {
     "narrow": check_networks,
     "standard": lambda _: check_newer_cases(REPOSITORY),
     "edges": check_edges,
+    "surgery": check_surgery,
     "light": check_light_models,
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
-	"github.com/gradwire/gradwire/tensor"
 )
 
 // Extract returns nodes as a graph of their own. The variables and constants that they use come
@@ -26,7 +25,7 @@ func Extract(checked *model.Checked, place model.Place, ids ...string) (*model.D
 	doc := fragmentOf(checked.Document, place, Selection{Nodes: ids})
 	doc.Dir, doc.Dims, doc.Outputs = checked.Document.Dir, map[string]int{}, leaving(scope, SetOf(ids))
 	for i, n := range doc.Nodes {
-		if readsOuterLoop(n) {
+		if ReadsOuterLoop(n) {
 			return nil, fmt.Errorf("a branch of %q reads the loop around it: extract the whole loop", n.ID)
 		}
 		doc.Nodes[i] = rewritten(n, leaveGradient)
@@ -34,20 +33,14 @@ func Extract(checked *model.Checked, place model.Place, ids ...string) (*model.D
 	if err := addInputs(doc, checked, scope); err != nil {
 		return nil, err
 	}
-	doc.Walk(func(n *model.Node) {
-		_, dims := n.Declared()
-		for _, dim := range dims {
-			if size, known := checked.Sizes[dim.Name]; known {
-				doc.Dims[dim.Name] = size
-			}
-		}
-	})
+	keepSizes(doc, checked.Sizes)
 	return doc, nil
 }
 
-func readsOuterLoop(n *model.Node) bool {
+// ReadsOuterLoop reports whether a node, or one in its branches, gives the state of the loop around it.
+func ReadsOuterLoop(n *model.Node) bool {
 	return n.Is(ops.LoopState) || !n.Is(ops.Loop) &&
-		slices.ContainsFunc(n.Bodies, func(b *model.Body) bool { return slices.ContainsFunc(b.Nodes, readsOuterLoop) })
+		slices.ContainsFunc(n.Bodies, func(b *model.Body) bool { return slices.ContainsFunc(b.Nodes, ReadsOuterLoop) })
 }
 
 // leaving lists the results of the chosen nodes: the body's outputs, what other forward nodes use, and what nothing uses.
@@ -73,7 +66,7 @@ func leaving(scope *model.Scope, chosen map[string]bool) (results []model.Ref) {
 
 // addInputs gives doc, which must be the caller's own, a node for each reference that dangles.
 func addInputs(doc *model.Document, checked *model.Checked, scope *model.Scope) error {
-	names := sync.OnceValue(func() dimensionNames { return probeDimensions(checked.Document, scope.Place) })
+	names := sync.OnceValue(func() *dimensionNames { return probeDimensions(checked.Document, checked.Sizes) })
 	free := sync.OnceValue(checked.Document.FreeIDs)
 	var inputs []*model.Node
 	renamed := map[model.Ref]model.Ref{}
@@ -86,25 +79,17 @@ func addInputs(doc *model.Document, checked *model.Checked, scope *model.Scope) 
 		switch {
 		case source.Node.Is(ops.Source) && ref.Output == 0:
 			input = rewritten(source.Node, leaveGradient)
-		case source.Op == nil:
-			return fmt.Errorf("the type of %q is not known: %w", ref.Node, source.Err())
-		case source.Output(ref.Output).Err() != nil:
-			return fmt.Errorf("mend this first: node %q has no output %d", ref.Node, ref.Output)
-		case source.Output(ref.Output).Type().Stack > 0:
+		case source.Op != nil && source.Output(ref.Output).Type().Stack > 0:
 			return fmt.Errorf("%q gives a stack, which cannot be an input: select it too", ref.Node)
 		default:
 			if ref.Output > 0 {
 				input.ID = free()(fmt.Sprintf("%s_%d", ref.Node, ref.Output))
 				renamed[ref] = model.Ref{Node: input.ID}
 			}
-			t := source.Output(ref.Output).Type()
-			dims := names().of(ref, t.Shape)
-			for axis, dim := range dims {
-				if dim.Size == tensor.Unknown {
-					dims[axis] = ops.Dim{Name: fmt.Sprintf("%s_%d", input.ID, axis)}
-				}
+			var err error
+			if input, err = names().inputFor(model.Target{Entry: source, Output: ref.Output}, input.ID, doc.Dims); err != nil {
+				return err
 			}
-			input.Attrs = Attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": dims})
 		}
 		if input.Position = nil; source.Scope == scope && ref.Output == 0 {
 			input.Position = source.Node.Position

@@ -153,6 +153,11 @@ func Captures(bodies ...*model.Body) []model.Ref {
 	return captures
 }
 
+// Reads lists, once each, the values that a node takes, as inputs or in its bodies.
+func Reads(n *model.Node) []model.Ref {
+	return Captures(&model.Body{Nodes: []*model.Node{{Inputs: n.Inputs, Bodies: n.Bodies}}})
+}
+
 // Used returns the ids that the nodes, outputs or condition of b read.
 func Used(b *model.Body) map[string]bool {
 	used := map[string]bool{b.Condition.Node: true}

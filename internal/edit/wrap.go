@@ -91,7 +91,7 @@ func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, e
 	loop := &model.Node{ID: free("loop"), Op: "while", Position: w.inside[0].Position, Bodies: []*model.Body{countedBody(free, passes)}}
 	intoBody, outOfLoop := map[model.Ref]model.Ref{}, map[model.Ref]model.Ref{}
 	added := []*model.Node{loop}
-	names := sync.OnceValue(func() dimensionNames { return probeDimensions(doc, scope.Place) })
+	names := sync.OnceValue(func() *dimensionNames { return probeDimensions(doc, sizesIn(scope)) })
 	for i, result := range w.Results {
 		carry, t := addCarry(loop, free), w.typeOf(result)
 		outOfLoop[result], loop.Bodies[0].Outputs[i] = model.Ref{Node: loop.ID, Output: i}, result
@@ -106,9 +106,15 @@ func (w *Wrapping) Wrap(carries Carries, passes int) (*model.Document, string, e
 			return nil, "", fmt.Errorf("the size of %q is not known before the run, so it must be carried into an input of its type",
 				result.Node)
 		}
+		dims := names().of(model.Target{Entry: scope.Resolve(result.Node), Output: result.Output})
+		for axis, dim := range dims {
+			if dim.Size == tensor.Unknown {
+				dims[axis].Size = t.Shape[axis]
+			}
+		}
 		start := &model.Node{
 			ID: free("start"), Op: "constant", Value: model.TensorLiteral(tensor.Zeros(t.DType)),
-			Attrs: Attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": names().of(result, t.Shape)}),
+			Attrs: Attrs(ops.Attrs{"dtype": ops.DType(t.DType), "shape": dims}),
 		}
 		loop.Inputs[i], added = model.Ref{Node: start.ID}, append(added, start)
 	}

@@ -45,7 +45,26 @@ type Result struct {
 
 // Add returns the checked document with the nodes for text in the body at place, in
 // columns from a top left corner. Statements are parted by semicolons. The error is an *Error.
-func Add(checked *model.Checked, place model.Place, text string, at model.Position) (result Result, err error) {
+func Add(checked *model.Checked, place model.Place, text string, at model.Position) (Result, error) {
+	result, nodes, err := Build(checked, place, text, at, Names{Free: checked.Document.FreeIDs()})
+	if err == nil {
+		result.Document = checked.Document.Edit(place, func(body *model.Body) { body.Nodes = append(body.Nodes, nodes...) })
+	}
+	return result, err
+}
+
+// Names says what an expression's names mean, and what its nodes are called.
+type Names struct {
+	// Bound gives some names a value in sight. A node with such an id can still be named in quotes.
+	Bound map[string]model.Ref
+	// Free is as Document.FreeIDs returns it.
+	Free func(wanted string) string
+}
+
+// Build is Add that returns the nodes, and no document.
+func Build(checked *model.Checked, place model.Place, text string, at model.Position, names Names) (
+	result Result, nodes []*model.Node, err error,
+) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
@@ -57,7 +76,8 @@ func Add(checked *model.Checked, place model.Place, text string, at model.Positi
 	}()
 	statements := parse(text)
 	b := &builder{
-		checked: checked, scope: checked.At(place), free: checked.Document.FreeIDs(), names: map[string]*value{}, built: map[*term]*value{},
+		checked: checked, scope: checked.At(place), free: names.Free, bound: names.Bound,
+		names: map[string]*value{}, built: map[*term]*value{},
 	}
 	var last *value
 	for _, statement := range statements {
@@ -67,7 +87,7 @@ func Add(checked *model.Checked, place model.Place, text string, at model.Positi
 		fail(statements[0], "that is a node already: write what to do with it")
 	}
 	result = Result{Mismatch: b.mismatch}
-	nodes := b.finish(at)
+	nodes = b.finish(at)
 	for i, v := range b.added {
 		if result.Nodes = append(result.Nodes, nodes[i].ID); v.node.Op == "variable" {
 			result.Variables = append(result.Variables, nodes[i].ID)
@@ -76,8 +96,7 @@ func Add(checked *model.Checked, place model.Place, text string, at model.Positi
 	if result.Value = last.ref(); last.operand.Wired {
 		result.Type = last.operand.String()
 	}
-	result.Document = checked.Document.Edit(place, func(body *model.Body) { body.Nodes = append(body.Nodes, nodes...) })
-	return result, nil
+	return result, nodes, nil
 }
 
 // value is an output of a node, old or new.
@@ -106,6 +125,7 @@ type builder struct {
 	checked *model.Checked
 	scope   *model.Scope
 	free    func(string) string
+	bound   map[string]model.Ref
 	names   map[string]*value
 	// built keeps a term that is used twice, such as the middle of a < b < c, from being made twice.
 	built    map[*term]*value

@@ -85,7 +85,9 @@ func (b *builder) named(t *term) *value {
 	if v := b.names[ref.Node]; v != nil || ref.Node == "" {
 		return v
 	}
-	if cut := strings.LastIndexByte(ref.Node, ':'); cut > 0 && b.scope.Resolve(ref.Node) == nil {
+	if bound, isBound := b.bound[ref.Node]; isBound && t.kind == name {
+		ref = bound
+	} else if cut := strings.LastIndexByte(ref.Node, ':'); cut > 0 && b.scope.Resolve(ref.Node) == nil {
 		if output, err := strconv.Atoi(ref.Node[cut+1:]); err == nil {
 			ref = model.Ref{Node: ref.Node[:cut], Output: output}
 		}
