@@ -20,7 +20,7 @@ var floors = [][]string{
 	{"tensor"},
 	{"internal/geom", "internal/files"},
 	{"ops"},
-	{"internal/format", "grad", "exec"},
+	{"internal/format", "internal/rnn", "grad", "exec"},
 	{"model", "exec/cpu"},
 	{"exec/cuda"},
 	{"engine"},

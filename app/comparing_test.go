@@ -77,7 +77,7 @@ func TestACaptureOpensFedRunAndCompared(t *testing.T) {
 	r := newWideRig(t, `"nodes": [{"id": "x", "op": "variable", "attrs": {"shape": [2]}},
 		{"id": "root", "op": "sqrt", "inputs": ["x"]}, {"id": "y", "op": "neg", "inputs": ["root"]}], "outputs": ["y"]`)
 	folder := t.TempDir()
-	_, err := graphfile.Write(r.doc.Checked(), filepath.Join(folder, "model.onnx"), graphfile.JSON{})
+	_, err := graphfile.Write(r.doc.Checked(), filepath.Join(folder, "model.onnx"), graphfile.Options{})
 	testgraph.Must(t, err)
 	testgraph.Must(t, tensorfile.Write(filepath.Join(folder, "inputs.npz"),
 		tensorfile.Named{Name: "x", Tensor: tensor.Vector[float32](4, 9)}))

@@ -12,9 +12,11 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/storage"
 
+	"github.com/gradwire/gradwire/app/internal/ui"
 	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
+	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
 )
 
@@ -166,6 +168,29 @@ func TestEveryExportWritesItsFile(t *testing.T) {
 		}
 		if _, err := model.Open(path); extension == ".json" && err != nil {
 			t.Error(err)
+		}
+	}
+}
+
+func TestTheExportDialogChoosesTheOpsetAndWhatIsKept(t *testing.T) {
+	for asIs, outputs := range map[bool]int{false: 1, true: 2} {
+		r, path := newExampleRig(t, "spirals"), filepath.Join(t.TempDir(), "model.onnx")
+		r.do("Export ONNX…")
+		dialog := r.window.Canvas().Overlays().Top()
+		ui.FocusedEntry(r.window.Canvas()).SetText(path)
+		only[*ui.Select](dialog).OnChanged("17")
+		if asIs {
+			only[*ui.Check](dialog).Tapped(&fyne.PointEvent{})
+		}
+		r.press("Save")
+		r.settle()
+		doc, _, err := graphfile.Open(t.Context(), path, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The file ends with the version of its only opset.
+		if written, _ := os.ReadFile(path); len(doc.Outputs) != outputs || written[len(written)-1] != 17 {
+			t.Errorf("as it is: %v, gives the outputs %v in opset %d", asIs, doc.Outputs, written[len(written)-1])
 		}
 	}
 }

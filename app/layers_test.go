@@ -169,7 +169,8 @@ func TestAModelWithANewHeadTrains(t *testing.T) {
 	r.addLayerAfter("hidden2", "dense")
 	r.typeBeside("units", "2")
 	r.palette().OnPicked(ui.Item{Name: "spirals", Family: "Sample data"})
-	r.addLoss("dense", "labels_2") // the model has inputs of the sample's names
+	r.addLoss("dense", "labels")
+	// The model has an input called x, so the sample gives x_2.
 	first := slices.IndexFunc(r.doc.Current().Nodes, func(n *model.Node) bool { return len(n.Inputs) > 0 && n.Inputs[0].Node == "x" })
 	r.doc.Apply("connect", edit.Connect(r.doc.Current(), nil, model.Ref{Node: "x_2"}, r.doc.Current().Nodes[first].ID, 0))
 	r.press(trainText)

@@ -160,7 +160,7 @@ func newPlayground(t *testing.T) string {
 	must(err)
 	doc, err := model.Decode(text, "")
 	must(err)
-	_, err = graphfile.Write(doc.Check(model.Options{}), filepath.Join(folder, "attention.onnx"), graphfile.JSON{})
+	_, err = graphfile.Write(doc.Check(model.Options{}), filepath.Join(folder, "attention.onnx"), graphfile.Options{})
 	must(err)
 	return folder
 }

@@ -109,7 +109,7 @@ func TestPictureFromAProfile(t *testing.T) {
 	doc, err := model.FromGraph(scores)
 	testgraph.Must(t, err)
 	path := filepath.Join(t.TempDir(), "resnet50.onnx")
-	_, err = graphfile.Write(doc.Check(model.Options{}), path, graphfile.JSON{})
+	_, err = graphfile.Write(doc.Check(model.Options{}), path, graphfile.Options{})
 	testgraph.Must(t, err)
 
 	// A higher panel has the timeline too.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,23 +19,25 @@ import (
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/onnx"
 )
 
 func convertCommand() *cobra.Command {
-	var options graphfile.JSON
+	var options graphfile.Options
 	var fold, prune bool
 	command := graphCommand(&cobra.Command{
 		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors or .npz",
 		Example: "  gradwire convert model.onnx model.json --inline --types\n" +
 			"  gradwire convert graph.json model.onnx\n  gradwire convert model.onnx picture.svg",
-		Args: func(_ *cobra.Command, args []string) error {
+		Args: func(command *cobra.Command, args []string) error {
 			switch {
 			case len(args) != 2:
 				return fmt.Errorf("convert takes IN and OUT, not %s", humanize.Count(len(args), "file"))
 			case (options.Inline || options.Types) && !hasExtension(args[1], ".json"):
 				return errors.New("--inline and --types are for an OUT that ends in .json")
 			}
-			return needsExtension(args[1], slices.Concat(graphfile.Extensions(), arrayExtensions)...)
+			return cmp.Or(needsExtension(args[1], slices.Concat(graphfile.Extensions(), arrayExtensions)...),
+				checkModelFlags(command, args[1], options.ONNX))
 		},
 	}, func(s *session) error {
 		out := s.command.Flags().Arg(1)
@@ -56,6 +59,7 @@ func convertCommand() *cobra.Command {
 	command.Flags().BoolVar(&options.Types, "types", false, "add each node's types to the JSON")
 	command.Flags().BoolVar(&fold, "fold-constants", false, "store the values that are computed from constants alone")
 	command.Flags().BoolVar(&prune, "remove-unused", false, "leave out the nodes that no output needs")
+	declareModelFlags(command, &options.ONNX)
 	return command
 }
 
@@ -80,6 +84,25 @@ func (s *session) simplify(fold, prune bool) error {
 	return nil
 }
 
+// declareModelFlags adds the flags that say how an ONNX model is written.
+func declareModelFlags(command *cobra.Command, options *onnx.SaveOptions) {
+	command.Flags().IntVar(&options.Opset, "opset", 0,
+		fmt.Sprintf("write an ONNX model in opset `N`, from %d to %d (default: %d, or the nearest that fits the graph)",
+			onnx.MinOpset, onnx.MaxOpset, onnx.DefaultOpset))
+	command.Flags().BoolVar(&options.AsIs, "as-is", false,
+		"write a training graph to ONNX with its loss and stored data, and not as a model that predicts")
+}
+
+func checkModelFlags(command *cobra.Command, out string, options onnx.SaveOptions) error {
+	switch hasOpset := command.Flags().Changed("opset"); {
+	case (hasOpset || options.AsIs) && !hasExtension(out, ".onnx"):
+		return usagef("--opset and --as-is are for an OUT that ends in .onnx")
+	case hasOpset && (options.Opset < onnx.MinOpset || options.Opset > onnx.MaxOpset):
+		return usagef("--opset takes a number from %d to %d, not %d", onnx.MinOpset, onnx.MaxOpset, options.Opset)
+	}
+	return nil
+}
+
 func hasExtension(path string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
@@ -100,7 +123,7 @@ func needsFolder(path string) error {
 }
 
 // write saves the session's document, or one made from it.
-func (s *session) write(doc *model.Document, path string, options graphfile.JSON) error {
+func (s *session) write(doc *model.Document, path string, options graphfile.Options) error {
 	checked := s.Checked
 	if doc != s.Document {
 		checked = doc.Check(s.options)

@@ -10,6 +10,7 @@ import (
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/onnx"
 )
 
 // idLists reads flags that take several IDs, whether they are repeated or are followed by more, as in --from a b.
@@ -50,8 +51,8 @@ func extractCommand() *cobra.Command {
 	var lists idLists
 	command := graphCommand(&cobra.Command{
 		Use: "extract FILE", Short: "Write the part of a graph between some values, which become its inputs and outputs",
-		Example: "  gradwire extract model.onnx --from scores --to probs -o part.onnx\n" +
-			"  gradwire extract model.onnx --to scores logits -o backbone.json",
+		Example: "  gradwire extract model.onnx --from logits --to probs -o part.onnx\n" +
+			"  gradwire extract model.onnx --to logits -o backbone.json",
 		Args: func(command *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 0 || len(args) > 1 && (len(lists.uses) == 0 || lists.uses[0].after > 1):
@@ -75,7 +76,8 @@ func extractCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := s.write(part.Document, out, graphfile.JSON{}); err != nil {
+		// The user has chosen the inputs and outputs.
+		if err := s.write(part.Document, out, graphfile.Options{ONNX: onnx.SaveOptions{AsIs: true}}); err != nil {
 			return err
 		}
 		if len(from) > 0 && part.Note() != "" {

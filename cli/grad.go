@@ -31,6 +31,7 @@ func (f *gradientFlags) addTo(command *cobra.Command) {
 func gradCommand() *cobra.Command {
 	var f gradientFlags
 	var out string
+	var options graphfile.Options
 	command := graphCommand(&cobra.Command{
 		Use: "grad FILE --of ID -o OUT", Short: "Add the gradient to the graph, as nodes and outputs named dOF/dWRT",
 		Example: "  gradwire grad graph.json --of loss -o with-gradient.json\n" +
@@ -38,6 +39,9 @@ func gradCommand() *cobra.Command {
 	}, func(s *session) error {
 		if hasExtension(out, arrayExtensions...) {
 			return usagef("grad writes a graph, which %s cannot hold: write .json, and then use run --save for the values", out)
+		}
+		if err := checkModelFlags(s.command, out, options.ONNX); err != nil {
+			return err
 		}
 		// Deriving reads no data, so a feed that cannot be read need not stop it.
 		for n, given := range s.data {
@@ -50,7 +54,7 @@ func gradCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
-		if err := s.write(derived, out, graphfile.JSON{}); err != nil {
+		if err := s.write(derived, out, options); err != nil {
 			return err
 		}
 		s.mention(slices.DeleteFunc(slices.Clone(s.Problems), func(p *model.Problem) bool { return p.Entry != nil && p.Entry.Stale }))
@@ -61,6 +65,7 @@ func gradCommand() *cobra.Command {
 	})
 	f.addTo(command)
 	command.Flags().StringVarP(&out, "out", "o", "", "write the graph to `OUT`, which may be FILE")
+	declareModelFlags(command, &options.ONNX)
 	cobra.CheckErr(command.MarkFlagRequired("out"))
 	return command
 }

@@ -46,7 +46,7 @@ func workBesideTheManual(t *testing.T, repository string) {
 		n.Value, n.Feed = nil, &model.Feed{Path: filepath.Join(doc.Dir, "batch.npz")}
 	}
 	succeed(t, doc.Save("graph.json"))
-	decoded[struct{}](t, "convert graph.json model.onnx", 0)
+	decoded[struct{}](t, "convert graph.json model.onnx --as-is", 0)
 	batch, _, err := tensorfile.ReadAll("batch.npz")
 	succeed(t, err)
 	for name, array := range map[string]int{"x.npy": 0, "images.npy": 0, "years.csv": 0, "y.npy": 1, "labels.npy": 1} {

@@ -123,7 +123,7 @@ func TestARunAndASaveNameAFileThatChangesAfterTheCheck(t *testing.T) {
 			wantChanged(t, what, file, machine.Run(t.Context(), exec.Run{Feeds: feeds}))
 			wantChanged(t, what, file, tensorfile.Write("out.npy", tensorfile.Named{Tensor: checked.Top.Resolve("w").Op.Stored().Clone()}))
 			for _, name := range []string{"out.json", "out.onnx"} {
-				_, err := graphfile.Write(checked, name, graphfile.JSON{})
+				_, err := graphfile.Write(checked, name, graphfile.Options{})
 				wantChanged(t, what+" to "+name, file, err)
 			}
 			if written, _ := filepath.Glob("out.*"); len(written) > 0 {

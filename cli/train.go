@@ -28,7 +28,7 @@ func trainCommand() *cobra.Command {
 		Example: "  gradwire train graph.json --loss loss --data x=images.npy --data labels=labels.npy --optimizer adam " +
 			"--epochs 5 -o trained.json",
 		Args: func(command *cobra.Command, args []string) error {
-			return cmp.Or(oneGraph(command, args), f.parse(command))
+			return cmp.Or(oneGraph(command, args), f.parse(command), checkModelFlags(command, f.out, f.onnx))
 		},
 	}, func(s *session) error {
 		trainer, err := s.newTrainer(&f)
@@ -162,7 +162,7 @@ func (s *session) writeTrained(saved *checkpoints) error {
 	if err != nil {
 		return err
 	}
-	return s.write(trained, saved.flags.out, graphfile.JSON{})
+	return s.write(trained, saved.flags.out, graphfile.Options{ONNX: saved.flags.onnx})
 }
 
 // whereLearnt words the outcome of saveAnywhere, for a run that has failed.

@@ -19,10 +19,12 @@ import (
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/internal/learn/setting"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/onnx"
 	"github.com/gradwire/gradwire/ops"
 )
 
 type trainFlags struct {
+	onnx                            onnx.SaveOptions
 	out, checkpoint, mnist          string
 	data, validation, scale, freeze []string
 	watch                           []string
@@ -76,6 +78,7 @@ func (f *trainFlags) declare(command *cobra.Command) {
 	flags.DurationVar(&f.interval, "checkpoint-every", 0,
 		"write a checkpoint every `TIME`, such as 10m, or never if that is 0 (default: often, in under 2% of the time)")
 	flags.BoolVar(&f.resume, "resume", false, "go on from the checkpoint")
+	declareModelFlags(command, &f.onnx)
 	declareSettings(flags, setting.Basics)
 	fileUnder(command, optimizerHeading, func(flags *pflag.FlagSet) { declareSettings(flags, setting.Optimizer) })
 }

@@ -54,6 +54,20 @@ func TestTrainWritesWhatItLearntInEachFormat(t *testing.T) {
 	expect(t, "train fit.json --data x=rows.csv --scale x=2 --steps 1 -o out.json", outcome{stdout: "1 step: loss -15\nwrote out.json"})
 }
 
+func TestAModelPredictsUnlessItIsAskedForAsItIs(t *testing.T) {
+	workIn(t)
+	writeGraph(t, "fit.json", `x = variable {"shape": ["batch", 2]} = [[1, 2]]; w = weight = [[0.5], [-1]]; y = matmul x w; `+
+		`targets = variable {"shape": ["batch", 1]} = [[0.5]]; loss = squaredError y targets`)
+	expect(t, "convert fit.json m.onnx --opset 15", outcome{0, "", `takes "x" (float32 [batch,2]) and gives "y"`})
+	expect(t, "run m.onnx", outcome{1, "", `"x"`})
+	expect(t, "convert fit.json m.onnx --as-is", outcome{})
+	if got := gradwire("run m.onnx"); got.status != 0 || !strings.HasPrefix(got.stdout, "loss") {
+		t.Errorf("running it gives %+v", got)
+	}
+	expect(t, "convert fit.json m.onnx --opset 12", outcome{2, "", "from 13 to 25"})
+	expect(t, "train fit.json -o m.json --opset 17", outcome{2, "", "ends in .onnx"})
+}
+
 func TestTrainRefusesWithTheCause(t *testing.T) {
 	workIn(t)
 	writeGraph(t, "root.json", `x = variable {"shape": ["batch", 2]}; w = weight = -1; y = mul x w; z = sqrt y; loss = sum z`)

@@ -93,7 +93,7 @@ func (e *namer) node(n *ops.Node) *model.Node {
 	l := cmp.Or(e.labels[n], &label{})
 	if f := l.foreign; f != nil {
 		origin := l.origin(n)
-		origin.Domain, origin.Version = f.domain, e.domains[f.domain]
+		origin.Domain, origin.Version = f.domain, f.version
 		return &model.Node{
 			ID: e.ids[n], Group: l.group, Origin: origin,
 			Op: f.op, Inputs: e.refs(f.inputs), Attrs: f.attrs, OutputNames: f.outputNames, Types: f.types,

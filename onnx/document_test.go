@@ -136,7 +136,8 @@ func TestImageOfUnknownSizeChecksWithoutData(t *testing.T) {
 
 func TestAnUnknownOperatorKeepsItsDomainsVersion(t *testing.T) {
 	doc, _ := imported(t, append(
-		modelOf(17, floatInput("x", "2"), graphOutputs("y"), graphNode("Wobble", "x", "y", words(7, "com.example"))),
+		modelOf(17, floatInput("x", "2"), graphOutputs("y"), graphNode("Wobble", "x", "h", words(7, "com.example")),
+			graphNode("Neg", "h", "y")),
 		nested(8, words(1, "com.example"), varints(2, 5))...))
 	doc, err := model.Decode(doc.Encode(), "")
 	testgraph.Must(t, err)
@@ -145,7 +146,7 @@ func TestAnUnknownOperatorKeepsItsDomainsVersion(t *testing.T) {
 	testgraph.Must(t, err)
 	doc, _, err = Open(t.Context(), path, nil)
 	testgraph.Must(t, err)
-	if origin := doc.Nodes[doc.Index("y")].Origin; origin.Domain != "com.example" || origin.Version != 5 {
+	if origin := doc.Nodes[doc.Index("h")].Origin; origin.Domain != "com.example" || origin.Version != 5 {
 		t.Errorf("it comes back from %+v", origin)
 	}
 }

@@ -17,7 +17,9 @@ import (
 // foreign is an operator that stays in the document as it is. In the checked
 // graph, a variable of the right type stands in for each of its outputs.
 type foreign struct {
-	op, domain  string
+	op, domain string
+	// version is that of the domain in the model.
+	version     int
 	inputs      values
 	attrs       map[string]json.RawMessage
 	outputNames []string
@@ -59,6 +61,9 @@ func (c *call) keep(reason error) {
 	c.kept++
 	c.note("%s stays unconverted and cannot run: %v", c.title(), reason)
 	f := &foreign{op: c.node.Type, domain: c.node.Domain, inputs: c.inputs, attrs: map[string]json.RawMessage{}}
+	if f.version = c.domains[f.domain]; f.domain == "" {
+		f.version = c.scope.opset
+	}
 	if _, err := ops.Lookup(f.op); err == nil || f.op == "" {
 		f.op = cmp.Or(f.domain, "ai.onnx") + "." + f.op // it must not be taken for one of ours
 	}

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,10 +9,22 @@ import (
 	"github.com/gradwire/gradwire/onnx/internal/export"
 )
 
+// The opsets that Save writes.
+const (
+	MinOpset     = export.MinOpset
+	DefaultOpset = export.DefaultOpset
+	MaxOpset     = export.MaxOpset
+)
+
 // SaveOptions says how a model is written. Nil gives the defaults.
 type SaveOptions struct {
 	// ExternalData puts the weights in a file beside the model even if they are under 2 GB.
 	ExternalData bool
+	// Opset is the version of the standard operators, from MinOpset to MaxOpset. With 0 it is DefaultOpset,
+	// or the nearest that has the graph's element types and unknown operators.
+	Opset int
+	// AsIs writes a training graph with its own outputs, inputs and stored data, and not as a model that predicts.
+	AsIs bool
 
 	_ [0]func() // a struct that cannot be compared can gain a field of any type
 }
@@ -19,8 +32,15 @@ type SaveOptions struct {
 // Save writes a graph's outputs as an ONNX model, replacing the file in one step. The same graph
 // gives the same bytes. The notes say where the model differs from the graph. If any nodes cannot be
 // expressed, the error names them all and nothing is written.
+//
+// A graph that is built to be trained is written as the model that gives its predictions from its inputs, unless AsIs is set.
 func Save(ctx context.Context, checked *model.Checked, path string, options *SaveOptions) (notes []string, err error) {
-	translated, err := export.Translate(checked)
+	options = cmp.Or(options, &SaveOptions{})
+	written := checked
+	if !options.AsIs {
+		written, notes = export.ForPrediction(checked)
+	}
+	translated, err := export.Translate(written, options.Opset)
 	if err != nil {
 		return nil, err
 	}
@@ -32,11 +52,11 @@ func Save(ctx context.Context, checked *model.Checked, path string, options *Sav
 			}
 		}
 	}
-	external, err := translated.Write(ctx, path, options != nil && options.ExternalData)
+	external, err := translated.Write(ctx, path, options.ExternalData)
 	if err != nil {
 		return nil, err
 	}
-	if notes = translated.Notes; external != "" {
+	if notes = append(notes, translated.Notes...); external != "" {
 		notes = append(notes, fmt.Sprintf("the weights are in %s: keep that file beside the model", external))
 	}
 	return notes, nil

@@ -28,7 +28,7 @@ func init() {
 		softmaxDef("softmax", "exp(x) over its sum along an axis: scores become probabilities."),
 		softmaxDef("logSoftmax", "The logarithm of softmax, exact where softmax would underflow."),
 		Def{
-			Name: "crossEntropy", Help: "The mean loss of logits [N,C] against class numbers [N] or probabilities [N,C].",
+			Name: "crossEntropy", Traits: Loss, Help: "The mean loss of logits [N,C] against class numbers [N] or probabilities [N,C].",
 			Aliases: []string{"loss", "cross_entropy", "SoftmaxCrossEntropyLoss"},
 			Inputs:  []Port{{Name: "logits", Accepts: Floats}, {Name: "labels", Accepts: Numbers}},
 			Verify:  verifyCrossEntropy, Judge: judgeScalar, Cost: costPerInput, Expand: expandCrossEntropy,
@@ -37,7 +37,7 @@ func init() {
 			},
 		},
 		Def{
-			Name: "squaredError", Help: "The squared differences, added up and divided by the size of axis 0.",
+			Name: "squaredError", Traits: Loss, Help: "The squared differences, added up and divided by the size of axis 0.",
 			Aliases: []string{"loss", "mse"},
 			Inputs:  floatPorts("prediction", "target"),
 			Verify: func(c *Call) error {

@@ -31,6 +31,8 @@ const (
 	KeepsFinite
 	// Moves does no arithmetic on the elements at its ports that accept AnyElements, so only their size matters to its kernel.
 	Moves
+	// Loss scores a prediction against a target, which are its two inputs.
+	Loss
 
 	builtInOnly = Loop | Branch | LoopState | Source | Forwards
 )

@@ -194,7 +194,7 @@ func TestLayersExportToPlainONNXThatTrainsToo(t *testing.T) {
 	trainer := start(t, doc, noisyOptions())
 	advance(t, trainer, 5)
 	checked := must(trainer.Apply(doc)).Check(model.Options{})
-	must(onnx.Save(t.Context(), checked, path, nil))
+	must(onnx.Save(t.Context(), checked, path, &onnx.SaveOptions{AsIs: true}))
 	for _, unwanted := range []string{"then_branch", "RandomUniform", "/input", "training"} {
 		if bytes.Contains(must(os.ReadFile(path)), []byte(unwanted)) {
 			t.Errorf("the model holds %q", unwanted)

@@ -47,7 +47,7 @@ func prepare(doc *model.Document, s setting.Values, options Options, buffers []s
 	w = &work{loss: s.Text("loss")}
 	checked := doc.Check(options.Inputs)
 	if w.loss == "" {
-		if w.loss = setting.GuessLoss(checked); w.loss == "" {
+		if w.loss = checked.GuessLoss(); w.loss == "" {
 			return nil, setting.ErrNoLoss
 		}
 	}

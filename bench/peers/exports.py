@@ -15,7 +15,11 @@ from onnx.reference import ReferenceEvaluator
 EPSILONS = {TensorProto.FLOAT16: 2**-10, TensorProto.BFLOAT16: 2**-7}
 # These run in onnx.reference. ONNX Runtime lacks the two types and a Pad of strings, and
 # gives NaN for a number that rounds up to the infinity of float8e5m2.
-FOR_THE_REFERENCE = re.compile("float4e2m1|float8e8m0|pad_string|uint16_to_float8e5m2$")
+# It also lacks the random operators from opset 22 on.
+FOR_THE_REFERENCE = re.compile(
+    "float4e2m1|float8e8m0|pad_string|uint16_to_float8e5m2$"
+    "|(dropout|normal|uniform)_2[2-5]$"
+)
 
 
 def with_numpy_types(model: onnx.ModelProto, inputs: Arrays, want: Arrays) -> bytes:

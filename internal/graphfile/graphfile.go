@@ -47,10 +47,11 @@ func Open(ctx context.Context, path string, progress func(fraction float64)) (*m
 	return diagram.Tidy(doc), notes, nil
 }
 
-// JSON says how a graph is written as JSON.
-type JSON struct {
-	// Inline keeps large values in the file, and Types adds every type that is known.
+// Options says how a graph is written.
+type Options struct {
+	// Inline keeps large values in a JSON file, and Types adds every type that is known.
 	Inline, Types bool
+	ONNX          onnx.SaveOptions
 }
 
 var pictures = map[string]func(io.Writer, *model.Checked) error{".dot": picture.DOT, ".svg": picture.SVG, ".png": picture.PNG}
@@ -59,12 +60,12 @@ var pictures = map[string]func(io.Writer, *model.Checked) error{".dot": picture.
 func Extensions() []string { return []string{".json", ".onnx", ".dot", ".svg", ".png"} }
 
 // Write writes a graph in the format that path's extension names, or else as JSON, and returns notes for the user.
-func Write(checked *model.Checked, path string, options JSON) (notes []string, err error) {
+func Write(checked *model.Checked, path string, options Options) (notes []string, err error) {
 	if draw := pictures[extension(path)]; draw != nil {
 		return nil, atomicfile.Write(path, func(w io.Writer) error { return draw(w, checked) })
 	}
 	if extension(path) == ".onnx" {
-		return onnx.Save(context.Background(), checked, path, nil)
+		return onnx.Save(context.Background(), checked, path, &options.ONNX)
 	}
 	doc := checked.Document
 	if options.Types {

@@ -7,6 +7,7 @@ import (
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/learn/layer"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 )
 
 // The outputs that a graph lists follow its ends as a head is cut off and another is put on, since an export holds only what they need.
@@ -58,14 +59,14 @@ func WithOutputPassedOn(before, doc *model.Document, end model.Ref, to string) *
 	return doc.Edit(nil, func(top *model.Body) { top.Outputs[at] = model.Ref{Node: head.Result.ID} })
 }
 
-// LeftOutNotes names the user's own nodes that a model exported from doc lacks.
+// LeftOutNotes names the user's own nodes that a model exported from doc lacks. Nobody expects a loss in it.
 func LeftOutNotes(doc *model.Document) (notes []string) {
 	if len(doc.Outputs) == 0 {
 		return nil
 	}
 	loose := edit.SetOf(looseEnds(doc))
 	for _, n := range doc.Nodes {
-		if loose[n.ID] && (n.Origin == nil || n.Origin.Operator == "" && n.Origin.Part == "") {
+		if loose[n.ID] && !n.Is(ops.Loss) && (n.Origin == nil || n.Origin.Operator == "" && n.Origin.Part == "") {
 			notes = append(notes,
 				fmt.Sprintf("%q was left out, since no output needs it. To keep it, tick Output of the graph in its Node panel", n.ID))
 		}

@@ -28,6 +28,8 @@ type FileChooser struct {
 	// Extensions, such as ".json", choose which files are listed; a typed path
 	// may have any. Saving adds the first to a name that has none of them.
 	Extensions []string
+	// Options, if set, is shown below the name.
+	Options fyne.CanvasObject
 	// OnChosen receives an absolute path after the dialog has closed.
 	OnChosen func(path string)
 }
@@ -218,6 +220,10 @@ func (b *browser) draw(p *paint.Painter, box paint.Box) {
 	bar.CutRight(gap)
 	p.Text(bar, paint.Mono.Tail(b.folder, bar.W), paint.Mono, colors.Muted)
 	box.CutTop(gap)
+	if options := b.request.Options; options != nil {
+		p.Place(options, box.CutBottom(options.MinSize().Height))
+		box.CutBottom(gap)
+	}
 	p.Place(b.field, box.CutBottom(controlHeight))
 	box.CutBottom(gap + 2)
 	p.Frame(box, controlRadius, colors.Canvas, colors.Border)

@@ -89,7 +89,7 @@ func (e example) document() (*model.Document, error) {
 		return nil, err
 	}
 	if e.sample == mnist {
-		doc.Outputs = doc.Outputs[:1] // so that the exported model needs no labels
+		doc.Outputs = doc.Outputs[:1] // so that a run needs no labels
 		doc.Training = map[string]json.RawMessage{"dataset": json.RawMessage(`"mnist"`)}
 	}
 	return setting.SetTraining(diagram.Placed(layer.ChangeVariables(arrangedInside(doc), shortened)), settings)

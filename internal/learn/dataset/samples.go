@@ -3,6 +3,7 @@ package dataset
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 
@@ -142,5 +143,9 @@ func (s Sample) Add(doc *model.Document, at model.Position) (added *model.Docume
 	for i, n := range own.Nodes {
 		n.ID, n.Position = free(n.ID), &model.Position{X: at.X, Y: at.Y + float64(i*Gap)}
 	}
-	return doc.Edit(nil, func(top *model.Body) { top.Nodes = append(top.Nodes, own.Nodes...) }), own.Nodes[0].ID, own.Nodes[1].ID
+	added = doc.Edit(nil, func(top *model.Body) { top.Nodes = append(top.Nodes, own.Nodes...) })
+	// The rows give the batch its size, in place of the one that an imported model was opened with.
+	added.Dims = maps.Clone(doc.Dims)
+	delete(added.Dims, "batch")
+	return added, own.Nodes[0].ID, own.Nodes[1].ID
 }

@@ -194,10 +194,8 @@ func attention(p *parts, x ops.Value) ops.Value {
 	return read.MatMul(p.weights("outputWeights", heads*each, width, heads, each, width)).Sum(1).Add(p.filled("bias", 0, width))
 }
 
-// length gives T of sequences [N,T,...], as a vector of one.
-func length(x ops.Value) ops.Value { return x.ShapeOf().Slice([]int{1}, []int{2}, nil) }
-
-func positions(x ops.Value) ops.Value { return length(x).Iota() }
+// positions numbers the steps of sequences [N,T,...].
+func positions(x ops.Value) ops.Value { return x.ShapeOf().Slice([]int{1}, []int{2}, nil).Iota() }
 
 func (p *parts) needs(what string) ops.Value {
 	return ops.Failed(fmt.Errorf("it needs %s, but its input has %d axes", what, p.input.Rank()))

@@ -60,24 +60,8 @@ func Starter() ops.Attrs {
 	return ops.Attrs{"optimizer": ops.Text("adam"), "lr": ops.Float(0.01), "epochs": ops.Int(100)}
 }
 
-// ErrNoLoss is the error for training where none is set and GuessLoss finds none.
+// ErrNoLoss is the error for training where none is set and Checked.GuessLoss finds none.
 var ErrNoLoss = errors.New("no loss is chosen: name the scalar to minimise, such as a crossEntropy or squaredError node")
-
-// GuessLoss returns the ID of what is called "loss", or else of the only loss op, or else "".
-func GuessLoss(checked *model.Checked) (id string) {
-	if _, err := checked.Find("loss"); err == nil {
-		return "loss"
-	}
-	for _, n := range checked.Document.Nodes {
-		if n.Op == "crossEntropy" || n.Op == "squaredError" {
-			if id != "" {
-				return ""
-			}
-			id = n.ID
-		}
-	}
-	return id
-}
 
 // Started returns doc with the Starter's settings if it has none of its own.
 func Started(doc *model.Document) *model.Document {

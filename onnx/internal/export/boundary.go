@@ -45,6 +45,7 @@ func (x *exporter) declareInput(n *ops.Node) {
 	if !n.Call().Has("shape") {
 		dims = ops.Sizes(v.Type().Shape...)
 	}
+	x.checkType(x.entry, v.Type().DType)
 	input := &value{name: x.reserved[v], shaped: true}
 	input.Operand = ops.Operand{Type: ops.Type{DType: v.Type().DType, Shape: dims.Resolve(nil)}, Wired: true}
 	for axis, dim := range dims {
@@ -75,6 +76,7 @@ func stored(c *call) *value {
 	}
 	held := &value{Operand: ops.OperandOf(data), fixed: true}
 	if isWeight {
+		c.checkType(c.entry, data.DType())
 		top := c.model.graph
 		top.initializers = append(top.initializers, weight{name, data})
 		if kind := c.kindOf(data); kind != "" {
@@ -115,6 +117,9 @@ func (x *exporter) declareOutputs(roots []ops.Value, trials []*typing) {
 	for i, target := range x.checked.Outputs() {
 		x.entry = target.Entry
 		out := x.values[roots[i]]
+		if e := target.Entry; x.guessed[e.Node] && recordedElement(e.Node, target.Output) == proto.Undefined && !isZipMap(out.from) {
+			x.refusals.add(e, "an output must declare its type, and importing kept none for it: it may be no tensor")
+		}
 		if out.name != target.Name && !out.temporary {
 			out = x.identity(out)
 		}

@@ -53,7 +53,7 @@ func (x *exporter) inFloat32(operator string, inputs []*value) *value {
 
 // emit adds an operator whose outputs have the given element types.
 func (x *exporter) emit(operator string, inputs []*value, results ...ops.Type) []*value {
-	n := &node{operator: operator, group: x.entry.Node.Group, inputs: each(inputs, x.placed)}
+	n := &node{operator: operator, entry: x.entry, inputs: each(inputs, x.placed)}
 	fixed := operator != "Loop" && !slices.ContainsFunc(n.inputs, func(v *value) bool { return v != nil && !v.fixed })
 	for _, t := range results {
 		v := x.newValue(operator, t)

@@ -120,29 +120,3 @@ func elementOf(t ops.Type) proto.Element {
 	}
 	return proto.ElementOf(t.DType)
 }
-
-// laterTypes has the first opset with each element type that Opset lacks.
-var laterTypes = map[tensor.DType]int{
-	tensor.Int4: 21, tensor.Uint4: 21, tensor.Float4E2M1: 23, tensor.Float8E8M0: 24, tensor.Int2: 25, tensor.Uint2: 25,
-}
-
-// leastOpset returns the oldest opset from Opset on that has every type in the graph. Those opsets give the rules' operators one meaning.
-func (g *graph) leastOpset() int {
-	opset := Opset
-	g.walk(func(g *graph) {
-		for _, d := range g.inputs {
-			opset = max(opset, laterTypes[d.value.DType])
-		}
-		for _, w := range g.initializers {
-			opset = max(opset, laterTypes[w.data.DType()])
-		}
-		for _, n := range g.nodes {
-			for _, v := range n.outputs {
-				if v != nil {
-					opset = max(opset, laterTypes[v.DType])
-				}
-			}
-		}
-	})
-	return opset
-}

@@ -10,12 +10,6 @@ import (
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// Opset is the version of the standard operators that models are written in, unless an element type needs a later one.
-const Opset = 20
-
-// irVersions has the oldest version of the file format for each opset that is written.
-var irVersions = map[int]int64{Opset: 9, 21: 10, 23: 11, 24: 12, 25: 13}
-
 type encoder struct {
 	nodeNames, graphNames namer
 	// location names the file for large tensors, or is empty if there is none. external is its contents, in parts, and size their sum.
@@ -25,7 +19,7 @@ type encoder struct {
 }
 
 func (e *encoder) model(m *Model) *onnxpb.ModelProto {
-	out := &onnxpb.ModelProto{IrVersion: new(irVersions[m.opsets[""]]), ProducerName: new("Gradwire"), Graph: e.graph(m.graph, "main")}
+	out := &onnxpb.ModelProto{IrVersion: new(irVersion(m.opsets[""])), ProducerName: new("Gradwire"), Graph: e.graph(m.graph, "main")}
 	for _, domain := range slices.Sorted(maps.Keys(m.opsets)) {
 		out.OpsetImport = append(out.OpsetImport, &onnxpb.OperatorSetIdProto{Domain: &domain, Version: new(int64(m.opsets[domain]))})
 	}
@@ -49,8 +43,8 @@ func (e *encoder) node(n *node) *onnxpb.NodeProto {
 	}
 	// Readers take a node's group from its name, as PyTorch writes it.
 	name := n.operator
-	if n.group != "" {
-		name = "/" + n.group + "/" + name
+	if group := n.entry.Node.Group; group != "" {
+		name = "/" + group + "/" + name
 	}
 	name = e.nodeNames.free(name)
 	out := &onnxpb.NodeProto{Input: each(n.inputs, nameOf), Output: each(n.outputs, nameOf), Name: &name, OpType: &n.operator}
@@ -118,7 +112,25 @@ func (d declaration) encode() *onnxpb.ValueInfoProto {
 	if d.value.Stack > 0 {
 		kind = &onnxpb.TypeProto{Value: &onnxpb.TypeProto_SequenceType{SequenceType: &onnxpb.TypeProto_Sequence{ElemType: kind}}}
 	}
+	if isZipMap(d.value.from) {
+		kind = zipMapType(d.value.from)
+	}
 	return &onnxpb.ValueInfoProto{Name: &d.value.name, Type: kind}
+}
+
+func isZipMap(n *node) bool { return n != nil && n.domain == "ai.onnx.ml" && n.operator == "ZipMap" }
+
+// zipMapType returns what a ZipMap gives, for which the graph has no type: for each row, a map from class to score.
+func zipMapType(n *node) *onnxpb.TypeProto {
+	key := tensor.Int64
+	if slices.ContainsFunc(n.attributes, func(a attribute) bool { return a.message.GetName() == "classlabels_strings" }) {
+		key = tensor.String
+	}
+	score := &onnxpb.TypeProto_Tensor{ElemType: new(int32(proto.ElementOf(tensor.Float32)))}
+	row := &onnxpb.TypeProto{Value: &onnxpb.TypeProto_MapType{MapType: &onnxpb.TypeProto_Map{
+		KeyType: new(int32(proto.ElementOf(key))), ValueType: &onnxpb.TypeProto{Value: &onnxpb.TypeProto_TensorType{TensorType: score}},
+	}}}
+	return &onnxpb.TypeProto{Value: &onnxpb.TypeProto_SequenceType{SequenceType: &onnxpb.TypeProto_Sequence{ElemType: row}}}
 }
 
 func (m mark) encode() *onnxpb.ValueInfoProto {

@@ -48,15 +48,53 @@ type exporter struct {
 	// hidden has the values that a node needs for the sake of unknown operators, beyond its operands.
 	hidden map[*ops.Node][]ops.Value
 
-	notes, refusals remarks
+	// fusions has the nodes that are written as one operator with some of the nodes before them.
+	fusions map[*ops.Node]*fusion
+	// loose marks the values whose rank is settled only when the model runs.
+	loose map[ops.Value]bool
+
+	opset int
+	// misfits are the refusals that another opset may not have.
+	notes, refusals, misfits remarks
 }
 
 // Translate returns the model of a graph's outputs in inference. Its error names every node that cannot be exported.
-func Translate(checked *model.Checked) (*Model, error) {
+// An opset of 0 stands for the first of DefaultOpset, the later ones and the earlier ones that fits the graph.
+func Translate(checked *model.Checked, opset int) (*Model, error) {
+	if opset != 0 && (opset < MinOpset || opset > MaxOpset) {
+		return nil, fmt.Errorf("opset %d cannot be written: choose one from %d to %d", opset, MinOpset, MaxOpset)
+	}
 	checked, guessed := guessTypes(checked.InMode(false))
+	var misfits []string
+	for _, tried := range opsetsToTry(opset) {
+		x, err := translateIn(tried, checked, guessed)
+		if err != nil {
+			return nil, err
+		}
+		found := x.misfits.lines(0)
+		if refusals := x.refusals.lines(0); len(refusals) > 0 {
+			if opset == 0 {
+				found = nil
+			}
+			return nil, cannotExport(append(refusals, found...))
+		}
+		if len(found) == 0 {
+			const mostNamed = 3
+			x.model.Notes = x.notes.lines(mostNamed)
+			return x.model, nil
+		}
+		if misfits == nil || len(found) < len(misfits) {
+			misfits = found
+		}
+	}
+	return nil, cannotExport(misfits)
+}
+
+func translateIn(opset int, checked *model.Checked, guessed map[*model.Node]bool) (*exporter, error) {
 	top := &graph{literals: map[string]*value{}}
 	x := &exporter{
-		checked: checked, guessed: guessed, graph: top, model: &Model{graph: top, opsets: map[string]int{}},
+		checked: checked, guessed: guessed, graph: top, model: &Model{graph: top, opsets: map[string]int{"": opset}},
+		opset: opset, loose: map[ops.Value]bool{},
 		reserved: map[ops.Value]string{}, values: map[ops.Value]*value{},
 		dimensions: map[string]inputAxis{}, draws: map[string]draw{}, hidden: map[*ops.Node][]ops.Value{},
 	}
@@ -69,16 +107,14 @@ func Translate(checked *model.Checked) (*Model, error) {
 	x.reserveNames(roots)
 	x.declareInputs()
 	x.types = x.typed(nodes, func(int) int { return tensor.Unknown })
-	x.translate(nodes)
-	x.declareOutputs(roots, x.trials(nodes))
-	if refusals := x.refusals.lines(0); len(refusals) > 0 {
-		return nil, cannotExport(refusals)
-	}
+	trials := x.trials(nodes)
+	x.findLoose(nodes, trials)
+	x.findFusions(roots, nodes)
+	x.translate(x.order(roots, nil))
+	x.declareOutputs(roots, trials)
 	top.dropUnusedConstants()
-	x.model.opsets[""] = top.leastOpset()
-	const mostNamed = 3
-	x.model.Notes = x.notes.lines(mostNamed)
-	return x.model, nil
+	x.checkOpset()
+	return x, nil
 }
 
 func cannotExport(reasons []string) error {
@@ -151,6 +187,9 @@ func (x *exporter) apply(n *ops.Node) []*value {
 	if slices.ContainsFunc(slices.Concat(c.Inputs, c.Outputs), func(o ops.Operand) bool { return o.Stack > 1 }) {
 		return c.refuse("ONNX has no stack of stacks, which the second derivative of a loop needs")
 	}
+	if f := x.fusions[n]; f != nil {
+		return []*value{f.write()}
+	}
 	if !c.keepsItsTypes() {
 		return c.expand(n.Widen)
 	}
@@ -186,6 +225,11 @@ func (c *call) expand(build func() (standIns, outputs []ops.Value)) []*value {
 	}
 	nodes := ops.SortWithin(outputs, func(n *ops.Node) bool { return x.values[n.Output(0)] == nil })
 	x.types.add(nodes, nil)
+	if slices.ContainsFunc(c.node.Inputs(), func(v ops.Value) bool { return x.loose[v] }) {
+		for _, n := range nodes {
+			x.loose[n.Output(0)] = true
+		}
+	}
 	x.translate(nodes)
 	return x.lookUp(outputs)
 }
@@ -203,16 +247,15 @@ func (x *exporter) bind(v ops.Value, result *value) {
 	if named {
 		result.name, result.temporary = name, false
 	}
-	result.Operand, result.shaped = x.types.of[v], true
+	result.Operand, result.shaped = x.types.of[v], !x.loose[v]
 	x.values[v] = result
 }
 
+func isImported(n *model.Node) bool { return n.Origin != nil && n.Origin.Operator != "" }
+
 // imported reports whether the node being exported is part of an operator of an ONNX model. Such a
 // node need mean no more than the operator did, so it goes back without the guards for NaN and rounding.
-func (x *exporter) imported() bool {
-	origin := x.entry.Node.Origin
-	return origin != nil && origin.Operator != ""
-}
+func (x *exporter) imported() bool { return isImported(x.entry.Node) }
 
 func (x *exporter) noteHere(text string) { x.notes.add(x.entry, text) }
 

@@ -17,7 +17,7 @@ import (
 func isForeign(e *model.Entry) bool { return e != nil && e.Op != nil && isUnconverted(e.Node) }
 
 func isUnconverted(n *model.Node) bool {
-	return !ops.Registered(n.Op) && n.Origin != nil && n.Origin.Operator != ""
+	return !ops.Registered(n.Op) && isImported(n)
 }
 
 // guessTypes lets the graph beyond an operator with no recorded types be checked, and so exported. It
@@ -151,10 +151,18 @@ func (x *exporter) order(roots []ops.Value, body *ops.Body) []*ops.Node {
 		}
 		next := top.left[0].Node()
 		if top.left = top.left[1:]; next != nil && next.Parent() == body && !seen[next] {
-			seen[next], stack = true, append(stack, visit{next, slices.Concat(next.Operands(), x.hidden[next])})
+			seen[next], stack = true, append(stack, visit{next, x.needs(next)})
 		}
 	}
 	return order
+}
+
+// needs returns the values that must be written before n.
+func (x *exporter) needs(n *ops.Node) []ops.Value {
+	if f := x.fusions[n]; f != nil {
+		return f.operands
+	}
+	return slices.Concat(n.Operands(), x.hidden[n])
 }
 
 // foreign writes the current entry as the operator that it was, with a record of each output's type.
@@ -181,7 +189,7 @@ func (x *exporter) foreign(*ops.Node) []*value {
 		written.attributes = append(written.attributes, a)
 	}
 	if written.domain = origin.Domain; written.domain == "" {
-		x.noteHere("its operator is written as it was read, whatever the new model's opset makes of it")
+		x.carryOver(written, origin.Version)
 	} else {
 		x.model.opsets[written.domain] = max(x.model.opsets[written.domain], origin.Version, 1)
 	}
@@ -197,7 +205,7 @@ func (x *exporter) foreign(*ops.Node) []*value {
 			element = elementOf(result.Type)
 		}
 		if x.guessed[source] {
-			x.noteHere("the type of its result is not recorded, so the nodes after it assume one")
+			x.noteHere("the type of its result is not recorded, so the nodes after it assume the element type of its first input")
 		} else {
 			x.graph.records = append(x.graph.records, declaration{result, element, source.Types[i].Shape, true})
 		}

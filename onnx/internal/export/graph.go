@@ -1,6 +1,7 @@
 package export
 
 import (
+	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/onnx/internal/onnxpb"
 	"github.com/gradwire/gradwire/onnx/internal/proto"
 	"github.com/gradwire/gradwire/ops"
@@ -22,9 +23,11 @@ type graph struct {
 
 // node is one use of an ONNX operator. An input that is left out is nil.
 type node struct {
-	operator, domain, group string
-	inputs, outputs         []*value
-	attributes              []attribute
+	operator, domain string
+	inputs, outputs  []*value
+	attributes       []attribute
+	// entry is the node of the document that it is written for.
+	entry *model.Entry
 }
 
 // value is an ONNX value. Its DType and Stack are always set. Its Shape and Known are set only

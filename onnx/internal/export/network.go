@@ -10,6 +10,9 @@ func init() {
 		"matmul": matmul, "oneHot": oneHot,
 		"logSoftmax": logSoftmax, "layerNorm": layerNorm,
 		"softmax": func(c *call) *value {
+			if !c.in[0].shaped {
+				return c.op("Softmax", c.in[0]).with(c.writtenAxis())
+			}
 			return c.alongAxis(func(x *value, axis int) *value { return c.op("Softmax", x).with(intAttr("axis", axis)) })
 		},
 		"batchNormInference": func(c *call) *value {
@@ -52,8 +55,8 @@ func logSoftmax(c *call) *value {
 // layerNorm takes the mean off first, since ONNX Runtime's variance cancels beside a large one.
 func layerNorm(c *call) *value {
 	x := c.in[0]
-	if x.DType == tensor.Float64 {
-		return nil // LayerNormalization works in float32
+	if x.DType == tensor.Float64 || c.opset < 17 {
+		return nil // LayerNormalization came in opset 17, and works in float32
 	}
 	if !c.imported() && x.DType != tensor.Float32 {
 		return nil // the difference would be rounded

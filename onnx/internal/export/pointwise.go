@@ -17,7 +17,7 @@ func init() {
 		"floor": rounding("Floor"), "ceil": rounding("Ceil"), "round": rounding("Round"),
 		"lt": comparison("Less"), "lte": comparison("LessOrEqual"), "eq": comparison("Equal"),
 		"gt": comparison("Greater"), "gte": comparison("GreaterOrEqual"),
-		"cos": orFormula("Cos", cosine), "gelu": orFormula("Gelu", gelu), "softplus": orFormula("Softplus", softplus),
+		"cos": orFormula("Cos", cosine), "gelu": gelu, "softplus": orFormula("Softplus", softplus),
 		"tan":  orFormula("Tan", func(c *call) *value { return c.op("Div", c.op("Sin", c.in[0]), cosine(c)) }),
 		"relu": orFormula("Relu", func(c *call) *value { return c.op("Max", c.in[0], c.in[0].scalar(0)) }),
 		"neq": func(c *call) *value {
@@ -98,8 +98,12 @@ func power(c *call) *value {
 
 func gelu(c *call) *value {
 	x := c.in[0]
+	if x.DType != tensor.Float64 && c.opset >= 20 {
+		return c.op("Gelu", x)
+	}
+	x = c.widened(x)
 	twiceShare := c.op("Add", c.op("Erf", c.op("Div", x, x.scalar(math.Sqrt2))), x.scalar(1))
-	return c.op("Mul", c.op("Mul", x, x.scalar(0.5)), twiceShare)
+	return c.cast(c.op("Mul", c.op("Mul", x, x.scalar(0.5)), twiceShare), c.in[0].DType)
 }
 
 func softplus(c *call) *value {

@@ -23,6 +23,9 @@ func (x *exporter) reduce(operator string, v *value, axes []int, keep bool) *val
 	if len(axes) == 0 {
 		return v
 	}
+	if x.opset < 18 && operator != "ReduceSum" {
+		return x.op(operator, v).with(intsAttr("axes", axes), flagAttr("keepdims", keep))
+	}
 	return x.op(operator, v, ints(axes...)).with(flagAttr("keepdims", keep))
 }
 

@@ -20,6 +20,8 @@ import (
 
 var keep = flag.String("keep", "", "a folder in which to keep each model with its inputs and right outputs, for bench/peers")
 
+var opset = flag.Int("opset", 0, "write the models that are compared in this opset, and pass over those that it refuses")
+
 // data has the tensors to feed, by the variables' ids.
 type data map[string]*tensor.Tensor
 
@@ -54,14 +56,22 @@ var unfitForFiles = regexp.MustCompile(`[^\w-]+`)
 // roundTrip exports doc as it checks with no data, and expects the model to give what doc gives when fed.
 func roundTrip(t *testing.T, doc *model.Document, fed data) {
 	t.Helper()
+	roundTripIn(t, *opset, doc, fed, run(t, doc.Check(fed.options())))
+}
+
+// roundTripIn also accepts that an opset which was chosen is refused as too old, and reports whether the model was written.
+func roundTripIn(t *testing.T, opset int, doc *model.Document, fed data, want []tensorfile.Named) bool {
+	t.Helper()
 	folder := *keep
 	if folder == "" {
 		folder = t.TempDir()
 	}
 	stem := filepath.Join(folder, unfitForFiles.ReplaceAllString(t.Name(), "_"))
-	_, err := onnx.Save(t.Context(), doc.Check(model.Options{}), stem+".onnx", nil)
+	_, err := onnx.Save(t.Context(), doc.Check(model.Options{}), stem+".onnx", &onnx.SaveOptions{Opset: opset, AsIs: true})
+	if opset != 0 && err != nil && strings.Contains(err.Error(), "needs opset") {
+		return false
+	}
 	testgraph.Must(t, err)
-	want := run(t, doc.Check(fed.options()))
 	if *keep != "" {
 		var inputs []tensorfile.Named
 		for name, input := range fed {
@@ -71,7 +81,7 @@ func roundTrip(t *testing.T, doc *model.Document, fed data) {
 		testgraph.Must(t, tensorfile.Write(stem+".outputs.npz", want...))
 	}
 	if onlyPeersRun(t, stem+".onnx") {
-		return
+		return true
 	}
 	for i, got := range run(t, open(t, stem+".onnx").Check(fed.options())) {
 		if got.Name != want[i].Name || got.Tensor.DType() != want[i].Tensor.DType() {
@@ -80,6 +90,7 @@ func roundTrip(t *testing.T, doc *model.Document, fed data) {
 			t.Errorf("%s: %v", got.Name, err)
 		}
 	}
+	return true
 }
 
 func open(t *testing.T, path string) *model.Document {

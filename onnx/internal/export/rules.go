@@ -58,6 +58,14 @@ func (c *call) axis(v *value) int {
 	return axis
 }
 
+// writtenAxis is the attribute "axis" of the first input. It stays counted from the back where the rank may change.
+func (c *call) writtenAxis() attribute {
+	if c.in[0].shaped {
+		return intAttr("axis", c.axis(c.in[0]))
+	}
+	return intAttr("axis", c.Int("axis"))
+}
+
 // axes returns the axes of the first input that "axis" or else "axes" names.
 func (c *call) axes() []int {
 	list := c.Ints("axes")

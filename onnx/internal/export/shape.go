@@ -11,7 +11,7 @@ import (
 
 func init() {
 	register(map[string]func(*call) *value{
-		"identity": unchanged, "conceal": unchanged, "stopGradient": unchanged, "checkParts": unchanged, "checkRank": unchanged,
+		"identity": unchanged, "conceal": unchanged, "stopGradient": unchanged, "checkParts": unchanged, "checkRank": checkRank,
 		"squeezeAll": direct("Squeeze"),
 		"shapeOf":    direct("Shape"),
 		"reshape":    func(c *call) *value { return c.reshape(c.in[0], c.shapeAttr()) },
@@ -41,7 +41,7 @@ func init() {
 }
 
 func withAxis(operator string) func(*call) *value {
-	return func(c *call) *value { return c.op(operator, c.in...).with(intAttr("axis", c.axis(c.in[0]))) }
+	return func(c *call) *value { return c.op(operator, c.in...).with(c.writtenAxis()) }
 }
 
 // slice takes the part that the call's bounds say from v, which is shaped as like.

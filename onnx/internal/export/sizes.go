@@ -80,13 +80,20 @@ func (x *exporter) sizes(v *value, start, stop int) *value {
 		return ints()
 	case v.shaped && v.Shape[start:stop].Known():
 		return ints(v.Shape[start:stop]...)
+	case x.opset < 15:
+		return x.op("Slice", x.op("Shape", v), ints(start), ints(stop))
 	}
 	return x.op("Shape", v).with(intAttr("start", start), intAttr("end", stop))
 }
 
 func (x *exporter) size(v *value, axis int) *value { return x.sizes(v, axis, axis+1) }
 
-func (x *exporter) shape(v *value) *value { return x.sizes(v, 0, v.Rank()) }
+func (x *exporter) shape(v *value) *value {
+	if !v.shaped {
+		return x.op("Shape", v)
+	}
+	return x.sizes(v, 0, v.Rank())
+}
 
 // count returns how many elements lie along some of v's axes, as a vector of one.
 func (x *exporter) count(v *value, axes []int) *value {

@@ -95,6 +95,9 @@ func (x *exporter) trials(nodes []*ops.Node) []*typing {
 // outputDims gives each axis of v the size, or else the name, that fits the checked graph and every trial.
 func (x *exporter) outputDims(v ops.Value, trials []*typing) ops.Dims {
 	dims := ops.Sizes(x.types.of[v].Shape...)
+	if x.loose[v] && !x.isStandIn(v.Node()) {
+		return ops.Sizes(unknownSizes(len(dims))...) // an output must declare some rank
+	}
 	for axis, size := range v.Type().Shape {
 		if dims[axis].Size != tensor.Unknown || size == tensor.Unknown {
 			continue

@@ -112,14 +112,14 @@ func avgpoolGradient(c *call) *value {
 	return c.reshape(c.spread(shares, filter, like, w, 1), c.shape(like))
 }
 
-// maxpool mends the windows that hold a NaN or only -Inf, for which MaxPool promises nothing.
+// maxpool mends the windows that hold a NaN or only -Inf, for which MaxPool promises nothing. A layer stands for the operator itself.
 func maxpool(c *call) *value {
 	x := c.in[0]
 	pool := func(v *value) *value { return c.op("MaxPool", v).with(c.poolAttrs()...) }
 	if x.DType.IsInteger() {
 		return c.op("Gather", c.flat(x), c.winners(c.cast(x, tensor.Float64)))
 	}
-	if c.imported() {
+	if origin := c.entry.Node.Origin; c.imported() || origin != nil && origin.Layer != "" {
 		return pool(x)
 	}
 	const allLeast, holdsNaN = 0, 2

@@ -3,7 +3,9 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
+	"strconv"
 
 	"fyne.io/fyne/v2"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/onnx"
 )
 
 type files struct {
@@ -34,7 +37,7 @@ func New(h host.Host) host.Feature {
 			{Label: "Save", Key: host.Ctrl(fyne.KeyS), Do: func() { f.save(nil) }},
 			{Label: "Save as…", Key: host.CtrlShift(fyne.KeyS), Do: func() { f.askSave(nil) }},
 			{Label: "Export JSON…", Key: host.Ctrl(fyne.KeyE), Do: exportJSON},
-			{Label: "Export ONNX…", Key: host.CtrlShift(fyne.KeyE), Do: f.exporting("Export as an ONNX model", ".onnx")},
+			{Label: "Export ONNX…", Key: host.CtrlShift(fyne.KeyE), Do: f.askModel},
 			{Label: "Export a picture…", Do: f.exporting("Export as SVG, PNG or DOT", ".svg", ".png", ".dot")},
 			{Label: cleanText, Do: f.askClean},
 		}}},
@@ -125,15 +128,36 @@ func (f *files) fileChanged(now ondisk.Stamp) {
 // exporting returns the action that exports in the formats with those extensions.
 func (f *files) exporting(title string, extensions ...string) func() {
 	return func() {
-		dialogs.Chooser(f, title, f.doc.Stem()+"-export"+extensions[0], extensions, f.export).ShowSave(f.Window())
+		dialogs.Chooser(f, title, f.doc.Stem()+"-export"+extensions[0], extensions, func(path string) {
+			f.export(path, graphfile.Options{Inline: true, Types: true})
+		}).ShowSave(f.Window())
 	}
 }
 
-func (f *files) export(path string) {
+// askModel asks where and how to write an ONNX model.
+func (f *files) askModel() {
+	var options onnx.SaveOptions
+	opsets := []string{fmt.Sprintf("%d, or the nearest that fits", onnx.DefaultOpset)}
+	for opset := onnx.MinOpset; opset <= onnx.MaxOpset; opset++ {
+		opsets = append(opsets, strconv.Itoa(opset))
+	}
+	chooser := dialogs.Chooser(f, "Export as an ONNX model", f.doc.Stem()+"-export.onnx", []string{".onnx"}, func(path string) {
+		f.export(path, graphfile.Options{ONNX: options})
+	})
+	chooser.Options = ui.NewForm(
+		ui.NewCaption("Opset", "The version of ONNX's operators"),
+		ui.NewSelect(opsets, opsets[0], func(chosen string) { options.Opset, _ = strconv.Atoi(chosen) }), // the first gives 0
+		ui.NewCaption("As it is", "Otherwise a training graph is written as a model that predicts"),
+		ui.NewCheck("Keep the loss and the stored data", false, func(on bool) { options.AsIs = on }),
+	)
+	chooser.ShowSave(f.Window())
+}
+
+func (f *files) export(path string, options graphfile.Options) {
 	checked := f.doc.Checked()
 	f.Tell("Exporting…")
 	f.Background(func() func() {
-		notes, err := graphfile.Write(checked, path, graphfile.JSON{Inline: true, Types: true})
+		notes, err := graphfile.Write(checked, path, options)
 		if graphfile.IsModel(path) {
 			notes = append(document.LeftOutNotes(checked.Document), notes...)
 		}

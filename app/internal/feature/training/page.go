@@ -268,7 +268,7 @@ func (t *training) loss() string {
 	if id, _ := notation.Unquote(t.doc.Current().Training["loss"]); id != "" {
 		return id
 	}
-	return setting.GuessLoss(t.doc.Checked())
+	return t.doc.Checked().GuessLoss()
 }
 
 func (t *training) set(name string, value ops.Attr) (err error) {
