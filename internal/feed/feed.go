@@ -81,7 +81,10 @@ func read(variable *model.Node, f *model.Feed, rows string) Input {
 	case imagefile.Is(f.Path):
 		r.Tensor, r.Notes, r.Err = readImage(variable, f)
 	default:
-		options := tensorfile.Options{Key: cmp.Or(f.Key, variable.ID), Table: tensorfile.Table(f.Table), Rows: rows}
+		dtype, _ := variable.Declared()
+		options := tensorfile.Options{
+			Key: cmp.Or(f.Key, variable.ID), Table: tensorfile.Table(f.Table), Texts: dtype == tensor.String, Rows: rows,
+		}
 		return Input{variable, tensorfile.ReadEveryWay(f.Path, options)}
 	}
 	return Input{variable, tensorfile.Readings{r}}

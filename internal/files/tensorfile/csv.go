@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gradwire/gradwire/tensor"
 )
@@ -22,6 +23,9 @@ func encodeCSV(w io.Writer, t *tensor.Tensor) error {
 	}
 	var cell []byte
 	for i := range t.Len() {
+		if t.DType() == tensor.String && !utf8.ValidString(t.Text(i)) {
+			return fmt.Errorf("a CSV table cannot hold the text %s, which is not Unicode; use .safetensors", excerpt(t.Text(i)))
+		}
 		end := byte(',')
 		if (i+1)%columns == 0 {
 			end = '\n'
@@ -34,9 +38,22 @@ func encodeCSV(w io.Writer, t *tensor.Tensor) error {
 	return nil
 }
 
+func hasFormula(t *tensor.Tensor) bool {
+	for i := 0; t.DType() == tensor.String && i < t.Len(); i++ {
+		if formula.MatchString(t.Text(i)) {
+			return true
+		}
+	}
+	return false
+}
+
 func appendCell(cell []byte, t *tensor.Tensor, i int) []byte {
 	if t.DType() == tensor.String {
-		return fmt.Appendf(cell, `"%s"`, strings.ReplaceAll(t.Text(i), `"`, `""`))
+		text := t.Text(i)
+		if formula.MatchString(text) {
+			text = "'" + text
+		}
+		return fmt.Appendf(cell, `"%s"`, strings.ReplaceAll(text, `"`, `""`))
 	}
 	if !t.DType().IsFloat() {
 		return append(cell, strings.ToUpper(t.Text(i))...)

@@ -29,7 +29,7 @@ var errNPYHeader = errors.New("the .npy header is damaged; save the array again 
 var npyRefusals = map[byte]string{
 	'c': "complex numbers; save the real and imaginary parts as arrays of their own",
 	'V': "raw bytes, which is how NumPy saves bfloat16 and the 8-bit floats; save the array as .safetensors",
-	'O': "pickled Python objects; save a regular array of numbers, as numpy.stack or astype(\"float32\") gives",
+	'O': "pickled Python objects; save a regular array, as numpy.stack gives, or astype(\"float32\") for numbers and astype(str) for texts",
 	'M': "dates; convert them with astype(\"int64\")",
 	'm': "time spans; convert them with astype(\"int64\")",
 	'f': "long doubles; convert them with astype(\"float64\")",

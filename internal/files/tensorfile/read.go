@@ -33,6 +33,8 @@ type Options struct {
 	Key string
 	// Table settles what a text table leaves in doubt.
 	Table Table
+	// Texts has the cells of a text table read as strings, and not as numbers.
+	Texts bool
 	// Rows, as in a Selection, are the only ones that are read from a binary file. See Reading.HasRows.
 	Rows string
 }
@@ -118,6 +120,9 @@ func (e entry) decode(rows string, log *notebook) (*tensor.Tensor, error) {
 
 func decodeOne(data []byte, extension string, options Options, log *notebook) (*tensor.Tensor, error) {
 	format, err := recognise(data, extension)
+	if options.Texts && (format.name == tableFormat.name || isPlainTable(data, extension)) {
+		return decodeTexts(data, options.Table, log)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ func TestBinaryFiles(t *testing.T) {
 func TestRefusedTypesAndKeys(t *testing.T) {
 	const path = "testdata/refused.npz"
 	for key, words := range map[string]string{
-		"complex": "complex numbers", "structured": "structured array", "objects": "pickled",
+		"complex": "complex numbers", "structured": "structured array", "objects": "astype(str) for texts",
 		"dates": "hold dates", "": "holds 7 arrays", "god": `did you mean "good"`,
 	} {
 		_, _, err := Read(path, Options{Key: key})

@@ -29,6 +29,17 @@ type value struct {
 	whole int64
 }
 
+// isUnsigned reports a whole number that only uint64 holds. whole has its bits.
+func (v value) isUnsigned() bool { return v.kind == wholeCell && v.whole < 0 && v.real > 0 }
+
+// isRounded reports a whole number that float64 does not hold.
+func (v value) isRounded() bool {
+	if v.isUnsigned() {
+		return v.real >= 1<<64 || uint64(v.real) != uint64(v.whole)
+	}
+	return v.kind == wholeCell && (v.real >= 1<<63 || int64(v.real) != v.whole)
+}
+
 func (v value) isNumber() bool { return v.kind >= boolCell }
 
 // words holds the values that are spelled without digits, in lower case.
@@ -100,6 +111,9 @@ func parsePlain(cell string, mark byte) value {
 	if strings.IndexByte(cell, mark) < 0 {
 		if whole, err := strconv.ParseInt(cell, 10, 64); err == nil {
 			return value{wholeCell, number, whole}
+		}
+		if whole, err := strconv.ParseUint(strings.TrimPrefix(cell, "+"), 10, 64); err == nil {
+			return value{wholeCell, number, int64(whole)}
 		}
 	}
 	return value{realCell, number, 0}

@@ -39,17 +39,27 @@ func (t *table) findDecimalMark() error {
 	return question
 }
 
-// convert gives the narrowest of bool, int64 and float64 that holds every cell.
-func (t *table) convert() (*tensor.Tensor, error) {
-	dtype := tensor.Bool
+// elementType gives the first of bool, int64, uint64 and float64 that holds every cell.
+func (t *table) elementType() tensor.DType {
+	dtype, negative, unsigned := tensor.Bool, false, false
 	for c := range block(t.rows, t.left, t.right) {
-		if kind := parseCell(c.text, t.mark).kind; kind == wholeCell {
+		v := parseCell(c.text, t.mark)
+		negative, unsigned = negative || v.real < 0, unsigned || v.isUnsigned()
+		switch {
+		case v.kind == boolCell:
+		case v.kind != wholeCell || negative && unsigned:
+			return tensor.Float64
+		case unsigned:
+			dtype = tensor.Uint64
+		default:
 			dtype = tensor.Int64
-		} else if kind != boolCell {
-			dtype = tensor.Float64
-			break
 		}
 	}
+	return dtype
+}
+
+func (t *table) convert() (*tensor.Tensor, error) {
+	dtype := t.elementType()
 	out, err := allocate(dtype, tensor.Shape{len(t.rows), t.right - t.left})
 	if err != nil {
 		return nil, err
@@ -71,7 +81,7 @@ func (t *table) convert() (*tensor.Tensor, error) {
 			t.log.addOnce("blank", func() string { return c.place() + " is empty, and is read as NaN" })
 		case v.kind == boolCell && dtype != tensor.Bool:
 			t.log.addOnce("bool", func() string { return fmt.Sprintf("%v is among numbers, so it is read as %d", c, v.whole) })
-		case v.kind == wholeCell && dtype == tensor.Float64 && int64(v.real) != v.whole:
+		case dtype == tensor.Float64 && v.isRounded():
 			t.log.addOnce("rounded", func() string { return fmt.Sprintf("%v is rounded to fit float64", c) })
 		}
 		switch dtype {
@@ -79,6 +89,8 @@ func (t *table) convert() (*tensor.Tensor, error) {
 			bools[i] = v.whole == 1
 		case tensor.Int64:
 			wholes[i] = v.whole
+		case tensor.Uint64:
+			out.SetBits(i, uint64(v.whole))
 		default:
 			reals[i] = v.real
 		}

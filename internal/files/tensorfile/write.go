@@ -47,13 +47,16 @@ func verify(arrays []Named) error {
 	return nil
 }
 
-// WriteNotes returns what to tell the user after Write: which arrays are of a type that the format lacks.
+// WriteNotes returns what to tell the user after Write: which arrays other tools will not read as they were.
 func WriteNotes(path string, arrays ...Named) (notes []string) {
 	for _, array := range arrays {
 		switch own, suffix := array.Tensor.DType(), extension(path); {
 		case suffix == ".safetensors" && safetensorsType(array.Tensor) != own:
 			notes = append(notes, fmt.Sprintf("%s: safetensors cannot hold %q as %v, so other tools will read it as %v",
 				path, array.Name, own, safetensorsType(array.Tensor)))
+		case suffix == ".csv" && hasFormula(array.Tensor):
+			notes = append(notes, path+": each text that a spreadsheet would take for a formula has an apostrophe in front. "+
+				"Gradwire reads it back without that, but other tools will not")
 		case (suffix == ".npy" || suffix == ".npz") && numpyType(own) != own:
 			notes = append(notes, fmt.Sprintf("%s: NumPy has no %v, so %q is saved as %v, with the same values",
 				path, own, array.Name, numpyType(own)))

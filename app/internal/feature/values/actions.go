@@ -91,7 +91,7 @@ func (p *sidePanel) askReplacement() {
 		Other: "From a file…",
 		OnOther: func() error {
 			dialogs.Chooser(p, "Replace "+target.Name, "", tensorfile.Extensions(), func(path string) {
-				p.replaceFromFile(target, old.Shape(), path, tensorfile.Table{})
+				p.replaceFromFile(target, old, path, tensorfile.Table{})
 			}).ShowOpen(p.Window())
 			return nil
 		},
@@ -99,15 +99,15 @@ func (p *sidePanel) askReplacement() {
 }
 
 // replaceFromFile reads an ambiguous table in the way that gives as many elements as the value has, or else asks.
-func (p *sidePanel) replaceFromFile(target model.Target, shape tensor.Shape, path string, table tensorfile.Table) {
+func (p *sidePanel) replaceFromFile(target model.Target, old *inspect.Value, path string, table tensorfile.Table) {
 	p.Background(func() func() {
-		readings := tensorfile.ReadEveryWay(path, tensorfile.Options{Key: target.Name, Table: table})
-		read := readings.Narrow(func(found tensor.Shape) bool { return found.Size() == shape.Size() }).Result()
+		readings := tensorfile.ReadEveryWay(path, tensorfile.Options{Key: target.Name, Table: table, Texts: old.DType() == tensor.String})
+		read := readings.Narrow(func(found tensor.Shape) bool { return found.Size() == old.Len() }).Result()
 		return func() {
 			if question, ambiguous := errors.AsType[*tensorfile.Question](read.Err); ambiguous {
 				dialogs.AskAboutTable(p, question, func(answer tensorfile.Answer) {
 					*question.Option.In(&table) = answer.Value
-					p.replaceFromFile(target, shape, path, table)
+					p.replaceFromFile(target, old, path, table)
 				})
 			} else if read.Err != nil {
 				p.Complain(read.Err)
