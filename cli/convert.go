@@ -25,6 +25,7 @@ import (
 func convertCommand() *cobra.Command {
 	var options graphfile.Options
 	var fold, prune bool
+	var weightsFrom string
 	command := graphCommand(&cobra.Command{
 		Use: "convert IN OUT", Short: "Write a graph or model as .json, .onnx, .dot, .svg or .png, or its weights as .safetensors or .npz",
 		Example: "  gradwire convert model.onnx model.json --inline --types\n" +
@@ -41,6 +42,14 @@ func convertCommand() *cobra.Command {
 		},
 	}, func(s *session) error {
 		out := s.command.Flags().Arg(1)
+		if weightsFrom != "" {
+			restored, notes, err := graphfile.RestoreWeights(s.command.Context(), s.Document, weightsFrom)
+			if err != nil {
+				return err
+			}
+			say(s.command, notes...)
+			s.Checked = restored.Check(s.options)
+		}
 		if err := s.simplify(fold, prune); err != nil {
 			return err
 		}
@@ -56,6 +65,8 @@ func convertCommand() *cobra.Command {
 		return report(s.command, map[string]string{"wrote": out}, func() string { return "" })
 	})
 	command.Flags().BoolVar(&options.Inline, "inline", false, "keep large values in the JSON, with no weights file")
+	command.Flags().StringVar(&weightsFrom, "restore-weights", "",
+		"take the weights that IN lacks from this `FILE`: a model, a graph, .safetensors or .npz")
 	command.Flags().BoolVar(&options.Types, "types", false, "add each node's types to the JSON")
 	command.Flags().BoolVar(&fold, "fold-constants", false, "store the values that are computed from constants alone")
 	command.Flags().BoolVar(&prune, "remove-unused", false, "leave out the nodes that no output needs")

@@ -23,6 +23,7 @@ import (
 
 // Save writes the document to path, atomically. Large values that have changed go first into a safetensors
 // file beside it, which is named by its content. Older weights files stay: see FindUnusedWeights.
+// It refuses a document that has lost a value: see MissingValue.
 func (d *Document) Save(path string) error { return d.write(path, false) }
 
 // Export writes the document to path as one JSON file with every value inline.

@@ -27,10 +27,11 @@ type Literal struct {
 	ref json.RawMessage
 	err error
 
-	// file is the mapped file that data lies in, or nil. reported says that Tensor has told of its loss.
-	file     *mapped.File
-	reported atomic.Bool
-	saved    atomic.Pointer[savedCopy]
+	// file is the mapped file that data lies in, or nil. name is the id of the node that it was first checked in,
+	// by which it can be found in that file again after the node has been renamed.
+	file  *mapped.File
+	name  atomic.Pointer[string]
+	saved atomic.Pointer[savedCopy]
 	// sought is the Location at which the value was not found.
 	sought json.RawMessage
 
@@ -64,7 +65,6 @@ func (l *Literal) Tensor(dtype tensor.DType) (t *tensor.Tensor, err error) {
 	defer l.mutex.Unlock()
 	switch fault := l.fault(); {
 	case fault != nil:
-		l.reported.Store(true)
 		return nil, fault
 	case l.read != nil && l.read.DType() == dtype:
 		return l.read, nil
@@ -136,6 +136,9 @@ func (n *Node) Declared() (tensor.DType, ops.Dims) {
 
 // stored returns the node's value, with a flat or empty list brought to the declared shape.
 func (n *Node) stored(sizes map[string]int) (*tensor.Tensor, error) {
+	if n.Value.file != nil && n.Value.name.Load() == nil {
+		n.Value.name.CompareAndSwap(nil, new(n.ID))
+	}
 	dtype, dims := n.Declared()
 	t, err := n.Value.Tensor(dtype)
 	if err != nil || dims == nil {

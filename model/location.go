@@ -9,6 +9,7 @@ import (
 	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/internal/files/weightsfile"
 	"github.com/gradwire/gradwire/internal/format/notation"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
@@ -44,27 +45,52 @@ func (l *Literal) unreadRef() []byte {
 	if l.ref != nil {
 		return notation.OneLine(l.ref)
 	}
-	name := "its file"
+	at := l.outline()
 	if l.file != nil {
-		name = filepath.Base(l.file.Path)
+		at.Path = l.file.Path
 	}
-	return lostRef(name)
+	return at.lostRef()
 }
 
-func lostRef(name string) []byte {
-	return newMembers().text("file", name).add("key", notation.Quote("")).add("lost", []byte("true")).line()
+func (at location) lostRef() []byte {
+	m := newMembers().text("file", filepath.Base(at.Path)).add("key", notation.Quote(at.Name)).add("lost", []byte("true"))
+	return m.text("dtype", at.DType).add("shape", notation.FormatAttr(ops.Ints(at.Shape))).line()
 }
 
-// verifyValues keeps a save from leaving out a value whose loss no check has reported yet. It holds for all that was read before it.
+// outline returns what is known of the name, type and shape of a value that cannot be read.
+func (l *Literal) outline() (at location) {
+	switch {
+	case l.data != nil:
+		at.DType, at.Shape = l.data.DType().String(), l.data.Shape()
+		if name := l.name.Load(); name != nil {
+			at.Name = *name
+		}
+	case l.sought != nil:
+		at = l.soughtAt()
+	default:
+		_ = json.Unmarshal(l.ref, &at) // only the valueRef of a lost value has a dtype and a shape
+	}
+	return at
+}
+
+func (l *Literal) soughtAt() (at location) {
+	_ = json.Unmarshal(l.sought, &at) // LiteralAt has reported a damaged record
+	return at
+}
+
+// verifyValues keeps a save from leaving out a value that the document has had. It holds for all that was read before it.
 func verifyValues(d *Document) (fault error) {
 	d.Walk(func(n *Node) {
 		if n.Value == nil || fault != nil {
 			return
 		}
-		if l := n.Value.current(); l.data != nil && !l.reported.Load() {
-			if err := l.data.Verify(); err != nil {
-				fault = fmt.Errorf("the value of node %q cannot be saved: %w", n.ID, err)
-			}
+		if l := n.Value.current(); l.data != nil {
+			fault = l.data.Verify()
+		} else if l.sought != nil {
+			fault = l.err
+		}
+		if fault != nil {
+			fault = fmt.Errorf("the value of node %q cannot be saved: %w", n.ID, fault)
 		}
 	})
 	return fault
@@ -76,6 +102,7 @@ type location struct {
 	Size, Modified, Offset int64
 	DType                  string
 	Shape                  tensor.Shape
+	Name                   string          `json:",omitempty"`
 	Ref                    json.RawMessage `json:",omitempty"`
 	Saved                  weightsRef      `json:",omitzero"`
 }
@@ -95,7 +122,8 @@ func (l *Literal) Location() json.RawMessage {
 		return l.sought
 	}
 	f := l.file
-	at := location{f.Path, f.Size, f.Modified, f.Offset(l.data.Bytes()), l.data.DType().String(), l.data.Shape(), l.ref, weightsRef{}}
+	at := l.outline()
+	at.Path, at.Size, at.Modified, at.Offset, at.Ref = f.Path, f.Size, f.Modified, f.Offset(l.data.Bytes()), l.ref
 	if saved := l.saved.Load(); saved != nil {
 		at.Saved = saved.ref
 	}
@@ -116,9 +144,9 @@ func LiteralAt(record json.RawMessage) *Literal {
 		l.err, l.sought = fmt.Errorf("its value cannot be read: %w", err), record
 	}
 	if err != nil && l.ref == nil {
-		l.ref = lostRef(filepath.Base(at.Path))
+		l.ref = at.lostRef()
 	}
-	if at.Saved.File != "" {
+	if l.name.Store(&at.Name); at.Saved.File != "" {
 		l.keepCopy(at.Saved)
 	}
 	return l

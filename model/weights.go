@@ -51,7 +51,8 @@ func (r *reader) readWeights(ref weightsRef) (*tensor.Tensor, error) {
 		return nil, errors.New(`its valueRef must be {"file": NAME, "key": NAME}`)
 	}
 	if ref.Lost {
-		return nil, fmt.Errorf("its value was lost when %s changed on disk: give it a value again", ref.File)
+		return nil, fmt.Errorf("its value was lost when %s changed on disk: restore it from the model, "+
+			"with File › Restore missing weights or convert --restore-weights", ref.File)
 	}
 	file, read := r.weights[ref.File]
 	if !read {

@@ -56,6 +56,9 @@ type Options struct {
 
 var pictures = map[string]func(io.Writer, *model.Checked) error{".dot": picture.DOT, ".svg": picture.SVG, ".png": picture.PNG}
 
+// IsPicture reports whether Write draws the graph for path.
+func IsPicture(path string) bool { return pictures[extension(path)] != nil }
+
 // Extensions lists those that Write takes.
 func Extensions() []string { return []string{".json", ".onnx", ".dot", ".svg", ".png"} }
 

@@ -179,12 +179,12 @@ func (c *Controller) check() {
 type findings struct {
 	of               *model.Checked
 	unfed, withFiles []*model.Entry
-	stale            bool
+	stale, lacking   bool
 }
 
 func (c *Controller) found() findings {
 	if f := &c.findings; f.of != c.checked {
-		*f = findings{of: c.checked}
+		*f = findings{of: c.checked, lacking: len(c.checked.Problems) > 0 && len(c.checked.Document.MissingValues()) > 0}
 		for _, entry := range c.checked.Entries {
 			if f.stale = f.stale || entry.Stale; lacksData(c.checked, entry) {
 				f.unfed = append(f.unfed, entry)
@@ -202,6 +202,9 @@ func (c *Controller) Unfed() []*model.Entry { return c.found().unfed }
 
 // WithFiles lists the variables that name a file of data. The caller must not change the list.
 func (c *Controller) WithFiles() []*model.Entry { return c.found().withFiles }
+
+// LacksValues reports whether the last check found a value that cannot be read.
+func (c *Controller) LacksValues() bool { return c.found().lacking }
 
 // Stale reports whether the graph has changed since one of its gradients was derived.
 func (c *Controller) Stale() bool { return c.found().stale }

@@ -60,7 +60,15 @@ type diskState struct {
 	// seen is the last version that has been dealt with, by reloading it or not.
 	seen ondisk.Stamp
 	// busy is set while the file is being looked at or read.
-	busy bool
+	busy  bool
+	again rereading
+}
+
+// rereading says that the file is due to be read again whatever its version: because a
+// file that its values lie in has changed, or with no name because the user has asked for it.
+type rereading struct {
+	due     bool
+	changed string
 }
 
 func (d *diskState) agreeOn(stamp ondisk.Stamp) { d.own, d.seen = stamp, stamp }
@@ -174,7 +182,10 @@ func (c *Controller) CheckDisk(changed func(now ondisk.Stamp)) {
 		now := ondisk.Stat(path)
 		return func() {
 			switch c.disk.busy = false; {
-			case c.closed || c.Saving() || path != c.path || seen != c.disk.seen || now == seen:
+			case c.closed || c.Saving() || path != c.path || seen != c.disk.seen:
+			case c.disk.again.due && !now.Missing():
+				changed(now)
+			case now == seen:
 			case now == c.disk.own || now.Missing():
 				c.Ignore(now)
 				if c.front.Refresh(); now != c.disk.own {
@@ -188,30 +199,52 @@ func (c *Controller) CheckDisk(changed func(now ondisk.Stamp)) {
 }
 
 // Ignore keeps the document as it is, though its file holds another version.
-func (c *Controller) Ignore(version ondisk.Stamp) { c.disk.seen = version }
+func (c *Controller) Ignore(version ondisk.Stamp) { c.disk.seen, c.disk.again = version, rereading{} }
+
+// OpenAgain has the next CheckDisk treat the file as changed, unless that could only cost the edits.
+func (c *Controller) OpenAgain() {
+	if !c.Edited() || c.disk.seen != c.disk.own || c.LacksValues() {
+		c.disk.again.due = true
+	}
+}
+
+// ChangedFile names the file whose change CheckDisk is reporting. It is empty if nothing is known to have changed.
+func (c *Controller) ChangedFile(now ondisk.Stamp) string {
+	if now != c.disk.own {
+		return c.FileName()
+	}
+	return c.disk.again.changed
+}
 
 // Reload reads the file again as one step to undo, and keeps the view.
 func (c *Controller) Reload(noticed ondisk.Stamp) {
-	path, doc, before := c.path, c.doc, c.disk
-	c.disk.busy = true
+	path, doc, before, changed := c.path, c.doc, c.disk, c.ChangedFile(noticed)
+	c.disk.busy, c.disk.again = true, rereading{}
 	c.front.Background(func() func() {
 		file, err := Read(context.Background(), path, nil)
 		return func() {
 			switch c.disk.busy = false; {
 			case c.closed || path != c.path || c.disk.own != before.own || c.Saving():
 			case c.doc != doc:
-				c.disk.seen = c.disk.own // so that the next check asks
+				c.disk.seen, c.disk.again = c.disk.own, before.again // so that the next check asks
 			case err != nil:
-				c.Ignore(noticed)
+				c.disk.seen = noticed
 				c.front.Refresh()
-				c.Status.Complain(fmt.Errorf("the file changed on disk, and was not reloaded: %w", err))
+				c.Status.Complain(fmt.Errorf("%s was not reloaded: %w", c.FileName(), err))
 			default:
 				distinct, _ := edit.Distinguish(file.Doc)
 				c.Apply("reload "+c.FileName(), distinct)
 				c.saved = c.doc
 				c.disk.agreeOn(file.Stamp)
 				c.front.Refresh()
-				c.Status.Tell("Reloaded %s, which changed on disk", c.FileName())
+				switch changed {
+				case "":
+					c.Status.Tell("Reloaded %s", c.FileName())
+				case c.FileName():
+					c.Status.Tell("Reloaded %s, which changed on disk", changed)
+				default:
+					c.Status.Tell("Reloaded %s, since %s changed on disk", c.FileName(), changed)
+				}
 			}
 		}
 	})

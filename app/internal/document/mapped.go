@@ -2,7 +2,9 @@ package document
 
 import (
 	"maps"
+	"path/filepath"
 
+	"github.com/gradwire/gradwire/app/internal/ondisk"
 	"github.com/gradwire/gradwire/internal/base/mapped"
 	"github.com/gradwire/gradwire/model"
 )
@@ -14,7 +16,9 @@ type mappedState struct {
 	files map[*mapped.File]bool
 	// failed and moved have those whose fault, or whose leaving their path, has been dealt with.
 	failed, moved map[*mapped.File]bool
-	busy          bool
+	// spoilt has what was last at the path of each file whose values a reload would change or bring back.
+	spoilt map[*mapped.File]ondisk.Stamp
+	busy   bool
 }
 
 func (m *mappedState) follow(checked *model.Checked) {
@@ -40,16 +44,20 @@ func (c *Controller) CheckMapped() {
 	if m.busy || len(m.files) == 0 {
 		return
 	}
-	files := m.files
+	files, imported := m.files, c.imported
 	m.busy = true
 	c.front.Background(func() func() {
 		failed, moved := map[*mapped.File]bool{}, map[*mapped.File]bool{}
-		for file := range files {
+		spoilt := map[*mapped.File]ondisk.Stamp{}
+		for file, holdsValues := range files {
 			failed[file], moved[file] = file.Err() != nil, !file.InPlace()
+			if holdsValues && (failed[file] || imported && moved[file]) {
+				spoilt[file] = ondisk.Stat(file.Path)
+			}
 		}
 		return func() {
 			before := *m
-			if m.busy, m.failed, m.moved = false, failed, moved; c.closed {
+			if m.busy, m.failed, m.moved, m.spoilt = false, failed, moved, spoilt; c.closed {
 				return
 			}
 			for file, holdsValues := range files {
@@ -58,6 +66,12 @@ func (c *Controller) CheckMapped() {
 				}
 				if failed[file] && !before.failed[file] {
 					c.lose(file, holdsValues)
+				}
+			}
+			for file, now := range spoilt {
+				// CheckDisk sees for itself another version of the document's own file.
+				if m.files[file] && now != before.spoilt[file] && !now.Missing() && (!c.IsAt(file.Path) || now == c.disk.own) {
+					c.disk.again = rereading{true, filepath.Base(file.Path)}
 				}
 			}
 		}

@@ -116,10 +116,12 @@ func (s *Shell) tabOf(path string) *workspace.Tab {
 	return nil
 }
 
-// Open reads a file into a new tab, or goes to the tab that has it. A large file gets a progress bar.
+// Open reads a file into a new tab, or again into the tab that has it. A large file gets a progress bar.
 func (s *Shell) Open(path string) {
 	if tab := s.tabOf(path); tab != nil {
 		s.Activate(tab)
+		tab.Document().OpenAgain()
+		tab.Tick()
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())

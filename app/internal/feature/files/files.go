@@ -15,6 +15,7 @@ import (
 	"github.com/gradwire/gradwire/app/internal/ondisk"
 	"github.com/gradwire/gradwire/app/internal/prefs"
 	"github.com/gradwire/gradwire/app/internal/ui"
+	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/feed"
 	"github.com/gradwire/gradwire/internal/graphfile"
 	"github.com/gradwire/gradwire/model"
@@ -39,9 +40,11 @@ func New(h host.Host) host.Feature {
 			{Label: "Export JSON…", Key: host.Ctrl(fyne.KeyE), Do: exportJSON},
 			{Label: "Export ONNX…", Key: host.CtrlShift(fyne.KeyE), Do: f.askModel},
 			{Label: "Export a picture…", Do: f.exporting("Export as SVG, PNG or DOT", ".svg", ".png", ".dot")},
+			{Label: restoreText, Do: f.askRestore},
 			{Label: cleanText, Do: f.askClean},
 		}}},
 		Offers: []host.Offer{
+			{Text: restoreText, Applies: f.doc.LacksValues, Do: f.askRestore},
 			{Text: cleanText, Applies: func() bool { return f.leftWeights == f.doc.Current() }, Do: f.askClean, Minor: true},
 		},
 		Tick:       f.checkFiles,
@@ -73,27 +76,42 @@ func (f *files) save(then func()) {
 	case f.doc.NeedsPath():
 		f.askSave(then)
 	default:
-		f.doc.Save(f.saved(then))
+		f.doc.Save(f.saved(func() { f.save(then) }, then))
 	}
 }
 
 func (f *files) askSave(then func()) {
 	dialogs.Chooser(f, "Save the graph", f.doc.Stem()+document.Extension, []string{document.Extension}, func(path string) {
-		f.doc.SaveAs(path, nil, f.saved(then)) // the chooser has asked before replacing any file
+		save := func() { f.saveAs(path, nil, then) } // the chooser has asked before replacing any file
+		// Even a weight that was missing when the graph was opened is missing anew from another file.
+		if missing := f.doc.Current().MissingValues(); len(missing) > 0 && !f.doc.IsAt(path) {
+			f.askSaveWithout(missing, save)
+		} else {
+			save()
+		}
 	}).ShowSave(f.Window())
 }
 
-// saved returns what follows a save.
-func (f *files) saved(then func()) func(ondisk.Stamp, error) {
+func (f *files) saveAs(path string, expected *ondisk.Stamp, then func()) {
+	f.doc.SaveAs(path, expected, f.saved(func() { f.saveAs(path, expected, then) }, then))
+}
+
+// saved returns what follows a save. again tries that save once more.
+func (f *files) saved(again, then func()) func(ondisk.Stamp, error) {
 	return func(found ondisk.Stamp, err error) {
-		switch {
+		switch missing := f.doc.Current().MissingValues(); {
 		case errors.Is(err, document.ErrChangedOnDisk):
 			f.askOverwrite(found, then)
+		case err != nil && anyLost(missing):
+			f.askSaveWithout(missing, again)
 		case err != nil:
 			f.Alert("The graph was not saved", err.Error()+"\n\nYour work is still here. Try Save as, in another place.")
 		default:
-			f.wrote("Saved", f.doc.Path())
-			f.offerToClean()
+			if f.wrote("Saved", f.doc.Path()); len(missing) > 0 {
+				f.Tell("Saved %s, which lacks %s", f.doc.FileName(), humanize.Count(len(missing), "weight"))
+			} else {
+				f.offerToClean()
+			}
 			f.Shell().ChangePrefs(func(p *prefs.Prefs) { p.Remember(f.doc.Path()) })
 			if then != nil {
 				f.keepingWork(then) // there may be edits since
@@ -115,9 +133,17 @@ func (f *files) fileChanged(now ondisk.Stamp) {
 	case !f.doc.Edited():
 		f.doc.Reload(now)
 	case inFront:
+		title := "Open " + f.doc.FileName() + " again?"
+		if changed := f.doc.ChangedFile(now); changed != "" {
+			title = changed + " has changed on disk"
+		}
 		f.doc.Ignore(now)
+		if missing := f.doc.Current().MissingValues(); len(missing) > 0 {
+			f.askAboutLoss(title, missing, now)
+			return
+		}
 		ui.Dialog{
-			Title:   f.doc.FileName() + " has changed on disk",
+			Title:   title,
 			Content: ui.NewLabel("You have unsaved changes too. If you reload the file, Undo brings your version back.").Wrapped(),
 			OK:      "Keep mine", OnOK: ui.Always(f.Refresh),
 			Other: "Reload", OnOther: ui.Always(func() { f.doc.Reload(now) }),
@@ -161,6 +187,9 @@ func (f *files) export(path string, options graphfile.Options) {
 		if graphfile.IsModel(path) {
 			notes = append(document.LeftOutNotes(checked.Document), notes...)
 		}
+		if missing := checked.Document.MissingValues(); len(missing) > 0 && !graphfile.IsPicture(path) {
+			notes = append([]string{"The file lacks the missing weights.\n" + graphfile.DescribeMissing(missing)}, notes...)
+		}
 		return func() {
 			if f.Tell(""); err != nil {
 				f.Alert("The graph was not exported", err.Error())
@@ -184,6 +213,6 @@ func (f *files) askOverwrite(found ondisk.Stamp, then func()) {
 		Title:   f.doc.FileName() + " has changed on disk",
 		Content: ui.NewLabel("Something else has written it since you opened or saved it. Overwriting it loses those changes.").Wrapped(),
 		OK:      "Save as…", OnOK: ui.Always(func() { f.askSave(then) }),
-		Other: "Overwrite", OnOther: ui.Always(func() { f.doc.SaveAs(f.doc.Path(), &found, f.saved(then)) }),
+		Other: "Overwrite", OnOther: ui.Always(func() { f.saveAs(f.doc.Path(), &found, then) }),
 	}.Show(f.Window())
 }
