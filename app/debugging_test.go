@@ -240,7 +240,7 @@ func TestBreakingOnNaNAndFindingItsCause(t *testing.T) {
 func TestTheCauseIsFoundWithNoRunAndInOtherData(t *testing.T) {
 	r := newWideRig(t, rootOfSum)
 	r.pickFromMenu("Find where a NaN or Inf started")
-	r.wantStatus("No result holds a NaN")
+	r.wantStatus("holds no NaN or infinity, and no overflow was found behind it")
 	r.run.DebugWith(r.doc.Checked(), exec.Run{Feeds: exec.Feeds{r.entry("x").Output(0): tensor.Vector[float32](-1, 1)}}, true)
 	r.settle()
 	r.wantStatus("Paused after root")

@@ -63,7 +63,7 @@ func TestStepsSkippedByLossScalingAreCounted(t *testing.T) {
 		{"id": "w", "op": "variable", "attrs": {"trainable": true, "dtype": "float16"}, "value": 2},
 		{"id": "loss", "op": "mul", "inputs": ["w", "w"]}], "training": {"lr": 0.25, "steps": 3}`)
 	r.press(trainText)
-	r.wantShown("step 3 of 3 · 2 steps skipped")
+	r.wantShown("step 3 of 3 · 2 overflows")
 	if got := storedIn(t, r.doc.Current(), "w"); got[0] != 1 {
 		t.Errorf("one update gave %v", got)
 	}

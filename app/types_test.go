@@ -75,6 +75,7 @@ func TestAnOutputOfZerosLeadsToItsOverflow(t *testing.T) {
 		r.valueOf("block2.out")
 		r.press(button)
 		r.wantCallout("block1.square", halfOverflow)
+		r.wantShown("and float16 ends at 65,504")
 		r.wantShown("Div of -174.1 and +Inf at [0, 0] gives 0")
 	}
 }
@@ -102,6 +103,9 @@ func TestAQuantisedValueIsReadBothWays(t *testing.T) {
 	}
 	r.valueOf("layer2.out_QuantizeLinear_Output")
 	r.wantShown("9.7% saturated, 54% underflowed to zero")
+	r.press("Numbers")
+	r.wantShown("as numbers")
+	r.wantShown("9.7% saturated, 54% underflowed to zero")
 }
 
 func TestStringsShowAsTextAndPortsByType(t *testing.T) {
@@ -113,6 +117,9 @@ func TestStringsShowAsTextAndPortsByType(t *testing.T) {
 		r.wantShown("4 different texts")
 		if n := r.view.Scene().Node("labels"); n.Preview != nil || r.view.Scene().Node("first").Number != nil {
 			t.Errorf("a string is drawn as a number: %+v", n)
+		}
+		if text := r.view.Scene().Node("first").Text; text != `"cat"` {
+			t.Errorf("a lone string shows as %q", text)
 		}
 	}
 	n := r.view.Scene().Node("labels")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -143,7 +144,7 @@ func (s *session) printComparison(found *api.Comparison, against string, all boo
 	if err := report(s.command, document, func() string { return s.comparisonText(found, against, all) }); err != nil || first == nil {
 		return err
 	}
-	return fmt.Errorf("node %q is the first to differ from %s", first.Node, against)
+	return fmt.Errorf("node %q is the first to differ from %s", cmp.Or(first.Name, first.Node.String()), against)
 }
 
 func (s *session) comparisonText(found *api.Comparison, against string, all bool) string {
@@ -154,7 +155,7 @@ func (s *session) comparisonText(found *api.Comparison, against string, all bool
 			differing++
 		}
 		if all || d.Differs() && differing <= mostListed {
-			rows = append(rows, []string{d.Title(), s.Entry(d.Node).Node.Op, fmt.Sprintf("%.3g", d.Error), fmt.Sprint(d.Beyond)})
+			rows = append(rows, []string{d.Title(), debugger.OpName(s.Entry(d.Node)), fmt.Sprintf("%.3g", d.Error), fmt.Sprint(d.Beyond)})
 		}
 	}
 	lines := append([]string{found.Tally(against)}, found.Findings()...)

@@ -288,6 +288,9 @@ func (c *console) why(ctx context.Context, id string) (answer, error) {
 			f.Forward.Name, f.ForwardPasses, f.String(),
 		}
 	}
+	if cause.Flaw == api.Overflow && cause.Asked != cause.Faults[0].Node {
+		lines = append(lines, cause.Asked.Name+" is finite, but an overflow fed it")
+	}
 	for _, f := range cause.Faults {
 		document.Faults = append(document.Faults, describe("", f))
 	}
@@ -327,7 +330,7 @@ func (c *console) causeOf(ctx context.Context, id string) (*api.Cause, error) {
 	}
 	cause, err := c.run.Why(ctx, values, nil)
 	if errors.Is(err, api.ErrFinite) {
-		err = errors.New("there is no NaN or Inf here, and no zero that an overflow made: give the ID of a node that has one")
+		err = errors.New("there is no NaN or Inf here, and no overflow that fed a result: give the ID of a node that has one")
 	}
 	return cause, err
 }

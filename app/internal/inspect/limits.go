@@ -14,6 +14,9 @@ var readings = []string{"Stored", "Numbers"}
 
 // Limits returns how the value on show sits in its type's range, as far as that is known yet.
 func (p *Panel) Limits() api.Limits {
+	if p.losses.result != nil && p.losses.result.Stored != nil {
+		return *p.losses.result.Stored
+	}
 	limits := api.Limits{DType: p.value.DType(), Statistics: p.summary.result}
 	if p.losses.result != nil {
 		limits.Losses = p.losses.result.Losses
@@ -23,7 +26,7 @@ func (p *Panel) Limits() api.Limits {
 
 // askLosses has the run say what the value's type lost, once the statistics show that to be worth the work.
 func (p *Panel) askLosses() {
-	if _, fromRun := p.value.source.(api.RunValue); fromRun && p.Limits().Notable() {
+	if _, fromRun := p.value.source.(api.RunValue); fromRun && (p.facts.Dequantized || p.Limits().Notable()) {
 		p.losses.ask(p.value, p.value.Len(), api.Query{Losses: true}, func(answer api.Answer) *api.Answer { return &answer }, p.Refresh)
 	}
 }
@@ -46,12 +49,12 @@ func (p *Panel) drawLimits(painter *paint.Painter, box *paint.Box) {
 		filled := paint.Box{X: bar.X + (bar.W-3)*from, Y: bar.Y, W: (bar.W-3)*(to-from) + 3, H: bar.H}
 		painter.Fill(filled, 2, colors.Port(theme.KindOf(limits.DType)))
 	}
-	if lowest, _ := limits.DType.Range(); limits.Harmed() {
-		if !limits.DType.IsFloat() && limits.Losses.Furthest < lowest {
-			painter.Fill(bar.CutLeft(8), 2, ink)
-		} else {
-			painter.Fill(bar.CutRight(8), 2, ink)
-		}
+	left, right := passedEnds(limits)
+	if left {
+		painter.Fill(bar.CutLeft(8), 2, ink)
+	}
+	if right {
+		painter.Fill(bar.CutRight(8), 2, ink)
 	}
 	box.CutTop(3)
 	for _, line := range paint.Small.Wrap(limits.Reach(), box.W) {
@@ -65,6 +68,14 @@ func (p *Panel) drawLimits(painter *paint.Painter, box *paint.Box) {
 	if len(lines) == 0 {
 		box.CutTop(paint.Small.LineHeight())
 	}
+}
+
+// passedEnds says which ends of the bar some element went beyond. A float's bar has magnitudes, so either sign passes its right end.
+func passedEnds(l api.Limits) (left, right bool) {
+	if l.DType.IsFloat() || l.Losses == nil {
+		return false, l.Harmed()
+	}
+	return l.Losses.Below, l.Losses.Above
 }
 
 // extent returns the ends of the part of its type's range that a value takes, each from 0 to 1.

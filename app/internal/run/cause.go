@@ -114,7 +114,7 @@ func (c *Controller) FindAnyCause(selected func() *model.Entry, found func(api.F
 		c.FindCauseIn(chosen, found)
 	case !c.suspect.IsZero():
 		c.FindCauseIn(c.suspect, found)
-	case !chosen.IsZero() && (c.Paused() || slices.Contains(c.nodes[chosen].Preview, 0)):
+	case !chosen.IsZero():
 		c.FindCauseIn(chosen, found)
 	default:
 		c.doc.Status.Tell("No result holds a NaN or Inf. To ask about another node, select it")

@@ -55,6 +55,7 @@ type state struct {
 // Node is how a node looks at the present stop.
 type Node struct {
 	Preview  []float64
+	Text     string
 	NaN, Inf bool
 	// Time includes that of all in its bodies. Timed says that it has run.
 	Time  time.Duration
@@ -154,9 +155,9 @@ func (s *state) Summary() string {
 func (s *state) pauseText() string {
 	side := "at"
 	if s.at.After {
-		side = "after"
+		side = s.at.Side()
 	}
-	text := fmt.Sprintf("Paused %s %s%s, step %s", side, s.at.At, api.PassText(s.at.Passes), humanize.Whole(s.at.Steps))
+	text := fmt.Sprintf("Paused %s %s%s, step %s", side, s.at.Name(), api.PassText(s.at.Passes), humanize.Whole(s.at.Steps))
 	if s.at.Hit != nil {
 		text += ". " + s.at.Hit.String()
 	}
@@ -171,7 +172,7 @@ func (s *state) catchUp(stop api.Stop, changes api.Changes) {
 	for _, change := range changes.Nodes {
 		n := s.nodes[change.Node]
 		more := change.Time - n.own
-		n.Preview, n.NaN, n.Inf, n.own = change.Preview, change.NaN, change.Inf, change.Time
+		n.Preview, n.Text, n.NaN, n.Inf, n.own = change.Preview, change.Text, change.NaN, change.Inf, change.Time
 		s.nodes[change.Node], s.total = n, s.total+more
 		for id := change.Node; change.Calls > 0 && !id.IsZero(); id = id.Owner() {
 			n := s.nodes[id]

@@ -13,7 +13,9 @@ type Cause struct {
 	Faults []Fault
 	// Path has each node once, from the first fault to the value that was asked about.
 	Path []model.NodeID
-	// Asked is that value's node, and Flaw is "NaN", "Inf" or Zero.
+	// Titles has those on the Path that the user's model names otherwise than their ids do.
+	Titles map[model.NodeID]string
+	// Asked is that value's node, and Flaw is "NaN", "Inf", Zero or Overflow.
 	Asked model.NodeID
 	Flaw  string
 	// Others has the nodes at which other flawed elements of the value started.
@@ -25,9 +27,14 @@ type Cause struct {
 // Zero is the flaw of a value that is 0 only because some type could not hold a number.
 const Zero = "zero"
 
+// Overflow is the flaw of a finite value that was made of a number too large for its type.
+const Overflow = "overflow"
+
 // Fault is a node making a NaN, an infinity or a zero.
 type Fault struct {
 	Node model.NodeID
+	// Title and ForwardTitle, unless they are empty, name Node and Forward as the user's model does.
+	Title, ForwardTitle string
 	// Op is the type of the ONNX operator, for a node that was imported.
 	Op     string
 	Passes []int64
@@ -44,6 +51,9 @@ type Fault struct {
 	// Exact is the number that DType could not hold, being too large or too small. It is 0 if there was none, or it is not known.
 	Exact float64
 	DType tensor.DType
+	// Wrapped says that an integer went round. Steps is a number that was quantised to the zero point, in units of its scale.
+	Wrapped bool
+	Steps   float64
 	// Inside says that Result is from the midst of an imported operator, and that Index is nil unless its output shows the flaw too.
 	Inside bool
 	// Operands has an element of each input behind it: one that is not finite, or else the largest.
@@ -53,6 +63,9 @@ type Fault struct {
 	// Tick is where SeekFault goes, or 0 for a value that the user set.
 	Tick int
 }
+
+// Underflowed reports whether the result is 0, or stands for it, and is not that of a number too large.
+func (f Fault) Underflowed() bool { return f.Steps != 0 || f.Result == 0 && f.DType.IsFloat() }
 
 // Operand is one element of a node's input.
 type Operand struct {

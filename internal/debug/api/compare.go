@@ -22,7 +22,7 @@ type ReferenceKind uint8
 
 // The kinds of reference.
 const (
-	Precision     ReferenceKind = iota // float64, or float16 or bfloat16, to which each of the run's results is then rounded
+	Precision     ReferenceKind = iota // float64, or float16 or bfloat16, in which the run is then made
 	OptimizedPlan                      // no name; the values that the optimised plan keeps
 	Device                             // a device, for the same run there
 	EarlierRun                         // a run whose graph or data may have been different; nodes are matched by their NodeID
@@ -84,6 +84,8 @@ type Comparison struct {
 // Difference is how one output of a node differs from its reference.
 type Difference struct {
 	ValueID
+	// Name, unless it is empty, names the node as the user's model does.
+	Name   string
 	Passes []int64
 	// Error is the greatest distance between two elements, and Excess the greatest as a multiple of its tolerance.
 	// Both are infinite where only one is finite, or the shapes differ. Beyond counts the elements outside the tolerance.
@@ -104,10 +106,11 @@ func (d Difference) Differs() bool { return d.Beyond > 0 || d.Shapes != nil }
 
 // Title names the output and its pass.
 func (d Difference) Title() string {
+	name := cmp.Or(d.Name, d.Node.String())
 	if d.Output > 0 {
-		return fmt.Sprintf("%s:%d%s", d.Node.String(), d.Output, PassText(d.Passes))
+		return fmt.Sprintf("%s:%d%s", name, d.Output, PassText(d.Passes))
 	}
-	return d.Node.String() + PassText(d.Passes)
+	return name + PassText(d.Passes)
 }
 
 // String words the worst element, to follow the Title.

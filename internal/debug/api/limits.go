@@ -17,6 +17,8 @@ type Losses struct {
 	Overflowed, Underflowed, Saturated, Wrapped int
 	// Furthest is the number that lay furthest beyond the range, or 0.
 	Furthest float64
+	// Below and Above say which ends of the range were passed.
+	Below, Above bool
 }
 
 // Limits is how a value sits in the range of its type.

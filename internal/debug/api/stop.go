@@ -41,8 +41,12 @@ type Stop struct {
 	At    model.NodeID
 	After bool
 	// Op and Inputs are those of At in the graph that runs, which for the optimised plan is model.Checked.Prepare of the document's.
+	// The output of an imported operator has the operator's type and inputs.
 	Op     string
-	Inputs []model.Ref
+	Inputs []string
+	// Title, unless it is empty, names At as the user's model does. Inside says that it names the operator that At is part of.
+	Title  string
+	Inside bool
 	// Fused lists the other nodes that At's step works for, in the optimised plan.
 	Fused []model.NodeID
 	// Passes has the pass number of each loop around At, and Stack those loops and the cases. Both begin with the outermost.
@@ -59,7 +63,7 @@ type Stop struct {
 // Ended reports whether the run is at its end.
 func (s Stop) Ended() bool { return s.At.IsZero() }
 
-// NonFinite is "NaN", "Inf" or Zero if the run has stopped because a node made that, and is otherwise empty.
+// NonFinite is "NaN", "Inf", Zero or Overflow if the run has stopped because a node made that, and is otherwise empty.
 func (s Stop) NonFinite() string {
 	if s.Hit == nil {
 		return ""
@@ -70,6 +74,8 @@ func (s Stop) NonFinite() string {
 // Frame is a loop or case around a node.
 type Frame struct {
 	Owner model.NodeID
+	// Title, unless it is empty, names the imported operator that Owner is part of.
+	Title string
 	// Pass is a loop's, and Branch a case's. The other is -1.
 	Pass   int64
 	Branch int
@@ -120,6 +126,8 @@ type Change struct {
 	Node model.NodeID
 	// Preview has a few of the first output's elements, evenly spaced. It is nil for a value that is not at hand.
 	Preview []float64
+	// Text is that output in quotes, if it is one string.
+	Text string
 	// NaN and Inf say that some output which is at hand holds one.
 	NaN, Inf bool
 	// Time is the node's own over all its Calls, up to the furthest that the run has been.

@@ -104,6 +104,8 @@ type Answer struct {
 	Statistics *Statistics
 	// Losses is nil if they cannot be known. Scale comes with them, and words how the value is quantised, if it is.
 	Losses *Losses
+	// Stored takes the place of Losses if the query is Dequantized, and is about the value as it is stored.
+	Stored *Limits
 	Scale  string
 	// Elements has those of all the runs, as a vector.
 	Elements Tensor

@@ -1,8 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,10 +14,10 @@ import (
 )
 
 // titles names nodes in a row. One whose body is that of the node before goes by its id alone.
-func titles(nodes []model.NodeID, between string) string {
+func titles(nodes []model.NodeID, between string, known map[model.NodeID]string) string {
 	names := make([]string, len(nodes))
 	for i, node := range nodes {
-		if names[i] = node.String(); i > 0 && node.Body == nodes[i-1].Body {
+		if names[i] = cmp.Or(known[node], node.String()); i > 0 && node.Body == nodes[i-1].Body {
 			names[i] = node.Name
 		}
 	}
@@ -27,9 +29,9 @@ func (c *Cause) PathText() string {
 	const end, arrow = 5, " → "
 	if skipped := len(c.Path) - 2*end; skipped > 2 {
 		gap := "(" + humanize.Count(skipped, "node") + ")"
-		return titles(c.Path[:end], arrow) + arrow + gap + arrow + titles(c.Path[end+skipped:], arrow)
+		return titles(c.Path[:end], arrow, c.Titles) + arrow + gap + arrow + titles(c.Path[end+skipped:], arrow, c.Titles)
 	}
-	return titles(c.Path, arrow)
+	return titles(c.Path, arrow, c.Titles)
 }
 
 // PassText words pass numbers as ", pass 2 › 0", and none as nothing.
@@ -50,19 +52,21 @@ func AtIndex(index []int) string {
 
 // Where words a stop that is not the end, as "before next = add(h, x), pass 2".
 func (s Stop) Where() string {
-	var inputs []string
-	for _, ref := range s.Inputs {
-		inputs = append(inputs, ref.Node)
-	}
-	text := fmt.Sprintf("%s %s = %s(%s)%s", s.Side(), s.At, s.Op, strings.Join(inputs, ", "), PassText(s.Passes))
+	text := fmt.Sprintf("%s %s = %s(%s)%s", s.Side(), s.Name(), s.Op, strings.Join(s.Inputs, ", "), PassText(s.Passes))
 	if len(s.Fused) > 0 {
-		text += ", fused with " + titles(s.Fused, ", ")
+		text += ", fused with " + titles(s.Fused, ", ", nil)
 	}
 	return text
 }
 
-// Side is "before" or "after".
+// Name is what the user's model calls the place of the stop.
+func (s Stop) Name() string { return cmp.Or(s.Title, s.At.String()) }
+
+// Side is "before", "after" or "inside".
 func (s Stop) Side() string {
+	if s.Inside {
+		return "inside"
+	}
 	if s.After {
 		return "after"
 	}
@@ -71,15 +75,16 @@ func (s Stop) Side() string {
 
 // String words a frame as "loop, pass 3" or "choice, branch 1".
 func (f Frame) String() string {
+	owner := cmp.Or(f.Title, f.Owner.String())
 	if f.Pass < 0 {
-		return fmt.Sprintf("%s, branch %d", f.Owner, f.Branch)
+		return fmt.Sprintf("%s, branch %d", owner, f.Branch)
 	}
-	return fmt.Sprintf("%s, pass %d", f.Owner, f.Pass)
+	return fmt.Sprintf("%s, pass %d", owner, f.Pass)
 }
 
 // Where names the fault's node and pass, and for a part of a gradient the forward node and its pass.
 func (f Fault) Where() string {
-	text := f.Node.String() + PassText(f.Passes)
+	text := cmp.Or(f.Title, f.Node.String()) + PassText(f.Passes)
 	if !f.Forward.IsZero() {
 		text += ", " + f.InGradient()
 	}
@@ -88,21 +93,49 @@ func (f Fault) Where() string {
 
 // InGradient words the fault of a part of a gradient as "in the gradient of root, pass 4".
 func (f Fault) InGradient() string {
-	return "in the gradient of " + f.Forward.String() + PassText(f.ForwardPasses)
+	return "in the gradient of " + cmp.Or(f.ForwardTitle, f.Forward.String()) + PassText(f.ForwardPasses)
 }
 
 // String words the fault as "log of -0.74 at [3, 7] gives NaN", or "exp of 12 gives 162,755, and float16 ends at 65,504".
-func (f Fault) String() string {
+func (f Fault) String() string { return strings.Join(f.Clauses(), " ") }
+
+// Clauses is String in parts: what happened, and then what the type has to do with it, if anything.
+func (f Fault) Clauses() []string {
 	place := AtIndex(f.Index)
 	switch {
 	case f.Supplied && f.Exact != 0:
-		return fmt.Sprintf("its %s%s became 0, since %s", Amount(f.Exact), place, f.limit())
+		return []string{fmt.Sprintf("its %s%s became 0,", Amount(f.Exact), place), "since " + f.limit()}
 	case f.Supplied && f.Result == 0:
-		return fmt.Sprintf("it is 0, as is any epsilon too small for its type: %s", f.limit())
+		return []string{"it is 0, as is any epsilon too small for its type:", f.limit()}
 	case f.Supplied:
-		return fmt.Sprintf("it was given %v%s", f.Result, place)
+		return []string{fmt.Sprintf("it was given %v%s", f.Result, place)}
 	}
-	var operands []string
+	if len(f.Fused) > 0 {
+		place += ", fused with " + titles(f.Fused, ", ", nil) + ","
+	}
+	outcome := func(result string) string {
+		if f.Inside {
+			return f.Op + f.operandsText() + place + " reaches " + result + " on the way"
+		}
+		return f.Op + f.operandsText() + place + " gives " + result
+	}
+	switch {
+	case f.Steps != 0:
+		return []string{outcome(Amount(f.Steps) + " of a step,"), "which rounds to the zero point"}
+	case f.Exact == 0:
+		return []string{outcome(fmt.Sprint(f.Result))}
+	case len(f.Operands) == 1 && f.Operands[0].Among == 1 && f.Operands[0].Value == f.Exact: // as in a cast
+		return []string{outcome(Amount(f.Result)) + ",", "since " + f.limit()}
+	case f.Wrapped:
+		return []string{outcome(Amount(f.Exact)) + ",", "which wraps to " + Amount(f.Result) + ", since " + f.limit()}
+	}
+	return []string{outcome(Amount(f.Exact)) + ",", "and " + f.limit()}
+}
+
+// operandsText is " of 3 and 9". With more than two it names them, or the reader could not tell which is which.
+func (f Fault) operandsText() string {
+	named := len(f.Operands) > 2 && !slices.ContainsFunc(f.Operands, func(o Operand) bool { return o.From.IsZero() })
+	var texts []string
 	for _, o := range f.Operands {
 		text := o.Text
 		switch {
@@ -114,32 +147,24 @@ func (f Fault) String() string {
 		default:
 			text = "values up to " + text
 		}
-		operands = append(operands, text)
+		if named {
+			text = o.From.Name + " (" + strings.TrimPrefix(text, "values ") + ")"
+		}
+		texts = append(texts, text)
 	}
-	of := ""
-	if len(operands) > 0 {
-		of = " of " + strings.Join(operands, " and ")
+	switch last := len(texts) - 1; last {
+	case -1:
+		return ""
+	case 0:
+		return " of " + texts[0]
+	default:
+		return " of " + strings.Join(texts[:last], ", ") + " and " + texts[last]
 	}
-	if len(f.Fused) > 0 {
-		place += ", fused with " + titles(f.Fused, ", ") + ","
-	}
-	result := fmt.Sprint(f.Result)
-	if f.Exact != 0 {
-		result = Amount(f.Exact)
-	}
-	outcome := "gives " + result
-	if f.Inside {
-		outcome = "reaches " + result + " on the way"
-	}
-	if f.Exact != 0 {
-		outcome += ", and " + f.limit()
-	}
-	return fmt.Sprintf("%s%s%s %s", f.Op, of, place, outcome)
 }
 
 // limit words the end of the type's range that the fault has gone beyond.
 func (f Fault) limit() string {
-	if f.Result == 0 {
+	if f.Underflowed() {
 		least, _ := f.DType.Smallest()
 		return fmt.Sprintf("%v has nothing between 0 and %s", f.DType, Amount(least))
 	}
@@ -176,6 +201,9 @@ func (s Summary) Flaws() string {
 
 // String says what the hit is, and what was seen.
 func (h Hit) String() string {
+	if h.NonFinite == Overflow {
+		return "It overflowed"
+	}
 	if h.Breakpoint == nil {
 		return "It made " + h.NonFinite
 	}

@@ -51,6 +51,10 @@ func (s *Session) changed() []api.Change {
 			change := api.Change{Node: at.entry.ID(), NaN: has[flawNaN], Inf: has[flawInf], Time: at.total.took, Calls: at.total.calls}
 			if v := at.entry.Output(0); v.Type().DType != tensor.String {
 				change.Preview = s.machine.Sample(v, previewLength)
+			} else if held, kept := s.machine.Kept(v); kept && held.Exists() && v.Type().Stack == 0 {
+				if texts, err := held.Tensor(); err == nil && texts.Len() == 1 {
+					change.Text = api.ElementText(texts, 0)
+				}
 			}
 			changes = append(changes, change)
 		}

@@ -24,21 +24,22 @@ type Subject struct {
 type comparer struct {
 	Subject
 	api.Tolerance
-	report api.Comparison
+	operators *operators
+	report    api.Comparison
 	// rows says where in the report each value is.
 	rows map[api.ValueID]int
 }
 
 // Compare implements api.Client.
 func (s *Session) Compare(ctx context.Context, against api.Reference, tolerance api.Tolerance) (*api.Comparison, error) {
-	c := &comparer{Subject: s.subject, Tolerance: tolerance, rows: map[api.ValueID]int{}}
+	c := &comparer{Subject: s.subject, Tolerance: tolerance, operators: &operators{checked: s.subject.Checked}, rows: map[api.ValueID]int{}}
 	var err error
 	switch kind, name := against.Kind, against.Name; {
 	case kind == api.Precision && name == "float64":
 		err = c.withFloat64(ctx)
 	case kind == api.Precision && slices.Contains(api.Precisions, name):
 		narrow, _ := tensor.ParseDType(name) // the list has only types
-		err = c.rounded(ctx, narrow)
+		err = c.narrowed(ctx, narrow)
 	case kind == api.OptimizedPlan:
 		err = c.withOptimized(ctx)
 	case kind == api.File:
@@ -46,7 +47,7 @@ func (s *Session) Compare(ctx context.Context, against api.Reference, tolerance 
 	case kind == api.Device && s.options.Devices != nil:
 		other := c.Subject
 		if other.Device, err = s.options.Devices(name); err == nil {
-			err = c.beside(ctx, other, nil)
+			err = c.beside(ctx, c.Subject, other, nil)
 		}
 	case kind == api.EarlierRun && s.options.Earlier != nil:
 		err = c.withEarlier(ctx, name, s.options.Earlier(name))
@@ -58,6 +59,7 @@ func (s *Session) Compare(ctx context.Context, against api.Reference, tolerance 
 
 func (c *comparer) measure(r *nodeResult, output int, reference *tensor.Tensor) api.Difference {
 	d, value := api.Difference{ValueID: r.id(output), Passes: r.Passes, DType: r.Values[output].DType()}, r.Values[output]
+	d.Name = c.operators.title(r.Entry)
 	if !squeezed(value.Shape()).Equal(squeezed(reference.Shape())) {
 		d.Error, d.Excess, d.Shapes = math.Inf(1), math.Inf(1), []tensor.Shape{value.Shape(), reference.Shape()}
 		return d
@@ -129,9 +131,24 @@ func (s Subject) open(optimized bool) (*Session, error) {
 
 func everything(*model.Entry) bool { return true }
 
-// beside runs the subject, altered, and a reference that has the same nodes in the same order.
-func (c *comparer) beside(ctx context.Context, reference Subject, alter alteration) error {
-	own, err := c.open(false)
+// beside runs two graphs that have the subject's nodes in the same order, and compares the values of the user's model.
+// narrow is how the first was made of the subject, or nil.
+func (c *comparer) beside(ctx context.Context, judged, reference Subject, narrow *retyping) error {
+	next := func(s *Session) (*nodeResult, error) {
+		for {
+			r, err := s.nextResult(ctx, func(e *model.Entry) bool {
+				e = c.Checked.Entry(e.ID())
+				return e != nil && !c.operators.isInner(e) && (narrow == nil || narrow.isValue(e))
+			})
+			if r == nil || err != nil {
+				return nil, err
+			}
+			if r.Entry = c.Checked.Entry(r.Entry.ID()); r.Entry != nil {
+				return r, nil
+			}
+		}
+	}
+	own, err := judged.open(false)
 	if err != nil {
 		return err
 	}
@@ -145,12 +162,12 @@ func (c *comparer) beside(ctx context.Context, reference Subject, alter alterati
 	var a, b *nodeResult
 	for moveOwn, moveOther := true, true; ; {
 		if moveOwn {
-			if a, err = own.nextResult(ctx, everything, alter); err != nil {
+			if a, err = next(own); err != nil {
 				return err
 			}
 		}
 		if moveOther {
-			if b, err = other.nextResult(ctx, everything, nil); err != nil {
+			if b, err = next(other); err != nil {
 				return err
 			}
 		}
@@ -160,16 +177,20 @@ func (c *comparer) beside(ctx context.Context, reference Subject, alter alterati
 		// Runs that have parted meet again as their loop or case ends, so whichever is deeper catches up.
 		depth, otherDepth := len(a.Entry.Scope.Place), len(b.Entry.Scope.Place)
 		moveOwn, moveOther = depth >= otherDepth, depth <= otherDepth
-		if twin := c.Checked.Entry(b.Entry.ID()); twin != a.Entry || !slices.Equal(a.Passes, b.Passes) {
+		if b.Entry != a.Entry || !slices.Equal(a.Passes, b.Passes) {
 			if c.report.Parted.IsZero() {
-				c.report.Parted = commonOwner(a.Entry, twin).ID()
+				c.report.Parted = c.operators.reportedAt(commonOwner(a.Entry, b.Entry)).ID()
 			}
 			continue
 		}
 		for i, value := range a.Values {
-			if value != nil && b.Values[i] != nil {
-				c.add(c.measure(a, i, b.Values[i]))
+			if value == nil || b.Values[i] == nil {
+				continue
 			}
+			if narrow != nil {
+				a.Values[i] = narrow.held(value)
+			}
+			c.add(c.measure(a, i, b.Values[i]))
 		}
 	}
 }
@@ -198,11 +219,8 @@ func (r *nodeResult) id(output int) api.ValueID {
 	return api.ValueID{Node: r.Entry.ID(), Output: output}
 }
 
-// alteration may change one of a result's Values in place. The run then goes on from that, but cannot be gone back through.
-type alteration func(r *nodeResult, output int) (changed bool)
-
-// nextResult runs, past any breakpoint, until a node has its results. At the end it returns nil. alter may be nil.
-func (s *Session) nextResult(ctx context.Context, wanted func(*model.Entry) bool, alter alteration) (r *nodeResult, err error) {
+// nextResult runs, past any breakpoint, until a node has its results. At the end it returns nil.
+func (s *Session) nextResult(ctx context.Context, wanted func(*model.Entry) bool) (r *nodeResult, err error) {
 	look := func() error {
 		e := s.last.entry
 		r = &nodeResult{e, s.machine.Passes(), make([]*tensor.Tensor, len(e.Op.Call().Outputs))}
@@ -212,10 +230,7 @@ func (s *Session) nextResult(ctx context.Context, wanted func(*model.Entry) bool
 				continue
 			}
 			var err error
-			if r.Values[i], err = held.Tensor(); err == nil && alter != nil && alter(r, i) {
-				err = s.machine.Set(held, r.Values[i])
-			}
-			if err != nil {
+			if r.Values[i], err = held.Tensor(); err != nil {
 				return fmt.Errorf("%v: %w", e.Op, err)
 			}
 		}

@@ -2,51 +2,53 @@ package debugger
 
 import (
 	"context"
-	"math"
+	"slices"
 
-	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/model"
+	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
 )
 
-// withFloat64 compares the run with one that starts from the same numbers and has float64 for every float that it computes in.
-func (c *comparer) withFloat64(ctx context.Context) error {
+// rewritten returns the same run of the graph that write gives, which is to show it each checked node's copy.
+func (s Subject) rewritten(write func(also func(*model.Entry, *model.Node)) *model.Body) (Subject, error) {
 	fed := map[*model.Node]*tensor.Tensor{}
-	doc, wide := *c.Checked.Document, c.Subject
-	doc.Body = *edit.Widen(c.Checked, func(e *model.Entry, n *model.Node) { fed[n] = c.Run.Feeds[e.Output(0)] })
+	doc, other := *s.Checked.Document, s
+	doc.Body = *write(func(e *model.Entry, n *model.Node) { fed[n] = s.Run.Feeds[e.Output(0)] })
 	data := func(n *model.Node) (*tensor.Tensor, error) { return fed[n], nil }
-	wide.Checked = doc.Check(model.Options{Dims: c.Checked.Sizes, Data: data})
-	wide.Run.Feeds = nil
-	for i, e := range wide.Checked.Entries {
-		if e.Cause != nil && c.Checked.Entries[i].Cause == nil {
-			return e.Cause
+	other.Checked, other.Run.Feeds = doc.Check(model.Options{Dims: s.Checked.Sizes, Data: data}), nil
+	for _, e := range other.Checked.Entries {
+		if old := s.Checked.Entry(e.ID()); e.Cause != nil && old != nil && old.Cause == nil {
+			return other, e.Cause
 		}
 	}
-	return c.beside(ctx, wide, nil)
+	return other, nil
 }
 
-// rounded compares a run that rounds each node's result to a type with the run as it is, which is then the reference.
-func (c *comparer) rounded(ctx context.Context, to tensor.DType) error {
-	return c.beside(ctx, c.Subject, func(r *nodeResult, output int) (changed bool) {
-		t := r.Values[output]
-		if !t.DType().IsFloat() || !t.DType().HasArithmetic() {
-			return false
-		}
-		for i := range t.Len() {
-			x := t.Float(i)
-			rounded := to.Float(to.FromFloat(x))
-			if rounded == x || math.IsNaN(x) {
-				continue
-			}
-			if c.report.Overflow == nil && isInf(rounded) {
-				c.report.Overflow = &api.Difference{
-					ValueID: r.id(output), Passes: r.Passes, Index: t.Shape().Index(i), Value: rounded, Reference: x, DType: to,
-				}
-			}
-			t.SetBits(i, t.DType().FromFloat(rounded))
-			changed = true
-		}
-		return changed
-	})
+// withFloat64 compares the run with one that starts from the same numbers and has float64 for every float that it computes in.
+func (c *comparer) withFloat64(ctx context.Context) error {
+	wide, err := c.rewritten(func(also func(*model.Entry, *model.Node)) *model.Body { return edit.Widen(c.Checked, also) })
+	if err != nil {
+		return err
+	}
+	return c.beside(ctx, c.Subject, wide, nil)
+}
+
+// narrowed compares a run in a narrow type with the graph as it is. If that has
+// narrow floats itself, the reference has float32 for them, or it would share their faults.
+func (c *comparer) narrowed(ctx context.Context, to tensor.DType) error {
+	narrow, reference := narrowing(c.operators, to), c.Subject
+	judged, err := c.rewritten(narrow.body)
+	if err == nil && slices.ContainsFunc(c.Checked.Entries, givesHalf) {
+		reference, err = c.rewritten(retyping{c.operators, halvesTo(tensor.Float32), halvesTo(tensor.Float32)}.body)
+		c.report.Notes = append(c.report.Notes, "the graph has 16-bit floats, so the reference has float32 in their place")
+	}
+	if err != nil {
+		return err
+	}
+	return c.beside(ctx, judged, reference, &narrow)
+}
+
+func givesHalf(e *model.Entry) bool {
+	return e.Op != nil && slices.ContainsFunc(e.Op.Call().Outputs, func(t ops.Operand) bool { return isHalf(t.DType) })
 }

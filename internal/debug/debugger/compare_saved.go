@@ -24,7 +24,7 @@ func (s Subject) eachResult(ctx context.Context, wanted func(*model.Entry) bool,
 	}
 	defer session.Close()
 	for {
-		r, err := session.nextResult(ctx, wanted, nil)
+		r, err := session.nextResult(ctx, wanted)
 		if r == nil || err != nil {
 			return err
 		}

@@ -117,7 +117,11 @@ func TestLossesAndCausesHoldInRandomNarrowGraphs(t *testing.T) {
 			testgraph.Must(t, err)
 			explained[cause.Flaw]++
 			for _, f := range slices.Concat(cause.Faults, cause.Zeros) {
-				if held := f.DType.Float(f.DType.FromFloat(f.Exact)); f.Exact != 0 && held != f.Result {
+				held := f.DType.Float(f.DType.FromFloat(f.Exact))
+				if f.Wrapped { // only uint8 is drawn
+					held = float64(uint8(int64(f.Exact)))
+				}
+				if f.Exact != 0 && held != f.Result {
 					t.Errorf("seed %d: %s: %v, but that rounds to %v", seed, f.Where(), f, held)
 				}
 			}
@@ -126,7 +130,7 @@ func TestLossesAndCausesHoldInRandomNarrowGraphs(t *testing.T) {
 			t.Errorf("seed %d: the questions moved the run from %+v to %+v", seed, end, stop)
 		}
 	}
-	if explained["Inf"] == 0 || explained[api.Zero] == 0 {
+	if explained["Inf"] == 0 || explained[api.Zero] == 0 || explained[api.Overflow] == 0 {
 		t.Errorf("the graphs had too few flaws: %v", explained)
 	}
 }

@@ -60,11 +60,11 @@ func (s *Session) stop() api.Stop {
 		At: p.entry.ID(), After: p.after(), Fused: idsOf(p.fused), Passes: p.passes, Stack: p.stack(),
 		Steps: s.steps, Furthest: s.furthest.steps, Revision: s.revision,
 	}
-	if p.entry != nil {
-		stop.Op, stop.Inputs = p.entry.Node.Op, p.entry.Node.Inputs
-	}
 	if p.hit != nil {
 		stop.Hit = &p.hit.Hit
+	}
+	if p.entry != nil {
+		s.describe(&stop, p.entry)
 	}
 	return stop
 }

@@ -1,6 +1,7 @@
 package debugger
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,8 +26,8 @@ func isNamed(e *model.Entry) bool {
 	return e != nil && e.Node.Origin != nil && len(e.Node.Origin.Elements) > 0
 }
 
-// opName is what the user's model calls a node's op.
-func opName(e *model.Entry) string {
+// OpName is what the user's model calls a node's op.
+func OpName(e *model.Entry) string {
 	if isImported(e) {
 		return e.Node.Origin.Operator
 	}
@@ -36,7 +37,7 @@ func opName(e *model.Entry) string {
 // isOperator reports whether a node is part of an imported operator whose type has one of the words in it.
 func (s *Session) isOperator(n *ops.Node, words ...string) bool {
 	e := s.checked.EntryOf(n)
-	return isImported(e) && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(opName(e), word) })
+	return isImported(e) && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(OpName(e), word) })
 }
 
 // before follows first inputs back from v, for as long as they come from inner nodes with one of those ops.
@@ -47,67 +48,171 @@ func (s *Session) before(v ops.Value, kinds ...string) ops.Value {
 	return v
 }
 
-func (s *Session) isInner(e *model.Entry) bool { return s.reportedAt(e) != e }
+// operators knows which nodes of a graph make up its imported operators.
+type operators struct {
+	checked *model.Checked
+	// outputs has the operator's output for each inner node, and compound each output that has one. They are made when first needed.
+	outputs  map[*model.Entry]*model.Entry
+	compound map[*model.Entry]bool
+}
+
+func (o *operators) isInner(e *model.Entry) bool { return o.reportedAt(e) != e }
+
+// isCompound reports whether a node is an output of an operator that is several nodes.
+func (o *operators) isCompound(e *model.Entry) bool { return !o.isInner(e) && o.compound[e] }
 
 // reportedAt returns the output of the operator that e is an inner node of, and otherwise e.
-func (s *Session) reportedAt(e *model.Entry) *model.Entry {
-	if s.operators == nil {
-		s.operators = map[*model.Entry]*model.Entry{}
-		for _, output := range s.checked.Entries {
+func (o *operators) reportedAt(e *model.Entry) *model.Entry {
+	if o.outputs == nil {
+		o.outputs, o.compound = map[*model.Entry]*model.Entry{}, map[*model.Entry]bool{}
+		for _, output := range o.checked.Entries {
 			if isImported(output) && isNamed(output) {
-				s.claim(output, output)
+				o.claim(output, output)
 			}
 		}
 	}
-	if output := s.operators[e]; output != nil {
-		return output
-	}
-	return e
+	return cmp.Or(o.outputs[e], e)
 }
 
+// isUsersOwn reports whether a body is one of the user's model, as that of a Loop or an If is, apart from the nodes that run it.
+func isUsersOwn(body *model.Scope) bool { return slices.ContainsFunc(body.Entries, isNamed) }
+
 // claim gives an operator's output the inner nodes that lie behind e, and those in its bodies.
-func (s *Session) claim(output, e *model.Entry) {
+func (o *operators) claim(output, e *model.Entry) {
 	if e.Op == nil {
 		return
 	}
 	take := func(part *model.Entry) {
-		if s.operators[part] == nil {
-			s.operators[part] = output
-			s.claim(output, part)
+		if o.compound[output] = true; o.outputs[part] == nil {
+			o.outputs[part] = output
+			o.claim(output, part)
 		}
 	}
 	for _, v := range e.Op.Operands() {
-		if part := s.checked.EntryOf(v.Node()); isImported(part) && !isNamed(part) {
+		part := o.checked.EntryOf(v.Node())
+		if isImported(part) && !isNamed(part) ||
+			part != nil && e.Node.Origin == nil && part.Node.Origin == nil && part.Scope == e.Scope && part.Node.Is(ops.Source) {
 			take(part)
 		}
 	}
-	for _, body := range e.Bodies {
-		// The body of a Loop or an If is the user's own, apart from the nodes that run it.
-		own := slices.ContainsFunc(body.Entries, isNamed)
+	for k, body := range e.Bodies {
+		own := isUsersOwn(body)
+		// What runs a body of the user's is its state, its test, and what is made of those. Any other node was added by hand.
+		runs := func(v ops.Value) bool {
+			part := o.checked.EntryOf(v.Node())
+			return part != nil && part.Scope == body && part.Node.Origin == nil && o.outputs[part] != nil
+		}
 		for _, part := range body.Entries {
-			if part.Node.Origin == nil && (!own || part.Node.Is(ops.LoopState)) {
+			if part.Node.Origin == nil && part.Op != nil && (!own || part.Node.Is(ops.LoopState|ops.Identity) ||
+				part.Op == e.Op.Bodies()[k].Condition().Node() || slices.ContainsFunc(part.Op.Operands(), runs)) {
 				take(part)
 			}
 		}
 	}
 }
 
-func (s *Session) reportedID(id model.NodeID) model.NodeID {
-	if e := s.checked.Entry(id); e != nil {
-		return s.reportedAt(e).ID()
+// title names a node in a body by the operators around it, as "loop › sum". It is empty where the node's id says the same.
+func (o *operators) title(e *model.Entry) (title string) {
+	for inner := e; inner != nil && inner.Scope.Owner != nil; inner = inner.Scope.Owner {
+		if owner := inner.Scope.Owner; o.isInner(owner) {
+			title = strings.Replace(cmp.Or(title, e.ID().String()), owner.Node.ID, o.reportedAt(owner).Node.ID, 1)
+		}
+	}
+	return title
+}
+
+// partsBehind returns e and the nodes of its operator that lie behind it, each after its operands, and what they read of the rest.
+func (o *operators) partsBehind(e *model.Entry) (parts []*ops.Node, inputs []ops.Value) {
+	output := o.reportedAt(e)
+	// An operator's other outputs, such as a mean, may lie on the way. They share its group, which holds nothing else.
+	inside := func(n *ops.Node) bool {
+		part := o.checked.EntryOf(n)
+		return part != nil && (part == e || o.isInner(part) ||
+			isImported(part) && part.Node.Group == output.Node.Group && OpName(part) == OpName(output) && o.isCompound(part))
+	}
+	seen := map[*ops.Node]bool{}
+	var visit func(v ops.Value)
+	visit = func(v ops.Value) {
+		switch n := v.Node(); {
+		case !v.Wired() || seen[n]:
+		case inside(n):
+			seen[n] = true
+			for _, operand := range n.Operands() {
+				visit(operand)
+			}
+			if n.Is(ops.LoopState) {
+				visit(n.Parent().Owner().Output(0))
+			}
+			parts = append(parts, n)
+		case !slices.Contains(inputs, v):
+			inputs = append(inputs, v)
+		}
+	}
+	visit(e.Output(0))
+	return parts, inputs
+}
+
+// describe puts a stop in the terms of the user's model. An inner node goes by its own name unless the run has stopped for its flaw.
+func (o *operators) describe(stop *api.Stop, e *model.Entry) {
+	stop.Op = e.Node.Op
+	if stop.NonFinite() != "" && o.isInner(e) {
+		e, stop.Inside = o.reportedAt(e), true
+		stop.Title = e.ID().String()
+	}
+	if stop.Title = cmp.Or(o.title(e), stop.Title); isNamed(e) {
+		stop.Op = OpName(e)
+	}
+	if !o.isCompound(e) {
+		for _, ref := range e.Node.Inputs {
+			stop.Inputs = append(stop.Inputs, ref.Node)
+		}
+	} else {
+		_, inputs := o.partsBehind(e)
+		for _, v := range inputs {
+			if from := o.checked.EntryOf(v.Node()); from != nil {
+				stop.Inputs = append(stop.Inputs, from.Node.ID)
+			}
+		}
+	}
+	for i, frame := range stop.Stack {
+		if owner := o.checked.Entry(frame.Owner); o.isInner(owner) {
+			stop.Stack[i].Title = cmp.Or(o.title(o.reportedAt(owner)), o.reportedID(frame.Owner).String())
+		}
+	}
+}
+
+func (o *operators) reportedID(id model.NodeID) model.NodeID {
+	if e := o.checked.Entry(id); e != nil {
+		return o.reportedAt(e).ID()
 	}
 	return id
 }
 
 // reportedIDs has each node once, in the order in which they first come.
-func (s *Session) reportedIDs(ids []model.NodeID) (reported []model.NodeID) {
+func (o *operators) reportedIDs(ids []model.NodeID) (reported []model.NodeID) {
 	seen := map[model.NodeID]bool{}
 	for _, id := range ids {
-		if id = s.reportedID(id); !seen[id] {
+		if id = o.reportedID(id); !seen[id] {
 			seen[id], reported = true, append(reported, id)
 		}
 	}
 	return reported
+}
+
+// reportPath leaves the inner nodes out of a cause's path, since it goes on through the output that they lead to.
+func (o *operators) reportPath(cause *api.Cause) {
+	var path []model.NodeID
+	for i, id := range cause.Path {
+		if i == 0 || i == len(cause.Path)-1 || o.reportedID(id) == id {
+			path = append(path, id)
+		}
+	}
+	cause.Path, cause.Asked, cause.Titles = o.reportedIDs(path), o.reportedID(cause.Asked), map[model.NodeID]string{}
+	for _, id := range cause.Path {
+		if title := o.title(o.checked.Entry(id)); title != "" {
+			cause.Titles[id] = title
+		}
+	}
 }
 
 // atOperator moves a fault from an inner node to its operator. The run is just after the fault's tick, and may go on as far as end.
@@ -120,9 +225,10 @@ func (s *Session) atOperator(ctx context.Context, f *api.Fault, end int) error {
 	f.Fused = slices.DeleteFunc(s.reportedIDs(f.Fused), func(id model.NodeID) bool { return id == output.ID() })
 	if forward := s.checked.Entry(f.Forward); forward != nil {
 		forward = s.reportedAt(forward)
+		f.ForwardTitle = s.title(forward)
 		f.Forward, f.ForwardPasses = forward.ID(), f.ForwardPasses[:min(len(f.ForwardPasses), loopsAround(forward))]
 	}
-	if f.Op = opName(output); output == e {
+	if f.Op, f.Title = OpName(output), s.title(output); output == e {
 		return nil
 	}
 	index := f.Index
@@ -160,32 +266,7 @@ func (s *Session) atOperator(ctx context.Context, f *api.Fault, end int) error {
 // realOperands traces a fault's element back to the inputs of its operator. It leaves out those that it cannot read.
 func (s *Session) realOperands(ctx context.Context, f api.Fault, e, output *model.Entry) (operands []api.Operand) {
 	behind, values := map[ops.Value]map[int]bool{}, map[ops.Value]*tensor.Tensor{}
-	// An operator's other outputs, such as a mean, may lie on the way. They share its group, which holds nothing else.
-	inside := func(n *ops.Node) bool {
-		part := s.checked.EntryOf(n)
-		return part != nil && (part == e || s.isInner(part) ||
-			isImported(part) && part.Node.Group == output.Node.Group && opName(part) == opName(output))
-	}
-	var inputs []ops.Value
-	parts, seen := []*ops.Node{}, map[*ops.Node]bool{}
-	var visit func(v ops.Value)
-	visit = func(v ops.Value) {
-		switch n := v.Node(); {
-		case !v.Wired() || seen[n]:
-		case inside(n):
-			seen[n] = true
-			for _, operand := range n.Operands() {
-				visit(operand)
-			}
-			if n.Is(ops.LoopState) {
-				visit(n.Parent().Owner().Output(0))
-			}
-			parts = append(parts, n)
-		case !slices.Contains(inputs, v):
-			inputs = append(inputs, v)
-		}
-	}
-	visit(e.Output(0))
+	parts, inputs := s.partsBehind(e)
 	for _, v := range append(inputs, e.Output(0)) {
 		if v.Type().Stack == 0 {
 			values[v], _ = s.value(ctx, v)
@@ -202,7 +283,7 @@ func (s *Session) realOperands(ctx context.Context, f api.Fault, e, output *mode
 	}
 	for port, v := range inputs {
 		data, from := values[v], s.checked.EntryOf(v.Node())
-		if data == nil || from == nil || !data.DType().IsFloat() {
+		if data == nil || from == nil || !data.DType().IsFloat() && (!f.Wrapped || !data.DType().IsInteger()) {
 			continue
 		}
 		offsets := lineage.All(data)
@@ -217,9 +298,12 @@ func (s *Session) realOperands(ctx context.Context, f api.Fault, e, output *mode
 	return operands
 }
 
+// mostTraced is how many elements of one value are traced at once.
+const mostTraced = 1 << 14
+
 // traceAll adds the elements of a node's inputs that lie behind those listed for its outputs, and reports whether it could.
 func (s *Session) traceAll(ctx context.Context, n *ops.Node, behind map[ops.Value]map[int]bool) bool {
-	const mostTraced = 1 << 14
+	left := 256 * mostTraced
 	for _, v := range n.Outputs() {
 		if len(behind[v]) == 0 || len(n.Inputs()) == 0 {
 			continue
@@ -238,6 +322,9 @@ func (s *Session) traceAll(ctx context.Context, n *ops.Node, behind map[ops.Valu
 				input := n.Inputs()[port]
 				if behind[input] == nil {
 					behind[input] = map[int]bool{}
+				}
+				if left -= len(offsets); left < 0 {
+					return false
 				}
 				for _, offset := range offsets {
 					behind[input][offset] = true

@@ -76,49 +76,66 @@ func (s *Session) written(v ops.Value) *tensor.Tensor {
 }
 
 // losses holds a value against what it was before its type rounded it. It returns nil if that cannot be known.
-func (s *Session) losses(ctx context.Context, v ops.Value, data *tensor.Tensor) (lost *api.Losses) {
-	n, dtype := v.Node(), data.DType()
-	if !dtype.IsFloat() && !dtype.IsInteger() || v.Type().Stack > 0 {
+func (s *Session) losses(ctx context.Context, v ops.Value, data *tensor.Tensor) *api.Losses {
+	if dtype := data.DType(); !dtype.IsFloat() && !dtype.IsInteger() || v.Type().Stack > 0 {
 		return nil
 	}
-	t := &tracing{s, ctx, v, data, 0, s.ticks}
-	_ = s.excursion(func() error { // the value can be shown without its losses
+	exact, steps := s.beforeRounding(ctx, v, data)
+	lost := countLosses(data, exact, steps)
+	// A weight that is written in its own type's digits says nothing of what it once was.
+	if v.Node().Is(ops.Source) && lost != nil && *lost == (api.Losses{}) {
+		return nil
+	}
+	return lost
+}
+
+func (s *Session) isQuantizer(n *ops.Node) bool {
+	return n.Op() == "cast" && s.isOperator(n, "Quantize", "QLinear")
+}
+
+// dequantized returns the quantised value whose numbers v has, or one that is not wired.
+func (s *Session) dequantized(v ops.Value) ops.Value {
+	if e := s.checked.EntryOf(v.Node()); isNamed(e) && s.isOperator(v.Node(), "Dequantize") {
+		if _, inputs := s.partsBehind(e); len(inputs) > 0 {
+			return inputs[0]
+		}
+	}
+	return ops.Value{}
+}
+
+func withinHalfAStep(steps float64) bool { return math.Abs(steps) <= 0.5 }
+
+// beforeRounding returns what countLosses takes for a value. exact is nil if it cannot be known.
+func (s *Session) beforeRounding(ctx context.Context, v ops.Value, data *tensor.Tensor) (exact, steps *tensor.Tensor) {
+	n, t := v.Node(), &tracing{s, ctx, v, data, 0, s.ticks}
+	_ = s.excursion(func() error { // callers can do without
 		if computed, err := t.findInputs(); !computed {
 			return err
 		}
 		if n.Is(ops.Source) {
-			if exact := s.written(v); exact != nil {
-				// A weight that is written in its own type's digits says nothing of what it once was.
-				if found := countLosses(data, exact, nil); found != nil && *found != (api.Losses{}) {
-					lost = found
-				}
-			}
+			exact = s.written(v)
 			return nil
 		}
 		inputs, err := s.inputsOf(ctx, n)
-		if err != nil {
-			return err
-		}
-		var steps *tensor.Tensor
-		if n.Op() == "cast" && s.isOperator(n, "Quantize", "QLinear") {
+		if err == nil && s.isQuantizer(n) {
 			// It clips, adds the zero point and rounds before it casts.
 			unclipped := s.before(n.Inputs()[0], "clip")
-			if inputs[0], err = s.value(ctx, unclipped); err == nil && dtype.IsInteger() {
+			if inputs[0], err = s.value(ctx, unclipped); err == nil && data.DType().IsInteger() {
 				steps, err = s.value(ctx, s.before(unclipped, "add", "round", "cast"))
 			}
 		}
-		if err == nil {
-			lost = countLosses(data, s.unrounded(ctx, v, inputs), steps)
+		if err == nil && (steps == nil || steps.Len() == data.Len()) {
+			exact = s.unrounded(ctx, v, inputs)
 		}
 		return err
 	})
-	return lost
+	return exact, steps
 }
 
 // countLosses takes the exact number behind each element of data, or one for all. For a quantised
 // value, steps has each in units of its scale, before it was rounded. Otherwise it is nil.
 func countLosses(data, exact, steps *tensor.Tensor) *api.Losses {
-	if exact == nil || exact.Len() != data.Len() && exact.Len() != 1 || steps != nil && steps.Len() != data.Len() {
+	if exact == nil || exact.Len() != data.Len() && exact.Len() != 1 {
 		return nil
 	}
 	lost, dtype := &api.Losses{}, data.DType()
@@ -138,10 +155,11 @@ func countLosses(data, exact, steps *tensor.Tensor) *api.Losses {
 			default:
 				lost.Saturated++
 			}
+			lost.Below, lost.Above = lost.Below || x < lowest, lost.Above || x > highest
 			if beyond > furthest {
 				furthest, lost.Furthest = beyond, x
 			}
-		case steps != nil && steps.Float(i) != 0 && math.Abs(steps.Float(i)) <= 0.5,
+		case steps != nil && steps.Float(i) != 0 && withinHalfAStep(steps.Float(i)),
 			dtype.IsFloat() && got == 0 && x != 0 && math.Abs(x) < least:
 			lost.Underflowed++
 		}

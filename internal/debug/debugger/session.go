@@ -54,8 +54,7 @@ type Session struct {
 	options Options
 	// runs has the nodes of the run, and keeps those whose values the plan holds on to.
 	runs, keeps map[*ops.Node]bool
-	// operators has the output of the imported operator that each inner node is part of. It is made when first needed.
-	operators map[*model.Entry]*model.Entry
+	*operators
 
 	pausing     atomic.Bool
 	breakpoints atomic.Pointer[armed]
@@ -115,6 +114,7 @@ func Open(checked *model.Checked, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{subject: subject, checked: checked, options: options, machine: exec.NewStepper(plan), sites: sitesOf(checked, plan)}
+	s.operators = &operators{checked: checked}
 	s.runs, s.keeps = make(map[*ops.Node]bool, len(nodes)), make(map[*ops.Node]bool, len(keep))
 	for _, v := range keep {
 		s.keeps[v.Node()] = true

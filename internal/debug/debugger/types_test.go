@@ -148,7 +148,7 @@ func TestWhySpeaksInTheTypesTerms(t *testing.T) {
 	for source, want := range map[string]string{
 		`x = constant:f16 = [1, 312.5]; y = mul x x`: "y: mul of 312.5 and 312.5 at [1] gives 97,656, and float16 ends at 65,504; y",
 		`x = constant = 100; y = exp x`:              "y: exp of 100 gives 2.688e43, and float32 ends at 3.403e38; y",
-		`x = constant = -500; y = cast x to:f8e4m3;`: "y: cast of -500 gives -500, and float8e4m3fn ends at -448; y",
+		`x = constant = -500; y = cast x to:f8e4m3;`: "y: cast of -500 gives NaN, since float8e4m3fn ends at -448; y",
 		`x = constant:f16 = 300; s = mul x x; q = div x s; y = neg q`: "s: mul of 300 and 300 gives 90,000, and float16 ends at 65,504; " +
 			"q: div of 300 and +Inf gives 0; s q y",
 		`x = constant:f16 = 0.0001; s = mul x x; y = neg s`: "s: mul of 0.0001 and 0.0001 gives 1e-8, and " + least + "; s y",
@@ -158,7 +158,7 @@ func TestWhySpeaksInTheTypesTerms(t *testing.T) {
 			" | eps: it is 0, as is any epsilon too small for its type: " + least,
 		`x = constant:f16 = [0, 1]; wide = constant = 1e-12; eps = cast wide to:f16;
 			safe = max x eps; y = log safe`: "y: log of 0 at [0] " +
-			"gives -Inf; y | eps: cast of 1e-12 gives 1e-12, and " + least,
+			"gives -Inf; y | eps: cast of 1e-12 gives 0, since " + least,
 		`x = constant:f16 = 20; n = int = 4; l = while x x
 			do; v = carry; w = carry {"index": 1}; i = iteration; goOn = lt i n; if goOn; s = mul v v; q = div w s; out s q; end
 			y = neg l:1`: "s, pass 1: mul of 400 and 400 gives 160,000, and float16 ends at 65,504; " +
@@ -212,7 +212,7 @@ func TestWhyReportsAtTheImportedOperator(t *testing.T) {
 	const norm = `x = constant = [1, 2e19]; y/mul = mul x x; y/sum = sum y/mul; y = sqrt y/sum; z = neg y`
 	for _, c := range []struct{ operator, source, want, inputs string }{
 		{
-			"Gemm", gemm, "y: Gemm of values up to 300 and values up to 250 and 7 at [1, 0] gives 75,010, and float16 ends at 65,504; y z",
+			"Gemm", gemm, "y: Gemm of x (up to 300), w (up to 250) and b (7) at [1, 0] gives 75,010, and float16 ends at 65,504; y z",
 			"x w b",
 		},
 		{"ReduceL2", norm, "y: ReduceL2 of 2e19 reaches 4e38 on the way, and float32 ends at 3.403e38; y z", "x"},

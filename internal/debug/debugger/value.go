@@ -49,6 +49,7 @@ func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) 
 		}
 	}
 	var losses *api.Losses
+	var stored *api.Limits
 	var scale string
 	if found.data == nil || query.Losses {
 		err := s.withValue(id, func(v ops.Value) error {
@@ -56,10 +57,16 @@ func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) 
 				return api.ErrMovedOn
 			}
 			data, err := s.value(ctx, v)
+			if err == nil && query.Losses {
+				losses, scale = s.losses(ctx, v, data), s.scaleText(ctx, v)
+			}
+			if err == nil && query.Losses && query.Dequantized {
+				var whole api.Answer
+				whole, err = scan.Tensor{Tensor: data}.Inspect(ctx, api.Query{StatisticsUpTo: data.Len()})
+				stored, losses = &api.Limits{DType: data.DType(), Statistics: whole.Statistics, Losses: losses}, nil
+			}
 			if err == nil && query.Dequantized {
 				data, err = s.dequantize(ctx, v, data)
-			} else if err == nil && query.Losses {
-				losses, scale = s.losses(ctx, v, data), s.scaleText(ctx, v)
 			}
 			known := found.data != nil
 			if found = (recentValue{id, s.revision, query.Dequantized, data}); err == nil && query.Revision != 0 && !known {
@@ -72,7 +79,7 @@ func (s *Session) Inspect(ctx context.Context, id api.ValueID, query api.Query) 
 		}
 	}
 	answer, err := scan.Tensor{Tensor: found.data}.Inspect(ctx, query)
-	answer.Revision, answer.Losses, answer.Scale = found.revision, losses, scale
+	answer.Revision, answer.Losses, answer.Stored, answer.Scale = found.revision, losses, stored, scale
 	return answer, api.Locate(err, s.checked)
 }
 

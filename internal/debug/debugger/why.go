@@ -18,7 +18,7 @@ import (
 // Why implements api.Client.
 func (s *Session) Why(ctx context.Context, values []api.ValueID, index []int) (*api.Cause, error) {
 	var unreadable, finite error
-	for _, ask := range []func(context.Context, ops.Value, []int) (*api.Cause, error){s.whyNonFinite, s.whyZero} {
+	for _, ask := range []func(context.Context, ops.Value, []int) (*api.Cause, error){s.whyNonFinite, s.whyZero, s.whyFinite} {
 		for _, id := range values {
 			var cause *api.Cause
 			err := s.withValue(id, func(v ops.Value) (err error) {
@@ -117,13 +117,13 @@ func (s *Session) complete(ctx context.Context, cause *api.Cause) error {
 	cause.Zeros = append(cause.Zeros, zeros.lost...)
 	err = cmp.Or(err, each(cause.Others, measure), each(cause.Zeros, report), ctx.Err())
 	cause.Faults = slices.CompactFunc(cause.Faults, func(a, b api.Fault) bool { return a.Where() == b.Where() && a.String() == b.String() })
-	cause.Path, cause.Asked = s.reportedIDs(cause.Path), s.reportedID(cause.Asked)
+	s.reportPath(cause)
 	return err
 }
 
 // findOverflow gives a fault its Exact result, if that is beyond the range of its type. The run is just after the fault's tick.
 func (s *Session) findOverflow(ctx context.Context, f *api.Fault) {
-	if f.Supplied || f.Tick == 0 || f.Result == 0 || s.last.fused != nil {
+	if f.Supplied || f.Tick == 0 || f.Result == 0 || !f.DType.IsFloat() || s.last.fused != nil {
 		return
 	}
 	inputs, err := tensorsOf(s.inputs())
@@ -191,10 +191,13 @@ func (s *Session) SeekFault(ctx context.Context, f api.Fault) (api.Stop, error) 
 			return nil
 		}
 		kind := flawInf.String()
-		if math.IsNaN(f.Result) {
+		switch {
+		case math.IsNaN(f.Result):
 			kind = flawNaN.String()
-		} else if f.Result == 0 {
+		case f.Underflowed():
 			kind = api.Zero
+		case !isInf(f.Result):
+			kind = api.Overflow
 		}
 		return s.arriveAt(ctx, &hit{api.Hit{NonFinite: kind}, true, 2 * f.Tick})
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gradwire/gradwire/internal/base/humanize"
 	"github.com/gradwire/gradwire/internal/debug/api"
+	"github.com/gradwire/gradwire/internal/debug/scan"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
 	"github.com/gradwire/gradwire/tensor"
@@ -87,7 +88,7 @@ func (z *zeroSearch) found() bool { return z.overflow != nil || len(z.lost) > 0 
 // behindFault looks for what was lost behind the zeros that a NaN or an infinity was made of. The run is just after the fault's tick.
 func (z *zeroSearch) behindFault(f api.Fault) {
 	for _, o := range f.Operands {
-		if f.Result == 0 || f.Tick == 0 || !isZero(o.Value) || o.From.IsZero() {
+		if scan.IsFinite(f.Result) || f.Tick == 0 || !isZero(o.Value) || o.From.IsZero() {
 			continue
 		}
 		v := z.checked.Entry(f.Node).Op.Inputs()[o.Port]
@@ -111,6 +112,9 @@ func (z *zeroSearch) follow(v ops.Value, data *tensor.Tensor, at int, isTerm boo
 	if v.Node().Is(ops.Source) {
 		return z.lostConstant(t, isTerm)
 	}
+	if q := z.dequantized(v); q.Wired() && z.quantizedAway(q, at) {
+		return true
+	}
 	sources, _ := z.trace(z.ctx, v, data.Shape().Index(at))
 	for _, from := range sources {
 		if !slices.ContainsFunc(from.Offsets, func(offset int) bool { return !isZero(from.data.Float(offset)) }) {
@@ -120,6 +124,29 @@ func (z *zeroSearch) follow(v ops.Value, data *tensor.Tensor, at int, isTerm boo
 		}
 	}
 	return found || len(sources) > 0 && z.madeHere(t, sources)
+}
+
+// quantizedAway finds out whether an element of q, which stands for 0, was quantised from a number that was not.
+func (z *zeroSearch) quantizedAway(q ops.Value, at int) bool {
+	data, err := z.value(z.ctx, q)
+	if err != nil || !z.isQuantizer(q.Node()) || at >= data.Len() {
+		return false
+	}
+	exact, steps := z.beforeRounding(z.ctx, q, data)
+	if exact == nil || steps == nil || !withinHalfAStep(steps.Float(at)) {
+		return false
+	}
+	e := z.checked.EntryOf(q.Node())
+	z.way = append(z.way, e.ID())
+	defer func() { z.way = z.way[:len(z.way)-1] }()
+	if isZero(steps.Float(at)) {
+		return z.follow(z.before(q.Node().Inputs()[0], "clip", "add", "round", "cast"), steps, at, false)
+	}
+	fault, computed := (&tracing{z.Session, z.ctx, q, data, at, z.ticks}).computedFault()
+	if fault.Steps = steps.Float(at); computed {
+		z.note(fault)
+	}
+	return computed
 }
 
 // visit does work on a source's value, with the run where that holds the source's elements.
@@ -232,9 +259,24 @@ func (t *tracing) fault() (f api.Fault, computed bool) {
 	_ = t.excursion(func() (err error) { // computed is then false
 		if computed, err = t.rewind(); computed {
 			f = t.faultAt(t.checked.EntryOf(t.v.Node()), t.data, t.at)
-			f.Result = 0 // it may be -0
+			if isZero(f.Result) {
+				f.Result = 0 // it may be -0
+			}
 		}
 		return err
 	})
+	return f, computed
+}
+
+// computedFault is fault with the operands.
+func (t *tracing) computedFault() (api.Fault, bool) {
+	f, computed := t.fault()
+	sources, _ := t.trace(t.ctx, t.v, t.data.Shape().Index(t.at)) // it can be worded without them
+	for _, from := range sources {
+		if o, found := mostTelling(from.data, slices.Values(from.Offsets), flawInf, -1); found && from.Port >= 0 {
+			o.Port, o.From, o.Text = from.Port, from.From.Node, humanize.Number(o.Value)
+			f.Operands = append(f.Operands, o)
+		}
+	}
 	return f, computed
 }

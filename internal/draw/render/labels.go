@@ -167,7 +167,7 @@ func (f *frame) drawFooter(n *Node, box Rect, op string) {
 	case n.Number != nil:
 		f.drawNumber(n, box)
 		left = numberField(box).Max.X
-	case len(n.Preview) == 1:
+	case len(n.Preview) == 1 || n.Text != "":
 		left += f.drawScalar(n, Point{left, y})
 	default:
 		left += f.drawPreview(n, Point{left, y})
@@ -184,13 +184,23 @@ func (f *frame) drawFooter(n *Node, box Rect, op string) {
 
 // drawScalar writes a value of one element, of which a colour could only give the sign. It returns the width taken.
 func (f *frame) drawScalar(n *Node, at Point) float64 {
-	value, c := n.Preview[0], f.colors.Text
-	if math.IsNaN(value) || math.IsInf(value, 0) {
-		c = f.colors.Heat(value, 0)
+	c := f.colors.Text
+	if n.Text == "" && (math.IsNaN(n.Preview[0]) || math.IsInf(n.Preview[0], 0)) {
+		c = f.colors.Heat(n.Preview[0], 0)
 	}
-	digits := typeStyle.fit(humanize.Number(value), previewCells*previewCell)
+	digits := typeStyle.fit(n.scalarText(), previewCells*previewCell)
 	f.write(digits, at, f.valueTint(n, c))
 	return digits.width
+}
+
+func (n *Node) scalarText() string {
+	switch {
+	case n.Text != "":
+		return n.Text
+	case len(n.Outputs) > 0 && strings.HasPrefix(n.Outputs[0].Type, "bool"):
+		return strconv.FormatBool(n.Preview[0] != 0)
+	}
+	return humanize.Number(n.Preview[0])
 }
 
 // drawPreview draws a strip of coloured cells, and returns its width.

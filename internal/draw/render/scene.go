@@ -79,6 +79,7 @@ type Node struct {
 
 	Time    string
 	Preview []float64 // the first 16 are drawn as colours, or a lone one as its number
+	Text    string    // a lone string, which has no Preview
 
 	dimmed bool // it is off the lit path
 }

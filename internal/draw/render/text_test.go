@@ -28,3 +28,16 @@ func TestAWireGivesItsElementTypeWhereThereIsRoom(t *testing.T) {
 		}
 	}
 }
+
+func TestALoneValueIsWrittenAsItsTypeWritesIt(t *testing.T) {
+	for want, n := range map[string]Node{
+		"false": {Preview: []float64{0}, Outputs: []Output{{Type: "bool[1]"}}},
+		"true":  {Preview: []float64{1}, Outputs: []Output{{Type: "bool[]"}}},
+		"0":     {Preview: []float64{0}, Outputs: []Output{{Type: "u8[]"}}},
+		`"cat"`: {Text: `"cat"`},
+	} {
+		if got := n.scalarText(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -125,16 +125,19 @@ const shapeZoom = 0.7
 
 var shapeStyle = style{regular, 8.5}
 
+// shapeMargin keeps a wire's label clear of the ports, and of the outline of a selected node.
+const shapeMargin = 8
+
 // drawShape writes the type and shape of a wire's value above it: half way, or for a long wire where it ends.
 func (f *frame) drawShape(w *visibleWire) {
 	r := w.route
-	at, room := r.from.Add(r.to).Mul(0.5), r.to.X-r.from.X-4
+	at, room := r.from.Add(r.to).Mul(0.5), r.to.X-r.from.X-2*shapeMargin
 	if r.detour {
 		_, at = r.ramps()
 		at.X -= nodeWidth / 2
 	}
 	// Steep wires run close together, where a shape could be taken for another's.
-	steep := !r.detour && math.Abs(r.to.Y-r.from.Y) > 2*room
+	steep := !r.detour && math.Abs(r.to.Y-r.from.Y) > 2*(r.to.X-r.from.X-4)
 	if r.backward || steep || !f.window.grown(nodeWidth).Contains(at) {
 		return
 	}

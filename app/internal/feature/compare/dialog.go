@@ -31,7 +31,7 @@ func (e *tab) references() (all []reference) {
 	}
 	add(api.Precision, api.Precisions[0], "The same graph and numbers in double precision, which shows where rounding matters.")
 	for _, name := range api.Precisions[1:] {
-		add(api.Precision, name, "Rounds each node's result to "+name+", and names the first overflow.")
+		add(api.Precision, name, "Runs the graph's floats in "+name+", and names the first overflow.")
 	}
 	add(api.OptimizedPlan, "the optimised plan", "What an ordinary run computes, at the results and the watched nodes.")
 	for _, device := range run.UsableDevices() {

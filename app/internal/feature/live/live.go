@@ -9,12 +9,14 @@ import (
 	"github.com/gradwire/gradwire/app/internal/document"
 	"github.com/gradwire/gradwire/app/internal/host"
 	"github.com/gradwire/gradwire/app/internal/view"
+	"github.com/gradwire/gradwire/internal/debug/api"
 	"github.com/gradwire/gradwire/internal/draw/diagram"
 	"github.com/gradwire/gradwire/internal/draw/render"
 	"github.com/gradwire/gradwire/internal/edit"
 	"github.com/gradwire/gradwire/internal/format/notation"
 	"github.com/gradwire/gradwire/model"
 	"github.com/gradwire/gradwire/ops"
+	"github.com/gradwire/gradwire/tensor"
 )
 
 type liveValues struct {
@@ -73,8 +75,14 @@ func (l *liveValues) decorate(b *view.Marks) {
 		return
 	}
 	b.EachBox(func(n *render.Node, box *diagram.Box) {
+		result := b.Scope.Resolve(box.Result().Node)
 		if n.Preview == nil {
-			n.Preview = l.doc.Live.Preview(b.Scope.Resolve(box.Result().Node))
+			n.Preview = l.doc.Live.Preview(result)
+		}
+		if result.Op != nil && result.Output(0).Type().DType == tensor.String {
+			if texts, _ := l.doc.Live.Value(result, 0); texts != nil && texts.Len() == 1 {
+				n.Preview, n.Text = nil, api.ElementText(texts, 0)
+			}
 		}
 	})
 }

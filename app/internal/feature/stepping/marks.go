@@ -26,7 +26,8 @@ func (e *tab) decorateRun(b *view.Marks) {
 		b.Decor.Flagged = append(b.Decor.Flagged, box.ID) // a failure selects its node
 	}
 	b.EachBox(func(n *render.Node, box *diagram.Box) {
-		n.Paused, n.Preview = box == paused, run.Node(b.Scope.Place.NodeID(box.Result().Node)).Preview
+		result := run.Node(b.Scope.Place.NodeID(box.Result().Node))
+		n.Paused, n.Preview, n.Text = box == paused, result.Preview, result.Text
 		var took time.Duration
 		for _, member := range box.Members {
 			id := b.Scope.Place.NodeID(member.ID)

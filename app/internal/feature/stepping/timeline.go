@@ -1,6 +1,7 @@
 package stepping
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -72,11 +73,12 @@ func (t *timelineBar) showStack(frames []api.Frame) {
 
 func (t *timelineBar) addFrame(level int, frame api.Frame) {
 	const longestName, fieldWidth = 16, 76
-	name := []rune(frame.Owner.Name)
+	name := []rune(cmp.Or(frame.Title, frame.Owner.Name))
 	if len(name) > longestName {
 		name = append([]rune("…"), name[len(name)-longestName:]...)
 	}
-	link := ui.NewLink(string(name), t.Guarded(func() { t.view.GoToID(frame.Owner) })).WithTip("Show " + frame.Owner.String())
+	whole := cmp.Or(frame.Title, frame.Owner.String())
+	link := ui.NewLink(string(name), t.Guarded(func() { t.view.GoToID(frame.Owner) })).WithTip("Show " + whole)
 	t.stack.Objects = append(t.stack.Objects, ui.Inset(6, 0, link))
 	if frame.Pass < 0 {
 		t.passes = append(t.passes, nil)

@@ -158,7 +158,7 @@ func (t *training) progressText() string {
 		text = fmt.Sprintf("epoch %d of %d", epochs(r.Step), epochs(r.Steps))
 	}
 	if r.Skipped > 0 {
-		text += fmt.Sprintf(" · %s skipped to lower the loss scale", humanize.Count(r.Skipped, "step"))
+		text += " · " + humanize.Count(r.Skipped, "overflow")
 	}
 	if t.running() && r.Left > 0 {
 		text += fmt.Sprintf(" · %v left", (r.Left + time.Second - 1).Truncate(time.Second))

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -31,7 +32,7 @@ func (p *sidePanel) causeFeature() host.Feature {
 		list.SetRows(rows)
 	}
 	height := func() int {
-		const fewest, most = 4, 7
+		const fewest, most = 4, 8
 		rows, _ := p.causeRows()
 		return min(max(len(rows), fewest), most)
 	}
@@ -74,8 +75,12 @@ func (p *sidePanel) causeRows() (rows []ui.Row, clicks []func()) {
 	add := func(row ui.Row, click func()) { rows, clicks = append(rows, row), append(clicks, click) }
 	// The body that a node is in would fill the column, and a click goes there.
 	addFault := func(fault api.Fault, lead string) {
-		add(ui.Row{Cells: []string{fault.Node.Name + api.PassText(fault.Passes), lead + fault.String()}, Color: ui.Colors.Problem},
-			func() { p.run.SeekFault(fault, func() { p.showFault(fault) }) })
+		name := fault.Node.Name + api.PassText(fault.Passes)
+		for _, clause := range fault.Clauses() { // the end of one long row would be cut off
+			add(ui.Row{Cells: []string{name, lead + clause}, Color: ui.Colors.Problem},
+				func() { p.run.SeekFault(fault, func() { p.showFault(fault) }) })
+			name, lead = "", ""
+		}
 		if forward := p.run.Entry(fault.Forward); forward != nil {
 			about := "the forward node: the fault is in the gradient of this " + forward.Node.Op
 			add(ui.Row{Cells: []string{forward.Node.ID + api.PassText(fault.ForwardPasses), about}}, func() { p.showForward(fault) })
@@ -108,7 +113,7 @@ func placeOf(fault api.Fault) string {
 	if !fault.Forward.IsZero() {
 		return fault.InGradient()
 	}
-	return "at " + fault.Node.String() + api.PassText(fault.Passes)
+	return "at " + cmp.Or(fault.Title, fault.Node.String()) + api.PassText(fault.Passes)
 }
 
 func (p *sidePanel) decorateCause(b *view.Marks) {
@@ -123,9 +128,13 @@ func (p *sidePanel) decorateCause(b *view.Marks) {
 		return
 	}
 	first := cause.Faults[0]
-	b.Decor.Banner = fmt.Sprintf("The %s in %s starts %s", cause.Flaw, cause.Asked, placeOf(first))
-	if cause.Asked == first.Node {
+	switch asked := cmp.Or(cause.Titles[cause.Asked], cause.Asked.String()); {
+	case cause.Asked == first.Node:
 		b.Decor.Banner = fmt.Sprintf("The %s starts %s", cause.Flaw, placeOf(first))
+	case cause.Flaw == api.Overflow:
+		b.Decor.Banner = fmt.Sprintf("%s is finite, but an overflow %s fed it", asked, placeOf(first))
+	default:
+		b.Decor.Banner = fmt.Sprintf("The %s in %s starts %s", cause.Flaw, asked, placeOf(first))
 	}
 	lit := map[string]bool{}
 	light := func(node model.NodeID) {
