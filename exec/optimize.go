@@ -39,10 +39,9 @@ func optimize(p *Plan, top *block) error {
 		// An opaque step reads its inputs, and a loop or case also what its bodies take from outside.
 		markEscapes(escapes, *run, slices.DeleteFunc(slices.Clone(*run), func(s *step) bool { return !s.opaque() }))
 	}
+	values := make([]*flow.Value, len(p.slots))
 	for _, run := range runs {
-		r := &rewrite{
-			plan: p, escapes: escapes, values: map[*slot]*flow.Value{}, slots: map[*flow.Value]*slot{}, steps: map[*flow.Step]*step{},
-		}
+		r := &rewrite{plan: p, escapes: escapes, values: values, opaque: map[*flow.Step]*step{}}
 		offered := make([]*flow.Step, len(*run))
 		for i, s := range *run {
 			offered[i] = r.offer(s)
@@ -54,6 +53,9 @@ func optimize(p *Plan, top *block) error {
 				return err
 			}
 			*run = append(*run, s)
+		}
+		for _, index := range r.offered {
+			values[index] = nil
 		}
 	}
 	return nil
@@ -80,25 +82,31 @@ func markEscapes(escapes []bool, makers, readers []*step) {
 type rewrite struct {
 	plan    *Plan
 	escapes []bool
-	values  map[*slot]*flow.Value
-	slots   map[*flow.Value]*slot
-	steps   map[*flow.Step]*step
+	// values has the value for each slot whose index is in offered. A map would outgrow the cache in a large plan.
+	values  []*flow.Value
+	offered []int
+	opaque  map[*flow.Step]*step
 }
 
 func (r *rewrite) value(s *slot) *flow.Value {
-	if s != nil && r.values[s] == nil {
-		r.values[s] = &flow.Value{Operand: s.Operand, Fixed: s.constant, Escapes: s.kept || r.escapes[s.index]}
-		r.slots[r.values[s]] = s
+	if s == nil {
+		return nil
 	}
-	return r.values[s]
+	if r.values[s.index] == nil {
+		r.values[s.index] = &flow.Value{Operand: s.Operand, Fixed: s.constant, Escapes: s.kept || r.escapes[s.index], Slot: s.index + 1}
+		r.offered = append(r.offered, s.index)
+	}
+	return r.values[s.index]
 }
 
 func (r *rewrite) offer(s *step) *flow.Step {
 	offered := &flow.Step{Parts: s.parts()}
 	if s.opaque() {
+		r.opaque[offered] = s
 		s.reads(func(in *slot) {
-			if r.values[in] != nil {
-				offered.In = append(offered.In, r.values[in])
+			// A body that was rewritten earlier may have slots of its own.
+			if in.index < len(r.values) && r.values[in.index] != nil {
+				offered.In = append(offered.In, r.values[in.index])
 			}
 		})
 	} else {
@@ -110,7 +118,6 @@ func (r *rewrite) offer(s *step) *flow.Step {
 	for _, out := range s.out {
 		offered.Out = append(offered.Out, r.value(out))
 	}
-	r.steps[offered] = s
 	return offered
 }
 
@@ -120,17 +127,17 @@ func (r *rewrite) slotsOf(values []*flow.Value) (slots []*slot, operands []ops.O
 		if v == nil {
 			continue
 		}
-		if r.slots[v] == nil {
-			r.slots[v] = r.plan.newSlot(v.Operand)
+		if v.Slot == 0 {
+			v.Slot = r.plan.newSlot(v.Operand).index + 1
 		}
-		slots[i], operands[i] = r.slots[v], v.Operand
+		slots[i], operands[i] = r.plan.slots[v.Slot-1], v.Operand
 	}
 	return slots, operands
 }
 
 func (r *rewrite) accept(returned *flow.Step) (*step, error) {
 	if returned.Opaque() {
-		return r.steps[returned], nil
+		return r.opaque[returned], nil
 	}
 	source := returned.Parts[0].Node
 	s := &step{action: doKernel, node: source, source: source, call: returned.Call, fused: returned.Parts}

@@ -28,6 +28,10 @@ type Value struct {
 	Fixed bool
 	// Escapes says that the user, an Opaque step or another block reads the value.
 	Escapes bool
+	// Slot is the compiler's number for the value. A back end leaves it 0 in those that it makes.
+	Slot int
+	// read is set while Prune works.
+	read bool
 }
 
 // NewValue returns a value for a back end's own use, such as packed weights.
@@ -122,18 +126,26 @@ func Makers(steps []*Step) map[*Value]*Step {
 
 // Prune returns steps without those whose results nothing needs, which would count as users in a later rewrite.
 func Prune(steps []*Step) []*Step {
-	read := make(map[*Value]bool, len(steps))
 	needed := make([]*Step, 0, len(steps))
 	for _, s := range slices.Backward(steps) {
-		if s.Opaque() || slices.ContainsFunc(s.Out, func(v *Value) bool { return v.Escapes || read[v] }) {
+		if s.Opaque() || slices.ContainsFunc(s.Out, func(v *Value) bool { return v.Escapes || v.read }) {
 			needed = append(needed, s)
-			for _, v := range s.In {
-				read[v] = true
-			}
+			s.markRead(true)
 		}
+	}
+	for _, s := range needed {
+		s.markRead(false)
 	}
 	slices.Reverse(needed)
 	return needed
+}
+
+func (s *Step) markRead(read bool) {
+	for _, v := range s.In {
+		if v != nil {
+			v.read = read
+		}
+	}
 }
 
 // Signed is a Recipe that can tell when another's kernel would do the same to operands of the same types.
