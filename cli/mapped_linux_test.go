@@ -130,9 +130,10 @@ func TestARunAndASaveNameAFileThatChangesAfterTheCheck(t *testing.T) {
 				t.Fatalf("%s: it wrote %q", what, written)
 			}
 
-			// Once a check has shown the problem, the rest of the graph can be saved.
+			// The rest of the graph can be saved, but only on the user's word.
 			wantChanged(t, what, file, doc.Check(model.Options{}).Problems[0])
-			succeed(t, doc.Save("rest.json"))
+			wantChanged(t, what, file, doc.Save("rest.json"))
+			succeed(t, doc.WithoutLostValues().Save("rest.json"))
 			if saved, err := model.Open("rest.json"); err != nil || len(saved.Nodes) != len(doc.Nodes) {
 				t.Errorf("%s: it was saved as %s", what, readFile(t, "rest.json"))
 			}
