@@ -15,7 +15,7 @@ func readHalves(p *Plan, top *block) error {
 		switch {
 		case s.action != doKernel || s.onHost:
 		case s.call.Def.Name == "cast" && s.once && s.out[0].DType == tensor.Float32:
-			if from := s.in[0].DType; from == tensor.Float16 || from == tensor.Bfloat16 {
+			if s.in[0].DType.IsHalf() {
 				halves[s.out[0]] = s.in[0]
 			}
 		case s.call.Def.Name == "matmul":

@@ -40,7 +40,7 @@ type boundStep struct {
 	launch Launch
 }
 
-func fitsSprint(s *slot) bool {
+func fitsTightLoop(s *slot) bool {
 	return s.Stack == 0 && s.Shape.Known() && !s.kept && byteSize(s.DType, s.Shape) <= tightBytes
 }
 
@@ -54,7 +54,7 @@ func (m *Machine) newTightLoop(end int) *tightLoop {
 	s := &tightLoop{own: map[*slot][]byte{}, iteration: tensor.Scalar[int64](0).Bytes()}
 	memory := func(of *slot) []byte { return tensor.Zeros(of.DType, of.Shape...).Bytes() }
 	for _, carry := range body.carries {
-		if !fitsSprint(carry) {
+		if !fitsTightLoop(carry) {
 			return nil
 		}
 		s.own[carry] = memory(carry)
@@ -66,7 +66,7 @@ func (m *Machine) newTightLoop(end int) *tightLoop {
 		case in.does == doTest && in.block == body:
 			steps = &s.rest
 		case state.done:
-		case slices.ContainsFunc(in.out, func(out *slot) bool { return !fitsSprint(out) }):
+		case slices.ContainsFunc(in.out, func(out *slot) bool { return !fitsTightLoop(out) }):
 			return nil
 		case in.does == doIteration:
 			s.own[in.out[0]] = s.iteration

@@ -27,21 +27,13 @@ func accurate(n *ops.Node) *ops.Node {
 	return n.Single()
 }
 
-// converted casts v unless it is missing or has the type.
-func converted(v ops.Value, dtype tensor.DType) ops.Value {
-	if v.Err() != nil || v.Type().DType == dtype {
-		return v
-	}
-	return v.Cast(dtype)
-}
-
 // as gives the share in an element type: that of its value, or float32 for a sum that is still growing.
 func (a share) as(dtype tensor.DType) share {
 	if a.exists() && a.value.Type().DType != dtype {
 		if a.unrounded.Wired() {
 			a.value = a.unrounded
 		}
-		a.value, a.unrounded = converted(a.value, dtype), ops.Value{}
+		a.value, a.unrounded = a.value.As(dtype), ops.Value{}
 	}
 	return a
 }

@@ -67,12 +67,12 @@ func backExtreme(r reduction) ops.Value {
 // backProd gives each element the product of the others, without dividing by a
 // zero. It works in float64, since the whole product may be out of float32's range.
 func backProd(r reduction) ops.Value {
-	x := converted(r.x, tensor.Float64)
+	x := r.x.As(tensor.Float64)
 	zero := x.EqScalar(0)
 	nonzero := zero.Where(x.Scalar(1), x)
 	otherZeros := r.over("sum", zero).Sub(zero)
 	// With one other zero the factor is that element itself, which keeps second derivatives right.
 	zeros := zero.Where(x, x.Scalar(0))
 	factor := otherZeros.Where(r.over("sum", zeros).Sub(zeros).Mul(otherZeros.EqScalar(1)), x.Scalar(1))
-	return r.lift(r.dy).Mul(converted(r.over("prod", nonzero).Div(nonzero).Mul(factor), r.x.Type().DType))
+	return r.lift(r.dy).Mul(r.over("prod", nonzero).Div(nonzero).Mul(factor).As(r.x.Type().DType))
 }

@@ -138,7 +138,7 @@ func (d *deriver) pack(layout shareLayout, shares []share) (packed values) {
 		if slot.growing {
 			dtype = sumType(slot.like)
 		}
-		packed = append(packed, converted(orZeros(shares[k].as(dtype).cleared().value, slot.like), dtype))
+		packed = append(packed, orZeros(shares[k].as(dtype).cleared().value, slot.like).As(dtype))
 		if slot.doubtful {
 			packed = append(packed, d.reachedValue(shares[k]))
 		}

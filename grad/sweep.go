@@ -105,7 +105,7 @@ func (s *sweep) apply(rule Rule, n *ops.Node, dy []share, send sender) {
 	gradients, reached := pooled(dy)
 	if standIn != n {
 		for i, gradient := range gradients {
-			gradients[i] = converted(gradient, standIn.Output(i).Type().DType)
+			gradients[i] = gradient.As(standIn.Output(i).Type().DType)
 		}
 	}
 	for i, gradient := range rule.Backward(standIn, gradients) {
@@ -123,7 +123,7 @@ func (s *sweep) apply(rule Rule, n *ops.Node, dy []share, send sender) {
 			s.fail(s.original(n).Errorf("the gradient rule of %s gives %v for an input of %v", n.Op(), gradient.Type(), want))
 		}
 		if standIn != n {
-			gradient = converted(gradient, inputs[i].Type().DType)
+			gradient = gradient.As(inputs[i].Type().DType)
 		}
 		if s.err == nil {
 			send(inputs[i], share{value: gradient}.onlyIf(reached))

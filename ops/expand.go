@@ -52,7 +52,7 @@ func (n *Node) Widen() (inputs, outputs []Value) {
 	spareMoved := n.Is(Moves) && n.call.ComputesNarrow()
 	for i, input := range inputs {
 		if port, _ := n.call.Def.Port(i); input.Wired() && input.Type().Stack == 0 && (!spareMoved || port.Accepts != AnyElements) {
-			spec.Inputs[i] = input.as(input.Type().DType.Wide())
+			spec.Inputs[i] = input.As(input.Type().DType.Wide())
 		}
 	}
 	for name, value := range spec.Attrs {
@@ -68,13 +68,13 @@ func (n *Node) Widen() (inputs, outputs []Value) {
 			steps := 2 / output.DType.Epsilon()
 			v = v.MulScalar(steps).Floor().DivScalar(steps)
 		}
-		outputs = append(outputs, v.as(output.DType))
+		outputs = append(outputs, v.As(output.DType))
 	}
 	return inputs, outputs
 }
 
-// as casts v unless it has the type.
-func (v Value) as(dtype tensor.DType) Value {
+// As casts v unless it is missing or already has the type.
+func (v Value) As(dtype tensor.DType) Value {
 	if v.Err() != nil || v.Type().DType == dtype {
 		return v
 	}

@@ -3,7 +3,7 @@ package ops
 import "github.com/gradwire/gradwire/tensor"
 
 // isHalf reports whether t is a tensor of float16 or bfloat16.
-func isHalf(t Type) bool { return Floats.Has(t) && t.DType.Wide() != t.DType }
+func isHalf(t Type) bool { return t.Stack == 0 && t.DType.IsHalf() }
 
 // Single returns v cast to float32 if it is a tensor of float16 or bfloat16, and otherwise v itself.
 func (v Value) Single() Value {
@@ -26,7 +26,7 @@ func (n *Node) Single() *Node {
 		}
 	}
 	for name, value := range spec.Attrs {
-		if dtype, isType := value.(DType); isType && isHalf(Type{DType: tensor.DType(dtype)}) {
+		if dtype, isType := value.(DType); isType && tensor.DType(dtype).IsHalf() {
 			spec.Attrs[name], changed = DType(tensor.Float32), true
 		}
 	}

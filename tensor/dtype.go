@@ -156,6 +156,9 @@ func (d DType) Size() int { return (dtypes[d].bits + 7) / 8 }
 // IsFloat reports whether d is a floating-point type of any width.
 func (d DType) IsFloat() bool { return dtypes[d].kind == floating }
 
+// IsHalf reports whether d is Float16 or Bfloat16.
+func (d DType) IsHalf() bool { return d == Float16 || d == Bfloat16 }
+
 // IsInteger reports whether d is an integer type of any width.
 func (d DType) IsInteger() bool { return dtypes[d].kind == signed || d.IsUnsigned() }
 

@@ -20,10 +20,6 @@ type master struct {
 	rounded ops.Value
 }
 
-func isHalf(v ops.Value) bool {
-	return ops.Floats.Has(v.Type()) && v.Type().DType.Wide() != v.Type().DType
-}
-
 // addMaster returns the variable that holds the master of h.
 func (u *update) addMaster(h held) ops.Value {
 	first := h.first.Cast(tensor.Float32)
@@ -45,7 +41,7 @@ func (u *update) keepStatistics(updates []exec.Update, statistics []held) {
 	narrow := map[*ops.Node][]exec.Update{}
 	for _, each := range updates {
 		n := each.Next.Node()
-		if !isHalf(each.Variable) || !slices.Contains(n.Inputs(), each.Variable) || n.Single() == n {
+		if !each.Variable.Type().DType.IsHalf() || !slices.Contains(n.Inputs(), each.Variable) || n.Single() == n {
 			u.updates = append(u.updates, each)
 			continue
 		}

@@ -71,7 +71,7 @@ func newUpdate(w *work, s setting.Values, options Options) (*update, error) {
 	rate, correction := u.feed("stepSize", u.rate), u.feed("correction", u.correction)
 	for i, gradient := range u.clipped() {
 		p, dtype := variables[i], gradient.Type().DType
-		if isHalf(p) {
+		if p.Type().DType.IsHalf() {
 			p = u.addMaster(used[i])
 		}
 		next := u.project(u.descend(p, gradient, rate.Cast(dtype), correction.Cast(dtype)))

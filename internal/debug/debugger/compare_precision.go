@@ -50,5 +50,5 @@ func (c *comparer) narrowed(ctx context.Context, to tensor.DType) error {
 }
 
 func givesHalf(e *model.Entry) bool {
-	return e.Op != nil && slices.ContainsFunc(e.Op.Call().Outputs, func(t ops.Operand) bool { return isHalf(t.DType) })
+	return e.Op != nil && slices.ContainsFunc(e.Op.Call().Outputs, func(t ops.Operand) bool { return t.DType.IsHalf() })
 }

@@ -18,11 +18,9 @@ type retyping struct {
 	values, working func(tensor.DType) tensor.DType
 }
 
-func isHalf(dtype tensor.DType) bool { return dtype == tensor.Float16 || dtype == tensor.Bfloat16 }
-
 func halvesTo(to tensor.DType) func(tensor.DType) tensor.DType {
 	return func(dtype tensor.DType) tensor.DType {
-		if isHalf(dtype) {
+		if dtype.IsHalf() {
 			return to
 		}
 		return dtype

@@ -41,7 +41,7 @@ func Equal(got, want *tensor.Tensor) error {
 
 // NearInType is Near, but lets a float16 or bfloat16 be one place off, since any error in float32 may tip its rounding.
 func NearInType(got, want *tensor.Tensor) error {
-	if dtype := want.DType(); dtype == tensor.Float16 || dtype == tensor.Bfloat16 {
+	if dtype := want.DType(); dtype.IsHalf() {
 		return within(got, want, 1e-5, dtype.Epsilon())
 	}
 	return Near(got, want)
